@@ -1,0 +1,1 @@
+"""The router and the widgets that pages share."""

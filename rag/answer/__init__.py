@@ -1,0 +1,1 @@
+"""From a Trace to a cited answer, or a refusal."""

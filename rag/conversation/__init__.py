@@ -1,0 +1,1 @@
+"""Turns of a conversation, answered and recorded."""

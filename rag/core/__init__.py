@@ -1,0 +1,1 @@
+"""Records, errors and settings: what every other layer shares."""

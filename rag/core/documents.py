@@ -1,0 +1,173 @@
+"""Documents and chunks, on their way into the store and out of it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rag.core.graph import NameSpan, WordCase
+
+Floats = NDArray[np.float32]
+Rows = NDArray[np.intp]
+
+UPLOADS = "uploads"
+DEFAULT_COLLECTION = "documents"
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of a document's text (a paragraph or a chunk) and its place in the outline."""
+
+    start: int
+    end: int
+    headings: tuple[str, ...] = ()
+    page: int | None = None
+
+
+@dataclass(frozen=True)
+class Document:
+    """What a reader makes of a file, or of one record in it."""
+
+    text: str
+    blocks: tuple[Span, ...]
+    title: str = ""
+    record_id: str | None = None
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    pages: int | None = None
+
+
+@dataclass(frozen=True)
+class IndexedChunk:
+    """A chunk with all that it alone determines."""
+
+    span: Span
+    vector: Floats
+    terms: Mapping[str, int]
+    names: tuple[NameSpan, ...]
+    cases: Mapping[str, WordCase]
+
+
+@dataclass(frozen=True)
+class IndexedDocument:
+    """A document that is ready to commit."""
+
+    document: Document
+    digest: str
+    language: str
+    chunks: tuple[IndexedChunk, ...]
+
+
+@dataclass(frozen=True)
+class FileKey:
+    """A file's identity: its collection, its source (a folder or the uploads) and its path."""
+
+    collection: str
+    source: str
+    path: str
+
+    @property
+    def location(self) -> str:
+        """The source and path as one string, whichever parent folder the file came in with."""
+        return f"{self.source.rstrip('/')}/{self.path}"
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """A file in the knowledge base."""
+
+    id: int
+    collection: str
+    path: str
+    location: str
+    documents: int
+    chunks: int
+    size: int
+    ingested_at: datetime
+
+
+@dataclass(frozen=True)
+class StoredDocument:
+    """A document in the knowledge base. `name` is a record's id or a file's path."""
+
+    name: str
+    title: str
+    text: str
+    collection: str
+    location: str
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A stored chunk. `start` and `end` are offsets into its document's text."""
+
+    id: int
+    document_id: int
+    document: str
+    title: str
+    collection: str
+    headings: tuple[str, ...]
+    page: int | None
+    start: int
+    end: int
+    text: str
+    store: str
+
+    @property
+    def context(self) -> str:
+        """The title and heading path, as indexed with the text."""
+        return context_of(self.title, self.headings)
+
+    @property
+    def text_in_context(self) -> str:
+        """The text under its title and heading path."""
+        return in_context(self.context, self.text)
+
+
+def context_of(title: str, headings: tuple[str, ...]) -> str:
+    """Join a title and a heading path into one line."""
+    return " > ".join(dict.fromkeys(part for part in (title, *headings) if part))
+
+
+def in_context(context: str, text: str) -> str:
+    """Put a text under its context line, as models read it."""
+    return f"{context}\n{text}" if context else text
+
+
+@dataclass(frozen=True)
+class EmbeddingModel:
+    """The model that a file's vectors came from."""
+
+    name: str
+    dimension: int
+    passage_prefix: str
+
+
+@dataclass(frozen=True)
+class Stats:
+    """What the knowledge base holds."""
+
+    files: int
+    documents: int
+    chunks: int
+    entities: int
+    edges: int
+    collections: dict[str, int]
+    embedding_model: str | None
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a long piece of work has come, from 0 to 1."""
+
+    message: str
+    fraction: float
+
+
+OnProgress = Callable[[Progress], None]
+
+
+def ignore_progress(_: Progress) -> None:
+    """Do nothing: the default for every `on_progress`."""

@@ -1,0 +1,41 @@
+"""Errors named for the user's problem. Each message gives the cause and the remedy."""
+
+
+class ThroughlineError(Exception):
+    """Base of every error that Throughline raises on purpose."""
+
+
+class SettingsError(ThroughlineError):
+    """A setting or profile is unknown or has a wrong value."""
+
+
+class StoreError(ThroughlineError):
+    """The database file cannot be opened, read or written."""
+
+
+class StoreLockedError(StoreError):
+    """The database file is already open elsewhere."""
+
+
+class ModelMismatchError(StoreError):
+    """The file was embedded with another model than the settings name."""
+
+
+class ModelUnavailableError(ThroughlineError):
+    """A model cannot be downloaded, loaded or reached."""
+
+
+class UnreadableFileError(ThroughlineError):
+    """A document or question file cannot be read."""
+
+
+class QueryError(ThroughlineError):
+    """A question cannot be searched as it stands."""
+
+
+class NotFoundError(ThroughlineError):
+    """No document, entity, collection or conversation has that name."""
+
+
+class AmbiguousNameError(ThroughlineError):
+    """A name fits more than one document."""

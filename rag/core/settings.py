@@ -1,0 +1,129 @@
+"""Settings: config.toml, then THROUGHLINE_SECTION__KEY variables, then arguments."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator
+
+from rag.core.errors import SettingsError
+from rag.core.paths import default_config, default_database
+from rag.core.profile import Profile
+from rag.core.validation import Section, merged
+
+DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+CONFIG_VARIABLE = "THROUGHLINE_CONFIG"
+_PREFIX = "THROUGHLINE_"
+_DEVICE = r"^(auto|cpu|mps|cuda(:\d+)?)$"
+
+
+class StoreSettings(Section):
+    """Where the database is."""
+
+    path: Path = Field(default_factory=default_database)
+
+    @field_validator("path")
+    @classmethod
+    def _absolute(cls, path: Path) -> Path:
+        return path.expanduser().resolve()
+
+
+class VectorSettings(Section):
+    """How nearest vectors are found."""
+
+    index: Literal["auto", "exact", "hnsw"] = "auto"
+    hnsw_from: int = Field(200_000, ge=1)
+    m: int = Field(16, ge=2)
+    ef_construction: int = Field(200, ge=1)
+    ef_search: int = Field(50, ge=1)
+
+
+class EmbeddingSettings(Section):
+    """Which model turns text into vectors. A prefix of None means the model's own."""
+
+    model: str = Field(DEFAULT_EMBEDDER, min_length=1)
+    device: str = Field("auto", pattern=_DEVICE)
+    query_prefix: str | None = None
+    passage_prefix: str | None = None
+
+    @field_validator("model")
+    @classmethod
+    def _one_spelling(cls, model: str) -> str:
+        """Spell each model one way, since the file recognises its model by name."""
+        folder = Path(model).expanduser()
+        if folder.is_dir() or folder.is_absolute() or model.startswith("."):
+            return str(folder.resolve())
+        return model if "/" in model else f"sentence-transformers/{model}"
+
+
+class CrossEncoderSettings(Section):
+    """Which model scores a passage against a question, for the gate and for quotes."""
+
+    model: str = Field("cross-encoder/ms-marco-MiniLM-L6-v2", min_length=1)
+    device: str = Field("auto", pattern=_DEVICE)
+
+
+class IngestSettings(Section):
+    """How files become chunks."""
+
+    chunk_tokens: int = Field(256, ge=32)
+    parse_timeout: float = Field(300, gt=0)
+
+
+class LlmSettings(Section):
+    """The Ollama server and model that write answers. An empty model means none."""
+
+    base_url: str = "http://127.0.0.1:11434"
+    model: str = "granite4:micro-h"
+    temperature: float = Field(0.1, ge=0, le=2)
+    num_ctx: int = Field(4096, ge=512)
+    max_tokens: int = Field(400, ge=1)
+    timeout: float = Field(120, gt=0)
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_http(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("it should be an address such as http://127.0.0.1:11434")
+        return url.rstrip("/")
+
+
+class Settings(Section):
+    """All settings. `Settings()` gives the defaults; `Settings.load()` reads the user's."""
+
+    store: StoreSettings = Field(default_factory=StoreSettings)
+    vectors: VectorSettings = VectorSettings()
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    cross_encoder: CrossEncoderSettings = CrossEncoderSettings()
+    ingest: IngestSettings = IngestSettings()
+    search: Profile = Profile()
+    llm: LlmSettings = LlmSettings()
+
+    @classmethod
+    def load(cls, config: str | Path | None = None, *, db: str | Path | None = None) -> Self:
+        """Read config.toml, lay the environment over it, and `db` over that."""
+        file = config or os.environ.get(CONFIG_VARIABLE) or default_config()
+        values = _read_config(Path(file)) if file else {}
+        cls.checked(values, origin=str(file))
+        for variable, value in sorted(os.environ.items()):
+            section, separator, key = variable.removeprefix(_PREFIX).lower().partition("__")
+            if variable.startswith(_PREFIX) and separator:
+                values = merged(values, {section: {key: value}})
+                cls.checked(values, origin=variable)
+        return cls.checked(merged(values, {"store": {"path": db}} if db else {}))
+
+
+def _read_config(file: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(f"Cannot read the settings file {file}: {error.strerror}.") from None
+    except ValueError as error:
+        raise SettingsError(f"{file} is not valid TOML in UTF-8: {error}.") from None
+    store = values.get("store")
+    if isinstance(store, dict) and isinstance(store.get("path"), str):
+        store["path"] = file.parent / Path(store["path"]).expanduser()
+    return values

@@ -1,0 +1,1 @@
+"""The entity graph, built from the text alone."""

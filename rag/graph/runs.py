@@ -1,0 +1,106 @@
+"""Runs of capitalised words, and the case counts that tell names from ordinary words."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import regex
+
+from rag.core.graph import NameSpan, WordCase
+from rag.text.sentences import sentences
+from rag.text.words import Word, words
+
+PARTICLES = frozenset(
+    "of the de del della der den des di da do dos du la le van von zu y al el bin ibn".split()  # noqa: SIM905
+)
+CALENDAR = frozenset(
+    """january february march april may june july august september october november december
+    monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
+)
+_INSIDE_A_NAME = regex.compile(r"[ \xa0]{0,2}\n?|- ?|['’]| & ")
+_AFTER_AN_INITIAL = regex.compile(r"\.[ \xa0]?")
+_FRESH_START = regex.compile(r"[:|]")
+_LONGEST_NAME = 10
+
+
+class Sentence(NamedTuple):
+    """A sentence's offsets and words."""
+
+    start: int
+    end: int
+    words: list[Word]
+
+
+def parse(text: str) -> list[Sentence]:
+    """Split a text into sentences of words."""
+    found, parsed, position = words(text), [], 0
+    for start, end in sentences(text):
+        first = position
+        while position < len(found) and found[position].start < end:
+            position += 1
+        if position > first:
+            parsed.append(Sentence(start, end, found[first:position]))
+    return parsed
+
+
+def is_capitalised(word: Word) -> bool:
+    """Tell whether a word starts with a capital, or has one inside as in iPhone."""
+    return word.surface[0].isupper() or word.surface[1:2].isupper()
+
+
+def span_of(text: str, run: Sequence[Word], kind: str) -> NameSpan:
+    """Make a candidate name of some consecutive words."""
+    start, end = run[0].start, run[-1].end
+    key = " ".join(word.key for word in run)
+    return NameSpan(key, " ".join(text[start:end].split()), kind, start, end)
+
+
+def count_cases(text: str, parsed: Sequence[Sentence]) -> dict[str, WordCase]:
+    """Count each word's spellings. A capital that starts a sentence or a cell says nothing."""
+    capitalised: Counter[str] = Counter()
+    lower: Counter[str] = Counter()
+    for sentence in parsed:
+        for index, word in enumerate(sentence.words):
+            lower[word.key] += word.surface.islower()
+            capitalised[word.key] += is_capitalised(word) and not _opens(text, sentence, index)
+    return {key: WordCase(capitalised[key], count) for key, count in lower.items()}
+
+
+def capitalised_runs(text: str, sentence: Sentence, stop: frozenset[str]) -> Iterator[NameSpan]:
+    """Yield a sentence's runs. One that opens it is of kind `opening`: its capital may be idle."""
+    found, first = sentence.words, 0
+    while first < len(found):
+        word = found[first]
+        is_initial = len(word.key) == 1 and text[word.end : word.end + 1] == "."
+        is_ordinary = word.key in stop and not is_initial and not word.surface[1:].isupper()
+        if not is_capitalised(word) or is_ordinary or word.surface[0].isdigit():
+            first += 1
+            continue
+        last = _end_of_run(text, found, first)
+        run = found[first : last + 1]
+        is_date = all(word.key in CALENDAR or word.key in PARTICLES for word in run)
+        if len(run) <= _LONGEST_NAME and run[-1].end - word.start > 1 and not is_date:
+            yield span_of(text, run, "opening" if _opens(text, sentence, first) else "name")
+        first = last + 1
+
+
+def _end_of_run(text: str, found: Sequence[Word], first: int) -> int:
+    last = first
+    for index in range(first + 1, len(found)):
+        before, word = found[index - 1], found[index]
+        gap = text[before.end : word.start]
+        after_initial = len(before.key) <= 2 and _AFTER_AN_INITIAL.fullmatch(gap)
+        if not (after_initial or _INSIDE_A_NAME.fullmatch(gap)):
+            break
+        if is_capitalised(word) or (gap == "-" and word.key[0].isdigit()):
+            last = index
+        elif word.key not in PARTICLES or (word.key == "the" and index - last > 2):
+            break
+    return last
+
+
+def _opens(text: str, sentence: Sentence, index: int) -> bool:
+    if index == 0:
+        return True
+    before, word = sentence.words[index - 1], sentence.words[index]
+    return word.start - before.end > 1 and bool(_FRESH_START.search(text, before.end, word.start))

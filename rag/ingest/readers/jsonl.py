@@ -1,0 +1,51 @@
+"""JSONL records with `_id`, `title` and `text`: one document a line."""
+
+from typing import Any
+
+from rag.core.documents import Document
+from rag.ingest.readers.reading import Reading, Source, some_of
+from rag.ingest.readers.text import paragraphs
+from rag.text.encoding import decode
+from rag.text.jsonl import Line, read_lines
+
+_OWN_FIELDS = ("_id", "id", "title", "text")
+
+
+def read(source: Source) -> Reading:
+    """Read each record. A bad line is reported by number and costs only itself."""
+    documents: dict[str, Document] = {}
+    problems = []
+    for line in read_lines(decode(source.content, source.name)):
+        record_id = line.id or f"{source.name}#{line.number}"
+        problem = line.problem or _problem(line)
+        if not problem and record_id in documents:
+            problem = f"repeats the id {record_id}"
+        if problem:
+            problems.append(f"line {line.number} {problem}")
+        else:
+            documents[record_id] = _document(record_id, line.fields)
+    left_out = [f"Left out: {some_of(problems, most=5)}."] if problems else []
+    return Reading(list(documents.values()), left_out)
+
+
+def _problem(line: Line) -> str:
+    for name in ("title", "text"):
+        if isinstance(line.fields.get(name), list | dict):
+            return f'has a "{name}" that is not a string'
+    if not (_string(line.fields, "text") or _string(line.fields, "title")):
+        return 'has no "text" or "title"'
+    return ""
+
+
+def _document(record_id: str, fields: dict[str, Any]) -> Document:
+    title = " ".join(_string(fields, "title").split())
+    text = _string(fields, "text") or title
+    metadata = {name: value for name, value in fields.items() if name not in _OWN_FIELDS}
+    if isinstance(metadata.get("metadata"), dict):
+        metadata.update(metadata.pop("metadata"))
+    return Document(text, paragraphs(text), title, record_id, metadata)
+
+
+def _string(fields: dict[str, Any], name: str) -> str:
+    value = fields.get(name)
+    return "" if value is None else str(value).strip()

@@ -1,0 +1,44 @@
+"""Markdown. The text is kept as written; the parser only finds headings and block borders."""
+
+import re
+from itertools import accumulate
+
+from rag.ingest.readers.outline import Part, outlined
+from rag.ingest.readers.reading import Reading, Source
+from rag.text.encoding import decode
+from rag.text.sentences import trim
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*(?:\n|$)", re.DOTALL)
+_TITLE = re.compile(r"^title:[ \t]*(.+)$", re.MULTILINE | re.IGNORECASE)
+
+
+def read(source: Source) -> Reading:
+    """Read a Markdown file as one document."""
+    text = decode(source.content, source.name)
+    front = _FRONT_MATTER.match(text)
+    if front is None:
+        return Reading([outlined(text, _parts(text, 0))])
+    stated = _TITLE.search(front[1])
+    body = _parts(text, front.end())
+    title = stated[1].strip(" \t\"'") if stated else outlined(text, body).title
+    return Reading([outlined(text, [Part(*front.span(1)), *body], title=title)])
+
+
+def _parts(text: str, offset: int) -> list[Part]:
+    from markdown_it import MarkdownIt
+
+    body = text[offset:]
+    line_starts = list(accumulate((len(line) + 1 for line in body.split("\n")), initial=offset))
+    tokens = MarkdownIt("commonmark").enable("table").parse(body)
+    parts = []
+    for index, token in enumerate(tokens):
+        if token.level > 0 or token.map is None or token.type == "hr":
+            continue
+        start, end = trim(text, *(line_starts[line] for line in token.map))
+        if token.type == "heading_open":
+            pieces = tokens[index + 1].children or []
+            heading = "".join(p.content or " " * (p.type == "softbreak") for p in pieces if p.type != "html_inline")
+            parts.append(Part(start, end, int(token.tag[1]), " ".join(heading.split())))
+        elif start < end:
+            parts.append(Part(start, end))
+    return parts

@@ -1,0 +1,107 @@
+"""PDF. Headings are told from body text by their type size and weight."""
+
+import json
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from rag.core.errors import UnreadableFileError
+from rag.ingest.readers import pdf_worker
+from rag.ingest.readers.outline import Part, outlined
+from rag.ingest.readers.reading import Reading, Source, some_of
+from rag.text.encoding import clean
+from rag.text.words import is_unspaced
+
+_ERRORS = {
+    "damaged": "is damaged, or is not a PDF. Open it in a PDF viewer and save a new copy.",
+    "password": "is password-protected. Enter its password on the Ingest page, or pass --password.",
+    "wrong password": "does not open with that password.",
+    "crashed": "crashed the PDF parser. Open it in a PDF viewer and save a new copy.",
+}
+_LONGEST_HEADING = 150
+_LARGER = 1.15
+
+
+class _Paragraph(NamedTuple):
+    text: str
+    page: int
+    heading_size: float  # 0 for body text
+
+
+def read(source: Source) -> Reading:
+    """Read a PDF as one document. Pages that are only pictures are reported."""
+    extracted = _extract(source)
+    pages = extracted["pages"]
+    paragraphs = list(_paragraphs(pages))
+    sizes = sorted({paragraph.heading_size for paragraph in paragraphs}, reverse=True)
+    parts, start = [], 0
+    for text, page, size in paragraphs:
+        level = sizes.index(size) + 1 if size else 0
+        parts.append(Part(start, start + len(text), level, text if level else "", page))
+        start += len(text) + 2
+    whole = "\n\n".join(paragraph.text for paragraph in paragraphs)
+
+    problems = []
+    if scans := [n for n, page in enumerate(pages, 1) if page["images"] and not page["blocks"]]:
+        problems.append(
+            f"Pages that are only pictures were not read: {some_of(scans)}. "
+            "If they are scans, add a text layer with an OCR program."
+        )
+    if extracted["repaired"]:
+        problems.append("The file is damaged and was read as far as possible; text may be missing.")
+    return Reading([outlined(whole, parts, pages=len(pages))], problems)
+
+
+def _extract(source: Source) -> dict[str, Any]:
+    timeout = source.settings.parse_timeout
+    try:
+        worker = subprocess.run(
+            [sys.executable, "-P", pdf_worker.__file__],
+            input=json.dumps(source.password).encode() + b"\n" + source.content,
+            capture_output=True,
+            timeout=timeout,
+            check=False,
+        )
+    except subprocess.TimeoutExpired:
+        raise UnreadableFileError(
+            f"{source.name} took over {timeout:g} s to parse. Raise ingest.parse_timeout."
+        ) from None
+    extracted: dict[str, Any] = {"error": "crashed"} if worker.returncode else json.loads(worker.stdout)
+    if "error" in extracted:
+        raise UnreadableFileError(f"{source.name} {_ERRORS[extracted['error']]}")
+    return extracted
+
+
+def _paragraphs(pages: list[dict[str, Any]]) -> Iterator[_Paragraph]:
+    characters: Counter[tuple[float, bool]] = Counter()
+    for page in pages:
+        for text, size, bold in (line for block in page["blocks"] for line in block):
+            characters[size, bold] += len(text)
+    body_size, body_bold = max(characters, key=characters.__getitem__, default=(0.0, False))
+
+    def heading_size(line: list[Any]) -> float:
+        _, size, bold = line
+        stands_out = size >= body_size * _LARGER or (bold and not body_bold and size >= body_size)
+        return float(size) if stands_out else 0.0
+
+    for number, page in enumerate(pages, start=1):
+        for block in page["blocks"]:
+            for size, lines in groupby(block, key=heading_size):
+                text = clean(_joined([line[0] for line in lines]))
+                is_heading = len(text) <= _LONGEST_HEADING and sum(map(str.isalpha, text)) > 2
+                if text.strip():
+                    yield _Paragraph(text, number, size if is_heading else 0.0)
+
+
+def _joined(lines: list[str]) -> str:
+    """Undo line wrapping."""
+    text = lines[0]
+    for line in lines[1:]:
+        if text[-1] in "-\xad" and text[-2:-1].isalpha() and line[0].islower():
+            text = text[:-1] + line
+        else:
+            text += line if is_unspaced(text[-1]) or is_unspaced(line) else f" {line}"
+    return text

@@ -1,0 +1,23 @@
+"""Plain text."""
+
+import re
+
+from rag.core.documents import Document, Span
+from rag.ingest.readers.reading import Reading, Source
+from rag.text.encoding import decode
+from rag.text.sentences import trim
+
+_BLANK_LINES = re.compile(r"\n\s*\n")
+
+
+def read(source: Source) -> Reading:
+    """Read a text file as one document."""
+    text = decode(source.content, source.name)
+    return Reading([Document(text, paragraphs(text))])
+
+
+def paragraphs(text: str) -> tuple[Span, ...]:
+    """Split a text at its blank lines."""
+    cuts = [match.end() for match in _BLANK_LINES.finditer(text)]
+    spans = (trim(text, *span) for span in zip([0, *cuts], [*cuts, len(text)], strict=True))
+    return tuple(Span(start, end) for start, end in spans if start < end)

@@ -1,0 +1,73 @@
+"""Finding the files to ingest, on disk or among uploads."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PureWindowsPath
+
+from rag.core.documents import UPLOADS, FileKey
+from rag.core.errors import UnreadableFileError
+from rag.text.encoding import clean
+
+_NOT_DOCUMENTS = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A file on its way in. `asked_for` is False for one that was merely found in a folder."""
+
+    key: FileKey
+    load: Callable[[], bytes]
+    asked_for: bool = True
+    error: str = ""
+
+
+def from_paths(paths: Iterable[str | Path], collection: str) -> list[Incoming]:
+    """List the named files and those in the named folders, less hidden and lock files."""
+    found: dict[str, Incoming] = {}
+    for path in paths:
+        for incoming in _from_path(Path(path).expanduser(), collection):
+            found.setdefault(incoming.key.location, incoming)
+    return list(found.values())
+
+
+def from_upload(name: str, content: bytes, collection: str) -> Incoming:
+    """Wrap an upload, which is known by its bare file name."""
+    return Incoming(FileKey(collection, UPLOADS, clean(PureWindowsPath(name).name)), lambda: content)
+
+
+def _from_path(path: Path, collection: str) -> Iterator[Incoming]:
+    def incoming(root: Path, file: Path, *, asked_for: bool = True, error: str = "") -> Incoming:
+        key = FileKey(collection, clean(root.as_posix()), clean(file.relative_to(root).as_posix()))
+        return Incoming(key, partial(_load, file), asked_for, error)
+
+    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
+        file = path.parent.resolve() / path.name
+        missing = "" if os.path.lexists(file) else f"{path} does not exist."
+        yield incoming(file.parent, file, error=missing)
+        return
+    root = path.resolve()
+    errors: list[OSError] = []
+    files = list(_walk(root, errors.append))
+    yield from (incoming(root, file, asked_for=False) for file in files)
+    for error in errors:
+        message = f"Cannot list the folder {error.filename}: {error.strerror}."
+        yield incoming(root, Path(error.filename), error=message)
+    if not files and not errors:
+        yield incoming(root.parent, root, error=f"The folder {path} holds no files.")
+
+
+def _walk(root: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    for folder, folders, names in os.walk(root, onerror=on_error):
+        folders[:] = sorted(name for name in folders if not name.startswith(_NOT_DOCUMENTS))
+        yield from (Path(folder, n) for n in sorted(names) if not n.startswith(_NOT_DOCUMENTS))
+
+
+def _load(file: Path) -> bytes:
+    try:
+        if file.exists() and not file.is_file():
+            raise UnreadableFileError(f"{file.name} is not an ordinary file.")
+        return file.read_bytes()
+    except OSError as error:
+        raise UnreadableFileError(f"Cannot read {file.name}: {error.strerror}.") from None

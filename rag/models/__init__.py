@@ -1,0 +1,1 @@
+"""The embedder, the cross-encoder and Ollama."""

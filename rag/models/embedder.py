@@ -1,0 +1,157 @@
+"""Text to unit vectors. The default model runs on onnxruntime, so search does not wait for torch."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from rag.core.documents import EmbeddingModel, Floats
+from rag.core.errors import ModelUnavailableError
+from rag.core.settings import DEFAULT_EMBEDDER, EmbeddingSettings
+from rag.models.loading import load_local_first, load_with_torch
+
+_BGE_QUERY = "Represent this sentence for searching relevant passages: "
+# Query and passage prefixes of model families whose files do not state them.
+_FAMILY_PREFIXES = {
+    "e5-": ("query: ", "passage: "),
+    "nomic-embed-text": ("search_query: ", "search_document: "),
+    "bge-small-en": (_BGE_QUERY, ""),
+    "bge-base-en": (_BGE_QUERY, ""),
+    "bge-large-en": (_BGE_QUERY, ""),
+}
+
+
+class Embedder(ABC):
+    """A loaded embedding model. `window` is how many tokens of a passage it reads."""
+
+    def __init__(
+        self,
+        settings: EmbeddingSettings,
+        tokenizer: str,
+        *,
+        max_tokens: int,
+        dimension: int,
+        prefixes: tuple[str, str] = ("", ""),
+    ) -> None:
+        query, passage = settings.query_prefix, settings.passage_prefix
+        self.query_prefix = prefixes[0] if query is None else query
+        passage_prefix = prefixes[1] if passage is None else passage
+        self.model = EmbeddingModel(settings.model, dimension, passage_prefix)
+        self._counter = Tokenizer.from_str(tokenizer)
+        self._counter.no_truncation()
+        self._counter.no_padding()
+        self.window = max_tokens - len(self._counter.encode(passage_prefix))
+
+    def embed_query(self, text: str) -> Floats:
+        """Embed a question."""
+        vector: Floats = self._encode([self.query_prefix + text])[0]
+        return vector
+
+    def embed_passages(self, texts: Sequence[str]) -> Floats:
+        """Embed passages, one a row."""
+        if not texts:
+            return np.empty((0, self.model.dimension), dtype=np.float32)
+        return self._encode([self.model.passage_prefix + text for text in texts])
+
+    def token_offsets(self, text: str) -> list[tuple[int, int]]:
+        """Return the start and end of each of the model's tokens in a text."""
+        return list(self._counter.encode(text, add_special_tokens=False).offsets)
+
+    @abstractmethod
+    def _encode(self, texts: list[str]) -> Floats:
+        """Return unit vectors."""
+
+
+class OnnxMiniLM(Embedder):
+    """all-MiniLM-L6-v2 from its ONNX export: the same vectors as under torch."""
+
+    _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+    _MAX_TOKENS = 256
+    _BATCH = 4  # small batches of like length waste the least padding on a CPU
+
+    def __init__(self, settings: EmbeddingSettings) -> None:
+        import onnxruntime
+
+        weights, tokenizer = self._file("onnx/model.onnx"), self._file("tokenizer.json")
+        options = onnxruntime.SessionOptions()
+        # Spinning threads would take the cores that ranking and DuckDB need next.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+        self._tokenizer = Tokenizer.from_file(tokenizer)
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(self._MAX_TOKENS)
+        dimension = self._session.get_outputs()[0].shape[-1]
+        super().__init__(
+            settings, self._tokenizer.to_str(), max_tokens=self._MAX_TOKENS, dimension=dimension
+        )
+
+    def _file(self, name: str) -> str:
+        from huggingface_hub import hf_hub_download
+
+        return load_local_first(
+            DEFAULT_EMBEDDER,
+            lambda local: hf_hub_download(self._REPOSITORY, name, local_files_only=local),
+        )
+
+    def _encode(self, texts: list[str]) -> Floats:
+        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        by_length = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
+        vectors = np.empty((len(texts), self.model.dimension), dtype=np.float32)
+        for start in range(0, len(texts), self._BATCH):
+            batch = by_length[start : start + self._BATCH]
+            ids = np.zeros((len(batch), len(tokens[batch[-1]])), dtype=np.int64)
+            mask = np.zeros_like(ids)
+            for row, index in enumerate(batch):
+                ids[row, : len(tokens[index])] = tokens[index]
+                mask[row, : len(tokens[index])] = 1
+            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0}
+            states = self._session.run(None, inputs)[0]
+            vectors[batch] = np.einsum("bt,btd->bd", mask.astype(np.float32), states)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
+
+
+class TorchEmbedder(Embedder):
+    """Any sentence-transformers model or folder, on a CPU or a GPU."""
+
+    def __init__(self, settings: EmbeddingSettings) -> None:
+        self._model = load_with_torch("SentenceTransformer", settings.model, settings.device)
+        self._lock = threading.Lock()  # its tokenizer is reconfigured on every call
+        tokenizer = getattr(self._model.tokenizer, "backend_tokenizer", self._model.tokenizer)
+        if not isinstance(tokenizer, Tokenizer):
+            raise ModelUnavailableError(
+                f"{settings.model} has no tokenizer that reports offsets, which chunking needs."
+            )
+        super().__init__(
+            settings,
+            tokenizer.to_str(),
+            max_tokens=int(min(self._model.max_seq_length or 512, 2**20)),
+            dimension=self._encode(["probe"]).shape[1],
+            prefixes=_own_prefixes(settings.model, self._model.prompts),
+        )
+
+    def _encode(self, texts: list[str]) -> Floats:
+        with self._lock:
+            vectors = self._model.encode(
+                texts, prompt="", normalize_embeddings=True, show_progress_bar=False
+            )
+        return np.asarray(vectors, dtype=np.float32)
+
+
+def load_embedder(settings: EmbeddingSettings) -> Embedder:
+    """Load the model that the settings name."""
+    if settings.model == DEFAULT_EMBEDDER and settings.device in ("auto", "cpu"):
+        return OnnxMiniLM(settings)
+    return TorchEmbedder(settings)
+
+
+def _own_prefixes(name: str, prompts: dict[str, Any]) -> tuple[str, str]:
+    stated = prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or ""
+    if any(stated):
+        return stated
+    short_name = f"-{name.lower().rsplit('/', 1)[-1]}"
+    families = (found for family, found in _FAMILY_PREFIXES.items() if f"-{family}" in short_name)
+    return next(families, ("", ""))

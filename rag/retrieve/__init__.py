@@ -1,0 +1,1 @@
+"""From a question to a Trace: gather once, then rank."""

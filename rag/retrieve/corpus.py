@@ -1,0 +1,60 @@
+"""One version of the corpus, in memory. It never changes, so any thread may read it."""
+
+from dataclasses import fields
+
+import numpy as np
+
+from rag.core.documents import Passage, Rows
+from rag.retrieve.entities import EntityIndex
+from rag.retrieve.keywords import KeywordIndex
+from store import corpus, graph, vectors
+from store.database import Cursor, corpus_version
+
+_PASSAGE_COLUMNS = [field.name for field in fields(Passage) if field.name != "store"]
+
+
+class Corpus:
+    """Passages by row, and the indexes over them.
+
+    Rows are sorted by collection, file and position, so a tie that goes to the lower row is broken
+    the same way whatever order documents arrived in.
+    """
+
+    def __init__(self, cursor: Cursor, store: str) -> None:
+        self.store = store
+        self.version = corpus_version(cursor)
+        self.model_id = vectors.active_id(cursor)
+        self.table = corpus.passages(cursor).combine_chunks()
+        self.size: int = len(self.table)
+        self.ids: Rows = self.table["id"].to_numpy()
+        self.languages: list[str] = sorted(self.table["language"].unique().to_pylist())
+        self._by_id = np.argsort(self.ids)
+        self._passage_fields = self.table.select(_PASSAGE_COLUMNS)
+
+        ids, matrix = corpus.active_vectors(cursor)
+        self.vectors = matrix[np.argsort(self.rows_of(ids))]
+        postings = corpus.postings(cursor)
+        rows, counts = self.rows_of(postings["chunk_id"].to_numpy()), postings["frequency"].to_numpy()
+        self.keywords = KeywordIndex(postings["term"], rows, counts, self.size)
+        mentions = corpus.mentions(cursor)
+        rows = self.rows_of(mentions["chunk_id"].to_numpy())
+        self.entities = EntityIndex(graph.names(cursor), mentions, rows, self.size)
+
+    def rows_of(self, ids: Rows) -> Rows:
+        """Return each chunk id's row, or -1 for an id that this version does not hold."""
+        if not self.size:
+            return np.full(len(ids), -1, dtype=np.intp)
+        positions = np.searchsorted(self.ids[self._by_id], ids).clip(max=self.size - 1)
+        rows = self._by_id[positions]
+        return np.where(self.ids[rows] == ids, rows, -1)
+
+    def passages(self, rows: Rows | list[int]) -> list[Passage]:
+        """Return the passages in some rows."""
+        found = self._passage_fields.take(np.asarray(rows, dtype=np.intp)).to_pylist()
+        return [
+            Passage(**{**row, "headings": tuple(row["headings"])}, store=self.store) for row in found
+        ]
+
+    def text(self, row: int) -> str:
+        """Return one passage's text."""
+        return str(self.table["text"][row].as_py())

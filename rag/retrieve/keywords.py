@@ -1,0 +1,58 @@
+"""BM25 over a sparse matrix, with Lucene's IDF, which is positive even in a tiny corpus."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from rag.core.documents import Floats, Rows
+from rag.text.terms import QueryTerm
+
+K1, B = 1.2, 0.75
+
+
+class TermScores(NamedTuple):
+    """What one word of a question adds to each passage that has it. `rows` is sorted."""
+
+    word: str
+    rows: Rows
+    scores: Floats
+
+
+class KeywordIndex:
+    """Term frequencies: a row for each term, a column for each passage."""
+
+    def __init__(self, terms: pa.ChunkedArray, rows: Rows, counts: np.ndarray, size: int) -> None:
+        encoded = terms.combine_chunks().dictionary_encode()
+        self._terms = {term: number for number, term in enumerate(encoded.dictionary.to_pylist())}
+        positions = (encoded.indices.to_numpy(), rows)
+        self._counts = sparse.csr_array((counts, positions), shape=(len(self._terms), size))
+        self._counts.sort_indices()
+        lengths = np.bincount(rows, weights=counts, minlength=size)
+        average = lengths.mean() if lengths.any() else 1.0
+        self._saturation = K1 * (1 - B + B * lengths / average)
+
+    def score(self, terms: Sequence[QueryTerm]) -> list[TermScores]:
+        """Score each term that occurs in the corpus."""
+        scored = []
+        for term in terms:
+            numbers = [self._terms[variant] for variant in term.variants if variant in self._terms]
+            if numbers:
+                rows, counts = self._postings(numbers)
+                idf = np.log1p((len(self._saturation) - len(rows) + 0.5) / (len(rows) + 0.5))
+                scores = idf * counts * (K1 + 1) / (counts + self._saturation[rows])
+                scored.append(TermScores(term.word, rows, scores.astype(np.float32)))
+        return scored
+
+    def _postings(self, numbers: list[int]) -> tuple[Rows, np.ndarray]:
+        """Count the stems of one word in several languages as one term."""
+        matrix = self._counts
+        slices = [slice(*matrix.indptr[number : number + 2]) for number in numbers]
+        rows = np.concatenate([matrix.indices[part] for part in slices]).astype(np.intp)
+        counts = np.concatenate([matrix.data[part] for part in slices])
+        if len(numbers) == 1:
+            return rows, counts
+        rows, positions = np.unique(rows, return_inverse=True)
+        return rows, np.bincount(positions, weights=counts)

@@ -1,0 +1,1 @@
+"""Normalising, words, index terms, sentences and language."""

@@ -1,0 +1,177 @@
+"""The one DuckDB file: opening it safely, migrating it, and transactions on it."""
+
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from rag.core.errors import StoreError, StoreLockedError
+from store import schema
+
+Cursor = duckdb.DuckDBPyConnection
+
+# The system's file lock is per process, so it cannot stop this process from opening a file twice.
+_open_files: set[Path] = set()
+_open_files_lock = threading.Lock()
+
+
+def connect_in_memory() -> Cursor:
+    """Start a DuckDB instance that never downloads an extension."""
+    return duckdb.connect(":memory:", config={"autoinstall_known_extensions": False})
+
+
+class Database:
+    """An open database file. Any number of threads may read; they write one at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._write_lock = threading.RLock()
+        with _open_files_lock:
+            if path in _open_files:
+                raise StoreLockedError(f"{path} is already open in this process. Close it first.")
+            _open_files.add(path)
+        self._connection = connect_in_memory()
+        self._closed = False
+        try:
+            self._attach()
+            self._migrate()
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def read(self) -> Iterator[Cursor]:
+        """Give a cursor that sees one consistent state of the file."""
+        with self._transaction() as cursor:
+            yield cursor
+
+    @contextmanager
+    def write(self) -> Iterator[Cursor]:
+        """Give a cursor whose changes are committed together, or not at all."""
+        with self._write_lock, self._transaction() as cursor:
+            yield cursor
+
+    def close(self) -> None:
+        """Fold the log into the file and release it."""
+        with self._write_lock:
+            if not self._closed:
+                self._closed = True
+                self._connection.close()
+                _open_files.discard(self.path)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Cursor]:
+        try:
+            with self._connection.cursor() as cursor:  # closing it rolls back what is uncommitted
+                cursor.execute("USE kb; BEGIN")
+                yield cursor
+                cursor.commit()
+        except (duckdb.OperationalError, duckdb.FatalException) as error:
+            raise StoreError(f"Cannot use {self.path}: {error}") from error
+
+    def _attach(self) -> None:
+        literal = str(self.path).replace("'", "''")
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._check_signature()
+            # Small row groups keep a checkpoint short.
+            self._connection.execute(
+                f"ATTACH '{literal}' AS kb (ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.5.0')"
+            )
+            self._connection.execute("SET temp_directory = ?", [f"{self.path}.tmp"])
+        except OSError as error:
+            raise StoreError(f"Cannot open {self.path}: {error.strerror}.") from None
+        except duckdb.Error as error:
+            if "Could not set lock" in str(error) or "already open in" in str(error):
+                raise StoreLockedError(
+                    f"{self.path} is open in another process. Stop that one, or name another "
+                    "file with --db."
+                ) from None
+            raise StoreError(f"Cannot open {self.path}: {error}") from None
+
+    def _check_signature(self) -> None:
+        """Keep DuckDB from guessing at other formats. It will not adopt an empty file either."""
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as file:
+            header = file.read(12)
+        if not header and self.path.is_file():
+            self.path.unlink()
+        elif header[8:] != b"DUCK":
+            raise self._not_ours()
+
+    def _migrate(self) -> None:
+        found = self._format()
+        if found > len(schema.MIGRATIONS):
+            raise StoreError(
+                f"{self.path} has format {found}, and this Throughline reads up to "
+                f"{len(schema.MIGRATIONS)}. Upgrade Throughline to open it."
+            )
+        for version, migration in enumerate(schema.MIGRATIONS[found:], start=found + 1):
+            with self.write() as cursor:
+                cursor.execute(migration)
+                cursor.execute("UPDATE meta SET format = ?", [version])
+        self._connection.execute("CHECKPOINT kb")
+
+    def _format(self) -> int:
+        with self.read() as cursor:
+            if not scalar(
+                cursor, "SELECT count(*) FROM duckdb_tables() WHERE database_name = 'kb'"
+            ):
+                return 0
+            try:
+                found = scalar(
+                    cursor, "SELECT format FROM meta WHERE application = ?", [schema.APPLICATION]
+                )
+            except duckdb.ProgrammingError:
+                found = None
+            if found is None:
+                raise self._not_ours()
+            return int(found)
+
+    def _not_ours(self) -> StoreError:
+        return StoreError(
+            f"{self.path} is not a Throughline database, so it was left as it is. "
+            "Name another file with --db."
+        )
+
+
+def scalar(cursor: Cursor, sql: str, parameters: Sequence[Any] = ()) -> Any:
+    """Return the first value of the first row, or None where there is no row."""
+    rows = cursor.execute(sql, parameters).fetchall()
+    return rows[0][0] if rows else None
+
+
+def new_ids(cursor: Cursor, count: int) -> list[int]:
+    """Draw ids that were never used before, in rising order."""
+    rows = cursor.execute("SELECT nextval('ids') FROM range(?)", [count]).fetchall()
+    return sorted(row[0] for row in rows)
+
+
+@contextmanager
+def staged(cursor: Cursor, name: str, **columns: Any) -> Iterator[None]:
+    """Offer columns to SQL as a table, through Arrow, which is far faster than binding rows."""
+    cursor.register(name, pa.table(columns))
+    yield
+    cursor.unregister(name)
+
+
+def insert(cursor: Cursor, table: str, columns: Sequence[str], rows: Iterable[Any]) -> None:
+    """Append rows, whose values stand in the order of `columns`."""
+    if values := list(zip(*rows, strict=True)):
+        with staged(cursor, "new_rows", **dict(zip(columns, values, strict=True))):
+            cursor.execute(f"INSERT INTO {table} BY NAME SELECT * FROM new_rows")
+
+
+def corpus_version(cursor: Cursor) -> int:
+    """Return a number that changes whenever anything searchable does."""
+    return int(scalar(cursor, "SELECT corpus_version FROM meta"))
+
+
+def mark_changed(cursor: Cursor) -> None:
+    """Move the corpus version on, which retires every index built from the last one."""
+    cursor.execute("UPDATE meta SET corpus_version = corpus_version + 1")

@@ -1,0 +1,128 @@
+"""Reads and writes that bring the derived graph up to date with the chunks."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rag.core.graph import Mention, Name, NameEvidence, NameSpan, TextEdge, WordCase
+from store.database import Cursor, insert, mark_changed, scalar, staged
+
+# A name's standing depends on its own spans and on the case of its first word.
+_IS_STALE = """(key IN (SELECT key FROM stale_keys)
+                OR split_part(key, ' ', 1) IN (SELECT key FROM stale_keys))"""
+
+
+class UnlinkedChunk(NamedTuple):
+    """A chunk whose mentions and text edges are to be derived."""
+
+    id: int
+    text: str
+    spans: list[NameSpan]
+
+
+def is_stale(cursor: Cursor) -> bool:
+    """Tell whether chunks came or went since the graph was last derived."""
+    return bool(
+        scalar(cursor, "SELECT EXISTS (FROM stale_keys) OR EXISTS (FROM unlinked_chunks)")
+    )
+
+
+def stale_evidence(cursor: Cursor) -> list[NameEvidence]:
+    """Gather the corpus's evidence on each candidate that may have changed its standing."""
+    rows = cursor.execute(
+        f"""
+        WITH spellings AS (
+            SELECT key, surface, count(*) AS uses, max(about) AS about
+            FROM name_spans WHERE {_IS_STALE} GROUP BY ALL
+        ), surfaces AS (
+            SELECT key, first(surface ORDER BY about DESC, uses DESC, surface) AS surface
+            FROM spellings GROUP BY key
+        ), candidates AS (
+            SELECT key, list(DISTINCT kind) AS kinds, count(DISTINCT chunk_id) AS chunks,
+                   list(DISTINCT refers_to) FILTER (refers_to IS NOT NULL) AS refers_to
+            FROM name_spans WHERE {_IS_STALE} GROUP BY key
+        ), cases AS (
+            SELECT word, sum(capitalised) AS capitalised, sum(lower) AS lower FROM word_cases
+            WHERE word IN (SELECT split_part(key, ' ', 1) FROM candidates) GROUP BY word
+        )
+        SELECT key, surface, kinds, chunks, coalesce(capitalised, 0), coalesce(lower, 0), refers_to
+        FROM candidates JOIN surfaces USING (key) LEFT JOIN cases ON word = split_part(key, ' ', 1)
+        """
+    ).fetchall()
+    return [
+        NameEvidence(key, surface, kinds, chunks, WordCase(capitalised, lower), refers_to or [])
+        for key, surface, kinds, chunks, capitalised, lower, refers_to in rows
+    ]
+
+
+def stale_names(cursor: Cursor) -> list[Name]:
+    """Return the accepted names that may have changed their standing."""
+    rows = cursor.execute(f"SELECT key, node, surface, kind FROM names WHERE {_IS_STALE}")
+    return [Name(*row) for row in rows.fetchall()]
+
+
+def replace_names(cursor: Cursor, old: Iterable[Name], new: Iterable[Name]) -> None:
+    """Swap some accepted names for others."""
+    if keys := [name.key for name in old]:
+        with staged(cursor, "old", key=keys):
+            cursor.execute("DELETE FROM names WHERE key IN (SELECT key FROM old)")
+    insert(cursor, "names", Name._fields, new)
+
+
+def unlink_chunks_with(cursor: Cursor, keys: Sequence[str]) -> None:
+    """Queue every chunk that may hold one of these names: those with its rarest word."""
+    if not keys:
+        return
+    with staged(cursor, "changed", key=keys):
+        cursor.execute(
+            """
+            WITH words AS (SELECT key, unnest(string_split(key, ' ')) AS word FROM changed),
+            counts AS (
+                SELECT word, count(*) AS chunks FROM word_cases
+                WHERE word IN (SELECT word FROM words) GROUP BY word
+            ), rarest AS (
+                SELECT arg_min(word, chunks) AS word FROM words JOIN counts USING (word) GROUP BY key
+            )
+            INSERT INTO unlinked_chunks
+            SELECT chunk_id FROM word_cases WHERE word IN (SELECT word FROM rarest)
+            UNION SELECT chunk_id FROM name_spans
+                  WHERE key IN (SELECT key FROM changed) OR refers_to IN (SELECT key FROM changed)
+            """
+        )
+
+
+def unlinked_ids(cursor: Cursor) -> list[int]:
+    """Return the ids of the queued chunks."""
+    rows = cursor.execute("SELECT DISTINCT chunk_id FROM unlinked_chunks ORDER BY 1").fetchall()
+    return [id_ for (id_,) in rows]
+
+
+def chunks_to_link(cursor: Cursor, ids: Sequence[int]) -> list[UnlinkedChunk]:
+    """Return some chunks with their candidate names."""
+    with staged(cursor, "wanted", id=ids):
+        texts = cursor.execute("SELECT id, text FROM chunks SEMI JOIN wanted USING (id)").fetchall()
+        spans = cursor.execute(
+            "SELECT * FROM name_spans WHERE chunk_id IN (SELECT id FROM wanted) ORDER BY ALL"
+        ).fetchall()
+    chunks = {id_: UnlinkedChunk(id_, text, []) for id_, text in texts}
+    for chunk_id, *span in spans:
+        chunks[chunk_id].spans.append(NameSpan(*span))
+    return list(chunks.values())
+
+
+def replace_links(
+    cursor: Cursor, ids: Sequence[int], mentions: Iterable[Mention], edges: Iterable[TextEdge]
+) -> None:
+    """Replace some chunks' mentions and text edges. Edges of other origins stay."""
+    with staged(cursor, "linked", id=ids):
+        cursor.execute("DELETE FROM mentions WHERE chunk_id IN (SELECT id FROM linked)")
+        cursor.execute(
+            "DELETE FROM edges WHERE origin = 'text' AND chunk_id IN (SELECT id FROM linked)"
+        )
+    insert(cursor, "mentions", Mention._fields, mentions)
+    insert(cursor, "edges", TextEdge._fields, edges)
+
+
+def mark_fresh(cursor: Cursor) -> None:
+    """Record that the graph is up to date."""
+    cursor.execute("DELETE FROM stale_keys; DELETE FROM unlinked_chunks")
+    mark_changed(cursor)

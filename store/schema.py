@@ -1,0 +1,72 @@
+"""The file format. Each migration takes a file one version on; a released one is never edited.
+
+There are primary keys only: secondary indexes have lost rows after a crash, and foreign keys
+forbid deleting a parent and its children in one transaction. Ids come from one sequence and are
+never reused.
+"""
+
+APPLICATION = "throughline"
+
+_VERSION_1 = """
+CREATE TABLE meta (application VARCHAR, format INTEGER, corpus_version BIGINT);
+INSERT INTO meta VALUES ('throughline', 0, 0);
+CREATE SEQUENCE ids;
+
+CREATE TABLE collections (name VARCHAR PRIMARY KEY, kind VARCHAR NOT NULL);
+CREATE TABLE files (
+    id BIGINT PRIMARY KEY, collection VARCHAR NOT NULL, source VARCHAR NOT NULL,
+    path VARCHAR NOT NULL, size BIGINT NOT NULL, ingested_at TIMESTAMP NOT NULL,
+    digest VARCHAR  -- of the bytes and the chunking; NULL until every document of the file is in
+);
+CREATE TABLE originals (file_id BIGINT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE documents (
+    id BIGINT PRIMARY KEY, file_id BIGINT NOT NULL, record_id VARCHAR, title VARCHAR NOT NULL,
+    text VARCHAR NOT NULL, metadata VARCHAR NOT NULL, language VARCHAR NOT NULL, pages INTEGER,
+    digest VARCHAR NOT NULL
+);
+CREATE TABLE chunks (
+    id BIGINT PRIMARY KEY, document_id BIGINT NOT NULL, headings VARCHAR[] NOT NULL, page INTEGER,
+    start INTEGER NOT NULL, "end" INTEGER NOT NULL, text VARCHAR NOT NULL
+);
+CREATE VIEW passages AS
+    SELECT c.*, coalesce(d.record_id, f.path) AS document, d.title, d.language, d.metadata,
+           d.file_id, f.collection, rtrim(f.source, '/') || '/' || f.path AS location
+    FROM chunks c JOIN documents d ON d.id = c.document_id JOIN files f ON f.id = d.file_id;
+
+-- Each model has a table vectors_<id> (chunk_id, vector).
+CREATE TABLE embedding_models (
+    id BIGINT PRIMARY KEY, name VARCHAR NOT NULL, dimension INTEGER NOT NULL,
+    passage_prefix VARCHAR NOT NULL, active BOOLEAN NOT NULL
+);
+CREATE TABLE postings (chunk_id BIGINT, term VARCHAR, frequency INTEGER);
+
+-- What each chunk alone says about names.
+CREATE TABLE name_spans (
+    chunk_id BIGINT, key VARCHAR, surface VARCHAR, kind VARCHAR, start INTEGER, "end" INTEGER,
+    about FLOAT, refers_to VARCHAR
+);
+CREATE TABLE word_cases (chunk_id BIGINT, word VARCHAR, capitalised INTEGER, lower INTEGER);
+
+-- The graph, derived from the two tables above, and what is left to derive.
+CREATE TABLE names (key VARCHAR PRIMARY KEY, node VARCHAR, surface VARCHAR, kind VARCHAR);
+CREATE TABLE mentions (chunk_id BIGINT, node VARCHAR, start INTEGER, "end" INTEGER, about FLOAT);
+CREATE TABLE edges (
+    chunk_id BIGINT, source VARCHAR, target VARCHAR, label VARCHAR, confidence FLOAT,
+    start INTEGER, "end" INTEGER, origin VARCHAR DEFAULT 'text'
+);
+CREATE VIEW nodes AS
+    SELECT n.key, n.surface AS name, n.kind, count(DISTINCT m.chunk_id) AS passages
+    FROM names n JOIN mentions m ON m.node = n.key GROUP BY ALL;
+CREATE TABLE stale_keys (key VARCHAR);
+CREATE TABLE unlinked_chunks (chunk_id BIGINT);
+
+CREATE TABLE conversations (
+    id BIGINT PRIMARY KEY, title VARCHAR NOT NULL, started_at TIMESTAMP NOT NULL
+);
+CREATE TABLE messages (
+    id BIGINT PRIMARY KEY, conversation_id BIGINT NOT NULL, role VARCHAR NOT NULL,
+    text VARCHAR NOT NULL, detail VARCHAR, created_at TIMESTAMP NOT NULL
+);
+"""
+
+MIGRATIONS = [_VERSION_1]
