@@ -1,1 +1,70 @@
-"""Throughline."""
+"""Throughline: a local Graph + Vector RAG workbench.
+
+The names in `__all__` are the public API; everything else may change. They load on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from rag.answer.result import Answer, Source
+    from rag.core.documents import Passage, Progress
+    from rag.core.errors import (
+        AmbiguousNameError,
+        ModelMismatchError,
+        ModelUnavailableError,
+        NotFoundError,
+        QueryError,
+        SettingsError,
+        StoreError,
+        StoreLockedError,
+        ThroughlineError,
+        UnreadableFileError,
+    )
+    from rag.core.profile import Profile
+    from rag.core.settings import Settings
+    from rag.evaluate.run import Evaluation
+    from rag.ingest.report import IngestReport
+    from rag.retrieve.trace import Candidate, Trace
+    from rag.workbench import Workbench
+
+__all__ = [
+    "AmbiguousNameError",
+    "Answer",
+    "Candidate",
+    "Evaluation",
+    "IngestReport",
+    "ModelMismatchError",
+    "ModelUnavailableError",
+    "NotFoundError",
+    "Passage",
+    "Profile",
+    "Progress",
+    "QueryError",
+    "Settings",
+    "SettingsError",
+    "Source",
+    "StoreError",
+    "StoreLockedError",
+    "ThroughlineError",
+    "Trace",
+    "UnreadableFileError",
+    "Workbench",
+]
+
+# Where to look for a public name, lightest module first.
+_MODULES = (
+    "core.errors",
+    "core.settings",
+    "core.documents",
+    "retrieve.trace",
+    "answer.result",
+    "workbench",
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name in __all__:
+        modules = (import_module(f"{__name__}.{module}") for module in _MODULES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -6,14 +6,11 @@ from rag.core.conversations import Conversation
 from store.database import Cursor, new_ids, scalar
 
 
-def create(cursor: Cursor, title: str) -> Conversation:
-    """Start a conversation."""
-    conversation = Conversation(new_ids(cursor, 1)[0], title, datetime.now())
-    cursor.execute(
-        "INSERT INTO conversations VALUES (?, ?, ?)",
-        [conversation.id, conversation.title, conversation.started_at],
-    )
-    return conversation
+def create(cursor: Cursor, title: str) -> int:
+    """Start a conversation and return its id."""
+    [id_] = new_ids(cursor, 1)
+    cursor.execute("INSERT INTO conversations VALUES (?, ?, ?)", [id_, title, datetime.now()])
+    return id_
 
 
 def exists(cursor: Cursor, conversation_id: int) -> bool:

@@ -78,7 +78,8 @@ def entities(cursor: Cursor, keys: Sequence[str]) -> list[Entity]:
 def neighbours(cursor: Cursor, key: str) -> list[str]:
     """Return all of an entity's neighbours, with no cap."""
     rows = cursor.execute(
-        "SELECT target FROM edges WHERE source = $1 UNION SELECT source FROM edges WHERE target = $1",
+        "SELECT target FROM edges WHERE source = $1 "
+        "UNION SELECT source FROM edges WHERE target = $1",
         [key],
     ).fetchall()
     return [neighbour for (neighbour,) in rows]

@@ -21,9 +21,7 @@ class UnlinkedChunk(NamedTuple):
 
 def is_stale(cursor: Cursor) -> bool:
     """Tell whether chunks came or went since the graph was last derived."""
-    return bool(
-        scalar(cursor, "SELECT EXISTS (FROM stale_keys) OR EXISTS (FROM unlinked_chunks)")
-    )
+    return bool(scalar(cursor, "SELECT EXISTS (FROM stale_keys) OR EXISTS (FROM unlinked_chunks)"))
 
 
 def stale_evidence(cursor: Cursor) -> list[NameEvidence]:
@@ -80,7 +78,8 @@ def unlink_chunks_with(cursor: Cursor, keys: Sequence[str]) -> None:
                 SELECT word, count(*) AS chunks FROM word_cases
                 WHERE word IN (SELECT word FROM words) GROUP BY word
             ), rarest AS (
-                SELECT arg_min(word, chunks) AS word FROM words JOIN counts USING (word) GROUP BY key
+                SELECT arg_min(word, chunks) AS word FROM words JOIN counts USING (word)
+                GROUP BY key
             )
             INSERT INTO unlinked_chunks
             SELECT chunk_id FROM word_cases WHERE word IN (SELECT word FROM rarest)

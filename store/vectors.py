@@ -15,7 +15,9 @@ def table_of(model_id: int) -> str:
 
 def tables(cursor: Cursor) -> list[str]:
     """Name every vector table."""
-    return [table_of(id_) for (id_,) in cursor.execute("SELECT id FROM embedding_models").fetchall()]
+    return [
+        table_of(id_) for (id_,) in cursor.execute("SELECT id FROM embedding_models").fetchall()
+    ]
 
 
 def active_model(cursor: Cursor) -> EmbeddingModel | None:

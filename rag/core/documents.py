@@ -113,6 +113,7 @@ class Passage:
     start: int
     end: int
     text: str
+    language: str
     store: str
 
     @property

@@ -1,9 +1,10 @@
 """A profile: every setting that changes how gathered evidence is ranked."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rag.core.errors import SettingsError
 from rag.core.validation import Section
 
 LANES = ("dense", "bm25", "graph")
@@ -13,6 +14,7 @@ class Profile(Section):
     """How to rank. config.toml explains each value under [search]."""
 
     top_k: int = Field(5, ge=1, le=1000)
+    per_document: bool = False
     lane_size: int = Field(50, ge=1, le=5000)
     fusion: Literal["sum", "rrf"] = "sum"
     rrf_k: int = Field(60, ge=0)
@@ -32,10 +34,29 @@ class Profile(Section):
 
     def only(self, lane: str) -> Self:
         """Return this profile cut down to one lane, with no later stage."""
-        return self.replace(hops=1, **{f"{name}_weight": float(name == lane) for name in LANES})
+        return self.replace(**_one_lane(lane))
 
     @model_validator(mode="after")
     def _has_a_lane(self) -> Self:
         if not self.weights:
             raise ValueError("one of dense_weight, bm25_weight and graph_weight must be above 0")
         return self
+
+
+def _one_lane(lane: str) -> dict[str, Any]:
+    return {"hops": 1} | {f"{name}_weight": float(name == lane) for name in LANES}
+
+
+# What each built-in profile changes in the default one.
+BUILT_IN: dict[str, dict[str, Any]] = {
+    "default": {},
+    "dense": _one_lane("dense"),
+    "bm25": _one_lane("bm25"),
+}
+
+
+def named_profile(name: str, default: Profile) -> Profile:
+    """Return a built-in profile, laid over the default one."""
+    if name not in BUILT_IN:
+        raise SettingsError(f"No profile is named {name}. There are: {', '.join(BUILT_IN)}.")
+    return default.replace(**BUILT_IN[name])

@@ -17,7 +17,9 @@ class Candidates(NamedTuple):
     cases: dict[str, WordCase]
 
 
-def find_candidates(document: Document, chunks: Sequence[Span], language: str) -> Iterator[Candidates]:
+def find_candidates(
+    document: Document, chunks: Sequence[Span], language: str
+) -> Iterator[Candidates]:
     """Yield the candidates of each chunk of a document."""
     stop = stopwords(language)
     for previous, chunk in zip([None, *chunks], chunks, strict=False):

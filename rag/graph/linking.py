@@ -21,7 +21,9 @@ def refresh_graph(database: Database) -> None:
         matcher, ids = Matcher(names.values()), linking.unlinked_ids(cursor)
         for start in range(0, len(ids), _BATCH):
             batch = ids[start : start + _BATCH]
-            links = [_link(chunk, names, matcher) for chunk in linking.chunks_to_link(cursor, batch)]
+            links = [
+                _link(chunk, names, matcher) for chunk in linking.chunks_to_link(cursor, batch)
+            ]
             mentions = (mention for found, _ in links for mention in found)
             linking.replace_links(cursor, batch, mentions, (e for _, edges in links for e in edges))
         linking.mark_fresh(cursor)

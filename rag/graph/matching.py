@@ -31,7 +31,11 @@ class Matcher:
         """Yield names from left to right. A lower-case spelling counts only with `any_case`."""
         first = 0
         while first < len(found):
-            match = self._longest(found, first) if any_case or not found[first].surface.islower() else None
+            match = (
+                self._longest(found, first)
+                if any_case or not found[first].surface.islower()
+                else None
+            )
             if match:
                 yield match
             first += len(match.words) if match else 1

@@ -72,7 +72,9 @@ class _Measured:
         while self.size(start, end) > room:
             # A word cut in two may need more tokens than it did whole: leave a margin.
             stop = self._ends[bisect_left(self._ends, start + 1) + room * 7 // 8 - 1]
-            space = max(self._text.rfind(" ", start, stop + 1), self._text.rfind("\n", start, stop + 1))
+            space = max(
+                self._text.rfind(" ", start, stop + 1), self._text.rfind("\n", start, stop + 1)
+            )
             stop = space if space > (start + stop) // 2 else stop
             yield trim(self._text, start, stop)
             start, end = trim(self._text, stop, end)

@@ -1,9 +1,12 @@
 """Keeping a file and its embedding model in agreement."""
 
+from contextlib import closing
+
 from rag.core.documents import OnProgress, Progress
 from rag.core.errors import ModelMismatchError
-from rag.core.settings import EmbeddingSettings
+from rag.core.settings import EmbeddingSettings, Settings
 from rag.ingest.indexing import Indexer
+from rag.models.embedder import load_embedder
 from store import corpus, vectors
 from store.database import Database
 
@@ -28,10 +31,11 @@ def check_model(database: Database, settings: EmbeddingSettings) -> None:
     )
 
 
-def reembed(database: Database, indexer: Indexer, on_progress: OnProgress) -> list[str]:
+def reembed(settings: Settings, on_progress: OnProgress) -> list[str]:
     """Embed every chunk anew, in one transaction, and return any warnings."""
-    embedder, too_long = indexer.embedder, 0
-    with database.write() as cursor:
+    with closing(Database(settings.store.path)) as database, database.write() as cursor:
+        embedder, too_long = load_embedder(settings.embedding), 0
+        indexer = Indexer(embedder, settings.ingest)
         model_id = vectors.create(cursor, embedder.model)
         passages = corpus.passages(cursor).select(["id", "title", "headings", "text"])
         for start in range(0, len(passages), _BATCH):

@@ -75,7 +75,9 @@ def _titled(document: Document, file_name: str) -> Document:
     """A file with no title of its own goes by its name."""
     if document.title or document.record_id is not None:
         return document
-    return replace(document, title=PurePosixPath(file_name).stem.replace("_", " ").replace("-", " "))
+    return replace(
+        document, title=PurePosixPath(file_name).stem.replace("_", " ").replace("-", " ")
+    )
 
 
 def _terms(document: Document, span: Span, language: str) -> Counter[str]:

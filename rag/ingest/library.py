@@ -6,8 +6,8 @@ from typing import NamedTuple
 from rag.core.documents import StoredDocument, StoredFile
 from rag.core.errors import AmbiguousNameError, NotFoundError
 from rag.graph.linking import refresh_graph
-from rag.ingest.readers.reading import some_of
 from rag.text.encoding import clean
+from rag.text.phrasing import some_of
 from store import documents, files
 from store.database import Cursor, Database
 
@@ -52,7 +52,9 @@ def _document_ids(cursor: Cursor, match: _Match) -> list[int]:
 def _resolve(cursor: Cursor, name: str, collection: str | None) -> _Match:
     """Try a full path first; then a record id or the end of a path; then a path from here."""
     name = clean(name)
-    known = {file.id: file for file in files.listing(cursor) if collection in (None, file.collection)}
+    known = {
+        file.id: file for file in files.listing(cursor) if collection in (None, file.collection)
+    }
     location, _, record_id = name.rpartition("#")
     by_id = [
         _Match(known[file_id], document_id)
@@ -68,7 +70,9 @@ def _resolve(cursor: Cursor, name: str, collection: str | None) -> _Match:
         or [_Match(file) for file in known.values() if file.location == from_here]
     )
     if not matches:
-        raise NotFoundError(f"No file or record is named {name}. `throughline list` lists the files.")
+        raise NotFoundError(
+            f"No file or record is named {name}. `throughline list` lists the files."
+        )
     if len(matches) > 1:
         full_names = [
             f"{file.location}{'' if record is None else '#' + record_id} (in {file.collection})"

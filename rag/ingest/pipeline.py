@@ -63,11 +63,13 @@ class Ingestion:
             return FileReport(path, "failed", message=str(error))
         except StoreError:
             raise
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - whatever it is, it costs only this file
             _log.exception("Could not ingest %s", path)
             return FileReport(path, "failed", message=f"{path} could not be indexed: {error!r}")
 
-    def _ingest(self, key: FileKey, content: bytes, on_share: Callable[[float], None]) -> FileReport:
+    def _ingest(
+        self, key: FileKey, content: bytes, on_share: Callable[[float], None]
+    ) -> FileReport:
         digest = self.indexer.digest(content)
         with self.database.read() as cursor:
             known = files.find(cursor, key)

@@ -4,11 +4,14 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from pathlib import Path, PureWindowsPath
 
 from rag.core.documents import UPLOADS, FileKey
-from rag.core.errors import UnreadableFileError
+from rag.core.errors import SettingsError, UnreadableFileError
 from rag.text.encoding import clean
+from store import files
+from store.database import Database
 
 _NOT_DOCUMENTS = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 
@@ -25,6 +28,7 @@ class Incoming:
 
 def from_paths(paths: Iterable[str | Path], collection: str) -> list[Incoming]:
     """List the named files and those in the named folders, less hidden and lock files."""
+    _check_name(collection)
     found: dict[str, Incoming] = {}
     for path in paths:
         for incoming in _from_path(Path(path).expanduser(), collection):
@@ -32,9 +36,33 @@ def from_paths(paths: Iterable[str | Path], collection: str) -> list[Incoming]:
     return list(found.values())
 
 
-def from_upload(name: str, content: bytes, collection: str) -> Incoming:
-    """Wrap an upload, which is known by its bare file name."""
-    return Incoming(FileKey(collection, UPLOADS, clean(PureWindowsPath(name).name)), lambda: content)
+def from_uploads(
+    database: Database, contents: Iterable[tuple[str, bytes]], collection: str, *, replace: bool
+) -> list[Incoming]:
+    """Name uploads by their bare file names. Other bytes under a name in use get a number."""
+    _check_name(collection)
+    incoming: dict[FileKey, Incoming] = {}
+    with database.read() as cursor:
+        for name, content in contents:
+            for key in _numbered(clean(PureWindowsPath(name).name), collection):
+                known = None if replace else files.find(cursor, key)
+                if key not in incoming and (
+                    not known or files.original(cursor, known[0]) == content
+                ):
+                    incoming[key] = Incoming(key, partial(bytes, content))
+                    break
+    return list(incoming.values())
+
+
+def _numbered(name: str, collection: str) -> Iterator[FileKey]:
+    yield FileKey(collection, UPLOADS, name)
+    path = PureWindowsPath(name)
+    yield from (FileKey(collection, UPLOADS, f"{path.stem} ({n}){path.suffix}") for n in count(2))
+
+
+def _check_name(collection: str) -> None:
+    if not collection.strip() or clean(collection) != collection:
+        raise SettingsError(f"{collection!r} is no name for a collection. Try: documents")
 
 
 def _from_path(path: Path, collection: str) -> Iterator[Incoming]:
@@ -49,12 +77,12 @@ def _from_path(path: Path, collection: str) -> Iterator[Incoming]:
         return
     root = path.resolve()
     errors: list[OSError] = []
-    files = list(_walk(root, errors.append))
-    yield from (incoming(root, file, asked_for=False) for file in files)
+    walked = list(_walk(root, errors.append))
+    yield from (incoming(root, file, asked_for=False) for file in walked)
     for error in errors:
         message = f"Cannot list the folder {error.filename}: {error.strerror}."
         yield incoming(root, Path(error.filename), error=message)
-    if not files and not errors:
+    if not walked and not errors:
         yield incoming(root.parent, root, error=f"The folder {path} holds no files.")
 
 

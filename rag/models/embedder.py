@@ -1,4 +1,4 @@
-"""Text to unit vectors. The default model runs on onnxruntime, so search does not wait for torch."""
+"""Text to unit vectors. The default model runs on onnxruntime, so search needs no torch."""
 
 import threading
 from abc import ABC, abstractmethod

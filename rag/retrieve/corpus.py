@@ -34,7 +34,10 @@ class Corpus:
         ids, matrix = corpus.active_vectors(cursor)
         self.vectors = matrix[np.argsort(self.rows_of(ids))]
         postings = corpus.postings(cursor)
-        rows, counts = self.rows_of(postings["chunk_id"].to_numpy()), postings["frequency"].to_numpy()
+        rows, counts = (
+            self.rows_of(postings["chunk_id"].to_numpy()),
+            postings["frequency"].to_numpy(),
+        )
         self.keywords = KeywordIndex(postings["term"], rows, counts, self.size)
         mentions = corpus.mentions(cursor)
         rows = self.rows_of(mentions["chunk_id"].to_numpy())
@@ -52,7 +55,8 @@ class Corpus:
         """Return the passages in some rows."""
         found = self._passage_fields.take(np.asarray(rows, dtype=np.intp)).to_pylist()
         return [
-            Passage(**{**row, "headings": tuple(row["headings"])}, store=self.store) for row in found
+            Passage(**{**row, "headings": tuple(row["headings"])}, store=self.store)
+            for row in found
         ]
 
     def text(self, row: int) -> str:

@@ -54,7 +54,9 @@ class Approximate:
                 if mode == "hnsw":
                     self._catch_up(corpus)
                 else:
-                    self._builder = threading.Thread(target=self._catch_up, args=[corpus], daemon=True)
+                    self._builder = threading.Thread(
+                        target=self._catch_up, args=[corpus], daemon=True
+                    )
                     self._builder.start()
             is_ready = corpus.version == self._version and corpus.model_id == self._model_id
             return self._index if is_ready else None

@@ -15,7 +15,9 @@ _WORD = regex.compile(
     regex.VERSION1,
 )
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
-_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|[\W--\p{M}]", regex.V1)
+_ACCENTS = regex.compile(
+    r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|[\W--\p{M}]", regex.V1
+)
 _STROKED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 
 

@@ -3,10 +3,11 @@
 from typing import Any
 
 from rag.core.documents import Document
-from rag.ingest.readers.reading import Reading, Source, some_of
+from rag.ingest.readers.reading import Reading, Source
 from rag.ingest.readers.text import paragraphs
 from rag.text.encoding import decode
 from rag.text.jsonl import Line, read_lines
+from rag.text.phrasing import some_of
 
 _OWN_FIELDS = ("_id", "id", "title", "text")
 

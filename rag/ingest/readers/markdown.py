@@ -37,7 +37,11 @@ def _parts(text: str, offset: int) -> list[Part]:
         start, end = trim(text, *(line_starts[line] for line in token.map))
         if token.type == "heading_open":
             pieces = tokens[index + 1].children or []
-            heading = "".join(p.content or " " * (p.type == "softbreak") for p in pieces if p.type != "html_inline")
+            heading = "".join(
+                p.content or " " * (p.type == "softbreak")
+                for p in pieces
+                if p.type != "html_inline"
+            )
             parts.append(Part(start, end, int(token.tag[1]), " ".join(heading.split())))
         elif start < end:
             parts.append(Part(start, end))

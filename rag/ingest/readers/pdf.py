@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from rag.core.errors import UnreadableFileError
 from rag.ingest.readers import pdf_worker
 from rag.ingest.readers.outline import Part, outlined
-from rag.ingest.readers.reading import Reading, Source, some_of
+from rag.ingest.readers.reading import Reading, Source
 from rag.text.encoding import clean
+from rag.text.phrasing import some_of
 from rag.text.words import is_unspaced
 
 _ERRORS = {
@@ -69,7 +70,9 @@ def _extract(source: Source) -> dict[str, Any]:
         raise UnreadableFileError(
             f"{source.name} took over {timeout:g} s to parse. Raise ingest.parse_timeout."
         ) from None
-    extracted: dict[str, Any] = {"error": "crashed"} if worker.returncode else json.loads(worker.stdout)
+    extracted: dict[str, Any] = (
+        {"error": "crashed"} if worker.returncode else json.loads(worker.stdout)
+    )
     if "error" in extracted:
         raise UnreadableFileError(f"{source.name} {_ERRORS[extracted['error']]}")
     return extracted

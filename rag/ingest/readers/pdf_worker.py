@@ -28,7 +28,9 @@ def extract(content: bytes, password: str | None) -> dict[str, Any]:
         blocks = page.get_text("dict", flags=flags)["blocks"]
         lines = ([_line(line, pymupdf.TEXT_FONT_BOLD) for line in b["lines"]] for b in blocks)
         kept = ([line for line in block if line[0]] for block in lines)
-        pages.append({"blocks": [block for block in kept if block], "images": bool(page.get_images())})
+        pages.append(
+            {"blocks": [block for block in kept if block], "images": bool(page.get_images())}
+        )
     return {"pages": pages, "repaired": pdf.is_repaired}
 
 

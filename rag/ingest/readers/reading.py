@@ -26,9 +26,3 @@ class Reading:
 
 
 Reader = Callable[[Source], Reading]
-
-
-def some_of(items: Sequence[object], *, most: int = 10) -> str:
-    """List the first few items for a message."""
-    rest = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(map(str, items[:most])) + rest

@@ -1,0 +1,37 @@
+# Source this and call start_ollama: it serves a small model on a free loopback port until the
+# shell exits, and exports the variables that point the tests at it.
+
+start_ollama() {
+  local home="${XDG_CACHE_HOME:-$HOME/.cache}/throughline-ci" port weights
+  local ollama="$home/ollama/bin/ollama" model=smollm2-test
+  mkdir -p "$home"
+  if [ ! -x "$ollama" ]; then
+    command -v micromamba >/dev/null || { echo "Installing Ollama needs micromamba." >&2; return 1; }
+    micromamba create -y -q -p "$home/ollama" -c conda-forge 'ollama=0.24.0=cpu*'
+  fi
+
+  port=$(.venv/bin/python -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  export OLLAMA_HOST="127.0.0.1:$port"
+  OLLAMA_NO_CLOUD=1 OLLAMA_MODELS="$home/models" "$ollama" serve >"$home/ollama.log" 2>&1 &
+  trap "kill $!" EXIT
+  for _ in $(seq 60); do "$ollama" list >/dev/null 2>&1 && break || sleep 1; done
+
+  if ! "$ollama" show "$model" >/dev/null 2>&1; then
+    weights=$(.venv/bin/python -c 'from huggingface_hub import snapshot_download as get; import sys
+print(get("HuggingFaceTB/SmolLM2-360M-Instruct", allow_patterns=["*.json", "*.txt", "model.safetensors"], local_dir=sys.argv[1]))' "$home/weights")
+    # One thread: with two, generation crawls whenever another process has a core.
+    cat >"$home/Modelfile" <<MODELFILE
+FROM $weights
+TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
+"""
+PARAMETER stop <|im_end|>
+PARAMETER stop <|im_start|>
+PARAMETER num_thread 1
+MODELFILE
+    "$ollama" create "$model" -f "$home/Modelfile" >>"$home/ollama.log" 2>&1 ||
+      { tail "$home/ollama.log" >&2; return 1; }
+  fi
+  export THROUGHLINE_TEST_OLLAMA_URL="http://$OLLAMA_HOST" THROUGHLINE_TEST_OLLAMA_MODEL="$model"
+}

@@ -1,0 +1,63 @@
+"""The sliders that make a profile. Their values last from page to page."""
+
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from rag.core.profile import Profile
+
+
+class _Slider(NamedTuple):
+    field: str
+    label: str
+    low: Any
+    high: Any
+    step: Any
+    help: str
+
+
+_SLIDERS = (
+    _Slider("top_k", "Passages (top-k)", 1, 20, 1, "How many passages an answer may draw on."),
+    _Slider("dense_weight", "Dense weight", 0.0, 1.0, 0.05, "Likeness of meaning."),
+    _Slider("bm25_weight", "BM25 weight", 0.0, 1.0, 0.05, "Shared words."),
+    _Slider("graph_weight", "Graph weight", 0.0, 1.0, 0.05, "Entities that the question names."),
+    _Slider(
+        "floor",
+        "Floor",
+        0.0,
+        1.0,
+        0.01,
+        "A passage whose cosine is lower gets nothing from the dense lane. Other lanes can still "
+        "find it. 0 is off.",
+    ),
+    _Slider(
+        "gate",
+        "Gate",
+        0.0,
+        1.0,
+        0.01,
+        "The question is refused when the cross-encoder scores the best passages lower than this. "
+        "0 never refuses.",
+    ),
+)
+
+
+def profile_sliders(default: Profile) -> Profile:
+    """Draw the sliders in the sidebar, and return the profile that they describe."""
+    state = st.session_state
+    # Streamlit forgets a widget on a page that lacks it, so the values are kept apart.
+    kept = state.setdefault("slider_values", {})
+
+    def reset() -> None:
+        state.update({slider.field: getattr(default, slider.field) for slider in _SLIDERS})
+
+    with st.sidebar:
+        st.subheader("Retrieval", anchor=False)
+        for field, label, low, high, step, explanation in _SLIDERS:
+            initial = getattr(default, field)
+            state.setdefault(field, kept.get(field, initial))
+            kept[field] = st.slider(
+                label, low, max(high, initial), step=step, key=field, help=explanation
+            )
+        st.button("Reset", on_click=reset)
+    return default.replace(**kept)

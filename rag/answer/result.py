@@ -1,0 +1,39 @@
+"""An answer, with all that is needed to check it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from rag.core.documents import Passage
+from rag.retrieve.trace import Trace
+
+Mode = Literal["answer", "quote"]
+Layer = Literal["generated", "quoted", "refused"]
+
+REFUSAL = "I don't have that information in my knowledge base."
+
+
+@dataclass(frozen=True)
+class Source:
+    """A passage behind an answer, cited in it as [number]. `quotes` are offsets into its text."""
+
+    number: int
+    passage: Passage
+    cited: bool
+    quotes: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A reply to a question.
+
+    `layer` says how it was made, and `gate_score` how surely the documents hold the answer (None
+    where that could not be scored). `notes` tell the reader what was missing or went wrong.
+    """
+
+    question: str
+    text: str
+    layer: Layer
+    sources: tuple[Source, ...]
+    gate_score: float | None
+    notes: tuple[str, ...]
+    trace: Trace

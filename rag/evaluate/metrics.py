@@ -1,0 +1,28 @@
+"""Retrieval metrics for one question, as trec_eval defines them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from math import log2
+
+CUTOFFS = (1, 2, 5, 10)
+
+
+def measure(ranking: Sequence[str], relevance: Mapping[str, int]) -> dict[str, float]:
+    """Score a ranking of documents against their grades, of which one at least is above 0."""
+    gains = [max(0, relevance.get(document, 0)) for document in ranking]
+    ideal = sorted((grade for grade in relevance.values() if grade > 0), reverse=True)
+    found = {k: sum(gain > 0 for gain in gains[:k]) for k in CUTOFFS}
+    return {
+        **{f"recall@{k}": found[k] / len(ideal) for k in CUTOFFS},
+        **{f"precision@{k}": found[k] / k for k in CUTOFFS},
+        **{f"ndcg@{k}": _dcg(gains[:k]) / _dcg(ideal[:k]) for k in CUTOFFS},
+        "mrr": next((1 / rank for rank, gain in enumerate(gains, start=1) if gain > 0), 0.0),
+    }
+
+
+def mean(measures: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Average each metric over questions."""
+    return {name: sum(each[name] for each in measures) / len(measures) for name in measures[0]}
+
+
+def _dcg(gains: Iterable[int]) -> float:
+    return sum(gain / log2(rank + 1) for rank, gain in enumerate(gains, start=1))

@@ -1,0 +1,70 @@
+"""Searching or answering a whole file of questions."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from rag.core.documents import Progress
+from rag.core.errors import QueryError, ThroughlineError
+from rag.evaluate.questions import Question, read_questions
+from rag.serve import messages as m
+from rag.serve.service import Service
+from rag.serve.terminal import ProgressLine, say, warn
+
+_RUN_DEPTH = 10
+
+
+def answer_all(service: Service, queries: Path, options: dict[str, Any]) -> bool:
+    """Print a line of JSON for each question. Return whether none failed."""
+
+    def answer_one(each: Question) -> list[str]:
+        reply = service.ask(m.AskRequest(question=each.text, **options))
+        say(json.dumps({"_id": each.id, **reply.model_dump(mode="json")}))
+        return list(reply.warnings)
+
+    return _for_each(read_questions(queries), answer_one)
+
+
+def write_run(service: Service, queries: Path, run: Path, options: dict[str, Any]) -> bool:
+    """Write each question's best documents as a TREC run. Return whether none failed."""
+    questions = read_questions(queries)
+    options = options | {"top_k": options["top_k"] or _RUN_DEPTH}
+    if run.exists() and run.samefile(queries):
+        raise ThroughlineError(f"--run would overwrite the questions in {queries}.")
+    try:
+        out = run.open("w", encoding="utf-8")
+    except OSError as error:
+        raise ThroughlineError(f"Cannot write {run}: {error.strerror}.") from None
+
+    def search_one(each: Question) -> list[str]:
+        reply = service.search(m.SearchRequest(query=each.text, per_document=True, **options))
+        for rank, result in enumerate(reply.results, start=1):
+            # Readers of a run sort by score alone, so equal scores must not stay equal.
+            score = result.score - rank * 1e-6
+            out.write(
+                f"{_cell(each.id)} Q0 {_cell(result.document)} {rank} {score:.6f} throughline\n"
+            )
+        return list(reply.warnings)
+
+    with out:
+        return _for_each(questions, search_one)
+
+
+def _cell(name: str) -> str:
+    return "".join(quote(char) if char.isspace() else char for char in name)
+
+
+def _for_each(questions: list[Question], work: Callable[[Question], list[str]]) -> bool:
+    """Work through questions. One that cannot be searched fails the run but stops no other."""
+    progress, warnings, failed = ProgressLine(), [], False
+    for done, question in enumerate(questions):
+        progress(Progress(f"Question {done + 1} of {len(questions)}", done / len(questions)))
+        try:
+            warnings += work(question)
+        except QueryError as error:
+            warnings.append(f"Question {question.id}: {error}")
+            failed = True
+    warn(dict.fromkeys(warnings))
+    return not failed

@@ -1,0 +1,244 @@
+"""The `throughline` command. Exit 0; 1 when something failed; 2 for a wrong call."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+from pydantic_core import to_jsonable_python
+
+from rag.answer.result import Mode
+from rag.core.documents import DEFAULT_COLLECTION
+from rag.core.errors import QueryError, SettingsError, ThroughlineError
+from rag.core.paths import APP_FOLDER, default_config
+from rag.core.settings import CONFIG_VARIABLE, Settings
+from rag.serve import batch, terminal
+from rag.serve import messages as m
+from rag.serve.client import connect
+from rag.serve.service import Service
+from rag.serve.terminal import say, warn
+from rag.text.encoding import clean
+from rag.text.phrasing import counted
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+_profile = click.option("--profile", metavar="NAME", help="Rank under this profile.")
+_collection = click.option("--collection", metavar="NAME", help="Look in this collection only.")
+_queries = click.option("--queries", type=_FILE, help="A JSONL file of `_id` and `text`.")
+
+
+@dataclass(frozen=True)
+class _Globals:
+    db: Path | None
+    config: Path | None
+
+    def settings(self) -> Settings:
+        return Settings.load(self.config, db=self.db)
+
+    def connect(self) -> AbstractContextManager[Service]:
+        return connect(self.settings(), terminal.ProgressLine())
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ThroughlineError as error:
+            warn([f"Error: {error}"])
+            sys.exit(2 if isinstance(error, SettingsError | QueryError) else 1)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--db", type=_FILE, help="The database file.")
+@click.option("--config", type=_FILE, help="The settings file.")
+@click.version_option(package_name="throughline")
+@click.pass_context
+def main(context: click.Context, db: Path | None, config: Path | None) -> None:
+    """Ask questions of your own documents, and see why each passage was found."""
+    context.obj = _Globals(db, config)
+
+
+@main.command()
+@click.option("--port", type=click.IntRange(1, 65535), help="Listen here instead of on 8501.")
+@click.pass_obj
+def ui(app: _Globals, port: int | None) -> None:
+    """Run the app."""
+    os.environ["THROUGHLINE_STORE__PATH"] = str(app.settings().store.path)
+    if config := app.config or os.environ.get(CONFIG_VARIABLE) or default_config():
+        os.environ[CONFIG_VARIABLE] = str(Path(config).resolve())
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP_FOLDER / "app.py")]
+    os.execv(sys.executable, command + ([f"--server.port={port}"] if port else []))
+
+
+@main.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.option("--collection", default=DEFAULT_COLLECTION, metavar="NAME", help="Where to put them.")
+@click.option("--kind", help="What the collection holds: documents, products, faq, …")
+@click.option("--password", help="The password of protected PDF files.")
+@_json
+@click.pass_obj
+def ingest(app: _Globals, /, paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
+    """Add files and folders, or update them."""
+    request = m.IngestRequest(
+        paths=[str(path.expanduser().absolute()) for path in paths], **options
+    )
+    with app.connect() as service:
+        reply = service.ingest(request)
+    _print(reply, as_json, terminal.show_ingest)
+    warn(
+        f"{f.path}: {f.message}" if f.status == "partial" else f.message
+        for f in reply.files
+        if f.message
+    )
+    sys.exit(0 if reply.ok else 1)
+
+
+@main.command()
+@click.argument("query", required=False)
+@click.option("-k", "top_k", type=click.IntRange(1, 1000), help="How many results.")
+@_profile
+@_collection
+@_queries
+@click.option("--run", type=_FILE, help="Write the documents found for --queries as a TREC run.")
+@_json
+@click.pass_obj
+def search(
+    app: _Globals,
+    /,
+    query: str | None,
+    queries: Path | None,
+    run: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Find passages, with the reasons."""
+    if (query is None) == (queries is None) or (queries is None) != (run is None):
+        raise click.UsageError("Give a QUERY, or both --queries and --run.")
+    with app.connect() as service:
+        if query is not None:
+            reply = service.search(m.SearchRequest(query=clean(query), **options))
+            _print(reply, as_json, terminal.show_search)
+            warn(reply.warnings)
+        elif queries and run:
+            sys.exit(0 if batch.write_run(service, queries, run, options) else 1)
+
+
+@main.command()
+@click.argument("question", required=False)
+@click.option("--mode", type=click.Choice(get_args(Mode)), default="answer", help="How to reply.")
+@_profile
+@_collection
+@_queries
+@_json
+@click.pass_obj
+def ask(
+    app: _Globals, /, question: str | None, queries: Path | None, as_json: bool, **options: Any
+) -> None:
+    """Answer a question with citations."""
+    if (question is None) == (queries is None) or (queries and not as_json):
+        raise click.UsageError("Give a QUESTION, or both --queries and --json.")
+    with app.connect() as service:
+        if question is not None:
+            reply = service.ask(m.AskRequest(question=clean(question), **options))
+            _print(reply, as_json, terminal.show_answer)
+            warn(reply.warnings)
+        elif queries:
+            sys.exit(0 if batch.answer_all(service, queries, options) else 1)
+
+
+@main.command("list")
+@_json
+@click.pass_obj
+def list_files(app: _Globals, as_json: bool) -> None:
+    """List the ingested files."""
+    with app.connect() as service:
+        _print(service.files(), as_json, terminal.show_files)
+
+
+@main.command()
+@click.argument("name")
+@_collection
+@_json
+@click.pass_obj
+def show(app: _Globals, name: str, collection: str | None, as_json: bool) -> None:
+    """Print the indexed text of a file or a record."""
+    with app.connect() as service:
+        _print(service.show(_named(name, collection)), as_json, terminal.show_documents)
+
+
+@main.command()
+@click.argument("name")
+@_collection
+@_json
+@click.pass_obj
+def delete(app: _Globals, name: str, collection: str | None, as_json: bool) -> None:
+    """Remove a file or a record from the knowledge base."""
+    with app.connect() as service:
+        reply = service.delete(_named(name, collection))
+    _print(reply, as_json, lambda _: say(f"Deleted {name}: {counted(reply.deleted, 'document')}."))
+
+
+@main.command()
+@_json
+@click.pass_obj
+def stats(app: _Globals, as_json: bool) -> None:
+    """Count what the knowledge base holds."""
+    with app.connect() as service:
+        _print(service.stats(), as_json, terminal.show_stats)
+
+
+@main.command()
+@click.argument("folder", type=click.Path(path_type=Path))
+@_profile
+@_collection
+@_json
+@click.pass_obj
+def evaluate(app: _Globals, /, folder: Path, as_json: bool, **options: Any) -> None:
+    """Score a BEIR folder's questions against what is ingested."""
+    with app.connect() as service:
+        reply = service.evaluate(m.EvaluateRequest(folder=str(folder.absolute()), **options))
+    _print(reply, as_json, terminal.show_evaluation)
+    warn(reply.warnings)
+
+
+@main.command()
+@click.pass_obj
+def reembed(app: _Globals) -> None:
+    """Switch the file to the embedding model that the settings name."""
+    from rag.workbench import Workbench
+
+    settings = app.settings()
+    warn(Workbench.reembed(settings, on_progress=terminal.ProgressLine()))
+    say(f"{settings.store.path} is embedded with {settings.embedding.model}.")
+
+
+@main.command()
+@_json
+@click.pass_obj
+def doctor(app: _Globals, as_json: bool) -> None:
+    """Check the database, the models and Ollama, downloading models if need be."""
+    from rag.serve.doctor import examine
+
+    findings = list(examine(app.settings()))
+    lines = (f"{finding.status:<9}{finding.name:<15}{finding.detail}" for finding in findings)
+    _print({"checks": findings}, as_json, lambda _: say("\n".join(lines)))
+    sys.exit(1 if any(finding.status == "failed" for finding in findings) else 0)
+
+
+def _print(reply: Any, as_json: bool, show_plainly: Callable[[Any], None]) -> None:
+    if as_json:
+        say(json.dumps(to_jsonable_python(reply)))
+    else:
+        show_plainly(reply)
+
+
+def _named(name: str, collection: str | None) -> m.NameRequest:
+    """A path that starts from the working folder means nothing to an app that runs elsewhere."""
+    is_from_here = name.startswith(("./", "../", "~"))
+    full = Path(name).expanduser().resolve().as_posix() if is_from_here else name
+    return m.NameRequest(name=clean(full), collection=collection)

@@ -1,0 +1,88 @@
+"""Reaching a knowledge base: directly, or through the app while that holds the file."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, cast, get_type_hints
+
+from pydantic import TypeAdapter
+
+from rag.core import errors
+from rag.core.documents import OnProgress
+from rag.core.settings import Settings
+from rag.serve import address
+from rag.serve.messages import HealthReply, Request
+from rag.serve.service import Service
+
+_POLL_SECONDS = 0.5
+
+
+@contextmanager
+def connect(settings: Settings, on_progress: OnProgress) -> Iterator[Service]:
+    """Give the operations on the settings' database, wherever it is open."""
+    path = settings.store.path
+    if url := address.look_up(path):
+        import httpx
+
+        with httpx.Client(base_url=url, timeout=None, trust_env=False) as http:
+            remote = _Remote(http, on_progress)
+            if (health := remote.health()) and health.database == str(path):
+                yield cast(Service, remote)
+                return
+    from rag.workbench import Workbench
+
+    with Workbench(settings) as workbench:
+        yield Service(workbench, on_progress)
+
+
+class _Remote:
+    """Has the methods of a Service, and runs each through the app's API."""
+
+    def __init__(self, http: Any, on_progress: OnProgress) -> None:
+        self._http = http
+        self._on_progress = on_progress
+
+    def __getattr__(self, name: str) -> Any:
+        return partial(self._call, name)
+
+    def health(self) -> HealthReply | None:
+        import httpx
+
+        try:
+            return HealthReply.model_validate_json(self._http.get("/health", timeout=10).content)
+        except (httpx.HTTPError, ValueError):
+            return None
+
+    def _call(self, name: str, request: Request | None = None) -> Any:
+        import httpx
+
+        done = threading.Event()
+        watcher = threading.Thread(target=self._watch, args=[done], daemon=True)
+        watcher.start()
+        try:
+            body = request.model_dump(mode="json") if request else None
+            response = self._http.request("POST" if request else "GET", f"/{name}", json=body)
+        except httpx.HTTPError as error:
+            raise errors.StoreError(f"The app stopped answering: {error}. Try again.") from None
+        finally:
+            done.set()
+            watcher.join()
+        if response.is_error:
+            raise _error_of(response)
+        reply = get_type_hints(getattr(Service, name))["return"]
+        return TypeAdapter(reply).validate_json(response.content)
+
+    def _watch(self, done: threading.Event) -> None:
+        while not done.wait(_POLL_SECONDS):
+            if (health := self.health()) and health.progress:
+                self._on_progress(health.progress)
+
+
+def _error_of(response: Any) -> errors.ThroughlineError:
+    try:
+        error = response.json()["error"]
+    except (ValueError, KeyError):
+        return errors.ThroughlineError(f"The app answered {response.status_code}. See its log.")
+    kind: type[errors.ThroughlineError] = getattr(errors, error["type"], errors.ThroughlineError)
+    return kind(error["message"])

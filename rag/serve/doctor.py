@@ -1,0 +1,68 @@
+"""Checking each thing that Throughline depends on."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from rag.core.documents import ignore_progress
+from rag.core.errors import ThroughlineError
+from rag.core.settings import Settings
+from rag.models.cross_encoder import CrossEncoder
+from rag.models.embedder import load_embedder
+from rag.models.llm import Llm
+from rag.serve.client import connect
+from rag.text.phrasing import counted
+from store.hnsw import connect_with_vss
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One check's outcome. `warning` marks what Throughline can work without."""
+
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    """Try each part for real. This downloads the models that are not on disk yet."""
+    checks: dict[str, Callable[[Settings], str]] = {
+        "database": _database,
+        "vss": _vss,
+        "embedder": _embedder,
+        "cross-encoder": _cross_encoder,
+        "ollama": _ollama,
+    }
+    for name, check in checks.items():
+        try:
+            yield Finding(name, "ok", check(settings))
+        except ThroughlineError as error:
+            yield Finding(name, "warning" if check is _ollama else "failed", str(error))
+
+
+def _database(settings: Settings) -> str:
+    if not settings.store.path.exists():
+        return f"{settings.store.path} will be created on first use"
+    with connect(settings, ignore_progress) as service:
+        return f"{settings.store.path} holds {counted(service.stats().documents, 'document')}"
+
+
+def _vss(_: Settings) -> str:
+    connect_with_vss().close()
+    return "DuckDB's vector extension loads"
+
+
+def _embedder(settings: Settings) -> str:
+    embedder = load_embedder(settings.embedding)
+    dimension = len(embedder.embed_query("Is it working?"))
+    return f"{embedder.model.name}: {dimension} dimensions, {embedder.window} tokens a chunk"
+
+
+def _cross_encoder(settings: Settings) -> str:
+    CrossEncoder(settings.cross_encoder).score("Is it working?", ["It is."])
+    return settings.cross_encoder.model
+
+
+def _ollama(settings: Settings) -> str:
+    Llm(settings.llm).check()
+    return f"{settings.llm.model} at {settings.llm.base_url}"

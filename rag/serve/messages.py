@@ -1,0 +1,175 @@
+"""What the command line and the API take and give. Scripts depend on these keys."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rag.answer.result import Answer, Layer, Mode
+from rag.core.documents import DEFAULT_COLLECTION, Passage, Progress, StoredDocument, StoredFile
+from rag.ingest.report import FileReport
+from rag.retrieve.trace import Candidate, Hop, LaneScore
+
+
+class Request(BaseModel):
+    """A request. An unknown key is an error, so that a typo is never ignored."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Scoped(Request):
+    """A request that is ranked under a profile, in one collection or in all."""
+
+    profile: str | None = None
+    collection: str | None = None
+
+
+class SearchRequest(Scoped):
+    """Find passages. With `per_document`, a document is listed once, by its best passage."""
+
+    query: str
+    top_k: int | None = Field(None, ge=1, le=1000)
+    per_document: bool = False
+
+
+class AskRequest(Scoped):
+    """Answer a question."""
+
+    question: str
+    mode: Mode = "answer"
+
+
+class EvaluateRequest(Scoped):
+    """Score a BEIR folder's questions."""
+
+    folder: str
+
+
+class IngestRequest(Request):
+    """Ingest files and folders of the machine that the app runs on."""
+
+    paths: list[str] = Field(min_length=1)
+    collection: str = DEFAULT_COLLECTION
+    kind: str | None = None
+    password: str | None = None
+
+
+class NameRequest(Request):
+    """Name a file or a record."""
+
+    name: str
+    collection: str | None = None
+
+
+class Located(BaseModel):
+    """A passage and where it stands. `start` and `end` are offsets into the document's text."""
+
+    document: str
+    text: str
+    title: str
+    collection: str
+    headings: tuple[str, ...]
+    page: int | None
+    start: int
+    end: int
+
+    @classmethod
+    def at(cls, passage: Passage, **more: Any) -> Self:
+        """Build from a passage and the subclass's own fields."""
+        return cls(**{name: getattr(passage, name) for name in Located.model_fields}, **more)
+
+
+class Result(Located):
+    """A search result. `path` names the entities that led to it, by a chain or the graph lane."""
+
+    score: float
+    lanes: dict[str, LaneScore]
+    lift: float
+    path: tuple[str, ...]
+    chain: tuple[Hop, ...]
+    matched_terms: tuple[str, ...]
+
+    @classmethod
+    def of(cls, candidate: Candidate) -> Self:
+        """Describe a candidate."""
+        own = cls.model_fields.keys() - Located.model_fields.keys()
+        return cls.at(candidate.passage, **{name: getattr(candidate, name) for name in own})
+
+
+class SearchReply(BaseModel):
+    """The best passages, and the entities that the query names."""
+
+    results: list[Result]
+    entities: tuple[str, ...]
+    timings_ms: dict[str, float]
+    warnings: tuple[str, ...]
+
+
+class Cited(Located):
+    """A source of an answer, cited in it as [number]."""
+
+    number: int
+    cited: bool
+
+
+class AskReply(BaseModel):
+    """An answer and its sources."""
+
+    answer: str
+    layer: Layer
+    sources: list[Cited]
+    gate_score: float | None
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(cls, answer: Answer) -> Self:
+        """Describe an answer."""
+        return cls(
+            answer=answer.text,
+            layer=answer.layer,
+            sources=[Cited.at(s.passage, number=s.number, cited=s.cited) for s in answer.sources],
+            gate_score=answer.gate_score,
+            warnings=answer.notes,
+        )
+
+
+class EvaluateReply(BaseModel):
+    """Mean metrics over `questions` labelled questions, overall and for each lane alone."""
+
+    questions: int
+    metrics: dict[str, float]
+    lanes: dict[str, dict[str, float]]
+    warnings: tuple[str, ...]
+
+
+class IngestReply(BaseModel):
+    """What became of each file."""
+
+    ok: bool
+    files: tuple[FileReport, ...]
+    seconds: float
+
+
+class ListReply(BaseModel):
+    """The ingested files."""
+
+    files: list[StoredFile]
+
+
+class ShowReply(BaseModel):
+    """The indexed text of a record, or of each document in a file."""
+
+    documents: list[StoredDocument]
+
+
+class DeleteReply(BaseModel):
+    """How many documents were deleted."""
+
+    deleted: int
+
+
+class HealthReply(BaseModel):
+    """Which file the app holds, and how far any long request has come."""
+
+    status: str
+    database: str
+    progress: Progress | None

@@ -1,0 +1,66 @@
+"""The operations behind the command line and the API, which are both thin skins on this."""
+
+from typing import TYPE_CHECKING
+
+from rag.core.documents import OnProgress, Stats
+from rag.serve import messages as m
+
+if TYPE_CHECKING:
+    from rag.workbench import Workbench
+
+OPERATIONS = ("search", "ask", "ingest", "files", "show", "delete", "stats", "evaluate")
+
+
+class Service:
+    """Each operation is the route /api/<its name>: a POST if it takes a request, else a GET."""
+
+    def __init__(self, workbench: "Workbench", on_progress: OnProgress) -> None:
+        self._workbench = workbench
+        self._on_progress = on_progress
+
+    def search(self, request: m.SearchRequest) -> m.SearchReply:
+        """Find the passages that bear on a query, with the reasons."""
+        profile = self._workbench.profile(request.profile, top_k=request.top_k)
+        if request.per_document:
+            profile = profile.replace(per_document=True)
+        trace = self._workbench.search(
+            request.query, profile=profile, collection=request.collection
+        )
+        return m.SearchReply(
+            results=[m.Result.of(candidate) for candidate in trace.results],
+            entities=trace.entities,
+            timings_ms=trace.timings_ms,
+            warnings=trace.warnings,
+        )
+
+    def ask(self, request: m.AskRequest) -> m.AskReply:
+        """Answer a question with citations, or refuse."""
+        return m.AskReply.of(self._workbench.ask(**request.model_dump()))
+
+    def ingest(self, request: m.IngestRequest) -> m.IngestReply:
+        """Ingest files and folders."""
+        report = self._workbench.ingest(**request.model_dump(), on_progress=self._on_progress)
+        return m.IngestReply(ok=report.ok, files=report.files, seconds=report.seconds)
+
+    def files(self) -> m.ListReply:
+        """List the ingested files."""
+        return m.ListReply(files=self._workbench.files())
+
+    def show(self, request: m.NameRequest) -> m.ShowReply:
+        """Return the indexed text of a file or a record."""
+        return m.ShowReply(documents=self._workbench.show(**request.model_dump()))
+
+    def delete(self, request: m.NameRequest) -> m.DeleteReply:
+        """Delete a file or a record."""
+        return m.DeleteReply(deleted=self._workbench.delete(**request.model_dump()))
+
+    def stats(self) -> Stats:
+        """Count what the knowledge base holds."""
+        return self._workbench.stats()
+
+    def evaluate(self, request: m.EvaluateRequest) -> m.EvaluateReply:
+        """Score a BEIR folder's questions against what is ingested."""
+        run = self._workbench.evaluate(**request.model_dump(), on_progress=self._on_progress)
+        return m.EvaluateReply(
+            questions=len(run.results), metrics=run.metrics, lanes=run.lanes, warnings=run.warnings
+        )

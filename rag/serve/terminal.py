@@ -1,0 +1,124 @@
+"""How replies look in a terminal. Results go to standard output, all else to standard error."""
+
+import re
+import shutil
+import sys
+import textwrap
+import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import asdict
+
+import click
+
+from rag.core.documents import Progress, Stats, context_of
+from rag.serve import messages as m
+from rag.text.phrasing import counted, excerpt
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a document must not steer the terminal
+_SHOWN_METRICS = ("recall@2", "recall@5", "recall@10", "precision@5", "mrr", "ndcg@10")
+_SECONDS_BETWEEN_LINES = 5
+
+
+def say(text: str = "") -> None:
+    """Print a result."""
+    _clear_progress()
+    click.echo(_CONTROL.sub("", text))
+
+
+def warn(warnings: Iterable[str]) -> None:
+    """Print warnings."""
+    for warning in warnings:
+        _clear_progress()
+        click.echo(_CONTROL.sub("", warning), err=True)
+
+
+class ProgressLine:
+    """Shows progress on one line of a terminal, or as a line every few seconds in a log."""
+
+    def __init__(self) -> None:
+        self._shown_at = -float(_SECONDS_BETWEEN_LINES)
+
+    def __call__(self, progress: Progress) -> None:
+        """Show how far the work has come."""
+        line = _CONTROL.sub("", f"{progress.fraction:4.0%} {progress.message}")
+        if sys.stderr.isatty():
+            click.echo(
+                f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}", nl=False, err=True
+            )
+        elif time.monotonic() - self._shown_at >= _SECONDS_BETWEEN_LINES:
+            self._shown_at = time.monotonic()
+            click.echo(line, err=True)
+
+
+def show_search(reply: m.SearchReply) -> None:
+    """Print each result with its reasons."""
+    for rank, result in enumerate(reply.results, start=1):
+        shares = [f"{name} {lane.share:.2f}" for name, lane in result.lanes.items()]
+        shares += [f"chain {result.lift:.2f}"] if result.lift else []
+        via = f", via {' > '.join(result.path)}" if result.path else ""
+        say(f"{rank}. {_place(result)}\n   {result.score:.2f} = {' + '.join(shares)}{via}")
+        say(textwrap.indent(textwrap.fill(excerpt(result.text, 280), 96), "   ") + "\n")
+    if not reply.results:
+        warn(["Nothing was found."])
+
+
+def show_answer(reply: m.AskReply) -> None:
+    """Print an answer and its sources."""
+    say(reply.answer + ("\n" if reply.sources else ""))
+    for source in reply.sources:
+        say(f"[{source.number}] {_place(source)}")
+
+
+def show_ingest(reply: m.IngestReply) -> None:
+    """Print a line for each file, and the totals."""
+    for file in reply.files:
+        counts = f"  {_counts(file.documents, file.chunks)}" if file.chunks else ""
+        say(f"{file.status:<10}{file.path}{counts}")
+    totals = Counter(file.status for file in reply.files)
+    say(f"{', '.join(f'{n} {status}' for status, n in totals.items())} in {reply.seconds:.1f} s")
+
+
+def show_files(reply: m.ListReply) -> None:
+    """Print a line for each stored file."""
+    for file in reply.files:
+        say(f"{file.location}  in {file.collection}: {_counts(file.documents, file.chunks)}")
+
+
+def show_documents(reply: m.ShowReply) -> None:
+    """Print indexed text. A record's title is indexed too, so it comes first."""
+    for document in reply.documents:
+        if len(reply.documents) > 1:
+            say(f"--- {document.name}")
+        has_title = document.title and not document.location.endswith(document.name)
+        say(f"{document.title}\n\n{document.text}" if has_title else document.text)
+
+
+def show_stats(stats: Stats) -> None:
+    """Print the totals."""
+    collections = ", ".join(f"{name} ({count})" for name, count in stats.collections.items())
+    for name, value in (asdict(stats) | {"collections": collections}).items():
+        say(f"{name.replace('_', ' '):<17}{'none' if value in (None, '') else value}")
+
+
+def show_evaluation(reply: m.EvaluateReply) -> None:
+    """Print the main metrics, overall and for each lane alone."""
+    say(f"{reply.questions} questions".ljust(16) + "".join(f"{n:>13}" for n in _SHOWN_METRICS))
+    rows = {"profile": reply.metrics} | {f"{name} alone": row for name, row in reply.lanes.items()}
+    for name, metrics in rows.items():
+        say(name.ljust(16) + "".join(f"{metrics[metric]:>13.3f}" for metric in _SHOWN_METRICS))
+
+
+def _counts(documents: int, chunks: int) -> str:
+    return f"{counted(documents, 'document')}, {counted(chunks, 'chunk')}"
+
+
+def _place(passage: m.Located) -> str:
+    page = f", page {passage.page}" if passage.page else ""
+    context = context_of(passage.title, passage.headings)
+    return f"{passage.document}{page}" + (f" ({context})" if context else "")
+
+
+def _clear_progress() -> None:
+    if sys.stderr.isatty():
+        click.echo("\r\x1b[K", nl=False, err=True)

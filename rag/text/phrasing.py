@@ -1,0 +1,20 @@
+"""Small helps for messages to the user."""
+
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str) -> str:
+    """Give a number with its noun, which must take -s in the plural."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def excerpt(text: str, most: int) -> str:
+    """Put a text on one line, cut to a length."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most - 1].rstrip() + "…"
+
+
+def some_of(items: Sequence[object], *, most: int = 10) -> str:
+    """List the first few items for a message."""
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(map(str, items[:most])) + rest

@@ -1,0 +1,207 @@
+"""The Workbench: one open knowledge base. It wires the parts together and holds no logic."""
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Self
+
+from rag.answer.answering import Answerer, ignore_text
+from rag.answer.result import Answer, Mode
+from rag.conversation import history
+from rag.core.conversations import Conversation
+from rag.core.documents import (
+    DEFAULT_COLLECTION,
+    OnProgress,
+    Stats,
+    StoredDocument,
+    StoredFile,
+    ignore_progress,
+)
+from rag.core.graph import Entity, Subgraph
+from rag.core.profile import Profile, named_profile
+from rag.core.settings import Settings
+from rag.evaluate.questions import read_beir
+from rag.evaluate.run import Evaluation, evaluate
+from rag.graph import explore
+from rag.graph.linking import refresh_graph
+from rag.ingest import embedding, library, sources
+from rag.ingest.indexing import Indexer
+from rag.ingest.pipeline import Ingestion
+from rag.ingest.report import IngestReport
+from rag.models.cross_encoder import CrossEncoder
+from rag.models.embedder import load_embedder
+from rag.models.lazy import Lazy
+from rag.models.llm import Llm
+from rag.retrieve.ranking import rank
+from rag.retrieve.retriever import Retriever
+from rag.retrieve.trace import Trace
+from rag.retrieve.view import View
+from store import corpus, files
+from store.database import Database
+
+
+class Workbench:
+    """A knowledge base in one DuckDB file. Threads may share it; models load on first use.
+
+    With no settings, it reads config.toml and the environment. `db` overrides the file to open.
+    """
+
+    def __init__(self, settings: Settings | None = None, *, db: str | Path | None = None) -> None:
+        settings = settings or Settings.load()
+        self.settings = settings = settings.replace(store={"path": db}) if db else settings
+        self._database = Database(settings.store.path)
+        self._changing = threading.Lock()
+        self._embedder = Lazy(lambda: load_embedder(settings.embedding))
+        self._retriever = Retriever(self._database, self._embedder, settings.vectors)
+        self._answerer = Answerer(CrossEncoder(settings.cross_encoder), Llm(settings.llm))
+        try:
+            embedding.check_model(self._database, settings.embedding)
+            refresh_graph(self._database)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release the file."""
+        self._retriever.close()
+        self._database.close()
+
+    @staticmethod
+    def reembed(settings: Settings, *, on_progress: OnProgress = ignore_progress) -> list[str]:
+        """Switch a file that is not open to the embedding model of `settings`; return warnings."""
+        return embedding.reembed(settings, on_progress)
+
+    def ingest(
+        self,
+        paths: str | Path | Iterable[str | Path],
+        *,
+        collection: str = DEFAULT_COLLECTION,
+        kind: str | None = None,
+        password: str | None = None,
+        on_progress: OnProgress = ignore_progress,
+    ) -> IngestReport:
+        """Ingest files and folders. A bad file is reported, not raised."""
+        found = sources.from_paths([paths] if isinstance(paths, str | Path) else paths, collection)
+        return self._ingest(found, kind, password, on_progress)
+
+    def upload(
+        self,
+        contents: Iterable[tuple[str, bytes]],
+        *,
+        collection: str = DEFAULT_COLLECTION,
+        password: str | None = None,
+        replace: bool = False,
+        on_progress: OnProgress = ignore_progress,
+    ) -> IngestReport:
+        """Ingest pairs of name and bytes. A name in use gets a number, unless `replace` is set."""
+        found = sources.from_uploads(self._database, contents, collection, replace=replace)
+        return self._ingest(found, None, password, on_progress)
+
+    def files(self) -> list[StoredFile]:
+        """List the ingested files."""
+        with self._database.read() as cursor:
+            return files.listing(cursor)
+
+    def show(self, name: str, *, collection: str | None = None) -> list[StoredDocument]:
+        """Return the indexed text of a record, or of each document in a file."""
+        return library.show(self._database, name, collection)
+
+    def delete(self, name: str, *, collection: str | None = None) -> int:
+        """Delete a record or a file, and return how many documents went."""
+        with self._changing:
+            return library.delete(self._database, name, collection)
+
+    def stats(self) -> Stats:
+        """Count what the knowledge base holds."""
+        with self._database.read() as cursor:
+            return corpus.stats(cursor)
+
+    def profile(self, profile: Profile | str | None = None, *, top_k: int | None = None) -> Profile:
+        """Return a profile by name; None means the settings' own."""
+        if not isinstance(profile, Profile):
+            profile = named_profile(profile or "default", self.settings.search)
+        return profile if top_k is None else profile.replace(top_k=top_k)
+
+    def gather(self, query: str, *, collection: str | None = None) -> View:
+        """Embed a question once, to `rank` it under any number of profiles."""
+        return self._retriever.gather(query, collection)
+
+    def rank(self, view: View, profile: Profile | str | None = None) -> Trace:
+        """Rank what `gather` returned, with no embedding."""
+        return rank(view, self.profile(profile))
+
+    def search(
+        self,
+        query: str,
+        *,
+        top_k: int | None = None,
+        profile: Profile | str | None = None,
+        collection: str | None = None,
+    ) -> Trace:
+        """Find the passages that bear on a question, with the reasons."""
+        chosen = self.profile(profile, top_k=top_k)
+        return rank(self.gather(query, collection=collection), chosen)
+
+    def ask(
+        self,
+        question: str,
+        *,
+        mode: Mode = "answer",
+        profile: Profile | str | None = None,
+        collection: str | None = None,
+        on_text: Callable[[str], None] = ignore_text,
+    ) -> Answer:
+        """Answer with citations, or refuse. `on_text` gets a generated answer as it is written."""
+        trace = self.search(question, profile=profile, collection=collection)
+        return self._answerer.answer(trace, mode, on_text)
+
+    def record(self, answer: Answer, *, conversation: int | None = None) -> int:
+        """Store a question and its answer in a conversation, or a new one; return its id."""
+        return history.record(self._database, answer, conversation)
+
+    def conversations(self) -> list[Conversation]:
+        """List conversations, newest first."""
+        return history.listing(self._database)
+
+    def answers(self, conversation: int) -> list[Answer]:
+        """Return a conversation's turns, oldest first."""
+        return history.answers(self._database, conversation)
+
+    def entities(self, text: str = "", *, limit: int = 20) -> list[Entity]:
+        """Find entities by part of a name; with no text, return the most mentioned."""
+        return explore.find_entities(self._database, text, limit)
+
+    def neighbourhood(self, entity: str, *, depth: int = 1, limit: int = 60) -> Subgraph:
+        """Return an entity with its neighbours, up to `depth` edges away."""
+        return explore.neighbourhood(self._database, entity, depth, limit)
+
+    def evaluate(
+        self,
+        folder: str | Path,
+        *,
+        profile: Profile | str | None = None,
+        collection: str | None = None,
+        on_progress: OnProgress = ignore_progress,
+    ) -> Evaluation:
+        """Score a BEIR folder's questions against what is ingested."""
+        questions = read_beir(Path(folder).expanduser())
+        return evaluate(self._retriever, questions, self.profile(profile), collection, on_progress)
+
+    def _ingest(
+        self,
+        incoming: Sequence[sources.Incoming],
+        kind: str | None,
+        password: str | None,
+        on_progress: OnProgress,
+    ) -> IngestReport:
+        settings = self.settings.ingest
+        indexer = Indexer(self._embedder(), settings)
+        ingestion = Ingestion(self._database, indexer, settings, kind, password, on_progress)
+        with self._changing:
+            return ingestion.run(incoming)

@@ -1,0 +1,117 @@
+import json
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.files import write
+
+NASTY = (
+    "![x](http://127.0.0.1:{port}/a.png) <img src='http://127.0.0.1:{port}/b.png'> "
+    "<b>bold</b> costs $5 and $6"
+)
+
+
+def go(page, name):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
+
+
+def ask(page, question):
+    page.get_by_placeholder("Ask your documents").fill(question)
+    page.keyboard.press("Enter")
+
+
+def drawn_nodes(page, expected):
+    network = page.locator(".network")
+    expect(network).to_have_attribute("data-drawn", re.compile(re.escape(expected)))
+    return json.loads(network.get_attribute("data-drawn"))
+
+
+def test_from_the_demo_to_a_cited_answer_the_graph_and_an_evaluation(page):
+    page.goto("/")
+    page.get_by_role("button", name="Load the demo").click()
+    ask(page, "Where did the leader of Project Kestrel earn her doctorate?")
+    sources = page.locator(".tl-source summary")
+    expect(sources).to_have_text(
+        [re.compile(r"\[1\].*kestrel.md"), re.compile(r"\[2\].*ingrid-solvang.md")]
+    )
+    expect(page.locator(".tl-answer")).to_contain_text(
+        re.compile(r"Ingrid Solvang leads the project\. \[1\].*Nordvarre.*\[2\]", re.DOTALL)
+    )
+    expect(page.get_by_text("ollama pull")).to_be_visible()
+    sources.last.click()
+    expect(page.locator(".tl-source mark").last).to_contain_text("University of Nordvarre")
+    expect(page.get_by_role("columnheader", name="BM25")).to_be_attached()
+
+    page.get_by_role("slider", name="Passages (top-k)").press("ArrowLeft")
+    expect(page.get_by_text("The sliders have moved")).to_be_visible()
+    ask(page, "What is the capital of Peru?")
+    expect(page.locator(".tl-answer").last).to_have_text(
+        "I don't have that information in my knowledge base."
+    )
+
+    go(page, "Graph Explorer")
+    page.get_by_label("Find an entity").fill("kestrel")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Project Kestrel has")).to_be_visible()
+    page.locator(".network").click(position=drawn_nodes(page, "HT-1500")["Ingrid Solvang"])
+    assert "Ingrid Solvang" in drawn_nodes(page, "University of Nordvarre")
+
+    go(page, "Evaluation")
+    page.get_by_role("button", name="Run the evaluation").click()
+    expect(page.get_by_test_id("stMetricLabel")).to_have_text(
+        ["Recall@5", "Precision@5", "MRR", "nDCG@5"]
+    )
+    expect(page.get_by_role("gridcell", name="Graph alone")).to_be_attached()
+
+    go(page, "Chat")
+    expect(page.locator(".tl-answer")).to_have_count(2)
+
+
+def test_files_are_uploaded_added_by_folder_and_deleted(page, tmp_path):
+    def upload(*paths):
+        page.locator("input[type=file]").set_input_files(paths)
+        expect(page.get_by_text(paths[-1].name).first).to_be_visible()
+
+    page.goto("/ingest")
+    upload(write(tmp_path, "a.txt", "First text."), write(tmp_path, "bad.pdf", "no"))
+    page.get_by_role("button", name="Add files", exact=True).last.click()
+    expect(page.get_by_text("1 added, 1 failed")).to_be_visible()
+    expect(page.get_by_role("alert").filter(has_text="bad.pdf is damaged")).to_be_visible()
+
+    upload(write(tmp_path, "a.txt", "Second text."))
+    page.get_by_text("Replace", exact=True).click()
+    page.get_by_role("button", name="Add files", exact=True).last.click()
+    expect(page.get_by_text("1 updated")).to_be_visible()
+
+    page.get_by_role("tab", name="Folder").click()
+    page.get_by_label("A folder or file on this computer").fill(
+        str(write(tmp_path, "in/b.md", "B.").parent)
+    )
+    page.get_by_role("button", name="Add folder").click()
+    expect(page.get_by_text("2 files, 2 documents")).to_be_visible()
+
+    expect(page.get_by_role("gridcell", name="b.md", exact=True)).to_be_attached()
+    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 52}, delay=100)
+    expect(page.get_by_text("Second text.")).to_be_visible()
+    page.get_by_role("button", name="Delete 1 file").click()
+    page.get_by_role("button", name="Yes, delete").click()
+    expect(page.get_by_text("1 file, 1 document")).to_be_visible()
+
+
+def test_text_from_documents_users_and_models_stays_text(page, tmp_path, fake_ollama):
+    nasty = NASTY.format(port=fake_ollama.server_port)
+    title = "<img src=x> $a$ href Pump"
+    record = json.dumps({"_id": nasty, "title": title, "text": f"The Acme Pump {nasty}."})
+    fake_ollama.status, fake_ollama.pieces = 200, [nasty, " [1]"]
+    page.goto("/ingest")
+    page.request.post("/api/ingest", data={"paths": [str(write(tmp_path, "a.jsonl", record))]})
+    go(page, "Chat")
+    ask(page, f"What does the Acme Pump cost? {nasty}")
+    page.locator(".tl-source summary").click()
+    for place in (".tl-answer", ".tl-passage", ".tl-source summary", "[data-testid=stChatMessage]"):
+        expect(page.locator(place).first).to_contain_text(nasty)
+    expect(page.get_by_test_id("stMain").locator("img, b, .katex")).to_have_count(0)
+    go(page, "Graph Explorer")
+    assert title in drawn_nodes(page, "Acme Pump")
+    expect(page.get_by_test_id("stMain").locator("img, .katex")).to_have_count(0)

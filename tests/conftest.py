@@ -1,0 +1,75 @@
+import os
+import shutil
+import socket
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from rag import Settings, Workbench
+from rag.core.paths import DEMO_FOLDER
+from tests.support.servers import FakeOllama
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def dead_url(tmp_path_factory):
+    """Keep the user's settings and Ollama out of the tests: this address refuses connections."""
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
+        for name in [
+            name for name in os.environ if name.startswith("THROUGHLINE_") and "__" in name
+        ]:
+            patch.delenv(name)
+        config = tmp_path_factory.mktemp("config") / "config.toml"
+        config.write_text(f'[llm]\nbase_url = "{url}"\n[store]\npath = "default.duckdb"\n')
+        patch.setenv("THROUGHLINE_CONFIG", str(config))
+        yield url
+
+
+@pytest.fixture
+def open_workbench(tmp_path):
+    """Open a file in the test's folder, with sections of settings as keyword arguments."""
+    with ExitStack() as stack:
+
+        def opener(name="kb.duckdb", **changes):
+            chosen = Settings.load(db=tmp_path / name).replace(**changes)
+            return stack.enter_context(Workbench(chosen))
+
+        yield opener
+
+
+@pytest.fixture
+def workbench(open_workbench):
+    return open_workbench()
+
+
+@pytest.fixture(scope="session")
+def demo_file(tmp_path_factory, dead_url):
+    path = tmp_path_factory.mktemp("demo") / "demo.duckdb"
+    with Workbench(db=path) as workbench:
+        assert workbench.ingest(DEMO_FOLDER / "documents", collection="demo").ok
+    return path
+
+
+@pytest.fixture
+def demo_copy(demo_file, tmp_path):
+    """The demo's database, where `open_workbench` looks by default."""
+    return shutil.copy(demo_file, tmp_path / "kb.duckdb")
+
+
+@pytest.fixture(scope="session")
+def demo(demo_file, tmp_path_factory):
+    """The demo, open, for tests that change nothing."""
+    with Workbench(db=shutil.copy(demo_file, tmp_path_factory.mktemp("shared"))) as workbench:
+        yield workbench
+
+
+@pytest.fixture
+def fake_ollama():
+    with FakeOllama() as server:
+        yield server
+        server.shutdown()

@@ -1,0 +1,89 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+import pytest
+
+from rag.core.paths import DEMO_FOLDER
+from tests.support.files import write
+from tests.support.servers import free_port, running_app
+
+THROUGHLINE = Path(sys.executable).with_name("throughline")
+
+
+@pytest.fixture(scope="module")
+def database(demo_file, tmp_path_factory):
+    return shutil.copy(demo_file, tmp_path_factory.mktemp("api") / "kb.duckdb")
+
+
+@pytest.fixture(scope="module")
+def http(database):
+    port = free_port()
+    command = [THROUGHLINE, "--db", database, "ui", "--port", str(port)]
+    with (
+        running_app(command, port=port, log=database.with_name("log"), cwd=database.parent) as url,
+        httpx.Client(base_url=url, trust_env=False, timeout=120) as client,
+    ):
+        yield client
+
+
+def test_search_stats_and_health(http, database):
+    reply = http.post("/api/search", json={"query": "Project Kestrel", "top_k": 2}).json()
+    assert [result["document"] for result in reply["results"]][:1] == ["projects/kestrel.md"]
+    assert len(reply["results"]) == 2
+    assert http.get("/api/stats").json()["documents"] == 47
+    assert http.get("/api/health").json()["database"] == str(database)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "https://example.com"},
+        {"Origin": "null"},
+        {"Origin": "http://localhost:1"},
+        {"Host": "example.com"},
+        {"Host": "localhost.example.com", "Origin": "http://localhost.example.com"},
+    ],
+)
+def test_a_foreign_origin_or_host_is_refused(http, headers):
+    assert http.post("/api/search", json={"query": "tide"}, headers=headers).status_code == 403
+    assert http.get("/", headers=headers).status_code == 403
+
+
+def test_the_apps_own_origin_is_served(http):
+    assert http.get("/api/stats", headers={"Origin": str(http.base_url)}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "status", "message"),
+    [
+        ("search", {"query": "?"}, 400, "no words"),
+        ("search", {"query": "x", "top_k": 0}, 422, "top_k"),
+        ("search", {"query": "x", "topk": 1}, 422, "topk"),
+        ("show", {"name": "nothing.md"}, 404, "nothing.md"),
+        ("nowhere", {}, 404, "Not Found"),
+    ],
+)
+def test_errors_have_one_shape(http, route, body, status, message):
+    response = http.post(f"/api/{route}", json=body)
+    assert response.status_code == status
+    assert message in response.json()["error"]["message"]
+
+
+def test_the_command_line_works_while_the_app_holds_the_file(http, database, tmp_path):
+    def run(*arguments):
+        command = [THROUGHLINE, "--db", database, *arguments]
+        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+
+    write(tmp_path, "otter.txt", "The office otter is called Pebble.")
+    assert run("ingest", "otter.txt").returncode == 0
+    assert json.loads(run("stats", "--json").stdout)["documents"] == 48
+    assert "1. otter.txt" in run("search", "otter").stdout
+    assert "Pebble. [1]" in run("ask", "What is the office otter called?").stdout
+    assert "Pebble" in run("show", "./otter.txt").stdout
+    assert "recall@5" in run("evaluate", DEMO_FOLDER).stdout
+    assert run("delete", "otter.txt").returncode == 0
+    assert (run("show", "otter.txt").returncode, run("search", "?").returncode) == (1, 2)

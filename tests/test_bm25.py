@@ -1,0 +1,31 @@
+import math
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+from hypothesis import given
+from hypothesis import strategies as st
+from rank_bm25 import BM25Okapi
+
+from rag.retrieve.keywords import K1, B, KeywordIndex
+from rag.text.terms import QueryTerm
+
+WORDS = st.sampled_from(list("abcdefgh"))
+
+
+class LuceneIdf(BM25Okapi):
+    def _calc_idf(self, nd):
+        self.idf = {
+            w: math.log(1 + (self.corpus_size - n + 0.5) / (n + 0.5)) for w, n in nd.items()
+        }
+
+
+@given(st.lists(st.lists(WORDS, min_size=1, max_size=30), min_size=1, max_size=20), st.sets(WORDS))
+def test_scores_agree_with_rank_bm25(corpus, query):
+    postings = [(w, row, n) for row, words in enumerate(corpus) for w, n in Counter(words).items()]
+    terms, rows, counts = zip(*postings, strict=True)
+    index = KeywordIndex(pa.chunked_array([terms]), np.array(rows), np.array(counts), len(corpus))
+    scores = np.zeros(len(corpus))
+    for term in index.score([QueryTerm(word, frozenset([word])) for word in query]):
+        scores[term.rows] += term.scores
+    assert np.allclose(scores, LuceneIdf(corpus, k1=K1, b=B).get_scores(query), rtol=1e-5)

@@ -1,0 +1,104 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from rag.core.paths import DEMO_FOLDER
+from rag.serve.cli import main
+from tests.support.files import write
+from tests.support.needs import ROOT
+
+QUESTIONS = '{"_id": "a", "text": "Who leads Project Kestrel?"}\n{"_id": "b", "text": "warranty"}'
+
+
+@pytest.fixture
+def run(demo_copy):
+    def invoke(*arguments, code=0):
+        result = CliRunner().invoke(
+            main, ["--db", *map(str, (demo_copy, *arguments))], catch_exceptions=False
+        )
+        assert result.exit_code == code, result.output
+        return result
+
+    return invoke
+
+
+def test_json_has_the_promised_keys(run):
+    search = json.loads(run("search", "Project Kestrel", "-k", "3", "--json").stdout)
+    assert len(search["results"]) == 3
+    assert search["results"][0].keys() >= {"document", "text", "score", "lanes", "path"}
+    assert (search["timings_ms"]["total"] > 0, search["warnings"]) == (True, [])
+    answer = json.loads(run("ask", "Who leads Project Kestrel?", "--json").stdout)
+    assert (answer["layer"], "Solvang" in answer["answer"]) == ("quoted", True)
+    assert answer["sources"][0].keys() >= {"document", "text"}
+    stats = json.loads(run("stats", "--json").stdout)
+    assert all(stats[key] > 0 for key in ("documents", "chunks", "entities", "edges"))
+    metrics = json.loads(run("evaluate", DEMO_FOLDER, "--json").stdout)["metrics"]
+    assert all(0 < metrics[key] <= 1 for key in ("recall@5", "ndcg@10", "mrr"))
+
+
+def test_a_file_goes_in_is_shown_and_goes_out(run, tmp_path):
+    good, bad = write(tmp_path, "note.txt", "Red\x9b31m herring."), write(tmp_path, "bad.pdf", "x")
+    result = run("ingest", bad, good, "--collection", "notes", "--kind", "faq", code=1)
+    assert "1 failed, 1 added" in result.stdout
+    assert "bad.pdf is damaged" in result.stderr
+    assert run("show", "note.txt").stdout == "Red31m herring.\n"
+    assert "note.txt  in notes: 1 document, 1 chunk" in run("list").stdout
+    assert "1. note.txt" in run("search", "herring").stdout
+    run("delete", "note.txt")
+    assert "No file or record is named note.txt" in run("show", "note.txt", code=1).stderr
+
+
+def test_a_run_lists_each_document_once_in_trec_format(run, tmp_path):
+    run(
+        "search",
+        "--queries",
+        write(tmp_path, "q.jsonl", QUESTIONS),
+        "--run",
+        tmp_path / "r",
+        "-k",
+        "20",
+    )
+    rows = [line.split() for line in (tmp_path / "r").read_text().splitlines()]
+    first = [row for row in rows if row[0] == "a"]
+    assert first[0][:4] == ["a", "Q0", "projects/kestrel.md", "1"]
+    assert len({row[2] for row in first}) == len({row[4] for row in first}) == 20
+    assert {len(row) for row in rows} == {6}
+
+
+def test_a_file_of_questions_gets_a_line_each(run, tmp_path):
+    queries = write(tmp_path, "q.jsonl", '{"_id": "blank", "text": "?"}\n' + QUESTIONS)
+    result = run("ask", "--queries", queries, "--json", "--mode", "quote", code=1)
+    assert [json.loads(line)["_id"] for line in result.stdout.splitlines()] == ["a", "b"]
+    assert "Question blank" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["search"],
+        ["search", ""],
+        ["search", "x", "-k", "0"],
+        ["ask", "x", "--profile", "no"],
+        ["fly"],
+    ],
+)
+def test_a_wrong_call_exits_2_with_nothing_on_standard_output(run, arguments):
+    result = run(*arguments, code=2)
+    assert (result.stdout, "Error" in result.stderr) == ("", True)
+
+
+def test_doctor_passes_without_ollama_but_not_with_the_wrong_model(run, monkeypatch, tmp_path):
+    checks = json.loads(run("doctor", "--json").stdout)["checks"]
+    assert [check["name"] for check in checks if check["status"] != "ok"] == ["ollama"]
+    monkeypatch.setenv("THROUGHLINE_EMBEDDING__MODEL", str(tmp_path / "other"))
+    assert "throughline reembed" in run("doctor", code=1).stdout
+
+
+def test_every_command_and_option_is_documented():
+    manual = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
+    for name, command in main.commands.items():
+        rows = "".join(line for line in manual.splitlines() if line.startswith(f"| `{name}"))
+        flags = [option for parameter in command.params for option in parameter.opts]
+        assert rows, name
+        assert [flag for flag in flags if flag.startswith("-") and flag not in rows] == [], name

@@ -1,0 +1,69 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from rag import ModelMismatchError, ModelUnavailableError, Settings, Workbench
+from rag.core.settings import EmbeddingSettings
+from rag.models.embedder import OnnxMiniLM, TorchEmbedder, load_embedder
+from tests.support.files import found, query, write
+
+E5 = "intfloat/e5-small-v2"
+
+
+def test_onnx_gives_the_vectors_of_sentence_transformers():
+    texts = ["Short.", "Größe und 数量 of the rotor.", "A long passage, cut at the window. " * 80]
+    onnx, torch = OnnxMiniLM(EmbeddingSettings()), TorchEmbedder(EmbeddingSettings())
+    assert (onnx.model, onnx.window) == (torch.model, torch.window)
+    assert np.allclose(onnx.embed_passages(texts), torch.embed_passages(texts), atol=1e-4)
+
+
+def test_search_with_the_default_model_never_imports_torch(demo_copy):
+    script = f"""
+import rag, sys
+assert rag.Workbench(db={str(demo_copy)!r}).search("turbine").results
+assert not {{"torch", "streamlit"}} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_model_is_used_with_its_prefixes():
+    own = load_embedder(EmbeddingSettings(model=E5))
+    bare = load_embedder(EmbeddingSettings(model=E5, query_prefix="", passage_prefix=""))
+    assert np.allclose(own.embed_query("tides"), bare.embed_query("query: tides"))
+    assert np.allclose(own.embed_passages(["tides"]), bare.embed_passages(["passage: tides"]))
+    assert own.window == bare.window - 2
+
+
+def test_a_local_folder_works_with_the_prompts_that_it_states(tmp_path):
+    model = TorchEmbedder(EmbeddingSettings())._model
+    model.prompts = {"query": "find: ", "document": "text: "}
+    model.save(str(tmp_path / "mine"), create_model_card=False)
+    embedder = load_embedder(EmbeddingSettings(model=str(tmp_path / "mine")))
+    assert (embedder.query_prefix, embedder.model.passage_prefix) == ("find: ", "text: ")
+
+
+def test_a_missing_model_is_named(open_workbench, tmp_path):
+    workbench = open_workbench(embedding={"model": str(tmp_path / "gone")})
+    with pytest.raises(ModelUnavailableError, match="gone does not exist"):
+        workbench.ingest(write(tmp_path, "a.txt", "Text."))
+
+
+def test_another_model_is_refused_until_the_file_is_reembedded(open_workbench, tmp_path):
+    with open_workbench() as workbench:
+        workbench.ingest(
+            [write(tmp_path, "a.txt", "Cats purr."), write(tmp_path, "b.txt", "Ships sail.")]
+        )
+    open_workbench(embedding={"model": "all-MiniLM-L6-v2"}).close()
+    with pytest.raises(
+        ModelMismatchError, match=r"all-MiniLM-L6-v2.*e5-small.*throughline reembed"
+    ):
+        open_workbench(embedding={"model": E5})
+
+    Workbench.reembed(Settings.load(db=tmp_path / "kb.duckdb").replace(embedding={"model": E5}))
+    with open_workbench(embedding={"model": E5}) as workbench:
+        assert found(workbench.search("a boat at sea", profile="dense"))[0] == "b.txt"
+        assert query(workbench, "SELECT name FROM embedding_models") == [(E5,)]
+    with pytest.raises(ModelMismatchError):
+        open_workbench()

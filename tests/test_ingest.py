@@ -1,0 +1,115 @@
+import pytest
+
+from rag import AmbiguousNameError, NotFoundError
+from tests.support.files import found, pdf, query, write, write_records
+
+
+def statuses(report):
+    return {file.path: file.status for file in report.files}
+
+
+def test_a_bad_file_never_stops_the_others(workbench, tmp_path):
+    folder, steps = tmp_path / "in", []
+    for name, content in {
+        "a.pdf": b"broken",
+        "b.pdf": pdf([[("Readable words.", 11)], None]),
+        "c.png": b"picture",
+        "sub/d.md": "Good text.",
+        ".hidden.md": "Hidden.",
+        "~$lock.txt": "Locked.",
+    }.items():
+        write(folder, name, content)
+    report = workbench.ingest([folder, tmp_path / "gone.txt"], on_progress=steps.append)
+    assert statuses(report) == {
+        "a.pdf": "failed",
+        "b.pdf": "partial",
+        "c.png": "skipped",
+        "sub/d.md": "added",
+        "gone.txt": "failed",
+    }
+    assert not report.ok
+    assert all(file.message for file in report.files if file.status != "added")
+    fractions = [step.fraction for step in steps]
+    assert (fractions[0], fractions[-1], sorted(fractions)) == (0, 1, fractions)
+
+
+def test_a_passage_points_back_into_its_document(demo):
+    for result in demo.search("delivery of blades", top_k=20).results:
+        passage = result.passage
+        assert demo.show(passage.document)[0].text[passage.start : passage.end] == passage.text
+
+
+def test_the_original_file_is_kept(workbench, tmp_path):
+    content = pdf([[("Readable words.", 11)]])
+    workbench.ingest(write(tmp_path, "a.pdf", content))
+    assert query(workbench, "SELECT content FROM originals") == [(content,)]
+
+
+def test_a_file_is_the_same_file_by_whichever_path_it_comes(workbench, tmp_path):
+    path = write(tmp_path, "in/sub/a.txt", "Apples are red.")
+    assert statuses(workbench.ingest(tmp_path / "in")) == {"sub/a.txt": "added"}
+    assert statuses(workbench.ingest(path)) == {"a.txt": "unchanged"}
+    path.write_text("Pears are green.")
+    assert statuses(workbench.ingest(path)) == {"a.txt": "updated"}
+    assert [r.passage.text for r in workbench.search("apples").results] == ["Pears are green."]
+
+
+def test_a_file_that_goes_bad_keeps_its_stored_version(workbench, tmp_path):
+    workbench.ingest(write(tmp_path, "a.txt", "Apples are red."))
+    assert statuses(workbench.ingest(write(tmp_path, "a.txt", ""))) == {"a.txt": "failed"}
+    assert workbench.show("a.txt")[0].text == "Apples are red."
+
+
+def test_files_that_share_a_name_never_replace_each_other(workbench, tmp_path):
+    workbench.ingest([write(tmp_path, "x/a.txt", "First."), write(tmp_path, "y/a.txt", "Second.")])
+    with pytest.raises(AmbiguousNameError, match=r"x/a\.txt.*y/a\.txt"):
+        workbench.delete("a.txt")
+    workbench.delete("x/a.txt")
+    assert workbench.show("a.txt")[0].text == "Second."
+
+
+def test_an_upload_replaces_another_only_when_told_to(workbench):
+    workbench.upload([("../a.txt", b"First.")])
+    assert statuses(workbench.upload([("a.txt", b"First.")])) == {"a.txt": "unchanged"}
+    assert statuses(workbench.upload([("a.txt", b"Second.")])) == {"a (2).txt": "added"}
+    assert statuses(workbench.upload([("a.txt", b"Third.")], replace=True)) == {"a.txt": "updated"}
+    assert [workbench.show(name)[0].text for name in ("a.txt", "a (2).txt")] == [
+        "Third.",
+        "Second.",
+    ]
+
+
+def test_only_changed_records_are_indexed_again(workbench, tmp_path):
+    workbench.ingest(
+        write_records(tmp_path, {"a": ("", "Ant."), "b": ("", "Bee."), "c": ("", "Cat.")})
+    )
+    path = write_records(tmp_path, {"a": ("", "Ant."), "b": ("", "Bat.")})
+    assert workbench.ingest(path).files[0].documents == 1
+    assert [(d.name, d.text) for d in workbench.show(path.name)] == [("a", "Ant."), ("b", "Bat.")]
+
+
+def test_a_record_whose_line_broke_is_not_removed(workbench, tmp_path):
+    path = write_records(tmp_path, {"a": ("", "Ant."), "b": ("", "Bee.")})
+    workbench.ingest(path)
+    path.write_text(path.read_text()[:-5])
+    assert statuses(workbench.ingest(path)) == {path.name: "partial"}
+    assert workbench.show("b")[0].text == "Bee."
+
+
+def test_a_deleted_record_is_gone_until_its_file_is_ingested_again(workbench, tmp_path):
+    path = write_records(tmp_path, {"a": ("", "Ant."), "b": ("", "Bee.")})
+    workbench.ingest(path)
+    assert workbench.delete("a") == 1
+    assert found(workbench.search("ant")) == ["b"]
+    with pytest.raises(NotFoundError):
+        workbench.show("a")
+    workbench.ingest(path)
+    assert found(workbench.search("ant"))[0] == "a"
+
+
+def test_a_record_id_in_two_files_is_told_apart_by_file(workbench, tmp_path):
+    for name in ("x.jsonl", "y.jsonl"):
+        workbench.ingest(write_records(tmp_path, {"1": ("", name)}, name))
+    with pytest.raises(AmbiguousNameError, match=r"x\.jsonl#1"):
+        workbench.show("1")
+    assert workbench.show("y.jsonl#1")[0].text == "y.jsonl"

@@ -1,0 +1,106 @@
+import pytest
+
+from rag import NotFoundError, Profile, QueryError, SettingsError
+from rag.models.embedder import Embedder
+from tests.support.files import found, write
+from tests.support.needs import public
+
+TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
+
+
+def test_a_chain_finds_the_second_hop_and_says_how(demo):
+    trace = demo.search(TWO_HOPS)
+    assert set(found(trace)[:2]) == {"projects/kestrel.md", "people/ingrid-solvang.md"}
+    second = next(r for r in trace.results if r.passage.document == "people/ingrid-solvang.md")
+    [hop] = second.chain
+    assert (hop.entity, hop.sentence) == ("Ingrid Solvang", "Ingrid Solvang leads the project.")
+    assert second.lift > 0
+    assert second.path == ("Ingrid Solvang",)
+    unchained = demo.search(TWO_HOPS, profile=Profile(hops=1))
+    assert "people/ingrid-solvang.md" not in found(unchained)[:2]
+
+
+@pytest.mark.parametrize("fusion", ["sum", "rrf"])
+def test_every_score_is_the_sum_of_its_parts(demo, fusion):
+    trace = demo.search(TWO_HOPS, profile=Profile(fusion=fusion))
+    for candidate in trace.candidates:
+        shares = sum(lane.share for lane in candidate.lanes.values())
+        assert shares + candidate.lift == pytest.approx(candidate.score, abs=1e-5)
+        assert 0 <= candidate.score <= 1
+    assert set(trace.results[0].lanes) == {"dense", "bm25", "graph"}
+    assert "kestrel" in trace.results[0].matched_terms
+
+
+def test_the_graph_lane_walks_as_deep_as_the_profile_says(workbench, tmp_path):
+    people = ["Ann Lee", "Bob Ray", "Cy Young", "Di Moss", "Ed Hart"]
+    for n in range(4):
+        workbench.ingest(write(tmp_path, f"{n}.txt", f"So {people[n]} taught {people[n + 1]}."))
+    for depth in (0, 1, 2):
+        trace = workbench.search("Ann Lee", profile=Profile(graph_depth=depth).only("graph"))
+        assert found(trace) == [f"{n}.txt" for n in range(depth + 1)]
+    assert trace.results[-1].graph_path == ("Ann Lee", "Bob Ray", "Cy Young")
+
+
+def test_the_floor_trims_only_the_dense_lane(demo):
+    trace = demo.search(TWO_HOPS, profile=Profile(floor=0.99))
+    assert "people/ingrid-solvang.md" in found(trace)
+    assert {(c.lanes["dense"].share, c.lanes["dense"].rank) for c in trace.candidates} == {
+        (0, None)
+    }
+
+
+def test_ranking_a_gathered_view_never_embeds(demo, monkeypatch):
+    expected, view = demo.search(TWO_HOPS, profile="bm25"), demo.gather(TWO_HOPS)
+    monkeypatch.delattr(Embedder, "embed_query")
+    assert demo.rank(view).results
+    assert demo.rank(view, "bm25").candidates == expected.candidates
+
+
+def test_a_view_keeps_its_version_of_the_corpus(demo_copy, workbench):
+    view = workbench.gather(TWO_HOPS)
+    workbench.delete("kestrel.md")
+    assert "projects/kestrel.md" in found(workbench.rank(view))
+    assert "projects/kestrel.md" not in found(workbench.search(TWO_HOPS))
+
+
+def test_a_collection_is_searched_alone(demo_copy, workbench, tmp_path):
+    workbench.ingest(write(tmp_path, "a.txt", "We met Ingrid Solvang."), collection="notes")
+    assert found(workbench.search(TWO_HOPS, collection="notes")) == ["a.txt"]
+    with pytest.raises(NotFoundError, match="There are: demo, notes"):
+        workbench.search(TWO_HOPS, collection="note")
+
+
+def test_one_long_document_does_not_crowd_out_a_list_of_documents(workbench, tmp_path):
+    write(tmp_path, "in/long.md", "".join(f"## Tide {n}\n\nThe tide.\n\n" for n in range(30)))
+    write(tmp_path, "in/short.txt", "Something else entirely.")
+    workbench.ingest(tmp_path / "in")
+    profile = Profile(per_document=True, lane_size=5)
+    assert found(workbench.search("tide", profile=profile)) == ["long.md", "short.txt"]
+
+
+@pytest.mark.parametrize("query", ["", "  ", "?!… —"])
+def test_a_query_with_no_words_is_an_error(demo, query):
+    with pytest.raises(QueryError, match="no words"):
+        demo.search(query)
+
+
+def test_an_overlong_query_is_cut_with_a_warning(demo):
+    trace = demo.search("turbine " * 200)
+    assert len(trace.query) == 1000
+    assert "cut" in trace.warnings[0]
+
+
+def test_an_empty_knowledge_base_says_so(workbench):
+    trace = workbench.search("anything")
+    assert (trace.results, "is empty" in trace.warnings[0]) == ((), True)
+
+
+def test_an_unknown_profile_is_named(demo):
+    with pytest.raises(SettingsError, match="No profile is named fast"):
+        demo.search("turbine", profile="fast")
+
+
+def test_recall_on_2wiki(workbench):
+    folder = public("retrieval/2wiki")
+    assert workbench.ingest(folder / "corpus.jsonl").ok
+    assert workbench.evaluate(folder).metrics["recall@5"] >= 0.93
