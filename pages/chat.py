@@ -47,7 +47,7 @@ def _show_turn(answer: Answer, profile: Profile, *, is_latest: bool) -> None:
         if is_latest and profile != answer.trace.profile:
             _show_reranked(answer.question, profile)
         elif answer.trace.candidates:
-            with st.expander("Why these passages", expanded=is_latest):
+            with st.expander("Why these passages"):
                 show_scores(answer.trace)
 
 

@@ -54,7 +54,8 @@ def test_a_bad_jsonl_line_is_named_and_costs_only_itself():
     [document] = reading.documents
     assert (document.record_id, document.metadata) == ("1", {"price": 3})
     assert reading.problems == [
-        'Left out: line 2 is not valid JSON, line 4 repeats the id 1, line 5 has no "text" or "title".'
+        "Left out: line 2 is not valid JSON, line 4 repeats the id 1, "
+        'line 5 has no "text" or "title".'
     ]
 
 

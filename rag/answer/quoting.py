@@ -22,9 +22,8 @@ from rag.text.words import key_of, words
 Scorer = Callable[[str, Sequence[str]], Floats]
 
 _PASSAGES = 5
-_FOLLOW_UPS = 2
+_ENOUGH_QUOTES = 3
 _MOST_QUOTES = 4
-_BEARS_ON_IT = 0.002  # the least score of a follow-up against the rest of the question
 _SECOND_OPINION = 0.98  # the least score of a sentence that rivals the best, from elsewhere
 _TABLE_RULE = regex.compile(r"[\s|:-]+")
 
@@ -75,8 +74,8 @@ def _choose(trace: Trace, score: Scorer) -> list[Quote]:
     for entity in trace.entities:  # a comparison needs a sentence on each thing compared
         if not any(_names(each.reading, entity) for each in chosen):
             chosen += [each for each in quotes if _names(each.reading, entity)][:1]
-    for _ in range(_FOLLOW_UPS):
-        chosen += _follow_up(trace.query, chosen, quotes, score)
+    while len(chosen) < _ENOUGH_QUOTES and (more := _follow_up(trace.query, chosen, quotes, score)):
+        chosen += more
     if not trace.entities:  # with no name to say which is meant, a rival may be just as right
         quoted = {each.passage.document_id for each in chosen}
         rivals = (each for each in quotes if each.passage.document_id not in quoted)
@@ -95,7 +94,7 @@ def _follow_up(
     if not rest or not routes:
         return []
     scores = score(rest, [route[-1].reading for route in routes])
-    return routes[int(scores.argmax())] if scores.max() >= _BEARS_ON_IT else []
+    return routes[int(scores.argmax())]
 
 
 def _route(target: Quote, chosen: list[Quote], quotes: list[Quote]) -> list[Quote]:

@@ -77,8 +77,8 @@ class OnnxMiniLM(Embedder):
 
         weights, tokenizer = self._file("onnx/model.onnx"), self._file("tokenizer.json")
         options = onnxruntime.SessionOptions()
-        # Spinning threads would take the cores that ranking and DuckDB need next.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Spinning threads slow to a crawl whenever another process wants a core.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
         self._tokenizer = Tokenizer.from_file(tokenizer)
         self._tokenizer.no_padding()

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.needs import ROOT, missing
 from tests.support.servers import free_port, running_app
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
@@ -51,7 +51,7 @@ def page(browser, demo, tmp_path, fake_ollama):
 
         context.route(lambda address: not address.startswith(f"{url}/"), block)
         page = context.new_page()
-        page.set_default_timeout(90_000)
+        page.set_default_timeout(60_000)
         page.on("websocket", lambda s: f"127.0.0.1:{port}/" in s.url or outside.append(s.url))
         yield page
     assert outside == []

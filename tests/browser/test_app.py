@@ -11,6 +11,11 @@ NASTY = (
 )
 
 
+def wait_until_idle(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.locator("[data-stale=true]")).to_have_count(0)
+
+
 def go(page, name):
     page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
     expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
@@ -41,7 +46,8 @@ def test_from_the_demo_to_a_cited_answer_the_graph_and_an_evaluation(page):
     expect(page.get_by_text("ollama pull")).to_be_visible()
     sources.last.click()
     expect(page.locator(".tl-source mark").last).to_contain_text("University of Nordvarre")
-    expect(page.get_by_role("columnheader", name="BM25")).to_be_attached()
+    page.get_by_text("Why these passages").click()
+    expect(page.locator("th", has_text="BM25")).to_be_attached()
 
     page.get_by_role("slider", name="Passages (top-k)").press("ArrowLeft")
     expect(page.get_by_text("The sliders have moved")).to_be_visible()
@@ -62,7 +68,7 @@ def test_from_the_demo_to_a_cited_answer_the_graph_and_an_evaluation(page):
     expect(page.get_by_test_id("stMetricLabel")).to_have_text(
         ["Recall@5", "Precision@5", "MRR", "nDCG@5"]
     )
-    expect(page.get_by_role("gridcell", name="Graph alone")).to_be_attached()
+    expect(page.locator("td", has_text="Graph alone")).to_be_attached()
 
     go(page, "Chat")
     expect(page.locator(".tl-answer")).to_have_count(2)
@@ -70,6 +76,7 @@ def test_from_the_demo_to_a_cited_answer_the_graph_and_an_evaluation(page):
 
 def test_files_are_uploaded_added_by_folder_and_deleted(page, tmp_path):
     def upload(*paths):
+        wait_until_idle(page)
         page.locator("input[type=file]").set_input_files(paths)
         expect(page.get_by_text(paths[-1].name).first).to_be_visible()
 
@@ -91,7 +98,7 @@ def test_files_are_uploaded_added_by_folder_and_deleted(page, tmp_path):
     page.get_by_role("button", name="Add folder").click()
     expect(page.get_by_text("2 files, 2 documents")).to_be_visible()
 
-    expect(page.get_by_role("gridcell", name="b.md", exact=True)).to_be_attached()
+    expect(page.locator("td", has_text="b.md").first).to_be_attached()
     page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 52}, delay=100)
     expect(page.get_by_text("Second text.")).to_be_visible()
     page.get_by_role("button", name="Delete 1 file").click()
