@@ -45,7 +45,7 @@ def test_from_the_demo_to_a_cited_answer_the_graph_and_an_evaluation(page):
     )
     expect(page.get_by_text("ollama pull")).to_be_visible()
     sources.last.click()
-    expect(page.locator(".tl-source mark").last).to_contain_text("University of Nordvarre")
+    expect(page.locator(".tl-source mark", has_text="University of Nordvarre")).to_be_visible()
     page.get_by_text("Why these passages").click()
     expect(page.locator("th", has_text="BM25")).to_be_attached()
 
