@@ -6,9 +6,10 @@ from typing import NamedTuple
 from rag.core.graph import Mention, Name, NameEvidence, NameSpan, TextEdge, WordCase
 from store.database import Cursor, insert, mark_changed, scalar, staged
 
-# A name's standing depends on its own spans and on the case of its first word.
+# A name's standing depends on its own spans and on the case of its first and last words.
 _IS_STALE = """(key IN (SELECT key FROM stale_keys)
-                OR split_part(key, ' ', 1) IN (SELECT key FROM stale_keys))"""
+                OR split_part(key, ' ', 1) IN (SELECT key FROM stale_keys)
+                OR split_part(key, ' ', -1) IN (SELECT key FROM stale_keys))"""
 
 
 class UnlinkedChunk(NamedTuple):
@@ -40,15 +41,19 @@ def stale_evidence(cursor: Cursor) -> list[NameEvidence]:
             FROM name_spans WHERE {_IS_STALE} GROUP BY key
         ), cases AS (
             SELECT word, sum(capitalised) AS capitalised, sum(lower) AS lower FROM word_cases
-            WHERE word IN (SELECT split_part(key, ' ', 1) FROM candidates) GROUP BY word
+            WHERE word IN (SELECT unnest(string_split(key, ' ')) FROM candidates) GROUP BY word
         )
-        SELECT key, surface, kinds, chunks, coalesce(capitalised, 0), coalesce(lower, 0), refers_to
-        FROM candidates JOIN surfaces USING (key) LEFT JOIN cases ON word = split_part(key, ' ', 1)
+        SELECT key, surface, kinds, chunks, coalesce(refers_to, []),
+               coalesce(a.capitalised, 0), coalesce(a.lower, 0),
+               coalesce(z.capitalised, 0), coalesce(z.lower, 0)
+        FROM candidates JOIN surfaces USING (key)
+        LEFT JOIN cases a ON a.word = split_part(key, ' ', 1)
+        LEFT JOIN cases z ON z.word = split_part(key, ' ', -1)
         """
     ).fetchall()
     return [
-        NameEvidence(key, surface, kinds, chunks, WordCase(capitalised, lower), refers_to or [])
-        for key, surface, kinds, chunks, capitalised, lower, refers_to in rows
+        NameEvidence(key, surface, kinds, chunks, WordCase(*n[:2]), WordCase(*n[2:]), refers_to)
+        for key, surface, kinds, chunks, refers_to, *n in rows
     ]
 
 
@@ -67,13 +72,16 @@ def replace_names(cursor: Cursor, old: Iterable[Name], new: Iterable[Name]) -> N
 
 
 def unlink_chunks_with(cursor: Cursor, keys: Sequence[str]) -> None:
-    """Queue every chunk that may hold one of these names: those with its rarest word."""
+    """Queue every chunk that may hold these names or their aliases: those with the rarest word."""
     if not keys:
         return
-    with staged(cursor, "changed", key=keys):
+    with staged(cursor, "given", key=keys):
         cursor.execute(
             """
-            WITH words AS (SELECT key, unnest(string_split(key, ' ')) AS word FROM changed),
+            WITH RECURSIVE changed AS (
+                SELECT key FROM given
+                UNION SELECT names.key FROM names JOIN changed ON names.node = changed.key
+            ), words AS (SELECT key, unnest(string_split(key, ' ')) AS word FROM changed),
             counts AS (
                 SELECT word, count(*) AS chunks FROM word_cases
                 WHERE word IN (SELECT word FROM words) GROUP BY word

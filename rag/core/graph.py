@@ -29,13 +29,14 @@ class NameSpan(NamedTuple):
 
 
 class NameEvidence(NamedTuple):
-    """What the whole corpus says of one candidate. `case` is that of its first word."""
+    """What the whole corpus says of one candidate. `first` and `last` are of its words."""
 
     key: str
     surface: str
     kinds: list[str]
     chunks: int
-    case: WordCase
+    first: WordCase
+    last: WordCase
     refers_to: list[str]
 
 

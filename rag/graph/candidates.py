@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan, WordCase
+from rag.graph.definitions import definitions
+from rag.graph.phrases import codes, phrases
+from rag.graph.references import References
 from rag.graph.runs import capitalised_runs, count_cases, parse
 from rag.graph.subjects import subjects
 from rag.text.stopwords import stopwords
@@ -22,9 +25,22 @@ def find_candidates(
 ) -> Iterator[Candidates]:
     """Yield the candidates of each chunk of a document."""
     stop = stopwords(language)
-    for previous, chunk in zip([None, *chunks], chunks, strict=False):
-        text = document.text[chunk.start : chunk.end]
-        parsed = parse(text)
-        names = [name for sentence in parsed for name in capitalised_runs(text, sentence, stop)]
-        names += list(subjects(document, chunk, previous, names))
-        yield Candidates(tuple(names), count_cases(text, parsed))
+    texts = [document.text[chunk.start : chunk.end] for chunk in chunks]
+    parses = [parse(text) for text in texts]
+    cases = list(map(count_cases, texts, parses))
+    lower = (word for counts in cases for word, case in counts.items() if case.lower and word[1:])
+    references = References(frozenset(lower))
+    for at, (chunk, text) in enumerate(zip(chunks, texts, strict=True)):
+        previous = chunks[at - 1] if at else None
+        if previous and previous.headings != chunk.headings:
+            references.new_section()
+        runs, others = [], list(codes(text))
+        for sentence in parses[at]:
+            in_sentence = list(capitalised_runs(text, sentence, stop))
+            runs += in_sentence
+            others += [
+                *definitions(text, sentence, in_sentence, stop),
+                *phrases(text, sentence, stop),
+            ]
+        about = subjects(document, chunk, previous, runs, language)
+        yield Candidates(tuple(references.resolve([*about, *runs, *others])), cases[at])

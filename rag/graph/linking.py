@@ -1,6 +1,6 @@
 """Deriving names, mentions and text edges, for just the names and chunks that changed."""
 
-from rag.core.graph import Mention, Name, TextEdge
+from rag.core.graph import Mention, TextEdge
 from rag.graph.edges import text_edges
 from rag.graph.matching import Matcher
 from rag.graph.names import accept
@@ -17,13 +17,10 @@ def refresh_graph(database: Database) -> None:
         if not linking.is_stale(cursor):
             return
         _refresh_names(cursor)
-        names = {name.key: name for name in graph.names(cursor)}
-        matcher, ids = Matcher(names.values()), linking.unlinked_ids(cursor)
+        matcher, ids = Matcher(graph.names(cursor)), linking.unlinked_ids(cursor)
         for start in range(0, len(ids), _BATCH):
             batch = ids[start : start + _BATCH]
-            links = [
-                _link(chunk, names, matcher) for chunk in linking.chunks_to_link(cursor, batch)
-            ]
+            links = [_link(chunk, matcher) for chunk in linking.chunks_to_link(cursor, batch)]
             mentions = (mention for found, _ in links for mention in found)
             linking.replace_links(cursor, batch, mentions, (e for _, edges in links for e in edges))
         linking.mark_fresh(cursor)
@@ -33,22 +30,30 @@ def _refresh_names(cursor: Cursor) -> None:
     before = set(linking.stale_names(cursor))
     after = {name for evidence in linking.stale_evidence(cursor) if (name := accept(evidence))}
     linking.replace_names(cursor, before - after, after - before)
-    meanings = [{(name.key, name.node, name.kind) for name in names} for names in (before, after)]
-    linking.unlink_chunks_with(cursor, [key for key, *_ in meanings[0] ^ meanings[1]])
+    linking.unlink_chunks_with(cursor, sorted({name.key for name in before ^ after}))
 
 
-def _link(
-    chunk: linking.UnlinkedChunk, names: dict[str, Name], matcher: Matcher
-) -> tuple[list[Mention], list[TextEdge]]:
-    parsed = parse(chunk.text)
-    about = {span.start: span.about for span in chunk.spans if span.about and span.end}
-    mentions = [
-        Mention(chunk.id, names[span.key].node, 0, 0, span.about)
-        for span in chunk.spans
-        if not span.end and span.key in names
-    ]
+def _link(chunk: linking.UnlinkedChunk, matcher: Matcher) -> tuple[list[Mention], list[TextEdge]]:
+    names, parsed = matcher.names, parse(chunk.text)
+    about: dict[tuple[int, int, str], float] = {}
+    referred = set()
+    for span in chunk.spans:
+        own, full = names.get(span.key), names.get(span.refers_to or "")
+        # A word that has a passage of its own is more likely that than somebody's surname.
+        if span.kind == "reference" and full and not (own and own.kind == "subject"):
+            about.setdefault((span.start, span.end, full.node), 0.0)
+            referred.add((span.start, span.end))
+        elif span.about and own:
+            place = (span.start, span.end, own.node)
+            about[place] = max(span.about, about.get(place, 0.0))
     for sentence in parsed:
         for name, found in matcher.find(sentence.words):
-            start, end = found[0].start, found[-1].end
-            mentions.append(Mention(chunk.id, name.node, start, end, about.get(start, 0.0)))
-    return mentions, text_edges(parsed, mentions)
+            if (found[0].start, found[-1].end) not in referred:
+                about.setdefault((found[0].start, found[-1].end, name.node), 0.0)
+    mentions = [
+        Mention(chunk.id, node, start, end, about[start, end, node])
+        for start, end, node in sorted(about)
+    ]
+    named = [mention for mention in mentions if names[mention.node].kind != "phrase"]
+    phrased = [mention for mention in mentions if names[mention.node].kind == "phrase"]
+    return mentions, text_edges(parsed, named, phrased)

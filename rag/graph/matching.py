@@ -9,6 +9,7 @@ from rag.core.graph import Name
 from rag.text.words import Word
 
 _NUMERAL = regex.compile(r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})")
+_ALIAS_STEPS = 3  # Presley, Elvis Presley, Elvis Aaron Presley
 
 
 class Match(NamedTuple):
@@ -17,41 +18,70 @@ class Match(NamedTuple):
     name: Name
     words: Sequence[Word]
 
+    @property
+    def has_its_capitals(self) -> bool:
+        """Whether the text capitalises the name as it must, to be more than ordinary words."""
+        first, last = self.words[0].surface, self.words[-1].surface
+        own_last = self.name.surface.rsplit(" ", 1)[-1]
+        needs_none = own_last.islower() or self.name.kind == "code"
+        return needs_none or not (first.islower() or (last.islower() and own_last.isalpha()))
+
 
 class Matcher:
     """Every accepted name and alias, ready to be looked for."""
 
     def __init__(self, names: Iterable[Name]) -> None:
-        self._names = {name.key: name for name in names}
+        listed = {name.key: name for name in names}
+        self.names = {
+            key: name if name.node == key else name._replace(node=node)
+            for key, name in listed.items()
+            if (node := _node_of(key, listed))
+        }
         self._prefixes = {
-            key[:index] for key in self._names for index, char in enumerate(key) if char == " "
+            key[:index] for key in self.names for index, char in enumerate(key) if char == " "
         }
 
     def find(self, found: Sequence[Word], *, any_case: bool = False) -> Iterator[Match]:
-        """Yield names from left to right. A lower-case spelling counts only with `any_case`."""
-        first = 0
-        while first < len(found):
-            match = (
-                self._longest(found, first)
-                if any_case or not found[first].surface.islower()
-                else None
-            )
-            if match:
-                yield match
-            first += len(match.words) if match else 1
+        """Yield the names in a sentence, from left to right.
 
-    def _longest(self, found: Sequence[Word], first: int) -> Match | None:
-        best, key = None, found[first].key
+        Inside a longer name that no passage is about, subjects and codes are found too: "President
+        Ada Byron" names Ada Byron.
+        """
+        covered, sealed = 0, 0
+        for first in range(len(found)):
+            matches = [m for m in self._starting_at(found, first) if any_case or m.has_its_capitals]
+            if first == 0 and not any_case:
+                matches = [match for match in matches if match.name.kind != "word"]
+            for match in reversed(matches):
+                end, kind = first + len(match.words), match.name.kind
+                is_inner = kind == "code" or (kind == "subject" and end > sealed)
+                if first >= covered or is_inner:
+                    yield match
+                    covered = max(covered, end)
+                    sealed = max(sealed, end) if kind == "subject" else sealed
+
+    def _starting_at(self, found: Sequence[Word], first: int) -> Iterator[Match]:
+        key = found[first].key
+        if first and _is_numeral(found[first - 1], found[first]) and len(key) > 1:
+            return
         for end in range(first + 1, len(found) + 1):
             following = found[end] if end < len(found) else None
             # Lothair is not Lothair II.
-            numbered = following is not None and _is_numeral(found[end - 1], following)
-            if key in self._names and not numbered:
-                best = Match(self._names[key], found[first:end])
+            if key in self.names and not (following and _is_numeral(found[end - 1], following)):
+                yield Match(self.names[key], found[first:end])
             if following is None or key not in self._prefixes:
-                break
+                return
             key = f"{key} {following.key}"
-        return best
+
+
+def _node_of(key: str, names: dict[str, Name]) -> str | None:
+    for _ in range(_ALIAS_STEPS + 1):
+        if key not in names:
+            return None
+        if names[key].node == key:
+            return key
+        key = names[key].node
+    return None
 
 
 def _is_numeral(before: Word, word: Word) -> bool:

@@ -1,17 +1,59 @@
-"""Which candidates are names. The answer depends on the corpus, never on its order of arrival."""
+"""Which candidates are names. The answer depends on the corpus, never on its order of arrival.
+
+An accepted name has one of these kinds:
+
+- `subject`: some passage is about it;
+- `word`: a subject or term that is also an ordinary word, so only a capital marks it;
+- `term`: a defined term, or the long form of an acronym;
+- `code`: an identifier;
+- `name`: any other capitalised name;
+- `phrase`: a recurring phrase with no capitals.
+"""
 
 from rag.core.graph import Name, NameEvidence
+from rag.text.words import is_unspaced
+
+_COHESION = 0.2  # of the uses of a phrase's first word, the least share that the phrase must have
 
 
 def accept(evidence: NameEvidence) -> Name | None:
-    """Return the name that the corpus's evidence supports, if any."""
-    kinds, case = set(evidence.kinds), evidence.case
-    if " " in evidence.key:
-        is_name = bool(kinds & {"name", "title"}) or (
-            "opening" in kinds and case.capitalised >= case.lower
-        )
-    else:
-        is_name = kinds != {"heading"} and (
-            case.capitalised > case.lower or ("title" in kinds and not case.lower)
-        )
-    return Name(evidence.key, evidence.key, evidence.surface, "name") if is_name else None
+    """Return the name or alias that the corpus's evidence supports, if any."""
+    kinds = set(evidence.kinds)
+    # "Sapporo Museum" need not be "Sapporo Beer Museum": a surname is rarely an ordinary word.
+    is_variant = "variant" in kinds and evidence.last.lower * 10 <= evidence.last.capitalised
+    is_short_form = kinds == {"reference"} or (
+        (is_variant or "acronym" in kinds) and not kinds & {"title", "fuller"}
+    )
+    is_one_word = " " not in evidence.key
+    is_ordinary = is_one_word and evidence.first.lower > evidence.first.capitalised
+    if "spelling" in kinds and "title" not in kinds:
+        return Name(evidence.key, evidence.key.replace(" ", ""), evidence.surface, "code")
+    if is_short_form and len(evidence.refers_to) == 1 and not is_ordinary:
+        kind = "subject" if "variant" in kinds else "name"
+        return Name(evidence.key, evidence.refers_to[0], evidence.surface, kind)
+    kind = _kind(evidence, kinds, is_ordinary=is_ordinary)
+    return Name(evidence.key, evidence.key, evidence.surface, kind) if kind else None
+
+
+def _kind(evidence: NameEvidence, kinds: set[str], *, is_ordinary: bool) -> str:
+    if kinds & {"title", "fuller"}:
+        return "word" if is_ordinary else "subject"
+    if "code" in kinds:
+        return "code"
+    if "term" in kinds:
+        return "word" if is_ordinary else "term"
+    if _is_capitalised_name(evidence, kinds):
+        return "subject" if kinds & {"heading", "part", "variant"} else "name"
+    return "phrase" if "phrase" in kinds and _recurs(evidence) else ""
+
+
+def _is_capitalised_name(evidence: NameEvidence, kinds: set[str]) -> bool:
+    case = evidence.first
+    if " " not in evidence.key:
+        return bool(kinds & {"name", "opening", "acronym"}) and case.capitalised > case.lower
+    return "name" in kinds or ("opening" in kinds and case.capitalised >= case.lower)
+
+
+def _recurs(evidence: NameEvidence) -> bool:
+    is_cohesive = evidence.chunks >= _COHESION * evidence.first.lower or is_unspaced(evidence.key)
+    return evidence.chunks >= 2 and is_cohesive

@@ -17,7 +17,10 @@ CALENDAR = frozenset(
     """january february march april may june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
 )
-_INSIDE_A_NAME = regex.compile(r"[ \xa0]{0,2}\n?|- ?|['’]| & ")
+_INSIDE_A_NAME = regex.compile(r"[ \xa0]{0,2}|- ?|['’]| & ")
+_WRAPPED = regex.compile(r"(?<=[^\n]{50}) ?\n(?![\w ]{1,20}:)")  # a long line, then not a label
+_OWN_NUMBER = regex.compile(r" \d{1,3}(?![\w%/–-]|[.,:]\d| \p{Lu})")  # as in Berth 3
+_AFTER_A_NUMBER = regex.compile(r"(?<=\d ?)")
 _AFTER_AN_INITIAL = regex.compile(r"\.[ \xa0]?")
 _FRESH_START = regex.compile(r"[:|]")
 _LONGEST_NAME = 10
@@ -61,7 +64,7 @@ def count_cases(text: str, parsed: Sequence[Sentence]) -> dict[str, WordCase]:
     lower: Counter[str] = Counter()
     for sentence in parsed:
         for index, word in enumerate(sentence.words):
-            lower[word.key] += word.surface.islower()
+            lower[word.key] += word.surface == word.surface.lower() and not word.key.isdigit()
             capitalised[word.key] += is_capitalised(word) and not _opens(text, sentence, index)
     return {key: WordCase(capitalised[key], count) for key, count in lower.items()}
 
@@ -79,7 +82,11 @@ def capitalised_runs(text: str, sentence: Sentence, stop: frozenset[str]) -> Ite
         last = _end_of_run(text, found, first)
         run = found[first : last + 1]
         is_date = all(word.key in CALENDAR or word.key in PARTICLES for word in run)
-        if len(run) <= _LONGEST_NAME and run[-1].end - word.start > 1 and not is_date:
+        size = run[-1].end - word.start
+        is_unit = size <= 3 and _AFTER_A_NUMBER.match(text, word.start)
+        if len(run) <= _LONGEST_NAME and size > 1 and not is_date and not is_unit:
+            if len(run) == 1 and _OWN_NUMBER.match(text, word.end):
+                run = found[first : last + 2]
             yield span_of(text, run, "opening" if _opens(text, sentence, first) else "name")
         first = last + 1
 
@@ -90,7 +97,8 @@ def _end_of_run(text: str, found: Sequence[Word], first: int) -> int:
         before, word = found[index - 1], found[index]
         gap = text[before.end : word.start]
         after_initial = len(before.key) <= 2 and _AFTER_AN_INITIAL.fullmatch(gap)
-        if not (after_initial or _INSIDE_A_NAME.fullmatch(gap)):
+        wrapped = gap.strip(" ") == "\n" and _WRAPPED.match(text, before.end)
+        if not (after_initial or wrapped or _INSIDE_A_NAME.fullmatch(gap)):
             break
         if is_capitalised(word) or (gap == "-" and word.key[0].isdigit()):
             last = index

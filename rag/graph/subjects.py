@@ -6,36 +6,108 @@ import regex
 
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan
-from rag.text.words import key_of
+from rag.graph.runs import PARTICLES, is_capitalised, span_of
+from rag.graph.variants import variants
+from rag.text.stopwords import stopwords
+from rag.text.words import is_unspaced, key_of, words
 
 _QUALIFIER = regex.compile(r"\s*[(（][^()（）]*[)）]\s*$")
+_DEFINITION = regex.compile(
+    r"(?P<name>[^\n(（,，]{2,120}?)"
+    r"(?:\s*[(（]|,|\s+(?:is|was|are|were|ist|war|sind|est|était|es|fue|è)\s|是|とは)"
+)
 _LONGEST_TITLE = 14
-_CONTINUED = 0.6  # a later chunk of a section is less likely to hold what is asked about it
+_LONGEST_UNSPACED_TITLE = 24
 _LEAD_IN = 12  # how many characters may stand before a paragraph's opening name
+CONTINUED = 0.6  # a later chunk of a section is less likely to hold what is asked about it
 
 
 def subjects(
-    document: Document, chunk: Span, previous: Span | None, names: Sequence[NameSpan]
+    document: Document, chunk: Span, previous: Span | None, names: Sequence[NameSpan], language: str
 ) -> Iterator[NameSpan]:
     """Yield the names that a chunk is about, given the candidate names in its text."""
+    for subject in _subjects(document, chunk, previous, names, language):
+        yield subject
+        if subject.kind == "title":
+            yield from variants(subject)
+
+
+def defined_subject(paragraph: str, language: str) -> NameSpan | None:
+    """Return the name that a paragraph opens by describing: "Music in the Blood is a film…"."""
+    match = _DEFINITION.match(paragraph)
+    found = words(match["name"]) if match else []
+    if not found or not _is_short(" ".join(word.key for word in found)):
+        return None
+    stop = stopwords(language)
+    if is_unspaced(found[0].key):
+        is_name = 1 < len(found) <= 8 and not stop.intersection(word.key for word in found)
+    else:
+        ordinary = [word for word in found if word.surface.islower()]
+        # "In Paris, …" and "However, …" lead in; they describe nothing.
+        leads_in = (
+            match is not None
+            and match[0][-1] == ","
+            and (found[0].key in stop or len(found) < 2 or ":" in match[0])
+        )
+        is_name = (
+            not leads_in
+            and found[0] not in ordinary
+            and found[-1] not in ordinary
+            and all(
+                word.key in stop or word.key in PARTICLES or len(word.key) < 3 for word in ordinary
+            )
+            and any(is_capitalised(word) and word.key not in stop for word in found)
+        )
+    return span_of(paragraph, found, "title")._replace(about=1.0) if is_name else None
+
+
+def _subjects(
+    document: Document, chunk: Span, previous: Span | None, names: Sequence[NameSpan], language: str
+) -> Iterator[NameSpan]:
     opens_section = previous is None or previous.headings != chunk.headings
+    heading = chunk.headings[-1] if chunk.headings else document.title
+    openers = list(_openers(document, chunk, names, language))
+    if not heading:
+        yield from openers
+        return
+    # The text may spell its heading more fully: "Carl August Hugo Froelich".
+    own_words = set(key_of(heading).split()) - stopwords(language)
+    spelt_out = [
+        name for name in openers[:1] if opens_section and own_words & set(name.key.split())
+    ]
+    yield from (name._replace(kind="fuller") for name in spelt_out if name.kind == "title")
     if document.title:
-        yield from _titled(document.title, "title", 1.0 if previous is None else _CONTINUED)
-    if chunk.headings and chunk.headings[-1] != document.title:
-        heading_words = set(key_of(chunk.headings[-1]).split())
-        is_named = any(heading_words & set(name.key.split()) for name in names[:1])
-        kind = "title" if is_named else "heading"
-        yield from _titled(chunk.headings[-1], kind, 1.0 if opens_section else _CONTINUED)
-    if not document.title and not chunk.headings:
-        starts = (block.start - chunk.start for block in document.blocks)
-        for start in (start for start in starts if 0 <= start < chunk.end - chunk.start):
-            opening = next((name for name in names if 0 <= name.start - start <= _LEAD_IN), None)
-            if opening:
-                yield opening._replace(about=1.0)
+        yield from _titled(document.title, "title", 1.0 if previous is None else CONTINUED)
+    if heading != document.title:
+        is_named = spelt_out or any(own_words & set(name.key.split()) for name in names[:1])
+        yield from _titled(
+            heading, "title" if is_named else "heading", 1.0 if opens_section else CONTINUED
+        )
+
+
+def _openers(
+    document: Document, chunk: Span, names: Sequence[NameSpan], language: str
+) -> Iterator[NameSpan]:
+    for block in document.blocks:
+        if not chunk.start <= block.start < chunk.end:
+            continue
+        offset = block.start - chunk.start
+        if name := defined_subject(
+            document.text[block.start : min(block.end, chunk.end)], language
+        ):
+            yield name._replace(start=name.start + offset, end=name.end + offset)
+        elif name := next((n for n in names if 0 <= n.start - offset <= _LEAD_IN), None):
+            yield name._replace(about=CONTINUED)
 
 
 def _titled(title: str, kind: str, about: float) -> Iterator[NameSpan]:
     name = _QUALIFIER.sub("", title) or title
     key = key_of(name)
-    if key and key.count(" ") < _LONGEST_TITLE:
+    # A question or a sentence names nothing.
+    is_sentence = name.endswith(("?", ".", "？")) and sum(map(str.islower, name.split())) > 2
+    if key and _is_short(key) and not (is_sentence and name.split()[-1].islower()):
         yield NameSpan(key, name, kind, 0, 0, about)
+
+
+def _is_short(key: str) -> bool:
+    return key.count(" ") < (_LONGEST_UNSPACED_TITLE if is_unspaced(key) else _LONGEST_TITLE)

@@ -29,6 +29,10 @@ _LISTS = {
         este estos fue fueron ha han la las lo los para pero por que quien quienes se sin sobre
         son su sus un una unos y
     """,
+    "zh": """
+        的 了 是 在 和 与 及 或 等 也 都 就 而 但 被 把 将 从
+        对 于 为 由 以 其 这 那 该 他 她 它 们 有 个 之
+    """,
 }
 
 STOPWORDS = {language: frozenset(words.split()) for language, words in _LISTS.items()}

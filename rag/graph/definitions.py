@@ -1,0 +1,53 @@
+"""Names that a text declares: acronyms, defined terms, and works in CJK title marks."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from rag.core.graph import NameSpan
+from rag.graph.runs import Sentence, span_of
+from rag.text.words import Word
+
+_ACRONYM = regex.compile(r"""[(（]\s*["“]?(\p{Lu}[\p{L}\d]{0,7}\p{Lu}\d?s?)["”]?\s*[)）]""")
+_DEFINED = regex.compile(
+    r"""["“]([^"“”\n]{2,60})["”]\**\s+(?:means|shall\s+mean|refers\s+to|has\s+the\s+meaning)\b"""
+    r"""|\((?:[a-z, ]{0,40})["“](\p{Lu}[^"“”\n]{1,60})["”]\)"""
+    r"""|[《『]([^《》『』\n]{2,30})[》』]"""
+)
+
+
+def definitions(
+    text: str, sentence: Sentence, runs: Sequence[NameSpan], stop: frozenset[str]
+) -> Iterator[NameSpan]:
+    """Yield what a sentence declares. A short form refers to the name just before its bracket."""
+    for match in _ACRONYM.finditer(text, sentence.start, sentence.end):
+        short = _within(sentence, *match.span(1))
+        if spelt := _spelt_out(match[1], _within(sentence, 0, match.start()), stop):
+            full = span_of(text, spelt, "term")
+            yield full
+            yield span_of(text, short, "acronym")._replace(refers_to=full.key)
+    for match in _DEFINED.finditer(text, sentence.start, sentence.end):
+        if found := _within(sentence, *match.span(match.lastindex or 0)):
+            term = span_of(text, found, "term")
+            yield term
+            named = [run for run in runs if match[2] and 0 <= match.start() - run.end <= 2]
+            if named and named[0].key != term.key:
+                yield term._replace(kind="reference", refers_to=named[0].key)
+
+
+def _within(sentence: Sentence, start: int, end: int) -> list[Word]:
+    return [word for word in sentence.words if start <= word.start < end]
+
+
+def _spelt_out(acronym: str, before: Sequence[Word], stop: frozenset[str]) -> Sequence[Word]:
+    """Find the fewest last words that start with and hold an acronym's letters, in order."""
+    letters = [letter for letter in acronym.removesuffix("s").lower() if letter.isalpha()]
+    pattern = regex.compile(".*".join(map(regex.escape, letters)))
+    tails = [before[-count:] for count in range(2, min(len(before), len(letters) + 3) + 1)]
+    tails = [tail for tail in tails if tail[0].key not in stop]
+    # Initials are the better evidence; letters from inside words come second.
+    for spell in (lambda word: word.key[0], lambda word: word.key):
+        for tail in tails:
+            if pattern.match("".join(map(spell, tail))):
+                return tail
+    return ()
