@@ -3,10 +3,11 @@
 import streamlit as st
 
 from pages.shell.answers import show_answer, show_text
+from pages.shell.progress import until_done
 from pages.shell.scores import show_scores
 from pages.shell.sliders import profile_sliders
 from pages.shell.text import plain, small
-from pages.shell.welcome import DEMO_COLLECTION, stop_if_empty
+from pages.shell.welcome import DEMO_COLLECTION, welcome_if_empty
 from rag.answer.result import Answer
 from rag.core.profile import Profile
 from rag.serve.hosting import HOST
@@ -26,10 +27,12 @@ def _choose_conversation() -> None:
     titles = {each.id: excerpt(each.title, 60) for each in workbench.conversations()}
     options = [None, *titles]
     current = state.get("conversation")
-    state.conversation = st.sidebar.selectbox(
+    state.chosen = state.conversation = current if current in options else None
+    st.sidebar.selectbox(
         "Conversation",
         options,
-        index=options.index(current) if current in options else 0,
+        key="chosen",
+        on_change=lambda: state.update(conversation=state.chosen),
         format_func=lambda id_: titles.get(id_, "New conversation"),
         placeholder="New conversation",
     )
@@ -52,12 +55,9 @@ def _show_turn(answer: Answer, profile: Profile, *, is_latest: bool) -> None:
 
 
 def _show_reranked(question: str, profile: Profile) -> None:
-    """Rank the last question again under the sliders, embedding it once however often they move."""
-    if state.get("view") is None or state.view.query != question:
-        state.view = workbench.gather(question)
     with st.container(border=True):
         small("The sliders have moved since this answer. The passages would now rank like this.")
-        show_scores(workbench.rank(state.view, profile))
+        show_scores(workbench.search(question, profile=profile))
         st.button("Answer again with these settings", on_click=_queue, args=[question])
 
 
@@ -72,7 +72,7 @@ def _answer(question: str, profile: Profile) -> None:
             with slot:
                 show_text("".join(pieces))
 
-        with st.spinner("Reading your documents"):
+        with st.spinner("Reading your documents"), until_done("queued"):
             answer = workbench.ask(question, profile=profile, on_text=show)
             state.conversation = workbench.record(answer, conversation=state.conversation)
     st.rerun()
@@ -87,16 +87,17 @@ def _show_start() -> None:
 
 def _page() -> None:
     st.title("Chat", anchor=False)
-    if not workbench.conversations():
-        stop_if_empty(workbench)
+    if not workbench.conversations() and welcome_if_empty(workbench):
+        return
     _choose_conversation()
     profile = profile_sliders(workbench.profile())
-    question = st.chat_input("Ask your documents") or state.pop("queued", None)
+    if typed := st.chat_input("Ask your documents"):
+        _queue(typed)
+    question = state.get("queued")
     answers = workbench.answers(state.conversation) if state.conversation else []
     for answer in answers:
         _show_turn(answer, profile, is_latest=answer is answers[-1] and not question)
     if question:
-        state.view = None
         _answer(question, profile)
     elif not answers:
         _show_start()

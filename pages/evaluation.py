@@ -6,7 +6,7 @@ import streamlit as st
 from pages.shell.progress import progress_bar
 from pages.shell.sliders import profile_sliders
 from pages.shell.text import note, problem, small
-from pages.shell.welcome import DEMO_COLLECTION, stop_if_empty
+from pages.shell.welcome import DEMO_COLLECTION, welcome_if_empty
 from rag.core.paths import DEMO_FOLDER
 from rag.evaluate.metrics import CUTOFFS
 from rag.evaluate.run import Evaluation
@@ -23,7 +23,7 @@ state = st.session_state
 def _choose_folder() -> str:
     has_demo = DEMO_COLLECTION in workbench.stats().collections
     if has_demo and st.radio("Questions", [_DEMO, _FOLDER], horizontal=True) == _DEMO:
-        small("Plain, multi-hop and unanswerable questions on the demo. They are model-labelled.")
+        small("Plain and multi-hop questions on the demo. They are model-labelled.")
         return str(DEMO_FOLDER)
     folder = st.text_input(
         "Folder with queries.jsonl and qrels/test.tsv",
@@ -59,8 +59,9 @@ def _show_misses(run: Evaluation, k: int) -> None:
 
 def _page() -> None:
     st.title("Evaluation", anchor=False)
-    stop_if_empty(workbench)
-    profile = profile_sliders(workbench.profile())
+    if welcome_if_empty(workbench):
+        return
+    profile = profile_sliders(workbench.profile(), idle=("top_k", "gate"))
     folder = _choose_folder()
     if st.button("Run the evaluation", type="primary"):
         state.pop("evaluation", None)

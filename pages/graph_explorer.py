@@ -5,7 +5,7 @@ import streamlit as st
 
 from pages.shell.network import draw
 from pages.shell.text import note, small
-from pages.shell.welcome import stop_if_empty
+from pages.shell.welcome import welcome_if_empty
 from rag.core.graph import Subgraph
 from rag.serve.hosting import HOST
 from rag.text.phrasing import counted
@@ -35,7 +35,8 @@ def _show_edges(subgraph: Subgraph) -> None:
 
 def _page() -> None:
     st.title("Graph Explorer", anchor=False)
-    stop_if_empty(workbench)
+    if welcome_if_empty(workbench):
+        return
     left, middle, right = st.columns([3, 3, 2])
     text = left.text_input("Find an entity", key="entity_search", placeholder="Part of a name")
     found = workbench.entities(text, limit=50)

@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from pages.shell.progress import progress_bar
+from pages.shell.ingesting import is_ingesting, start_ingest
 from pages.shell.text import Tone, note, plain, problem, small
 from pages.shell.welcome import offer_demo
 from rag.core.documents import DEFAULT_COLLECTION, UPLOADS, FileKey, StoredFile
@@ -22,15 +22,13 @@ state = st.session_state
 
 
 def _run(ingest: Callable[..., IngestReport]) -> None:
-    with progress_bar("Loading the embedding model") as show:
-        state.report = ingest(on_progress=show)
-    _start_afresh()
+    _clear_choices()
+    start_ingest(ingest)
 
 
-def _start_afresh() -> None:
+def _clear_choices() -> None:
     """Empty the uploader and the table's selection, by giving them new keys."""
     state.round = state.get("round", 0) + 1
-    st.rerun()
 
 
 def _upload(files: list[StoredFile], collection: str, password: str | None) -> None:
@@ -47,9 +45,8 @@ def _upload(files: list[StoredFile], collection: str, password: str | None) -> N
         choice = st.radio(
             "What should happen?", ["Replace", "Keep both"], index=None, horizontal=True
         )
-    if st.button(
-        "Add files", type="primary", disabled=not uploads or (bool(clashes) and not choice)
-    ):
+    is_ready = uploads and (choice or not clashes) and not is_ingesting()
+    if st.button("Add files", type="primary", disabled=not is_ready):
         contents = [(upload.name, upload.getvalue()) for upload in uploads]
         replace = choice == "Replace"
         _run(
@@ -66,7 +63,7 @@ def _upload(files: list[StoredFile], collection: str, password: str | None) -> N
 def _folder(collection: str, password: str | None) -> None:
     with st.form("folder", border=False):
         path = st.text_input("A folder or file on this computer", placeholder="~/Documents/reports")
-        submitted = st.form_submit_button("Add folder", type="primary")
+        submitted = st.form_submit_button("Add folder", type="primary", disabled=is_ingesting())
     if submitted and (path := path.strip().strip("\"'")):
         _run(partial(workbench.ingest, path, collection=collection, password=password))
     elif submitted:
@@ -81,10 +78,11 @@ def _show_report(report: IngestReport) -> None:
     for file in report.files:
         if file.status == "failed":
             problem(file.message)
-        elif file.status == "partial":
-            note(f"{file.path}: {file.message}", "warning")
-    if skipped := [file.path for file in report.files if file.status == "skipped"]:
-        note(f"Skipped, as not PDF, Markdown, text or JSONL: {some_of(skipped, most=30)}.")
+        elif file.message and file.status != "skipped":
+            note(f"{file.path}: {file.message}", "warning" if file.status == "partial" else "info")
+    if skipped := [file.message for file in report.files if file.status == "skipped"]:
+        with st.expander(f"{counted(len(skipped), 'file')} skipped", expanded=len(skipped) < 4):
+            small("\n".join(skipped))
 
 
 def _show_files(files: list[StoredFile]) -> None:
@@ -119,7 +117,8 @@ def _show_chosen(chosen: list[StoredFile]) -> None:
             for file in chosen:
                 workbench.delete(file.location, collection=file.collection)
             state.pop("report", None)
-            _start_afresh()
+            _clear_choices()
+            st.rerun()
     if len(chosen) == 1:
         documents = workbench.show(chosen[0].location, collection=chosen[0].collection)
         many = len(documents) > 1

@@ -11,6 +11,7 @@ from rag.conversation import history
 from rag.core.conversations import Conversation
 from rag.core.documents import (
     DEFAULT_COLLECTION,
+    Deleted,
     OnProgress,
     Stats,
     StoredDocument,
@@ -18,6 +19,7 @@ from rag.core.documents import (
     ignore_progress,
 )
 from rag.core.graph import Entity, Subgraph
+from rag.core.paths import expanded
 from rag.core.profile import Profile, named_profile
 from rag.core.settings import Settings
 from rag.evaluate.questions import read_beir
@@ -112,8 +114,8 @@ class Workbench:
         """Return the indexed text of a record, or of each document in a file."""
         return library.show(self._database, name, collection)
 
-    def delete(self, name: str, *, collection: str | None = None) -> int:
-        """Delete a record or a file, and return how many documents went."""
+    def delete(self, name: str, *, collection: str | None = None) -> Deleted:
+        """Delete a record or a file, and say what went."""
         with self._changing:
             return library.delete(self._database, name, collection)
 
@@ -190,7 +192,7 @@ class Workbench:
         on_progress: OnProgress = ignore_progress,
     ) -> Evaluation:
         """Score a BEIR folder's questions against what is ingested."""
-        questions = read_beir(Path(folder).expanduser())
+        questions = read_beir(expanded(folder))
         return evaluate(self._retriever, questions, self.profile(profile), collection, on_progress)
 
     def _ingest(

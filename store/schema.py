@@ -29,9 +29,13 @@ CREATE TABLE chunks (
     start INTEGER NOT NULL, "end" INTEGER NOT NULL, text VARCHAR NOT NULL
 );
 CREATE VIEW passages AS
-    SELECT c.*, coalesce(d.record_id, f.path) AS document, d.title, d.language, d.metadata,
-           d.file_id, f.collection, rtrim(f.source, '/') || '/' || f.path AS location
-    FROM chunks c JOIN documents d ON d.id = c.document_id JOIN files f ON f.id = d.file_id;
+    SELECT c.*, coalesce(d.record_id, f.name) AS document, d.title, d.language, d.metadata,
+           d.file_id, f.collection, f.location
+    FROM chunks c JOIN documents d ON d.id = c.document_id JOIN (
+        SELECT id, collection, rtrim(source, '/') || '/' || path AS location,
+               if(count(*) OVER (PARTITION BY collection, path) > 1, location, path) AS name
+        FROM files
+    ) f ON f.id = d.file_id;
 
 -- Each model has a table vectors_<id> (chunk_id, vector).
 CREATE TABLE embedding_models (

@@ -66,6 +66,19 @@ def test_a_run_lists_each_document_once_in_trec_format(run, tmp_path):
     assert {len(row) for row in rows} == {6}
 
 
+def test_a_run_that_fails_overwrites_nothing(run, tmp_path, demo_copy):
+    queries, earlier = write(tmp_path, "q.jsonl", QUESTIONS), write(tmp_path, "r", "earlier")
+    run("search", "--queries", queries, "--run", demo_copy, code=2)
+    run("search", "--queries", queries, "--run", earlier, "--collection", "none", code=1)
+    assert earlier.read_text() == "earlier"
+
+
+def test_a_name_means_the_file_in_the_working_folder_first(run, tmp_path, monkeypatch):
+    run("ingest", write(tmp_path, "x/~a.txt", "First."), write(tmp_path, "y/~a.txt", "Second."))
+    monkeypatch.chdir(tmp_path / "y")
+    assert str(tmp_path / "y/~a.txt") in run("delete", "~a.txt").stdout
+
+
 def test_a_file_of_questions_gets_a_line_each(run, tmp_path):
     queries = write(tmp_path, "q.jsonl", '{"_id": "blank", "text": "?"}\n' + QUESTIONS)
     result = run("ask", "--queries", queries, "--json", "--mode", "quote", code=1)
@@ -80,6 +93,7 @@ def test_a_file_of_questions_gets_a_line_each(run, tmp_path):
         ["search", ""],
         ["search", "x", "-k", "0"],
         ["ask", "x", "--profile", "no"],
+        ["ingest", ""],
         ["fly"],
     ],
 )

@@ -64,7 +64,8 @@ def test_files_that_share_a_name_never_replace_each_other(workbench, tmp_path):
     workbench.ingest([write(tmp_path, "x/a.txt", "First."), write(tmp_path, "y/a.txt", "Second.")])
     with pytest.raises(AmbiguousNameError, match=r"x/a\.txt.*y/a\.txt"):
         workbench.delete("a.txt")
-    workbench.delete("x/a.txt")
+    assert found(workbench.search("first")) == [str(tmp_path / f / "a.txt") for f in "xy"]
+    assert workbench.delete("x/a.txt").location == str(tmp_path / "x/a.txt")
     assert workbench.show("a.txt")[0].text == "Second."
 
 
@@ -99,7 +100,7 @@ def test_a_record_whose_line_broke_is_not_removed(workbench, tmp_path):
 def test_a_deleted_record_is_gone_until_its_file_is_ingested_again(workbench, tmp_path):
     path = write_records(tmp_path, {"a": ("", "Ant."), "b": ("", "Bee.")})
     workbench.ingest(path)
-    assert workbench.delete("a") == 1
+    assert workbench.delete("a").documents == 1
     assert found(workbench.search("ant")) == ["b"]
     with pytest.raises(NotFoundError):
         workbench.show("a")
@@ -113,3 +114,30 @@ def test_a_record_id_in_two_files_is_told_apart_by_file(workbench, tmp_path):
     with pytest.raises(AmbiguousNameError, match=r"x\.jsonl#1"):
         workbench.show("1")
     assert workbench.show("y.jsonl#1")[0].text == "y.jsonl"
+    with pytest.raises(NotFoundError):
+        workbench.show(".jsonl#1")
+
+
+def test_replacing_an_upload_spares_its_numbered_namesake(workbench):
+    workbench.upload([("a.txt", b"First."), ("a.txt", b"Second.")])
+    workbench.upload([("a.txt", b"Third."), ("a.txt", b"Fourth.")], replace=True)
+    texts = [workbench.show(name)[0].text for name in ("a.txt", "a (2).txt", "a (3).txt")]
+    assert texts == ["Third.", "Second.", "Fourth."]
+
+
+def test_a_damaged_pdf_does_not_replace_a_whole_one(workbench, tmp_path):
+    whole = pdf([[(f"Page {n} of the report.", 11)] for n in range(9)])
+    workbench.ingest(write(tmp_path, "a.pdf", whole))
+    [file] = workbench.ingest(write(tmp_path, "a.pdf", whole[: len(whole) * 7 // 10])).files
+    assert (file.status, "was kept" in file.message) == ("failed", True)
+    assert "Page 8" in workbench.show("a.pdf")[0].text
+
+
+def test_a_linked_folder_is_reported_and_a_linked_file_is_a_file_of_its_own(workbench, tmp_path):
+    target = write(tmp_path, "in/a.txt", "Text.")
+    (tmp_path / "in/b.txt").symlink_to(target)
+    (tmp_path / "in/more").symlink_to(write(tmp_path, "out/c.txt", "More.").parent)
+    report = workbench.ingest(tmp_path / "in")
+    assert statuses(report) == {"a.txt": "added", "b.txt": "added", "more": "skipped"}
+    workbench.delete(str(tmp_path / "in/../in/b.txt"))
+    assert [file.path for file in workbench.files()] == ["a.txt"]

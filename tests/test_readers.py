@@ -28,11 +28,33 @@ def test_text_reads_the_same_however_it_was_saved(encoding):
     [
         ("gbk", "所有董事均已出席了审议本次季报的董事会会议，公司负责人保证报告真实。"),
         ("cp932", "この製品は日本で作られています。保証期間は一年間です。"),
+        ("cp1250", "Spółka dostarcza turbiny i czujniki, które są używane przez elektrownie."),
+        ("cp1253", "Η εταιρεία προμηθεύει τουρμπίνες και αισθητήρες για σταθμούς παραγωγής."),
+        ("cp1254", "Şirket, deniz santralleri için türbin ve sensör sağlıyor ve bakımını yapıyor."),
         ("cp1251", "Компания поставляет турбины и датчики для морских электростанций."),
     ],
 )
 def test_other_legacy_encodings_are_recognised(encoding, text):
-    assert read("a.txt", text.encode(encoding)).documents[0].text == text
+    reading = read("a.txt", text.encode(encoding))
+    assert (reading.documents[0].text, "It was read as" in reading.remarks[0]) == (text, True)
+
+
+def test_a_stray_byte_costs_only_itself():
+    reading = read("a.txt", "Café Müller is open ".encode() + b"\xff today.")
+    assert reading.documents[0].text == "Café Müller is open \ufffd today."
+    assert reading.remarks == ["1 character could not be decoded."]
+
+
+def test_markdown_leaves_out_embedded_pictures_and_reads_a_folded_title():
+    text = f"---\n# x\ntitle: >-\n  Pump\n manual\n---\n![](data:image/png;base64,{'A' * 999})"
+    [document] = read("a.md", text.encode()).documents
+    assert (document.title, len(document.text) < 99) == ("Pump manual", True)
+
+
+def test_a_record_with_its_prose_in_another_field_is_remarked_on():
+    line = json.dumps({"_id": 1.5, "title": "Pumps", "body": "About pumps. " * 20})
+    reading = read("a.jsonl", line.encode())
+    assert (reading.documents[0].record_id, "not: body" in reading.remarks[0]) == ("1.5", True)
 
 
 def test_markdown_front_matter_gives_the_title_and_code_holds_no_headings():

@@ -67,3 +67,12 @@ def test_the_public_names_exist_and_load_lazily():
     assert all(getattr(rag, name).__name__ == name for name in rag.__all__)
     check = "import rag, sys; assert not {'duckdb', 'numpy', 'pydantic'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_another_programs_config_in_the_working_folder_is_passed_over(tmp_path, monkeypatch):
+    monkeypatch.delenv("THROUGHLINE_CONFIG")
+    monkeypatch.chdir(write(tmp_path, "config.toml", 'baseURL = "/"\n[params]\nx = 1').parent)
+    assert Settings.load() == Settings()
+    write(tmp_path, "config.toml", "[serch]\ntop_k = 1")
+    with pytest.raises(SettingsError, match="Did you mean search"):
+        Settings.load()

@@ -112,4 +112,4 @@ def test_sql_in_names_and_text_is_only_text(open_workbench, tmp_path):
     workbench.ingest(write_records(tmp_path, {nasty: (nasty, nasty)}), collection=nasty)
     assert found(workbench.search(nasty, collection=nasty)) == [nasty]
     assert workbench.show(nasty)[0].text == nasty
-    assert workbench.delete(nasty, collection=nasty) == 1
+    assert workbench.delete(nasty, collection=nasty).documents == 1

@@ -25,3 +25,17 @@ def progress_bar(first_message: str) -> Iterator[OnProgress]:
     finally:
         bar.empty()
         caption.empty()
+
+
+@contextmanager
+def until_done(key: str) -> Iterator[None]:
+    """Drop a key of the session's state once a block ends or fails.
+
+    Any click interrupts a running page. That leaves the key, so the next run takes the work up.
+    """
+    try:
+        yield
+    except Exception:
+        st.session_state.pop(key, None)
+        raise
+    st.session_state.pop(key, None)

@@ -1,9 +1,11 @@
 """The sliders that make a profile. Their values last from page to page."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import streamlit as st
 
+from pages.shell.text import note
 from rag.core.profile import Profile
 
 
@@ -42,8 +44,8 @@ _SLIDERS = (
 )
 
 
-def profile_sliders(default: Profile) -> Profile:
-    """Draw the sliders in the sidebar, and return the profile that they describe."""
+def profile_sliders(default: Profile, *, idle: Collection[str] = ()) -> Profile:
+    """Draw the sliders, and return their profile. Those in `idle` do nothing on this page."""
     state = st.session_state
     # Streamlit forgets a widget on a page that lacks it, so the values are kept apart.
     kept = state.setdefault("slider_values", {})
@@ -57,7 +59,16 @@ def profile_sliders(default: Profile) -> Profile:
             initial = getattr(default, field)
             state.setdefault(field, kept.get(field, initial))
             kept[field] = st.slider(
-                label, low, max(high, initial), step=step, key=field, help=explanation
+                label,
+                low,
+                max(high, initial),
+                step=step,
+                key=field,
+                help="This has no effect on this page." if field in idle else explanation,
+                disabled=field in idle,
             )
         st.button("Reset", on_click=reset)
-    return default.replace(**kept)
+        if any(value for field, value in kept.items() if field.endswith("_weight")):
+            return default.replace(**kept)
+        note("With every weight at 0 nothing can be found, so the usual weights apply.", "warning")
+    return default.replace(**{f: value for f, value in kept.items() if not f.endswith("_weight")})

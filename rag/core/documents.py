@@ -100,14 +100,28 @@ class StoredDocument:
 
 
 @dataclass(frozen=True)
+class Deleted:
+    """How many documents were deleted, and from which file."""
+
+    documents: int
+    collection: str
+    location: str
+
+
+@dataclass(frozen=True)
 class Passage:
-    """A stored chunk. `start` and `end` are offsets into its document's text."""
+    """A stored chunk. `start` and `end` are offsets into its document's text.
+
+    `document` is a record's id or a file's path; where two files of a collection share a path,
+    it is their full `location`.
+    """
 
     id: int
     document_id: int
     document: str
     title: str
     collection: str
+    location: str
     headings: tuple[str, ...]
     page: int | None
     start: int

@@ -1,5 +1,6 @@
 """Where the app, its settings and its data live, in a checkout and in an installed wheel."""
 
+import os
 from pathlib import Path
 
 from platformdirs import user_config_path, user_data_path
@@ -17,8 +18,19 @@ def default_database() -> Path:
     return folder / "throughline.duckdb"
 
 
-def default_config() -> Path | None:
-    """Find config.toml in the working folder, else in the checkout or the user's config folder."""
+def config_files() -> list[Path]:
+    """List the config.toml in the working folder and that in the checkout or config folder."""
     home = user_config_path("throughline", appauthor=False) if _INSTALLED else APP_FOLDER
-    candidates = (folder / "config.toml" for folder in (Path.cwd(), home))
-    return next((path for path in candidates if path.is_file()), None)
+    return [path for folder in (Path.cwd(), home) if (path := folder / "config.toml").is_file()]
+
+
+def expanded(path: str | Path) -> Path:
+    """Expand a leading ~. A name such as ~draft.txt, which is no user's, stays as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def located(path: str | Path) -> Path:
+    """Return the full path that a file is known by. A link to a file is a file of its own."""
+    path = expanded(path)
+    # Path.is_dir raises on a name that is too long.
+    return path.resolve() if os.path.isdir(path) else path.parent.resolve() / path.name  # noqa: PTH112

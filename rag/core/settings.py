@@ -2,6 +2,8 @@
 
 import os
 import tomllib
+from difflib import get_close_matches
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
@@ -9,7 +11,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator
 
 from rag.core.errors import SettingsError
-from rag.core.paths import default_config, default_database
+from rag.core.paths import config_files, default_database, expanded
 from rag.core.profile import Profile
 from rag.core.validation import Section, merged
 
@@ -27,7 +29,7 @@ class StoreSettings(Section):
     @field_validator("path")
     @classmethod
     def _absolute(cls, path: Path) -> Path:
-        return path.expanduser().resolve()
+        return expanded(path).resolve()
 
 
 class VectorSettings(Section):
@@ -52,7 +54,7 @@ class EmbeddingSettings(Section):
     @classmethod
     def _one_spelling(cls, model: str) -> str:
         """Spell each model one way, since the file recognises its model by name."""
-        folder = Path(model).expanduser()
+        folder = expanded(model)
         if folder.is_dir() or folder.is_absolute() or model.startswith("."):
             return str(folder.resolve())
         return model if "/" in model else f"sentence-transformers/{model}"
@@ -105,8 +107,8 @@ class Settings(Section):
     @classmethod
     def load(cls, config: str | Path | None = None, *, db: str | Path | None = None) -> Self:
         """Read config.toml, lay the environment over it, and `db` over that."""
-        file = config or os.environ.get(CONFIG_VARIABLE) or default_config()
-        values = _read_config(Path(file)) if file else {}
+        file = find_config(config)
+        values = _read_config(file) if file else {}
         cls.checked(values, origin=str(file))
         for variable, value in sorted(os.environ.items()):
             section, separator, key = variable.removeprefix(_PREFIX).lower().partition("__")
@@ -114,6 +116,24 @@ class Settings(Section):
                 values = merged(values, {section: {key: value}})
                 cls.checked(values, origin=variable)
         return cls.checked(merged(values, {"store": {"path": db}} if db else {}))
+
+    def fingerprints(self) -> dict[str, str]:
+        """Digest each section, so that two processes can compare settings without showing them."""
+        sections = self.model_dump(mode="json").items()
+        return {name: sha256(repr(values).encode()).hexdigest()[:12] for name, values in sections}
+
+
+def find_config(named: str | Path | None) -> Path | None:
+    """Return the settings file to use. Other programs call theirs config.toml too."""
+    if named := named or os.environ.get(CONFIG_VARIABLE):
+        return Path(named)
+    for file in config_files():
+        sections = _read_config(file).keys()
+        if not sections or any(
+            get_close_matches(s, Settings.model_fields, 1, 0.8) for s in sections
+        ):
+            return file
+    return None
 
 
 def _read_config(file: Path) -> dict[str, Any]:
@@ -125,5 +145,5 @@ def _read_config(file: Path) -> dict[str, Any]:
         raise SettingsError(f"{file} is not valid TOML in UTF-8: {error}.") from None
     store = values.get("store")
     if isinstance(store, dict) and isinstance(store.get("path"), str):
-        store["path"] = file.parent / Path(store["path"]).expanduser()
+        store["path"] = file.parent / expanded(store["path"])
     return values

@@ -68,6 +68,6 @@ def _is_header(cells: list[str]) -> bool:
 
 def _read(file: Path) -> str:
     try:
-        return decode(file.read_bytes(), str(file))
+        return decode(file.read_bytes(), str(file)).text
     except OSError as error:
         raise UnreadableFileError(f"Cannot read {file}: {error.strerror}.") from None

@@ -53,7 +53,8 @@ def evaluate(
         for name, each in profiles.items():
             trace = rank(view, each) if view else None
             warnings += trace.warnings if trace else ()
-            found = [best.passage.document for best in trace.per_document()] if trace else []
+            candidates = trace.candidates if trace else ()
+            found = list(dict.fromkeys(candidate.passage.document for candidate in candidates))
             metrics = measure(found, question.relevance)
             results[name].append(QuestionResult(question, tuple(found[:10]), metrics))
     means = {name: mean([result.metrics for result in found]) for name, found in results.items()}

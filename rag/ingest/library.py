@@ -1,10 +1,11 @@
 """Finding what was ingested by name, to show it or to delete it."""
 
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from rag.core.documents import StoredDocument, StoredFile
+from rag.core.documents import Deleted, StoredDocument, StoredFile
 from rag.core.errors import AmbiguousNameError, NotFoundError
+from rag.core.paths import located
 from rag.graph.linking import refresh_graph
 from rag.text.encoding import clean
 from rag.text.phrasing import some_of
@@ -29,8 +30,8 @@ def show(database: Database, name: str, collection: str | None) -> list[StoredDo
     ]
 
 
-def delete(database: Database, name: str, collection: str | None) -> int:
-    """Delete the named record or file, and return how many documents went."""
+def delete(database: Database, name: str, collection: str | None) -> Deleted:
+    """Delete the named record or file."""
     with database.write() as cursor:
         match = _resolve(cursor, name, collection)
         ids = _document_ids(cursor, match)
@@ -40,7 +41,7 @@ def delete(database: Database, name: str, collection: str | None) -> int:
             documents.remove(cursor, ids)
             files.set_digest(cursor, match.file.id, None)
     refresh_graph(database)
-    return len(ids)
+    return Deleted(len(ids), match.file.collection, match.file.location)
 
 
 def _document_ids(cursor: Cursor, match: _Match) -> list[int]:
@@ -60,13 +61,13 @@ def _resolve(cursor: Cursor, name: str, collection: str | None) -> _Match:
         _Match(known[file_id], document_id)
         for wanted, within in ((name, ""), (record_id, location))
         for file_id, document_id in documents.records_named(cursor, wanted)
-        if file_id in known and (wanted == name or known[file_id].location.endswith(within))
+        if file_id in known and (wanted == name or _ends_in(known[file_id], within))
     ]
-    ending, from_here = f"/{PurePosixPath(name)}", Path(name).expanduser().resolve().as_posix()
+    from_here = located(name).as_posix()
     matches = (
         [_Match(file) for file in known.values() if file.location == name]
         or list(dict.fromkeys(by_id))
-        + [_Match(file) for file in known.values() if file.location.endswith(ending)]
+        + [_Match(file) for file in known.values() if _ends_in(file, name)]
         or [_Match(file) for file in known.values() if file.location == from_here]
     )
     if not matches:
@@ -82,3 +83,7 @@ def _resolve(cursor: Cursor, name: str, collection: str | None) -> _Match:
             f"{name} could be {some_of(full_names)}. Give the full name, or --collection."
         )
     return matches[0]
+
+
+def _ends_in(file: StoredFile, path: str) -> bool:
+    return file.location == path or file.location.endswith(f"/{PurePosixPath(path)}")

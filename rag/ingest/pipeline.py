@@ -51,12 +51,13 @@ class Ingestion:
 
     def _try_file(self, file: Incoming, on_share: Callable[[float], None]) -> FileReport:
         path = file.key.path
+        unread: Status = "failed" if file.asked_for else "skipped"
         if file.error:
-            return FileReport(path, "failed", message=file.error)
+            return FileReport(path, unread, message=file.error)
         try:
             readers.reader_for(path)
         except UnreadableFileError as error:
-            return FileReport(path, "failed" if file.asked_for else "skipped", message=str(error))
+            return FileReport(path, unread, message=str(error))
         try:
             return self._ingest(file.key, file.load(), on_share)
         except UnreadableFileError as error:
@@ -79,6 +80,11 @@ class Ingestion:
             return FileReport(key.path, "unchanged")
 
         reading = readers.read(Source(key.path, content, self.settings, self.password))
+        if reading.is_damaged and stored:
+            raise UnreadableFileError(
+                f"{key.path} is damaged, so the version stored earlier was kept. To replace it "
+                "with what can be read, delete it first."
+            )
         unchanged = {state.digest for state in stored.values()}
         changed = [each for each in reading.documents if self.indexer.digest(each) not in unchanged]
         chunks, file_id = 0, None
@@ -95,7 +101,8 @@ class Ingestion:
         assert file_id is not None
         self._finish(file_id, digest, reading)
         status: Status = "partial" if reading.problems else "updated" if known else "added"
-        return FileReport(key.path, status, len(changed), chunks, " ".join(reading.problems))
+        message = " ".join([*reading.problems, *reading.remarks])
+        return FileReport(key.path, status, len(changed), chunks, message)
 
     def _finish(self, file_id: int, digest: str, reading: Reading) -> None:
         """Drop records that left the file, unless they may be in a part that was unreadable."""

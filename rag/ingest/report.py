@@ -11,7 +11,8 @@ class FileReport:
     """One file's outcome. `documents` and `chunks` count what was indexed this time.
 
     `partial` means that some of the file could not be read; `skipped`, that a file found in a
-    folder is in no known format. `message` then says why, as it does for `failed`.
+    folder is in no known format. `message` then says why, as it does for `failed`. A file that
+    is wholly in has a message only where something in it deserves a look.
     """
 
     path: str

@@ -9,6 +9,7 @@ from pathlib import Path, PureWindowsPath
 
 from rag.core.documents import UPLOADS, FileKey
 from rag.core.errors import SettingsError, UnreadableFileError
+from rag.core.paths import located
 from rag.text.encoding import clean
 from store import files
 from store.database import Database
@@ -31,7 +32,7 @@ def from_paths(paths: Iterable[str | Path], collection: str) -> list[Incoming]:
     _check_name(collection)
     found: dict[str, Incoming] = {}
     for path in paths:
-        for incoming in _from_path(Path(path).expanduser(), collection):
+        for incoming in _from_path(path, collection):
             found.setdefault(incoming.key.location, incoming)
     return list(found.values())
 
@@ -44,8 +45,9 @@ def from_uploads(
     incoming: dict[FileKey, Incoming] = {}
     with database.read() as cursor:
         for name, content in contents:
-            for key in _numbered(clean(PureWindowsPath(name).name), collection):
-                known = None if replace else files.find(cursor, key)
+            bare = clean(PureWindowsPath(name).name)
+            for key in _numbered(bare, collection):
+                known = None if replace and key.path == bare else files.find(cursor, key)
                 if key not in incoming and (
                     not known or files.original(cursor, known[0]) == content
                 ):
@@ -65,20 +67,24 @@ def _check_name(collection: str) -> None:
         raise SettingsError(f"{collection!r} is no name for a collection. Try: documents")
 
 
-def _from_path(path: Path, collection: str) -> Iterator[Incoming]:
+def _from_path(path: str | Path, collection: str) -> Iterator[Incoming]:
     def incoming(root: Path, file: Path, *, asked_for: bool = True, error: str = "") -> Incoming:
         key = FileKey(collection, clean(root.as_posix()), clean(file.relative_to(root).as_posix()))
         return Incoming(key, partial(_load, file), asked_for, error)
 
-    if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
-        file = path.parent.resolve() / path.name
-        missing = "" if os.path.lexists(file) else f"{path} does not exist."
-        yield incoming(file.parent, file, error=missing)
+    if not str(path).strip():
+        raise SettingsError("An empty path names no file. For the working folder, write: .")
+    root = located(path)
+    if not os.path.isdir(root):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
+        yield incoming(
+            root.parent, root, error="" if os.path.lexists(root) else f"{path} does not exist."
+        )
         return
-    root = path.resolve()
     errors: list[OSError] = []
     walked = list(_walk(root, errors.append))
-    yield from (incoming(root, file, asked_for=False) for file in walked)
+    for file in walked:
+        linked = f"{file} links to another folder. To ingest that too, name it."
+        yield incoming(root, file, asked_for=False, error=linked if os.path.isdir(file) else "")  # noqa: PTH112
     for error in errors:
         message = f"Cannot list the folder {error.filename}: {error.strerror}."
         yield incoming(root, Path(error.filename), error=message)
@@ -89,6 +95,7 @@ def _from_path(path: Path, collection: str) -> Iterator[Incoming]:
 def _walk(root: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
     for folder, folders, names in os.walk(root, onerror=on_error):
         folders[:] = sorted(name for name in folders if not name.startswith(_NOT_DOCUMENTS))
+        names += [name for name in folders if Path(folder, name).is_symlink()]
         yield from (Path(folder, n) for n in sorted(names) if not n.startswith(_NOT_DOCUMENTS))
 
 

@@ -70,8 +70,8 @@ class Trace:
         return tuple(ranked[: self.profile.top_k])
 
     def per_document(self) -> list[Candidate]:
-        """Return each document's best candidate, best first. Documents are told apart by name."""
-        best: dict[str, Candidate] = {}
+        """Return each document's best candidate, best first."""
+        best: dict[int, Candidate] = {}
         for candidate in self.candidates:
-            best.setdefault(candidate.passage.document, candidate)
+            best.setdefault(candidate.passage.document_id, candidate)
         return list(best.values())

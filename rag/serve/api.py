@@ -35,8 +35,12 @@ def create_api(workbench: Callable[[], Workbench]) -> FastAPI:
     def health() -> HealthReply:
         """Say which file the app holds, and how far any long request has come."""
         progress = next(iter(running.copy().values()), None)
+        settings = workbench().settings
         return HealthReply(
-            status="ok", database=str(workbench().settings.store.path), progress=progress
+            status="ok",
+            database=str(settings.store.path),
+            settings=settings.fingerprints(),
+            progress=progress,
         )
 
     for name in OPERATIONS:
@@ -72,7 +76,12 @@ def _error_response(_: Request, error: Exception) -> JSONResponse:
     kind, message = type(error).__name__, str(error)
     status = next((code for cause, code in _STATUS.items() if isinstance(error, cause)), 400)
     if isinstance(error, RequestValidationError):
-        problems = (f"{problem['loc'][-1]}: {problem['msg']}." for problem in error.errors())
+        problems = (
+            "The body is not valid JSON."
+            if problem["type"] == "json_invalid"
+            else f"{problem['loc'][-1]}: {problem['msg']}."
+            for problem in error.errors()
+        )
         kind, message, status = "InvalidRequest", " ".join(problems), 422
     elif isinstance(error, HTTPException):
         kind, message, status = "HttpError", error.detail, error.status_code

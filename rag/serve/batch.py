@@ -31,25 +31,31 @@ def write_run(service: Service, queries: Path, run: Path, options: dict[str, Any
     """Write each question's best documents as a TREC run. Return whether none failed."""
     questions = read_questions(queries)
     options = options | {"top_k": options["top_k"] or _RUN_DEPTH}
-    if run.exists() and run.samefile(queries):
-        raise ThroughlineError(f"--run would overwrite the questions in {queries}.")
-    try:
-        out = run.open("w", encoding="utf-8")
-    except OSError as error:
-        raise ThroughlineError(f"Cannot write {run}: {error.strerror}.") from None
+    lines: list[str] = []
 
     def search_one(each: Question) -> list[str]:
         reply = service.search(m.SearchRequest(query=each.text, per_document=True, **options))
-        for rank, result in enumerate(reply.results, start=1):
+        scores: dict[str, float] = {}
+        for result in reply.results:
+            scores.setdefault(result.document, result.score)
+        for rank, (name, score) in enumerate(scores.items(), start=1):
             # Readers of a run sort by score alone, so equal scores must not stay equal.
-            score = result.score - rank * 1e-6
-            out.write(
-                f"{_cell(each.id)} Q0 {_cell(result.document)} {rank} {score:.6f} throughline\n"
-            )
+            cells = (_cell(each.id), "Q0", _cell(name), rank, f"{score - rank * 1e-6:.6f}")
+            lines.append(f"{' '.join(map(str, cells))} throughline\n")
         return list(reply.warnings)
 
-    with out:
-        return _for_each(questions, search_one)
+    _write(run, "a", [])  # fail before the work, but replace an earlier run only after it
+    all_searched = _for_each(questions, search_one)
+    _write(run, "w", lines)
+    return all_searched
+
+
+def _write(run: Path, mode: str, lines: list[str]) -> None:
+    try:
+        with run.open(mode, encoding="utf-8") as out:
+            out.writelines(lines)
+    except OSError as error:
+        raise ThroughlineError(f"Cannot write {run}: {error.strerror}.") from None
 
 
 def _cell(name: str) -> str:

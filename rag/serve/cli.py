@@ -15,8 +15,8 @@ from pydantic_core import to_jsonable_python
 from rag.answer.result import Mode
 from rag.core.documents import DEFAULT_COLLECTION
 from rag.core.errors import QueryError, SettingsError, ThroughlineError
-from rag.core.paths import APP_FOLDER, default_config
-from rag.core.settings import CONFIG_VARIABLE, Settings
+from rag.core.paths import APP_FOLDER, expanded, located
+from rag.core.settings import CONFIG_VARIABLE, Settings, find_config
 from rag.serve import batch, terminal
 from rag.serve import messages as m
 from rag.serve.client import connect
@@ -41,7 +41,10 @@ class _Globals:
         return Settings.load(self.config, db=self.db)
 
     def connect(self) -> AbstractContextManager[Service]:
-        return connect(self.settings(), terminal.ProgressLine())
+        settings = self.settings()
+        if not settings.store.path.exists():
+            warn([f"Starting a new knowledge base in {settings.store.path}."])
+        return connect(settings, terminal.ProgressLine(), warn)
 
 
 class _Commands(click.Group):
@@ -69,29 +72,28 @@ def main(context: click.Context, db: Path | None, config: Path | None) -> None:
 def ui(app: _Globals, port: int | None) -> None:
     """Run the app."""
     os.environ["THROUGHLINE_STORE__PATH"] = str(app.settings().store.path)
-    if config := app.config or os.environ.get(CONFIG_VARIABLE) or default_config():
-        os.environ[CONFIG_VARIABLE] = str(Path(config).resolve())
+    if config := find_config(app.config):
+        os.environ[CONFIG_VARIABLE] = str(config.resolve())
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP_FOLDER / "app.py")]
     os.execv(sys.executable, command + ([f"--server.port={port}"] if port else []))
 
 
 @main.command()
-@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option("--collection", default=DEFAULT_COLLECTION, metavar="NAME", help="Where to put them.")
 @click.option("--kind", help="What the collection holds: documents, products, faq, …")
 @click.option("--password", help="The password of protected PDF files.")
 @_json
 @click.pass_obj
-def ingest(app: _Globals, /, paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
+def ingest(app: _Globals, /, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Add files and folders, or update them."""
-    request = m.IngestRequest(
-        paths=[str(path.expanduser().absolute()) for path in paths], **options
-    )
+    full = [path.strip() and str(expanded(path).absolute()) for path in paths]
+    request = m.IngestRequest(paths=full, **options)
     with app.connect() as service:
         reply = service.ingest(request)
     _print(reply, as_json, terminal.show_ingest)
     warn(
-        f"{f.path}: {f.message}" if f.status == "partial" else f.message
+        f"{f.path}: {f.message}" if f.status not in ("failed", "skipped") else f.message
         for f in reply.files
         if f.message
     )
@@ -119,6 +121,8 @@ def search(
     """Find passages, with the reasons."""
     if (query is None) == (queries is None) or (queries is None) != (run is None):
         raise click.UsageError("Give a QUERY, or both --queries and --run.")
+    if run and queries and run.resolve() in (queries.resolve(), app.settings().store.path):
+        raise click.UsageError(f"--run would overwrite {run}. Name another file.")
     with app.connect() as service:
         if query is not None:
             reply = service.search(m.SearchRequest(query=clean(query), **options))
@@ -168,7 +172,7 @@ def list_files(app: _Globals, as_json: bool) -> None:
 def show(app: _Globals, name: str, collection: str | None, as_json: bool) -> None:
     """Print the indexed text of a file or a record."""
     with app.connect() as service:
-        _print(service.show(_named(name, collection)), as_json, terminal.show_documents)
+        _print(service.show(_named(service, name, collection)), as_json, terminal.show_documents)
 
 
 @main.command()
@@ -179,8 +183,12 @@ def show(app: _Globals, name: str, collection: str | None, as_json: bool) -> Non
 def delete(app: _Globals, name: str, collection: str | None, as_json: bool) -> None:
     """Remove a file or a record from the knowledge base."""
     with app.connect() as service:
-        reply = service.delete(_named(name, collection))
-    _print(reply, as_json, lambda _: say(f"Deleted {name}: {counted(reply.deleted, 'document')}."))
+        reply = service.delete(_named(service, name, collection))
+    _print(
+        reply,
+        as_json,
+        lambda _: say(f"Deleted {counted(reply.deleted, 'document')}: {reply.location}"),
+    )
 
 
 @main.command()
@@ -237,8 +245,9 @@ def _print(reply: Any, as_json: bool, show_plainly: Callable[[Any], None]) -> No
         show_plainly(reply)
 
 
-def _named(name: str, collection: str | None) -> m.NameRequest:
-    """A path that starts from the working folder means nothing to an app that runs elsewhere."""
-    is_from_here = name.startswith(("./", "../", "~"))
-    full = Path(name).expanduser().resolve().as_posix() if is_from_here else name
-    return m.NameRequest(name=clean(full), collection=collection)
+def _named(service: Service, name: str, collection: str | None) -> m.NameRequest:
+    """Spell out a path from the working folder, which an app that runs elsewhere cannot know."""
+    here = clean(located(name).as_posix())
+    stored = {f.location for f in service.files().files if collection in (None, f.collection)}
+    is_path = name.startswith(("./", "../", "/")) or bool(stored & {here, here.rpartition("#")[0]})
+    return m.NameRequest(name=here if is_path else clean(name), collection=collection)

@@ -1,7 +1,7 @@
 """Reaching a knowledge base: directly, or through the app while that holds the file."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast, get_type_hints
@@ -19,7 +19,9 @@ _POLL_SECONDS = 0.5
 
 
 @contextmanager
-def connect(settings: Settings, on_progress: OnProgress) -> Iterator[Service]:
+def connect(
+    settings: Settings, on_progress: OnProgress, warn: Callable[[Iterable[str]], None]
+) -> Iterator[Service]:
     """Give the operations on the settings' database, wherever it is open."""
     path = settings.store.path
     if url := address.look_up(path):
@@ -28,7 +30,14 @@ def connect(settings: Settings, on_progress: OnProgress) -> Iterator[Service]:
         with httpx.Client(base_url=url, timeout=None, trust_env=False) as http:
             remote = _Remote(http, on_progress)
             if (health := remote.health()) and health.database == str(path):
-                yield cast(Service, remote)
+                ours = settings.fingerprints()
+                if differ := ", ".join(s for s in ours if ours[s] != health.settings.get(s)):
+                    warn([f"The running app's settings apply, and differ from these in: {differ}."])
+                try:
+                    yield cast(Service, remote)
+                except KeyboardInterrupt:
+                    warn(["The app goes on with what it had started."])
+                    raise
                 return
     from rag.workbench import Workbench
 

@@ -11,6 +11,7 @@ from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import load_embedder
 from rag.models.llm import Llm
 from rag.serve.client import connect
+from rag.serve.terminal import warn
 from rag.text.phrasing import counted
 from store.hnsw import connect_with_vss
 
@@ -43,7 +44,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
 def _database(settings: Settings) -> str:
     if not settings.store.path.exists():
         return f"{settings.store.path} will be created on first use"
-    with connect(settings, ignore_progress) as service:
+    with connect(settings, ignore_progress, warn) as service:
         return f"{settings.store.path} holds {counted(service.stats().documents, 'document')}"
 
 

@@ -67,6 +67,7 @@ class Located(BaseModel):
     text: str
     title: str
     collection: str
+    location: str
     headings: tuple[str, ...]
     page: int | None
     start: int
@@ -162,14 +163,16 @@ class ShowReply(BaseModel):
 
 
 class DeleteReply(BaseModel):
-    """How many documents were deleted."""
+    """How many documents were deleted, and from which file."""
 
     deleted: int
+    location: str
 
 
 class HealthReply(BaseModel):
-    """Which file the app holds, and how far any long request has come."""
+    """The app's file, a fingerprint of its settings, and how far any long request has come."""
 
     status: str
     database: str
+    settings: dict[str, str]
     progress: Progress | None

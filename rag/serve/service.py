@@ -52,7 +52,8 @@ class Service:
 
     def delete(self, request: m.NameRequest) -> m.DeleteReply:
         """Delete a file or a record."""
-        return m.DeleteReply(deleted=self._workbench.delete(**request.model_dump()))
+        gone = self._workbench.delete(**request.model_dump())
+        return m.DeleteReply(deleted=gone.documents, location=gone.location)
 
     def stats(self) -> Stats:
         """Count what the knowledge base holds."""

@@ -67,7 +67,7 @@ def show_answer(reply: m.AskReply) -> None:
     """Print an answer and its sources."""
     say(reply.answer + ("\n" if reply.sources else ""))
     for source in reply.sources:
-        say(f"[{source.number}] {_place(source)}")
+        say(f"[{source.number}] {_place(source)}{'' if source.cited else ', not cited'}")
 
 
 def show_ingest(reply: m.IngestReply) -> None:

@@ -2,8 +2,11 @@
 
 import codecs
 import re
+from typing import NamedTuple
 
 from rag.core.errors import UnreadableFileError
+from rag.text.language import detect_language
+from rag.text.phrasing import counted
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -12,17 +15,42 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _WESTERN = "cp1252"
-_OTHERS = ["gb18030", "cp932", "cp949", "big5", "cp1251", "utf_16_le", "utf_16_be"]
+_OTHERS = [
+    "gb18030",
+    "cp932",
+    "cp949",
+    "big5",
+    "cp1251",
+    "cp1253",
+    "cp1255",
+    "cp1256",
+    "utf_16_le",
+    "utf_16_be",
+]
+_LATIN = {"cp1250": "cs hr hu pl ro sk sl", "cp1254": "tr", "cp1257": "et lt lv"}  # languages
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-def decode(content: bytes, name: str) -> str:
+class Decoded(NamedTuple):
+    """A file's text, and what was guessed or lost on the way to it."""
+
+    text: str
+    remarks: list[str]
+
+
+def decode(content: bytes, name: str) -> Decoded:
     """Decode a text file, with every line ending in a plain newline."""
-    text = _decode(content)
-    if text is None or len(_CONTROL.findall(text)) > len(text) / 100:
+    encoding = _encoding_of(content)
+    text = content.decode(encoding, "replace")
+    lost = len(text) - len(content.decode(encoding, "ignore"))
+    if len(_CONTROL.findall(text)) + lost > max(len(text) / 100, min(len(text) // 10, 2)):
         raise UnreadableFileError(f"{name} is not text in any known encoding. Save it as UTF-8.")
-    return clean(text.removesuffix("\x1a"))
+    remarks = [f"{counted(lost, 'character')} could not be decoded."] if lost else []
+    if not encoding.startswith("utf"):
+        remarks.append(f"It was read as {encoding}. If letters look wrong, save it as UTF-8.")
+    return Decoded(clean(text.removesuffix("\x1a")), remarks)
 
 
 def clean(text: str) -> str:
@@ -31,28 +59,26 @@ def clean(text: str) -> str:
     return _SURROGATE.sub("\ufffd", _CONTROL.sub("", text))
 
 
-def _decode(content: bytes) -> str | None:
+def _encoding_of(content: bytes) -> str:
     for mark, encoding in _MARKS:
         if content.startswith(mark):
-            return _attempt(content, encoding)
+            return encoding
     # UTF-16 of Latin text is valid UTF-8, with a zero for every other byte.
     if content.count(0) > len(content) / 4:
-        little = content[1::2].count(0) > content[::2].count(0)
-        return _attempt(content, "utf-16-le" if little else "utf-16-be")
-    if (text := _attempt(content, "utf-8")) is not None:
-        return text
-    # Western text has its few high bytes alone or in pairs; detectors often mistake it.
+        return "utf-16-le" if content[1::2].count(0) > content[::2].count(0) else "utf-16-be"
+    # One stray byte must not turn every accent of a UTF-8 file into nonsense.
+    valid = content.decode("utf-8", "ignore")
+    stray = len(content) - len(valid.encode())
+    if not stray or stray <= len(_NOT_ASCII.findall(valid)) / 2:
+        return "utf-8"
+    # Latin text has its few high bytes alone or in pairs; detectors often mistake it.
     in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", content)))
     if in_runs < len(re.findall(rb"[\x80-\xff]", content)) / 4:
-        return _attempt(content, _WESTERN)
+        for page, languages in _LATIN.items():
+            if detect_language(content.decode(page, "replace")) in languages.split():
+                return page
+        return _WESTERN
     from charset_normalizer import from_bytes
 
     best = from_bytes(content, cp_isolation=_OTHERS).best()
-    return str(best) if best else _attempt(content, _WESTERN)
-
-
-def _attempt(content: bytes, encoding: str) -> str | None:
-    try:
-        return content.decode(encoding)
-    except UnicodeDecodeError:
-        return None
+    return best.encoding if best else _WESTERN

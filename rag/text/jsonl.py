@@ -20,7 +20,7 @@ class Line(NamedTuple):
     def id(self) -> str:
         """The line's `_id` (or `id`) as text; empty where it has none."""
         values = (self.fields.get(key) for key in _ID_KEYS)
-        return next((str(value).strip() for value in values if isinstance(value, str | int)), "")
+        return next((str(value).strip() for value in values if value is not None), "")
 
 
 def read_lines(text: str) -> Iterator[Line]:

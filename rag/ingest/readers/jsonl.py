@@ -1,8 +1,10 @@
 """JSONL records with `_id`, `title` and `text`: one document a line."""
 
+import re
 from typing import Any
 
 from rag.core.documents import Document
+from rag.core.errors import UnreadableFileError
 from rag.ingest.readers.reading import Reading, Source
 from rag.ingest.readers.text import paragraphs
 from rag.text.encoding import decode
@@ -10,13 +12,17 @@ from rag.text.jsonl import Line, read_lines
 from rag.text.phrasing import some_of
 
 _OWN_FIELDS = ("_id", "id", "title", "text")
+_PROSE = 100  # characters
 
 
 def read(source: Source) -> Reading:
     """Read each record. A bad line is reported by number and costs only itself."""
     documents: dict[str, Document] = {}
     problems = []
-    for line in read_lines(decode(source.content, source.name)):
+    text, remarks = decode(source.content, source.name)
+    if re.match(r"\s*\[\s*\{", text):
+        raise UnreadableFileError(f"{source.name} is a JSON array. Write one object on each line.")
+    for line in read_lines(text):
         record_id = line.id or f"{source.name}#{line.number}"
         problem = line.problem or _problem(line)
         if not problem and record_id in documents:
@@ -26,7 +32,16 @@ def read(source: Source) -> Reading:
         else:
             documents[record_id] = _document(record_id, line.fields)
     left_out = [f"Left out: {some_of(problems, most=5)}."] if problems else []
-    return Reading(list(documents.values()), left_out)
+    if unread := sorted({name for each in documents.values() for name in _likely_text(each)}):
+        remarks.append(f'Only "title" and "text" are searched, not: {some_of(unread)}.')
+    return Reading(list(documents.values()), left_out, remarks)
+
+
+def _likely_text(document: Document) -> list[str]:
+    """Name the fields that hold more prose than a record's own text."""
+    least = max(len(document.text), _PROSE)
+    fields = document.metadata.items()
+    return [name for name, value in fields if isinstance(value, str) and len(value) > least]
 
 
 def _problem(line: Line) -> str:

@@ -8,20 +8,22 @@ from rag.ingest.readers.reading import Reading, Source
 from rag.text.encoding import decode
 from rag.text.sentences import trim
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*(?:\n|$)", re.DOTALL)
-_TITLE = re.compile(r"^title:[ \t]*(.+)$", re.MULTILINE | re.IGNORECASE)
+_FRONT_MATTER = re.compile(r"---[ \t]*\n((?:#[^\n]*\n)*\w[\w-]*:.*?)\n---[ \t]*(?:\n|$)", re.DOTALL)
+_TITLE = re.compile(r"^title:[ \t]*(?:[>|][+-]?)?(.*(?:\n[ \t]+.+)*)", re.MULTILINE | re.IGNORECASE)
+_EMBEDDED_FILE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{100,}")
 
 
 def read(source: Source) -> Reading:
-    """Read a Markdown file as one document."""
-    text = decode(source.content, source.name)
+    """Read a Markdown file as one document, less the bytes of any embedded pictures."""
+    text, remarks = decode(source.content, source.name)
+    text = _EMBEDDED_FILE.sub("…", text)
     front = _FRONT_MATTER.match(text)
     if front is None:
-        return Reading([outlined(text, _parts(text, 0))])
+        return Reading([outlined(text, _parts(text, 0))], remarks=remarks)
     stated = _TITLE.search(front[1])
     body = _parts(text, front.end())
-    title = stated[1].strip(" \t\"'") if stated else outlined(text, body).title
-    return Reading([outlined(text, [Part(*front.span(1)), *body], title=title)])
+    title = " ".join(stated[1].split()).strip("\"'") if stated else outlined(text, body).title
+    return Reading([outlined(text, [Part(*front.span(1)), *body], title=title)], remarks=remarks)
 
 
 def _parts(text: str, offset: int) -> list[Part]:

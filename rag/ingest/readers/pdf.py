@@ -23,6 +23,7 @@ _ERRORS = {
     "crashed": "crashed the PDF parser. Open it in a PDF viewer and save a new copy.",
 }
 _LONGEST_HEADING = 150
+_LONGEST_STAMP = 80
 _LARGER = 1.15
 
 
@@ -46,14 +47,24 @@ def read(source: Source) -> Reading:
     whole = "\n\n".join(paragraph.text for paragraph in paragraphs)
 
     problems = []
-    if scans := [n for n, page in enumerate(pages, 1) if page["images"] and not page["blocks"]]:
+    if scans := [n for n, page in enumerate(pages, 1) if _is_scan(page, n, len(pages))]:
         problems.append(
             f"Pages that are only pictures were not read: {some_of(scans)}. "
             "If they are scans, add a text layer with an OCR program."
         )
     if extracted["repaired"]:
         problems.append("The file is damaged and was read as far as possible; text may be missing.")
-    return Reading([outlined(whole, parts, pages=len(pages))], problems)
+    return Reading(
+        [outlined(whole, parts, pages=len(pages))], problems, is_damaged=extracted["repaired"]
+    )
+
+
+def _is_scan(page: dict[str, Any], number: int, pages: int) -> bool:
+    """Tell a picture with at most a stamp on it. A cover with a title looks the same."""
+    characters = sum(len(line[0]) for block in page["blocks"] for line in block)
+    if not characters:
+        return bool(page["pictured"])
+    return page["pictured"] > 0.8 and characters < _LONGEST_STAMP and not number == 1 < pages
 
 
 def _extract(source: Source) -> dict[str, Any]:
@@ -85,8 +96,14 @@ def _paragraphs(pages: list[dict[str, Any]]) -> Iterator[_Paragraph]:
             characters[size, bold] += len(text)
     body_size, body_bold = max(characters, key=characters.__getitem__, default=(0.0, False))
 
+    on_pages = Counter(
+        text for page in pages for text in {line[0] for block in page["blocks"] for line in block}
+    )
+
     def heading_size(line: list[Any]) -> float:
-        _, size, bold = line
+        text, size, bold = line
+        if on_pages[text] > max(2, len(pages) / 2):  # a running header
+            return 0.0
         stands_out = size >= body_size * _LARGER or (bold and not body_bold and size >= body_size)
         return float(size) if stands_out else 0.0
 

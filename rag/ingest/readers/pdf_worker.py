@@ -1,7 +1,7 @@
 """Runs PyMuPDF, which does not support threads, in a process of its own.
 
 Standard input is a line of JSON with the password, then the file. Standard output is JSON: either
-`error`, or `pages`, each with its `blocks` of lines and whether it has `images`.
+`error`, or `pages`, each with its `blocks` of lines and the share of it that is `pictured`.
 """
 
 import json
@@ -28,9 +28,9 @@ def extract(content: bytes, password: str | None) -> dict[str, Any]:
         blocks = page.get_text("dict", flags=flags)["blocks"]
         lines = ([_line(line, pymupdf.TEXT_FONT_BOLD) for line in b["lines"]] for b in blocks)
         kept = ([line for line in block if line[0]] for block in lines)
-        pages.append(
-            {"blocks": [block for block in kept if block], "images": bool(page.get_images())}
-        )
+        boxes = [pymupdf.Rect(image["bbox"]) for image in page.get_image_info()]
+        pictured = sum(map(abs, boxes)) / (abs(page.rect) or 1)
+        pages.append({"blocks": [block for block in kept if block], "pictured": pictured})
     return {"pages": pages, "repaired": pdf.is_repaired}
 
 

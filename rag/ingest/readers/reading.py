@@ -19,10 +19,16 @@ class Source:
 
 @dataclass(frozen=True)
 class Reading:
-    """A file's documents, and a sentence on each part of it that could not be read."""
+    """A file's documents.
+
+    `problems` has a sentence on each part that could not be read, and `remarks` on each that was
+    read but deserves a look. A damaged file may lack any part, so it replaces no stored version.
+    """
 
     documents: Sequence[Document]
     problems: Sequence[str] = ()
+    remarks: Sequence[str] = ()
+    is_damaged: bool = False
 
 
 Reader = Callable[[Source], Reading]

@@ -12,8 +12,8 @@ _BLANK_LINES = re.compile(r"\n\s*\n")
 
 def read(source: Source) -> Reading:
     """Read a text file as one document."""
-    text = decode(source.content, source.name)
-    return Reading([Document(text, paragraphs(text))])
+    text, remarks = decode(source.content, source.name)
+    return Reading([Document(text, paragraphs(text))], remarks=remarks)
 
 
 def paragraphs(text: str) -> tuple[Span, ...]:
