@@ -10,6 +10,9 @@ run: $(VENV)/.run
 test: $(VENV)/.dev
 	$(BIN)/pytest
 
+benchmark: $(VENV)/.dev
+	$(BIN)/python -m benchmarks.retrieval $(ARGS)
+
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

@@ -1,11 +1,22 @@
 """The public retrieval sets, and the harder variants made from them."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from rag.core.settings import Settings
+from rag.evaluate.metrics import measure
+from rag.evaluate.questions import Question, read_beir
+from rag.evaluate.run import documents_found
+from rag.retrieve.trace import Trace
+from rag.workbench import Workbench
+
+Item = TypeVar("Item")
+
+DATA = Path(__file__).parents[2] / "shared" / "data" / "retrieval"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PASSAGES_PER_FILE = 50
 
@@ -39,6 +50,45 @@ SETS = [
 ]
 
 Place = tuple[str, int, int]  # a file's name, and a passage's start and end in it
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """A set, open for searching."""
+
+    workbench: Workbench
+    questions: list[Question]
+    places: dict[str, Place]
+
+    def measure(self, trace: Trace, question: Question) -> dict[str, float]:
+        """Score a search. In long files, a passage is found if half of it is in the results."""
+        if not self.places:
+            return measure(documents_found(trace), question.relevance)
+        covered = []
+        for file, start, end in (self.places[name] for name in question.relevant):
+            chunks = (passage for passage in trace.passages if passage.document == file)
+            inside = {at for c in chunks for at in range(max(start, c.start), min(end, c.end))}
+            covered.append(len(inside) >= (end - start) / 2)
+        return {"covered@5": sum(covered) / len(covered)}
+
+
+@contextmanager
+def ingested(chosen: Set, data: Path, work: Path) -> Iterator[Ingested]:
+    """Ingest a set under the default settings, unless the work folder already has it."""
+    settings = Settings().replace(embedding={"model": chosen.model} if chosen.model else {})
+    places = write_corpus(chosen, data, work / chosen.name)
+    with Workbench(settings, db=work / f"{chosen.name}.duckdb") as workbench:
+        report = workbench.ingest(work / chosen.name)
+        if not report.ok:
+            raise RuntimeError(f"{chosen.name} did not go in whole: {report.files}")
+        questions = read_beir(data / (chosen.questions or chosen.corpus))
+        yield Ingested(workbench, [each for each in questions if each.relevant], places)
+
+
+def spaced(items: Sequence[Item], most: int | None) -> list[Item]:
+    """Take up to `most` items, evenly spaced."""
+    count = min(most or len(items), len(items))
+    return [items[number * len(items) // count] for number in range(count)]
 
 
 def records(folder: Path) -> list[dict[str, Any]]:

@@ -61,7 +61,7 @@ def _page() -> None:
     st.title("Evaluation", anchor=False)
     if welcome_if_empty(workbench):
         return
-    profile = profile_sliders(workbench.profile(), idle=("top_k", "gate"))
+    profile = profile_sliders(workbench, idle=("top_k", "gate"))
     folder = _choose_folder()
     if st.button("Run the evaluation", type="primary"):
         state.pop("evaluation", None)

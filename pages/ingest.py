@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -16,6 +17,12 @@ from rag.serve.hosting import HOST
 from rag.text.phrasing import counted, some_of
 
 _PREVIEW_CHARACTERS = 20_000
+_CHUNKING = {
+    "structural": "By headings and paragraphs",
+    "fixed": "At a fixed size, with overlap",
+    "semantic": "Where the topic changes",
+    "parent-child": "Small to search, large to answer",
+}
 
 workbench = HOST.workbench()
 state = st.session_state
@@ -31,7 +38,7 @@ def _clear_choices() -> None:
     state.round = state.get("round", 0) + 1
 
 
-def _upload(files: list[StoredFile], collection: str, password: str | None) -> None:
+def _upload(files: list[StoredFile], collection: str, **options: Any) -> None:
     uploads = st.file_uploader(
         "PDF, Markdown, text or JSONL",
         accept_multiple_files=True,
@@ -49,23 +56,15 @@ def _upload(files: list[StoredFile], collection: str, password: str | None) -> N
     if st.button("Add files", type="primary", disabled=not is_ready):
         contents = [(upload.name, upload.getvalue()) for upload in uploads]
         replace = choice == "Replace"
-        _run(
-            partial(
-                workbench.upload,
-                contents,
-                collection=collection,
-                password=password,
-                replace=replace,
-            )
-        )
+        _run(partial(workbench.upload, contents, collection=collection, replace=replace, **options))
 
 
-def _folder(collection: str, password: str | None) -> None:
+def _folder(collection: str, **options: Any) -> None:
     with st.form("folder", border=False):
         path = st.text_input("A folder or file on this computer", placeholder="~/Documents/reports")
         submitted = st.form_submit_button("Add folder", type="primary", disabled=is_ingesting())
     if submitted and (path := path.strip().strip("\"'")):
-        _run(partial(workbench.ingest, path, collection=collection, password=password))
+        _run(partial(workbench.ingest, path, collection=collection, **options))
     elif submitted:
         problem("Type the path of a folder or a file.")
 
@@ -135,11 +134,17 @@ def _page() -> None:
     with st.sidebar:
         collection = st.text_input("Add to collection", DEFAULT_COLLECTION).strip()
         password = st.text_input("Password for protected PDFs", type="password") or None
+        chunking = st.selectbox(
+            "Cut into chunks",
+            _CHUNKING,
+            index=list(_CHUNKING).index(workbench.settings.ingest.chunking),
+            format_func=_CHUNKING.__getitem__,
+        )
     upload_tab, folder_tab = st.tabs(["Upload", "Folder"])
     with upload_tab:
-        _upload(files, collection, password)
+        _upload(files, collection, password=password, chunking=chunking)
     with folder_tab:
-        _folder(collection, password)
+        _folder(collection, password=password, chunking=chunking)
     if "report" in state:
         _show_report(state.report)
     if files:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from rag.answer.answering import Answerer, ignore_text
 from rag.answer.result import Answer, Mode
@@ -18,10 +18,11 @@ from rag.core.documents import (
     StoredFile,
     ignore_progress,
 )
+from rag.core.filters import Filters
 from rag.core.graph import Entity, Subgraph
 from rag.core.paths import expanded
 from rag.core.profile import Profile, named_profile
-from rag.core.settings import Settings
+from rag.core.settings import Chunking, Settings
 from rag.evaluate.questions import read_beir
 from rag.evaluate.run import Evaluation, evaluate
 from rag.graph import explore
@@ -54,8 +55,9 @@ class Workbench:
         self._database = Database(settings.store.path)
         self._changing = threading.Lock()
         self._embedder = Lazy(lambda: load_embedder(settings.embedding))
-        self._retriever = Retriever(self._database, self._embedder, settings.vectors)
-        self._answerer = Answerer(CrossEncoder(settings.cross_encoder), Llm(settings.llm))
+        cross_encoder = CrossEncoder(settings.cross_encoder)
+        self._retriever = Retriever(self._database, self._embedder, cross_encoder, settings.vectors)
+        self._answerer = Answerer(cross_encoder, Llm(settings.llm))
         try:
             embedding.check_model(self._database, settings.embedding)
             refresh_graph(self._database)
@@ -86,11 +88,12 @@ class Workbench:
         collection: str = DEFAULT_COLLECTION,
         kind: str | None = None,
         password: str | None = None,
+        chunking: Chunking | None = None,
         on_progress: OnProgress = ignore_progress,
     ) -> IngestReport:
         """Ingest files and folders. A bad file is reported, not raised."""
         found = sources.from_paths([paths] if isinstance(paths, str | Path) else paths, collection)
-        return self._ingest(found, kind, password, on_progress)
+        return self._ingest(found, kind, password, chunking, on_progress)
 
     def upload(
         self,
@@ -99,11 +102,12 @@ class Workbench:
         collection: str = DEFAULT_COLLECTION,
         password: str | None = None,
         replace: bool = False,
+        chunking: Chunking | None = None,
         on_progress: OnProgress = ignore_progress,
     ) -> IngestReport:
         """Ingest pairs of name and bytes. A name in use gets a number, unless `replace` is set."""
         found = sources.from_uploads(self._database, contents, collection, replace=replace)
-        return self._ingest(found, None, password, on_progress)
+        return self._ingest(found, None, password, chunking, on_progress)
 
     def files(self) -> list[StoredFile]:
         """List the ingested files."""
@@ -130,9 +134,9 @@ class Workbench:
             profile = named_profile(profile or "default", self.settings.search)
         return profile if top_k is None else profile.replace(top_k=top_k)
 
-    def gather(self, query: str, *, collection: str | None = None) -> View:
+    def gather(self, query: str, **filters: Any) -> View:
         """Embed a question once, to `rank` it under any number of profiles."""
-        return self._retriever.gather(query, collection)
+        return self._retriever.gather(query, Filters.checked(filters))
 
     def rank(self, view: View, profile: Profile | str | None = None) -> Trace:
         """Rank what `gather` returned, with no embedding."""
@@ -144,11 +148,15 @@ class Workbench:
         *,
         top_k: int | None = None,
         profile: Profile | str | None = None,
-        collection: str | None = None,
+        **filters: Any,
     ) -> Trace:
-        """Find the passages that bear on a question, with the reasons."""
+        """Find the passages that bear on a question, with the reasons.
+
+        The filters, here and in `gather`, `ask` and `evaluate`, are `collection`, `document` and
+        `language`, each one value or a list, and `metadata`, a dict of such by field.
+        """
         chosen = self.profile(profile, top_k=top_k)
-        return rank(self.gather(query, collection=collection), chosen)
+        return self._retriever.search(query, Filters.checked(filters), chosen)
 
     def ask(
         self,
@@ -156,11 +164,11 @@ class Workbench:
         *,
         mode: Mode = "answer",
         profile: Profile | str | None = None,
-        collection: str | None = None,
         on_text: Callable[[str], None] = ignore_text,
+        **filters: Any,
     ) -> Answer:
         """Answer with citations, or refuse. `on_text` gets a generated answer as it is written."""
-        trace = self.search(question, profile=profile, collection=collection)
+        trace = self.search(question, profile=profile, **filters)
         return self._answerer.answer(trace, mode, on_text)
 
     def record(self, answer: Answer, *, conversation: int | None = None) -> int:
@@ -188,21 +196,23 @@ class Workbench:
         folder: str | Path,
         *,
         profile: Profile | str | None = None,
-        collection: str | None = None,
         on_progress: OnProgress = ignore_progress,
+        **filters: Any,
     ) -> Evaluation:
         """Score a BEIR folder's questions against what is ingested."""
         questions = read_beir(expanded(folder))
-        return evaluate(self._retriever, questions, self.profile(profile), collection, on_progress)
+        chosen, scope = self.profile(profile), Filters.checked(filters)
+        return evaluate(self._retriever, questions, chosen, scope, on_progress)
 
     def _ingest(
         self,
         incoming: Sequence[sources.Incoming],
         kind: str | None,
         password: str | None,
+        chunking: Chunking | None,
         on_progress: OnProgress,
     ) -> IngestReport:
-        settings = self.settings.ingest
+        settings = self.settings.ingest.replace(chunking=chunking or self.settings.ingest.chunking)
         indexer = Indexer(self._embedder(), settings)
         ingestion = Ingestion(self._database, indexer, settings, kind, password, on_progress)
         with self._changing:

@@ -37,12 +37,16 @@ def add(cursor: Cursor, file_id: int, documents: Sequence[IndexedDocument]) -> N
             chunk_id, span = next(ids), chunk.span
             text = document.text[span.start : span.end]
             chunks[chunk_id] = chunk
-            chunk_rows.append(
-                (chunk_id, document_id, span.headings, span.page, span.start, span.end, text)
+            place = (span.headings, span.page, span.start, span.end)
+            parent = (
+                (span.parent[0], document.text[slice(*span.parent)])
+                if span.parent
+                else (None, None)
             )
+            chunk_rows.append((chunk_id, document_id, *place, text, *parent))
     columns = "id file_id record_id digest title text metadata language pages"
     insert(cursor, "documents", columns.split(), document_rows)
-    columns = "id document_id headings page start end text"
+    columns = "id document_id headings page start end text parent_start parent"
     insert(cursor, "chunks", columns.split(), chunk_rows)
     _add_indexes(cursor, chunks)
     mark_changed(cursor)

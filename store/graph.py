@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rag.core.graph import Edge, Entity, Name
+from rag.core.graph import Edge, Entity, Name, StatedEdge
 from store.database import Cursor, scalar
 
 _FAN_OUT = 20
@@ -46,6 +46,15 @@ def names(cursor: Cursor) -> list[Name]:
     """Return every accepted name and alias."""
     rows = cursor.execute("SELECT key, node, surface, kind FROM names").fetchall()
     return [Name(*row) for row in rows]
+
+
+def stated_edges(cursor: Cursor) -> list[StatedEdge]:
+    """Return the edges that do not come from the wording of a passage."""
+    rows = cursor.execute(
+        "SELECT source, target, label, max(confidence) FROM edges WHERE origin <> 'text' "
+        "GROUP BY ALL ORDER BY ALL"
+    ).fetchall()
+    return [StatedEdge(*row) for row in rows]
 
 
 def node_of(cursor: Cursor, key: str) -> str | None:

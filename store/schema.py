@@ -26,7 +26,8 @@ CREATE TABLE documents (
 );
 CREATE TABLE chunks (
     id BIGINT PRIMARY KEY, document_id BIGINT NOT NULL, headings VARCHAR[] NOT NULL, page INTEGER,
-    start INTEGER NOT NULL, "end" INTEGER NOT NULL, text VARCHAR NOT NULL
+    start INTEGER NOT NULL, "end" INTEGER NOT NULL, text VARCHAR NOT NULL,
+    parent VARCHAR, parent_start INTEGER  -- a larger text to answer from, if there is one
 );
 CREATE VIEW passages AS
     SELECT c.*, coalesce(d.record_id, f.name) AS document, d.title, d.language, d.metadata,

@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from rag import Settings, Workbench
 from rag.core.paths import DEMO_FOLDER
+from tests.support.files import write_records
 from tests.support.servers import FakeOllama
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -45,6 +46,20 @@ def open_workbench(tmp_path):
 @pytest.fixture
 def workbench(open_workbench):
     return open_workbench()
+
+
+@pytest.fixture
+def holding(workbench, tmp_path):
+    """Ingest records given as id=text or id=(title, text), and return the workbench."""
+
+    def ingest(**records):
+        pairs = {
+            id_: ("", each) if isinstance(each, str) else each for id_, each in records.items()
+        }
+        assert workbench.ingest(write_records(tmp_path, pairs)).ok
+        return workbench
+
+    return ingest
 
 
 @pytest.fixture(scope="session")

@@ -49,6 +49,15 @@ def test_a_file_goes_in_is_shown_and_goes_out(run, tmp_path):
     assert "No file or record is named note.txt" in run("show", "note.txt", code=1).stderr
 
 
+def test_filters_and_chunking_reach_the_search(run, tmp_path):
+    lines = (json.dumps({"_id": f"p{n}", "text": f"Pump {n}.", "year": n}) for n in range(3))
+    run("ingest", write(tmp_path, "p.jsonl", "\n".join(lines)), "--chunking", "fixed")
+    arguments = ["--where", "year=1", "--where", "year=2", "--language", "en", "--strict", "--json"]
+    results = json.loads(run("search", "pump", *arguments).stdout)["results"]
+    assert {result["document"] for result in results} == {"p1", "p2"}
+    assert "[1] p0" in run("ask", "Pump 0", "--document", "p0").stdout
+
+
 def test_a_run_lists_each_document_once_in_trec_format(run, tmp_path):
     run(
         "search",
@@ -94,6 +103,7 @@ def test_a_file_of_questions_gets_a_line_each(run, tmp_path):
         ["search", "x", "-k", "0"],
         ["ask", "x", "--profile", "no"],
         ["ingest", ""],
+        ["search", "x", "--where", "year"],
         ["fly"],
     ],
 )
@@ -113,6 +123,7 @@ def test_every_command_and_option_is_documented():
     manual = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
     for name, command in main.commands.items():
         rows = "".join(line for line in manual.splitlines() if line.startswith(f"| `{name}"))
+        rows += manual[manual.index("## Scope") :].split("\n## ")[0] if "[SCOPE]" in rows else ""
         flags = [option for parameter in command.params for option in parameter.opts]
         assert rows, name
         assert [flag for flag in flags if flag.startswith("-") and flag not in rows] == [], name

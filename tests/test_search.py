@@ -1,6 +1,7 @@
 import pytest
 
-from rag import NotFoundError, Profile, QueryError, SettingsError
+from rag import Profile, QueryError, SettingsError
+from rag.core.profile import BUILT_IN
 from rag.models.embedder import Embedder
 from tests.support.files import found, write
 from tests.support.needs import public
@@ -8,27 +9,30 @@ from tests.support.needs import public
 TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
 
 
-def test_a_chain_finds_the_second_hop_and_says_how(demo):
-    trace = demo.search(TWO_HOPS)
-    assert set(found(trace)[:2]) == {"projects/kestrel.md", "people/ingrid-solvang.md"}
-    second = next(r for r in trace.results if r.passage.document == "people/ingrid-solvang.md")
-    [hop] = second.chain
-    assert (hop.entity, hop.sentence) == ("Ingrid Solvang", "Ingrid Solvang leads the project.")
-    assert second.lift > 0
-    assert second.path == ("Ingrid Solvang",)
-    unchained = demo.search(TWO_HOPS, profile=Profile(hops=1))
-    assert "people/ingrid-solvang.md" not in found(unchained)[:2]
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_score_is_the_sum_of_its_parts(demo, name):
+    trace = demo.search(TWO_HOPS, profile=name)
+    for each in trace.candidates:
+        shares = sum(lane.share for lane in each.lanes.values())
+        assert shares + each.rerank_shift + each.lift == pytest.approx(each.score, abs=1e-5)
+        assert 0 <= each.score <= 1 + 1e-6
+        assert set(each.lanes) == set(trace.profile.weights)
+    assert (len(trace.results), trace.warnings) == (5, ())
 
 
-@pytest.mark.parametrize("fusion", ["sum", "rrf"])
-def test_every_score_is_the_sum_of_its_parts(demo, fusion):
-    trace = demo.search(TWO_HOPS, profile=Profile(fusion=fusion))
-    for candidate in trace.candidates:
-        shares = sum(lane.share for lane in candidate.lanes.values())
-        assert shares + candidate.lift == pytest.approx(candidate.score, abs=1e-5)
-        assert 0 <= candidate.score <= 1
-    assert set(trace.results[0].lanes) == {"dense", "bm25", "graph"}
-    assert "kestrel" in trace.results[0].matched_terms
+def test_rrf_shares_are_weighted_reciprocal_ranks(demo):
+    profile = demo.profile("classic").replace(rerank=0)
+    for each in demo.search(TWO_HOPS, profile=profile).candidates:
+        for name, weight in {"dense": 0.5, "bm25": 0.3, "graph": 0.2}.items():
+            lane = each.lanes[name]
+            assert lane.share == pytest.approx(weight * 61 / (60 + lane.rank) if lane.rank else 0)
+
+
+def test_cosines_are_raw_and_have_a_band(holding):
+    workbench = holding(same="The tide turns twice a day.", other="Invoices are due in May.")
+    same, other = workbench.search("The tide turns twice a day.").results
+    assert (same.cosine, same.confidence) == (pytest.approx(1, abs=1e-4), "high")
+    assert (other.cosine, other.confidence) == (other.lanes["dense"].raw, "very low")
 
 
 def test_the_graph_lane_walks_as_deep_as_the_profile_says(workbench, tmp_path):
@@ -61,13 +65,6 @@ def test_a_view_keeps_its_version_of_the_corpus(demo_copy, workbench):
     workbench.delete("kestrel.md")
     assert "projects/kestrel.md" in found(workbench.rank(view))
     assert "projects/kestrel.md" not in found(workbench.search(TWO_HOPS))
-
-
-def test_a_collection_is_searched_alone(demo_copy, workbench, tmp_path):
-    workbench.ingest(write(tmp_path, "a.txt", "We met Ingrid Solvang."), collection="notes")
-    assert found(workbench.search(TWO_HOPS, collection="notes")) == ["a.txt"]
-    with pytest.raises(NotFoundError, match="There are: demo, notes"):
-        workbench.search(TWO_HOPS, collection="note")
 
 
 def test_one_long_document_does_not_crowd_out_a_list_of_documents(workbench, tmp_path):
@@ -103,4 +100,4 @@ def test_an_unknown_profile_is_named(demo):
 def test_recall_on_2wiki(workbench):
     folder = public("retrieval/2wiki")
     assert workbench.ingest(folder / "corpus.jsonl").ok
-    assert workbench.evaluate(folder).metrics["recall@5"] >= 0.93
+    assert workbench.evaluate(folder).metrics["recall@5"] >= 0.97

@@ -7,6 +7,7 @@ import streamlit as st
 
 from pages.shell.text import highlighted, note, small
 from rag.answer.result import Answer, Source
+from rag.text.phrasing import some_of
 
 _CITATION = re.compile(r"\[\d{1,3}(?:, ?\d{1,3})*\]")
 _LAYERS = {
@@ -26,7 +27,12 @@ def show_answer(answer: Answer) -> None:
     """Show an answer with its sources and notes."""
     show_text(answer.text)
     if answer.sources:
-        st.html("".join(_source(source) for source in answer.sources))
+        also_in = {result.passage.id: result.also_in for result in answer.trace.results}
+        st.html(
+            "".join(
+                _source(source, also_in.get(source.passage.id, ())) for source in answer.sources
+            )
+        )
     small(f"{_LAYERS[answer.layer]} {_gate(answer)}")
     for remark in answer.notes:
         note(remark)
@@ -41,9 +47,10 @@ def _gate(answer: Answer) -> str:
     return f"Gate score {score:.2f}, against {needed:g} needed."
 
 
-def _source(source: Source) -> str:
+def _source(source: Source, also_in: tuple[str, ...]) -> str:
     passage = source.passage
     place = passage.document + (f", page {passage.page}" if passage.page else "")
+    place += f", also in {some_of(also_in, most=3)}" if also_in else ""
     place += "" if source.cited else " (not cited)"
     return (
         f'<details class="tl-source"><summary><span class="tl-cite">[{source.number}]</span> '

@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from pages.shell.text import note
-from rag.core.profile import Profile
+from rag.core.profile import BUILT_IN, Profile
+from rag.workbench import Workbench
+
+_PROFILES = (
+    "What the sliders start from. **default** follows chains from passage to passage; **classic** "
+    "fuses by rank, reranks and varies; **hybrid** is dense and BM25 alone."
+)
 
 
 class _Slider(NamedTuple):
@@ -44,17 +50,23 @@ _SLIDERS = (
 )
 
 
-def profile_sliders(default: Profile, *, idle: Collection[str] = ()) -> Profile:
+def profile_sliders(workbench: Workbench, *, idle: Collection[str] = ()) -> Profile:
     """Draw the sliders, and return their profile. Those in `idle` do nothing on this page."""
     state = st.session_state
     # Streamlit forgets a widget on a page that lacks it, so the values are kept apart.
     kept = state.setdefault("slider_values", {})
+    state.setdefault("profile_name", state.get("kept_profile_name", "default"))
+    default = workbench.profile(state.profile_name)
 
     def reset() -> None:
-        state.update({slider.field: getattr(default, slider.field) for slider in _SLIDERS})
+        chosen = workbench.profile(state.profile_name)
+        state.update({slider.field: getattr(chosen, slider.field) for slider in _SLIDERS})
 
     with st.sidebar:
         st.subheader("Retrieval", anchor=False)
+        state.kept_profile_name = st.selectbox(
+            "Profile", BUILT_IN, key="profile_name", on_change=reset, help=_PROFILES
+        )
         for field, label, low, high, step, explanation in _SLIDERS:
             initial = getattr(default, field)
             state.setdefault(field, kept.get(field, initial))

@@ -10,9 +10,9 @@ _READ = 3
 def gate_score(trace: Trace, cross_encoder: CrossEncoder) -> float:
     """Score the best of the top passages; one reached by a chain is also read after its hops."""
     top = trace.results[:_READ]
-    texts = [candidate.passage.text_in_context for candidate in top]
-    for candidate in top:
+    texts = [passage.text_in_context for passage in trace.passages[:_READ]]
+    for candidate, text in zip(top, list(texts), strict=True):
         if candidate.chain:
             lead_up = " ".join(hop.sentence for hop in candidate.chain)
-            texts.append(in_context(lead_up, candidate.passage.text_in_context))
+            texts.append(in_context(lead_up, text))
     return float(cross_encoder.score(trace.query, texts).max(initial=0))

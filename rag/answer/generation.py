@@ -16,7 +16,7 @@ _CITATION = re.compile(r"\[(\d{1,3}(?:\s*,\s*\d{1,3})*)\]")
 
 def generate(draft: Answer, llm: Llm, on_text: Callable[[str], None]) -> Answer:
     """Stream a reply into a draft, or raise a ModelUnavailableError that says why not."""
-    passages = [candidate.passage for candidate in draft.trace.results]
+    passages = draft.trace.passages
     prompt = build_prompt(draft.trace.query, passages, llm.settings)
     if not prompt.passages:
         raise ModelUnavailableError("No passage fits the model's context. Raise llm.num_ctx.")

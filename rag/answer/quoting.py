@@ -67,7 +67,7 @@ def shared_words(question: str, texts: Sequence[str]) -> Floats:
 
 
 def _choose(trace: Trace, score: Scorer) -> list[Quote]:
-    quotes = [each for result in trace.results[:_PASSAGES] for each in _quotes(result.passage)]
+    quotes = [each for passage in trace.passages[:_PASSAGES] for each in _quotes(passage)]
     scores = dict(zip(quotes, score(trace.query, [q.reading for q in quotes]), strict=True))
     quotes.sort(key=lambda each: -scores[each])
     chosen = quotes[:1]

@@ -23,7 +23,8 @@ def listing(database: Database) -> list[Conversation]:
 def record(database: Database, answer: Answer, conversation_id: int | None) -> int:
     """Store a question and its answer together, the answer with its sources and trace."""
     trace = answer.trace
-    kept = replace(trace, candidates=trace.candidates[: trace.profile.top_k + _RUNNERS_UP])
+    last = max((result.rank for result in trace.results), default=0)
+    kept = replace(trace, candidates=trace.candidates[: last + _RUNNERS_UP])
     detail = _ANSWER.dump_json(replace(answer, trace=kept)).decode()
     with database.write() as cursor:
         if conversation_id is None:

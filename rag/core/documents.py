@@ -1,7 +1,7 @@
 """Documents and chunks, on their way into the store and out of it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +12,7 @@ from rag.core.graph import NameSpan, WordCase
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 UPLOADS = "uploads"
 DEFAULT_COLLECTION = "documents"
@@ -19,12 +20,16 @@ DEFAULT_COLLECTION = "documents"
 
 @dataclass(frozen=True)
 class Span:
-    """A stretch of a document's text (a paragraph or a chunk) and its place in the outline."""
+    """A stretch of a document's text (a paragraph or a chunk) and its place in the outline.
+
+    `parent` is the start and end of a larger stretch to answer from, if there is one.
+    """
 
     start: int
     end: int
     headings: tuple[str, ...] = ()
     page: int | None = None
+    parent: tuple[int, int] | None = None
 
 
 @dataclass(frozen=True)
@@ -129,6 +134,16 @@ class Passage:
     text: str
     language: str
     store: str
+    parent: str | None = None
+    parent_start: int | None = None
+
+    @property
+    def to_answer_from(self) -> "Passage":
+        """The passage widened to its parent, where it was chunked as the child of one."""
+        if self.parent is None or self.parent_start is None:
+            return self
+        start, end = self.parent_start, self.parent_start + len(self.parent)
+        return replace(self, start=start, end=end, text=self.parent, parent=None, parent_start=None)
 
     @property
     def context(self) -> str:

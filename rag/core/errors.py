@@ -33,6 +33,10 @@ class QueryError(ThroughlineError):
     """A question cannot be searched as it stands."""
 
 
+class SearchError(ThroughlineError):
+    """Every lane of a search failed, or one stage did under a strict profile."""
+
+
 class NotFoundError(ThroughlineError):
     """No document, entity, collection or conversation has that name."""
 

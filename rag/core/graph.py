@@ -71,6 +71,15 @@ class TextEdge(NamedTuple):
     end: int
 
 
+class StatedEdge(NamedTuple):
+    """An edge that an LLM, a record's field or a person stated, between two keys."""
+
+    source: str
+    target: str
+    label: str
+    confidence: float
+
+
 @dataclass(frozen=True)
 class Entity:
     """A node. `distance` counts the edges from the entity that was asked for."""

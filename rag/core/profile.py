@@ -1,13 +1,15 @@
 """A profile: every setting that changes how gathered evidence is ranked."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from rag.core.errors import SettingsError
 from rag.core.validation import Section
 
 LANES = ("dense", "bm25", "graph")
+
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Profile(Section):
@@ -18,13 +20,21 @@ class Profile(Section):
     lane_size: int = Field(50, ge=1, le=5000)
     fusion: Literal["sum", "rrf"] = "sum"
     rrf_k: int = Field(60, ge=0)
-    dense_weight: float = Field(0.5, ge=0)
-    bm25_weight: float = Field(0.5, ge=0)
+    dense_weight: float = Field(0.3, ge=0)
+    bm25_weight: float = Field(0.4, ge=0)
     graph_weight: float = Field(0.3, ge=0)
+    coverage: Share = 0.6
     graph_depth: int = Field(2, ge=0, le=3)
-    hops: int = Field(2, ge=1, le=3)
-    floor: float = Field(0.0, ge=0, le=1)
-    gate: float = Field(0.05, ge=0, le=1)
+    hops: int = Field(3, ge=1, le=4)
+    rerank: int = Field(0, ge=0, le=200)
+    rerank_weight: Share = 0.5
+    duplicates: Share = 0.9
+    mmr: Share = 1.0
+    floor: Share = 0.0
+    floor_ladder: tuple[Share, ...] = ()
+    expand: bool = False
+    strict: bool = False
+    gate: Share = 0.05
 
     @property
     def weights(self) -> dict[str, float]:
@@ -34,7 +44,19 @@ class Profile(Section):
 
     def only(self, lane: str) -> Self:
         """Return this profile cut down to one lane, with no later stage."""
-        return self.replace(**_one_lane(lane))
+        return self.replace(**_plain(**{lane: 1.0}))
+
+    @field_validator("floor_ladder", mode="before")
+    @classmethod
+    def _from_a_variable(cls, ladder: Any) -> Any:
+        return ladder.strip("[]()").replace(",", " ").split() if isinstance(ladder, str) else ladder
+
+    @field_validator("floor_ladder")
+    @classmethod
+    def _descends(cls, ladder: tuple[float, ...]) -> tuple[float, ...]:
+        if list(ladder) != sorted(set(ladder), reverse=True):
+            raise ValueError("each floor should be lower than the one before")
+        return ladder
 
     @model_validator(mode="after")
     def _has_a_lane(self) -> Self:
@@ -43,15 +65,30 @@ class Profile(Section):
         return self
 
 
-def _one_lane(lane: str) -> dict[str, Any]:
-    return {"hops": 1} | {f"{name}_weight": float(name == lane) for name in LANES}
+def _plain(**weights: float) -> dict[str, Any]:
+    """Some lanes, summed, and no other stage."""
+    stages = {"coverage": 0, "hops": 1, "rerank": 0, "duplicates": 0, "mmr": 1, "expand": False}
+    return stages | {"fusion": "sum"} | {f"{name}_weight": weights.get(name, 0) for name in LANES}
 
 
 # What each built-in profile changes in the default one.
 BUILT_IN: dict[str, dict[str, Any]] = {
     "default": {},
-    "dense": _one_lane("dense"),
-    "bm25": _one_lane("bm25"),
+    "classic": {
+        "lane_size": 50,
+        "fusion": "rrf",
+        "rrf_k": 60,
+        "dense_weight": 0.5,
+        "bm25_weight": 0.3,
+        "graph_weight": 0.2,
+        "coverage": 0,
+        "rerank": 20,
+        "mmr": 0.7,
+        "top_k": 5,
+    },
+    "hybrid": _plain(dense=0.7, bm25=0.3),
+    "dense": _plain(dense=1),
+    "bm25": _plain(bm25=1),
 }
 
 

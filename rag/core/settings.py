@@ -20,6 +20,8 @@ CONFIG_VARIABLE = "THROUGHLINE_CONFIG"
 _PREFIX = "THROUGHLINE_"
 _DEVICE = r"^(auto|cpu|mps|cuda(:\d+)?)$"
 
+Chunking = Literal["structural", "fixed", "semantic", "parent-child"]
+
 
 class StoreSettings(Section):
     """Where the database is."""
@@ -70,7 +72,10 @@ class CrossEncoderSettings(Section):
 class IngestSettings(Section):
     """How files become chunks."""
 
+    chunking: Chunking = "structural"
     chunk_tokens: int = Field(256, ge=32)
+    chunk_overlap: int = Field(32, ge=0)
+    child_tokens: int = Field(64, ge=16)
     parse_timeout: float = Field(300, gt=0)
 
 

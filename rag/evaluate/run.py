@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 from rag.core.documents import OnProgress, Progress
 from rag.core.errors import NotFoundError, QueryError
+from rag.core.filters import Filters
 from rag.core.profile import LANES, Profile
 from rag.evaluate.metrics import mean, measure
 from rag.evaluate.questions import Question
 from rag.retrieve.ranking import rank
 from rag.retrieve.retriever import EMPTY, Retriever
+from rag.retrieve.trace import Trace
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def evaluate(
     retriever: Retriever,
     questions: Sequence[Question],
     profile: Profile,
-    collection: str | None,
+    filters: Filters,
     on_progress: OnProgress,
 ) -> Evaluation:
     """Rank documents by their best passage for each labelled question, and score the rankings."""
@@ -46,21 +48,25 @@ def evaluate(
     for done, question in enumerate(labelled):
         on_progress(Progress(f"Question {done + 1} of {len(labelled)}", done / len(labelled)))
         try:
-            view = retriever.gather(question.text, collection)
+            view = retriever.gather(question.text, filters)
         except QueryError as error:
             warnings.append(f"Question {question.id} scores 0. {error}")
             view = None
         for name, each in profiles.items():
             trace = rank(view, each) if view else None
             warnings += trace.warnings if trace else ()
-            candidates = trace.candidates if trace else ()
-            found = list(dict.fromkeys(candidate.passage.document for candidate in candidates))
+            found = documents_found(trace) if trace else []
             metrics = measure(found, question.relevance)
             results[name].append(QuestionResult(question, tuple(found[:10]), metrics))
     means = {name: mean([result.metrics for result in found]) for name, found in results.items()}
     return Evaluation(
         means.pop("all"), means, tuple(results["all"]), tuple(dict.fromkeys(warnings))
     )
+
+
+def documents_found(trace: Trace) -> list[str]:
+    """Rank documents by their best passage."""
+    return list(dict.fromkeys(candidate.passage.document for candidate in trace.candidates))
 
 
 def _check(retriever: Retriever, labelled: Sequence[Question], total: int) -> list[str]:

@@ -1,82 +1,96 @@
-"""Cutting a document into chunks that follow its headings and sentences and fit the embedder."""
+"""Cutting a document into chunks that fit the embedder, by one of four strategies."""
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
-from math import ceil
+
+import numpy as np
 
 from rag.core.documents import Document, Span, context_of
-from rag.text.sentences import sentences, trim
+from rag.core.settings import IngestSettings
+from rag.ingest.measuring import Measured
+from rag.models.embedder import Embedder
+from rag.text.sentences import trim
 
-TokenOffsets = Callable[[str], list[tuple[int, int]]]
+# No fixed cosine tells a change of topic: neighbours in one paragraph often score under 0.65.
+_TOPIC_CHANGE = 20  # percentile of the likeness of neighbouring sentences
+_SMALLEST_TOPIC = 1 / 5  # of a chunk's room
 
 
 class Chunker:
     """Cuts documents so that a chunk and its context line hold at most `limit` tokens."""
 
-    def __init__(self, token_offsets: TokenOffsets, limit: int) -> None:
-        self._token_offsets = token_offsets
-        self._limit = limit
+    def __init__(self, embedder: Embedder, settings: IngestSettings) -> None:
+        self._embedder = embedder
+        self._settings = settings
+        self.limit = min(settings.chunk_tokens, embedder.window)
 
     def split(self, document: Document) -> list[Span]:
-        """Pack whole paragraphs together; cut a long one between sentences, into even parts."""
-        text = _Measured(document.text, self._token_offsets)
-        chunks: list[Span] = []
-        for (headings, _), blocks in groupby(document.blocks, lambda b: (b.headings, b.page)):
-            context = self.fitted_context(document.title, headings)
-            room = self._limit - len(self._token_offsets(context))
-            chunks += text.pack((part for block in blocks for part in text.cut(block, room)), room)
-        return chunks
+        """Cut a document by the strategy that the settings name."""
+        strategy = {
+            "structural": self._structural,
+            "fixed": self._fixed,
+            "semantic": self._semantic,
+            "parent-child": self._parent_child,
+        }[self._settings.chunking]
+        return list(strategy(document, Measured(document.text, self._embedder.token_offsets)))
 
     def fitted_context(self, title: str, headings: tuple[str, ...]) -> str:
         """Return the context line to embed: its last part, if it would crowd out the text."""
         context = context_of(title, headings)
-        offsets, most = self._token_offsets(context), self._limit // 3
+        offsets, most = self._embedder.token_offsets(context), self.limit // 3
         return context if len(offsets) <= most else context[offsets[-most][0] :]
 
+    def _structural(self, document: Document, text: Measured) -> Iterator[Span]:
+        """Pack whole paragraphs together; cut a long one between sentences."""
+        for blocks in _sections(document):
+            room = self._room(document, blocks[0])
+            yield from text.pack((part for block in blocks for part in text.cut(block, room)), room)
 
-class _Measured:
-    """A text that knows how many tokens any stretch of it holds."""
+    def _fixed(self, document: Document, text: Measured) -> Iterator[Span]:
+        """Slide a window over the whole text. It has the headings and page of its start."""
+        starts = [block.start for block in document.blocks]
+        start, end = (starts[0], document.blocks[-1].end) if starts else (0, 0)
+        while start < end:
+            block = document.blocks[bisect_right(starts, start) - 1]
+            _, stop = text.window(start, end, self._room(document, block))
+            yield replace(block, start=start, end=stop)
+            overlap = self._settings.chunk_overlap if stop < end else 0
+            start, _ = trim(document.text, text.step_back(start, stop, overlap), end)
 
-    def __init__(self, text: str, token_offsets: TokenOffsets) -> None:
-        self._text = text
-        self._ends = [end for _, end in token_offsets(text)]
+    def _semantic(self, document: Document, text: Measured) -> Iterator[Span]:
+        """Within each section, cut where neighbouring sentences are least alike."""
+        for blocks in _sections(document):
+            room = self._room(document, blocks[0])
+            parts = [part for block in blocks for part in text.sentences(block, room)]
+            smallest, first = room * _SMALLEST_TOPIC, 0
+            for at in self._topic_changes(document, parts):
+                before = text.size(parts[first].start, parts[at - 1].end)
+                if min(before, text.size(parts[at].start, parts[-1].end)) >= smallest:
+                    yield from text.cut(replace(parts[first], end=parts[at - 1].end), room)
+                    first = at
+            yield from text.cut(replace(parts[first], end=parts[-1].end), room)
 
-    def size(self, start: int, end: int) -> int:
-        return bisect_left(self._ends, end + 1) - bisect_left(self._ends, start + 1)
+    def _parent_child(self, document: Document, text: Measured) -> Iterator[Span]:
+        """Cut each structural chunk into small ones, which remember it as their parent."""
+        for parent in self._structural(document, text):
+            child = replace(parent, parent=(parent.start, parent.end))
+            yield from text.cut(child, self._settings.child_tokens)
 
-    def pack(self, parts: Iterable[Span], room: int, *, enough: float | None = None) -> list[Span]:
-        packed: list[Span] = []
-        for part in parts:
-            fits = packed and self.size(packed[-1].start, part.end) <= room
-            if fits and self.size(packed[-1].start, packed[-1].end) < (enough or room):
-                packed[-1] = replace(packed[-1], end=part.end)
-            else:
-                packed.append(part)
-        return packed
+    def _topic_changes(self, document: Document, sentences: list[Span]) -> list[int]:
+        if len(sentences) < 2:
+            return []
+        vectors = self._embedder.embed_passages([document.text[s.start : s.end] for s in sentences])
+        likeness = np.einsum("ij,ij->i", vectors[:-1], vectors[1:])
+        changes = np.flatnonzero(likeness <= np.percentile(likeness, _TOPIC_CHANGE))
+        return [int(at) + 1 for at in changes]
 
-    def cut(self, block: Span, room: int) -> list[Span]:
-        size = self.size(block.start, block.end)
-        if size <= room:
-            return [block]
-        parts = (
-            replace(block, start=start, end=end)
-            for first, last in sentences(self._text[block.start : block.end])
-            for start, end in self._cut_sentence(block.start + first, block.start + last, room)
-        )
-        return self.pack(parts, room, enough=size / ceil(size / room))
+    def _room(self, document: Document, block: Span) -> int:
+        context = self.fitted_context(document.title, block.headings)
+        return self.limit - len(self._embedder.token_offsets(context))
 
-    def _cut_sentence(self, start: int, end: int, room: int) -> Iterator[tuple[int, int]]:
-        """Cut a sentence that overflows by itself, at a space where it has one."""
-        while self.size(start, end) > room:
-            # A word cut in two may need more tokens than it did whole: leave a margin.
-            stop = self._ends[bisect_left(self._ends, start + 1) + room * 7 // 8 - 1]
-            space = max(
-                self._text.rfind(" ", start, stop + 1), self._text.rfind("\n", start, stop + 1)
-            )
-            stop = space if space > (start + stop) // 2 else stop
-            yield trim(self._text, start, stop)
-            start, end = trim(self._text, stop, end)
-        if start < end:
-            yield start, end
+
+def _sections(document: Document) -> Iterator[list[Span]]:
+    """Yield the runs of blocks that share a heading path and a page."""
+    return (list(run) for _, run in groupby(document.blocks, lambda b: (b.headings, b.page)))

@@ -30,9 +30,9 @@ class Indexer:
 
     def __init__(self, embedder: Embedder, settings: IngestSettings) -> None:
         self.embedder = embedder
-        limit = min(settings.chunk_tokens, embedder.window)
-        self._chunker = Chunker(embedder.token_offsets, limit)
-        self._recipe = f"{limit} {settings.model_dump_json(exclude={'parse_timeout'})}"
+        self._chunker = Chunker(embedder, settings)
+        recipe = settings.model_dump_json(exclude={"parse_timeout"})
+        self._recipe = f"{self._chunker.limit} {recipe}"
 
     def digest(self, content: bytes | Document) -> str:
         """Fingerprint a file or a document together with the way it would be chunked."""

@@ -1,11 +1,13 @@
 """One version of the corpus, in memory. It never changes, so any thread may read it."""
 
 from dataclasses import fields
+from functools import cached_property
 
 import numpy as np
 
 from rag.core.documents import Passage, Rows
 from rag.retrieve.entities import EntityIndex
+from rag.retrieve.fields import Fields, index_fields
 from rag.retrieve.keywords import KeywordIndex
 from store import corpus, graph, vectors
 from store.database import Cursor, corpus_version
@@ -41,7 +43,14 @@ class Corpus:
         self.keywords = KeywordIndex(postings["term"], rows, counts, self.size)
         mentions = corpus.mentions(cursor)
         rows = self.rows_of(mentions["chunk_id"].to_numpy())
-        self.entities = EntityIndex(graph.names(cursor), mentions, rows, self.size)
+        self.documents: Rows = self.table["document_id"].to_numpy()
+        names, edges = graph.names(cursor), graph.stated_edges(cursor)
+        self.entities = EntityIndex(names, edges, mentions, rows, self.documents)
+
+    @cached_property
+    def fields(self) -> Fields:
+        """The rows that have each value of each metadata field."""
+        return index_fields(self.table["metadata"].to_pylist())
 
     def rows_of(self, ids: Rows) -> Rows:
         """Return each chunk id's row, or -1 for an id that this version does not hold."""
@@ -58,7 +67,3 @@ class Corpus:
             Passage(**{**row, "headings": tuple(row["headings"])}, store=self.store)
             for row in found
         ]
-
-    def text(self, row: int) -> str:
-        """Return one passage's text."""
-        return str(self.table["text"][row].as_py())

@@ -13,7 +13,7 @@ def shares(lanes: Sequence[Lane], rows: Rows, profile: Profile) -> Floats:
     """Return each lane's share of each passage's score: a row a lane, a column a passage."""
     weights = np.array([profile.weights[lane.name] for lane in lanes], dtype=np.float32)
     marks = [
-        lane.normalised(rows) if profile.fusion == "sum" else _by_rank(lane, rows, profile.rrf_k)
+        lane.marks(rows) if profile.fusion == "sum" else _by_rank(lane, rows, profile.rrf_k)
         for lane in lanes
     ]
     return np.asarray(marks * (weights / weights.sum())[:, None], dtype=np.float32)

@@ -17,8 +17,14 @@ class TermScores(NamedTuple):
     """What one word of a question adds to each passage that has it. `rows` is sorted."""
 
     word: str
+    idf: float
     rows: Rows
     scores: Floats
+
+    def at(self, rows: Rows) -> Floats:
+        """Return what the word adds to each of some passages, which may lack it."""
+        positions = np.minimum(self.rows.searchsorted(rows), len(self.rows) - 1)
+        return np.asarray(self.scores[positions] * (self.rows[positions] == rows))
 
 
 class KeywordIndex:
@@ -40,11 +46,14 @@ class KeywordIndex:
         for term in terms:
             numbers = [self._terms[variant] for variant in term.variants if variant in self._terms]
             if numbers:
-                rows, counts = self._postings(numbers)
-                idf = np.log1p((len(self._saturation) - len(rows) + 0.5) / (len(rows) + 0.5))
-                scores = idf * counts * (K1 + 1) / (counts + self._saturation[rows])
-                scored.append(TermScores(term.word, rows, scores.astype(np.float32)))
+                scored.append(self.weigh(term.word, *self._postings(numbers)))
         return scored
+
+    def weigh(self, word: str, rows: Rows, counts: np.ndarray) -> TermScores:
+        """Score a term, given how often each passage that has it does."""
+        idf = float(np.log1p((len(self._saturation) - len(rows) + 0.5) / (len(rows) + 0.5)))
+        scores = idf * counts * (K1 + 1) / (counts + self._saturation[rows])
+        return TermScores(word, idf, rows, scores.astype(np.float32))
 
     def _postings(self, numbers: list[int]) -> tuple[Rows, np.ndarray]:
         """Count the stems of one word in several languages as one term."""

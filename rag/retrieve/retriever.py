@@ -1,18 +1,27 @@
-"""Gathering: embedding a question and opening a view on the current corpus."""
+"""Gathering a question's view of the current corpus, and remembering recent work."""
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
+from cachetools import LRUCache
 
-from rag.core.errors import NotFoundError, QueryError
+from rag.core.documents import Floats, Mask
+from rag.core.errors import QueryError
+from rag.core.filters import Filters
+from rag.core.profile import Profile
 from rag.core.settings import VectorSettings
+from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import Embedder
 from rag.retrieve.corpus import Corpus
+from rag.retrieve.filtering import allowed_by
 from rag.retrieve.nearest import Approximate
-from rag.retrieve.timing import timed
-from rag.retrieve.view import View
+from rag.retrieve.phrases import Phrases, find_phrases
+from rag.retrieve.ranking import rank_in_stages
+from rag.retrieve.stages import Stages
+from rag.retrieve.trace import Trace
+from rag.retrieve.view import Services, View
 from rag.text.encoding import clean
 from rag.text.words import words
 from store import graph
@@ -20,45 +29,100 @@ from store.database import Database, corpus_version
 
 LONGEST_QUERY = 1000
 EMPTY = "The knowledge base is empty. Add documents on the Ingest page, or run: throughline ingest"
+_CACHED_VECTORS = 2048
+_CACHED_CANDIDATES = 20_000  # about a hundred traces
 
 
 class Retriever:
-    """Keeps the in-memory corpus in step with the file, and gathers views on it."""
+    """Keeps the in-memory corpus in step with the file, and searches it."""
 
     def __init__(
-        self, database: Database, embedder: Callable[[], Embedder], settings: VectorSettings
+        self,
+        database: Database,
+        embedder: Callable[[], Embedder],
+        cross_encoder: CrossEncoder,
+        settings: VectorSettings,
     ) -> None:
         self._database = database
         self._embedder = embedder
         self._approximate = Approximate(settings)
+        self._services = Services(self._approximate.nearest, self._walk, cross_encoder.score)
         self._lock = threading.Lock()
         self._corpus: Corpus | None = None
+        self._cache_lock = threading.Lock()
+        self._vectors: LRUCache[object, Floats] = LRUCache(_CACHED_VECTORS)
+        self._traces: LRUCache[object, Trace] = LRUCache(_CACHED_CANDIDATES, _weight)
 
     def corpus(self) -> Corpus:
         """Return the current version of the corpus, loading it if the file has changed."""
         with self._lock, self._database.read() as cursor:
             if self._corpus is None or self._corpus.version != corpus_version(cursor):
                 self._corpus = Corpus(cursor, self._database.path.name)
+                with self._cache_lock:
+                    self._traces.clear()
             return self._corpus
 
-    def gather(self, query: str, collection: str | None = None) -> View:
+    def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
+        """Gather and rank, or repeat the trace of the same search on the same corpus."""
+        corpus, stages = self.corpus(), Stages(strict=profile.strict)
+        key = (corpus.version, corpus.model_id, query, repr(filters), profile)
+        with stages.timed("cache"), self._cache_lock:
+            trace = self._traces.get(key)
+        if trace:
+            timings = stages.timings_ms | {"total": stages.timings_ms["cache"]}
+            return replace(trace, timings_ms=timings, cached=True)
+        view = self._gather(query, filters, corpus, stages)
+        trace = rank_in_stages(view, profile, stages)
+        is_whole = not stages.failures and not isinstance(view.vector, Exception)
+        if is_whole and _weight(trace) <= _CACHED_CANDIDATES:
+            with self._cache_lock:
+                self._traces[key] = trace
+        return trace
+
+    def gather(self, query: str, filters: Filters) -> View:
         """Embed a question and return its view of the corpus."""
-        query, warnings = _checked(query)
-        corpus, timings = self.corpus(), dict[str, float]()
-        vector = np.empty(0, dtype=np.float32)
-        if corpus.size:
-            embedder = self._embedder()
-            with timed(timings, "embed"):
-                vector = embedder.embed_query(query)
-        else:
-            warnings.append(EMPTY)
-        allowed = _in_collection(corpus, collection) if collection else None
-        nearest = self._approximate.nearest
-        return View(query, corpus, vector, allowed, nearest, self._walk, timings, warnings)
+        return self._gather(query, filters, self.corpus(), Stages())
 
     def close(self) -> None:
         """Stop any index build."""
         self._approximate.close()
+
+    def _gather(self, query: str, filters: Filters, corpus: Corpus, stages: Stages) -> View:
+        query, warnings = _checked(query)
+        with stages.timed("filters"):
+            allowed, phrases = allowed_by(filters, corpus), find_phrases(query, corpus)
+        if not corpus.size:
+            warnings.append(EMPTY)
+        elif allowed is not None and not allowed.any():
+            warnings.append("No passage passes the filters.")
+        elif phrases.is_all_quoted:
+            allowed = _holding(phrases, corpus, allowed)
+            warnings += [] if allowed.any() else [f"No passage holds {query} word for word."]
+        else:
+            warnings += [
+                f'No passage holds "{p}", so its words count singly.' for p in phrases.missing
+            ]
+        vector = self._embed(query, corpus, stages)
+        timings, services = stages.timings_ms, self._services
+        return View(
+            query, corpus, filters, allowed, phrases, vector, services, timings, (*warnings,)
+        )
+
+    def _embed(self, query: str, corpus: Corpus, stages: Stages) -> Floats | Exception:
+        if not corpus.size:
+            return np.empty(0, dtype=np.float32)
+        try:
+            embedder = self._embedder()
+            key = (embedder.model, embedder.query_prefix, query)
+            with stages.timed("embed"):
+                with self._cache_lock:
+                    vector = self._vectors.get(key)
+                vector = embedder.embed_query(query) if vector is None else vector
+        except Exception as error:  # noqa: BLE001 - the dense lane reports it; the others go on
+            return error
+        with self._cache_lock:
+            self._vectors[key] = vector
+        return vector
 
     def _walk(self, seeds: Sequence[str], depth: int) -> list[graph.Path]:
         with self._database.read() as cursor:
@@ -75,10 +139,13 @@ def _checked(query: str) -> tuple[str, list[str]]:
     return query, warnings
 
 
-def _in_collection(corpus: Corpus, collection: str) -> NDArray[np.bool_]:
-    names = corpus.table["collection"].to_numpy()
-    allowed: NDArray[np.bool_] = names == collection
-    if not allowed.any():
-        known = ", ".join(sorted(set(names))) or "none yet"
-        raise NotFoundError(f"No collection is named {collection}. There are: {known}.")
-    return allowed
+def _holding(phrases: Phrases, corpus: Corpus, allowed: Mask | None) -> Mask:
+    """Mark the allowed passages that hold every phrase."""
+    mask: Mask = np.full(corpus.size, not phrases.missing) & (True if allowed is None else allowed)
+    for phrase in phrases.found:
+        mask &= np.isin(np.arange(corpus.size), phrase.rows)
+    return mask
+
+
+def _weight(trace: Trace) -> int:
+    return len(trace.candidates) + 100

@@ -1,9 +1,13 @@
 """The result of a search: every candidate, its score in every lane, and what each stage did."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rag.core.documents import Passage
+from rag.core.filters import Filters
 from rag.core.profile import Profile
+
+_BANDS = {"high": 0.7, "medium": 0.5, "low": 0.25}  # the least cosine of each
 
 
 @dataclass(frozen=True)
@@ -21,57 +25,108 @@ class LaneScore:
 
 @dataclass(frozen=True)
 class Hop:
-    """A step of a chain: `sentence`, in the passage with id `passage`, names `entity`."""
+    """A step of a chain: `sentence`, in the passage with id `passage`, names `entity`.
+
+    Where the step goes on from there along an edge of the graph, `edge` spells that out.
+    `strength` runs from 0 to 1, and `cues` holds what each piece of evidence added to its log-odds.
+    """
 
     passage: int
     document: str
     entity: str
     sentence: str
+    edge: str
+    strength: float
+    cues: dict[str, float]
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """A passage that some stage considered. The lanes' shares and `lift` add up to `score`.
+    """A passage that some stage considered.
 
-    `chain` holds the hops that led here from a passage that the lanes found, and `lift` what that
-    added. `graph_path` is the graph lane's way from the question to an entity in the passage.
+    The lanes' shares, `rerank_shift` and `lift` add up to `score`. `rerank` is the cross-encoder's
+    own score, if it read the passage. `chain` holds the hops that led here and gave the `lift`.
+    `graph_path` is the graph lane's way from the question to an entity in the passage.
+
+    Two things change the order but not the score. `redundancy` is the likeness to better passages
+    that MMR held against it. `duplicate_of` is the id of a better passage that says the same; that
+    one lists this one's document under `also_in`.
     """
 
     passage: Passage
     rank: int
     score: float
+    cosine: float | None
     lanes: dict[str, LaneScore]
     matched_terms: tuple[str, ...]
     graph_path: tuple[str, ...]
+    rerank: float | None
+    rerank_shift: float
     chain: tuple[Hop, ...]
     lift: float
+    redundancy: float
+    duplicate_of: int | None
+    also_in: tuple[str, ...]
 
     @property
     def path(self) -> tuple[str, ...]:
         """The entities that led here: the chain's if it lifted the passage, else the graph's."""
         return tuple(hop.entity for hop in self.chain) if self.lift else self.graph_path
 
+    @property
+    def confidence(self) -> str | None:
+        """The band of the raw cosine: high, medium, low or very low."""
+        if self.cosine is None:
+            return None
+        return next((band for band, least in _BANDS.items() if self.cosine >= least), "very low")
+
+
+@dataclass(frozen=True)
+class Rung:
+    """A floor of the ladder that was tried, and how many of the dense lane's hits cleared it."""
+
+    floor: float
+    passages: int
+
 
 @dataclass(frozen=True)
 class Trace:
-    """A search and its reasons. `entities` are those that the question names."""
+    """A search and its reasons.
+
+    `entities` are those that the question names, `ladder` the floors that were tried, and
+    `expansion` the words that were added to it.
+    """
 
     query: str
     profile: Profile
+    filters: Filters
     entities: tuple[str, ...]
+    ladder: tuple[Rung, ...]
+    expansion: tuple[str, ...]
     candidates: tuple[Candidate, ...]
     timings_ms: dict[str, float]
     warnings: tuple[str, ...]
+    cached: bool = False
 
     @property
     def results(self) -> tuple[Candidate, ...]:
-        """The best `top_k` candidates; one from each document, if the profile says so."""
-        ranked = self.per_document() if self.profile.per_document else self.candidates
-        return tuple(ranked[: self.profile.top_k])
-
-    def per_document(self) -> list[Candidate]:
-        """Return each document's best candidate, best first."""
+        """The best `top_k` candidates but duplicates; one a document, if the profile says so."""
         best: dict[int, Candidate] = {}
         for candidate in self.candidates:
-            best.setdefault(candidate.passage.document_id, candidate)
-        return list(best.values())
+            passage = candidate.passage
+            if candidate.duplicate_of is None:
+                key = passage.document_id if self.profile.per_document else passage.id
+                best.setdefault(key, candidate)
+        return tuple(best.values())[: self.profile.top_k]
+
+    @property
+    def passages(self) -> list[Passage]:
+        """What to answer from: each result's passage, or its parent where it has one."""
+        return [result.passage.to_answer_from for result in self.results]
+
+
+def widening_notes(ladder: Sequence[Rung], expansion: Sequence[str]) -> list[str]:
+    """Say in words how a search was widened."""
+    floors = ", ".join(f"{rung.passages} at {rung.floor:g}" for rung in ladder)
+    notes = [f"Passages that cleared the floor: {floors}."] if ladder else []
+    return notes + ([f"Also searched for: {', '.join(expansion)}."] if expansion else [])

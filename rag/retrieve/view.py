@@ -3,92 +3,131 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rag.core.documents import Floats, Rows
+from rag.core.documents import Floats, Mask, Rows
+from rag.core.filters import Filters
+from rag.retrieve import selecting
 from rag.retrieve.corpus import Corpus
 from rag.retrieve.keywords import TermScores
+from rag.retrieve.phrases import Phrases
+from rag.retrieve.seeds import named_in
 from rag.text.terms import query_terms
-from rag.text.words import words
 from store.graph import Path
 
 
-@dataclass
+class Services(NamedTuple):
+    """What a view calls on to fill itself."""
+
+    approximate: Callable[[Corpus, Floats, int], Rows | None]
+    walk_graph: Callable[[Sequence[str], int], list[Path]]
+    cross_encode: Callable[[str, Sequence[str]], Floats]
+
+
+@dataclass(frozen=True)
 class View:
     """Gathered evidence. Any number of profiles can be ranked over it without embedding again.
 
-    `allowed` marks the rows that pass the filters, or is None where all do.
+    `allowed` marks the rows that pass the filters, or is None where all do. `vector` is the error
+    that embedding the question raised, if it did. `added` holds the terms of an expansion.
     """
 
     query: str
     corpus: Corpus
-    vector: Floats
-    allowed: NDArray[np.bool_] | None
-    approximate: Callable[[Corpus, Floats, int], Rows | None]
-    walk_graph: Callable[[Sequence[str], int], list[Path]]
+    filters: Filters
+    allowed: Mask | None
+    phrases: Phrases
+    vector: Floats | Exception
+    services: Services
     timings_ms: dict[str, float]
-    warnings: list[str]
+    warnings: tuple[str, ...]
+    added: tuple[TermScores, ...] = ()
     _nearest: dict[int, Rows] = field(default_factory=dict)
-    _walks: dict[tuple[tuple[str, ...], int], list[Path]] = field(default_factory=dict)
+    _walks: dict[int, list[Path]] = field(default_factory=dict)
+    _cross_encoded: dict[int, float] = field(default_factory=dict)
 
     @cached_property
     def terms(self) -> list[TermScores]:
-        """What each word of the question adds to each passage."""
-        return self.corpus.keywords.score(query_terms(self.query, self.corpus.languages))
+        """What each word or quoted phrase of the question adds to each passage."""
+        wanted = query_terms(self.phrases.rest, self.corpus.languages)
+        return [*self.phrases.found, *self.corpus.keywords.score(wanted), *self.added]
+
+    @cached_property
+    def term_shares(self) -> Floats:
+        """Each term's share of the question, by its rarity."""
+        idfs = np.array([term.idf for term in self.terms], dtype=np.float32)
+        return np.asarray(idfs / (idfs.sum() or 1))
 
     @cached_property
     def bm25(self) -> Floats:
         """Every passage's BM25 score."""
-        scores = np.zeros(self.corpus.size, dtype=np.float32)
-        for term in self.terms:
-            scores[term.rows] += term.scores
-        return scores
+        return self._summed([term.scores for term in self.terms])
 
     @cached_property
-    def named(self) -> list[int]:
-        """The entities that the question names."""
-        index = self.corpus.entities
-        matches = index.matcher.find(words(self.query), any_case=True)
-        found = (index.numbers.get(match.name.node) for match in matches)
-        return list(dict.fromkeys(entity for entity in found if entity is not None))
+    def coverage(self) -> Floats:
+        """The share of the question that each passage has the words of."""
+        return self._summed(list(self.term_shares))
+
+    @cached_property
+    def named(self) -> dict[int, float]:
+        """The entities that the question names, and how surely."""
+        return named_in(self.query, self.corpus.entities)
 
     def term_scores(self, rows: Rows) -> Floats:
-        """Return a matrix of BM25 scores: a row for each passage, a column for each word."""
+        """Return a matrix of BM25 scores: a row for each passage, a column for each term."""
         matrix = np.zeros((len(rows), len(self.terms)), dtype=np.float32)
         for column, term in enumerate(self.terms):
-            positions = np.searchsorted(term.rows, rows).clip(max=len(term.rows) - 1)
-            matrix[:, column] = term.scores[positions] * (term.rows[positions] == rows)
+            matrix[:, column] = term.at(rows)
         return matrix
 
-    def cosines(self, rows: Rows) -> Floats:
-        """Return some passages' raw cosines to the question."""
-        # Summed row by row, so that a passage's cosine does not depend on its company.
-        return np.asarray(np.einsum("ij,j->i", self.corpus.vectors[rows], self.vector))
+    def cosines(self, rows: Rows, vector: Floats | None = None) -> Floats:
+        """Return some passages' raw cosines to the question, or to another vector."""
+        # Row by row: a cosine then does not depend on its company, and no BLAS thread is left
+        # spinning while DuckDB wants the core.
+        other = self._embedded() if vector is None else vector
+        return np.asarray(np.vecdot(self.corpus.vectors[rows], other))
 
     def nearest(self, count: int) -> Rows:
         """Return the allowed passages nearest to the question. A filtered search is exact."""
         if count not in self._nearest:
-            unfiltered = self.allowed is None
-            rows = self.approximate(self.corpus, self.vector, count) if unfiltered else None
+            vector, rows = self._embedded(), None
+            if self.allowed is None:
+                rows = self.services.approximate(self.corpus, vector, count)
             if rows is None:
-                rows = self.best(self.corpus.vectors @ self.vector + 2, count)
+                rows = self.best(np.vecdot(self.corpus.vectors, vector) + 2, count)
             self._nearest[count] = rows[np.lexsort((rows, -self.cosines(rows)))][:count]
         return self._nearest[count]
 
     def best(self, scores: Floats, count: int) -> Rows:
-        """Return the allowed rows with the highest scores above 0. Ties go to the lower row."""
-        rows = np.flatnonzero(scores > 0 if self.allowed is None else (scores > 0) & self.allowed)
-        if len(rows) > count:
-            rows = rows[scores[rows] >= np.partition(scores[rows], -count)[-count]]
-        return rows[np.argsort(-scores[rows], kind="stable")][:count]
+        """Return the allowed rows with the highest scores above 0."""
+        return selecting.best(scores if self.allowed is None else scores * self.allowed, count)
 
-    def walk(self, entities: Sequence[int], depth: int) -> list[Path]:
-        """Return the graph's paths of up to `depth` edges from some entities."""
-        seeds = tuple(self.corpus.entities.keys[entity] for entity in entities)
+    def walk(self, depth: int) -> list[Path]:
+        """Return the graph's paths of up to `depth` edges from the question's entities."""
+        seeds = [self.corpus.entities.keys[entity] for entity in self.named]
         if not seeds or not depth:
             return [Path([seed], 1.0) for seed in seeds]
-        if (seeds, depth) not in self._walks:
-            self._walks[seeds, depth] = self.walk_graph(seeds, depth)
-        return self._walks[seeds, depth]
+        if depth not in self._walks:
+            self._walks[depth] = self.services.walk_graph(seeds, depth)
+        return self._walks[depth]
+
+    def cross_encoded(self, rows: list[int]) -> Floats:
+        """Return the cross-encoder's scores of some passages against the question."""
+        unread = [row for row in rows if row not in self._cross_encoded]
+        texts = [passage.text_in_context for passage in self.corpus.passages(unread)]
+        scores = self.services.cross_encode(self.query, texts)
+        self._cross_encoded.update(zip(unread, scores.tolist(), strict=True))
+        return np.array([self._cross_encoded[row] for row in rows], dtype=np.float32)
+
+    def _embedded(self) -> Floats:
+        if isinstance(self.vector, Exception):
+            raise self.vector
+        return self.vector
+
+    def _summed(self, values: Sequence[Floats | np.float32]) -> Floats:
+        total = np.zeros(self.corpus.size, dtype=np.float32)
+        for term, value in zip(self.terms, values, strict=True):
+            total[term.rows] += value
+        return total

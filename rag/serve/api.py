@@ -20,6 +20,7 @@ _STATUS = {
     errors.NotFoundError: 404,
     errors.AmbiguousNameError: 409,
     errors.ModelUnavailableError: 503,
+    errors.SearchError: 503,
     errors.StoreError: 503,
 }
 

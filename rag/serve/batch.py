@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from math import inf
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -35,13 +36,14 @@ def write_run(service: Service, queries: Path, run: Path, options: dict[str, Any
 
     def search_one(each: Question) -> list[str]:
         reply = service.search(m.SearchRequest(query=each.text, per_document=True, **options))
-        scores: dict[str, float] = {}
+        score, listed = inf, set[str]()
         for result in reply.results:
-            scores.setdefault(result.document, result.score)
-        for rank, (name, score) in enumerate(scores.items(), start=1):
-            # Readers of a run sort by score alone, so equal scores must not stay equal.
-            cells = (_cell(each.id), "Q0", _cell(name), rank, f"{score - rank * 1e-6:.6f}")
-            lines.append(f"{' '.join(map(str, cells))} throughline\n")
+            if result.document not in listed:
+                listed.add(result.document)
+                # Readers of a run sort by score alone, so each must be lower than the last.
+                score = min(result.score, score - 1e-5)
+                cells = (_cell(each.id), "Q0", _cell(result.document), len(listed), f"{score:.6f}")
+                lines.append(f"{' '.join(map(str, cells))} throughline\n")
         return list(reply.warnings)
 
     _write(run, "a", [])  # fail before the work, but replace an earlier run only after it

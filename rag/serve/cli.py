@@ -16,20 +16,15 @@ from rag.answer.result import Mode
 from rag.core.documents import DEFAULT_COLLECTION
 from rag.core.errors import QueryError, SettingsError, ThroughlineError
 from rag.core.paths import APP_FOLDER, expanded, located
-from rag.core.settings import CONFIG_VARIABLE, Settings, find_config
+from rag.core.settings import CONFIG_VARIABLE, Chunking, Settings, find_config
 from rag.serve import batch, terminal
 from rag.serve import messages as m
 from rag.serve.client import connect
+from rag.serve.options import FILE, in_collection, json_flag, queries_file, scoped
 from rag.serve.service import Service
 from rag.serve.terminal import say, warn
 from rag.text.encoding import clean
 from rag.text.phrasing import counted
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
-_json = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
-_profile = click.option("--profile", metavar="NAME", help="Rank under this profile.")
-_collection = click.option("--collection", metavar="NAME", help="Look in this collection only.")
-_queries = click.option("--queries", type=_FILE, help="A JSONL file of `_id` and `text`.")
 
 
 @dataclass(frozen=True)
@@ -57,8 +52,8 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("--db", type=_FILE, help="The database file.")
-@click.option("--config", type=_FILE, help="The settings file.")
+@click.option("--db", type=FILE, help="The database file.")
+@click.option("--config", type=FILE, help="The settings file.")
 @click.version_option(package_name="throughline")
 @click.pass_context
 def main(context: click.Context, db: Path | None, config: Path | None) -> None:
@@ -83,7 +78,8 @@ def ui(app: _Globals, port: int | None) -> None:
 @click.option("--collection", default=DEFAULT_COLLECTION, metavar="NAME", help="Where to put them.")
 @click.option("--kind", help="What the collection holds: documents, products, faq, …")
 @click.option("--password", help="The password of protected PDF files.")
-@_json
+@click.option("--chunking", type=click.Choice(get_args(Chunking)), help="How to cut documents.")
+@json_flag
 @click.pass_obj
 def ingest(app: _Globals, /, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Add files and folders, or update them."""
@@ -103,11 +99,10 @@ def ingest(app: _Globals, /, paths: tuple[str, ...], as_json: bool, **options: A
 @main.command()
 @click.argument("query", required=False)
 @click.option("-k", "top_k", type=click.IntRange(1, 1000), help="How many results.")
-@_profile
-@_collection
-@_queries
-@click.option("--run", type=_FILE, help="Write the documents found for --queries as a TREC run.")
-@_json
+@scoped
+@queries_file
+@click.option("--run", type=FILE, help="Write the documents found for --queries as a TREC run.")
+@json_flag
 @click.pass_obj
 def search(
     app: _Globals,
@@ -135,10 +130,9 @@ def search(
 @main.command()
 @click.argument("question", required=False)
 @click.option("--mode", type=click.Choice(get_args(Mode)), default="answer", help="How to reply.")
-@_profile
-@_collection
-@_queries
-@_json
+@scoped
+@queries_file
+@json_flag
 @click.pass_obj
 def ask(
     app: _Globals, /, question: str | None, queries: Path | None, as_json: bool, **options: Any
@@ -156,7 +150,7 @@ def ask(
 
 
 @main.command("list")
-@_json
+@json_flag
 @click.pass_obj
 def list_files(app: _Globals, as_json: bool) -> None:
     """List the ingested files."""
@@ -166,8 +160,8 @@ def list_files(app: _Globals, as_json: bool) -> None:
 
 @main.command()
 @click.argument("name")
-@_collection
-@_json
+@in_collection
+@json_flag
 @click.pass_obj
 def show(app: _Globals, name: str, collection: str | None, as_json: bool) -> None:
     """Print the indexed text of a file or a record."""
@@ -177,8 +171,8 @@ def show(app: _Globals, name: str, collection: str | None, as_json: bool) -> Non
 
 @main.command()
 @click.argument("name")
-@_collection
-@_json
+@in_collection
+@json_flag
 @click.pass_obj
 def delete(app: _Globals, name: str, collection: str | None, as_json: bool) -> None:
     """Remove a file or a record from the knowledge base."""
@@ -192,7 +186,7 @@ def delete(app: _Globals, name: str, collection: str | None, as_json: bool) -> N
 
 
 @main.command()
-@_json
+@json_flag
 @click.pass_obj
 def stats(app: _Globals, as_json: bool) -> None:
     """Count what the knowledge base holds."""
@@ -202,9 +196,8 @@ def stats(app: _Globals, as_json: bool) -> None:
 
 @main.command()
 @click.argument("folder", type=click.Path(path_type=Path))
-@_profile
-@_collection
-@_json
+@scoped
+@json_flag
 @click.pass_obj
 def evaluate(app: _Globals, /, folder: Path, as_json: bool, **options: Any) -> None:
     """Score a BEIR folder's questions against what is ingested."""
@@ -226,7 +219,7 @@ def reembed(app: _Globals) -> None:
 
 
 @main.command()
-@_json
+@json_flag
 @click.pass_obj
 def doctor(app: _Globals, as_json: bool) -> None:
     """Check the database, the models and Ollama, downloading models if need be."""

@@ -6,8 +6,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rag.answer.result import Answer, Layer, Mode
 from rag.core.documents import DEFAULT_COLLECTION, Passage, Progress, StoredDocument, StoredFile
+from rag.core.filters import Filters
+from rag.core.settings import Chunking
 from rag.ingest.report import FileReport
-from rag.retrieve.trace import Candidate, Hop, LaneScore
+from rag.retrieve.trace import Candidate, Hop, LaneScore, Rung
 
 
 class Request(BaseModel):
@@ -16,11 +18,11 @@ class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Scoped(Request):
-    """A request that is ranked under a profile, in one collection or in all."""
+class Scoped(Request, Filters):
+    """A filtered request, ranked under a profile. `strict` makes a failed stage an error."""
 
     profile: str | None = None
-    collection: str | None = None
+    strict: bool = False
 
 
 class SearchRequest(Scoped):
@@ -51,6 +53,7 @@ class IngestRequest(Request):
     collection: str = DEFAULT_COLLECTION
     kind: str | None = None
     password: str | None = None
+    chunking: Chunking | None = None
 
 
 class NameRequest(Request):
@@ -83,11 +86,17 @@ class Result(Located):
     """A search result. `path` names the entities that led to it, by a chain or the graph lane."""
 
     score: float
+    cosine: float | None
+    confidence: str | None
     lanes: dict[str, LaneScore]
+    rerank: float | None
+    rerank_shift: float
     lift: float
     path: tuple[str, ...]
     chain: tuple[Hop, ...]
     matched_terms: tuple[str, ...]
+    redundancy: float
+    also_in: tuple[str, ...]
 
     @classmethod
     def of(cls, candidate: Candidate) -> Self:
@@ -97,10 +106,13 @@ class Result(Located):
 
 
 class SearchReply(BaseModel):
-    """The best passages, and the entities that the query names."""
+    """The best passages, the entities that the query names, and how the search was widened."""
 
     results: list[Result]
     entities: tuple[str, ...]
+    ladder: tuple[Rung, ...]
+    expansion: tuple[str, ...]
+    cached: bool
     timings_ms: dict[str, float]
     warnings: tuple[str, ...]
 

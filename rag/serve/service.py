@@ -1,8 +1,9 @@
 """The operations behind the command line and the API, which are both thin skins on this."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rag.core.documents import OnProgress, Stats
+from rag.core.filters import Filters
 from rag.serve import messages as m
 
 if TYPE_CHECKING:
@@ -20,22 +21,15 @@ class Service:
 
     def search(self, request: m.SearchRequest) -> m.SearchReply:
         """Find the passages that bear on a query, with the reasons."""
-        profile = self._workbench.profile(request.profile, top_k=request.top_k)
-        if request.per_document:
-            profile = profile.replace(per_document=True)
-        trace = self._workbench.search(
-            request.query, profile=profile, collection=request.collection
-        )
-        return m.SearchReply(
-            results=[m.Result.of(candidate) for candidate in trace.results],
-            entities=trace.entities,
-            timings_ms=trace.timings_ms,
-            warnings=trace.warnings,
-        )
+        options = self._scope(request, top_k=request.top_k, per_document=request.per_document)
+        trace = self._workbench.search(request.query, **options)
+        own = {name: getattr(trace, name) for name in m.SearchReply.model_fields}
+        return m.SearchReply(**own | {"results": [m.Result.of(each) for each in trace.results]})
 
     def ask(self, request: m.AskRequest) -> m.AskReply:
         """Answer a question with citations, or refuse."""
-        return m.AskReply.of(self._workbench.ask(**request.model_dump()))
+        options = self._scope(request)
+        return m.AskReply.of(self._workbench.ask(request.question, mode=request.mode, **options))
 
     def ingest(self, request: m.IngestRequest) -> m.IngestReply:
         """Ingest files and folders."""
@@ -61,7 +55,14 @@ class Service:
 
     def evaluate(self, request: m.EvaluateRequest) -> m.EvaluateReply:
         """Score a BEIR folder's questions against what is ingested."""
-        run = self._workbench.evaluate(**request.model_dump(), on_progress=self._on_progress)
+        options = self._scope(request)
+        run = self._workbench.evaluate(request.folder, on_progress=self._on_progress, **options)
         return m.EvaluateReply(
             questions=len(run.results), metrics=run.metrics, lanes=run.lanes, warnings=run.warnings
         )
+
+    def _scope(self, request: m.Scoped, **changes: Any) -> dict[str, Any]:
+        """Return a request's filters and profile. Only the changes that it asks for apply."""
+        asked = {name: v for name, v in {**changes, "strict": request.strict}.items() if v}
+        profile = self._workbench.profile(request.profile).replace(**asked)
+        return {"profile": profile, **request.model_dump(include=set(Filters.model_fields))}

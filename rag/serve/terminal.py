@@ -12,8 +12,9 @@ from dataclasses import asdict
 import click
 
 from rag.core.documents import Progress, Stats, context_of
+from rag.retrieve.trace import widening_notes
 from rag.serve import messages as m
-from rag.text.phrasing import counted, excerpt
+from rag.text.phrasing import counted, excerpt, some_of
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a document must not steer the terminal
 _SHOWN_METRICS = ("recall@2", "recall@5", "recall@10", "precision@5", "mrr", "ndcg@10")
@@ -53,11 +54,16 @@ class ProgressLine:
 
 def show_search(reply: m.SearchReply) -> None:
     """Print each result with its reasons."""
+    warn(widening_notes(reply.ladder, reply.expansion))
     for rank, result in enumerate(reply.results, start=1):
-        shares = [f"{name} {lane.share:.2f}" for name, lane in result.lanes.items()]
-        shares += [f"chain {result.lift:.2f}"] if result.lift else []
-        via = f", via {' > '.join(result.path)}" if result.path else ""
-        say(f"{rank}. {_place(result)}\n   {result.score:.2f} = {' + '.join(shares)}{via}")
+        parts = {name: lane.share for name, lane in result.lanes.items()}
+        parts |= {n: x for n, x in (("rerank", result.rerank_shift), ("chain", result.lift)) if x}
+        shares = " + ".join(f"{name} {share:.2f}" for name, share in parts.items())
+        cosine = f"; cosine {result.cosine:.2f} ({result.confidence})" if result.confidence else ""
+        via = f"; via {' > '.join(result.path)}" if result.path else ""
+        say(f"{rank}. {_place(result)}\n   {result.score:.2f} = {shares}{cosine}{via}")
+        if result.also_in:
+            say(f"   Also in {some_of(result.also_in)}")
         say(textwrap.indent(textwrap.fill(excerpt(result.text, 280), 96), "   ") + "\n")
     if not reply.results:
         warn(["Nothing was found."])

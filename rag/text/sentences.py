@@ -29,11 +29,6 @@ def sentences(text: str) -> list[tuple[int, int]]:
     return [(start, end) for start, end in spans if start < end]
 
 
-def sentence_at(text: str, offset: int) -> tuple[int, int]:
-    """Return the sentence that holds an offset, or the next one."""
-    return next((span for span in sentences(text) if offset < span[1]), (0, len(text)))
-
-
 def trim(text: str, start: int, end: int) -> tuple[int, int]:
     """Move a span's ends past white space."""
     piece = text[start:end]

@@ -50,7 +50,7 @@ def test_from_the_demo_to_a_cited_answer_the_graph_and_an_evaluation(page):
     expect(page.locator("th", has_text="BM25")).to_be_attached()
 
     page.get_by_role("slider", name="Passages (top-k)").press("ArrowLeft")
-    expect(page.get_by_text("The sliders have moved")).to_be_visible()
+    expect(page.get_by_text("The settings have changed")).to_be_visible()
     ask(page, "What is the capital of Peru?")
     expect(page.locator(".tl-answer").last).to_have_text(
         "I don't have that information in my knowledge base."

@@ -1,0 +1,69 @@
+"""Turning filters into a mask over the corpus, which every stage obeys before it takes its best."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rag.core.documents import Mask
+from rag.core.errors import NotFoundError
+from rag.core.filters import Filters
+from rag.retrieve.corpus import Corpus
+from rag.retrieve.fields import spelling
+from rag.text.encoding import clean
+from rag.text.phrasing import some_of
+
+
+def allowed_by(filters: Filters, corpus: Corpus) -> Mask | None:
+    """Mark the passages that pass; None where there is no filter. An unknown name is an error."""
+    masks = [_with_field(corpus, name, values) for name, values in filters.metadata.items()]
+    if filters.collection:
+        masks.append(_any(_in_collection(corpus, clean(name)) for name in filters.collection))
+    if filters.document:
+        masks.append(_any(_in_document(corpus, clean(name)) for name in filters.document))
+    if filters.language:
+        masks.append(_any(_in_language(corpus, clean(code).lower()) for code in filters.language))
+    return np.logical_and.reduce(masks) if masks else None
+
+
+def _in_collection(corpus: Corpus, name: str) -> Mask:
+    names = corpus.table["collection"]
+    if not (mask := _equal(names, name)).any():
+        known = some_of(sorted(names.unique().to_pylist())) or "none yet"
+        raise NotFoundError(f"No collection is named {name}. There are: {known}.")
+    return mask
+
+
+def _in_document(corpus: Corpus, name: str) -> Mask:
+    in_file = pc.ends_with(corpus.table["location"], f"/{name.removeprefix('./').lstrip('/')}")
+    mask: Mask = _equal(corpus.table["document"], name) | in_file.to_numpy()
+    if not (mask := mask | _equal(corpus.table["location"], name)).any():
+        raise NotFoundError(f"No file or record is named {name}. `throughline list` lists files.")
+    return mask
+
+
+def _in_language(corpus: Corpus, code: str) -> Mask:
+    if not (len(code) == 2 and code.isalpha()):
+        known = some_of(corpus.languages) or "none yet"
+        raise NotFoundError(f"{code} is not a two-letter language code. The documents': {known}.")
+    return _equal(corpus.table["language"], code)
+
+
+def _with_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mask:
+    rows_by_value = corpus.fields.get(spelling(name))
+    if rows_by_value is None:
+        known = some_of(sorted(corpus.fields), most=20) or "none"
+        raise NotFoundError(f"No document has a field named {name}. There are: {known}.")
+    mask = np.zeros(corpus.size, dtype=np.bool_)
+    for value in values:
+        mask[rows_by_value.get(spelling(value), [])] = True
+    return mask
+
+
+def _equal(column: pa.ChunkedArray, value: str) -> Mask:
+    return np.asarray(pc.equal(column, value).to_numpy(), dtype=np.bool_)
+
+
+def _any(masks: Iterable[Mask]) -> Mask:
+    return np.asarray(np.logical_or.reduce(list(masks)))

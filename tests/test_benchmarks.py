@@ -1,0 +1,17 @@
+from click.testing import CliRunner
+
+from benchmarks import retrieval
+from tests.support.files import write, write_records
+
+
+def test_the_benchmark_prints_a_row_for_each_set_and_measure(tmp_path):
+    folder = tmp_path / "2wiki"
+    records = {"a": ("Ada Byron", "Ada Byron wrote programs."), "b": ("Oslo", "Oslo is a city.")}
+    write_records(folder, records, "corpus.jsonl")
+    write(folder, "queries.jsonl", '{"_id": "q", "text": "Who wrote programs?"}')
+    write(folder, "qrels/test.tsv", "q\ta\t1\nq\tb\t1")
+    arguments = ["--data", str(tmp_path), "2wiki", "2wiki-headings"]
+    output = CliRunner().invoke(retrieval.main, arguments, catch_exceptions=False).stdout
+    assert "| 2wiki | recall@2 | 1 | 1.000 | 1.000 | 1.000 | 0.500 |" in output
+    assert "| 2wiki-headings | covered@5 | 1 | 1.000 | 1.000 | 1.000 | 0.500 |" in output
+    assert ("no chains" in output, "times as long" in output) == (True, True)

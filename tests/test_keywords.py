@@ -1,0 +1,51 @@
+import pytest
+
+from tests.support.files import found
+
+TEXTS = {
+    "player": "Sony PS-LX350H turntable with belt drive.",
+    "other": "Sony PS-LX250H turntable with belt drive.",
+    "cafe": "The café in Tromsø opened in 1987.",
+    "german": "Die Verträge wurden gestern von beiden Gesellschaften in Hamburg unterschrieben.",
+    "chinese": "黑豹队的防守只丢了三百零八分。",
+    "late": "A late payment fee applies after ten days.",
+    "shuffled": "The fee for payment is never late: late payments, late fees, payment fee.",
+}
+
+
+@pytest.fixture
+def shelf(holding):
+    return holding(**TEXTS)
+
+
+def test_codes_digits_accents_stems_and_unspaced_words_match(shelf):
+    queries = {
+        "PSLX350H": "player",
+        "ps lx-350h": "player",
+        "cafe tromso": "cafe",
+        "1987": "cafe",
+        "Vertrag Gesellschaft": "german",
+        "防守": "chinese",
+    }
+    assert {query: found(shelf.search(query, profile="bm25"))[0] for query in queries} == queries
+
+
+def test_a_question_that_is_all_quoted_finds_only_those_very_words(shelf):
+    assert found(shelf.search("late payment fee", profile="bm25"))[0] == "shuffled"
+    for query in ('"late payment fee"', "“Late Payment fee”", '"late payment" "ten days"'):
+        assert found(shelf.search(query)) == ["late"]
+    assert found(shelf.search("「防守只」")) == ["chinese"]
+    trace = shelf.search('"payment late"')
+    assert (trace.results, "word for word" in trace.warnings[0]) == ((), True)
+
+
+def test_a_phrase_among_other_words_is_one_term(shelf):
+    trace = shelf.search('Is there a "late payment fee" in Hamburg?', profile="bm25")
+    assert found(trace) == ["late", "german"]
+    assert trace.results[0].matched_terms == ('"late payment fee"',)
+    trace = shelf.search('Is there a "payment late" rule?', profile="bm25")
+    assert (set(found(trace)), "count singly" in trace.warnings[0]) == ({"late", "shuffled"}, True)
+
+
+def test_inch_marks_quote_nothing(shelf):
+    assert shelf.search('turntable 12" or 7" records').warnings == ()
