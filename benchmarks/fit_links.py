@@ -5,6 +5,7 @@ questions take part, so that links learn to leave those alone.
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
@@ -20,13 +21,14 @@ from rag.core.profile import Profile
 from rag.evaluate.metrics import mean
 from rag.evaluate.questions import Question
 from rag.retrieve import fusion
-from rag.retrieve.chains import PROMISING, STARTS
+from rag.retrieve.chains import STARTS
 from rag.retrieve.lanes import LANES
 from rag.retrieve.links import WEIGHTS, links_from
 from rag.retrieve.selecting import best, best_of_each
 
 _FITTED_ON = ("2wiki", "2wiki-untitled", "hotpotqa", "musique", "scifact", "stackfaq", "xquad-en")
 _QUESTIONS = 200  # from each set
+_RIVALS = 20
 _SHARPNESS = 30
 _SHRINKAGE = 3e-4
 
@@ -45,10 +47,10 @@ def _case(opened: Ingested, question: Question) -> Case:
     view, profile = opened.workbench.gather(question.text), Profile()
     lanes = [lane(view, profile) for lane in LANES.values()]
     own = fusion.shares(lanes, np.arange(view.corpus.size), profile).sum(axis=0)
-    top = best(own, PROMISING)
+    top = best(own, _RIVALS)
     rows, gaps, cues = [top], [np.zeros(len(top))], [np.zeros((len(top), len(WEIGHTS)))]
     for start in top[:STARTS]:
-        links = links_from(view, [start], top)
+        links = links_from(view, [start])
         rows.append(links.rows)
         gaps.append(links.ceiling * (own[start] - own[links.rows]).clip(min=0))
         cues.append(links.cues)
@@ -104,9 +106,8 @@ def main(data: Path, keep: Path | None) -> None:
                     view = opened.workbench.gather(question.text)
                     for name, weights in (("as shipped", {}), ("held out", halves[1 - number % 2])):
                         with patch.dict(WEIGHTS, weights):
-                            scores[name].append(
-                                opened.measure(opened.workbench.rank(view), question)
-                            )
+                            trace = opened.workbench.rank(replace(view))  # with no links memoised
+                        scores[name].append(opened.measure(trace, question))
             cells = (
                 f"{name} {mean(found)[each.measures[0]]:.3f}" for name, found in scores.items()
             )

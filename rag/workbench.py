@@ -35,9 +35,9 @@ from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import load_embedder
 from rag.models.lazy import Lazy
 from rag.models.llm import Llm
-from rag.retrieve.ranking import rank
 from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
+from rag.retrieve.tracing import rank
 from rag.retrieve.view import View
 from store import corpus, files
 from store.database import Database

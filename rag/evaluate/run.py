@@ -9,9 +9,9 @@ from rag.core.filters import Filters
 from rag.core.profile import LANES, Profile
 from rag.evaluate.metrics import mean, measure
 from rag.evaluate.questions import Question
-from rag.retrieve.ranking import rank
 from rag.retrieve.retriever import EMPTY, Retriever
 from rag.retrieve.trace import Trace
+from rag.retrieve.tracing import rank
 
 
 @dataclass(frozen=True)

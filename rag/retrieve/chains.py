@@ -11,30 +11,21 @@ import numpy as np
 
 from rag.core.documents import Floats, Rows
 from rag.core.profile import Profile
-from rag.retrieve.links import Exit, links_from
-from rag.retrieve.selecting import best, best_of_each
+from rag.retrieve.links import Links, links_from
+from rag.retrieve.selecting import best, best_first, best_of_each
 from rag.retrieve.view import View
 
 STARTS = 6  # a chain starts from, or goes on from, a passage that ranks this well
-PROMISING = 20
 _WEAKEST = 0.1
+_MOST_LINKS = 30  # from one passage
 _SMALLEST_LIFT = 0.02  # of the score that it comes from; less would only clutter the trace
 _FURTHER = 0.8  # what a link keeps of its strength for each link before it
 
 
-class Step(NamedTuple):
-    """Leaving the passage in `row`."""
-
-    row: int
-    exit: Exit
-    strength: float
-    evidence: np.ndarray
-
-
 class Chain(NamedTuple):
-    """The steps that lead to a passage, and the score that they give it."""
+    """Some rows in order, and the score that they give the last."""
 
-    steps: tuple[Step, ...]
+    rows: tuple[int, ...]
     score: float
 
 
@@ -42,44 +33,44 @@ def follow_chains(
     view: View, scores: Mapping[int, float], own: Callable[[Rows], Floats], profile: Profile
 ) -> dict[int, Chain]:
     """Return the best chain to each passage that one lifts. `own` scores any passage without."""
-    ranked = best_first(scores)
-    promising = np.array(ranked[:PROMISING], dtype=np.intp)
-    frontier = {row: Chain((), scores[row]) for row in ranked[:STARTS]}
+    starts = best_first(scores)[:STARTS]
+    frontier = [Chain((row,), scores[row]) for row in starts]
     chains: dict[int, Chain] = {}
-    for length in range(1, profile.hops):
-        for row, chain in frontier.items():
-            for reached, longer in _extended(view, row, chain, own, promising, profile.lane_size):
-                if reached not in chains or longer.score > chains[reached].score:
-                    chains[reached] = longer
-        leaders = best_first({**scores, **{row: chain.score for row, chain in chains.items()}})
-        frontier = {
-            row: chains[row]
-            for row in leaders[:STARTS]
-            if row in chains and len(chains[row].steps) == length
-        }
-    kept = best_first({row: chain.score for row, chain in chains.items()})[: profile.lane_size]
-    return {row: chains[row] for row in kept}
+    leaders = {row: scores[row] for row in starts}
+    for length in range(2, profile.hops + 1):
+        for chain in _extended(view, frontier, own, profile.lane_size) if frontier else ():
+            if (row := chain.rows[-1]) not in chains or chain.score > chains[row].score:
+                chains[row], leaders[row] = chain, chain.score
+        leading = (chains[row] for row in best_first(leaders)[:STARTS] if row in chains)
+        frontier = [chain for chain in leading if len(chain.rows) == length]
+    return chains
 
 
-def best_first(scores: Mapping[int, float]) -> list[int]:
-    """Sort rows by score. A tie goes to the lower row."""
-    return sorted(scores, key=lambda row: (-scores[row], row))
+def onward(view: View, rows: tuple[int, ...]) -> tuple[Links, np.ndarray]:
+    """Return the links worth following from a chain, one to each passage, and their strengths."""
+
+    def choose() -> tuple[Links, np.ndarray]:
+        links = links_from(view, rows)
+        strength = links.strength * _FURTHER ** (len(rows) - 1)
+        strongest = best_of_each(links.rows, strength)
+        chosen = strongest[best(strength[strongest] - _WEAKEST, _MOST_LINKS)]
+        return links.take(chosen), strength[chosen]
+
+    return view.remembered(("onward", rows), choose)
 
 
 def _extended(
-    view: View,
-    row: int,
-    chain: Chain,
-    own: Callable[[Rows], Floats],
-    promising: Rows,
-    most: int,
-) -> Iterator[tuple[int, Chain]]:
-    visited: Sequence[int] = [*(step.row for step in chain.steps), row]
-    links = links_from(view, visited, promising)
-    strength, evidence = links.strength * _FURTHER ** len(chain.steps), links.evidence
-    strongest = best_of_each(links.rows, strength)
-    chosen = strongest[best(strength[strongest] - _WEAKEST, most)]
-    for at, score in zip(chosen.tolist(), own(links.rows[chosen]).tolist(), strict=True):
-        if (lift := strength[at] * (chain.score - score)) >= _SMALLEST_LIFT * chain.score:
-            step = Step(row, links.exits[links.by[at]], float(strength[at]), evidence[at])
-            yield int(links.rows[at]), Chain((*chain.steps, step), score + float(lift))
+    view: View, chains: Sequence[Chain], own: Callable[[Rows], Floats], most: int
+) -> Iterator[Chain]:
+    found = [onward(view, chain.rows) for chain in chains]
+    rows = np.concatenate([links.rows for links, _ in found])
+    sources = np.repeat(np.arange(len(chains)), [len(strength) for _, strength in found])
+    above, scores = np.array([chain.score for chain in chains])[sources], own(rows)
+    lifts = np.concatenate([strength for _, strength in found]) * (above - scores)
+    lifted = (scores + lifts) * (lifts >= _SMALLEST_LIFT * above)
+    highest = best_of_each(rows, lifted)
+    kept = highest[best(lifted[highest], most)]
+    for source, row, score in zip(
+        *(x[kept].tolist() for x in (sources, rows, lifted)), strict=True
+    ):
+        yield Chain((*chains[source].rows, row), score)

@@ -1,14 +1,16 @@
 """Near-duplicates: passages that say what a better one says."""
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from rag.core.documents import Passage
+from rag.retrieve.view import View
 from rag.text.words import words
 
-_WORTH_COMPARING = 0.85  # a cosine; copies differ by the file names that they are embedded under
+_BATCH = 16  # a caller may want only the first few
+_CLOSE = 0.85  # a cosine; copies differ by the file names that they are embedded under
 # Two versions of a rule that differ in one of these disagree, and the reader must see both.
 _DECISIVE = frozenset(
     """no not never none nor neither without cannot t only except unless must may shall should
@@ -20,31 +22,41 @@ _DECISIVE = frozenset(
 )
 
 
-def find_duplicates(
-    passages: Sequence[Passage], vectors: np.ndarray, least: float
-) -> dict[int, int]:
-    """Map the position of each passage to that of an earlier one that makes it needless.
+def originals(view: View, rows: Sequence[int], least: float) -> Iterator[tuple[int, int]]:
+    """Yield each row with the earlier one that makes it needless, or else with itself.
 
-    That is one with the same parent, or one that shares `least` of their words. 0 switches the
+    That is one with the same parent, or one that shares `least` of their words; 0 switches the
     second off.
     """
-    wording = cache(lambda at: _wording(passages[at]))
-    originals: dict[int, int] = {}
-    firsts: dict[object, int] = {}
-    for at, passage in enumerate(passages):
+    vectors, kept, firsts = view.corpus.vectors[list(rows)], set(), dict[object, int]()
+    for at, row in enumerate(rows):
+        if at % _BATCH == 0:
+            passages = view.passages(rows[at : at + _BATCH])
+            close = np.vecdot(vectors[at : at + _BATCH, None], vectors[: at + _BATCH]) >= _CLOSE
+            has_close = (close.sum(axis=1) > 1).tolist()
+        passage = passages[at % _BATCH]
         if passage.parent is not None:
-            first = firsts.setdefault((passage.document_id, passage.parent_start), at)
+            key: object = (passage.document_id, passage.parent_start)
         else:
-            first = firsts.setdefault(_content(passage), at) if least else at
-        if first != at:
-            originals[at] = originals.get(first, first)
-        elif least:
-            is_close = np.vecdot(vectors[:at], vectors[at]) >= _WORTH_COMPARING
-            for earlier in is_close.nonzero()[0].tolist():
-                if earlier not in originals and _alike(wording(at), wording(earlier), least):
-                    originals[at] = earlier
-                    break
-    return originals
+            key = view.remembered(("content", row), partial(_content, passage)) if least else row
+        if key not in firsts and least and has_close[at % _BATCH]:
+            earlier = (rows[each] for each in close[at % _BATCH].nonzero()[0])
+            alike = (each for each in earlier if each in kept and _shared(view, each, row) >= least)
+            firsts[key] = next(alike, row)
+        original = firsts.setdefault(key, row)
+        kept.add(original)
+        yield row, original
+
+
+def _shared(view: View, *rows: int) -> float:
+    """Return the share of their words that two passages have in common; 0 if they disagree."""
+
+    def compare() -> float:
+        one, other = map(_wording, view.passages(rows))
+        differing, both = one.keys() ^ other.keys(), one | other
+        return 0 if any(both[key] for key in differing) else 1 - len(differing) / (len(both) or 1)
+
+    return view.remembered(("shared", frozenset(rows)), compare)
 
 
 def _content(passage: Passage) -> str:
@@ -61,8 +73,3 @@ def _wording(passage: Passage) -> dict[str, bool]:
         is_plain = word.key.isalpha() and not word.key.isnumeric() and word.key not in _DECISIVE
         found[word.key] = found.get(word.key, False) or not is_plain or word.surface[0].isupper()
     return found
-
-
-def _alike(one: dict[str, bool], other: dict[str, bool], least: float) -> bool:
-    differing, both = one.keys() ^ other.keys(), one | other
-    return len(differing) <= (1 - least) * len(both) and not any(both[key] for key in differing)

@@ -8,6 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from rag.core.documents import Floats, Rows
+from rag.retrieve.selecting import values_at
 from rag.text.terms import QueryTerm
 
 K1, B = 1.2, 0.75
@@ -23,8 +24,7 @@ class TermScores(NamedTuple):
 
     def at(self, rows: Rows) -> Floats:
         """Return what the word adds to each of some passages, which may lack it."""
-        positions = np.minimum(self.rows.searchsorted(rows), len(self.rows) - 1)
-        return np.asarray(self.scores[positions] * (self.rows[positions] == rows))
+        return values_at(self.rows, self.scores, rows)
 
 
 class KeywordIndex:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from math import prod
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from rag.core.documents import Floats, Rows
 from rag.core.profile import Profile
 from rag.retrieve.entities import PER_SIBLING
-from rag.retrieve.selecting import best_of_each, places_in_groups
+from rag.retrieve.selecting import best, best_of_each, places_in_groups, values_at
 from rag.retrieve.view import View
 
 _PER_EDGE = 0.3  # what is left of an entity's pull after one more edge
@@ -34,28 +35,36 @@ def dense_lane(view: View, profile: Profile) -> Lane:
     rows = view.nearest(profile.lane_size)
     floor = profile.floor or -np.inf
     cosines = view.cosines(rows)
-    best = float(cosines.max(initial=0)) or 1
+    highest = float(cosines.max(initial=0)) or 1
 
     def marks(rows: Rows) -> Floats:
         raw = view.cosines(rows)
-        return np.where(raw >= floor, raw / best, 0).clip(0, 1)
+        return np.minimum(raw / highest, 1) * (raw >= max(floor, 0))
 
     return Lane("dense", rows[cosines >= floor], view.cosines, marks)
 
 
 def bm25_lane(view: View, profile: Profile) -> Lane:
     """Find passages by their words: by BM25, and by how much of the question they cover."""
-    best = float(view.bm25[view.best(view.bm25, 1)].max(initial=0)) or 1
-    marks = ((1 - profile.coverage) * view.bm25 / best + profile.coverage * view.coverage).clip(
-        0, 1
-    )
-    return Lane("bm25", view.best(marks, profile.lane_size), view.bm25.take, marks.take)
+    share, size = profile.coverage, profile.lane_size
+
+    def marks(rows: Rows | slice) -> Floats:
+        mixed = (1 - share) / view.best_bm25 * view.bm25[rows] + share * view.coverage[rows]
+        return np.minimum(mixed, 1)
+
+    hits = view.remembered(("bm25", share, size), lambda: view.best(marks(slice(None)), size))
+    return Lane("bm25", hits, view.bm25.take, marks)
 
 
 def graph_lane(view: View, profile: Profile) -> Lane:
     """Find passages about the question's entities and, more weakly, about their neighbours."""
+    depth, size = profile.graph_depth, profile.lane_size
+    return view.remembered(("graph", depth, size), lambda: _walked(view, depth, size))
+
+
+def _walked(view: View, depth: int, size: int) -> Lane:
     index, paths, pulls = view.corpus.entities, [], []
-    for path in view.walk(profile.graph_depth):
+    for path in view.walk(depth):
         # An entity may have been linked after this version of the corpus was loaded.
         if all(key in index.numbers for key in path.nodes):
             entities = [index.numbers[key] for key in path.nodes]
@@ -67,14 +76,16 @@ def graph_lane(view: View, profile: Profile) -> Lane:
     mentions, owners = index.of_entities(ends[surest])
     gained = weights[surest][owners] * np.maximum(_claims(view, mentions), _MERE_MENTION)
     kept = best_of_each(index.row[mentions], gained)
-    rows = index.row[mentions[kept]]
-    scores, by_path = np.zeros(view.corpus.size, dtype=np.float32), np.full(view.corpus.size, -1)
-    scores[rows], by_path[rows] = gained[kept], surest[owners[kept]]
+    if view.allowed is not None:
+        kept = kept[view.allowed[index.row[mentions[kept]]]]
+    rows, scores = index.row[mentions[kept]], gained[kept].astype(np.float32)
+    by_path = dict(zip(rows.tolist(), surest[owners[kept]].tolist(), strict=True))
 
     def path_to(row: int) -> tuple[str, ...]:
-        return tuple(index.names[e].surface for e in paths[by_path[row]]) if scores[row] else ()
+        return tuple(index.names[e].surface for e in paths[by_path[row]]) if row in by_path else ()
 
-    return Lane("graph", view.best(scores, profile.lane_size), scores.take, scores.take, path_to)
+    marks = partial(values_at, rows, scores)
+    return Lane("graph", rows[best(scores, size)], marks, marks, path_to)
 
 
 def _claims(view: View, mentions: Rows) -> np.ndarray:

@@ -54,20 +54,24 @@ class Links(NamedTuple):
     evidence: np.ndarray
     ceiling: np.ndarray
 
+    def take(self, positions: Rows) -> "Links":
+        """Return some of the links."""
+        return Links(self.exits, *(column[positions] for column in self[1:]))
+
     @property
     def strength(self) -> np.ndarray:
         """How promising each link is, from 0 to 1."""
         return np.asarray(self.ceiling / (1 + np.exp(-self.evidence.sum(axis=1))))
 
 
-def links_from(view: View, chain: Sequence[int], promising: Rows) -> Links:
+def links_from(view: View, chain: Sequence[int]) -> Links:
     """Return the links from the last of a chain's passages to allowed passages outside it."""
     index, exits = view.corpus.entities, _exits(view, chain[-1])
     entities = np.array([each.entity for each in exits], dtype=np.intp)
     mentions, by = index.of_entities(entities)
     rows = index.row[mentions]
     wanted = (index.places[entities] <= _COMMON)[by] | (index.about[mentions] > 0)
-    wanted = (wanted | _among(rows, promising)) & ~_among(rows, chain)
+    wanted = (wanted | _among(rows, view.promising)) & ~_among(rows, chain)
     # The rest of a document is no hop away from its own subject.
     leaving = np.array([each.mention for each in exits], dtype=np.intp)
     wanted &= index.group[mentions] != index.group[leaving][by]
@@ -111,15 +115,14 @@ def _name_cues(view: View, leaving: Rows, mentions: Rows) -> dict[str, np.ndarra
 
 
 def _question_cues(view: View, chain: Sequence[int], rows: Rows) -> dict[str, np.ndarray]:
-    best_bm25 = float(view.bm25.max()) or 1
     matrix = view.term_scores(np.concatenate([chain, rows]))
     covered, scores = matrix[: len(chain)].max(axis=0), matrix[len(chain) :]
     lacking = view.term_shares * (covered == 0)
     return {
         "new words": (scores > 0) @ lacking / (lacking.sum() + 0.05),
-        "gain": (scores - covered).clip(min=0).sum(axis=1) / best_bm25,
+        "gain": (scores - covered).clip(min=0).sum(axis=1) / view.best_bm25,
         "meaning": _open_meaning(view, chain[-1], rows),
-        "found already": view.bm25[rows] / best_bm25,
+        "found already": view.bm25[rows] / view.best_bm25,
     }
 
 
@@ -128,7 +131,7 @@ def _open_meaning(view: View, row: int, rows: Rows) -> Floats:
         return np.zeros(len(rows), dtype=np.float32)
     passage = view.corpus.vectors[row]
     rest = view.vector - (view.vector @ passage) * passage
-    scale = np.linalg.norm(rest) * view.cosines(view.nearest(1)).max()
+    scale = np.linalg.norm(rest) * view.best_cosine
     return (view.cosines(rows, rest) / max(float(scale), 1e-3)).clip(-1, 1)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rag.core.profile import Profile
-from rag.retrieve.chains import best_first
+from rag.retrieve.selecting import best_first
 from rag.retrieve.view import View
 
 _SUREST = 1e-6  # how near to 0 or 1 a score can be told from it

@@ -18,9 +18,9 @@ from rag.retrieve.corpus import Corpus
 from rag.retrieve.filtering import allowed_by
 from rag.retrieve.nearest import Approximate
 from rag.retrieve.phrases import Phrases, find_phrases
-from rag.retrieve.ranking import rank_in_stages
 from rag.retrieve.stages import Stages
 from rag.retrieve.trace import Trace
+from rag.retrieve.tracing import rank
 from rag.retrieve.view import Services, View
 from rag.text.encoding import clean
 from rag.text.words import words
@@ -72,7 +72,7 @@ class Retriever:
             timings = stages.timings_ms | {"total": stages.timings_ms["cache"]}
             return replace(trace, timings_ms=timings, cached=True)
         view = self._gather(query, filters, corpus, stages)
-        trace = rank_in_stages(view, profile, stages)
+        trace = rank(view, profile, stages)
         is_whole = not stages.failures and not isinstance(view.vector, Exception)
         if is_whole and _weight(trace) <= _CACHED_CANDIDATES:
             with self._cache_lock:

@@ -1,8 +1,10 @@
 """Picking the best of some scores. A tie always goes to the earlier one."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from rag.core.documents import Rows
+from rag.core.documents import Floats, Rows
 
 
 def best(scores: np.ndarray, count: int) -> Rows:
@@ -16,7 +18,9 @@ def best(scores: np.ndarray, count: int) -> Rows:
 def best_of_each(groups: np.ndarray, scores: np.ndarray) -> Rows:
     """Return the position of the highest score in each group, in the order of the groups."""
     order = np.lexsort((-scores, groups))
-    return order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
+    is_first, ordered = np.ones(len(order), dtype=np.bool_), groups[order]
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return order[is_first]
 
 
 def places_in_groups(groups: np.ndarray, scores: np.ndarray) -> Rows:
@@ -25,3 +29,16 @@ def places_in_groups(groups: np.ndarray, scores: np.ndarray) -> Rows:
     places = np.empty(len(order), dtype=np.intp)
     places[order] = np.arange(len(order)) - groups[order].searchsorted(groups[order])
     return places
+
+
+def best_first(scores: Mapping[int, float]) -> list[int]:
+    """Sort rows by score."""
+    return sorted(sorted(scores), key=scores.__getitem__, reverse=True)
+
+
+def values_at(rows: Rows, values: Floats, wanted: Rows) -> Floats:
+    """Look up some rows among others that are sorted and have values. The rest have 0."""
+    if not len(rows):
+        return np.zeros(len(wanted), dtype=np.float32)
+    positions = np.minimum(rows.searchsorted(wanted), len(rows) - 1)
+    return np.asarray(values[positions] * (rows[positions] == wanted))

@@ -1,6 +1,6 @@
 """The result of a search: every candidate, its score in every lane, and what each stage did."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rag.core.documents import Passage
@@ -111,18 +111,25 @@ class Trace:
     @property
     def results(self) -> tuple[Candidate, ...]:
         """The best `top_k` candidates but duplicates; one a document, if the profile says so."""
-        best: dict[int, Candidate] = {}
-        for candidate in self.candidates:
-            passage = candidate.passage
-            if candidate.duplicate_of is None:
-                key = passage.document_id if self.profile.per_document else passage.id
-                best.setdefault(key, candidate)
-        return tuple(best.values())[: self.profile.top_k]
+        kept = {each.passage.id: each for each in self.candidates if each.duplicate_of is None}
+        passages = (candidate.passage for candidate in kept.values())
+        return tuple(kept[passage.id] for passage in first_results(passages, self.profile))
 
     @property
     def passages(self) -> list[Passage]:
         """What to answer from: each result's passage, or its parent where it has one."""
         return [result.passage.to_answer_from for result in self.results]
+
+
+def first_results(passages: Iterable[Passage], profile: Profile) -> Iterator[Passage]:
+    """Yield the first `top_k` passages; one a document, if the profile says so."""
+    seen: set[int] = set()
+    for passage in passages:
+        if (key := passage.document_id if profile.per_document else passage.id) not in seen:
+            seen.add(key)
+            yield passage
+            if len(seen) == profile.top_k:
+                return
 
 
 def widening_notes(ladder: Sequence[Rung], expansion: Sequence[str]) -> list[str]:

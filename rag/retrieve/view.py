@@ -1,13 +1,13 @@
 """A question's view of one corpus version: all that ranking reads, memoised."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from rag.core.documents import Floats, Mask, Rows
+from rag.core.documents import Floats, Mask, Passage, Rows
 from rag.core.filters import Filters
 from rag.retrieve import selecting
 from rag.retrieve.corpus import Corpus
@@ -16,6 +16,10 @@ from rag.retrieve.phrases import Phrases
 from rag.retrieve.seeds import named_in
 from rag.text.terms import query_terms
 from store.graph import Path
+
+Value = TypeVar("Value")
+
+_PROMISING = 15
 
 
 class Services(NamedTuple):
@@ -44,9 +48,16 @@ class View:
     timings_ms: dict[str, float]
     warnings: tuple[str, ...]
     added: tuple[TermScores, ...] = ()
-    _nearest: dict[int, Rows] = field(default_factory=dict)
-    _walks: dict[int, list[Path]] = field(default_factory=dict)
+    _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _cross_encoded: dict[int, float] = field(default_factory=dict)
+    _passages: dict[int, Passage] = field(default_factory=dict)
+
+    def remembered(self, key: Hashable, work: Callable[[], Value]) -> Value:
+        """Do some work once for this view. The key must hold every setting that it depends on."""
+        if key not in self._memo:
+            self._memo[key] = work()
+        value: Value = self._memo[key]
+        return value
 
     @cached_property
     def terms(self) -> list[TermScores]:
@@ -64,6 +75,23 @@ class View:
     def bm25(self) -> Floats:
         """Every passage's BM25 score."""
         return self._summed([term.scores for term in self.terms])
+
+    @cached_property
+    def best_bm25(self) -> float:
+        """The highest BM25 score of an allowed passage; 1 if none has any."""
+        return float(self.bm25[self.best(self.bm25, 1)].max(initial=0)) or 1
+
+    @cached_property
+    def promising(self) -> Rows:
+        """The few passages that are best by their words or by their meaning."""
+        by_words = self.best(self.bm25, _PROMISING)
+        is_embedded = not isinstance(self.vector, Exception)
+        return np.union1d(by_words, self.nearest(_PROMISING)) if is_embedded else by_words
+
+    @cached_property
+    def best_cosine(self) -> float:
+        """The highest cosine of an allowed passage."""
+        return float(self.cosines(self.promising).max(initial=0))
 
     @cached_property
     def coverage(self) -> Floats:
@@ -91,14 +119,16 @@ class View:
 
     def nearest(self, count: int) -> Rows:
         """Return the allowed passages nearest to the question. A filtered search is exact."""
-        if count not in self._nearest:
+
+        def find() -> Rows:
             vector, rows = self._embedded(), None
             if self.allowed is None:
                 rows = self.services.approximate(self.corpus, vector, count)
             if rows is None:
                 rows = self.best(np.vecdot(self.corpus.vectors, vector) + 2, count)
-            self._nearest[count] = rows[np.lexsort((rows, -self.cosines(rows)))][:count]
-        return self._nearest[count]
+            return rows[np.lexsort((rows, -self.cosines(rows)))][:count]
+
+        return self.remembered(("nearest", count), find)
 
     def best(self, scores: Floats, count: int) -> Rows:
         """Return the allowed rows with the highest scores above 0."""
@@ -109,14 +139,18 @@ class View:
         seeds = [self.corpus.entities.keys[entity] for entity in self.named]
         if not seeds or not depth:
             return [Path([seed], 1.0) for seed in seeds]
-        if depth not in self._walks:
-            self._walks[depth] = self.services.walk_graph(seeds, depth)
-        return self._walks[depth]
+        return self.remembered(("walk", depth), lambda: self.services.walk_graph(seeds, depth))
+
+    def passages(self, rows: Sequence[int]) -> list[Passage]:
+        """Return the passages in some rows."""
+        if new := [row for row in rows if row not in self._passages]:
+            self._passages.update(zip(new, self.corpus.passages(new), strict=True))
+        return [self._passages[row] for row in rows]
 
     def cross_encoded(self, rows: list[int]) -> Floats:
         """Return the cross-encoder's scores of some passages against the question."""
         unread = [row for row in rows if row not in self._cross_encoded]
-        texts = [passage.text_in_context for passage in self.corpus.passages(unread)]
+        texts = [passage.text_in_context for passage in self.passages(unread)]
         scores = self.services.cross_encode(self.query, texts)
         self._cross_encoded.update(zip(unread, scores.tolist(), strict=True))
         return np.array([self._cross_encoded[row] for row in rows], dtype=np.float32)

@@ -40,7 +40,7 @@ def expanded(view: View, rows: Sequence[int]) -> View:
     asked = {each for term in query_terms(view.query, corpus.languages) for each in term.variants}
     counts: Counter[str] = Counter()
     spellings: dict[str, str] = {}
-    for passage in corpus.passages(list(rows)):
+    for passage in view.passages(rows):
         stop = stopwords(passage.language)
         for term in query_terms(passage.text_in_context, [passage.language]):
             root = stem(term.word, passage.language)
