@@ -56,7 +56,7 @@ def _case(opened: Ingested, question: Question) -> Case:
         cues.append(links.cues)
     ends = np.concatenate(rows)
     names = view.corpus.table["document"].take(ends).to_pylist()
-    is_relevant = np.isin(names, question.relevant)
+    is_relevant = np.isin(names, [label.document for label in question.evidence])
     documents = view.corpus.documents[ends]
     return Case(documents, is_relevant, own[ends], np.concatenate(gaps), np.concatenate(cues))
 

@@ -8,10 +8,8 @@ import click
 
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import SETS, Ingested, Set, ingested, spaced
-from rag.core.profile import Profile, named_profile
+from rag.core.profile import BUILT_IN, Profile
 from rag.evaluate.metrics import mean
-
-DEFAULT = Profile()
 
 
 @dataclass
@@ -46,7 +44,7 @@ class Table:
 
 
 def _built_in(*names: str) -> dict[str, Profile]:
-    return {name: named_profile(name, DEFAULT) for name in names}
+    return {name: Profile().replace(**BUILT_IN[name]) for name in names}
 
 
 def _tables() -> list[Table]:

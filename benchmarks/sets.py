@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 from rag.core.settings import Settings
 from rag.evaluate.metrics import measure
-from rag.evaluate.questions import Question, read_beir
-from rag.evaluate.run import documents_found
+from rag.evaluate.question_files import read_set
+from rag.evaluate.questions import Question
 from rag.retrieve.trace import Trace
 from rag.workbench import Workbench
 
@@ -63,9 +63,10 @@ class Ingested:
     def measure(self, trace: Trace, question: Question) -> dict[str, float]:
         """Score a search. In long files, a passage is found if half of it is in the results."""
         if not self.places:
-            return measure(documents_found(trace), question.relevance)
+            documents = dict.fromkeys(each.passage.document for each in trace.candidates)
+            return measure(list(documents), {x.document: x.grade for x in question.evidence})
         covered = []
-        for file, start, end in (self.places[name] for name in question.relevant):
+        for file, start, end in (self.places[label.document] for label in question.evidence):
             chunks = (passage for passage in trace.passages if passage.document == file)
             inside = {at for c in chunks for at in range(max(start, c.start), min(end, c.end))}
             covered.append(len(inside) >= (end - start) / 2)
@@ -81,8 +82,8 @@ def ingested(chosen: Set, data: Path, work: Path) -> Iterator[Ingested]:
         report = workbench.ingest(work / chosen.name)
         if not report.ok:
             raise RuntimeError(f"{chosen.name} did not go in whole: {report.files}")
-        questions = read_beir(data / (chosen.questions or chosen.corpus))
-        yield Ingested(workbench, [each for each in questions if each.relevant], places)
+        questions = read_set(data / (chosen.questions or chosen.corpus)).questions
+        yield Ingested(workbench, [each for each in questions if each.evidence], places)
 
 
 def spaced(items: Sequence[Item], most: int | None) -> list[Item]:

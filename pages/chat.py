@@ -4,10 +4,10 @@ import streamlit as st
 
 from pages.shell.answers import show_answer, show_text
 from pages.shell.filters import choose_filters
+from pages.shell.inspector import Inspector
 from pages.shell.progress import until_done
-from pages.shell.scores import show_scores
 from pages.shell.sliders import profile_sliders
-from pages.shell.text import plain, small
+from pages.shell.text import plain
 from pages.shell.welcome import DEMO_COLLECTION, welcome_if_empty
 from rag.answer.result import Answer
 from rag.core.filters import Filters
@@ -44,26 +44,38 @@ def _queue(question: str) -> None:
     state.queued = question
 
 
-def _show_turn(answer: Answer, profile: Profile, filters: Filters, *, is_latest: bool) -> None:
+def _show_turn(answer: Answer, key: str, profile: Profile, filters: Filters) -> None:
     with st.chat_message("user"):
         plain(answer.question)
     with st.chat_message("assistant"):
         show_answer(answer)
-        if is_latest and (profile, filters) != (answer.trace.profile, answer.trace.filters):
-            _show_reranked(answer.question, profile, filters)
-        elif answer.trace.candidates:
-            with st.expander("Why these passages"):
-                show_scores(answer.trace)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            state[f"inspect{key}"] = state.get("inspected") == key
+            st.toggle("Why these passages", key=f"inspect{key}", on_change=_inspect, args=[key])
+            if answer.layer != "searched":
+                _thumbs(answer, f"thumb{key}")
+        if state.get("inspected") == key:
+            inspector = Inspector(workbench, answer, key, profile, filters)
+            with st.container(border=True):
+                inspector.show()
+            if inspector.has_changed:
+                st.button("Ask again with these settings", on_click=_queue, args=[answer.question])
 
 
-def _show_reranked(question: str, profile: Profile, filters: Filters) -> None:
-    with st.container(border=True):
-        small("The settings have changed since this answer. The passages would now rank like this.")
-        show_scores(workbench.search(question, profile=profile, **dict(filters)))
-        st.button("Answer again with these settings", on_click=_queue, args=[question])
+def _inspect(key: str) -> None:
+    state.inspected = key if state[f"inspect{key}"] else None
 
 
-def _answer(question: str, profile: Profile, filters: Filters) -> None:
+def _thumbs(answer: Answer, key: str) -> None:
+    def rate() -> None:
+        workbench.question_sets.rate(answer, None if state[key] is None else bool(state[key]))
+
+    thumb = workbench.question_sets.from_chat(answer.question).thumb
+    state[key] = None if thumb is None else int(thumb)
+    st.feedback("thumbs", key=key, on_change=rate)
+
+
+def _answer(question: str, number: int, profile: Profile, filters: Filters) -> None:
     with st.chat_message("user"):
         plain(question)
     with st.chat_message("assistant"):
@@ -74,9 +86,14 @@ def _answer(question: str, profile: Profile, filters: Filters) -> None:
             with slot:
                 show_text("".join(pieces))
 
+        options = {"profile": profile, **dict(filters)}
         with st.spinner("Reading your documents"), until_done("queued"):
-            answer = workbench.ask(question, profile=profile, on_text=show, **dict(filters))
+            if state.search_only:
+                answer = Answer.of_search(workbench.search(question, **options))
+            else:
+                answer = workbench.ask(question, on_text=show, **options)
             state.conversation = workbench.record(answer, conversation=state.conversation)
+    state.inspected = f"{state.conversation}-{number}" if state.search_only else None
     st.rerun()
 
 
@@ -92,16 +109,22 @@ def _page() -> None:
     if not workbench.conversations() and welcome_if_empty(workbench):
         return
     _choose_conversation()
+    st.sidebar.toggle("Search only, with no answer", key="search_only")
     filters = choose_filters(workbench)
-    profile = profile_sliders(workbench)
+    idle = {"gate": "No effect on a search: only an answer can be refused."}
+    profile = profile_sliders(workbench, idle if state.search_only else {})
     if typed := st.chat_input("Ask your documents"):
         _queue(typed)
-    question = state.get("queued")
     answers = workbench.answers(state.conversation) if state.conversation else []
-    for answer in answers:
-        _show_turn(answer, profile, filters, is_latest=answer is answers[-1] and not question)
-    if question:
-        _answer(question, profile, filters)
+    keys = [f"{state.conversation}-{number}" for number in range(len(answers))]
+    # Moving a slider opens the latest turn, unless another is open, so that its effect is seen.
+    if state.get("shown_under", (profile, filters)) != (profile, filters) and keys:
+        state.inspected = state.inspected if state.get("inspected") in keys else keys[-1]
+    state.shown_under = (profile, filters)
+    for answer, key in zip(answers, keys, strict=True):
+        _show_turn(answer, key, profile, filters)
+    if question := state.get("queued"):
+        _answer(question, len(answers), profile, filters)
     elif not answers:
         _show_start()
 

@@ -24,8 +24,13 @@ if TYPE_CHECKING:
     )
     from rag.core.profile import Profile
     from rag.core.settings import Settings
-    from rag.evaluate.run import Evaluation
+    from rag.evaluate.comparison import Comparison
+    from rag.evaluate.questions import Label, Question, QuestionSet
+    from rag.evaluate.runs import Evaluation
+    from rag.evaluate.sweep import Sweep
+    from rag.evaluate.tuning import Tuning
     from rag.ingest.report import IngestReport
+    from rag.retrieve.missing import Diagnosis
     from rag.retrieve.trace import Candidate, Trace
     from rag.workbench import Workbench
 
@@ -33,8 +38,11 @@ __all__ = [
     "AmbiguousNameError",
     "Answer",
     "Candidate",
+    "Comparison",
+    "Diagnosis",
     "Evaluation",
     "IngestReport",
+    "Label",
     "ModelMismatchError",
     "ModelUnavailableError",
     "NotFoundError",
@@ -42,14 +50,18 @@ __all__ = [
     "Profile",
     "Progress",
     "QueryError",
+    "Question",
+    "QuestionSet",
     "SearchError",
     "Settings",
     "SettingsError",
     "Source",
     "StoreError",
     "StoreLockedError",
+    "Sweep",
     "ThroughlineError",
     "Trace",
+    "Tuning",
     "UnreadableFileError",
     "Workbench",
 ]
@@ -61,6 +73,8 @@ _MODULES = (
     "core.documents",
     "retrieve.trace",
     "answer.result",
+    "evaluate.questions",
+    "evaluate.comparison",
     "workbench",
 )
 

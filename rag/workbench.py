@@ -13,6 +13,7 @@ from rag.core.documents import (
     DEFAULT_COLLECTION,
     Deleted,
     OnProgress,
+    Passage,
     Stats,
     StoredDocument,
     StoredFile,
@@ -20,11 +21,16 @@ from rag.core.documents import (
 )
 from rag.core.filters import Filters
 from rag.core.graph import Entity, Subgraph
-from rag.core.paths import expanded
-from rag.core.profile import Profile, named_profile
+from rag.core.profile import Profile
 from rag.core.settings import Chunking, Settings
-from rag.evaluate.questions import read_beir
-from rag.evaluate.run import Evaluation, evaluate
+from rag.evaluate.drafting import Drafts, draft_questions
+from rag.evaluate.measuring import evaluate
+from rag.evaluate.question_sets import QuestionSets
+from rag.evaluate.questions import QuestionSet
+from rag.evaluate.runs import Evaluation, Runs
+from rag.evaluate.sweep import Sweep, sweep_gate
+from rag.evaluate.trial import Trial
+from rag.evaluate.tuning import Tuning, tune
 from rag.graph import explore
 from rag.graph.linking import refresh_graph
 from rag.ingest import embedding, library, sources
@@ -35,10 +41,13 @@ from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import load_embedder
 from rag.models.lazy import Lazy
 from rag.models.llm import Llm
+from rag.retrieve.missing import Diagnosis, diagnose
+from rag.retrieve.profiles import Profiles
 from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
 from rag.retrieve.tracing import rank
 from rag.retrieve.view import View
+from rag.text.encoding import clean
 from store import corpus, files
 from store.database import Database
 
@@ -47,12 +56,16 @@ class Workbench:
     """A knowledge base in one DuckDB file. Threads may share it; models load on first use.
 
     With no settings, it reads config.toml and the environment. `db` overrides the file to open.
+    `profiles`, `question_sets` and `runs` hold what has been saved in the file.
     """
 
     def __init__(self, settings: Settings | None = None, *, db: str | Path | None = None) -> None:
         settings = settings or Settings.load()
         self.settings = settings = settings.replace(store={"path": db}) if db else settings
         self._database = Database(settings.store.path)
+        self.profiles = Profiles(self._database, settings.search)
+        self.question_sets = QuestionSets(self._database)
+        self.runs = Runs(self._database)
         self._changing = threading.Lock()
         self._embedder = Lazy(lambda: load_embedder(settings.embedding))
         cross_encoder = CrossEncoder(settings.cross_encoder)
@@ -131,7 +144,7 @@ class Workbench:
     def profile(self, profile: Profile | str | None = None, *, top_k: int | None = None) -> Profile:
         """Return a profile by name; None means the settings' own."""
         if not isinstance(profile, Profile):
-            profile = named_profile(profile or "default", self.settings.search)
+            profile = self.profiles.get(profile or "default")
         return profile if top_k is None else profile.replace(top_k=top_k)
 
     def gather(self, query: str, **filters: Any) -> View:
@@ -141,6 +154,16 @@ class Workbench:
     def rank(self, view: View, profile: Profile | str | None = None) -> Trace:
         """Rank what `gather` returned, with no embedding."""
         return rank(view, self.profile(profile))
+
+    def why_missing(
+        self, view: View, passage: Passage, profile: Profile | str | None = None
+    ) -> Diagnosis:
+        """Find the stage that lost a passage, and the least changes that would bring it in."""
+        return diagnose(view, self.profile(profile), passage.id)
+
+    def passages(self, text: str = "", *, limit: int = 50) -> list[Passage]:
+        """Look up passages that have each word of a text, in their own or their document's name."""
+        return self._retriever.corpus().containing(clean(text), limit)
 
     def search(
         self,
@@ -193,16 +216,58 @@ class Workbench:
 
     def evaluate(
         self,
-        folder: str | Path,
+        questions: QuestionSet | str | Path,
         *,
         profile: Profile | str | None = None,
         on_progress: OnProgress = ignore_progress,
         **filters: Any,
     ) -> Evaluation:
-        """Score a BEIR folder's questions against what is ingested."""
-        questions = read_beir(expanded(folder))
-        chosen, scope = self.profile(profile), Filters.checked(filters)
-        return evaluate(self._retriever, questions, chosen, scope, on_progress)
+        """Score a profile on questions, as `question_sets.get` takes them, and store the run."""
+        chosen = self.profile(profile)
+        name = profile if isinstance(profile, str) else self.profiles.name_of(chosen)
+        return self.runs.add(evaluate(self._trial(questions, on_progress, filters), chosen, name))
+
+    def sweep_gate(
+        self,
+        questions: QuestionSet | str | Path,
+        *,
+        profile: Profile | str | None = None,
+        on_progress: OnProgress = ignore_progress,
+        **filters: Any,
+    ) -> Sweep:
+        """Count the wrong answers and the wrong refusals at every value of the gate."""
+        trial = self._trial(questions, on_progress, filters)
+        return sweep_gate(trial, self.profile(profile), self._answerer.cross_encoder)
+
+    def tune(
+        self,
+        questions: QuestionSet | str | Path,
+        *,
+        profile: Profile | str | None = None,
+        metric: str = "ndcg@10",
+        trials: int = 200,
+        seed: int = 0,
+        on_progress: OnProgress = ignore_progress,
+        **filters: Any,
+    ) -> Tuning:
+        """Look for better settings on part of the questions, and check them on the rest."""
+        trial = self._trial(questions, on_progress, filters)
+        return tune(trial, self.profile(profile), metric, trials, seed)
+
+    def draft_questions(
+        self, count: int, *, seed: int | None = None, on_progress: OnProgress = ignore_progress
+    ) -> Drafts:
+        """Have the LLM write a model-labelled question on each of some passages."""
+        return draft_questions(
+            self._retriever.corpus(), self._answerer.llm, count, seed, on_progress
+        )
+
+    def _trial(
+        self, source: QuestionSet | str | Path, on_progress: OnProgress, filters: dict[str, Any]
+    ) -> Trial:
+        questions, scope = self.question_sets.get(source), Filters.checked(filters)
+        corpus = self._retriever.corpus()
+        return Trial(questions, scope, self._database, self._retriever, corpus, on_progress)
 
     def _ingest(
         self,

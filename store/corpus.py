@@ -36,11 +36,14 @@ def postings(cursor: Cursor) -> pa.Table:
 
 
 def mentions(cursor: Cursor) -> pa.Table:
-    """Return `chunk_id`, `node`, `about` and the first `start` of each entity in each chunk."""
+    """Return `chunk_id`, `node`, `about` and the first `start` of each entity in each chunk.
+
+    `start` is -1 where only the title or a heading names it.
+    """
     return cursor.execute(
         """
         SELECT chunk_id, node, max(about) AS about,
-               coalesce(min(start) FILTER ("end" > 0), 0) AS start
+               coalesce(min(start) FILTER ("end" > 0), -1) AS start
         FROM mentions GROUP BY ALL ORDER BY node
         """
     ).to_arrow_table()

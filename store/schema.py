@@ -72,6 +72,14 @@ CREATE TABLE messages (
     id BIGINT PRIMARY KEY, conversation_id BIGINT NOT NULL, role VARCHAR NOT NULL,
     text VARCHAR NOT NULL, detail VARCHAR, created_at TIMESTAMP NOT NULL
 );
+
+-- What the analyst has saved. Each `detail` is JSON.
+CREATE TABLE profiles (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+CREATE TABLE question_sets (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+CREATE TABLE runs (
+    id BIGINT PRIMARY KEY, question_set VARCHAR NOT NULL, profile VARCHAR NOT NULL,
+    created_at TIMESTAMP NOT NULL, detail VARCHAR NOT NULL
+);
 """
 
 MIGRATIONS = [_VERSION_1]

@@ -28,6 +28,14 @@ def test_without_ollama_each_hop_is_quoted_and_cited(demo):
     assert "ollama pull granite4:micro-h" in answer.notes[0]
 
 
+def test_the_prompt_and_the_times_are_stored_with_the_answer(scripted, fake_ollama):
+    conversation = scripted.record(scripted.ask("Who leads Project Kestrel?"))
+    [answer] = scripted.answers(conversation)
+    assert list(answer.prompt) == fake_ollama.requests[-1]["messages"]
+    assert list(answer.prompted) == [result.passage.id for result in answer.trace.results]
+    assert set(answer.timings_ms) == {"gate", "model"}
+
+
 def test_the_gate_refuses_before_the_model_is_asked(scripted, fake_ollama):
     answer = scripted.ask("What is the capital of Peru?")
     assert answer.text == "I don't have that information in my knowledge base."

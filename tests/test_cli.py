@@ -58,6 +58,32 @@ def test_filters_and_chunking_reach_the_search(run, tmp_path):
     assert "[1] p0" in run("ask", "Pump 0", "--document", "p0").stdout
 
 
+def test_a_gate_that_is_missed_fails_the_evaluation(run):
+    run("evaluate", DEMO_FOLDER, "--min", "recall@5=0.85")
+    gates = ["--min", "recall@1=0.99", "--min", "mrr=0.1"]
+    result = run("evaluate", DEMO_FOLDER, *gates, "--against", "dense", "--json", code=1)
+    reply = json.loads(result.stdout)
+    assert (len(reply["failed"]), "Failed: recall@1 is 0." in result.stderr) == (1, True)
+    assert reply["comparison"]["after"] == pytest.approx(reply["metrics"]["ndcg@10"])
+
+
+def test_profiles_are_saved_tuned_used_and_deleted(run):
+    run("profile", "save", "bad", "top_k=2", "graph_weight=1", "bm25_weight=0", "--from", "bm25")
+    assert "top_k           5 -> 2" in run("profile", "compare", "default", "bad").stdout
+    tuned = run("tune", DEMO_FOLDER, "--profile", "bad", "--trials", "8", "--save", "good").stdout
+    assert ("is better than" in tuned, "Saved as the profile good" in tuned) == (True, True)
+    assert (
+        len(json.loads(run("search", "tide", "--profile", "good", "--json").stdout)["results"]) == 2
+    )
+    assert "top_k = 2" in run("profile", "export", "good").stdout
+    run("tune", DEMO_FOLDER, "--save", "good", code=2)
+    run("profile", "delete", "bad")
+    assert [line.split()[0] for line in run("profile", "list").stdout.splitlines()][-2:] == [
+        "bm25",
+        "good",
+    ]
+
+
 def test_a_run_lists_each_document_once_in_trec_format(run, tmp_path):
     run(
         "search",
@@ -103,6 +129,9 @@ def test_a_file_of_questions_gets_a_line_each(run, tmp_path):
         ["search", "x", "-k", "0"],
         ["ask", "x", "--profile", "no"],
         ["ingest", ""],
+        ["evaluate", DEMO_FOLDER, "--min", "recal@5=0.8"],
+        ["evaluate", DEMO_FOLDER, "--min", "recall@5=85"],
+        ["profile", "save", "x", "topk=3"],
         ["search", "x", "--where", "year"],
         ["fly"],
     ],
@@ -121,7 +150,9 @@ def test_doctor_passes_without_ollama_but_not_with_the_wrong_model(run, monkeypa
 
 def test_every_command_and_option_is_documented():
     manual = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
-    for name, command in main.commands.items():
+    commands = dict(main.commands)
+    commands |= {f"profile {name}": each for name, each in commands.pop("profile").commands.items()}
+    for name, command in commands.items():
         rows = "".join(line for line in manual.splitlines() if line.startswith(f"| `{name}"))
         rows += manual[manual.index("## Scope") :].split("\n## ")[0] if "[SCOPE]" in rows else ""
         flags = [option for parameter in command.params for option in parameter.opts]

@@ -52,8 +52,23 @@ def test_a_name_is_found_without_its_middle_name(holding):
             "The cost of gradient descent is low.",
         ),
         ("北京大学", "他在北京大学工作了很多年。", "她是北京大学的学生。"),
+        ("张明远", "星河项目由张明远负责。", "张明远毕业于清华大学。"),
+        ("Sparkle Services", "We pay Sparkle Services Ltd.", "We like Sparkle Services."),
+        ("Blade Set", '"Blade Set" means three blades.', "We ordered two Blade Sets."),
         ("カワサキ", "カワサキは新しい工場を建てました。", "私はカワサキで働いています。"),
     ],
 )
 def test_terms_codes_phrases_and_caseless_names_join_documents(holding, name, one, other):
     assert mentioning(holding(a=one, b=other, c=FILLER), name) == {"a", "b"}
+
+
+def test_a_defined_party_is_the_company_and_not_its_town(holding):
+    text = 'It binds Halden Tidal Limited, of Port Averil (the "Buyer"). The Buyer pays Marit Oyen.'
+    edges = holding(a=text).neighbourhood("Marit Oyen").edges
+    assert ("Halden Tidal", "pays") in {(edge.source, edge.label) for edge in edges}
+
+
+def test_an_acronym_that_spells_a_function_word_needs_its_capitals(holding):
+    workbench = holding(a="The World Health Organization (WHO) met.", b="Who knows? Nobody does.")
+    assert mentioning(workbench, "WHO") == {"a"}
+    assert workbench.search("Who met?").entities == ()

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.files import found
+from tests.support.files import found, write
 
 TEXTS = {
     "player": "Sony PS-LX350H turntable with belt drive.",
@@ -49,3 +49,31 @@ def test_a_phrase_among_other_words_is_one_term(shelf):
 
 def test_inch_marks_quote_nothing(shelf):
     assert shelf.search('turntable 12" or 7" records').warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("query", "right", "wrong"),
+    [
+        ("war crimes", "War crimes were tried at length.", "Financial crimes."),
+        ("Lothair I", "The reign of Lothair I was long.", "Lothair II reigned."),
+        ("vitamin A", "Carrots have much vitamin A.", "Take vitamin C."),
+        ("1500 euros", "It costs 1,500 euros.", "900 euros."),
+        ("1.5 inch", "The pipe is 1.5 inch wide.", "5.1 inch."),
+    ],
+)
+def test_small_words_and_whole_numbers_count(holding, query, right, wrong):
+    assert found(holding(a=wrong, b=right).search(query, profile="bm25"))[0] == "b"
+
+
+def test_a_short_record_is_in_the_language_of_its_file(holding):
+    workbench = holding(a="Dichtungen, 10 Stück", b=TEXTS["german"], c="Schrauben aus Edelstahl")
+    assert found(workbench.search("Dichtung", profile="bm25", language="de")) == ["a"]
+
+
+def test_a_phrase_is_found_across_the_children_of_one_parent(open_workbench, tmp_path):
+    workbench = open_workbench(ingest={"chunking": "parent-child", "child_tokens": 16})
+    text = " ".join(f"Pump {n} is serviced each spring by a crew of {n + 2}." for n in range(4))
+    workbench.ingest(
+        [write(tmp_path, "a.txt", text), write(tmp_path, "b.txt", "Pump 1, crew of 2.")]
+    )
+    assert found(workbench.search('"crew of 2. Pump 1"')) == ["a.txt"]

@@ -27,6 +27,19 @@ def test_passages_that_disagree_are_not_copies(holding, change):
     assert len(holding(old=RULE, new=RULE.replace(*change)).search("hotel costs").results) == 2
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Alpha shall indemnify Beta.", "Beta shall indemnify Alpha."),
+        ("Pets may stay. Smoking is not allowed.", "Pets may not stay. Smoking is not allowed."),
+        ("Keep it at 20 degrees.", "Keep it at -20 degrees."),
+        ("由王伟负责。", "由李伟负责。"),
+    ],
+)
+def test_order_signs_and_characters_tell_passages_apart(holding, one, other):
+    assert len(holding(a=f"{RULE} {one}", b=f"{RULE} {other}").search("hotel costs").results) == 2
+
+
 def test_records_with_one_text_under_two_titles_are_not_copies(holding):
     assert len(holding(a=("Wales", RULE), b=("Norway", RULE)).search("hotel costs").results) == 2
 

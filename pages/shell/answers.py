@@ -14,6 +14,7 @@ _LAYERS = {
     "generated": "Written by the model from these passages.",
     "quoted": "Quoted word for word from your documents.",
     "refused": "Not answered.",
+    "searched": "A search, with no answer.",
 }
 
 
@@ -25,7 +26,8 @@ def show_text(text: str) -> None:
 
 def show_answer(answer: Answer) -> None:
     """Show an answer with its sources and notes."""
-    show_text(answer.text)
+    if answer.text:
+        show_text(answer.text)
     if answer.sources:
         also_in = {result.passage.id: result.also_in for result in answer.trace.results}
         st.html(

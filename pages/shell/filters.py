@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.shell.text import note
 from rag.core.filters import Filters
 from rag.workbench import Workbench
 
@@ -9,14 +10,15 @@ from rag.workbench import Workbench
 def choose_filters(workbench: Workbench) -> Filters:
     """Let the user narrow the search to some collections or files."""
     files = workbench.files()
-    with st.sidebar:
+    with st.sidebar.expander("Where to search"):
         collections = st.multiselect(
-            "Search in collections", sorted({f.collection for f in files}), placeholder="All"
+            "Collections", sorted({f.collection for f in files}), placeholder="All"
         )
         paths = {
             f.location: f.path for f in files if not collections or f.collection in collections
         }
-        locations = st.multiselect(
-            "Search in files", paths, format_func=paths.__getitem__, placeholder="All"
-        )
+        locations = st.multiselect("Files", paths, format_func=paths.__getitem__, placeholder="All")
+    with st.sidebar.container():
+        if collections or locations:
+            note("Only part of the knowledge base is searched.")
     return Filters(collection=tuple(collections), document=tuple(locations))

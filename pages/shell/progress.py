@@ -1,12 +1,18 @@
 """A progress bar for long work."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
+from typing import TypeVar
 
 import streamlit as st
 
-from pages.shell.text import small
+from pages.shell.text import note, small
 from rag.core.documents import OnProgress, Progress
+
+Result = TypeVar("Result")
+
+_RUNS = count()
 
 
 @contextmanager
@@ -39,3 +45,21 @@ def until_done(key: str) -> Iterator[None]:
         st.session_state.pop(key, None)
         raise
     st.session_state.pop(key, None)
+
+
+def cancellable(work: Callable[..., Result]) -> Result:
+    """Run a function that takes `on_progress`, under a bar and a Cancel button."""
+    st.session_state.running = True
+    slot = st.empty()
+    try:
+        with progress_bar("Starting") as show, until_done("running"):
+            slot.button("Cancel", key=f"cancel{next(_RUNS)}")
+            return work(on_progress=show)
+    finally:
+        slot.empty()
+
+
+def say_if_cancelled() -> None:
+    """Say so if the last click, on Cancel or on anything else, stopped a run."""
+    if st.session_state.pop("running", False):
+        note("Cancelled. Nothing of the unfinished run was kept.", "warning")

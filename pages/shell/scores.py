@@ -1,65 +1,155 @@
-"""A trace as a table: a row for each candidate, a column for each lane."""
+"""Why is this here? A row for each candidate, with a bar of what its score is made of."""
 
-import pandas as pd
+from collections.abc import Collection, Iterator, Mapping
+from html import escape
+
 import streamlit as st
 
 from pages.shell.text import small
+from rag.retrieve.movement import Movement
 from rag.retrieve.trace import Candidate, Trace, widening_notes
-from rag.text.phrasing import excerpt
+from rag.text.phrasing import some_of
 
-_RUNNERS_UP = 5
-_RAW_COLUMNS = {"bm25": "BM25", "graph": "Graph"}
+PARTS = {"dense": "Dense", "bm25": "BM25", "graph": "Graph", "rerank": "Reranker", "chain": "Chain"}
+_RUNNERS_UP = 3
 
 
-def show_scores(trace: Trace) -> None:
-    """Show the results and the nearest misses, with their scores in every lane."""
-    used = {candidate.rank for candidate in trace.results}
-    shown = trace.candidates[: max(used, default=0) + _RUNNERS_UP]
-    if not shown:
+def show_scores(
+    trace: Trace,
+    key: str,
+    *,
+    prompted: Collection[int] = (),
+    moved: Mapping[int, Movement] | None = None,
+    tags: Mapping[int, str] | None = None,
+) -> None:
+    """Show the results and the nearest misses. The other arguments go by the ids of passages."""
+    if not trace.candidates:
         small(" ".join(["Nothing was found.", *trace.warnings]))
         return
-    number, text = st.column_config.NumberColumn, st.column_config.TextColumn
-    table = pd.DataFrame([_row(candidate, candidate.rank in used) for candidate in shown])
-    st.dataframe(
-        table.dropna(axis="columns", how="all"),
-        hide_index=True,
-        height="content",
-        column_config={
-            "Used": st.column_config.CheckboxColumn(help="Whether it is among the top-k."),
-            "Passage": text(width=230),
-            "Score": st.column_config.ProgressColumn(format="%.2f", min_value=0, max_value=1),
-            "Cosine": text(help="The dense lane's raw score, and its confidence band."),
-            "BM25": number(format="%.1f", help="The keyword lane's raw score."),
-            "Graph": number(format="%.2f", help="The graph lane's raw score."),
-            "Reranker": number(format="%.2f", help="The cross-encoder's score, from 0 to 1."),
-            "Chain": number(format="%+.2f", help="What a chain from another passage added."),
-        },
+    used = {each.rank for each in trace.results}
+    count = max(used, default=0) + _RUNNERS_UP
+    is_whole = count >= len(trace.candidates) or st.session_state.get(f"all{key}")
+    shown = trace.candidates if is_whole else trace.candidates[:count]
+    present = {name for each in shown for name, value in _parts(each).items() if value}
+    html = ['<div class="tl-legend tl-small">']
+    html += [
+        f'<span><i class="tl-{n}"></i>{label}</span>' for n, label in PARTS.items() if n in present
+    ]
+    html.append("</div>")
+    for each in shown:
+        id_ = each.passage.id
+        labels = [_movement((moved or {}).get(id_)), (tags or {}).get(id_, "")]
+        labels += [
+            "in the prompt" * (id_ in prompted),
+            "duplicate" * (each.duplicate_of is not None),
+        ]
+        html.append(_row(each, trace, each.rank in used, labels))
+        if each.rank == max(used, default=0) < len(shown):
+            html.append(f'<div class="tl-cut tl-small">Below the top {trace.profile.top_k}</div>')
+    st.html("".join(html))
+    named = f" The question names {', '.join(trace.entities)}." if trace.entities else ""
+    small(
+        " ".join(
+            [f"Click a row for its reasons.{named}", *widening_notes(trace.ladder, trace.expansion)]
+        )
     )
-    for result in trace.results:
-        for hop in result.chain[-1:]:
-            way = f"{hop.entity}, and the graph says: {hop.edge}" if hop.edge else hop.entity
-            evidence = f"“{excerpt(hop.sentence, 240)}” ({hop.document})"
-            small(f"#{result.rank} was reached through {way}. {evidence}")
-    for remark in widening_notes(trace.ladder, trace.expansion):
-        small(remark)
-    named = f"The question names {', '.join(trace.entities)}. " if trace.entities else ""
-    small(f"{named}Searched in {trace.timings_ms['total']:.0f} ms.")
+    if count < len(trace.candidates):
+        st.checkbox(f"Show all {len(trace.candidates)} candidates", key=f"all{key}")
 
 
-def _row(candidate: Candidate, is_used: bool) -> dict[str, object]:
-    passage, lanes = candidate.passage, candidate.lanes
-    return {
-        "#": candidate.rank,
-        "Used": is_used,
-        "Passage": passage.context or passage.document,
-        "Score": candidate.score,
-        "Cosine": candidate.confidence and f"{candidate.cosine:.2f} {candidate.confidence}",
-        **{label: lanes[name].raw for name, label in _RAW_COLUMNS.items() if name in lanes},
-        "Reranker": candidate.rerank,
-        "Chain": candidate.lift,
-        "Via": " → ".join(candidate.path),
-        "Matched words": ", ".join(candidate.matched_terms),
-        "Document": passage.document,
-        "Also in": ", ".join(candidate.also_in) or None,
-        "Text": excerpt(passage.text, 400),
+def _parts(candidate: Candidate) -> dict[str, float]:
+    parts = {name: lane.share for name, lane in candidate.lanes.items()}
+    return parts | {"rerank": candidate.rerank_shift, "chain": candidate.lift}
+
+
+def _bar(candidate: Candidate) -> str:
+    """Stack the parts up to the score. What the reranker took is drawn as an outline beyond it."""
+    parts = _parts(candidate)
+    taken = max(0.0, -parts["rerank"])
+    lanes = sum(lane.share for lane in candidate.lanes.values())
+    widths = {name: max(0.0, value) for name, value in parts.items()}
+    widths |= {
+        name: lane.share * (1 - taken / (lanes or 1)) for name, lane in candidate.lanes.items()
     }
+    spans = (
+        f'<i class="tl-{name}" style="width:{100 * width:.2f}%"></i>'
+        for name, width in (widths | {"taken": taken}).items()
+        if width
+    )
+    return f'<span class="tl-bar" role="img" aria-label="{_sum(candidate)}">{"".join(spans)}</span>'
+
+
+def _sum(candidate: Candidate) -> str:
+    terms = (f"{PARTS[name]} {value:.3f}" for name, value in _parts(candidate).items() if value)
+    return f"{candidate.score:.3f} = {' + '.join(terms) or '0'}"
+
+
+def _row(candidate: Candidate, trace: Trace, is_used: bool, labels: list[str]) -> str:
+    passage = candidate.passage
+    chips = "".join(f'<span class="tl-tag">{escape(label)}</span>' for label in labels if label)
+    facts = "".join(
+        f"<dt>{name}</dt><dd>{escape(text)}</dd>" for name, text in _facts(candidate, trace)
+    )
+    return (
+        f'<details class="tl-row{"" if is_used else " tl-unused"}"><summary>'
+        f'<span class="tl-rank">{candidate.rank}</span>'
+        f'<span class="tl-name">{escape(passage.context or passage.document)} {chips}'
+        f'<span class="tl-small">{escape(_gist(candidate))}</span></span>'
+        f'{_bar(candidate)}<span class="tl-score">{candidate.score:.2f}</span></summary>'
+        f'<dl>{facts}</dl><div class="tl-text tl-passage">{escape(passage.text)}</div></details>'
+    )
+
+
+def _gist(candidate: Candidate) -> str:
+    lanes = candidate.lanes
+    gist = [f"cosine {candidate.cosine:.2f}"] if candidate.cosine is not None else []
+    if "bm25" in lanes and lanes["bm25"].raw:
+        gist.append(f"BM25 {lanes['bm25'].raw:.1f} ({some_of(candidate.matched_terms, most=4)})")
+    return " · ".join([*gist, f"via {' → '.join(candidate.path)}"] if candidate.path else gist)
+
+
+def _facts(candidate: Candidate, trace: Trace) -> Iterator[tuple[str, str]]:
+    passage = candidate.passage
+    yield "Score", _sum(candidate)
+    measures = {
+        "dense": f"cosine {{:.3f}}, {candidate.confidence}",
+        "bm25": "{:.2f}",
+        "graph": "{:.3f}",
+    }
+    details = {
+        "bm25": ", ".join(candidate.matched_terms),
+        "graph": " → ".join(candidate.graph_path),
+    }
+    for name, lane in candidate.lanes.items():
+        place = f"number {lane.rank} in this lane" if lane.rank else "not put forward by this lane"
+        pieces = (measures[name].format(lane.raw), place, details.get(name))
+        yield PARTS[name], "; ".join(filter(None, pieces))
+    if candidate.rerank is not None:
+        yield (
+            "Reranker",
+            f"scored {candidate.rerank:.3f}, which moved it by {candidate.rerank_shift:+.3f}",
+        )
+    for number, hop in enumerate(candidate.chain, start=1):
+        edge = f" The graph adds: {hop.edge}." if hop.edge else ""
+        said = f"{hop.document} names {hop.entity}: “{' '.join(hop.sentence.split())}”{edge}"
+        yield f"Link {number}", f"{said} Strength {hop.strength:.2f}."
+    if trace.profile.mmr < 1 and candidate.redundancy:
+        yield (
+            "MMR",
+            f"a likeness of {candidate.redundancy:.2f} to better passages counted against it",
+        )
+    if candidate.also_in:
+        yield "Also in", ", ".join(candidate.also_in)
+    yield "From", passage.document + (f", page {passage.page}" if passage.page else "")
+
+
+def _movement(movement: Movement | None) -> str:
+    if movement is None:
+        return ""
+    words = {
+        "rose": f"↑ rose from {movement.before}",
+        "fell": f"↓ fell from {movement.before}",
+        "entered": "entered",
+        "left": f"left, was {movement.before}",
+    }
+    return words.get(movement.kind, "")

@@ -1,86 +1,131 @@
-"""The sliders that make a profile. Their values last from page to page."""
+"""The sidebar's profile and sliders. The profile that they make lasts from page to page."""
 
-from collections.abc import Collection
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 import streamlit as st
 
-from pages.shell.text import note
+from pages.shell.text import note, problem, small
+from rag.core.errors import SettingsError
+from rag.core.knobs import KNOBS, why_idle
 from rag.core.profile import BUILT_IN, Profile
+from rag.text.phrasing import counted
 from rag.workbench import Workbench
 
+_GROUPS = {
+    "Lanes": (
+        "dense_weight",
+        "bm25_weight",
+        "graph_weight",
+        "coverage",
+        "graph_depth",
+        "lane_size",
+    ),
+    "Thresholds": ("floor", "gate"),
+    "Chains and reranking": ("hops", "rerank", "rerank_weight"),
+    "Variety": ("mmr", "duplicates"),
+    "Fusion": ("rrf_k",),
+}
+_FUSIONS = {"sum": "Add scores", "rrf": "By rank"}
 _PROFILES = (
     "What the sliders start from. **default** follows chains from passage to passage; **classic** "
     "fuses by rank, reranks and varies; **hybrid** is dense and BM25 alone."
 )
 
-
-class _Slider(NamedTuple):
-    field: str
-    label: str
-    low: Any
-    high: Any
-    step: Any
-    help: str
+state = st.session_state
 
 
-_SLIDERS = (
-    _Slider("top_k", "Passages (top-k)", 1, 20, 1, "How many passages an answer may draw on."),
-    _Slider("dense_weight", "Dense weight", 0.0, 1.0, 0.05, "Likeness of meaning."),
-    _Slider("bm25_weight", "BM25 weight", 0.0, 1.0, 0.05, "Shared words."),
-    _Slider("graph_weight", "Graph weight", 0.0, 1.0, 0.05, "Entities that the question names."),
-    _Slider(
-        "floor",
-        "Floor",
-        0.0,
-        1.0,
-        0.01,
-        "A passage whose cosine is lower gets nothing from the dense lane. Other lanes can still "
-        "find it. 0 is off.",
-    ),
-    _Slider(
-        "gate",
-        "Gate",
-        0.0,
-        1.0,
-        0.01,
-        "The question is refused when the cross-encoder scores the best passages lower than this. "
-        "0 never refuses.",
-    ),
-)
+def apply_profile(profile: Profile, name: str | None = None) -> None:
+    """Move the sliders to a profile. Call it from a widget's callback, or before a rerun."""
+    state.profile = profile
+    state.profile_name = name or state.get("profile_name", "default")
 
 
-def profile_sliders(workbench: Workbench, *, idle: Collection[str] = ()) -> Profile:
-    """Draw the sliders, and return their profile. Those in `idle` do nothing on this page."""
-    state = st.session_state
-    # Streamlit forgets a widget on a page that lacks it, so the values are kept apart.
-    kept = state.setdefault("slider_values", {})
-    state.setdefault("profile_name", state.get("kept_profile_name", "default"))
-    default = workbench.profile(state.profile_name)
+def apply_changes(**changes: Any) -> None:
+    """Move some of the sliders."""
+    with suppress(SettingsError):  # a slider that was moved just as it was disabled
+        apply_profile(state.profile.replace(**changes))
 
-    def reset() -> None:
-        chosen = workbench.profile(state.profile_name)
-        state.update({slider.field: getattr(chosen, slider.field) for slider in _SLIDERS})
 
+def profile_sliders(workbench: Workbench, idle: Mapping[str, str]) -> Profile:
+    """Draw the sliders and return their profile. `idle` says why some do nothing on this page."""
+    if "profile" not in state:
+        apply_profile(workbench.profile(), "default")
+    profile: Profile = state.profile
     with st.sidebar:
         st.subheader("Retrieval", anchor=False)
-        state.kept_profile_name = st.selectbox(
-            "Profile", BUILT_IN, key="profile_name", on_change=reset, help=_PROFILES
-        )
-        for field, label, low, high, step, explanation in _SLIDERS:
-            initial = getattr(default, field)
-            state.setdefault(field, kept.get(field, initial))
-            kept[field] = st.slider(
-                label,
-                low,
-                max(high, initial),
-                step=step,
-                key=field,
-                help="This has no effect on this page." if field in idle else explanation,
-                disabled=field in idle,
-            )
-        st.button("Reset", on_click=reset)
-        if any(value for field, value in kept.items() if field.endswith("_weight")):
-            return default.replace(**kept)
-        note("With every weight at 0 nothing can be found, so the usual weights apply.", "warning")
-    return default.replace(**{f: value for f, value in kept.items() if not f.endswith("_weight")})
+        _choose_profile(workbench, profile)
+        _slider("top_k", profile, idle)
+        for title, settings in _GROUPS.items():
+            with st.expander(title, expanded=title == "Lanes"):
+                if title == "Fusion":
+                    st.radio(
+                        "Fuse lanes", _FUSIONS, format_func=_FUSIONS.__getitem__, **_bound("fusion")
+                    )
+                for setting in settings:
+                    _slider(setting, profile, idle)
+    return profile
+
+
+def save_form(workbench: Workbench, profile: Profile, key: str, *, suggested: str = "") -> None:
+    """Offer to save a profile under a name, and then to use it."""
+    with st.form(key, border=False):
+        name = st.text_input("Profile name", suggested, max_chars=80)
+        replace = st.checkbox("Replace a saved profile of this name")
+        if st.form_submit_button("Save profile", type="primary"):
+            try:
+                apply_profile(profile, workbench.profiles.save(name, profile, replace=replace))
+            except SettingsError as error:
+                problem(str(error))
+            else:
+                st.rerun()
+
+
+def _bound(setting: str) -> dict[str, Any]:
+    """Tie a widget to the profile. Streamlit would forget its value on a page that lacks it."""
+    key = f"knob_{setting}"
+    state[key] = getattr(state.profile, setting)
+    return {"key": key, "on_change": lambda: apply_changes(**{setting: state[key]})}
+
+
+def _slider(setting: str, profile: Profile, idle: Mapping[str, str]) -> None:
+    knob, value = KNOBS[setting], getattr(profile, setting)
+    reason = idle.get(setting) or why_idle(setting, profile)
+    low, high = min(knob.low, value), max(knob.high, value)
+    options = {"step": knob.step, "help": knob.help, "disabled": bool(reason)}
+    st.slider(knob.label, low, high, **options, **_bound(setting))
+    if reason:
+        small(reason)
+
+
+def _choose_profile(workbench: Workbench, profile: Profile) -> None:
+    def load(name: str) -> None:
+        apply_profile(workbench.profile(name), name)
+
+    def delete(name: str) -> None:
+        workbench.profiles.delete(name)
+        apply_profile(profile, "default")
+
+    names = workbench.profiles.names()
+    name = state.chosen_profile = state.profile_name if state.profile_name in names else "default"
+    st.selectbox(
+        "Profile",
+        names,
+        key="chosen_profile",
+        on_change=lambda: load(state.chosen_profile),
+        help=_PROFILES,
+    )
+    changed = len(profile.changes_from(workbench.profile(name)))
+    with st.container(horizontal=True, gap="small"):
+        st.button("Reset", on_click=load, args=[name], disabled=not changed)
+        with st.popover("Save"):
+            save_form(workbench, profile, "save", suggested="" if name in BUILT_IN else name)
+        with st.popover("More"):
+            st.download_button("Export as config.toml", profile.to_toml(), "config.toml")
+            if name not in BUILT_IN:
+                st.button("Delete this profile", on_click=delete, args=[name])
+    # The slot is always there, or the groups below would move and fold shut.
+    with st.container():
+        if changed:
+            note(f"{counted(changed, 'setting')} changed, not saved.")

@@ -10,6 +10,9 @@ from typing import Literal
 
 import streamlit as st
 
+from rag.core.documents import Passage
+from rag.text.phrasing import excerpt
+
 Tone = Literal["info", "success", "warning"]
 
 
@@ -31,6 +34,11 @@ def note(text: str, tone: Tone = "info") -> None:
 def problem(text: str) -> None:
     """Show an error."""
     st.html(f'<div class="tl-text tl-note tl-error" role="alert">{escape(text)}</div>')
+
+
+def passage_label(passage: Passage) -> str:
+    """Name a passage in a list of options, which Streamlit shows as text."""
+    return f"{excerpt(passage.context or passage.document, 60)}: {excerpt(passage.text, 60)}"
 
 
 def highlighted(text: str, spans: Iterable[tuple[int, int]]) -> str:

@@ -20,6 +20,9 @@ def generate(draft: Answer, llm: Llm, on_text: Callable[[str], None]) -> Answer:
     prompt = build_prompt(draft.trace.query, passages, llm.settings)
     if not prompt.passages:
         raise ModelUnavailableError("No passage fits the model's context. Raise llm.num_ctx.")
+    draft = replace(
+        draft, prompt=tuple(prompt.messages), prompted=tuple(p.id for p in prompt.passages)
+    )
     notes, text = list(draft.notes), ""
     if dropped := len(passages) - len(prompt.passages):
         notes.append(

@@ -109,7 +109,7 @@ def _route(target: Quote, chosen: list[Quote], quotes: list[Quote]) -> list[Quot
 
 def _rest_of(question: str, chosen: Sequence[Quote]) -> str:
     """Drop the words that the quotes hold; return nothing if only function words remain."""
-    languages = {each.passage.language for each in chosen}
+    languages = [each.passage.language for each in chosen]
     held = {term for q in chosen for term in index_terms(q.reading, q.passage.language)}
     terms = query_terms(question, languages)
     answered = {term.word for term in terms if term.variants & held}

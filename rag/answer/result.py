@@ -1,13 +1,13 @@
 """An answer, with all that is needed to check it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from rag.core.documents import Passage
 from rag.retrieve.trace import Trace
 
 Mode = Literal["answer", "quote"]
-Layer = Literal["generated", "quoted", "refused"]
+Layer = Literal["generated", "quoted", "refused", "searched"]
 
 REFUSAL = "I don't have that information in my knowledge base."
 
@@ -28,6 +28,8 @@ class Answer:
 
     `layer` says how it was made, and `gate_score` how surely the documents hold the answer (None
     where that could not be scored). `notes` tell the reader what was missing or went wrong.
+    `prompt` is the messages that went to the model, if any did, and `prompted` the ids of the
+    passages in them. `timings_ms` has the stages after the search.
     """
 
     question: str
@@ -37,3 +39,12 @@ class Answer:
     gate_score: float | None
     notes: tuple[str, ...]
     trace: Trace
+    prompt: tuple[dict[str, str], ...] = ()
+    prompted: tuple[int, ...] = ()
+    timings_ms: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of_search(cls, trace: Trace) -> "Answer":
+        """Present a bare search as a turn of a conversation: its results, and no text."""
+        sources = tuple(Source(n, each, True) for n, each in enumerate(trace.passages, start=1))
+        return cls(trace.query, "", "searched", sources, None, trace.warnings, trace)

@@ -42,6 +42,7 @@ class Document:
     record_id: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=dict)
     pages: int | None = None
+    likely_language: str = "en"  # for where the text is too short to tell
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class SearchError(ThroughlineError):
 
 
 class NotFoundError(ThroughlineError):
-    """No document, entity, collection or conversation has that name."""
+    """No document, entity, collection, conversation, question set or run has that name."""
 
 
 class AmbiguousNameError(ThroughlineError):

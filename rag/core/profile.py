@@ -1,10 +1,10 @@
 """A profile: every setting that changes how gathered evidence is ranked."""
 
+import json
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from rag.core.errors import SettingsError
 from rag.core.validation import Section
 
 LANES = ("dense", "bm25", "graph")
@@ -45,6 +45,16 @@ class Profile(Section):
     def only(self, lane: str) -> Self:
         """Return this profile cut down to one lane, with no later stage."""
         return self.replace(**_plain(**{lane: 1.0}))
+
+    def changes_from(self, other: "Profile") -> dict[str, tuple[Any, Any]]:
+        """Return each setting that differs, with the other profile's value and then this one's."""
+        pairs = {name: (getattr(other, name), value) for name, value in self}
+        return {name: pair for name, pair in pairs.items() if pair[0] != pair[1]}
+
+    def to_toml(self) -> str:
+        """Write the profile as the [search] section of a config.toml."""
+        values = self.model_dump(mode="json").items()
+        return "[search]\n" + "".join(f"{name} = {json.dumps(value)}\n" for name, value in values)
 
     @field_validator("floor_ladder", mode="before")
     @classmethod
@@ -90,10 +100,3 @@ BUILT_IN: dict[str, dict[str, Any]] = {
     "dense": _plain(dense=1),
     "bm25": _plain(bm25=1),
 }
-
-
-def named_profile(name: str, default: Profile) -> Profile:
-    """Return a built-in profile, laid over the default one."""
-    if name not in BUILT_IN:
-        raise SettingsError(f"No profile is named {name}. There are: {', '.join(BUILT_IN)}.")
-    return default.replace(**BUILT_IN[name])

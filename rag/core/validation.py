@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from rag.core.errors import SettingsError
 
+_LONGEST_NAME = 80
+
 
 class Section(BaseModel):
     """A frozen group of settings that accepts no unknown key."""
@@ -26,6 +28,15 @@ class Section(BaseModel):
     def replace(self, **changes: Any) -> Self:
         """Return a checked copy with some values changed; a dict changes part of a section."""
         return self.checked(merged(self.model_dump(), changes))
+
+
+def checked_name(name: str, kind: str) -> str:
+    """Return a name that a user gave to something, trimmed, or say what is wrong with it."""
+    if not (name := name.strip()) or not name.isprintable() or len(name) > _LONGEST_NAME:
+        raise SettingsError(
+            f"A {kind} needs a name of 1 to {_LONGEST_NAME} characters on one line."
+        )
+    return name
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

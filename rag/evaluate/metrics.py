@@ -1,13 +1,39 @@
 """Retrieval metrics for one question, as trec_eval defines them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from math import log2
+from typing import Any
+
+from rag.core.errors import SettingsError
 
 CUTOFFS = (1, 2, 5, 10)
+FAMILIES = {
+    "recall": "Recall",
+    "all_found": "All evidence found",
+    "precision": "Precision",
+    "ndcg": "nDCG",
+}
+METRICS = (
+    *(f"{name}@{k}" for name in FAMILIES for k in CUTOFFS),
+    "mrr",
+)
 
 
-def measure(ranking: Sequence[str], relevance: Mapping[str, int]) -> dict[str, float]:
-    """Score a ranking of documents against their grades, of which one at least is above 0."""
+def metric_name(metric: str) -> str:
+    """Spell a metric for people."""
+    family, _, k = metric.partition("@")
+    return f"{FAMILIES[family]}@{k}" if k else family.upper()
+
+
+def checked_metric(name: str) -> str:
+    """Return a metric's name, or say which there are."""
+    if name.lower() not in METRICS:
+        raise SettingsError(f"There is no metric {name}. There are: {', '.join(METRICS)}.")
+    return name.lower()
+
+
+def measure(ranking: Sequence[Hashable], relevance: Mapping[Any, int]) -> dict[str, float]:
+    """Score a ranking against the grades of its items, of which one at least is above 0."""
     gains = [max(0, relevance.get(document, 0)) for document in ranking]
     ideal = sorted((grade for grade in relevance.values() if grade > 0), reverse=True)
     found = {k: sum(gain > 0 for gain in gains[:k]) for k in CUTOFFS}
@@ -15,6 +41,7 @@ def measure(ranking: Sequence[str], relevance: Mapping[str, int]) -> dict[str, f
         **{f"recall@{k}": found[k] / len(ideal) for k in CUTOFFS},
         **{f"precision@{k}": found[k] / k for k in CUTOFFS},
         **{f"ndcg@{k}": _dcg(gains[:k]) / _dcg(ideal[:k]) for k in CUTOFFS},
+        **{f"all_found@{k}": float(found[k] == len(ideal)) for k in CUTOFFS},
         "mrr": next((1 / rank for rank, gain in enumerate(gains, start=1) if gain > 0), 0.0),
     }
 

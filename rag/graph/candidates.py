@@ -10,6 +10,7 @@ from rag.graph.phrases import codes, phrases
 from rag.graph.references import References
 from rag.graph.runs import capitalised_runs, count_cases, parse
 from rag.graph.subjects import subjects
+from rag.graph.variants import company_forms
 from rag.text.stopwords import stopwords
 
 
@@ -42,5 +43,6 @@ def find_candidates(
                 *definitions(text, sentence, in_sentence, stop),
                 *phrases(text, sentence, stop),
             ]
-        about = subjects(document, chunk, previous, runs, language)
+        about = list(subjects(document, chunk, previous, runs, language))
+        others += [form for name in (*about, *runs) for form in company_forms(name)]
         yield Candidates(tuple(references.resolve([*about, *runs, *others])), cases[at])

@@ -6,6 +6,7 @@ import regex
 
 from rag.core.graph import NameSpan
 from rag.graph.runs import Sentence, span_of
+from rag.graph.variants import LEGAL_FORMS
 from rag.text.words import Word
 
 _ACRONYM = regex.compile(r"""[(（]\s*["“]?(\p{Lu}[\p{L}\d]{0,7}\p{Lu}\d?s?)["”]?\s*[)）]""")
@@ -14,6 +15,8 @@ _DEFINED = regex.compile(
     r"""|\((?:[a-z, ]{0,40})["“](\p{Lu}[^"“”\n]{1,60})["”]\)"""
     r"""|[《『]([^《》『』\n]{2,30})[》』]"""
 )
+_ABOUT_A_PARTY = regex.compile(r"\.?\**\s*[,(]")
+_AS_A_PLACE = regex.compile(r"(?r)\b(?:of|in|at|from|under)\s+(?:the\s+)?\Z")
 
 
 def definitions(
@@ -30,9 +33,23 @@ def definitions(
         if found := _within(sentence, *match.span(match.lastindex or 0)):
             term = span_of(text, found, "term")
             yield term
-            named = [run for run in runs if match[2] and 0 <= match.start() - run.end <= 2]
-            if named and named[0].key != term.key:
-                yield term._replace(kind="reference", refers_to=named[0].key)
+            if len(found) > 1 and term.key[-1].isalpha() and term.key[-1] != "s" and not match[3]:
+                plural = term._replace(key=f"{term.key}s", surface=f"{term.surface}s")
+                yield plural._replace(kind="form", refers_to=term.key)
+            party = _party(text, runs, match.start()) if match[2] else None
+            if party and party.key != term.key:
+                yield term._replace(kind="reference", refers_to=party.key)
+
+
+def _party(text: str, runs: Sequence[NameSpan], bracket: int) -> NameSpan | None:
+    """Find whom a bracket renames. In "Acme Ltd, of Oslo (the Buyer)" it is not the town."""
+    earlier = text.rfind('")', 0, bracket), text.rfind("”)", 0, bracket)
+    before = [run for run in runs if max(earlier) < run.start and run.end <= bracket]
+    for run in reversed(before):
+        if run.key.rsplit(" ", 1)[-1] in LEGAL_FORMS and _ABOUT_A_PARTY.match(text, run.end):
+            return run
+    is_adjacent = before and bracket - before[-1].end <= 2
+    return before[-1] if is_adjacent and not _AS_A_PLACE.match(text, 0, before[-1].start) else None
 
 
 def _within(sentence: Sentence, start: int, end: int) -> list[Word]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import regex
 
 from rag.core.graph import Name
+from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import Word
 
 _NUMERAL = regex.compile(r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})")
@@ -68,7 +69,10 @@ class Matcher:
             following = found[end] if end < len(found) else None
             # Lothair is not Lothair II.
             if key in self.names and not (following and _is_numeral(found[end - 1], following)):
-                yield Match(self.names[key], found[first:end])
+                name = self.names[key]
+                needs_capitals = key in ANY_STOPWORD and name.surface.isupper()  # WHO, IT
+                if not needs_capitals or found[first].surface.isupper():
+                    yield Match(name, found[first:end])
             if following is None or key not in self._prefixes:
                 return
             key = f"{key} {following.key}"

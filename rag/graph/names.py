@@ -28,6 +28,8 @@ def accept(evidence: NameEvidence) -> Name | None:
     is_ordinary = is_one_word and evidence.first.lower > evidence.first.capitalised
     if "spelling" in kinds and "title" not in kinds:
         return Name(evidence.key, evidence.key.replace(" ", ""), evidence.surface, "code")
+    if "form" in kinds and len(evidence.refers_to) == 1:
+        return Name(evidence.key, evidence.refers_to[0], evidence.surface, "name")
     if is_short_form and len(evidence.refers_to) == 1 and not is_ordinary:
         kind = "subject" if "variant" in kinds else "name"
         return Name(evidence.key, evidence.refers_to[0], evidence.surface, kind)
@@ -44,6 +46,8 @@ def _kind(evidence: NameEvidence, kinds: set[str], *, is_ordinary: bool) -> str:
         return "word" if is_ordinary else "term"
     if _is_capitalised_name(evidence, kinds):
         return "subject" if kinds & {"heading", "part", "variant"} else "name"
+    if "person" in kinds and evidence.chunks >= 2:
+        return "name"
     return "phrase" if "phrase" in kinds and _recurs(evidence) else ""
 
 

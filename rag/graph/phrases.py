@@ -14,6 +14,8 @@ _CODE = regex.compile(
 )
 _KATAKANA = regex.compile(r"\p{Katakana}[\p{Katakana}ー・]{2,}")
 _ORGANISATION = regex.compile(r"^.{2,8}?(?:公司|集团|大学|学院|银行|医院|研究所|委员会|联盟|协会)")
+# Common Chinese surnames that seldom start another word.
+_SURNAMES = frozenset("王李张刘陈杨黄赵吴徐孙朱胡郭郑梁宋唐韩冯邓曹彭潘袁蔡蒋吕魏沈姚卢崔谭廖贾邹")
 _BEFORE_A_NOUN = frozenset(
     {"a", "an", "the", "of", "in", "for", "with", "by", "on", "its", "their"}
 )
@@ -51,6 +53,9 @@ def _is_technical(run: list[Word]) -> bool:
 
 
 def _unspaced(text: str, run: list[Word]) -> Iterator[NameSpan]:
+    for first, word in enumerate(run[:-2]):
+        if word.key in _SURNAMES:
+            yield span_of(text, run[first : first + 3], "person")
     if organisation := _ORGANISATION.match("".join(word.surface[0] for word in run)):
         yield span_of(text, run[: organisation.end()], "term")
     elif 3 <= len(run) <= 8:  # pairs of characters are mostly everyday words

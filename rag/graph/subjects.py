@@ -75,7 +75,9 @@ def _subjects(
     spelt_out = [
         name for name in openers[:1] if opens_section and own_words & set(name.key.split())
     ]
-    yield from (name._replace(kind="fuller") for name in spelt_out if name.kind == "title")
+    for name in spelt_out:
+        if name.kind == "title" and name.key != f"the {key_of(heading)}":
+            yield name._replace(kind="fuller")
     if document.title:
         yield from _titled(document.title, "title", 1.0 if previous is None else CONTINUED)
     if heading != document.title:

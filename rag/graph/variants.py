@@ -9,7 +9,7 @@ from rag.graph.runs import PARTICLES
 from rag.text.words import Word, words
 
 _HONORIFICS = frozenset({"sir", "dame", "dr", "prof", "mr", "mrs", "ms", "don", "dona", "rev"})
-_LEGAL_FORMS = frozenset({"inc", "ltd", "limited", "llc", "plc", "gmbh", "ag", "corp", "co"})
+LEGAL_FORMS = frozenset({"inc", "ltd", "limited", "llc", "plc", "gmbh", "ag", "corp", "co"})
 _PLAIN_NAME = regex.compile(r"""[\p{L}\p{M}\s."“”'’-]+""")
 _SURE, _LIKELY = 0.9, 0.6
 
@@ -34,12 +34,22 @@ def variants(subject: NameSpan) -> Iterator[NameSpan]:
             )
 
 
+def company_forms(name: NameSpan) -> Iterator[NameSpan]:
+    """Make "Acme Works Ltd" a form of "Acme Works". One word, as in Apple Inc, is too vague."""
+    *bare, last = name.key.split()
+    if len(bare) > 1 and last in LEGAL_FORMS and name.kind in ("name", "opening", "title"):
+        surface = name.surface[: words(name.surface)[-2].end]
+        yield name._replace(key=" ".join(bare), surface=surface)
+        yield name._replace(kind="form", about=0.0, refers_to=" ".join(bare))
+
+
 def _spellings(name: str) -> Iterator[tuple[list[Word], str]]:
     found = words(name)
     if len(found) > 1 and found[0].key == "the":
         yield found[1:], "variant" if len(found) > 2 else "part"
-    elif len(found) > 1 and found[-1].key in _LEGAL_FORMS:
-        yield found[:-1], "variant"
+    elif len(found) > 1 and found[-1].key in LEGAL_FORMS:
+        if len(found) == 2:  # longer ones are `company_forms`
+            yield found[:1], "variant"
     elif head := words(name.partition(",")[0]) if "," in name else None:
         yield head, "part"
     elif len(found) > 2 and _PLAIN_NAME.fullmatch(name):

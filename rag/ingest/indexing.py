@@ -61,7 +61,7 @@ class Indexer:
 
         indexed, remaining = [], iter(vectors)
         for as_read, document, spans in zip(documents, titled, chunked, strict=True):
-            language = detect_language(document.text)
+            language = detect_language(document.text, document.likely_language)
             candidates = find_candidates(as_read, spans, language)
             chunks = tuple(
                 IndexedChunk(span, next(remaining), _terms(document, span, language), *found)

@@ -1,9 +1,11 @@
 """One version of the corpus, in memory. It never changes, so any thread may read it."""
 
+from collections import Counter
 from dataclasses import fields
 from functools import cached_property
 
 import numpy as np
+import pyarrow.compute as pc
 
 from rag.core.documents import Passage, Rows
 from rag.retrieve.entities import EntityIndex
@@ -29,7 +31,9 @@ class Corpus:
         self.table = corpus.passages(cursor).combine_chunks()
         self.size: int = len(self.table)
         self.ids: Rows = self.table["id"].to_numpy()
-        self.languages: list[str] = sorted(self.table["language"].unique().to_pylist())
+        self.languages = [
+            code for code, _ in Counter(self.table["language"].to_pylist()).most_common()
+        ]
         self._by_id = np.argsort(self.ids)
         self._passage_fields = self.table.select(_PASSAGE_COLUMNS)
 
@@ -52,6 +56,13 @@ class Corpus:
         """The rows that have each value of each metadata field."""
         return index_fields(self.table["metadata"].to_pylist())
 
+    @cached_property
+    def parents(self) -> Rows:
+        """For each row, the first row with the same parent; itself, if it has none."""
+        starts = self.table["parent_start"].fill_null(-1).to_numpy()
+        follows = (np.diff(starts, prepend=-2) == 0) & (np.diff(self.documents, prepend=-1) == 0)
+        return np.maximum.accumulate(np.where(follows & (starts >= 0), 0, np.arange(self.size)))
+
     def rows_of(self, ids: Rows) -> Rows:
         """Return each chunk id's row, or -1 for an id that this version does not hold."""
         if not self.size:
@@ -67,3 +78,13 @@ class Corpus:
             Passage(**{**row, "headings": tuple(row["headings"])}, store=self.store)
             for row in found
         ]
+
+    def containing(self, text: str, limit: int) -> list[Passage]:
+        """Return the first passages that have every piece of a text, in their words or name."""
+        headings = pc.binary_join(self.table["headings"], " ")
+        columns = [self.table["document"], self.table["title"], headings, self.table["text"]]
+        has_all = np.ones(self.size, dtype=np.bool_)
+        for piece in text.split():
+            found = (pc.match_substring(each, piece, ignore_case=True) for each in columns)
+            has_all &= np.logical_or.reduce([each.to_numpy() for each in found])
+        return self.passages(has_all.nonzero()[0][:limit])

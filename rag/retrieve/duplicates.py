@@ -1,6 +1,7 @@
 """Near-duplicates: passages that say what a better one says."""
 
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from functools import partial
 
 import numpy as np
@@ -11,6 +12,7 @@ from rag.text.words import words
 
 _BATCH = 16  # a caller may want only the first few
 _CLOSE = 0.85  # a cosine; copies differ by the file names that they are embedded under
+_SIGNS = "-−+<>≤≥%$€£¥"
 # Two versions of a rule that differ in one of these disagree, and the reader must see both.
 _DECISIVE = frozenset(
     """no not never none nor neither without cannot t only except unless must may shall should
@@ -18,7 +20,7 @@ _DECISIVE = frozenset(
     one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty
     fifty sixty ninety hundred thousand million billion half once twice first second third last
     hour hours day days week weeks month months year years daily weekly monthly yearly
-    nicht kein keine nie ohne nur ne pas jamais sans nunca sin 不 没 无 非 未 否""".split()  # noqa: SIM905
+    nicht kein keine nie ohne nur ne pas jamais sans nunca sin""".split()  # noqa: SIM905
 )
 
 
@@ -52,9 +54,14 @@ def _shared(view: View, *rows: int) -> float:
     """Return the share of their words that two passages have in common; 0 if they disagree."""
 
     def compare() -> float:
-        one, other = map(_wording, view.passages(rows))
-        differing, both = one.keys() ^ other.keys(), one | other
-        return 0 if any(both[key] for key in differing) else 1 - len(differing) / (len(both) or 1)
+        one, other = map(_wording, view.passages(sorted(rows)))
+        if any(matters for _, matters in set(one) ^ set(other)):
+            return 0  # as below, but sooner
+        edits = SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
+        changed = [w for op, a, b, c, d in edits if op != "equal" for w in one[a:b] + other[c:d]]
+        if any(matters for _, matters in changed):
+            return 0
+        return 1 - len(changed) / max(len(one), len(other), 1)
 
     return view.remembered(("shared", frozenset(rows)), compare)
 
@@ -66,10 +73,12 @@ def _content(passage: Passage) -> str:
     return "\n".join([title, *passage.headings, passage.to_answer_from.text])
 
 
-def _wording(passage: Passage) -> dict[str, bool]:
-    """Return a passage's words, each with whether a difference in it matters."""
-    found: dict[str, bool] = {}
-    for word in words(_content(passage)):
-        is_plain = word.key.isalpha() and not word.key.isnumeric() and word.key not in _DECISIVE
-        found[word.key] = found.get(word.key, False) or not is_plain or word.surface[0].isupper()
+def _wording(passage: Passage) -> list[tuple[str, bool]]:
+    """Return a passage's words in order, each with whether a difference in it matters."""
+    text, found = _content(passage), []
+    for word in words(text):
+        is_plain = word.surface.islower() and word.key.isalpha() and word.key not in _DECISIVE
+        around = text[max(0, word.start - 1) : word.end + 1]
+        signs = "".join(c for c in around if c in _SIGNS) if word.key[0].isdigit() else ""
+        found.append((signs + word.key, not is_plain))
     return found

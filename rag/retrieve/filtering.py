@@ -45,7 +45,7 @@ def _in_document(corpus: Corpus, name: str) -> Mask:
 
 def _in_language(corpus: Corpus, code: str) -> Mask:
     if not (len(code) == 2 and code.isalpha()):
-        known = some_of(corpus.languages) or "none yet"
+        known = some_of(sorted(corpus.languages)) or "none yet"
         raise NotFoundError(f"{code} is not a two-letter language code. The documents': {known}.")
     return _equal(corpus.table["language"], code)
 

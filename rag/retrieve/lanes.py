@@ -39,7 +39,7 @@ def dense_lane(view: View, profile: Profile) -> Lane:
 
     def marks(rows: Rows) -> Floats:
         raw = view.cosines(rows)
-        return np.minimum(raw / highest, 1) * (raw >= max(floor, 0))
+        return np.where(raw >= max(floor, 0), np.minimum(raw / highest, 1), 0)
 
     return Lane("dense", rows[cosines >= floor], view.cosines, marks)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
+from rag.core.documents import Mask
 from rag.retrieve.corpus import Corpus
 from rag.retrieve.keywords import TermScores
 from rag.text.terms import QueryTerm, query_terms, stem
@@ -26,12 +27,12 @@ class Phrases(NamedTuple):
     is_all_quoted: bool
 
 
-def find_phrases(query: str, corpus: Corpus) -> Phrases:
-    """Look up each phrase that a question has in quotation marks."""
+def find_phrases(query: str, corpus: Corpus, allowed: Mask | None) -> Phrases:
+    """Look up each phrase that a question has in quotation marks, among the allowed passages."""
     found, missing, rest = {}, [], query
     for match in _QUOTED.finditer(query):
         phrase = match[match.lastindex or 0].strip()
-        if term := _as_term(phrase, corpus):
+        if term := _as_term(phrase, corpus, allowed):
             found[key_of(phrase)] = term
             rest = rest.replace(match[0], " ")
         elif key_of(phrase):
@@ -39,7 +40,7 @@ def find_phrases(query: str, corpus: Corpus) -> Phrases:
     return Phrases(list(found.values()), missing, rest, not key_of(_QUOTED.sub(" ", query)))
 
 
-def _as_term(phrase: str, corpus: Corpus) -> TermScores | None:
+def _as_term(phrase: str, corpus: Corpus, allowed: Mask | None) -> TermScores | None:
     """Score a phrase where it occurs: as its words would score, and as one rare word besides."""
     key, index = key_of(phrase), corpus.keywords
     stems = [
@@ -48,9 +49,10 @@ def _as_term(phrase: str, corpus: Corpus) -> TermScores | None:
     postings = [term.rows for term in index.score(stems)]
     if not stems or len(postings) < len(stems):
         return None
-    rows = reduce(np.intersect1d, postings)
-    texts = (f" {key_of(passage.text_in_context)} " for passage in corpus.passages(rows))
-    counts = np.array([text.count(f" {key} ") for text in texts])
+    shared = reduce(np.intersect1d, (corpus.parents[rows] for rows in postings))
+    rows = np.flatnonzero(np.isin(corpus.parents, shared) & (True if allowed is None else allowed))
+    texts = (passage.to_answer_from.text_in_context for passage in corpus.passages(rows))
+    counts = np.array([f" {key_of(text)} ".count(f" {key} ") for text in texts])
     if not counts.any():
         return None
     whole = index.weigh(f'"{phrase}"', rows[counts > 0], counts[counts > 0])

@@ -30,6 +30,7 @@ from store.database import Database, corpus_version
 LONGEST_QUERY = 1000
 EMPTY = "The knowledge base is empty. Add documents on the Ingest page, or run: throughline ingest"
 _CACHED_VECTORS = 2048
+_CACHED_VIEWS = 8
 _CACHED_CANDIDATES = 20_000  # about a hundred traces
 
 
@@ -51,6 +52,7 @@ class Retriever:
         self._corpus: Corpus | None = None
         self._cache_lock = threading.Lock()
         self._vectors: LRUCache[object, Floats] = LRUCache(_CACHED_VECTORS)
+        self._views: LRUCache[object, View] = LRUCache(_CACHED_VIEWS)
         self._traces: LRUCache[object, Trace] = LRUCache(_CACHED_CANDIDATES, _weight)
 
     def corpus(self) -> Corpus:
@@ -59,6 +61,7 @@ class Retriever:
             if self._corpus is None or self._corpus.version != corpus_version(cursor):
                 self._corpus = Corpus(cursor, self._database.path.name)
                 with self._cache_lock:
+                    self._views.clear()
                     self._traces.clear()
             return self._corpus
 
@@ -71,7 +74,7 @@ class Retriever:
         if trace:
             timings = stages.timings_ms | {"total": stages.timings_ms["cache"]}
             return replace(trace, timings_ms=timings, cached=True)
-        view = self._gather(query, filters, corpus, stages)
+        view = self._view(query, filters, corpus, stages)
         trace = rank(view, profile, stages)
         is_whole = not stages.failures and not isinstance(view.vector, Exception)
         if is_whole and _weight(trace) <= _CACHED_CANDIDATES:
@@ -80,17 +83,34 @@ class Retriever:
         return trace
 
     def gather(self, query: str, filters: Filters) -> View:
-        """Embed a question and return its view of the corpus."""
-        return self._gather(query, filters, self.corpus(), Stages())
+        """Return a question's view: a recent one, with its work, if there is one."""
+        return self._view(query, filters, self.corpus(), Stages())
+
+    def gather_afresh(self, query: str, filters: Filters, corpus: Corpus) -> View:
+        """Gather with nothing from a cache, so that the times are those of a first search."""
+        return self._gather(query, filters, corpus, Stages(), afresh=True)
 
     def close(self) -> None:
         """Stop any index build."""
         self._approximate.close()
 
-    def _gather(self, query: str, filters: Filters, corpus: Corpus, stages: Stages) -> View:
+    def _view(self, query: str, filters: Filters, corpus: Corpus, stages: Stages) -> View:
+        key = (corpus.version, query, repr(filters))
+        with self._cache_lock:
+            view = self._views.get(key)
+        view = view or self._gather(query, filters, corpus, stages)
+        if not isinstance(view.vector, Exception):
+            with self._cache_lock:
+                self._views[key] = view
+        return view
+
+    def _gather(
+        self, query: str, filters: Filters, corpus: Corpus, stages: Stages, *, afresh: bool = False
+    ) -> View:
         query, warnings = _checked(query)
         with stages.timed("filters"):
-            allowed, phrases = allowed_by(filters, corpus), find_phrases(query, corpus)
+            allowed = allowed_by(filters, corpus)
+            phrases = find_phrases(query, corpus, allowed)
         if not corpus.size:
             warnings.append(EMPTY)
         elif allowed is not None and not allowed.any():
@@ -102,21 +122,19 @@ class Retriever:
             warnings += [
                 f'No passage holds "{p}", so its words count singly.' for p in phrases.missing
             ]
-        vector = self._embed(query, corpus, stages)
-        timings, services = stages.timings_ms, self._services
+        vector = self._embed(query, stages, afresh) if corpus.size else np.empty(0, np.float32)
+        timings, services = dict(stages.timings_ms), self._services
         return View(
             query, corpus, filters, allowed, phrases, vector, services, timings, (*warnings,)
         )
 
-    def _embed(self, query: str, corpus: Corpus, stages: Stages) -> Floats | Exception:
-        if not corpus.size:
-            return np.empty(0, dtype=np.float32)
+    def _embed(self, query: str, stages: Stages, afresh: bool) -> Floats | Exception:
         try:
             embedder = self._embedder()
             key = (embedder.model, embedder.query_prefix, query)
             with stages.timed("embed"):
                 with self._cache_lock:
-                    vector = self._vectors.get(key)
+                    vector = None if afresh else self._vectors.get(key)
                 vector = embedder.embed_query(query) if vector is None else vector
         except Exception as error:  # noqa: BLE001 - the dense lane reports it; the others go on
             return error

@@ -27,6 +27,7 @@ class LaneScore:
 class Hop:
     """A step of a chain: `sentence`, in the passage with id `passage`, names `entity`.
 
+    If only a title or heading names it, that stands for the sentence.
     Where the step goes on from there along an edge of the graph, `edge` spells that out.
     `strength` runs from 0 to 1, and `cues` holds what each piece of evidence added to its log-odds.
     """

@@ -95,11 +95,12 @@ def _hops(ranking: Ranking) -> dict[int, tuple[Hop, ...]]:
         mention, _, edge = links.exits[links.by[at]]
         [passage] = view.passages([rows[-2]])
         spans = (span for span in split(passage.text) if index.offset[mention] < span[1])
+        sentence = passage.text[slice(*next(spans, (0, None)))]
         return Hop(
             passage=passage.id,
             document=passage.document,
             entity=index.names[index.entity[mention]].surface,
-            sentence=passage.text[slice(*next(spans, (0, None)))],
+            sentence=sentence if index.offset[mention] >= 0 else passage.context,
             edge=f"{name(edge.source)} {edge.label} {name(edge.target)}" if edge else "",
             strength=float(strengths[at]),
             cues={cue: x for cue, x in zip(WEIGHTS, links.evidence[at].tolist(), strict=True) if x},

@@ -117,6 +117,11 @@ class View:
         other = self._embedded() if vector is None else vector
         return np.asarray(np.vecdot(self.corpus.vectors[rows], other))
 
+    def all_cosines(self) -> Floats:
+        """Return the raw cosine of every allowed passage."""
+        cosines: Floats = np.vecdot(self.corpus.vectors, self._embedded())
+        return cosines if self.allowed is None else cosines[self.allowed]
+
     def nearest(self, count: int) -> Rows:
         """Return the allowed passages nearest to the question. A filtered search is exact."""
 

@@ -1,7 +1,7 @@
 """Searching or answering a whole file of questions."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,8 @@ from urllib.parse import quote
 
 from rag.core.documents import Progress
 from rag.core.errors import QueryError, ThroughlineError
-from rag.evaluate.questions import Question, read_questions
+from rag.evaluate.question_files import read_set
+from rag.evaluate.questions import Question
 from rag.serve import messages as m
 from rag.serve.service import Service
 from rag.serve.terminal import ProgressLine, say, warn
@@ -25,12 +26,12 @@ def answer_all(service: Service, queries: Path, options: dict[str, Any]) -> bool
         say(json.dumps({"_id": each.id, **reply.model_dump(mode="json")}))
         return list(reply.warnings)
 
-    return _for_each(read_questions(queries), answer_one)
+    return _for_each(read_set(queries).questions, answer_one)
 
 
 def write_run(service: Service, queries: Path, run: Path, options: dict[str, Any]) -> bool:
     """Write each question's best documents as a TREC run. Return whether none failed."""
-    questions = read_questions(queries)
+    questions = read_set(queries).questions
     options = options | {"top_k": options["top_k"] or _RUN_DEPTH}
     lines: list[str] = []
 
@@ -64,7 +65,7 @@ def _cell(name: str) -> str:
     return "".join(quote(char) if char.isspace() else char for char in name)
 
 
-def _for_each(questions: list[Question], work: Callable[[Question], list[str]]) -> bool:
+def _for_each(questions: Sequence[Question], work: Callable[[Question], list[str]]) -> bool:
     """Work through questions. One that cannot be searched fails the run but stops no other."""
     progress, warnings, failed = ProgressLine(), [], False
     for done, question in enumerate(questions):

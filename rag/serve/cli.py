@@ -1,45 +1,24 @@
 """The `throughline` command. Exit 0; 1 when something failed; 2 for a wrong call."""
 
-import json
 import os
 import sys
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
 import click
-from pydantic_core import to_jsonable_python
 
 from rag.answer.result import Mode
 from rag.core.documents import DEFAULT_COLLECTION
 from rag.core.errors import QueryError, SettingsError, ThroughlineError
 from rag.core.paths import APP_FOLDER, expanded, located
-from rag.core.settings import CONFIG_VARIABLE, Chunking, Settings, find_config
-from rag.serve import batch, terminal
+from rag.core.settings import CONFIG_VARIABLE, Chunking, find_config
+from rag.serve import batch, terminal, tuning_cli
 from rag.serve import messages as m
-from rag.serve.client import connect
-from rag.serve.options import FILE, in_collection, json_flag, queries_file, scoped
+from rag.serve.options import FILE, Globals, in_collection, json_flag, queries_file, scoped
 from rag.serve.service import Service
-from rag.serve.terminal import say, warn
+from rag.serve.terminal import print_reply, say, warn
 from rag.text.encoding import clean
 from rag.text.phrasing import counted
-
-
-@dataclass(frozen=True)
-class _Globals:
-    db: Path | None
-    config: Path | None
-
-    def settings(self) -> Settings:
-        return Settings.load(self.config, db=self.db)
-
-    def connect(self) -> AbstractContextManager[Service]:
-        settings = self.settings()
-        if not settings.store.path.exists():
-            warn([f"Starting a new knowledge base in {settings.store.path}."])
-        return connect(settings, terminal.ProgressLine(), warn)
 
 
 class _Commands(click.Group):
@@ -58,13 +37,17 @@ class _Commands(click.Group):
 @click.pass_context
 def main(context: click.Context, db: Path | None, config: Path | None) -> None:
     """Ask questions of your own documents, and see why each passage was found."""
-    context.obj = _Globals(db, config)
+    context.obj = Globals(db, config)
+
+
+for command in (tuning_cli.evaluate, tuning_cli.tune, tuning_cli.profile):
+    main.add_command(command)
 
 
 @main.command()
 @click.option("--port", type=click.IntRange(1, 65535), help="Listen here instead of on 8501.")
 @click.pass_obj
-def ui(app: _Globals, port: int | None) -> None:
+def ui(app: Globals, port: int | None) -> None:
     """Run the app."""
     os.environ["THROUGHLINE_STORE__PATH"] = str(app.settings().store.path)
     if config := find_config(app.config):
@@ -81,13 +64,13 @@ def ui(app: _Globals, port: int | None) -> None:
 @click.option("--chunking", type=click.Choice(get_args(Chunking)), help="How to cut documents.")
 @json_flag
 @click.pass_obj
-def ingest(app: _Globals, /, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def ingest(app: Globals, /, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Add files and folders, or update them."""
     full = [path.strip() and str(expanded(path).absolute()) for path in paths]
     request = m.IngestRequest(paths=full, **options)
     with app.connect() as service:
         reply = service.ingest(request)
-    _print(reply, as_json, terminal.show_ingest)
+    print_reply(reply, as_json, terminal.show_ingest)
     warn(
         f"{f.path}: {f.message}" if f.status not in ("failed", "skipped") else f.message
         for f in reply.files
@@ -105,7 +88,7 @@ def ingest(app: _Globals, /, paths: tuple[str, ...], as_json: bool, **options: A
 @json_flag
 @click.pass_obj
 def search(
-    app: _Globals,
+    app: Globals,
     /,
     query: str | None,
     queries: Path | None,
@@ -121,7 +104,7 @@ def search(
     with app.connect() as service:
         if query is not None:
             reply = service.search(m.SearchRequest(query=clean(query), **options))
-            _print(reply, as_json, terminal.show_search)
+            print_reply(reply, as_json, terminal.show_search)
             warn(reply.warnings)
         elif queries and run:
             sys.exit(0 if batch.write_run(service, queries, run, options) else 1)
@@ -135,7 +118,7 @@ def search(
 @json_flag
 @click.pass_obj
 def ask(
-    app: _Globals, /, question: str | None, queries: Path | None, as_json: bool, **options: Any
+    app: Globals, /, question: str | None, queries: Path | None, as_json: bool, **options: Any
 ) -> None:
     """Answer a question with citations."""
     if (question is None) == (queries is None) or (queries and not as_json):
@@ -143,7 +126,7 @@ def ask(
     with app.connect() as service:
         if question is not None:
             reply = service.ask(m.AskRequest(question=clean(question), **options))
-            _print(reply, as_json, terminal.show_answer)
+            print_reply(reply, as_json, terminal.show_answer)
             warn(reply.warnings)
         elif queries:
             sys.exit(0 if batch.answer_all(service, queries, options) else 1)
@@ -152,10 +135,10 @@ def ask(
 @main.command("list")
 @json_flag
 @click.pass_obj
-def list_files(app: _Globals, as_json: bool) -> None:
+def list_files(app: Globals, as_json: bool) -> None:
     """List the ingested files."""
     with app.connect() as service:
-        _print(service.files(), as_json, terminal.show_files)
+        print_reply(service.files(), as_json, terminal.show_files)
 
 
 @main.command()
@@ -163,10 +146,12 @@ def list_files(app: _Globals, as_json: bool) -> None:
 @in_collection
 @json_flag
 @click.pass_obj
-def show(app: _Globals, name: str, collection: str | None, as_json: bool) -> None:
+def show(app: Globals, name: str, collection: str | None, as_json: bool) -> None:
     """Print the indexed text of a file or a record."""
     with app.connect() as service:
-        _print(service.show(_named(service, name, collection)), as_json, terminal.show_documents)
+        print_reply(
+            service.show(_named(service, name, collection)), as_json, terminal.show_documents
+        )
 
 
 @main.command()
@@ -174,11 +159,11 @@ def show(app: _Globals, name: str, collection: str | None, as_json: bool) -> Non
 @in_collection
 @json_flag
 @click.pass_obj
-def delete(app: _Globals, name: str, collection: str | None, as_json: bool) -> None:
+def delete(app: Globals, name: str, collection: str | None, as_json: bool) -> None:
     """Remove a file or a record from the knowledge base."""
     with app.connect() as service:
         reply = service.delete(_named(service, name, collection))
-    _print(
+    print_reply(
         reply,
         as_json,
         lambda _: say(f"Deleted {counted(reply.deleted, 'document')}: {reply.location}"),
@@ -188,28 +173,15 @@ def delete(app: _Globals, name: str, collection: str | None, as_json: bool) -> N
 @main.command()
 @json_flag
 @click.pass_obj
-def stats(app: _Globals, as_json: bool) -> None:
+def stats(app: Globals, as_json: bool) -> None:
     """Count what the knowledge base holds."""
     with app.connect() as service:
-        _print(service.stats(), as_json, terminal.show_stats)
-
-
-@main.command()
-@click.argument("folder", type=click.Path(path_type=Path))
-@scoped
-@json_flag
-@click.pass_obj
-def evaluate(app: _Globals, /, folder: Path, as_json: bool, **options: Any) -> None:
-    """Score a BEIR folder's questions against what is ingested."""
-    with app.connect() as service:
-        reply = service.evaluate(m.EvaluateRequest(folder=str(folder.absolute()), **options))
-    _print(reply, as_json, terminal.show_evaluation)
-    warn(reply.warnings)
+        print_reply(service.stats(), as_json, terminal.show_stats)
 
 
 @main.command()
 @click.pass_obj
-def reembed(app: _Globals) -> None:
+def reembed(app: Globals) -> None:
     """Switch the file to the embedding model that the settings name."""
     from rag.workbench import Workbench
 
@@ -221,21 +193,14 @@ def reembed(app: _Globals) -> None:
 @main.command()
 @json_flag
 @click.pass_obj
-def doctor(app: _Globals, as_json: bool) -> None:
+def doctor(app: Globals, as_json: bool) -> None:
     """Check the database, the models and Ollama, downloading models if need be."""
     from rag.serve.doctor import examine
 
     findings = list(examine(app.settings()))
     lines = (f"{finding.status:<9}{finding.name:<15}{finding.detail}" for finding in findings)
-    _print({"checks": findings}, as_json, lambda _: say("\n".join(lines)))
+    print_reply({"checks": findings}, as_json, lambda _: say("\n".join(lines)))
     sys.exit(1 if any(finding.status == "failed" for finding in findings) else 0)
-
-
-def _print(reply: Any, as_json: bool, show_plainly: Callable[[Any], None]) -> None:
-    if as_json:
-        say(json.dumps(to_jsonable_python(reply)))
-    else:
-        show_plainly(reply)
 
 
 def _named(service: Service, name: str, collection: str | None) -> m.NameRequest:

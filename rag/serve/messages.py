@@ -1,15 +1,19 @@
 """What the command line and the API take and give. Scripts depend on these keys."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from rag.answer.result import Answer, Layer, Mode
 from rag.core.documents import DEFAULT_COLLECTION, Passage, Progress, StoredDocument, StoredFile
 from rag.core.filters import Filters
+from rag.core.profile import Profile, Share
 from rag.core.settings import Chunking
 from rag.ingest.report import FileReport
 from rag.retrieve.trace import Candidate, Hop, LaneScore, Rung
+
+if TYPE_CHECKING:
+    from rag.evaluate.comparison import Comparison
 
 
 class Request(BaseModel):
@@ -41,9 +45,39 @@ class AskRequest(Scoped):
 
 
 class EvaluateRequest(Scoped):
-    """Score a BEIR folder's questions."""
+    """Score a saved question set, a BEIR folder, or a JSONL or CSV file.
 
-    folder: str
+    `minimums` are gates to pass. With `against`, that profile is run too and compared in `metric`.
+    """
+
+    questions: str
+    minimums: dict[str, Share] = {}
+    against: str | None = None
+    metric: str = "ndcg@10"
+
+
+class TuneRequest(Scoped):
+    """Tune a profile, and perhaps `save` the result under a name."""
+
+    questions: str
+    metric: str = "ndcg@10"
+    trials: int = Field(200, ge=1)
+    seed: int = 0
+    save: str | None = None
+
+
+class ProfileRequest(Request):
+    """Name a profile."""
+
+    name: str
+
+
+class SaveProfileRequest(ProfileRequest):
+    """Save the profile `base`, with some `settings` changed, under a name."""
+
+    base: str = "default"
+    settings: dict[str, Any] = {}
+    replace: bool = False
 
 
 class IngestRequest(Request):
@@ -145,13 +179,64 @@ class AskReply(BaseModel):
         )
 
 
+class Compared(BaseModel):
+    """A metric's mean `before` and `after`, and a paired 95% interval for the difference."""
+
+    metric: str
+    questions: int
+    before: float
+    after: float
+    low: float
+    high: float
+    within_noise: bool
+    wins: list[str]
+    losses: list[str]
+
+    @classmethod
+    def of(cls, comparison: "Comparison") -> Self:
+        """Describe a comparison. Wins and losses are the ids of questions."""
+        return cls(
+            **{name: getattr(comparison, name) for name in ("metric", "questions", "low", "high")},
+            before=comparison.a,
+            after=comparison.b,
+            within_noise=comparison.is_within_noise,
+            wins=[each.question.id for each in comparison.wins],
+            losses=[each.question.id for each in comparison.losses],
+        )
+
+
 class EvaluateReply(BaseModel):
     """Mean metrics over `questions` labelled questions, overall and for each lane alone."""
 
+    run: int
     questions: int
     metrics: dict[str, float]
     lanes: dict[str, dict[str, float]]
+    latency_ms: dict[str, dict[str, float]]
+    failed: list[str]
+    comparison: Compared | None
+    verdict: str
     warnings: tuple[str, ...]
+
+
+class TuneReply(BaseModel):
+    """The tuned profile, its `changes` as old and new values, and its gain on unseen questions."""
+
+    profile: Profile
+    changes: dict[str, tuple[Any, Any]]
+    tuned_on: Compared
+    held_out: Compared
+    verdict: str
+    trials: int
+    seconds: float
+    saved: str | None
+    warnings: tuple[str, ...]
+
+
+class ProfilesReply(BaseModel):
+    """Profiles by name."""
+
+    profiles: dict[str, Profile]
 
 
 class IngestReply(BaseModel):

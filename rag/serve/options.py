@@ -1,10 +1,17 @@
-"""Options that several commands share."""
+"""What the commands share: the global options, and several of their own."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from rag.core.settings import Settings
+from rag.serve.client import connect
+from rag.serve.service import Service
+from rag.serve.terminal import ProgressLine, warn
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -13,6 +20,25 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
 in_collection = click.option("--collection", metavar="NAME", help="Look in this collection only.")
 queries_file = click.option("--queries", type=FILE, help="A JSONL file of `_id` and `text`.")
+
+
+@dataclass(frozen=True)
+class Globals:
+    """The options before the command."""
+
+    db: Path | None
+    config: Path | None
+
+    def settings(self) -> Settings:
+        """Load the settings that they name."""
+        return Settings.load(self.config, db=self.db)
+
+    def connect(self) -> AbstractContextManager[Service]:
+        """Reach the knowledge base that they name."""
+        settings = self.settings()
+        if not settings.store.path.exists():
+            warn([f"Starting a new knowledge base in {settings.store.path}."])
+        return connect(settings, ProgressLine(), warn)
 
 
 def scoped(command: Command) -> Command:
@@ -27,7 +53,7 @@ def scoped(command: Command) -> Command:
             "metadata",
             multiple=True,
             metavar="FIELD=VALUE",
-            callback=_fields,
+            callback=pairs,
             help="Look only in records with this metadata.",
         ),
         click.option("--strict", is_flag=True, help="Fail if a lane or a stage does."),
@@ -37,11 +63,14 @@ def scoped(command: Command) -> Command:
     return command
 
 
-def _fields(_: click.Context, __: click.Parameter, pairs: tuple[str, ...]) -> dict[str, list[str]]:
+def pairs(
+    _: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, list[str]]:
+    """Read a repeated NAME=VALUE, as the values of each name."""
     fields: dict[str, list[str]] = {}
-    for pair in pairs:
+    for pair in given:
         name, equals, value = pair.partition("=")
         if not (name and equals):
-            raise click.BadParameter(f"write FIELD=VALUE, not {pair}")
+            raise click.BadParameter(f"write {option.metavar}, not {pair}")
         fields.setdefault(name, []).append(value)
     return fields

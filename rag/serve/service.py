@@ -1,15 +1,16 @@
 """The operations behind the command line and the API, which are both thin skins on this."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rag.core.documents import OnProgress, Stats
 from rag.core.filters import Filters
+from rag.core.profile import Profile
+from rag.evaluate.metrics import checked_metric
 from rag.serve import messages as m
 
 if TYPE_CHECKING:
     from rag.workbench import Workbench
-
-OPERATIONS = ("search", "ask", "ingest", "files", "show", "delete", "stats", "evaluate")
 
 
 class Service:
@@ -54,15 +55,72 @@ class Service:
         return self._workbench.stats()
 
     def evaluate(self, request: m.EvaluateRequest) -> m.EvaluateReply:
-        """Score a BEIR folder's questions against what is ingested."""
-        options = self._scope(request)
-        run = self._workbench.evaluate(request.folder, on_progress=self._on_progress, **options)
+        """Score a profile on a set of questions, against gates or another profile."""
+        minimums = {checked_metric(name): least for name, least in request.minimums.items()}
+        metric, options = checked_metric(request.metric), self._scope(request)
+        baseline = request.against and self._workbench.profile(request.against)
+        run_on = partial(self._workbench.evaluate, request.questions, on_progress=self._on_progress)
+        run = run_on(**options)
+        options["profile"] = baseline
+        comparison = run.against(run_on(**options), metric) if baseline else None
+        names = str(request.against), request.profile or "default"
         return m.EvaluateReply(
-            questions=len(run.results), metrics=run.metrics, lanes=run.lanes, warnings=run.warnings
+            run=run.id,
+            questions=len(run.results),
+            metrics=run.metrics,
+            lanes=run.lanes,
+            latency_ms=run.latency_ms,
+            failed=[
+                f"{name} is {run.metrics[name]:.4f}, under the minimum of {least:g}."
+                for name, least in minimums.items()
+                if run.metrics[name] < least - 1e-9
+            ],
+            comparison=comparison and m.Compared.of(comparison),
+            verdict=comparison.verdict(*names) if comparison else "",
+            warnings=run.warnings,
         )
+
+    def tune(self, request: m.TuneRequest) -> m.TuneReply:
+        """Look for better settings on part of the questions, and check them on the rest."""
+        profiles = self._workbench.profiles
+        name = None if request.save is None else profiles.free_name(request.save)
+        options = self._scope(request) | request.model_dump(include={"metric", "trials", "seed"})
+        tuning = self._workbench.tune(request.questions, on_progress=self._on_progress, **options)
+        return m.TuneReply(
+            **{key: getattr(tuning, key) for key in ("profile", "verdict", "trials", "seconds")},
+            changes=tuning.profile.changes_from(tuning.start),
+            tuned_on=m.Compared.of(tuning.tuned_on),
+            held_out=m.Compared.of(tuning.held_out),
+            saved=name and profiles.save(name, tuning.profile),
+            warnings=tuning.warnings,
+        )
+
+    def profiles(self) -> m.ProfilesReply:
+        """List the built-in and the saved profiles."""
+        profiles = self._workbench.profiles
+        return m.ProfilesReply(profiles={name: profiles.get(name) for name in profiles.names()})
+
+    def profile(self, request: m.ProfileRequest) -> Profile:
+        """Return a profile's settings."""
+        return self._workbench.profiles.get(request.name)
+
+    def save_profile(self, request: m.SaveProfileRequest) -> Profile:
+        """Save a profile under a name."""
+        profile = self._workbench.profile(request.base).replace(**request.settings)
+        self._workbench.profiles.save(request.name, profile, replace=request.replace)
+        return profile
+
+    def delete_profile(self, request: m.ProfileRequest) -> Profile:
+        """Delete a saved profile, and return what it held."""
+        profile = self.profile(request)
+        self._workbench.profiles.delete(request.name)
+        return profile
 
     def _scope(self, request: m.Scoped, **changes: Any) -> dict[str, Any]:
         """Return a request's filters and profile. Only the changes that it asks for apply."""
         asked = {name: v for name, v in {**changes, "strict": request.strict}.items() if v}
         profile = self._workbench.profile(request.profile).replace(**asked)
         return {"profile": profile, **request.model_dump(include=set(Filters.model_fields))}
+
+
+OPERATIONS = [name for name in vars(Service) if not name.startswith("_")]

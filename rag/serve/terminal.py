@@ -1,15 +1,18 @@
 """How replies look in a terminal. Results go to standard output, all else to standard error."""
 
+import json
 import re
 import shutil
 import sys
 import textwrap
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
+from typing import Any
 
 import click
+from pydantic_core import to_jsonable_python
 
 from rag.core.documents import Progress, Stats, context_of
 from rag.retrieve.trace import widening_notes
@@ -17,7 +20,7 @@ from rag.serve import messages as m
 from rag.text.phrasing import counted, excerpt, some_of
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a document must not steer the terminal
-_SHOWN_METRICS = ("recall@2", "recall@5", "recall@10", "precision@5", "mrr", "ndcg@10")
+_SHOWN_METRICS = ("recall@2", "recall@5", "all_found@5", "precision@5", "mrr", "ndcg@10")
 _SECONDS_BETWEEN_LINES = 5
 
 
@@ -25,6 +28,14 @@ def say(text: str = "") -> None:
     """Print a result."""
     _clear_progress()
     click.echo(_CONTROL.sub("", text))
+
+
+def print_reply(reply: Any, as_json: bool, show_plainly: Callable[[Any], None]) -> None:
+    """Print a reply as JSON, or for people."""
+    if as_json:
+        say(json.dumps(to_jsonable_python(reply)))
+    else:
+        show_plainly(reply)
 
 
 def warn(warnings: Iterable[str]) -> None:
@@ -113,6 +124,37 @@ def show_evaluation(reply: m.EvaluateReply) -> None:
     rows = {"profile": reply.metrics} | {f"{name} alone": row for name, row in reply.lanes.items()}
     for name, metrics in rows.items():
         say(name.ljust(16) + "".join(f"{metrics[metric]:>13.3f}" for metric in _SHOWN_METRICS))
+    if latency := reply.latency_ms.get("search"):
+        say("\nSearch time: " + ", ".join(f"{name} {ms:.0f} ms" for name, ms in latency.items()))
+    if compared := reply.comparison:
+        wins, losses = len(compared.wins), len(compared.losses)
+        say(f"{reply.verdict} Better on {counted(wins, 'question')}, worse on {losses}.")
+
+
+def show_tuning(reply: m.TuneReply) -> None:
+    """Print what tuning changed, and what that gained."""
+    for line in change_lines(reply.changes):
+        say(line)
+    for name, part in (("Tuned on", reply.tuned_on), ("Held out", reply.held_out)):
+        scores = f"{part.metric} {part.before:.3f} -> {part.after:.3f}"
+        say(f"{name} {part.questions} questions: {scores}")
+    say(reply.verdict)
+    if reply.saved:
+        say(f"Saved as the profile {reply.saved}.")
+    elif reply.changes and not reply.held_out.within_noise:
+        say("To keep it, run this again with --save NAME.")
+
+
+def show_profiles(reply: m.ProfilesReply) -> None:
+    """Print a line for each profile."""
+    for name, profile in reply.profiles.items():
+        changes = profile.changes_from(reply.profiles["default"]).items()
+        say(f"{name:<15} {' '.join(f'{key}={new}' for key, (_, new) in changes)}".rstrip())
+
+
+def change_lines(changes: Mapping[str, tuple[Any, Any]]) -> list[str]:
+    """Give a line for each setting that changes."""
+    return [f"{name:<15} {old} -> {new}" for name, (old, new) in changes.items()]
 
 
 def _counts(documents: int, chunks: int) -> str:

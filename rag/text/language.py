@@ -3,16 +3,15 @@
 from functools import cache
 from typing import Any
 
-_FALLBACK = "en"
 _SAMPLE = 2000
 _SURE = 0.9
 
 
-def detect_language(text: str) -> str:
-    """Return an ISO 639-1 code; English where the text is too short or mixed to tell."""
+def detect_language(text: str, fallback: str = "en") -> str:
+    """Return an ISO 639-1 code; the fallback where the text is too short or mixed to tell."""
     middle = max(0, (len(text) - _SAMPLE) // 2)
     language, probability = _identifier().classify(text[middle : middle + _SAMPLE])
-    return str(language) if probability >= _SURE else _FALLBACK
+    return str(language) if probability >= _SURE else fallback
 
 
 @cache

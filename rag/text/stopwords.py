@@ -36,6 +36,7 @@ _LISTS = {
 }
 
 STOPWORDS = {language: frozenset(words.split()) for language, words in _LISTS.items()}
+ANY_STOPWORD = frozenset[str]().union(*STOPWORDS.values())
 
 
 def stopwords(language: str) -> frozenset[str]:

@@ -1,7 +1,7 @@
 """Index terms for BM25: stems, pieces of codes, and character pairs for unspaced scripts."""
 
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
@@ -9,12 +9,14 @@ from typing import Any, NamedTuple
 import regex
 import Stemmer
 
-from rag.text.stopwords import STOPWORDS
+from rag.text.stopwords import STOPWORDS, stopwords
 from rag.text.words import Word, is_unspaced, words
 
 _JOINERS = frozenset("-‐‑–/._")
 _PIECES = regex.compile(r"\d+|\D+")
 _DIGIT = regex.compile(r"\d")
+# Whole, besides their parts: 1,500 is 1500, and 1.5 is not 5.1.
+_NUMBER = regex.compile(r"(?<![\w.,])(?:([1-9]\d{0,2}(?:[,.]\d{3})+)|\d+[.,]\d+)(?![.,]?\d)")
 _LONGEST_CODE = 32
 _SHORTEST_NUMERIC_CODE = 6  # so that 1.5 is not 15
 _stemmer_lock = threading.Lock()  # a Snowball stemmer keeps state between calls
@@ -32,14 +34,17 @@ def index_terms(text: str, language: str) -> list[str]:
     return [stem(token, language) for token in _tokens(text, words(text))]
 
 
-def query_terms(query: str, languages: Collection[str]) -> list[QueryTerm]:
-    """Return a question's distinct terms, less function words unless it has nothing else."""
+def query_terms(query: str, languages: Sequence[str]) -> list[QueryTerm]:
+    """Return a question's distinct terms, less function words unless it has nothing else.
+
+    `languages` are the corpus's, commonest first.
+    """
     found = words(query)
-    keys = {word.key for word in found}
-    stop = max(STOPWORDS.values(), key=lambda candidates: len(candidates & keys))
-    acronyms = {word.key for word in found if word.surface.isupper() and len(word.key) > 1}
+    stop = _function_words(found, languages)
+    meant = {word.key for word in found if word.surface.isupper() and len(word.key) > 1}
+    meant |= {word.key for before, word in pairwise(found) if _is_label(before, word, stop)}
     tokens = list(_tokens(query, found))
-    kept = [token for token in tokens if token not in stop - acronyms] or tokens
+    kept = [token for token in tokens if token not in stop or token in meant] or tokens
     terms = {frozenset(stem(token, each) for each in languages): token for token in kept}
     return [QueryTerm(token, variants) for variants, token in terms.items()]
 
@@ -62,7 +67,26 @@ def _stemmer(language: str) -> Any:
         return None
 
 
+def _function_words(found: Sequence[Word], languages: Sequence[str]) -> frozenset[str]:
+    """Guess a question's language. One word does not make "war crimes" German."""
+    keys, usual = {word.key for word in found}, stopwords(languages[0] if languages else "en")
+    others = (words for words in STOPWORDS.values() if len(words & keys) > 1)
+    return max([usual, *others], key=lambda words: len(words & keys))
+
+
+def _is_label(before: Word, word: Word, stop: frozenset[str]) -> bool:
+    """Tell the letter of "vitamin A" or "Lothair I" from an article or a pronoun."""
+    is_letter = len(word.key) == 1 and word.surface.isupper() and word.start - before.end == 1
+    return is_letter and before.key not in stop and (word.key != "i" or before.surface.istitle())
+
+
 def _tokens(text: str, found: Sequence[Word]) -> Iterator[str]:
+    for number in _NUMBER.finditer(text):
+        yield (
+            number[0].replace(",", "").replace(".", "")
+            if number[1]
+            else number[0].replace(",", ".")
+        )
     for group in _groups(text, found):
         keys = [word.key for word in group]
         yield from keys

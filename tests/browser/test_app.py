@@ -3,27 +3,13 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.browser.steps import ask, click, go, wait_until_idle
 from tests.support.files import write
 
 NASTY = (
     "![x](http://127.0.0.1:{port}/a.png) <img src='http://127.0.0.1:{port}/b.png'> "
     "<b>bold</b> costs $5 and $6"
 )
-
-
-def wait_until_idle(page):
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    expect(page.locator("[data-stale=true]")).to_have_count(0)
-
-
-def go(page, name):
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
-    expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
-
-
-def ask(page, question):
-    page.get_by_placeholder("Ask your documents").fill(question)
-    page.keyboard.press("Enter")
 
 
 def drawn_nodes(page, expected):
@@ -46,11 +32,6 @@ def test_from_the_demo_to_a_cited_answer_the_graph_and_an_evaluation(page):
     expect(page.get_by_text("ollama pull")).to_be_visible()
     sources.last.click()
     expect(page.locator(".tl-source mark", has_text="University of Nordvarre")).to_be_visible()
-    page.get_by_text("Why these passages").click()
-    expect(page.locator("th", has_text="BM25")).to_be_attached()
-
-    page.get_by_role("slider", name="Passages (top-k)").press("ArrowLeft")
-    expect(page.get_by_text("The settings have changed")).to_be_visible()
     ask(page, "What is the capital of Peru?")
     expect(page.locator(".tl-answer").last).to_have_text(
         "I don't have that information in my knowledge base."
@@ -62,13 +43,6 @@ def test_from_the_demo_to_a_cited_answer_the_graph_and_an_evaluation(page):
     expect(page.get_by_text("Project Kestrel has")).to_be_visible()
     page.locator(".network").click(position=drawn_nodes(page, "HT-1500")["Ingrid Solvang"])
     assert "Ingrid Solvang" in drawn_nodes(page, "University of Nordvarre")
-
-    go(page, "Evaluation")
-    page.get_by_role("button", name="Run the evaluation").click()
-    expect(page.get_by_test_id("stMetricLabel")).to_have_text(
-        ["Recall@5", "Precision@5", "MRR", "nDCG@5"]
-    )
-    expect(page.locator("td", has_text="Graph alone")).to_be_attached()
 
     go(page, "Chat")
     expect(page.locator(".tl-answer")).to_have_count(2)
@@ -118,6 +92,8 @@ def test_text_from_documents_users_and_models_stays_text(page, tmp_path, fake_ol
     page.locator(".tl-source summary").click()
     for place in (".tl-answer", ".tl-passage", ".tl-source summary", "[data-testid=stChatMessage]"):
         expect(page.locator(place).first).to_contain_text(nasty)
+    click(page, "Why these passages")
+    expect(page.locator(".tl-row")).to_contain_text(nasty)
     expect(page.get_by_test_id("stMain").locator("img, b, .katex")).to_have_count(0)
     go(page, "Graph Explorer")
     assert title in drawn_nodes(page, "Acme Pump")

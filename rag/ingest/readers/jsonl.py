@@ -1,6 +1,7 @@
 """JSONL records with `_id`, `title` and `text`: one document a line."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from rag.core.documents import Document
@@ -9,6 +10,7 @@ from rag.ingest.readers.reading import Reading, Source
 from rag.ingest.readers.text import paragraphs
 from rag.text.encoding import decode
 from rag.text.jsonl import Line, read_lines
+from rag.text.language import detect_language
 from rag.text.phrasing import some_of
 
 _OWN_FIELDS = ("_id", "id", "title", "text")
@@ -34,7 +36,9 @@ def read(source: Source) -> Reading:
     left_out = [f"Left out: {some_of(problems, most=5)}."] if problems else []
     if unread := sorted({name for each in documents.values() for name in _likely_text(each)}):
         remarks.append(f'Only "title" and "text" are searched, not: {some_of(unread)}.')
-    return Reading(list(documents.values()), left_out, remarks)
+    language = detect_language(" ".join(each.text[:_PROSE] for each in documents.values()))
+    found = [replace(each, likely_language=language) for each in documents.values()]
+    return Reading(found, left_out, remarks)
 
 
 def _likely_text(document: Document) -> list[str]:

@@ -1,0 +1,54 @@
+"""What the panes share: choosing a metric or a run, listing changes, and opening a trace."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.shell.scores import show_scores
+from pages.shell.text import small
+from rag.core.knobs import label_of
+from rag.evaluate.metrics import METRICS, metric_name
+from rag.evaluate.questions import Question
+from rag.evaluate.runs import Evaluation
+from rag.text.phrasing import excerpt
+from rag.workbench import Workbench
+from store.runs import RunSummary
+
+
+def choose_metric(key: str) -> str:
+    """Let the user choose what to judge by."""
+    return st.selectbox("Judge by", METRICS, METRICS.index("ndcg@10"), metric_name, key)
+
+
+def choose_run(workbench: Workbench, label: str, runs: list[RunSummary], index: int) -> Evaluation:
+    """Let the user choose among stored runs, which come newest first."""
+    labels = {
+        run.id: f"Run {len(runs) - at}: {run.profile}, {run.created_at:%d %b %H:%M}"
+        for at, run in enumerate(runs)
+    }
+    return workbench.runs.get(st.selectbox(label, list(labels), index, labels.__getitem__))
+
+
+def show_changes(changes: Mapping[str, tuple[Any, Any]], before: str, after: str) -> None:
+    """List the settings in which two profiles differ."""
+    rows = [(label_of(setting), str(old), str(new)) for setting, (old, new) in changes.items()]
+    if rows:
+        st.dataframe(pd.DataFrame(rows, columns=["Setting", before, after]), hide_index=True)
+    else:
+        small("The settings are the same.")
+
+
+def show_trace(workbench: Workbench, run: Evaluation, question: Question, key: str) -> None:
+    """Search a question again as a run did, and mark its evidence."""
+    view = workbench.gather(question.text, **dict(run.filters))
+    trace = workbench.rank(view, run.profile)
+    [result] = (each for each in run.results if each.question.id == question.id)
+    for label, rank in zip(question.evidence, result.ranks, strict=True):
+        quote = f" “{excerpt(label.quote, 140)}”" if label.quote else ""
+        small(f"{f'Number {rank}' if rank else 'Not found'}: {label.document}{quote}")
+    if view.corpus.version != run.corpus_version:
+        small("The documents have changed since the run. These are the scores as they are now.")
+    evidence = workbench.question_sets.evidence(question, view)
+    show_scores(trace, key, tags=dict.fromkeys(evidence, "evidence"))

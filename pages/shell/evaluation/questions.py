@@ -1,0 +1,153 @@
+"""Questions: look through a set, and add to it by hand, from a file or from the LLM."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import PurePath
+
+import pandas as pd
+import streamlit as st
+
+from pages.shell.progress import cancellable
+from pages.shell.text import note, problem, small
+from rag.core.errors import ThroughlineError
+from rag.core.profile import Profile
+from rag.evaluate.question_files import parse_questions, to_jsonl
+from rag.evaluate.questions import Label, Question, QuestionSet
+from rag.text.phrasing import counted
+from rag.workbench import Workbench
+
+DEMO = "The demo's questions"
+_DRAFTED = "Drafted by the model"
+_ORIGINS = {"file": "From a file", "person": "By a person", "model": "Model-labelled"}
+_FORMAT = (
+    "A CSV has the columns `question` and `document`, and perhaps `quote`, `grade` and "
+    "`answerable`. Repeat a question for each piece of its evidence. A document is a record's id, "
+    "or a file's path as the Ingest page lists it."
+)
+
+state = st.session_state
+
+
+def show(workbench: Workbench, questions: QuestionSet, _: Profile) -> None:
+    """List a set's questions, and the ways to get more."""
+    sets, name = workbench.question_sets, questions.name
+    if message := state.pop("questions_added", None):
+        note(message, "success")
+    event = st.dataframe(
+        pd.DataFrame(map(_row, questions.questions), columns=["Question", "Evidence", "Labelled"]),
+        hide_index=True,
+        on_select="rerun",
+        row_height=60,
+        column_config={
+            "Question": st.column_config.TextColumn(width=300),
+            "Evidence": st.column_config.TextColumn(width=460),
+        },
+        key=f"questions{hash(questions)}",
+    )
+    ticked = [questions.questions[row].id for row in event["selection"]["rows"]]
+    with st.container(horizontal=True):
+        st.download_button("Export as JSONL", to_jsonl(questions.questions), "questions.jsonl")
+        if name in sets.names():
+            st.button(
+                "Remove the ticked", on_click=sets.remove, args=[name, ticked], disabled=not ticked
+            )
+            with st.popover("Delete the set"):
+                st.button(
+                    "Yes, delete its questions", on_click=sets.delete, args=[name], type="primary"
+                )
+    st.subheader("Add questions", anchor=False)
+    offer_sources(workbench, name if name in sets.names() else "My questions")
+
+
+def offer_sources(workbench: Workbench, name: str = "My questions") -> None:
+    """Offer each way to add questions. `name` is the set that a typed question joins."""
+    sources: dict[str, Callable[[Workbench], None]] = {
+        "From a file": _upload,
+        "From a folder": _folder,
+        "By hand": partial(_typed, name=name),
+        "By the model": _draft,
+    }
+    for tab, source in zip(st.tabs(list(sources)), sources.values(), strict=True):
+        with tab:
+            try:
+                source(workbench)
+            except ThroughlineError as error:
+                problem(str(error))
+
+
+def _row(question: Question) -> tuple[str, str, str]:
+    labels = (f"{x.document}: “{x.quote}”" if x.quote else x.document for x in question.evidence)
+    evidence = "; ".join(labels) or (
+        "Waiting for labels" if question.answerable else "Unanswerable"
+    )
+    return question.text, evidence, _ORIGINS[question.origin]
+
+
+def _show_set(name: str, questions: Sequence[Question], remark: str = "") -> None:
+    state.question_set = name
+    state.questions_added = f"Added {counted(len(questions), 'question')} to {name}. {remark}"
+    st.rerun()
+
+
+def _upload(workbench: Workbench) -> None:
+    file = st.file_uploader("A CSV or JSONL file", help=_FORMAT)
+    name = st.text_input(
+        "Name of the new set",
+        PurePath(file.name).stem if file else "",
+        key=f"name{file and file.file_id}",
+    )
+    if st.button("Import the file", disabled=not file) and file:
+        questions = parse_questions(file.name, file.getvalue())
+        _show_set(workbench.question_sets.save(name, questions), questions)
+
+
+def _folder(workbench: Workbench) -> None:
+    with st.form("beir", border=False):
+        path = st.text_input("A BEIR folder, with queries.jsonl and qrels/test.tsv")
+        name = st.text_input("Name of the new set", placeholder="The folder's name")
+        if st.form_submit_button("Import the folder"):
+            found = workbench.question_sets.get(path.strip().strip("\"'"))
+            saved = workbench.question_sets.save(name or PurePath(found.name).name, found.questions)
+            _show_set(saved, found.questions)
+
+
+def _typed(workbench: Workbench, name: str) -> None:
+    with st.form("typed", border=False):
+        text = st.text_input("Question").strip()
+        paths = {file.location: file.path for file in workbench.files()}
+        location = st.selectbox(
+            "The file that answers it",
+            paths,
+            None,
+            paths.__getitem__,
+            placeholder="None does: it should be refused",
+        )
+        quote = st.text_input(
+            "The words in it that do", placeholder="Leave empty for the whole file"
+        )
+        name = st.text_input("Add to the set", name)
+        if not st.form_submit_button("Add the question"):
+            return
+        if not text or (quote.strip() and not location):
+            problem("Choose the file that the words are in." if text else "Type the question.")
+            return
+        labels = (Label(location, quote.strip()),) if location else ()
+        question = Question(text, text, labels, answerable=bool(labels), origin="person")
+        workbench.question_sets.add(name, [question])
+        _show_set(name.strip(), [question])
+
+
+def _draft(workbench: Workbench) -> None:
+    small(
+        "The model writes a question on a sentence, and that sentence is its label. "
+        "Read them before you rely on them."
+    )
+    count = st.number_input("Passages to ask about", 1, 500, 10)
+    if st.button("Draft questions"):
+        questions, unusable = cancellable(partial(workbench.draft_questions, count))
+        remark = f"{unusable} of the model's replies held no new question." if unusable else ""
+        if not questions:
+            problem(remark)
+            return
+        workbench.question_sets.add(_DRAFTED, questions)
+        _show_set(_DRAFTED, questions, remark)

@@ -1,0 +1,58 @@
+"""Refusals: the gate's wrong answers against its wrong refusals, and a point to apply."""
+
+from functools import partial
+
+import streamlit as st
+
+from pages.shell import charts
+from pages.shell.progress import cancellable
+from pages.shell.sliders import apply_changes
+from pages.shell.text import note, small
+from rag.core.profile import Profile
+from rag.evaluate.questions import QuestionSet
+from rag.evaluate.sweep import GatePoint, Sweep
+from rag.workbench import Workbench
+
+state = st.session_state
+
+
+def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None:
+    """Sweep the gate, and let the user take a point."""
+    st.write(
+        "A higher gate refuses more of what the documents do not answer, and more of what they do."
+    )
+    swept = (questions, profile.replace(gate=0))
+    if st.button("Sweep the gate", type="primary"):
+        state.sweep = swept, cancellable(partial(workbench.sweep_gate, questions, profile=profile))
+    if "sweep" not in state or state.sweep[0][0].name != questions.name:
+        return
+    if state.sweep[0] != swept:
+        note("The sliders or the questions have changed since this sweep. Run it again.", "warning")
+    sweep: Sweep = state.sweep[1]
+    points = {point.gate: point for point in sweep.points}
+    chart = st.container()
+    gate = st.select_slider(
+        "Try a gate", list(points), sweep.balanced.gate, format_func="{:.2f}".format
+    )
+    with chart:
+        charts.gate_errors(sweep, gate)
+    note(f"At {gate:.2f}: {_errors(points[gate], sweep)}")
+    is_applied = gate == profile.gate
+    label = f"The gate is {gate:.2f}" if is_applied else f"Set the gate to {gate:.2f}"
+    st.button(label, on_click=apply_changes, kwargs={"gate": gate}, disabled=is_applied)
+    now = min(sweep.points, key=lambda point: abs(point.gate - profile.gate))
+    small(
+        f"The two error rates add up to least at {sweep.balanced.gate:.2f}. That is fitted "
+        "to these very questions, so expect more errors on others. "
+        + ("" if is_applied else f"At the present {profile.gate:.2f}: {_errors(now, sweep)} ")
+        + "To keep a gate, save the profile."
+    )
+    for warning in sweep.warnings:
+        small(warning)
+
+
+def _errors(point: GatePoint, sweep: Sweep) -> str:
+    return (
+        f"{point.wrong_answers} of {sweep.unanswerable} unanswerable questions get an answer, and "
+        f"{point.wrong_refusals} of {sweep.answerable} answerable ones are refused."
+    )

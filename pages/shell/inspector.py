@@ -1,0 +1,190 @@
+"""Looking into one turn: its scores, what is missing, the floor, the prompt and the times."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import streamlit as st
+
+from pages.shell import charts
+from pages.shell.missing import pick_passage, show_diagnosis
+from pages.shell.scores import show_scores
+from pages.shell.text import note, passage_label, plain, small
+from rag.answer.result import Answer
+from rag.core.documents import Passage
+from rag.core.filters import Filters
+from rag.core.knobs import label_of
+from rag.core.profile import Profile
+from rag.evaluate.question_sets import FROM_CHAT, is_in
+from rag.retrieve.movement import movements
+from rag.retrieve.trace import Trace
+from rag.retrieve.view import View
+from rag.text.phrasing import counted, some_of
+from rag.workbench import Workbench
+
+_STAGES = {
+    "embed": "Embed the question",
+    "dense": "Dense lane",
+    "bm25": "BM25 lane",
+    "graph": "Graph lane",
+    "rerank": "Reranker",
+    "variety": "Duplicates and MMR",
+    "model": "Model",
+}
+
+state = st.session_state
+
+
+@dataclass
+class Inspector:
+    """A turn, to be ranked again under the sliders' profile and filters where those differ."""
+
+    workbench: Workbench
+    answer: Answer
+    key: str
+    profile: Profile
+    filters: Filters
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether the settings differ from those that the turn was made with."""
+        return (self.profile, self.filters) != (
+            self.answer.trace.profile,
+            self.answer.trace.filters,
+        )
+
+    @cached_property
+    def _view(self) -> View:
+        return self.workbench.gather(self.answer.question, **dict(self.filters))
+
+    @cached_property
+    def _trace(self) -> Trace:
+        return (
+            self.workbench.rank(self._view, self.profile) if self.has_changed else self.answer.trace
+        )
+
+    def show(self) -> None:
+        """Draw the pane that is chosen."""
+        panes = {
+            "Why is this here?": self._scores,
+            "Why is that missing?": self._missing,
+            "Floor": self._floor,
+            "Prompt": self._prompt,
+            "Time": self._time,
+        }
+        first = next(iter(panes))
+        pane = st.pills(
+            "Look at",
+            panes,
+            default=first,
+            required=True,
+            key=f"pane{self.key}",
+            label_visibility="collapsed",
+        )
+        panes[pane]()
+
+    def _scores(self) -> None:
+        pinned: Trace | None = state.get(f"baseline{self.key}")
+        baseline, trace = pinned or self.answer.trace, self._trace
+        moved = {each.passage.id: each for each in movements(baseline, trace)}
+        if pinned or self.has_changed:
+            note(_since(baseline, trace, "the pinned baseline" if pinned else "this answer"))
+        labels = self.workbench.question_sets.from_chat(self.answer.question).labels
+        marked = [c.passage for c in trace.candidates if any(is_in(x, c.passage) for x in labels)]
+        prompted = () if self.has_changed else self.answer.prompted
+        tags = {passage.id: "relevant" for passage in marked}
+        show_scores(trace, self.key, prompted=prompted, moved=moved, tags=tags)
+        with st.container(horizontal=True):
+            pin = {f"baseline{self.key}": None if pinned else trace}
+            st.button(
+                "Unpin the baseline" if pinned else "Pin as baseline",
+                f"pin{self.key}",
+                on_click=state.update,
+                args=[pin],
+            )
+            with st.popover("Mark a passage as relevant"):
+                by_id = {each.passage.id: each.passage for each in trace.candidates}
+                chosen = st.selectbox(
+                    "Candidate",
+                    by_id,
+                    format_func=lambda id_: passage_label(by_id[id_]),
+                    key=f"candidate{self.key}",
+                )
+                if chosen is not None:
+                    self._offer_mark(by_id[chosen])
+
+    def _missing(self) -> None:
+        trace = self.workbench.rank(self._view, self.profile)
+        used = {each.rank for each in trace.results}
+        near = [each.passage for each in trace.candidates if each.rank not in used]
+        if passage := pick_passage(self.workbench, near, self.key):
+            show_diagnosis(self.workbench, self._view, self.profile, passage)
+            self._offer_mark(passage)
+
+    def _offer_mark(self, passage: Passage) -> None:
+        sets, question = self.workbench.question_sets, self.answer.question
+        is_marked = any(is_in(label, passage) for label in sets.from_chat(question).labels)
+        st.button(
+            "Marked as relevant: undo" if is_marked else "Mark as relevant",
+            f"mark{self.key}",
+            help=f"Labels it in the question set *{FROM_CHAT}*, on the Evaluation page.",
+            on_click=sets.mark,
+            args=[question, passage],
+            kwargs={"relevant": not is_marked},
+        )
+
+    def _floor(self) -> None:
+        trace, cosines = self._trace, self._view.all_cosines()
+        floor = trace.ladder[-1].floor if trace.ladder else self.profile.floor
+        results = [each.cosine for each in trace.results if each.cosine is not None]
+        charts.floor_histogram(cosines, floor, results)
+        under = sum(cosine < floor for cosine in results)
+        effect = (
+            f"{int((cosines >= floor).sum()):,} of {counted(len(cosines), 'passage')} clear the "
+            f"floor of {floor:g}. Of the results, {under} do not, and get no dense share."
+        )
+        off = "The floor is off. Raise it under Thresholds in the sidebar."
+        small(
+            f"The red line is the floor, and the triangles are the results. "
+            f"{effect if floor else off}"
+        )
+
+    def _prompt(self) -> None:
+        if not self.answer.prompt:
+            small("No model wrote this reply, so there is no prompt.")
+        for message in self.answer.prompt:
+            small(message["role"].capitalize())
+            plain(message["content"], "tl-prompt")
+
+    def _time(self) -> None:
+        trace = self.answer.trace
+        times = {
+            s: ms for s, ms in (trace.timings_ms | self.answer.timings_ms).items() if s != "total"
+        }
+        charts.bars(
+            {_STAGES.get(s, s.capitalize()): ms for s, ms in times.items()},
+            "Milliseconds",
+            digits=1,
+        )
+        cached = " The search came from the cache." if trace.cached else ""
+        small(
+            f"This turn took {sum(times.values()):,.0f} ms. "
+            f"A model's first use includes loading it.{cached}"
+        )
+
+
+def _since(baseline: Trace, trace: Trace, name: str) -> str:
+    changes = trace.profile.changes_from(baseline.profile).items()
+    settings = [f"{label_of(setting)} {old} → {new}" for setting, (old, new) in changes]
+    settings += ["the filters"] * (trace.filters != baseline.filters)
+    if not settings:
+        return f"This is {name}. Move a slider to see what changes."
+    moves = movements(baseline, trace)
+    kinds = [each.kind for each in moves]
+    counts = [
+        f"{kinds.count(kind)} {kind}" for kind in ("rose", "fell", "entered") if kind in kinds
+    ]
+    if left := [m.passage.context or m.passage.document for m in moves if m.kind == "left"]:
+        counts.append(f"{len(left)} left ({some_of(left, most=3)})")
+    return (
+        f"Changed since {name}: {', '.join(settings)}.\nResults: {', '.join(counts) or 'the same'}."
+    )

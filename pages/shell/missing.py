@@ -1,0 +1,79 @@
+"""Why is that missing? Pick any passage, and see where it was lost and what brings it in."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.shell.sliders import apply_profile
+from pages.shell.text import note, passage_label, plain, small
+from rag.core.documents import Passage
+from rag.core.knobs import label_of
+from rag.core.profile import Profile
+from rag.retrieve.missing import Remedy
+from rag.retrieve.view import View
+from rag.workbench import Workbench
+
+_OFFERED = 50
+_OTHER_REMEDIES = 3
+_STAGES = {
+    "filter": "Lost to a filter.",
+    "floor": "Lost at the floor.",
+    "lanes": "Lost in the lanes.",
+    "fusion": "Lost in fusion.",
+    "rerank": "Lost in reranking.",
+    "chains": "Lost to chains.",
+    "duplicates": "Left out as a duplicate.",
+    "mmr": "Lost to MMR.",
+    "document": "Left out for its document.",
+    "none": "Not missing.",
+}
+
+
+def pick_passage(workbench: Workbench, first: list[Passage], key: str) -> Passage | None:
+    """Let the user choose among some passages, or look up any other."""
+    text = st.text_input(
+        "Look up a passage", key=f"lookup{key}", placeholder="Words in it, or its file's name"
+    )
+    found = workbench.passages(text, limit=_OFFERED) if text.strip() else first[:_OFFERED]
+    if not found:
+        small("No passage has all those words." if text.strip() else "Type some of its words.")
+        return None
+    by_id = {passage.id: passage for passage in found}
+    chosen = st.selectbox(
+        "Passage" if text.strip() else "Or pick a near miss",
+        by_id,
+        format_func=lambda id_: passage_label(by_id[id_]),
+        key=f"passage{key}{text}",
+    )
+    return by_id[chosen]
+
+
+def show_diagnosis(workbench: Workbench, view: View, profile: Profile, passage: Passage) -> None:
+    """Say where a passage was lost, and offer the changes that were seen to bring it in."""
+    plain(passage.text, "tl-passage tl-quoted")
+    diagnosis = workbench.why_missing(view, passage, profile)
+    is_in = diagnosis.stage == "none"
+    note(f"{_STAGES[diagnosis.stage]} {diagnosis.reason}", "success" if is_in else "warning")
+    if not diagnosis.remedies and diagnosis.stage not in ("none", "filter"):
+        small("No change of one setting brings it in. Reranking more passages was not tried.")
+    for number, remedy in enumerate(diagnosis.remedies[: 1 + _OTHER_REMEDIES]):
+        if number < 2:
+            small(
+                "Or:"
+                if number
+                else "The smallest change that brings it in, checked by ranking again:"
+            )
+        st.button(
+            _wording(remedy),
+            type="secondary" if number else "primary",
+            on_click=apply_profile,
+            args=[profile.replace(**{remedy.setting: remedy.value})],
+        )
+
+
+def _wording(remedy: Remedy) -> str:
+    def shown(value: Any) -> str:
+        return {"True": "on", "False": "off", "()": "none"}.get(str(value), str(value))
+
+    change = f"{label_of(remedy.setting)} from {shown(remedy.now)} to {shown(remedy.value)}"
+    return f"{change}: makes it number {remedy.place}"

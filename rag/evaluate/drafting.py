@@ -1,0 +1,59 @@
+"""Questions drafted by the LLM. Each is asked of one sentence, which is then its label."""
+
+import random
+from typing import NamedTuple
+
+from rag.core.documents import OnProgress, Passage, Progress
+from rag.core.errors import NotFoundError
+from rag.evaluate.questions import Label, Question
+from rag.models.llm import Llm
+from rag.retrieve.corpus import Corpus
+from rag.retrieve.retriever import EMPTY
+from rag.text.encoding import clean
+from rag.text.sentences import sentences
+from rag.text.words import key_of, words
+
+_SYSTEM = (
+    "You write test questions for a search engine. Write one question that the given sentence "
+    "answers. It must make sense to someone who has not seen the passage, so name what it is "
+    "about. Use the passage's language. Reply with the question alone."
+)
+_SHORTEST_SENTENCE = 6  # words
+
+
+class Drafts(NamedTuple):
+    """Model-labelled questions, and how many replies were not usable as one."""
+
+    questions: list[Question]
+    unusable: int
+
+
+def draft_questions(
+    corpus: Corpus, llm: Llm, count: int, seed: int | None, on_progress: OnProgress
+) -> Drafts:
+    """Draft a question on each of some passages, chosen at random."""
+    if not corpus.size:
+        raise NotFoundError(EMPTY)
+    chance, questions = random.Random(seed), dict[str, Question]()
+    passages = corpus.passages(chance.sample(range(corpus.size), min(count, corpus.size)))
+    for done, passage in enumerate(passages):
+        on_progress(Progress(f"Question {done + 1} of {len(passages)}", done / len(passages)))
+        sentence = chance.choice(_worth_asking(passage))
+        request = f"Passage:\n{passage.text_in_context}\n\nSentence:\n{sentence}"
+        messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": request}]
+        if text := _question_in(clean("".join(piece.text for piece in llm.stream(messages)))):
+            labels = (Label(passage.document, sentence),)
+            questions.setdefault(text, Question(text, text, labels, origin="model"))
+    return Drafts(list(questions.values()), len(passages) - len(questions))
+
+
+def _worth_asking(passage: Passage) -> list[str]:
+    found = (passage.text[start:end] for start, end in sentences(passage.text))
+    return [each for each in found if len(words(each)) >= _SHORTEST_SENTENCE] or [passage.text]
+
+
+def _question_in(reply: str) -> str:
+    lines = (
+        line.strip(' "“”*').removeprefix("Question:").strip(' "“”*') for line in reply.split("\n")
+    )
+    return next((line for line in lines if line.endswith(("?", "？", "؟")) and key_of(line)), "")

@@ -1,0 +1,151 @@
+"""Finding a question's labels in the corpus as it is cut now, and scoring rankings against them."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+
+from rag.core.documents import Passage
+from rag.core.errors import NotFoundError
+from rag.evaluate.metrics import measure
+from rag.evaluate.questions import Label, Question, QuestionSet
+from rag.retrieve.corpus import Corpus
+from rag.retrieve.retriever import EMPTY
+from rag.text.phrasing import counted, excerpt
+from rag.text.words import Word, words
+from store import documents
+from store.database import Database
+
+# The ids of the chunks, any one of which is the evidence; or the label itself, if none is.
+Target = frozenset[int] | Label
+
+
+@dataclass(frozen=True)
+class QuestionResult:
+    """How a question fared. `ranks` has the rank of each piece of its evidence, if it was found."""
+
+    question: Question
+    found: tuple[str, ...]
+    ranks: tuple[int | None, ...]
+    metrics: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Scores rankings for one question: of passages if it has a quote, else of documents."""
+
+    question: Question
+    targets: tuple[Target, ...]  # one for each piece of evidence
+
+    def __call__(self, passages: Iterable[Passage], depth: int | None = None) -> QuestionResult:
+        """Score a ranking, reading it to a depth or to its end."""
+        grades: dict[Target, int] = {}
+        for target, label in zip(self.targets, self.question.evidence, strict=True):
+            grades[target] = max(label.grade, grades.get(target, 0))
+        units = list(islice(self._units(passages, grades), depth))
+        ranks = {unit: rank for rank, (unit, _) in enumerate(units, start=1)}
+        found = tuple(document for _, document in units[:10])
+        metrics = measure(list(ranks), grades)
+        return QuestionResult(self.question, found, tuple(map(ranks.get, self.targets)), metrics)
+
+    def _units(
+        self, passages: Iterable[Passage], targets: Iterable[Target]
+    ) -> Iterator[tuple[Hashable, str]]:
+        by_passage, seen = any(label.quote for label in self.question.evidence), set[str]()
+        unmet = [target for target in targets if isinstance(target, frozenset)]
+        for passage in passages:
+            if by_passage or passage.document not in seen:
+                seen.add(passage.document)
+                met = min((each for each in unmet if passage.id in each), key=len, default=None)
+                unmet = [target for target in unmet if target != met]
+                yield met or passage.id, passage.document
+
+
+def judges_of(
+    questions: QuestionSet, corpus: Corpus, database: Database
+) -> tuple[list[Judge], list[str]]:
+    """Return a judge for each labelled question, and warnings of what will skew the figures."""
+    anchors = Anchors(corpus, database)
+    labelled = [each for each in questions.questions if each.evidence]
+    judges = [Judge(each, tuple(map(anchors.target, each.evidence))) for each in labelled]
+    targets = {target for judge in judges for target in judge.targets}
+    lost = sorted((each for each in targets if isinstance(each, Label)), key=repr)
+    if not judges:
+        raise NotFoundError(
+            f"No question has a relevant document. Check the labels of {questions.name}."
+        )
+    if not corpus.size:
+        raise NotFoundError(EMPTY)
+    if len(lost) == len(targets):
+        raise NotFoundError(
+            f"None of the labelled evidence, such as {_name(lost[0])}, is in the knowledge base. "
+            "Ingest the corpus of these questions first."
+        )
+    return judges, list(_warnings(questions.questions, lost, len(targets)))
+
+
+def _warnings(questions: Sequence[Question], lost: list[Label], total: int) -> Iterator[str]:
+    if lost:
+        yield (
+            f"{len(lost)} of the {total} labels, such as {_name(lost[0])}, are not in the "
+            "knowledge base and count as misses."
+        )
+    if waiting := sum(each.answerable and not each.evidence for each in questions):
+        yield f"Not scored, for want of labels: {counted(waiting, 'question')}."
+    if drafted := sum(each.origin == "model" for each in questions):
+        yield f"Model-labelled, so perhaps wrong or too easy: {counted(drafted, 'question')}."
+
+
+def _name(label: Label) -> str:
+    return f"“{excerpt(label.quote, 60)}” in {label.document}" if label.quote else label.document
+
+
+class Anchors:
+    """Finds where labels point in one version of the corpus."""
+
+    def __init__(self, corpus: Corpus, database: Database) -> None:
+        self._corpus, self._database = corpus, database
+        self._words = cache(self._read)
+        self._rows: dict[str, list[int]] = {}
+        columns = (corpus.table[name].to_pylist() for name in ("document", "location"))
+        for row, (name, location) in enumerate(zip(*columns, strict=True)):
+            self._rows.setdefault(name, []).append(row)
+            if location != name:
+                self._rows.setdefault(location, []).append(row)
+
+    def target(self, label: Label) -> Target:
+        """Return the chunks that hold a label's evidence, or the label if none does."""
+        # A file keeps its labels when it is ingested again from a folder higher up.
+        rows = self._rows.get(label.document) or [
+            row
+            for name, rows in self._rows.items()
+            if "." in label.document and name.endswith(f"/{label.document}")
+            for row in rows
+        ]
+        if not label.quote:
+            return frozenset(self._corpus.ids[rows].tolist()) or label
+        passages = self._corpus.passages(rows)
+        places = {id_: self._places(id_, label.quote) for id_ in {p.document_id for p in passages}}
+        return frozenset(p.id for p in passages if _holds(p, places[p.document_id])) or label
+
+    def _places(self, document_id: int, quote: str) -> list[tuple[int, int]]:
+        """Find a quote by its words, whatever their case, spacing or punctuation."""
+        found, wanted = self._words(document_id), [word.key for word in words(quote)]
+        starts = (at for at, word in enumerate(found) if [word.key] == wanted[:1])
+        runs = (found[at : at + len(wanted)] for at in starts)
+        return [(run[0].start, run[-1].end) for run in runs if [w.key for w in run] == wanted]
+
+    def _read(self, document_id: int) -> list[Word]:
+        with self._database.read() as cursor:
+            return [
+                w for _, _, text in documents.contents(cursor, [document_id]) for w in words(text)
+            ]
+
+
+def _holds(passage: Passage, places: list[tuple[int, int]]) -> bool:
+    """A chunk is the evidence if half of the quote is in it, or half of it in the quote."""
+    passage = passage.to_answer_from
+    return any(
+        min(end, passage.end) - max(start, passage.start) >= min(end - start, len(passage.text)) / 2
+        for start, end in places
+    )

@@ -1,0 +1,166 @@
+"""Question sets as files: a BEIR folder, JSONL or CSV. A malformed line is an error, by number."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, replace
+from pathlib import Path, PurePath
+from typing import Any
+
+from rag.core.errors import UnreadableFileError
+from rag.evaluate.questions import Label, Origin, Question, QuestionSet
+from rag.text.encoding import decode
+from rag.text.jsonl import read_lines
+
+_GRADE = re.compile(r"-?\d+([.,]0*)?")
+_YES_OR_NO = {"": True, "none": True, "true": True, "yes": True, "1": True}
+_YES_OR_NO |= {"false": False, "no": False, "0": False}
+_QUESTION_COLUMNS = ("question", "query", "text")
+_HEADER_WITHIN = 10  # lines
+
+
+class _BadLineError(Exception):
+    """What is wrong with the line being read."""
+
+
+def read_set(path: Path) -> QuestionSet:
+    """Read a BEIR folder, or a JSONL or CSV file."""
+    if not path.is_dir():
+        return QuestionSet(str(path), tuple(parse_questions(str(path), _bytes(path))))
+    questions, labels = read_set(path / "queries.jsonl"), _read_qrels(path / "qrels" / "test.tsv")
+    labelled = (
+        replace(q, labels=tuple(labels.get(q.id, {}).values())) for q in questions.questions
+    )
+    return QuestionSet(str(path), tuple(labelled))
+
+
+def parse_questions(name: str, content: bytes) -> list[Question]:
+    """Read a file's questions: as CSV if its name says so, else as JSONL."""
+    text = decode(content, name).text
+    is_table = PurePath(name).suffix.lower() in (".csv", ".tsv")
+    questions: dict[str, Question] = {}
+    for number, fields, problem in _rows(text, name) if is_table else read_lines(text):
+        try:
+            if problem:
+                raise _BadLineError(problem)
+            _add(questions, _question(fields), may_repeat=is_table)
+        except _BadLineError as error:
+            raise UnreadableFileError(f"{name}: line {number} {error}.") from None
+    if not questions:
+        raise UnreadableFileError(f"{name} holds no questions.")
+    return list(questions.values())
+
+
+def to_jsonl(questions: Iterable[Question]) -> str:
+    """Write questions as `parse_questions` reads them."""
+    rows = (
+        {"_id": q.id, "text": q.text, "answerable": q.answerable, "origin": q.origin}
+        | {"evidence": [asdict(label) for label in q.labels]}
+        for q in questions
+    )
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+def _add(questions: dict[str, Question], new: Question, *, may_repeat: bool) -> None:
+    """Rows of a table that repeat a question add to its evidence."""
+    known = questions.get(new.id)
+    if known and not (may_repeat and (known.text, known.answerable) == (new.text, new.answerable)):
+        raise _BadLineError(f"repeats the id {new.id}")
+    labels = dict.fromkeys([*(known.labels if known else ()), *new.labels])
+    questions[new.id] = replace(new, labels=tuple(labels))
+
+
+def _question(fields: Mapping[str, Any]) -> Question:
+    fields = (
+        {**fields["metadata"], **fields} if isinstance(fields.get("metadata"), dict) else fields
+    )
+    text = next((fields[name] for name in _QUESTION_COLUMNS if fields.get(name)), None)
+    if not isinstance(text, str) or not text.strip():
+        raise _BadLineError('needs a question, as "text" or "question"')
+    answerable = _YES_OR_NO.get(str(fields.get("answerable")).strip().lower())
+    if answerable is None:
+        raise _BadLineError('should have yes or no as "answerable"')
+    answerable &= fields.get("type") != "unanswerable"
+    evidence = fields.get("evidence") or (
+        [fields] if fields.get("document") or fields.get("quote") else []
+    )
+    labels = tuple(map(_label, evidence if isinstance(evidence, list) else [evidence]))
+    if not answerable and any(label.grade > 0 for label in labels):
+        raise _BadLineError("is marked unanswerable, but has evidence")
+    ids = (str(fields[key]).strip() for key in ("_id", "id") if fields.get(key) not in (None, ""))
+    origin: Origin = fields["origin"] if fields.get("origin") in ("person", "model") else "file"
+    return Question(next(ids, text.strip()), text.strip(), labels, answerable, origin)
+
+
+def _label(item: Any) -> Label:
+    item = item if isinstance(item, Mapping) else {"document": item}
+    document, quote, grade = (item.get(name) for name in ("document", "quote", "grade"))
+    if not isinstance(document, str | int) or not str(document).strip():
+        raise _BadLineError('has evidence with no "document"')
+    grade = "1" if grade in (None, "") else str(grade).strip()
+    if not _GRADE.fullmatch(grade):
+        raise _BadLineError(f"has {grade} as a grade, which should be a whole number")
+    return Label(str(document).strip(), str(quote or "").strip(), int(re.split("[.,]", grade)[0]))
+
+
+def _rows(text: str, name: str) -> Iterator[tuple[int, dict[str, Any], str]]:
+    """Yield a table's rows as JSONL's lines are. Its header shows its delimiter."""
+    lines = text.split("\n")
+    for skipped, line in enumerate(lines[:_HEADER_WITHIN]):
+        delimiter = max(",;\t", key=line.count)
+        header = [
+            cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter), [])
+        ]
+        if set(header) & set(_QUESTION_COLUMNS):
+            yield from _cells("\n".join(lines[skipped + 1 :]), delimiter, header, skipped + 2)
+            return
+    raise UnreadableFileError(
+        f"{name}: line 1 should be a header, such as question,document,quote."
+    )
+
+
+def _cells(
+    body: str, delimiter: str, header: list[str], first: int
+) -> Iterator[tuple[int, dict[str, Any], str]]:
+    reader, number = csv.reader(io.StringIO(body), delimiter=delimiter, strict=True), first
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            extra = "has more cells than the header; put quotation marks round a text with a comma"
+            if any(cells):
+                yield (
+                    number,
+                    dict(zip(header, cells, strict=False)),
+                    extra * any(cells[len(header) :]),
+                )
+            number = first + reader.line_num
+    except csv.Error:
+        yield number, {}, "has a quotation mark that is out of place or never closed"
+
+
+def _read_qrels(file: Path) -> dict[str, dict[str, Label]]:
+    labels: dict[str, dict[str, Label]] = {}
+    for number, line in enumerate(decode(_bytes(file), str(file)).text.split("\n"), start=1):
+        cells = [cell.strip(' "') for cell in line.strip().split("\t")]
+        if len(cells) == 3 and cells[1] and _GRADE.fullmatch(cells[2]):
+            label = _label({"document": cells[1], "grade": cells[2]})
+            labels.setdefault(cells[0], {})[label.document] = label
+        elif any(cells) and (labels or not _is_header(cells)):
+            raise UnreadableFileError(
+                f"{file}: line {number} should be a question id, a document id and a whole "
+                "number, with tabs between them."
+            )
+    return labels
+
+
+def _is_header(cells: list[str]) -> bool:
+    return len(cells) == 3 and not any(char.isdigit() for char in cells[2])
+
+
+def _bytes(file: Path) -> bytes:
+    try:
+        return file.read_bytes()
+    except OSError as error:
+        raise UnreadableFileError(f"Cannot read {file}: {error.strerror}.") from None

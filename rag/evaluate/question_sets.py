@@ -1,0 +1,157 @@
+"""The question sets saved in the file, and the one that ratings in Chat build up."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from rag.answer.result import Answer
+from rag.core.documents import Passage
+from rag.core.errors import NotFoundError, SettingsError
+from rag.core.paths import located
+from rag.core.validation import checked_name
+from rag.evaluate.judging import Anchors
+from rag.evaluate.question_files import read_set
+from rag.evaluate.questions import Label, Question, QuestionSet
+from rag.retrieve.view import View
+from rag.text.encoding import clean
+from rag.text.phrasing import some_of
+from store.database import Cursor, Database
+from store.shelves import QUESTION_SETS
+
+FROM_CHAT = "From chat"
+_QUESTIONS = TypeAdapter(tuple[Question, ...])
+
+
+@dataclass(frozen=True)
+class QuestionSets:
+    """Saved question sets, by name."""
+
+    _database: Database
+
+    def names(self) -> list[str]:
+        """List the saved sets."""
+        with self._database.read() as cursor:
+            return QUESTION_SETS.names(cursor)
+
+    def get(self, source: QuestionSet | str | Path) -> QuestionSet:
+        """Return the set saved under a name, or else read a BEIR folder, a JSONL or a CSV file."""
+        if isinstance(source, QuestionSet):
+            return source
+        if isinstance(source, str) and source in self.names():
+            with self._database.read() as cursor:
+                return QuestionSet(source, _load(cursor, source))
+        if not str(source) or not os.path.exists(located(source)):  # noqa: PTH110 - never raises
+            saved = f" Saved sets: {some_of(self.names())}." if self.names() else ""
+            raise NotFoundError(f"There is no file, folder or question set {source}.{saved}")
+        found = read_set(located(source))
+        return replace(found, name=clean(found.name))
+
+    def save(self, name: str, questions: Iterable[Question], *, replace: bool = False) -> str:
+        """Save a set and return its name. One of that name is replaced only on request."""
+        name = checked_name(name, "question set")
+        with self._database.write() as cursor:
+            if not replace and QUESTION_SETS.get(cursor, name) is not None:
+                raise SettingsError(f"There is a question set {name}. Choose another name.")
+            _store(cursor, name, questions)
+        return name
+
+    def add(self, name: str, questions: Iterable[Question]) -> None:
+        """Add questions to a set, or start it. One with a known id takes that one's place."""
+        self._change(
+            checked_name(name, "question set"),
+            lambda by_id: by_id.update({q.id: q for q in questions}),
+        )
+
+    def remove(self, name: str, ids: Iterable[str]) -> None:
+        """Take questions out of a saved set."""
+        self._require(name)
+        self._change(name, lambda by_id: [by_id.pop(each, None) for each in ids])
+
+    def delete(self, name: str) -> None:
+        """Delete a saved set. Its runs stay."""
+        self._require(name)
+        with self._database.write() as cursor:
+            QUESTION_SETS.remove(cursor, name)
+
+    def evidence(self, question: Question, view: View) -> set[int]:
+        """Return the ids of the passages that a question's labels point to."""
+        targets = map(Anchors(view.corpus, self._database).target, question.evidence)
+        return {id_ for target in targets if isinstance(target, frozenset) for id_ in target}
+
+    def from_chat(self, question: str) -> Question:
+        """Return what has been said of a question in Chat so far."""
+        with self._database.read() as cursor:
+            return _in_chat({each.id: each for each in _load(cursor, FROM_CHAT)}, question)
+
+    def rate(self, answer: Answer, thumb: bool | None) -> None:
+        """Record a thumb, or with None take it back.
+
+        Up makes what the answer cites its evidence, and a refusal's question unanswerable. Down
+        undoes that, and leaves the question waiting for passages to be marked.
+        """
+        cited = [] if answer.layer == "searched" else _cited(answer)
+
+        def rated(known: Question) -> Question:
+            others = [label for label in known.labels if label not in cited]
+            labels = (*others, *cited) if thumb else tuple(others)
+            answerable = bool(labels) or not (thumb and answer.layer == "refused")
+            return replace(known, labels=labels, answerable=answerable, thumb=thumb)
+
+        self._change_in_chat(answer.question, rated)
+
+    def mark(self, question: str, passage: Passage, *, relevant: bool = True) -> None:
+        """Mark a passage as evidence for a question of Chat, or take that back."""
+
+        def marked(known: Question) -> Question:
+            others = tuple(label for label in known.labels if not is_in(label, passage))
+            labels = (*others, Label(passage.document, passage.text)) if relevant else others
+            return replace(known, labels=labels, answerable=known.answerable or relevant)
+
+        self._change_in_chat(question, marked)
+
+    def _change_in_chat(self, question: str, change: Callable[[Question], Question]) -> None:
+        def apply(by_id: dict[str, Question]) -> None:
+            by_id[question] = changed = change(_in_chat(by_id, question))
+            if changed == _in_chat({}, question):
+                del by_id[question]
+
+        self._change(FROM_CHAT, apply)
+
+    def _change(self, name: str, change: Callable[[dict[str, Question]], object]) -> None:
+        with self._database.write() as cursor:
+            by_id = {question.id: question for question in _load(cursor, name)}
+            change(by_id)
+            _store(cursor, name, by_id.values())
+
+    def _require(self, name: str) -> None:
+        if name not in self.names():
+            raise NotFoundError(f"No question set is saved as {name}.")
+
+
+def is_in(label: Label, passage: Passage) -> bool:
+    """Tell whether a label quotes from a passage."""
+    return label.document == passage.document and bool(label.quote) and label.quote in passage.text
+
+
+def _cited(answer: Answer) -> list[Label]:
+    return [
+        Label(source.passage.document, source.passage.text[start:end])
+        for source in answer.sources
+        if source.cited
+        for start, end in source.quotes or [(0, len(source.passage.text))]
+    ]
+
+
+def _in_chat(by_id: dict[str, Question], question: str) -> Question:
+    return by_id.get(question) or Question(question, question, origin="person")
+
+
+def _load(cursor: Cursor, name: str) -> tuple[Question, ...]:
+    return _QUESTIONS.validate_json(QUESTION_SETS.get(cursor, name) or "[]")
+
+
+def _store(cursor: Cursor, name: str, questions: Iterable[Question]) -> None:
+    QUESTION_SETS.put(cursor, name, _QUESTIONS.dump_json(tuple(questions)).decode())

@@ -1,0 +1,45 @@
+"""A question set, ready to be put to one version of the corpus."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rag.core.documents import OnProgress, Progress
+from rag.core.errors import QueryError
+from rag.core.filters import Filters
+from rag.evaluate.judging import Judge, judges_of
+from rag.evaluate.questions import Question, QuestionSet
+from rag.retrieve.corpus import Corpus
+from rag.retrieve.retriever import Retriever
+from rag.retrieve.view import View
+from store.database import Database
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What an evaluation, a sweep and a tuning start from. An `on_progress` that raises cancels."""
+
+    questions: QuestionSet
+    filters: Filters
+    database: Database
+    retriever: Retriever
+    corpus: Corpus
+    on_progress: OnProgress
+    warnings: list[str] = field(default_factory=list)
+
+    def judges(self) -> list[Judge]:
+        """Return a judge for each labelled question."""
+        judges, warnings = judges_of(self.questions, self.corpus, self.database)
+        self.warnings.extend(warnings)
+        return judges
+
+    def views(self, questions: Sequence[Question], *, share: float = 1) -> Iterator[View | None]:
+        """Gather each question, over a share of the progress. None: it cannot be searched."""
+        for done, question in enumerate(questions):
+            message = f"Question {done + 1} of {len(questions)}"
+            self.on_progress(Progress(message, share * done / len(questions)))
+            try:
+                view = self.retriever.gather_afresh(question.text, self.filters, self.corpus)
+            except QueryError as error:
+                self.warnings.append(f"Question {question.id} finds nothing. {error}")
+                view = None
+            yield view

@@ -1,0 +1,192 @@
+"""Why is that missing? The stage that lost a passage, and the least change that brings it in."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from rag.core.documents import Passage
+from rag.core.errors import NotFoundError
+from rag.core.knobs import KNOBS, why_idle
+from rag.core.profile import Profile
+from rag.retrieve import fusion
+from rag.retrieve.ranking import Ranking, rank_rows
+from rag.retrieve.selecting import best_first
+from rag.retrieve.stages import Stages
+from rag.retrieve.view import View
+
+Stage = Literal[
+    "none",
+    "filter",
+    "floor",
+    "lanes",
+    "fusion",
+    "rerank",
+    "chains",
+    "duplicates",
+    "mmr",
+    "document",
+]
+
+_SWITCHES: dict[str, list[Any]] = {
+    "fusion": ["sum", "rrf"],
+    "per_document": [False, True],
+    "expand": [False, True],
+    "floor_ladder": [()],
+    "duplicates": [0.0],  # a lower threshold would drop passages that merely share a topic
+}
+_SCORING_STAGES: dict[Stage, str] = {
+    "fusion": "With the lanes added up",
+    "rerank": "It was in until reranking. After that",
+    "chains": "It was in until chains lifted other passages. After that",
+}
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A change of one setting, and the place among the results that it gives the passage."""
+
+    setting: str
+    now: Any
+    value: Any
+    place: int
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """Where a passage was lost; `stage` is "none" if it is among the results.
+
+    `margin` is how far it fell short, as a score or for the floor as a cosine. `remedies` has the
+    smallest change of each setting that works, smallest first, and is empty if none does.
+    """
+
+    passage: Passage
+    stage: Stage
+    margin: float | None
+    reason: str
+    remedies: tuple[Remedy, ...]
+
+
+class _Loss(NamedTuple):
+    stage: Stage
+    reason: str
+    margin: float | None = None
+
+
+def diagnose(view: View, profile: Profile, passage_id: int) -> Diagnosis:
+    """Find why a passage is not among the results. Each remedy is checked by ranking again."""
+    row = int(view.corpus.rows_of(np.array([passage_id]))[0])
+    if row < 0:
+        raise NotFoundError("That passage is no longer in the knowledge base.")
+    [passage], ranking = view.passages([row]), rank_rows(view, profile, Stages())
+    if passage in (results := ranking.results()):
+        return Diagnosis(passage, "none", None, f"It is result {results.index(passage) + 1}.", ())
+    if view.allowed is not None and not view.allowed[row]:
+        reason = "A filter or a quoted phrase rules it out, and no setting overrides those."
+        return Diagnosis(passage, "filter", None, reason, ())
+    stage, reason, margin = _loss(ranking, row)
+    remedies = sorted(_remedies(view, profile, passage), key=_size)
+    return Diagnosis(passage, stage, margin, reason, tuple(remedies))
+
+
+def _loss(ranking: Ranking, row: int) -> _Loss:
+    view, profile, order = ranking.view, ranking.profile, list(ranking.ordered())
+    if row in ranking.originals:
+        [original] = view.passages([ranking.originals[row]])
+        return _Loss("duplicates", f"It says the same as a better passage of {original.document}.")
+    if row not in ranking.scores:
+        return _outside_the_lanes(ranking, row)
+    if profile.per_document:
+        earlier = order[: order.index(row)]
+        if view.corpus.documents[row] in view.corpus.documents[earlier]:
+            return _Loss(
+                "document", "Only one passage of a document is listed, and it has a better."
+            )
+        return _shortfall(
+            "fusion", row, ranking.scores, _best_of_documents(ranking, order), profile
+        )
+    rows = np.array(order)
+    stages: dict[Stage, Any] = {
+        "fusion": fusion.shares(ranking.lanes, rows, profile).sum(axis=0),
+        "rerank": ranking.unlifted(rows),
+        "chains": [ranking.scores[each] for each in order],
+    }
+    loss = None
+    for stage, values in stages.items():
+        scores = dict(zip(order, map(float, values), strict=True))
+        is_in = row in (ranked := best_first(scores))[: profile.top_k]
+        loss = None if is_in else loss or _shortfall(stage, row, scores, ranked, profile)
+    return loss or _for_variety(ranking, row, order)
+
+
+def _best_of_documents(ranking: Ranking, order: list[int]) -> list[int]:
+    firsts = np.unique(ranking.view.corpus.documents[order], return_index=True)[1]
+    return [order[at] for at in sorted(firsts)]
+
+
+def _shortfall(
+    stage: Stage, row: int, scores: dict[int, float], ranked: list[int], profile: Profile
+) -> _Loss:
+    margin = scores[ranked[profile.top_k - 1]] - scores[row]
+    standing = f"it is number {ranked.index(row) + 1} with {scores[row]:.3f}"
+    reason = f"{_SCORING_STAGES[stage]}, {standing}: {margin:.3f} short of number {profile.top_k}."
+    return _Loss(stage, reason, margin)
+
+
+def _for_variety(ranking: Ranking, row: int, order: list[int]) -> _Loss:
+    profile, vectors = ranking.profile, ranking.view.corpus.vectors
+    *chosen, last = order[: profile.top_k]
+    likeness = {
+        r: float(np.vecdot(vectors[chosen], vectors[r]).max(initial=0)) for r in (row, last)
+    }
+    relevance = (ranking.scores[last] - ranking.scores[row]) / max(ranking.scores.values())
+    margin = profile.mmr * relevance + (1 - profile.mmr) * (likeness[row] - likeness[last])
+    reason = (
+        f"Its score is enough, but MMR held against it a likeness of {likeness[row]:.2f} to a "
+        f"better passage, which left it {margin:.3f} short of number {profile.top_k}."
+    )
+    return _Loss("mmr", reason, margin)
+
+
+def _outside_the_lanes(ranking: Ranking, row: int) -> _Loss:
+    view, profile, rows = ranking.view, ranking.profile, np.array([row])
+    if ranking.has("dense") and row in view.nearest(profile.lane_size):
+        cosine = float(view.cosines(rows)[0])
+        reason = f"Its cosine is {cosine:.3f}, under the floor of {profile.floor:g}"
+        return _Loss("floor", f"{reason}, and no other lane found it.", profile.floor - cosine)
+    everything = np.arange(view.corpus.size) if view.allowed is None else view.allowed.nonzero()[0]
+    places = []
+    for lane in ranking.lanes:
+        measure = lane.raw if lane.name == "dense" else lane.marks
+        own = measure(rows)[0]
+        place = f"number {(measure(everything) > own).sum() + 1:,}" if own > 0 else "nowhere"
+        places.append(f"{place} in the {lane.name} lane")
+    own_score = float(ranking.unlifted(rows)[0])
+    needed = sorted(ranking.scores.values(), reverse=True)[: profile.top_k]
+    reason = (
+        f"No lane put it among its best {profile.lane_size}, and no chain led to it. "
+        f"It is {', '.join(places)}."
+    )
+    return _Loss("lanes", reason, max(0.0, needed[-1] - own_score) if needed else None)
+
+
+def _remedies(view: View, profile: Profile, passage: Passage) -> Iterator[Remedy]:
+    scales = {name: knob.values for name, knob in KNOBS.items() if not why_idle(name, profile)}
+    del scales["gate"]
+    # Reading more passages with the cross-encoder takes too long to try on spec.
+    scales["rerank"] = [count for count in scales["rerank"] if count <= profile.rerank]
+    for setting, values in (scales | _SWITCHES).items():
+        now = getattr(profile, setting)
+        tries = (Remedy(setting, now, value, 0) for value in values if value != now)
+        for change in sorted(tries, key=_size):
+            changed = profile.replace(**{setting: change.value})
+            if passage in (results := rank_rows(view, changed, Stages()).results()):
+                yield Remedy(setting, now, change.value, results.index(passage) + 1)
+                break
+
+
+def _size(remedy: Remedy) -> float:
+    """Measure a change as a share of its knob's range. A switch is all of it."""
+    knob = KNOBS.get(remedy.setting)
+    return float(abs(remedy.value - remedy.now) / (knob.high - knob.low)) if knob else 1.0

@@ -1,0 +1,65 @@
+"""Named profiles: the built-in ones, and those saved in the file."""
+
+from dataclasses import dataclass
+
+from rag.core.errors import SettingsError
+from rag.core.profile import BUILT_IN, Profile
+from rag.core.validation import checked_name
+from rag.text.encoding import clean
+from store.database import Database
+from store.shelves import PROFILES
+
+UNSAVED = "unsaved"
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """A saved profile keeps all its values; a built-in one follows [search] in config.toml."""
+
+    _database: Database
+    _default: Profile
+
+    def names(self) -> list[str]:
+        """List the built-in profiles, then the saved ones."""
+        with self._database.read() as cursor:
+            return [*BUILT_IN, *PROFILES.names(cursor)]
+
+    def get(self, name: str) -> Profile:
+        """Return a profile by name."""
+        if name in BUILT_IN:
+            return self._default.replace(**BUILT_IN[name])
+        with self._database.read() as cursor:
+            saved = PROFILES.get(cursor, clean(name))
+        if saved is None:
+            raise SettingsError(
+                f"No profile is named {name}. There are: {', '.join(self.names())}."
+            )
+        return Profile.model_validate_json(saved)
+
+    def name_of(self, profile: Profile) -> str:
+        """Return the first name of a profile with these very values, or else "unsaved"."""
+        return next((name for name in self.names() if self.get(name) == profile), UNSAVED)
+
+    def free_name(self, name: str, *, replace: bool = False) -> str:
+        """Return a name as it would be saved, or say why it cannot be."""
+        name = checked_name(name, "profile")
+        if name.lower() in (*BUILT_IN, UNSAVED):
+            raise SettingsError(f"The name {name} is built in. Choose another.")
+        if not replace and name in self.names():
+            raise SettingsError(f"There is already a profile {name}. Choose another name.")
+        return name
+
+    def save(self, name: str, profile: Profile, *, replace: bool = False) -> str:
+        """Save a profile and return its name. One of that name is replaced only on request."""
+        with self._database.write() as cursor:
+            name = self.free_name(name, replace=replace)
+            PROFILES.put(cursor, name, profile.model_dump_json())
+        return name
+
+    def delete(self, name: str) -> None:
+        """Delete a saved profile. Answers and runs keep the values that they used."""
+        if name in BUILT_IN:
+            raise SettingsError(f"{name} is built in, and cannot be deleted.")
+        self.get(name)
+        with self._database.write() as cursor:
+            PROFILES.remove(cursor, name)

@@ -1,0 +1,39 @@
+"""Things saved under a name: profiles and question sets."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from store.database import Cursor, scalar
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """A table of names, each with its JSON."""
+
+    table: Literal["profiles", "question_sets"]
+
+    def names(self, cursor: Cursor) -> list[str]:
+        """List the names in order."""
+        rows = cursor.execute(
+            f"SELECT name FROM {self.table} ORDER BY lower(name), name"
+        ).fetchall()
+        return [name for (name,) in rows]
+
+    def get(self, cursor: Cursor, name: str) -> str | None:
+        """Return what is saved under a name, if anything is."""
+        found: str | None = scalar(
+            cursor, f"SELECT detail FROM {self.table} WHERE name = ?", [name]
+        )
+        return found
+
+    def put(self, cursor: Cursor, name: str, detail: str) -> None:
+        """Save under a name, in place of anything saved there."""
+        cursor.execute(f"INSERT OR REPLACE INTO {self.table} VALUES (?, ?)", [name, detail])
+
+    def remove(self, cursor: Cursor, name: str) -> None:
+        """Forget a name."""
+        cursor.execute(f"DELETE FROM {self.table} WHERE name = ?", [name])
+
+
+PROFILES = Shelf("profiles")
+QUESTION_SETS = Shelf("question_sets")

@@ -1,0 +1,39 @@
+"""What a user does on the pages."""
+
+from playwright.sync_api import expect
+
+
+def wait_until_idle(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.locator("[data-stale=true]")).to_have_count(0)
+
+
+def go(page, name):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=name).click()
+    expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
+
+
+def ask(page, question):
+    page.get_by_placeholder("Ask your documents").fill(question)
+    page.keyboard.press("Enter")
+
+
+def click(page, text):
+    wait_until_idle(page)
+    page.get_by_text(text, exact=True).last.click()
+
+
+def choose(page, label, option):
+    wait_until_idle(page)
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option).first.click()
+
+
+def slide(page, label, *keys):
+    for key in keys:
+        wait_until_idle(page)
+        page.get_by_role("slider", name=label).press(key)
+
+
+def see(page, text):
+    expect(page.get_by_text(text).first).to_be_visible()
