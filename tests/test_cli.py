@@ -115,7 +115,9 @@ def test_a_name_means_the_file_in_the_working_folder_first(run, tmp_path, monkey
 
 
 def test_a_file_of_questions_gets_a_line_each(run, tmp_path):
-    queries = write(tmp_path, "q.jsonl", '{"_id": "blank", "text": "?"}\n' + QUESTIONS)
+    queries = write(
+        tmp_path, "q.jsonl", '{"_id": "blank", "text": "", "evidence": [[1]]}\n' + QUESTIONS
+    )
     result = run("ask", "--queries", queries, "--json", "--mode", "quote", code=1)
     assert [json.loads(line)["_id"] for line in result.stdout.splitlines()] == ["a", "b"]
     assert "Question blank" in result.stderr

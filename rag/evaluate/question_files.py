@@ -29,14 +29,18 @@ def read_set(path: Path) -> QuestionSet:
     """Read a BEIR folder, or a JSONL or CSV file."""
     if not path.is_dir():
         return QuestionSet(str(path), tuple(parse_questions(str(path), _bytes(path))))
-    questions, labels = read_set(path / "queries.jsonl"), _read_qrels(path / "qrels" / "test.tsv")
-    labelled = (
-        replace(q, labels=tuple(labels.get(q.id, {}).values())) for q in questions.questions
-    )
+    questions = read_queries(path / "queries.jsonl")
+    labels = _read_qrels(path / "qrels" / "test.tsv")
+    labelled = (replace(q, labels=tuple(labels.get(q.id, {}).values())) for q in questions)
     return QuestionSet(str(path), tuple(labelled))
 
 
-def parse_questions(name: str, content: bytes) -> list[Question]:
+def read_queries(file: Path) -> list[Question]:
+    """Read just the questions of a file, whatever else its lines hold."""
+    return parse_questions(str(file), _bytes(file), with_labels=False)
+
+
+def parse_questions(name: str, content: bytes, *, with_labels: bool = True) -> list[Question]:
     """Read a file's questions: as CSV if its name says so, else as JSONL."""
     text = decode(content, name).text
     is_table = PurePath(name).suffix.lower() in (".csv", ".tsv")
@@ -45,7 +49,7 @@ def parse_questions(name: str, content: bytes) -> list[Question]:
         try:
             if problem:
                 raise _BadLineError(problem)
-            _add(questions, _question(fields), may_repeat=is_table)
+            _add(questions, _question(fields, with_labels), may_repeat=is_table)
         except _BadLineError as error:
             raise UnreadableFileError(f"{name}: line {number} {error}.") from None
     if not questions:
@@ -72,12 +76,13 @@ def _add(questions: dict[str, Question], new: Question, *, may_repeat: bool) -> 
     questions[new.id] = replace(new, labels=tuple(labels))
 
 
-def _question(fields: Mapping[str, Any]) -> Question:
+def _question(fields: Mapping[str, Any], with_labels: bool) -> Question:
     fields = (
         {**fields["metadata"], **fields} if isinstance(fields.get("metadata"), dict) else fields
     )
-    text = next((fields[name] for name in _QUESTION_COLUMNS if fields.get(name)), None)
-    if not isinstance(text, str) or not text.strip():
+    text = next((fields[name] for name in _QUESTION_COLUMNS if name in fields), None)
+    # Among bare queries a blank one is reported when it is searched, and costs only itself.
+    if not isinstance(text, str) or (with_labels and not text.strip()):
         raise _BadLineError('needs a question, as "text" or "question"')
     answerable = _YES_OR_NO.get(str(fields.get("answerable")).strip().lower())
     if answerable is None:
@@ -86,7 +91,8 @@ def _question(fields: Mapping[str, Any]) -> Question:
     evidence = fields.get("evidence") or (
         [fields] if fields.get("document") or fields.get("quote") else []
     )
-    labels = tuple(map(_label, evidence if isinstance(evidence, list) else [evidence]))
+    items = evidence if isinstance(evidence, list) else [evidence]
+    labels = tuple(map(_label, items)) if with_labels else ()
     if not answerable and any(label.grade > 0 for label in labels):
         raise _BadLineError("is marked unanswerable, but has evidence")
     ids = (str(fields[key]).strip() for key in ("_id", "id") if fields.get(key) not in (None, ""))

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from rag.core.documents import Progress
 from rag.core.errors import QueryError, ThroughlineError
-from rag.evaluate.question_files import read_set
+from rag.evaluate.question_files import read_queries
 from rag.evaluate.questions import Question
 from rag.serve import messages as m
 from rag.serve.service import Service
@@ -26,12 +26,12 @@ def answer_all(service: Service, queries: Path, options: dict[str, Any]) -> bool
         say(json.dumps({"_id": each.id, **reply.model_dump(mode="json")}))
         return list(reply.warnings)
 
-    return _for_each(read_set(queries).questions, answer_one)
+    return _for_each(read_queries(queries), answer_one)
 
 
 def write_run(service: Service, queries: Path, run: Path, options: dict[str, Any]) -> bool:
     """Write each question's best documents as a TREC run. Return whether none failed."""
-    questions = read_set(queries).questions
+    questions = read_queries(queries)
     options = options | {"top_k": options["top_k"] or _RUN_DEPTH}
     lines: list[str] = []
 

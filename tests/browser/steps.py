@@ -20,7 +20,7 @@ def ask(page, question):
 
 def click(page, text):
     wait_until_idle(page)
-    page.get_by_text(text, exact=True).last.click()
+    page.get_by_text(text, exact=True).filter(visible=True).last.click()
 
 
 def choose(page, label, option):
@@ -36,4 +36,4 @@ def slide(page, label, *keys):
 
 
 def see(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
+    expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
