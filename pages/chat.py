@@ -6,12 +6,14 @@ from pages.shell.answers import show_answer, show_text
 from pages.shell.filters import choose_filters
 from pages.shell.inspector import Inspector
 from pages.shell.progress import until_done
-from pages.shell.sliders import profile_sliders
-from pages.shell.text import plain
+from pages.shell.sliders import apply_profile, profile_sliders
+from pages.shell.text import distinct, plain, small
 from pages.shell.welcome import DEMO_COLLECTION, welcome_if_empty
 from rag.answer.result import Answer
 from rag.core.filters import Filters
 from rag.core.profile import Profile
+from rag.evaluate.question_sets import FROM_CHAT
+from rag.evaluate.ratings import rating_of
 from rag.serve.hosting import HOST
 from rag.text.phrasing import excerpt
 
@@ -26,7 +28,8 @@ state = st.session_state
 
 
 def _choose_conversation() -> None:
-    titles = {each.id: excerpt(each.title, 60) for each in workbench.conversations()}
+    oldest_first = reversed(workbench.conversations())
+    titles = dict(reversed(distinct({c.id: excerpt(c.title, 60) for c in oldest_first}).items()))
     options = [None, *titles]
     current = state.get("conversation")
     state.chosen = state.conversation = current if current in options else None
@@ -54,25 +57,56 @@ def _show_turn(answer: Answer, key: str, profile: Profile, filters: Filters) -> 
             st.toggle("Why these passages", key=f"inspect{key}", on_change=_inspect, args=[key])
             if answer.layer != "searched":
                 _thumbs(answer, f"thumb{key}")
+        _show_labels(answer, key)
         if state.get("inspected") == key:
-            inspector = Inspector(workbench, answer, key, profile, filters)
-            with st.container(border=True):
-                inspector.show()
-            if inspector.has_changed:
-                st.button("Ask again with these settings", on_click=_queue, args=[answer.question])
+            _show_inspector(answer, key, profile, filters)
 
 
 def _inspect(key: str) -> None:
-    state.inspected = key if state[f"inspect{key}"] else None
+    state.update(inspected=key if state[f"inspect{key}"] else None, is_live=False)
+
+
+def _show_inspector(answer: Answer, key: str, profile: Profile, filters: Filters) -> None:
+    """Show the turn as it was, until a slider moves or the user asks to see it under them."""
+    own = (answer.trace.profile, answer.trace.filters)
+    is_live = state.get("is_live", False)
+    with st.container(border=True):
+        Inspector(workbench, answer, key, *((profile, filters) if is_live else own)).show()
+    if (profile, filters) != own:
+        with st.container(horizontal=True):
+            label = "Show it as it was" if is_live else "Rank it under the sidebar's settings"
+            st.button(label, on_click=state.update, kwargs={"is_live": not is_live})
+            st.button(
+                "Ask again with the sidebar's settings", on_click=_queue, args=[answer.question]
+            )
+            if profile != own[0]:
+                st.button("Move the sliders to this turn's", on_click=apply_profile, args=[own[0]])
 
 
 def _thumbs(answer: Answer, key: str) -> None:
     def rate() -> None:
         workbench.question_sets.rate(answer, None if state[key] is None else bool(state[key]))
 
-    thumb = workbench.question_sets.from_chat(answer.question).thumb
-    state[key] = None if thumb is None else int(thumb)
+    rating = rating_of(workbench.question_sets.from_chat(answer.question), answer)
+    state[key] = int(rating.thumb) if rating else None
     st.feedback("thumbs", key=key, on_change=rate)
+
+
+def _show_labels(answer: Answer, key: str) -> None:
+    """Show what a thumb has labelled, so that a wrong label is seen and can be taken off."""
+    sets = workbench.question_sets
+    if not (rating := rating_of(sets.from_chat(answer.question), answer)):
+        return
+    otherwise = "as unanswerable." if rating.is_right_refusal else "for you to mark its evidence."
+    how = "with this evidence:" if rating.labels else otherwise
+    small(f"Kept in the question set {FROM_CHAT}, {how}")
+    for number, label in enumerate(rating.labels):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            small(f"{label.document}: “{excerpt(label.quote, 120)}”")
+            arguments = [answer.question, [label]]
+            st.button(
+                "Not evidence", f"unlabel{key}-{number}", on_click=sets.unlabel, args=arguments
+            )
 
 
 def _answer(question: str, number: int, profile: Profile, filters: Filters) -> None:
@@ -120,6 +154,7 @@ def _page() -> None:
     # Moving a slider opens the latest turn, unless another is open, so that its effect is seen.
     if state.get("shown_under", (profile, filters)) != (profile, filters) and keys:
         state.inspected = state.inspected if state.get("inspected") in keys else keys[-1]
+        state.is_live = True
     state.shown_under = (profile, filters)
     for answer, key in zip(answers, keys, strict=True):
         _show_turn(answer, key, profile, filters)

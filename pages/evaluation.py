@@ -7,9 +7,12 @@ import streamlit as st
 from pages.shell.evaluation import comparing, measuring, questions, refusals, tuning
 from pages.shell.progress import say_if_cancelled
 from pages.shell.sliders import profile_sliders
-from pages.shell.text import small
+from pages.shell.text import note, small
 from pages.shell.welcome import DEMO_COLLECTION, welcome_if_empty
+from rag.core.errors import NotFoundError, UnreadableFileError
+from rag.core.knobs import KNOBS
 from rag.core.paths import DEMO_FOLDER
+from rag.core.profile import Profile
 from rag.evaluate.questions import QuestionSet
 from rag.serve.hosting import HOST
 from rag.text.phrasing import counted
@@ -21,19 +24,24 @@ _PANES = {
     "Tune": tuning.show,
     "Questions": questions.show,
 }
-_IDLE = {
-    "top_k": "No effect here. Choose k on the page.",
-    "gate": "No effect on these figures. Set it under Refusals.",
-}
 
 workbench = HOST.workbench()
 state = st.session_state
 
 
+def _idle(profile: Profile) -> dict[str, str]:
+    idle = {"gate": "No effect on these figures. Set it under Refusals."}
+    # Top-k also sizes MMR's pool, and lanes that are smaller than it.
+    if profile.mmr == 1 and profile.lane_size >= KNOBS["top_k"].high:
+        idle["top_k"] = "No effect here. Choose k on the page."
+    return idle
+
+
 def _choose_set() -> QuestionSet | None:
     saved = workbench.question_sets.names()
     has_demo = DEMO_COLLECTION in workbench.stats().collections
-    names = list(dict.fromkeys([questions.DEMO] * has_demo + saved))
+    with_runs = [run.question_set for run in workbench.runs.listing()]
+    names = list(dict.fromkeys([questions.DEMO] * has_demo + saved + with_runs))
     if not names:
         return None
     state.chosen_set = state.question_set if state.get("question_set") in names else names[0]
@@ -43,8 +51,12 @@ def _choose_set() -> QuestionSet | None:
         key="chosen_set",
         on_change=lambda: state.update(question_set=state.chosen_set),
     )
-    if name in saved:
-        return workbench.question_sets.get(name)
+    if name in saved or name != questions.DEMO:
+        try:
+            return workbench.question_sets.get(name)
+        except (NotFoundError, UnreadableFileError) as error:
+            note(f"Only this set's runs can be shown. {error}", "warning")
+            return QuestionSet(name, ())
     demo = workbench.question_sets.get(DEMO_FOLDER / "queries.jsonl").questions
     return QuestionSet(name, tuple(replace(each, origin="model") for each in demo))
 
@@ -65,7 +77,7 @@ def _page() -> None:
     st.title("Evaluation", anchor=False)
     if welcome_if_empty(workbench):
         return
-    profile = profile_sliders(workbench, _IDLE)
+    profile = profile_sliders(workbench, _idle(state.get("profile") or workbench.profile()))
     chosen = _choose_set()
     if chosen is None:
         st.write(

@@ -64,12 +64,12 @@ class Workbench:
         self.settings = settings = settings.replace(store={"path": db}) if db else settings
         self._database = Database(settings.store.path)
         self.profiles = Profiles(self._database, settings.search)
-        self.question_sets = QuestionSets(self._database)
         self.runs = Runs(self._database)
         self._changing = threading.Lock()
         self._embedder = Lazy(lambda: load_embedder(settings.embedding))
         cross_encoder = CrossEncoder(settings.cross_encoder)
         self._retriever = Retriever(self._database, self._embedder, cross_encoder, settings.vectors)
+        self.question_sets = QuestionSets(self._database, self._retriever.corpus)
         self._answerer = Answerer(cross_encoder, Llm(settings.llm))
         try:
             embedding.check_model(self._database, settings.embedding)

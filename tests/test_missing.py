@@ -4,6 +4,7 @@ import pytest
 
 from rag import NotFoundError, Profile
 from rag.core.knobs import KNOBS, why_idle
+from rag.core.paths import DEMO_FOLDER
 from rag.models.embedder import Embedder
 from rag.retrieve.movement import movements
 
@@ -20,7 +21,7 @@ def test_a_remedy_works_and_no_smaller_change_of_that_setting_does(demo):
     with patch.object(Embedder, "embed_query", side_effect=AssertionError):
         diagnosis = demo.why_missing(view, seventh.passage)
     assert diagnosis.stage in ("fusion", "chains")
-    assert diagnosis.margin > 0
+    assert diagnosis.margin == pytest.approx(fifth.score - seventh.score)
     assert ("top_k", 7) in {(each.setting, each.value) for each in diagnosis.remedies}
     for remedy in diagnosis.remedies:
         changed = results(demo, view, profile.replace(**{remedy.setting: remedy.value}))
@@ -63,6 +64,20 @@ def test_the_stage_that_pushed_a_passage_out_is_named(demo, stage, change):
     assert (diagnosis.stage, bool(diagnosis.remedies)) == (stage, True)
     assert len(left) == sum(each.kind == "entered" for each in moved)
     assert diagnosis.margin is None or diagnosis.margin > 0
+
+
+def test_no_margin_is_negative_and_a_passage_keeps_its_identity(demo_copy, workbench):
+    view, profile = workbench.gather(TWO_HOPS), Profile(per_document=True, mmr=0.3)
+    trace = workbench.rank(view, profile)
+    margins = [
+        workbench.why_missing(view, c.passage, profile).margin for c in trace.candidates[:14]
+    ]
+    assert min(margin for margin in margins if margin is not None) >= 0
+    for chunking in ("fixed", "structural"):
+        file = DEMO_FOLDER / "documents/projects/kestrel.md"
+        workbench.ingest(file, collection="demo", chunking=chunking)
+    moved = movements(trace, workbench.search(TWO_HOPS, profile=profile))
+    assert {each.kind for each in moved} == {"stayed"}
 
 
 def test_the_floor_says_by_how_much(demo):

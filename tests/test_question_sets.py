@@ -3,6 +3,7 @@ import pytest
 from rag import Label, ModelUnavailableError, Profile, Question, SettingsError, UnreadableFileError
 from rag.evaluate.question_files import parse_questions, to_jsonl
 from rag.evaluate.question_sets import FROM_CHAT
+from rag.evaluate.ratings import rating_of
 
 CSV = """Question,Document,Quote,Answerable
 "Who, then?",a.md,Zoë did.,
@@ -37,12 +38,13 @@ def test_an_export_reads_back():
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
+        ("q.csv", "question,doc\nWho?,a", "line 1 has no column named document"),
         ("q.csv", "a,b\n1,2", "line 1 should be a header"),
         ("q.csv", 'question,document\n"Two\nlines?",a\n,b', "line 4 needs a question"),
         ("q.csv", "question,document\nWho, then?,a", "line 2 has more cells"),
         ("q.csv", 'question,document\nA?,a\n"Who?,a\nB?,b', "line 3 has a quotation mark"),
         ("q.csv", "question,document,grade\nWho?,a,high", "line 2 has high as a grade"),
-        ("q.csv", "question,quote\nWho?,words", 'line 2 has evidence with no "document"'),
+        ("q.csv", "question,document,quote\nWho?,,words", 'line 2 has evidence with no "document"'),
         ("q.jsonl", '{"text": "a", "answerable": false, "evidence": ["a"]}', "line 1 is marked"),
         (
             "q.jsonl",
@@ -63,6 +65,11 @@ def test_a_set_is_saved_changed_and_deleted(workbench):
         sets.save("mine", [])
     sets.add("mine", QUESTIONS)
     assert list(sets.get("mine").questions) == QUESTIONS
+    sets.add(
+        "mine",
+        [Question("Why?", "Why?", (Label("c.md"),)), Question("Why?", "Why?", (Label("d.md"),))],
+    )
+    assert sets.get("mine").questions[1].evidence == [Label("c.md"), Label("d.md")]
     sets.remove("mine", ["Why?"])
     assert list(sets.get("mine").questions) == QUESTIONS[:1]
     sets.delete("mine")
@@ -86,6 +93,19 @@ def test_thumbs_and_marks_become_labels(demo_copy, workbench):
     sets.rate(answer, None)
     sets.rate(workbench.ask("What is the capital of Peru?", profile=Profile(gate=0.5)), True)
     assert [question.answerable for question in sets.get(FROM_CHAT).questions] == [False]
+
+
+def test_a_thumb_belongs_to_one_answer(demo_copy, workbench):
+    sets = workbench.question_sets
+    first, second = (workbench.ask(LEADER, mode="quote") for _ in range(2))
+    sets.rate(first, True)
+    labels = sets.from_chat(LEADER).labels
+    assert rating_of(sets.from_chat(LEADER), second) is None
+    sets.rate(second, False)
+    assert sets.from_chat(LEADER).labels == labels
+    sets.unlabel(LEADER, labels)
+    sets.rate(workbench.ask(LEADER, profile=Profile(gate=0.9), document="travel-policy.md"), True)
+    assert (sets.from_chat(LEADER).labels, sets.from_chat(LEADER).answerable) == ((), True)
 
 
 def test_drafts_are_model_labelled_and_quote_their_passage(demo_copy, open_workbench, fake_ollama):

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.shell.text import note
+from pages.shell.text import distinct, note
 from rag.core.filters import Filters
 from rag.workbench import Workbench
 
@@ -17,7 +17,9 @@ def choose_filters(workbench: Workbench) -> Filters:
         paths = {
             f.location: f.path for f in files if not collections or f.collection in collections
         }
-        locations = st.multiselect("Files", paths, format_func=paths.__getitem__, placeholder="All")
+        locations = st.multiselect(
+            "Files", paths, format_func=distinct(paths).__getitem__, placeholder="All"
+        )
     with st.sidebar.container():
         if collections or locations:
             note("Only part of the knowledge base is searched.")

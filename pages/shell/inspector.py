@@ -1,5 +1,6 @@
 """Looking into one turn: its scores, what is missing, the floor, the prompt and the times."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,13 +9,13 @@ import streamlit as st
 from pages.shell import charts
 from pages.shell.missing import pick_passage, show_diagnosis
 from pages.shell.scores import show_scores
-from pages.shell.text import note, passage_label, plain, small
+from pages.shell.text import choose_passage, note, plain, small
 from rag.answer.result import Answer
 from rag.core.documents import Passage
 from rag.core.filters import Filters
 from rag.core.knobs import label_of
 from rag.core.profile import Profile
-from rag.evaluate.question_sets import FROM_CHAT, is_in
+from rag.evaluate.question_sets import FROM_CHAT
 from rag.retrieve.movement import movements
 from rag.retrieve.trace import Trace
 from rag.retrieve.view import View
@@ -62,6 +63,11 @@ class Inspector:
             self.workbench.rank(self._view, self.profile) if self.has_changed else self.answer.trace
         )
 
+    @cached_property
+    def _marked(self) -> Collection[int]:
+        sets = self.workbench.question_sets
+        return sets.evidence(sets.from_chat(self.answer.question).labels)
+
     def show(self) -> None:
         """Draw the pane that is chosen."""
         panes = {
@@ -88,10 +94,8 @@ class Inspector:
         moved = {each.passage.id: each for each in movements(baseline, trace)}
         if pinned or self.has_changed:
             note(_since(baseline, trace, "the pinned baseline" if pinned else "this answer"))
-        labels = self.workbench.question_sets.from_chat(self.answer.question).labels
-        marked = [c.passage for c in trace.candidates if any(is_in(x, c.passage) for x in labels)]
         prompted = () if self.has_changed else self.answer.prompted
-        tags = {passage.id: "relevant" for passage in marked}
+        tags = dict.fromkeys(self._marked, "relevant")
         show_scores(trace, self.key, prompted=prompted, moved=moved, tags=tags)
         with st.container(horizontal=True):
             pin = {f"baseline{self.key}": None if pinned else trace}
@@ -102,15 +106,9 @@ class Inspector:
                 args=[pin],
             )
             with st.popover("Mark a passage as relevant"):
-                by_id = {each.passage.id: each.passage for each in trace.candidates}
-                chosen = st.selectbox(
-                    "Candidate",
-                    by_id,
-                    format_func=lambda id_: passage_label(by_id[id_]),
-                    key=f"candidate{self.key}",
-                )
-                if chosen is not None:
-                    self._offer_mark(by_id[chosen])
+                passages = (each.passage for each in trace.candidates)
+                if chosen := choose_passage("Candidate", passages, f"candidate{self.key}"):
+                    self._offer_mark(chosen)
 
     def _missing(self) -> None:
         trace = self.workbench.rank(self._view, self.profile)
@@ -122,7 +120,7 @@ class Inspector:
 
     def _offer_mark(self, passage: Passage) -> None:
         sets, question = self.workbench.question_sets, self.answer.question
-        is_marked = any(is_in(label, passage) for label in sets.from_chat(question).labels)
+        is_marked = passage.id in self._marked
         st.button(
             "Marked as relevant: undo" if is_marked else "Mark as relevant",
             f"mark{self.key}",
@@ -176,6 +174,7 @@ def _since(baseline: Trace, trace: Trace, name: str) -> str:
     changes = trace.profile.changes_from(baseline.profile).items()
     settings = [f"{label_of(setting)} {old} → {new}" for setting, (old, new) in changes]
     settings += ["the filters"] * (trace.filters != baseline.filters)
+    settings += ["the documents"] * (trace.corpus_version != baseline.corpus_version)
     if not settings:
         return f"This is {name}. Move a slider to see what changes."
     moves = movements(baseline, trace)

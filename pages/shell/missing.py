@@ -5,7 +5,7 @@ from typing import Any
 import streamlit as st
 
 from pages.shell.sliders import apply_profile
-from pages.shell.text import note, passage_label, plain, small
+from pages.shell.text import choose_passage, note, plain, small
 from rag.core.documents import Passage
 from rag.core.knobs import label_of
 from rag.core.profile import Profile
@@ -38,14 +38,8 @@ def pick_passage(workbench: Workbench, first: list[Passage], key: str) -> Passag
     if not found:
         small("No passage has all those words." if text.strip() else "Type some of its words.")
         return None
-    by_id = {passage.id: passage for passage in found}
-    chosen = st.selectbox(
-        "Passage" if text.strip() else "Or pick a near miss",
-        by_id,
-        format_func=lambda id_: passage_label(by_id[id_]),
-        key=f"passage{key}{text}",
-    )
-    return by_id[chosen]
+    label = "Passage" if text.strip() else "Or pick a near miss"
+    return choose_passage(label, found, f"passage{key}{text}")
 
 
 def show_diagnosis(workbench: Workbench, view: View, profile: Profile, passage: Passage) -> None:

@@ -4,15 +4,17 @@ Streamlit's labels, alerts and Markdown fetch the images that a text names and r
 Whatever comes from a document, a user or a model is shown through these functions instead.
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from html import escape
-from typing import Literal
+from typing import Literal, TypeVar
 
 import streamlit as st
 
 from rag.core.documents import Passage
 from rag.text.phrasing import excerpt
 
+Key = TypeVar("Key")
 Tone = Literal["info", "success", "warning"]
 
 
@@ -36,8 +38,25 @@ def problem(text: str) -> None:
     st.html(f'<div class="tl-text tl-note tl-error" role="alert">{escape(text)}</div>')
 
 
-def passage_label(passage: Passage) -> str:
-    """Name a passage in a list of options, which Streamlit shows as text."""
+def distinct(labels: Mapping[Key, str]) -> dict[Key, str]:
+    """Number the labels that repeat, since Streamlit tells a list's options apart by label."""
+    seen: Counter[str] = Counter()
+    numbered = {}
+    for key, label in labels.items():
+        seen[label] += 1
+        numbered[key] = f"{label} ({seen[label]})" if seen[label] > 1 else label
+    return numbered
+
+
+def choose_passage(label: str, passages: Iterable[Passage], key: str) -> Passage | None:
+    """Let the user choose a passage, if there are any."""
+    by_id = {passage.id: passage for passage in passages}
+    names = distinct({id_: _label(passage) for id_, passage in by_id.items()})
+    chosen = st.selectbox(label, list(by_id), format_func=names.__getitem__, key=key)
+    return None if chosen is None else by_id[chosen]
+
+
+def _label(passage: Passage) -> str:
     return f"{excerpt(passage.context or passage.document, 60)}: {excerpt(passage.text, 60)}"
 
 

@@ -1,6 +1,7 @@
 """An answer, with all that is needed to check it."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 from rag.core.documents import Passage
@@ -42,6 +43,7 @@ class Answer:
     prompt: tuple[dict[str, str], ...] = ()
     prompted: tuple[int, ...] = ()
     timings_ms: dict[str, float] = field(default_factory=dict)
+    asked_at: datetime = field(default_factory=datetime.now)
 
     @classmethod
     def of_search(cls, trace: Trace) -> "Answer":

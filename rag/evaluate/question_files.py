@@ -13,11 +13,13 @@ from rag.core.errors import UnreadableFileError
 from rag.evaluate.questions import Label, Origin, Question, QuestionSet
 from rag.text.encoding import decode
 from rag.text.jsonl import read_lines
+from rag.text.phrasing import some_of
 
 _GRADE = re.compile(r"-?\d+([.,]0*)?")
 _YES_OR_NO = {"": True, "none": True, "true": True, "yes": True, "1": True}
 _YES_OR_NO |= {"false": False, "no": False, "0": False}
 _QUESTION_COLUMNS = ("question", "query", "text")
+_LONGEST_HEADER = 10_000  # characters
 _HEADER_WITHIN = 10  # lines
 
 
@@ -32,7 +34,11 @@ def read_set(path: Path) -> QuestionSet:
     questions = read_queries(path / "queries.jsonl")
     labels = _read_qrels(path / "qrels" / "test.tsv")
     labelled = (replace(q, labels=tuple(labels.get(q.id, {}).values())) for q in questions)
-    return QuestionSet(str(path), tuple(labelled))
+    strays = sorted(labels.keys() - {question.id for question in questions})
+    warning = (
+        f"qrels/test.tsv labels questions that queries.jsonl lacks: {some_of(strays, most=5)}."
+    )
+    return QuestionSet(str(path), tuple(labelled), (warning,) if strays else ())
 
 
 def read_queries(file: Path) -> list[Question]:
@@ -45,7 +51,7 @@ def parse_questions(name: str, content: bytes, *, with_labels: bool = True) -> l
     text = decode(content, name).text
     is_table = PurePath(name).suffix.lower() in (".csv", ".tsv")
     questions: dict[str, Question] = {}
-    for number, fields, problem in _rows(text, name) if is_table else read_lines(text):
+    for number, fields, problem in _rows(text, name, with_labels) if is_table else read_lines(text):
         try:
             if problem:
                 raise _BadLineError(problem)
@@ -111,15 +117,20 @@ def _label(item: Any) -> Label:
     return Label(str(document).strip(), str(quote or "").strip(), int(re.split("[.,]", grade)[0]))
 
 
-def _rows(text: str, name: str) -> Iterator[tuple[int, dict[str, Any], str]]:
+def _rows(text: str, name: str, with_labels: bool) -> Iterator[tuple[int, dict[str, Any], str]]:
     """Yield a table's rows as JSONL's lines are. Its header shows its delimiter."""
     lines = text.split("\n")
     for skipped, line in enumerate(lines[:_HEADER_WITHIN]):
         delimiter = max(",;\t", key=line.count)
         header = [
-            cell.strip().lower() for cell in next(csv.reader([line], delimiter=delimiter), [])
+            cell.strip().lower()
+            for cell in next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter), [])
         ]
         if set(header) & set(_QUESTION_COLUMNS):
+            if with_labels and not set(header) & {"document", "answerable"}:
+                raise UnreadableFileError(
+                    f"{name}: line {skipped + 1} has no column named document."
+                )
             yield from _cells("\n".join(lines[skipped + 1 :]), delimiter, header, skipped + 2)
             return
     raise UnreadableFileError(

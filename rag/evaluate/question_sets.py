@@ -1,7 +1,7 @@
 """The question sets saved in the file, and the one that ratings in Chat build up."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from rag.core.documents import Passage
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.paths import located
 from rag.core.validation import checked_name
+from rag.evaluate import ratings
 from rag.evaluate.judging import Anchors
 from rag.evaluate.question_files import read_set
 from rag.evaluate.questions import Label, Question, QuestionSet
-from rag.retrieve.view import View
+from rag.retrieve.corpus import Corpus
 from rag.text.encoding import clean
 from rag.text.phrasing import some_of
 from store.database import Cursor, Database
@@ -30,6 +31,7 @@ class QuestionSets:
     """Saved question sets, by name."""
 
     _database: Database
+    _corpus: Callable[[], Corpus]
 
     def names(self) -> list[str]:
         """List the saved sets."""
@@ -59,11 +61,17 @@ class QuestionSets:
         return name
 
     def add(self, name: str, questions: Iterable[Question]) -> None:
-        """Add questions to a set, or start it. One with a known id takes that one's place."""
-        self._change(
-            checked_name(name, "question set"),
-            lambda by_id: by_id.update({q.id: q for q in questions}),
-        )
+        """Add questions to a set, or start it. One with a known id adds its labels to that one."""
+
+        def merge(by_id: dict[str, Question]) -> None:
+            for new in questions:
+                known = by_id.get(new.id, new)
+                if known.evidence and not new.answerable:
+                    raise SettingsError(f"“{new.text}” has evidence in this set. Remove it first.")
+                labels = tuple(dict.fromkeys([*known.labels, *new.labels]))
+                by_id[new.id] = replace(known, labels=labels, answerable=new.answerable)
+
+        self._change(checked_name(name, "question set"), merge)
 
     def remove(self, name: str, ids: Iterable[str]) -> None:
         """Take questions out of a saved set."""
@@ -76,10 +84,16 @@ class QuestionSets:
         with self._database.write() as cursor:
             QUESTION_SETS.remove(cursor, name)
 
-    def evidence(self, question: Question, view: View) -> set[int]:
-        """Return the ids of the passages that a question's labels point to."""
-        targets = map(Anchors(view.corpus, self._database).target, question.evidence)
-        return {id_ for target in targets if isinstance(target, frozenset) for id_ in target}
+    def evidence(self, labels: Iterable[Label]) -> dict[int, list[Label]]:
+        """Return the ids of the passages that some labels point to, each with its labels."""
+        found: dict[int, list[Label]] = {}
+        if labels := list(labels):
+            anchors = Anchors(self._corpus(), self._database)
+            for label in labels:
+                target = anchors.target(label)
+                for id_ in target if isinstance(target, frozenset) else ():
+                    found.setdefault(id_, []).append(label)
+        return found
 
     def from_chat(self, question: str) -> Question:
         """Return what has been said of a question in Chat so far."""
@@ -87,30 +101,26 @@ class QuestionSets:
             return _in_chat({each.id: each for each in _load(cursor, FROM_CHAT)}, question)
 
     def rate(self, answer: Answer, thumb: bool | None) -> None:
-        """Record a thumb, or with None take it back.
+        """Record a thumb on an answer, or with None take it back.
 
-        Up makes what the answer cites its evidence, and a refusal's question unanswerable. Down
-        undoes that, and leaves the question waiting for passages to be marked.
+        Up makes what it cites the question's evidence, or a refused question unanswerable. Down
+        adds no label, so the question waits for passages to be marked.
         """
-        cited = [] if answer.layer == "searched" else _cited(answer)
-
-        def rated(known: Question) -> Question:
-            others = [label for label in known.labels if label not in cited]
-            labels = (*others, *cited) if thumb else tuple(others)
-            answerable = bool(labels) or not (thumb and answer.layer == "refused")
-            return replace(known, labels=labels, answerable=answerable, thumb=thumb)
-
-        self._change_in_chat(answer.question, rated)
+        self._change_in_chat(answer.question, lambda known: ratings.rated(known, answer, thumb))
 
     def mark(self, question: str, passage: Passage, *, relevant: bool = True) -> None:
         """Mark a passage as evidence for a question of Chat, or take that back."""
+        if relevant:
+            label = Label(passage.document, passage.text)
+            self.add(FROM_CHAT, [Question(question, question, (label,), origin="person")])
+        else:
+            self.unlabel(
+                question, self.evidence(self.from_chat(question).labels).get(passage.id, ())
+            )
 
-        def marked(known: Question) -> Question:
-            others = tuple(label for label in known.labels if not is_in(label, passage))
-            labels = (*others, Label(passage.document, passage.text)) if relevant else others
-            return replace(known, labels=labels, answerable=known.answerable or relevant)
-
-        self._change_in_chat(question, marked)
+    def unlabel(self, question: str, labels: Collection[Label]) -> None:
+        """Take labels off a question of Chat."""
+        self._change_in_chat(question, lambda known: ratings.without(known, labels))
 
     def _change_in_chat(self, question: str, change: Callable[[Question], Question]) -> None:
         def apply(by_id: dict[str, Question]) -> None:
@@ -129,20 +139,6 @@ class QuestionSets:
     def _require(self, name: str) -> None:
         if name not in self.names():
             raise NotFoundError(f"No question set is saved as {name}.")
-
-
-def is_in(label: Label, passage: Passage) -> bool:
-    """Tell whether a label quotes from a passage."""
-    return label.document == passage.document and bool(label.quote) and label.quote in passage.text
-
-
-def _cited(answer: Answer) -> list[Label]:
-    return [
-        Label(source.passage.document, source.passage.text[start:end])
-        for source in answer.sources
-        if source.cited
-        for start, end in source.quotes or [(0, len(source.passage.text))]
-    ]
 
 
 def _in_chat(by_id: dict[str, Question], question: str) -> Question:

@@ -1,6 +1,7 @@
 """Questions, and the labels that say where their evidence is."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 Origin = Literal["file", "person", "model"]
@@ -19,10 +20,20 @@ class Label:
 
 
 @dataclass(frozen=True)
+class Rating:
+    """A thumb on the answer given at some time, and what that says of the question."""
+
+    asked_at: datetime
+    thumb: bool
+    labels: tuple[Label, ...] = ()
+    is_right_refusal: bool = False
+
+
+@dataclass(frozen=True)
 class Question:
     """A question. One that is answerable but has no labels is waiting for them, and is not scored.
 
-    `origin` says who labelled it, and `thumb` how its answer in Chat was rated, if it was.
+    `origin` says who labelled it, and `ratings` how its answers in Chat were rated.
     """
 
     id: str
@@ -30,7 +41,7 @@ class Question:
     labels: tuple[Label, ...] = ()
     answerable: bool = True
     origin: Origin = "file"
-    thumb: bool | None = None
+    ratings: tuple[Rating, ...] = ()
 
     @property
     def evidence(self) -> list[Label]:
@@ -44,3 +55,4 @@ class QuestionSet:
 
     name: str
     questions: tuple[Question, ...]
+    warnings: tuple[str, ...] = ()

@@ -29,7 +29,7 @@ class Trial:
     def judges(self) -> list[Judge]:
         """Return a judge for each labelled question."""
         judges, warnings = judges_of(self.questions, self.corpus, self.database)
-        self.warnings.extend(warnings)
+        self.warnings.extend([*self.questions.warnings, *warnings])
         return judges
 
     def views(self, questions: Sequence[Question], *, share: float = 1) -> Iterator[View | None]:

@@ -37,9 +37,9 @@ _SWITCHES: dict[str, list[Any]] = {
     "duplicates": [0.0],  # a lower threshold would drop passages that merely share a topic
 }
 _SCORING_STAGES: dict[Stage, str] = {
-    "fusion": "With the lanes added up",
-    "rerank": "It was in until reranking. After that",
-    "chains": "It was in until chains lifted other passages. After that",
+    "fusion": "The lanes together put others first.",
+    "rerank": "It was in until reranking.",
+    "chains": "It was in until chains lifted other passages.",
 }
 
 
@@ -97,41 +97,34 @@ def _loss(ranking: Ranking, row: int) -> _Loss:
         return _Loss("duplicates", f"It says the same as a better passage of {original.document}.")
     if row not in ranking.scores:
         return _outside_the_lanes(ranking, row)
-    if profile.per_document:
-        earlier = order[: order.index(row)]
-        if view.corpus.documents[row] in view.corpus.documents[earlier]:
-            return _Loss(
-                "document", "Only one passage of a document is listed, and it has a better."
-            )
-        return _shortfall(
-            "fusion", row, ranking.scores, _best_of_documents(ranking, order), profile
-        )
+    earlier = order[: order.index(row)]
+    if profile.per_document and view.corpus.documents[row] in view.corpus.documents[earlier]:
+        return _Loss("document", "Only one passage of a document is listed, and it has a better.")
     rows = np.array(order)
     stages: dict[Stage, Any] = {
         "fusion": fusion.shares(ranking.lanes, rows, profile).sum(axis=0),
         "rerank": ranking.unlifted(rows),
         "chains": [ranking.scores[each] for each in order],
     }
-    loss = None
-    for stage, values in stages.items():
-        scores = dict(zip(order, map(float, values), strict=True))
-        is_in = row in (ranked := best_first(scores))[: profile.top_k]
-        loss = None if is_in else loss or _shortfall(stage, row, scores, ranked, profile)
-    return loss or _for_variety(ranking, row, order)
+    lost_at: Stage | None = None
+    for stage, scores in stages.items():
+        ranked = _listed(ranking, best_first(dict(zip(order, scores, strict=True))), row)
+        lost_at = None if row in ranked[: profile.top_k] else lost_at or stage
+    if lost_at is None:
+        return _for_variety(ranking, row, _listed(ranking, order, row))
+    margin = ranking.scores[ranked[profile.top_k - 1]] - ranking.scores[row]
+    standing = f"By score it ends as number {ranked.index(row) + 1} with {ranking.scores[row]:.3f}"
+    reason = f"{_SCORING_STAGES[lost_at]} {standing}, {margin:.3f} short of number {profile.top_k}."
+    return _Loss(lost_at, reason, margin)
 
 
-def _best_of_documents(ranking: Ranking, order: list[int]) -> list[int]:
-    firsts = np.unique(ranking.view.corpus.documents[order], return_index=True)[1]
-    return [order[at] for at in sorted(firsts)]
-
-
-def _shortfall(
-    stage: Stage, row: int, scores: dict[int, float], ranked: list[int], profile: Profile
-) -> _Loss:
-    margin = scores[ranked[profile.top_k - 1]] - scores[row]
-    standing = f"it is number {ranked.index(row) + 1} with {scores[row]:.3f}"
-    reason = f"{_SCORING_STAGES[stage]}, {standing}: {margin:.3f} short of number {profile.top_k}."
-    return _Loss(stage, reason, margin)
+def _listed(ranking: Ranking, rows: list[int], wanted: int) -> list[int]:
+    """Keep one row of each document, if the profile says so. The wanted row stands for its own."""
+    if not ranking.profile.per_document:
+        return rows
+    documents = ranking.view.corpus.documents
+    rows = [row for row in rows if row == wanted or documents[row] != documents[wanted]]
+    return [rows[at] for at in sorted(np.unique(documents[rows], return_index=True)[1])]
 
 
 def _for_variety(ranking: Ranking, row: int, order: list[int]) -> _Loss:
@@ -141,7 +134,7 @@ def _for_variety(ranking: Ranking, row: int, order: list[int]) -> _Loss:
         r: float(np.vecdot(vectors[chosen], vectors[r]).max(initial=0)) for r in (row, last)
     }
     relevance = (ranking.scores[last] - ranking.scores[row]) / max(ranking.scores.values())
-    margin = profile.mmr * relevance + (1 - profile.mmr) * (likeness[row] - likeness[last])
+    margin = max(0, profile.mmr * relevance + (1 - profile.mmr) * (likeness[row] - likeness[last]))
     reason = (
         f"Its score is enough, but MMR held against it a likeness of {likeness[row]:.2f} to a "
         f"better passage, which left it {margin:.3f} short of number {profile.top_k}."

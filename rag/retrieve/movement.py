@@ -31,8 +31,15 @@ class Movement(NamedTuple):
 
 def movements(baseline: Trace, trace: Trace) -> list[Movement]:
     """List a trace's results, then those of the baseline that it lacks."""
-    before, after = (
-        {r.passage.id: at for at, r in enumerate(t.results, 1)} for t in (baseline, trace)
-    )
-    passages = {each.passage.id: each.passage for each in (*trace.results, *baseline.results)}
-    return [Movement(passage, before.get(id_), after.get(id_)) for id_, passage in passages.items()]
+    before, after = _places(baseline), _places(trace)
+    passages = {_key(c.passage): c.passage for c in (*baseline.results, *trace.candidates)}
+    return [Movement(passages[key], before.get(key), after.get(key)) for key in after | before]
+
+
+def _places(trace: Trace) -> dict[object, int]:
+    return {_key(each.passage): place for place, each in enumerate(trace.results, start=1)}
+
+
+def _key(passage: Passage) -> object:
+    """A passage is the same though its file was ingested again, which gave it a new id."""
+    return passage.collection, passage.location, passage.document, passage.headings, passage.text

@@ -37,8 +37,12 @@ class Profiles:
         return Profile.model_validate_json(saved)
 
     def name_of(self, profile: Profile) -> str:
-        """Return the first name of a profile with these very values, or else "unsaved"."""
-        return next((name for name in self.names() if self.get(name) == profile), UNSAVED)
+        """Return the first name of a profile with these values, or else "unsaved"."""
+
+        def ranks_alike(name: str) -> bool:
+            return self.get(name).changes_from(profile).keys() <= {"strict"}
+
+        return next((name for name in self.names() if ranks_alike(name)), UNSAVED)
 
     def free_name(self, name: str, *, replace: bool = False) -> str:
         """Return a name as it would be saved, or say why it cannot be."""

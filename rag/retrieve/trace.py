@@ -101,6 +101,7 @@ class Trace:
     query: str
     profile: Profile
     filters: Filters
+    corpus_version: int
     entities: tuple[str, ...]
     ladder: tuple[Rung, ...]
     expansion: tuple[str, ...]

@@ -26,6 +26,7 @@ def rank(view: View, profile: Profile, stages: Stages | None = None) -> Trace:
         query=view.query,
         profile=profile,
         filters=view.filters,
+        corpus_version=view.corpus.version,
         entities=tuple(view.corpus.entities.names[entity].surface for entity in view.named),
         ladder=ranking.ladder,
         expansion=tuple(term.word for term in ranking.view.added),

@@ -83,6 +83,7 @@ def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
 
     wait_until_idle(page)
     page.get_by_test_id("stFeedback").locator("button").first.click()
+    see(page, "with this evidence")
     click(page, "Search only, with no answer")
     see(page, "No effect on a search")
     ask(page, "warranty")

@@ -1,5 +1,6 @@
 """What the panes share: choosing a metric or a run, listing changes, and opening a trace."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.shell.scores import show_scores
-from pages.shell.text import small
+from pages.shell.text import note, small
 from rag.core.knobs import label_of
 from rag.evaluate.metrics import METRICS, metric_name
 from rag.evaluate.questions import Question
@@ -28,7 +29,10 @@ def choose_run(workbench: Workbench, label: str, runs: list[RunSummary], index: 
         run.id: f"Run {len(runs) - at}: {run.profile}, {run.created_at:%d %b %H:%M}"
         for at, run in enumerate(runs)
     }
-    return workbench.runs.get(st.selectbox(label, list(labels), index, labels.__getitem__))
+    chosen = workbench.runs.get(st.selectbox(label, list(labels), index, labels.__getitem__))
+    if filters := chosen.filters.model_dump(mode="json", exclude_defaults=True):
+        note(f"Filtered by {json.dumps(filters, ensure_ascii=False)}", "warning")
+    return chosen
 
 
 def show_changes(changes: Mapping[str, tuple[Any, Any]], before: str, after: str) -> None:
@@ -50,5 +54,5 @@ def show_trace(workbench: Workbench, run: Evaluation, question: Question, key: s
         small(f"{f'Number {rank}' if rank else 'Not found'}: {label.document}{quote}")
     if view.corpus.version != run.corpus_version:
         small("The documents have changed since the run. These are the scores as they are now.")
-    evidence = workbench.question_sets.evidence(question, view)
+    evidence = workbench.question_sets.evidence(question.evidence)
     show_scores(trace, key, tags=dict.fromkeys(evidence, "evidence"))

@@ -7,7 +7,7 @@ import streamlit as st
 from pages.shell import charts
 from pages.shell.evaluation.common import choose_run, show_trace
 from pages.shell.progress import cancellable
-from pages.shell.text import note, small
+from pages.shell.text import distinct, note, small
 from rag.core.profile import Profile
 from rag.evaluate.metrics import CUTOFFS, FAMILIES, metric_name
 from rag.evaluate.questions import QuestionSet
@@ -52,16 +52,21 @@ def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None
         required=True,
         format_func=lambda n: FAMILIES.get(n, "MRR"),
     )
-    _show_charts(run, _latest(workbench, runs), names[family])
+    _show_charts(run, _latest(workbench, runs, run), names[family])
     _show_misses(workbench, run, k)
     st.button("Delete this run", on_click=workbench.runs.delete, args=[run.id], type="tertiary")
 
 
-def _latest(workbench: Workbench, runs: list[RunSummary]) -> dict[str, Evaluation]:
-    ids: dict[str, int] = {}
-    for run in runs:
-        ids.setdefault(run.profile, run.id)
-    return {name: workbench.runs.get(ids[name]) for name in list(ids)[:_PROFILES_CHARTED]}
+def _latest(
+    workbench: Workbench, runs: list[RunSummary], like: Evaluation
+) -> dict[str, Evaluation]:
+    """Return each profile's latest run under the same filters, but this one for its own."""
+    latest = {like.profile_name: like}
+    for summary in runs:
+        if summary.profile not in latest and len(latest) < _PROFILES_CHARTED:
+            run = workbench.runs.get(summary.id)
+            latest |= {summary.profile: run} if run.filters == like.filters else {}
+    return latest
 
 
 def _show_headline(run: Evaluation, k: int) -> None:
@@ -87,7 +92,9 @@ def _show_charts(run: Evaluation, latest: dict[str, Evaluation], metric: str) ->
             st.subheader(
                 title,
                 anchor=False,
-                help="The latest run of each profile." if "profile" in title else None,
+                help="This run, and the latest of each other profile."
+                if "profile" in title
+                else None,
             )
             charts.bars(
                 {name: row[metric] for name, row in rows.items()}, metric_name(metric), top=1
@@ -117,7 +124,7 @@ def _show_misses(workbench: Workbench, run: Evaluation, k: int) -> None:
             "Open a question's trace",
             missed,
             None,
-            lambda id_: missed[id_].text,
+            distinct({id_: each.text for id_, each in missed.items()}).__getitem__,
             placeholder="Choose one",
         )
         if chosen is not None:

@@ -8,7 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.shell.progress import cancellable
-from pages.shell.text import note, problem, small
+from pages.shell.text import distinct, note, problem, small
 from rag.core.errors import ThroughlineError
 from rag.core.profile import Profile
 from rag.evaluate.question_files import parse_questions, to_jsonl
@@ -119,19 +119,27 @@ def _typed(workbench: Workbench, name: str) -> None:
             "The file that answers it",
             paths,
             None,
-            paths.__getitem__,
+            distinct(paths).__getitem__,
             placeholder="None does: it should be refused",
         )
         quote = st.text_input(
             "The words in it that do", placeholder="Leave empty for the whole file"
         )
-        name = st.text_input("Add to the set", name)
+        name = st.text_input(
+            "Add to the set", name, help="Add a question again to give it more evidence."
+        )
         if not st.form_submit_button("Add the question"):
             return
         if not text or (quote.strip() and not location):
             problem("Choose the file that the words are in." if text else "Type the question.")
             return
-        labels = (Label(location, quote.strip()),) if location else ()
+        is_unique = list(paths.values()).count(paths.get(location or "", "")) == 1
+        labels = (
+            (Label(paths[location] if is_unique else location, quote.strip()),) if location else ()
+        )
+        if labels and not workbench.question_sets.evidence(labels):
+            problem("Those words are not in that file.")
+            return
         question = Question(text, text, labels, answerable=bool(labels), origin="person")
         workbench.question_sets.add(name, [question])
         _show_set(name.strip(), [question])
