@@ -93,14 +93,15 @@ def _thumbs(answer: Answer, key: str) -> None:
 
 
 def _show_labels(answer: Answer, key: str) -> None:
-    """Show what a thumb has labelled, so that a wrong label is seen and can be taken off."""
+    """Under a rated answer, show its question's labels, so that a wrong one can be taken off."""
     sets = workbench.question_sets
-    if not (rating := rating_of(sets.from_chat(answer.question), answer)):
+    question = sets.from_chat(answer.question)
+    if not rating_of(question, answer):
         return
-    otherwise = "as unanswerable." if rating.is_right_refusal else "for you to mark its evidence."
-    how = "with this evidence:" if rating.labels else otherwise
+    otherwise = "for you to mark its evidence." if question.answerable else "as unanswerable."
+    how = "with this evidence:" if question.labels else otherwise
     small(f"Kept in the question set {FROM_CHAT}, {how}")
-    for number, label in enumerate(rating.labels):
+    for number, label in enumerate(question.labels):
         with st.container(horizontal=True, vertical_alignment="center"):
             small(f"{label.document}: “{excerpt(label.quote, 120)}”")
             arguments = [answer.question, [label]]
