@@ -1,5 +1,7 @@
 """Chat: ask, read the answer and its sources, and see why each passage was found."""
 
+from functools import partial
+
 import streamlit as st
 
 from pages.shell.answers import show_answer, show_text
@@ -102,12 +104,11 @@ def _show_labels(answer: Answer, key: str) -> None:
     how = "with this evidence:" if question.labels else otherwise
     small(f"Kept in the question set {FROM_CHAT}, {how}")
     for number, label in enumerate(question.labels):
-        with st.container(horizontal=True, vertical_alignment="center"):
+        text, button = st.columns([4, 1], vertical_alignment="center")
+        with text:
             small(f"{label.document}: “{excerpt(label.quote, 120)}”")
-            arguments = [answer.question, [label]]
-            st.button(
-                "Not evidence", f"unlabel{key}-{number}", on_click=sets.unlabel, args=arguments
-            )
+        remove = partial(sets.unlabel, answer.question, [label])
+        button.button("Not evidence", f"unlabel{key}-{number}", on_click=remove, width="stretch")
 
 
 def _answer(question: str, number: int, profile: Profile, filters: Filters) -> None:

@@ -37,7 +37,7 @@ def show(workbench: Workbench, questions: QuestionSet, _: Profile) -> None:
         pd.DataFrame(map(_row, questions.questions), columns=["Question", "Evidence", "Labelled"]),
         hide_index=True,
         on_select="rerun",
-        row_height=60,
+        row_height=72,  # from 65 on, long cells wrap
         column_config={
             "Question": st.column_config.TextColumn(width=300),
             "Evidence": st.column_config.TextColumn(width=460),
