@@ -29,6 +29,7 @@ def test_without_ollama_each_hop_is_quoted_and_cited(demo):
 
 
 def test_the_prompt_and_the_times_are_stored_with_the_answer(scripted, fake_ollama):
+    fake_ollama.pieces = ["Ingrid Solvang. [1]"]
     conversation = scripted.record(scripted.ask("Who leads Project Kestrel?"))
     [answer] = scripted.answers(conversation)
     assert list(answer.prompt) == fake_ollama.requests[-1]["messages"]
