@@ -97,7 +97,7 @@ def test_an_unknown_profile_is_named(demo):
         demo.search("turbine", profile="fast")
 
 
-def test_recall_on_2wiki(workbench):
-    folder = public("retrieval/2wiki")
+def test_recall_on_hotpotqa(workbench):
+    folder = public("retrieval/hotpotqa")
     assert workbench.ingest(folder / "corpus.jsonl").ok
-    assert workbench.evaluate(folder).metrics["recall@5"] >= 0.97
+    assert workbench.evaluate(folder).metrics["recall@5"] >= 0.95
