@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from rag.core.documents import Passage, Progress
     from rag.core.errors import (
         AmbiguousNameError,
+        DiskFullError,
+        JobError,
         ModelMismatchError,
         ModelUnavailableError,
         NotFoundError,
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
         ThroughlineError,
         UnreadableFileError,
     )
+    from rag.core.jobs import Job
     from rag.core.profile import Profile
     from rag.core.settings import Settings
     from rag.evaluate.comparison import Comparison
@@ -32,16 +35,21 @@ if TYPE_CHECKING:
     from rag.ingest.report import IngestReport
     from rag.retrieve.missing import Diagnosis
     from rag.retrieve.trace import Candidate, Trace
+    from rag.upkeep.reports import CheckReport, Purged
     from rag.workbench import Workbench
 
 __all__ = [
     "AmbiguousNameError",
     "Answer",
     "Candidate",
+    "CheckReport",
     "Comparison",
     "Diagnosis",
+    "DiskFullError",
     "Evaluation",
     "IngestReport",
+    "Job",
+    "JobError",
     "Label",
     "ModelMismatchError",
     "ModelUnavailableError",
@@ -49,6 +57,7 @@ __all__ = [
     "Passage",
     "Profile",
     "Progress",
+    "Purged",
     "QueryError",
     "Question",
     "QuestionSet",

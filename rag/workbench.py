@@ -1,7 +1,7 @@
 """The Workbench: one open knowledge base. It wires the parts together and holds no logic."""
 
-import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,7 +10,6 @@ from rag.answer.result import Answer, Mode
 from rag.conversation import history
 from rag.core.conversations import Conversation
 from rag.core.documents import (
-    DEFAULT_COLLECTION,
     Deleted,
     OnProgress,
     Passage,
@@ -19,10 +18,13 @@ from rag.core.documents import (
     StoredFile,
     ignore_progress,
 )
+from rag.core.errors import DiskFullError
 from rag.core.filters import Filters
 from rag.core.graph import Entity, Subgraph
+from rag.core.jobs import Job
+from rag.core.paths import located
 from rag.core.profile import Profile
-from rag.core.settings import Chunking, Settings
+from rag.core.settings import Settings
 from rag.evaluate.drafting import Drafts, draft_questions
 from rag.evaluate.measuring import evaluate
 from rag.evaluate.question_sets import QuestionSets
@@ -33,13 +35,14 @@ from rag.evaluate.trial import Trial
 from rag.evaluate.tuning import Tuning, tune
 from rag.graph import explore
 from rag.graph.linking import refresh_graph
-from rag.ingest import embedding, library, sources
-from rag.ingest.indexing import Indexer
-from rag.ingest.pipeline import Ingestion
+from rag.ingest.embedding import Embedders, Switching
+from rag.ingest.intake import Intake, report_of
+from rag.ingest.library import Library
 from rag.ingest.report import IngestReport
+from rag.ingest.tasks import INGEST, SWITCH_MODEL, Tasks
+from rag.jobs.queue import Jobs
+from rag.jobs.run import Handler
 from rag.models.cross_encoder import CrossEncoder
-from rag.models.embedder import load_embedder
-from rag.models.lazy import Lazy
 from rag.models.llm import Llm
 from rag.retrieve.missing import Diagnosis, diagnose
 from rag.retrieve.profiles import Profiles
@@ -48,7 +51,11 @@ from rag.retrieve.trace import Trace
 from rag.retrieve.tracing import rank
 from rag.retrieve.view import View
 from rag.text.encoding import clean
-from store import corpus, files
+from rag.upkeep.backups import BACK_UP, Backups
+from rag.upkeep.checking import check
+from rag.upkeep.purging import Purging
+from rag.upkeep.reports import CheckReport, Purged
+from store import copies, corpus
 from store.database import Database
 
 
@@ -56,24 +63,42 @@ class Workbench:
     """A knowledge base in one DuckDB file. Threads may share it; models load on first use.
 
     With no settings, it reads config.toml and the environment. `db` overrides the file to open.
-    `profiles`, `question_sets` and `runs` hold what has been saved in the file.
+    `any_model` opens a file that has another embedding model than they name, to `reembed` it.
+    `library`, `profiles`, `question_sets` and `runs` hold what has been saved in the file.
+    `jobs.submit` runs one of `tasks` in the background.
     """
 
-    def __init__(self, settings: Settings | None = None, *, db: str | Path | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        db: str | Path | None = None,
+        any_model: bool = False,
+    ) -> None:
         settings = settings or Settings.load()
         self.settings = settings = settings.replace(store={"path": db}) if db else settings
-        self._database = Database(settings.store.path)
-        self.profiles = Profiles(self._database, settings.search)
-        self.runs = Runs(self._database)
-        self._changing = threading.Lock()
-        self._embedder = Lazy(lambda: load_embedder(settings.embedding))
+        self._database = database = Database(settings.store.path)
+        self._embedders = embedders = Embedders(database, settings.embedding)
+        self.library = Library(database)
+        self.profiles = Profiles(database, settings.search)
+        self.runs = Runs(database)
+        self.backups = Backups(database, settings)
+        self.tasks = Tasks(database, embedders)
+        handlers: dict[str, Handler] = {
+            INGEST: Intake(database, embedders, settings),
+            SWITCH_MODEL: Switching(database, embedders, settings),
+            BACK_UP: self.backups.daily,
+        }
+        self.jobs = Jobs(database, handlers)
         cross_encoder = CrossEncoder(settings.cross_encoder)
-        self._retriever = Retriever(self._database, self._embedder, cross_encoder, settings.vectors)
-        self.question_sets = QuestionSets(self._database, self._retriever.corpus)
+        self._retriever = Retriever(database, embedders.of, cross_encoder, settings.vectors)
+        self.question_sets = QuestionSets(database, self._retriever.corpus)
         self._answerer = Answerer(cross_encoder, Llm(settings.llm))
         try:
-            embedding.check_model(self._database, settings.embedding)
-            refresh_graph(self._database)
+            if not any_model:
+                embedders.check()
+            with suppress(DiskFullError):
+                refresh_graph(database)
         except BaseException:
             self.close()
             raise
@@ -85,56 +110,73 @@ class Workbench:
         self.close()
 
     def close(self) -> None:
-        """Release the file."""
+        """Release the file. A background job goes on at the next `jobs.start`."""
+        self.jobs.close()
         self._retriever.close()
         self._database.close()
-
-    @staticmethod
-    def reembed(settings: Settings, *, on_progress: OnProgress = ignore_progress) -> list[str]:
-        """Switch a file that is not open to the embedding model of `settings`; return warnings."""
-        return embedding.reembed(settings, on_progress)
 
     def ingest(
         self,
         paths: str | Path | Iterable[str | Path],
         *,
-        collection: str = DEFAULT_COLLECTION,
-        kind: str | None = None,
-        password: str | None = None,
-        chunking: Chunking | None = None,
         on_progress: OnProgress = ignore_progress,
+        **options: Any,
     ) -> IngestReport:
-        """Ingest files and folders. A bad file is reported, not raised."""
-        found = sources.from_paths([paths] if isinstance(paths, str | Path) else paths, collection)
-        return self._ingest(found, kind, password, chunking, on_progress)
+        """Ingest files and folders. A bad file is reported, not raised.
+
+        The options are `collection`, `kind`, `password`, `chunking`, and `remove_gone`, which
+        deletes the stored files that have left a folder.
+        """
+        return self.report(self.jobs.run(self.tasks.ingest(paths, **options), on_progress).id)
 
     def upload(
         self,
         contents: Iterable[tuple[str, bytes]],
         *,
-        collection: str = DEFAULT_COLLECTION,
-        password: str | None = None,
-        replace: bool = False,
-        chunking: Chunking | None = None,
         on_progress: OnProgress = ignore_progress,
+        **options: Any,
     ) -> IngestReport:
         """Ingest pairs of name and bytes. A name in use gets a number, unless `replace` is set."""
-        found = sources.from_uploads(self._database, contents, collection, replace=replace)
-        return self._ingest(found, None, password, chunking, on_progress)
+        return self.report(self.jobs.run(self.tasks.upload(contents, **options), on_progress).id)
+
+    def report(self, job: int) -> IngestReport:
+        """Return what has become of each file of an ingest so far."""
+        return report_of(self._database, self.jobs.get(job))
+
+    def reembed(
+        self, model: str | None = None, *, on_progress: OnProgress = ignore_progress
+    ) -> Job:
+        """Switch to an embedding model; by default that of the settings. Run again, it resumes."""
+        return self.jobs.run(self.tasks.switch_model(model), on_progress)
 
     def files(self) -> list[StoredFile]:
         """List the ingested files."""
-        with self._database.read() as cursor:
-            return files.listing(cursor)
+        return self.library.files()
 
     def show(self, name: str, *, collection: str | None = None) -> list[StoredDocument]:
         """Return the indexed text of a record, or of each document in a file."""
-        return library.show(self._database, name, collection)
+        return self.library.show(name, collection=collection)
 
     def delete(self, name: str, *, collection: str | None = None) -> Deleted:
-        """Delete a record or a file, and say what went."""
-        with self._changing:
-            return library.delete(self._database, name, collection)
+        """Delete a record or a file, and say what went. Old answers keep what they quoted."""
+        return self.library.delete(name, collection=collection)
+
+    def purge(self, *names: str, collection: str | None = None) -> Purged:
+        """Delete files or records, unless that was done, and clear their text from the file."""
+        return Purging(self._database, self.question_sets, self.runs)(names, collection)
+
+    def check(
+        self, *, repair: bool = False, on_progress: OnProgress = ignore_progress
+    ) -> CheckReport:
+        """Verify the vectors, postings, mentions and edges against the chunks."""
+        return check(self._database, self._embedders, self.settings, repair, on_progress)
+
+    def restore(self, backup: str | Path) -> Path | None:
+        """Go back to a backup, and return where the file that it replaced is kept."""
+        with self.jobs.idle():
+            aside = copies.restore(self._database.path, located(backup), self._database)
+        refresh_graph(self._database)
+        return aside
 
     def stats(self) -> Stats:
         """Count what the knowledge base holds."""
@@ -268,17 +310,3 @@ class Workbench:
         questions, scope = self.question_sets.get(source), Filters.checked(filters)
         corpus = self._retriever.corpus()
         return Trial(questions, scope, self._database, self._retriever, corpus, on_progress)
-
-    def _ingest(
-        self,
-        incoming: Sequence[sources.Incoming],
-        kind: str | None,
-        password: str | None,
-        chunking: Chunking | None,
-        on_progress: OnProgress,
-    ) -> IngestReport:
-        settings = self.settings.ingest.replace(chunking=chunking or self.settings.ingest.chunking)
-        indexer = Indexer(self._embedder(), settings)
-        ingestion = Ingestion(self._database, indexer, settings, kind, password, on_progress)
-        with self._changing:
-            return ingestion.run(incoming)

@@ -40,3 +40,15 @@ def messages(cursor: Cursor, conversation_id: int) -> list[tuple[str, str, str |
         "SELECT role, text, detail FROM messages WHERE conversation_id = ? ORDER BY id",
         [conversation_id],
     ).fetchall()
+
+
+def details(cursor: Cursor) -> list[tuple[int, str]]:
+    """Return the id and detail of every answer."""
+    return cursor.execute("SELECT id, detail FROM messages WHERE detail IS NOT NULL").fetchall()
+
+
+def replace_message(cursor: Cursor, message_id: int, text: str, detail: str) -> None:
+    """Change what a message says."""
+    cursor.execute(
+        "UPDATE messages SET text = ?, detail = ? WHERE id = ?", [text, detail, message_id]
+    )

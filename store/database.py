@@ -1,18 +1,26 @@
 """The one DuckDB file: opening it safely, migrating it, and transactions on it."""
 
+import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-from rag.core.errors import StoreError, StoreLockedError
+from rag.core.errors import DiskFullError, StoreError, StoreLockedError
 from store import schema
+from store.gate import Gate
 
 Cursor = duckdb.DuckDBPyConnection
+
+# Small row groups keep a checkpoint short.
+FILE_OPTIONS = "ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.5.0'"
+_NO_ROOM = re.compile(
+    "No space left|quota exceeded|File too large|not enough space|disk full", re.I
+)
 
 # The system's file lock is per process, so it cannot stop this process from opening a file twice.
 _open_files: set[Path] = set()
@@ -25,17 +33,22 @@ def connect_in_memory() -> Cursor:
 
 
 class Database:
-    """An open database file. Any number of threads may read; they write one at a time."""
+    """An open database file. Any number of threads may read; they write one at a time.
+
+    `generation` counts the times that the file was swapped for another.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._write_lock = threading.RLock()
+        self.generation = 0
+        self._corpus_lock, self._records_lock = threading.RLock(), threading.RLock()
+        self._gate = Gate()
         with _open_files_lock:
             if path in _open_files:
                 raise StoreLockedError(f"{path} is already open in this process. Close it first.")
             _open_files.add(path)
         self._connection = connect_in_memory()
-        self._closed = False
+        self._closed = self._is_broken = False
         try:
             self._attach()
             self._migrate()
@@ -51,13 +64,38 @@ class Database:
 
     @contextmanager
     def write(self) -> Iterator[Cursor]:
-        """Give a cursor whose changes are committed together, or not at all."""
-        with self._write_lock, self._transaction() as cursor:
+        """Give a cursor whose changes to the corpus are committed together, or not at all."""
+        with self._corpus_lock, self._transaction() as cursor:
             yield cursor
+
+    @contextmanager
+    def record(self) -> Iterator[Cursor]:
+        """Like `write`, for conversations, jobs and what is saved. It waits for no ingest."""
+        with self._records_lock, self._transaction() as cursor:
+            yield cursor
+
+    @contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """Keep other threads from writing."""
+        with self._corpus_lock, self._records_lock:
+            yield
+
+    @contextmanager
+    def released(self) -> Iterator[None]:
+        """Close the file while a block swaps it for another. Other threads wait."""
+        with self.unchanging(), self._gate.alone():
+            with self._errors():
+                self._connection.execute("CHECKPOINT kb")
+            self._connection.close()
+            try:
+                yield
+            finally:
+                self.generation += 1
+                self._reconnect()
 
     def close(self) -> None:
         """Fold the log into the file and release it."""
-        with self._write_lock:
+        with self.unchanging():
             if not self._closed:
                 self._closed = True
                 self._connection.close()
@@ -65,33 +103,50 @@ class Database:
 
     @contextmanager
     def _transaction(self) -> Iterator[Cursor]:
+        if self._closed:
+            raise StoreError(f"{self.path} has been closed.")
+        if self._is_broken:
+            with self._gate.alone():
+                if self._is_broken:
+                    self._reconnect()
+        # Closing a cursor rolls back what is uncommitted.
+        with self._gate.shared(), self._errors(), self._connection.cursor() as cursor:
+            cursor.execute("USE kb; BEGIN")
+            yield cursor
+            cursor.commit()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
         try:
-            with self._connection.cursor() as cursor:  # closing it rolls back what is uncommitted
-                cursor.execute("USE kb; BEGIN")
-                yield cursor
-                cursor.commit()
+            yield
         except (duckdb.OperationalError, duckdb.FatalException) as error:
-            raise StoreError(f"Cannot use {self.path}: {error}") from error
+            # After a failed checkpoint DuckDB refuses everything until the file is opened anew.
+            self._is_broken |= isinstance(error, duckdb.FatalException)
+            raise store_error(self.path, error) from error
+
+    def _reconnect(self) -> None:
+        self._is_broken = True
+        self._connection.close()
+        self._connection = connect_in_memory()
+        self._attach()
+        self._is_broken = False
 
     def _attach(self) -> None:
-        literal = str(self.path).replace("'", "''")
+        is_new = not self.path.exists()
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._check_signature()
-            # Small row groups keep a checkpoint short.
-            self._connection.execute(
-                f"ATTACH '{literal}' AS kb (ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.5.0')"
-            )
+            self._connection.execute(f"ATTACH {literal(self.path)} AS kb ({FILE_OPTIONS})")
             self._connection.execute("SET temp_directory = ?", [f"{self.path}.tmp"])
-        except OSError as error:
-            raise StoreError(f"Cannot open {self.path}: {error.strerror}.") from None
-        except duckdb.Error as error:
+        except (OSError, duckdb.Error) as error:
             if "Could not set lock" in str(error) or "already open in" in str(error):
                 raise StoreLockedError(
                     f"{self.path} is open in another process. Stop that one, or name another "
                     "file with --db."
                 ) from None
-            raise StoreError(f"Cannot open {self.path}: {error}") from None
+            if is_new and _NO_ROOM.search(str(error)):
+                self.path.unlink(missing_ok=True)  # half a header would pass for a foreign file
+            raise store_error(self.path, error, "open") from None
 
     def _check_signature(self) -> None:
         """Keep DuckDB from guessing at other formats. It will not adopt an empty file either."""
@@ -115,7 +170,9 @@ class Database:
             with self.write() as cursor:
                 cursor.execute(migration)
                 cursor.execute("UPDATE meta SET format = ?", [version])
-        self._connection.execute("CHECKPOINT kb")
+        # On a full disk the log stays as it is, and the file can still be read.
+        with suppress(DiskFullError), self._errors():
+            self._connection.execute("CHECKPOINT kb")
 
     def _format(self) -> int:
         with self.read() as cursor:
@@ -138,6 +195,23 @@ class Database:
             f"{self.path} is not a Throughline database, so it was left as it is. "
             "Name another file with --db."
         )
+
+
+def store_error(path: Path, error: Exception, verb: str = "use") -> StoreError:
+    """Word a failure of the disk or of DuckDB for the user."""
+    if _NO_ROOM.search(str(error)):
+        return DiskFullError(
+            f"The disk is full, so {path} could not be written. Nothing that was stored is lost. "
+            "Free some space and try again."
+        )
+    reason = error.strerror if isinstance(error, OSError) else error
+    remedy = " Run: throughline restore" * bool(re.search("(?i)corrupt|checksum", str(error)))
+    return StoreError(f"Cannot {verb} {path}: {str(reason).rstrip('.')}.{remedy}")
+
+
+def literal(path: Path) -> str:
+    """Quote a path for the statements that take no parameter."""
+    return "'" + str(path).replace("'", "''") + "'"
 
 
 def scalar(cursor: Cursor, sql: str, parameters: Sequence[Any] = ()) -> Any:

@@ -1,17 +1,17 @@
 """Documents and chunks. All that belongs to a document goes in, or out, with it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from rag.core.documents import IndexedChunk, IndexedDocument
+from rag.core.documents import Document, Findings, IndexedDocument, Passage, Region, Span
 from rag.core.graph import NameSpan
 from store import vectors
 from store.database import Cursor, insert, mark_changed, new_ids, staged
 
-_PER_CHUNK_TABLES = ("postings", "name_spans", "word_cases", "mentions", "edges", "unlinked_chunks")
+PER_CHUNK_TABLES = ("postings", "name_spans", "word_cases", "mentions", "edges", "unlinked_chunks")
 
 
 class DocumentState(NamedTuple):
@@ -19,6 +19,16 @@ class DocumentState(NamedTuple):
 
     id: int
     digest: str
+
+
+class Content(NamedTuple):
+    """A stored document, and its chunks by id. One from format 1 has no blocks."""
+
+    id: int
+    document: Document
+    language: str
+    has_own_title: bool
+    chunks: dict[int, Span]
 
 
 def add(cursor: Cursor, file_id: int, documents: Sequence[IndexedDocument]) -> None:
@@ -32,7 +42,7 @@ def add(cursor: Cursor, file_id: int, documents: Sequence[IndexedDocument]) -> N
         metadata = json.dumps(document.metadata, ensure_ascii=False)
         identity = (document_id, file_id, document.record_id, indexed.digest)
         content = (document.title, document.text, metadata, indexed.language, document.pages)
-        document_rows.append(identity + content)
+        document_rows.append((*identity, *content, _layout(indexed)))
         for chunk in indexed.chunks:
             chunk_id, span = next(ids), chunk.span
             text = document.text[span.start : span.end]
@@ -43,12 +53,14 @@ def add(cursor: Cursor, file_id: int, documents: Sequence[IndexedDocument]) -> N
                 if span.parent
                 else (None, None)
             )
-            chunk_rows.append((chunk_id, document_id, *place, text, *parent))
-    columns = "id file_id record_id digest title text metadata language pages"
+            chunk_rows.append((chunk_id, document_id, *place, text, *parent, chunk.fingerprint))
+    columns = "id file_id record_id digest title text metadata language pages layout"
     insert(cursor, "documents", columns.split(), document_rows)
-    columns = "id document_id headings page start end text parent_start parent"
+    columns = "id document_id headings page start end text parent_start parent fingerprint"
     insert(cursor, "chunks", columns.split(), chunk_rows)
-    _add_indexes(cursor, chunks)
+    matrix = np.stack([chunk.vector for chunk in chunks.values()])
+    vectors.add(cursor, vectors.active_id(cursor), list(chunks), matrix)
+    add_indexes(cursor, {id_: chunk.findings for id_, chunk in chunks.items()})
     mark_changed(cursor)
 
 
@@ -59,7 +71,7 @@ def remove(cursor: Cursor, document_ids: Sequence[int]) -> None:
     chunks = "SELECT id FROM chunks WHERE document_id IN (SELECT id FROM doomed)"
     with staged(cursor, "doomed", id=document_ids):
         _mark_names_stale(cursor, chunks)
-        for table in (*_PER_CHUNK_TABLES, *vectors.tables(cursor)):
+        for table in (*PER_CHUNK_TABLES, *vectors.tables(cursor)):
             cursor.execute(f"DELETE FROM {table} WHERE chunk_id IN ({chunks})")
         cursor.execute("DELETE FROM chunks WHERE document_id IN (SELECT id FROM doomed)")
         cursor.execute("DELETE FROM documents WHERE id IN (SELECT id FROM doomed)")
@@ -81,17 +93,51 @@ def records_named(cursor: Cursor, record_id: str) -> list[tuple[int, int]]:
     ).fetchall()
 
 
-def contents(cursor: Cursor, document_ids: Sequence[int]) -> list[tuple[str | None, str, str]]:
-    """Return the record id, title and text of some documents."""
-    return cursor.execute(
-        "SELECT record_id, title, text FROM documents WHERE id IN (SELECT unnest(?)) ORDER BY id",
-        [document_ids],
-    ).fetchall()
+def contents(cursor: Cursor, document_ids: Sequence[int]) -> list[Content]:
+    """Return some documents as they were indexed, in the order of their ids."""
+    with staged(cursor, "wanted", id=document_ids):
+        rows = cursor.execute(
+            "SELECT id, record_id, title, text, language, layout FROM documents "
+            "SEMI JOIN wanted USING (id) ORDER BY id"
+        ).fetchall()
+        chunks = cursor.execute(
+            'SELECT document_id, id, start, "end", headings, page FROM chunks '
+            "WHERE document_id IN (SELECT id FROM wanted) ORDER BY id"
+        ).fetchall()
+    found = {}
+    for id_, record_id, title, text, language, stored in rows:
+        layout = json.loads(stored or "{}")
+        blocks = tuple(Span(*block) for block in layout.get("blocks", ()))
+        regions = tuple(Region(s, e, p, tuple(box)) for s, e, p, box in layout.get("regions", ()))
+        document = Document(text, blocks, title, record_id, regions=regions)
+        found[id_] = Content(id_, document, language, layout.get("has_own_title", True), {})
+    for document_id, id_, start, end, headings, page in chunks:
+        found[document_id].chunks[id_] = Span(start, end, tuple(headings), page)
+    return list(found.values())
 
 
-def _add_indexes(cursor: Cursor, chunks: dict[int, IndexedChunk]) -> None:
-    matrix = np.stack([chunk.vector for chunk in chunks.values()])
-    vectors.add(cursor, vectors.active_id(cursor), list(chunks), matrix)
+def standings(cursor: Cursor, passages: Sequence[Passage]) -> list[bool | None]:
+    """Tell of each passage whether its document still has its text; None if it is not stored."""
+    if not passages:
+        return []
+    names = ("file_id", "collection", "location", "document", "text")
+    columns = {name: [getattr(passage, name) for passage in passages] for name in names}
+    with staged(cursor, "asked", position=range(len(passages)), **columns):
+        rows = cursor.execute(
+            """
+            SELECT bool_or(contains(d.text, a.text)) FROM asked a
+            LEFT JOIN files f ON f.id = a.file_id OR (
+                f.collection = a.collection AND rtrim(f.source, '/') || '/' || f.path = a.location
+            )
+            LEFT JOIN documents d ON d.file_id = f.id AND coalesce(d.record_id = a.document, true)
+            GROUP BY position ORDER BY position
+            """
+        ).fetchall()
+    return [has_text for (has_text,) in rows]
+
+
+def add_indexes(cursor: Cursor, chunks: Mapping[int, Findings]) -> None:
+    """Add the postings and candidate names of some chunks, and queue them for linking."""
     postings = ((id_, *term) for id_, chunk in chunks.items() for term in chunk.terms.items())
     insert(cursor, "postings", ("chunk_id", "term", "frequency"), postings)
     spans = ((id_, *span) for id_, chunk in chunks.items() for span in chunk.names)
@@ -103,6 +149,16 @@ def _add_indexes(cursor: Cursor, chunks: dict[int, IndexedChunk]) -> None:
     with staged(cursor, "added", id=list(chunks)):
         cursor.execute("INSERT INTO unlinked_chunks SELECT id FROM added")
         _mark_names_stale(cursor, "SELECT id FROM added")
+
+
+def _layout(indexed: IndexedDocument) -> str:
+    """Keep what indexing it again, and showing a passage on its page, would need."""
+    blocks = [(block.start, block.end) for block in indexed.document.blocks]
+    regions = [
+        (*region[:3], [round(x, 1) for x in region.box]) for region in indexed.document.regions
+    ]
+    layout = {"has_own_title": indexed.has_own_title, "blocks": blocks, "regions": regions}
+    return json.dumps(layout, separators=(",", ":"))
 
 
 def _mark_names_stale(cursor: Cursor, chunks: str) -> None:

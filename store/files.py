@@ -1,12 +1,25 @@
-"""Collections, files and their original bytes."""
+"""Collections, the folders that they were read from, and files."""
 
 from datetime import datetime
+from typing import NamedTuple
 
-from rag.core.documents import FileKey, StoredFile
-from store import documents
-from store.database import Cursor, mark_changed, new_ids, scalar
+from rag.core.documents import Deleted, FileKey, Folder, StoredFile
+from rag.core.settings import Chunking
+from store import documents, versions
+from store.database import Cursor, mark_changed, new_ids
 
-_LOCATION = "rtrim(f.source, '/') || '/' || f.path"
+LOCATION = "rtrim(f.source, '/') || '/' || f.path"
+_IN_FOLDER = (
+    f"f.collection = folders.collection AND {LOCATION} ^@ (rtrim(folders.path, '/') || '/')"
+)
+
+
+class FileState(NamedTuple):
+    """Enough of a stored file to ingest it again. It has a `digest` only if it is wholly in."""
+
+    id: int
+    digest: str | None
+    chunking: Chunking | None
 
 
 def collection_kinds(cursor: Cursor) -> dict[str, str]:
@@ -14,48 +27,62 @@ def collection_kinds(cursor: Cursor) -> dict[str, str]:
     return dict(cursor.execute("SELECT name, kind FROM collections ORDER BY name").fetchall())
 
 
-def find(cursor: Cursor, key: FileKey) -> tuple[int, str | None] | None:
-    """Return the id and digest of the file at this place, if it is stored."""
-    return cursor.execute(
-        f"SELECT id, digest FROM files f WHERE collection = ? AND {_LOCATION} = ?",
+def find(cursor: Cursor, key: FileKey) -> FileState | None:
+    """Return the file at this place, if it is stored."""
+    row = cursor.execute(
+        f"SELECT id, digest, chunking FROM files f WHERE collection = ? AND {LOCATION} = ?",
         [key.collection, key.location],
     ).fetchone()
+    return FileState(*row) if row else None
 
 
-def save(cursor: Cursor, key: FileKey, content: bytes, *, kind: str | None) -> int:
-    """Store a file's bytes, as not yet complete, and return its id. A known file keeps its name."""
+def keys(cursor: Cursor) -> dict[int, FileKey]:
+    """Return every file's key by its id."""
+    rows = cursor.execute("SELECT id, collection, source, path FROM files ORDER BY 2, 3, 4")
+    return {id_: FileKey(*key) for id_, *key in rows.fetchall()}
+
+
+def save(
+    cursor: Cursor, key: FileKey, size: int, *, kind: str | None, chunking: Chunking | None
+) -> int:
+    """Store a file as not yet complete, and return its id. A known file keeps its name."""
     cursor.execute(
         "INSERT INTO collections VALUES ($1, coalesce($2, 'documents')) "
         "ON CONFLICT DO UPDATE SET kind = coalesce($2, kind)",
         [key.collection, kind],
     )
-    known = find(cursor, key)
-    file_id = known[0] if known else new_ids(cursor, 1)[0]
+    if known := find(cursor, key):
+        cursor.execute(
+            "UPDATE files SET size = ?, ingested_at = ?, chunking = ?, digest = NULL, "
+            "message = NULL WHERE id = ?",
+            [size, datetime.now(), chunking, known.id],
+        )
+        return known.id
+    [file_id] = new_ids(cursor, 1)
     cursor.execute(
-        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, NULL) ON CONFLICT DO UPDATE "
-        "SET size = excluded.size, ingested_at = excluded.ingested_at, digest = NULL",
-        [file_id, key.collection, key.source, key.path, len(content), datetime.now()],
+        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, NULL, ?, NULL, NULL)",
+        [file_id, key.collection, key.source, key.path, size, datetime.now(), chunking],
     )
-    cursor.execute("INSERT OR REPLACE INTO originals VALUES (?, ?)", [file_id, content])
     return file_id
 
 
-def set_digest(cursor: Cursor, file_id: int, digest: str | None) -> None:
-    """Record that the file is wholly in, or with None that ingesting it again has work to do."""
-    cursor.execute("UPDATE files SET digest = ? WHERE id = ?", [digest, file_id])
-
-
-def original(cursor: Cursor, file_id: int) -> bytes:
-    """Return the bytes that were ingested."""
-    return bytes(scalar(cursor, "SELECT content FROM originals WHERE file_id = ?", [file_id]))
+def finish(
+    cursor: Cursor, file_id: int, digest: str | None, message: str, seconds: float | None = None
+) -> None:
+    """Record that a file is wholly in, or with no digest that ingesting it has work to do."""
+    cursor.execute(
+        "UPDATE files SET digest = ?, message = ?, seconds = coalesce(?, seconds) WHERE id = ?",
+        [digest, message, seconds, file_id],
+    )
 
 
 def remove(cursor: Cursor, file_id: int) -> None:
-    """Remove a file with its documents, and its collection if that is left empty."""
+    """Remove a file with all that came from it, and a collection or folder that is left empty."""
     documents.remove(cursor, [stored.id for stored in documents.in_file(cursor, file_id).values()])
-    cursor.execute("DELETE FROM originals WHERE file_id = ?", [file_id])
+    versions.remove(cursor, file_id)
     cursor.execute("DELETE FROM files WHERE id = ?", [file_id])
     cursor.execute("DELETE FROM collections WHERE name NOT IN (SELECT collection FROM files)")
+    cursor.execute(f"DELETE FROM folders WHERE NOT EXISTS (FROM files f WHERE {_IN_FOLDER})")
     mark_changed(cursor)
 
 
@@ -63,11 +90,80 @@ def listing(cursor: Cursor) -> list[StoredFile]:
     """List every file with its counts."""
     rows = cursor.execute(
         f"""
-        SELECT f.id, f.collection, f.path, {_LOCATION}, count(DISTINCT d.id), count(c.id),
-               f.size, f.ingested_at
-        FROM files f LEFT JOIN documents d ON d.file_id = f.id
-                     LEFT JOIN chunks c ON c.document_id = d.id
-        GROUP BY ALL ORDER BY 2, 3, 4
+        WITH parts AS (
+            SELECT file_id, count(*) AS documents, sum(pages) AS pages FROM documents GROUP BY 1
+        ), placed AS (
+            SELECT c.id AS chunk_id, file_id FROM chunks c JOIN documents d ON d.id = document_id
+        ), cut AS (SELECT file_id, count(*) AS chunks FROM placed GROUP BY 1),
+        named AS (
+            SELECT file_id, count(DISTINCT node) AS entities
+            FROM mentions JOIN placed USING (chunk_id) GROUP BY 1
+        ), latest AS (
+            SELECT file_id, max(number) AS version, arg_max(sha256, number) AS sha256
+            FROM versions GROUP BY 1
+        )
+        SELECT f.id, collection, path, {LOCATION} AS location, coalesce(documents, 0),
+               coalesce(chunks, 0), size, ingested_at, pages, coalesce(entities, 0),
+               coalesce(version, 1), seconds, digest IS NOT NULL,
+               coalesce(message, if(digest IS NULL, 'It is not wholly in. Add it again.', '')),
+               nullif(first_value(location) OVER (
+                   PARTITION BY collection, coalesce(sha256, f.id::VARCHAR) ORDER BY f.id
+               ), location)
+        FROM files f LEFT JOIN parts ON parts.file_id = f.id LEFT JOIN cut ON cut.file_id = f.id
+             LEFT JOIN named ON named.file_id = f.id LEFT JOIN latest ON latest.file_id = f.id
+        ORDER BY 2, 3, 4
         """
     ).fetchall()
     return [StoredFile(*row) for row in rows]
+
+
+def folders(cursor: Cursor) -> list[Folder]:
+    """List the folders that were ingested whole."""
+    return [Folder(*row) for row in cursor.execute("FROM folders ORDER BY ALL").fetchall()]
+
+
+def add_folder(cursor: Cursor, folder: Folder) -> None:
+    """Remember a folder, if any file came from it."""
+    cursor.execute(
+        "INSERT OR IGNORE INTO folders FROM (SELECT ? AS collection, ? AS path) folders "
+        f"WHERE EXISTS (FROM files f WHERE {_IN_FOLDER})",
+        [folder.collection, folder.path],
+    )
+
+
+def move(cursor: Cursor, moved: dict[int, FileKey], renamed: dict[Folder, Folder]) -> None:
+    """Give files new sources and paths, and folders new paths."""
+    for file_id, key in moved.items():
+        cursor.execute(
+            "UPDATE files SET source = ?, path = ? WHERE id = ?", [key.source, key.path, file_id]
+        )
+    for old, new in renamed.items():
+        cursor.execute(
+            "DELETE FROM folders WHERE collection = ? AND path = ?", [old.collection, old.path]
+        )
+        add_folder(cursor, new)
+    mark_changed(cursor)
+
+
+def deleted(cursor: Cursor) -> list[Deleted]:
+    """List what was deleted and not purged, latest last."""
+    rows = cursor.execute("FROM deleted ORDER BY rowid").fetchall()
+    return [Deleted(*row[:-1], tuple(row[-1])) for row in rows]  # type: ignore[call-arg]
+
+
+def note_deleted(cursor: Cursor, gone: Deleted) -> None:
+    """Remember what was deleted, so that it can be purged later."""
+    place = [gone.collection, gone.location, gone.file_id, gone.record]
+    cursor.execute(
+        "INSERT INTO deleted VALUES (?, ?, ?, ?, ?, ?)",
+        [gone.documents, *place, list(gone.records)],
+    )
+
+
+def forget_deleted(cursor: Cursor, collection: str, location: str, record: str | None) -> None:
+    """Drop the notes on a record, or with None on a file and its records."""
+    cursor.execute(
+        "DELETE FROM deleted WHERE collection = $1 AND location = $2 "
+        "AND ($3 IS NULL OR record = $3)",
+        [collection, location, record],
+    )

@@ -25,20 +25,21 @@ def is_stale(cursor: Cursor) -> bool:
     return bool(scalar(cursor, "SELECT EXISTS (FROM stale_keys) OR EXISTS (FROM unlinked_chunks)"))
 
 
-def stale_evidence(cursor: Cursor) -> list[NameEvidence]:
-    """Gather the corpus's evidence on each candidate that may have changed its standing."""
+def evidence(cursor: Cursor, *, stale_only: bool = True) -> list[NameEvidence]:
+    """Gather the corpus's evidence on each candidate that may have changed its standing, or all."""
+    wanted = _IS_STALE if stale_only else "true"
     rows = cursor.execute(
         f"""
         WITH spellings AS (
             SELECT key, surface, count(*) AS uses, max(about) AS about
-            FROM name_spans WHERE {_IS_STALE} GROUP BY ALL
+            FROM name_spans WHERE {wanted} GROUP BY ALL
         ), surfaces AS (
             SELECT key, first(surface ORDER BY about DESC, uses DESC, surface) AS surface
             FROM spellings GROUP BY key
         ), candidates AS (
             SELECT key, list(DISTINCT kind) AS kinds, count(DISTINCT chunk_id) AS chunks,
                    list(DISTINCT refers_to) FILTER (refers_to IS NOT NULL) AS refers_to
-            FROM name_spans WHERE {_IS_STALE} GROUP BY key
+            FROM name_spans WHERE {wanted} GROUP BY key
         ), cases AS (
             SELECT word, sum(capitalised) AS capitalised, sum(lower) AS lower FROM word_cases
             WHERE word IN (SELECT unnest(string_split(key, ' ')) FROM candidates) GROUP BY word

@@ -39,3 +39,8 @@ def detail(cursor: Cursor, run_id: int) -> str | None:
 def remove(cursor: Cursor, run_id: int) -> None:
     """Forget a run."""
     cursor.execute("DELETE FROM runs WHERE id = ?", [run_id])
+
+
+def replace_detail(cursor: Cursor, run_id: int, detail: str) -> None:
+    """Change a run's JSON."""
+    cursor.execute("UPDATE runs SET detail = ? WHERE id = ?", [detail, run_id])

@@ -82,4 +82,51 @@ CREATE TABLE runs (
 );
 """
 
-MIGRATIONS = [_VERSION_1]
+_VERSION_2 = """
+-- Original bytes are stored once, however many files and versions have them.
+CREATE TABLE contents (sha256 VARCHAR PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE versions (
+    file_id BIGINT, number INTEGER, sha256 VARCHAR NOT NULL, size BIGINT NOT NULL,
+    ingested_at TIMESTAMP NOT NULL, is_kept BOOLEAN NOT NULL, PRIMARY KEY (file_id, number)
+);
+INSERT INTO contents SELECT sha256(content), any_value(content) FROM originals GROUP BY 1;
+INSERT INTO versions
+    SELECT id, 1, sha256(content), size, ingested_at, true
+    FROM files JOIN originals ON file_id = id;
+DROP TABLE originals;
+
+ALTER TABLE files ADD COLUMN chunking VARCHAR;  -- NULL unless it was chosen for this file
+ALTER TABLE files ADD COLUMN message VARCHAR;
+ALTER TABLE files ADD COLUMN seconds FLOAT;
+ALTER TABLE documents ADD COLUMN layout VARCHAR;  -- JSON; NULL where format 1 wrote the row
+ALTER TABLE chunks ADD COLUMN fingerprint BIGINT;
+ALTER TABLE embedding_models ADD COLUMN settings_name VARCHAR;  -- embedding.model at the switch
+CREATE OR REPLACE VIEW passages AS
+    SELECT c.*, coalesce(d.record_id, f.name) AS document, d.title, d.language, d.metadata,
+           d.file_id, f.collection, f.location
+    FROM chunks c JOIN documents d ON d.id = c.document_id JOIN (
+        SELECT id, collection, rtrim(source, '/') || '/' || path AS location,
+               if(count(*) OVER (PARTITION BY collection, path) > 1, location, path) AS name
+        FROM files
+    ) f ON f.id = d.file_id;
+
+CREATE TABLE folders (collection VARCHAR, path VARCHAR, PRIMARY KEY (collection, path));
+-- What was deleted and not purged.
+CREATE TABLE deleted (
+    documents INTEGER, collection VARCHAR, location VARCHAR, file_id BIGINT, record VARCHAR,
+    records VARCHAR[]
+);
+
+CREATE TABLE jobs (
+    id BIGINT PRIMARY KEY, name VARCHAR NOT NULL, title VARCHAR NOT NULL,
+    arguments VARCHAR NOT NULL, state VARCHAR NOT NULL, message VARCHAR NOT NULL,
+    created_at TIMESTAMP NOT NULL, seconds DOUBLE NOT NULL, in_background BOOLEAN NOT NULL,
+    starts INTEGER NOT NULL  -- since it last made progress or was stopped in good order
+);
+CREATE TABLE job_items (
+    job_id BIGINT, position INTEGER, label VARCHAR, subject VARCHAR, detail VARCHAR, weight DOUBLE,
+    content BLOB, outcome VARCHAR, ok BOOLEAN, PRIMARY KEY (job_id, position)
+);
+"""
+
+MIGRATIONS = [_VERSION_1, _VERSION_2]

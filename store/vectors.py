@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 
 from rag.core.documents import EmbeddingModel, Floats
@@ -34,11 +35,30 @@ def active_id(cursor: Cursor) -> int:
     return int(scalar(cursor, "SELECT id FROM embedding_models WHERE active") or 0)
 
 
+def accepted_names(cursor: Cursor) -> set[str]:
+    """Name the models being switched to, and what the settings named at the switch."""
+    rows = cursor.execute(
+        "SELECT name FROM embedding_models WHERE NOT active "
+        "UNION SELECT settings_name FROM embedding_models WHERE active AND settings_name <> name"
+    )
+    return {name for (name,) in rows.fetchall()}
+
+
+def pending_id(cursor: Cursor, model: EmbeddingModel) -> int | None:
+    """Return the id of an unfinished switch to a model."""
+    found: int | None = scalar(
+        cursor,
+        "SELECT id FROM embedding_models WHERE NOT active AND name = ? AND passage_prefix = ?",
+        [model.name, model.passage_prefix],
+    )
+    return found
+
+
 def create(cursor: Cursor, model: EmbeddingModel) -> int:
     """Add an empty, inactive table for a model and return its id."""
     [model_id] = new_ids(cursor, 1)
     cursor.execute(
-        "INSERT INTO embedding_models VALUES (?, ?, ?, ?, false)",
+        "INSERT INTO embedding_models VALUES (?, ?, ?, ?, false, NULL)",
         [model_id, model.name, model.dimension, model.passage_prefix],
     )
     cursor.execute(
@@ -48,12 +68,12 @@ def create(cursor: Cursor, model: EmbeddingModel) -> int:
     return model_id
 
 
-def activate(cursor: Cursor, model_id: int) -> None:
+def activate(cursor: Cursor, model_id: int, settings_name: str | None = None) -> None:
     """Search with this model's vectors from now on, and drop all others."""
     for table in set(tables(cursor)) - {table_of(model_id)}:
         cursor.execute(f"DROP TABLE {table}")
     cursor.execute("DELETE FROM embedding_models WHERE id <> ?", [model_id])
-    cursor.execute("UPDATE embedding_models SET active = true")
+    cursor.execute("UPDATE embedding_models SET active = true, settings_name = ?", [settings_name])
     mark_changed(cursor)
 
 
@@ -61,6 +81,38 @@ def add(cursor: Cursor, model_id: int, chunk_ids: Sequence[int], matrix: Floats)
     """Store one vector, a row of `matrix`, for each chunk."""
     with staged(cursor, "new_vectors", chunk_id=chunk_ids, vector=as_arrow(matrix)):
         cursor.execute(f"INSERT INTO {table_of(model_id)} SELECT * FROM new_vectors")
+
+
+def by_fingerprint(cursor: Cursor, fingerprints: Sequence[int]) -> dict[int, Floats]:
+    """Return the active vectors of the texts that have been embedded before."""
+    if not (fingerprints and active_model(cursor)):
+        return {}
+    with staged(cursor, "wanted", fingerprint=fingerprints):
+        table = cursor.execute(
+            f"SELECT fingerprint, any_value(vector) AS vector FROM {table_of(active_id(cursor))} "
+            "JOIN chunks ON id = chunk_id SEMI JOIN wanted USING (fingerprint) GROUP BY 1"
+        ).to_arrow_table()
+    found = (np.asarray(each.values, dtype=np.float32) for each in table["vector"])
+    return dict(zip(table["fingerprint"].to_pylist(), found, strict=True))
+
+
+def count(cursor: Cursor) -> int:
+    """Count the chunks, each of which needs a vector."""
+    return int(scalar(cursor, "SELECT count(*) FROM chunks"))
+
+
+def lacking(cursor: Cursor, model_id: int) -> list[int]:
+    """Return the chunks that have no vector under a model."""
+    query = f"SELECT id FROM passages ANTI JOIN {table_of(model_id)} ON id = chunk_id ORDER BY id"
+    return [id_ for (id_,) in cursor.execute(query).fetchall()]
+
+
+def texts(cursor: Cursor, ids: Sequence[int]) -> dict[int, tuple[str, list[str], str]]:
+    """Return the title, headings and text of those of some chunks that are still stored."""
+    rows = cursor.execute(
+        "SELECT id, title, headings, text FROM passages WHERE id IN (SELECT unnest(?))", [ids]
+    ).fetchall()
+    return {id_: (title, headings, text) for id_, title, headings, text in rows}
 
 
 def as_arrow(matrix: Floats) -> pa.Array:

@@ -87,3 +87,17 @@ def test_the_command_line_works_while_the_app_holds_the_file(http, database, tmp
     assert "recall@5" in run("evaluate", DEMO_FOLDER).stdout
     assert run("delete", "otter.txt").returncode == 0
     assert (run("show", "otter.txt").returncode, run("search", "?").returncode) == (1, 2)
+
+
+def test_backup_and_restore_work_while_the_app_runs(http, database, tmp_path):
+    def run(*arguments):
+        subprocess.run([THROUGHLINE, "--db", database, *arguments], check=True, cwd=tmp_path)
+
+    run("backup", "copy.duckdb")
+    http.post("/api/delete", json={"name": "kestrel.md"}).raise_for_status()
+    run("restore", "copy.duckdb")
+    assert http.post("/api/show", json={"name": "kestrel.md"}).status_code == 200
+    assert http.post("/api/check", json={}).json()["ok"]
+    assert [
+        job["state"] for job in http.get("/api/jobs").json()["jobs"] if job["name"] == "back up"
+    ] == ["done"]

@@ -38,7 +38,7 @@ def embedder():
 def chunk_markdown(embedder, text, limit, **options):
     [document] = readers.read(Source("a.md", text.encode())).documents
     settings = IngestSettings(chunk_tokens=limit, **options)
-    return document, Chunker(embedder, settings).split(document)
+    return Chunker(embedder, settings).split(document)
 
 
 @pytest.mark.parametrize("chunking", get_args(Chunking))
@@ -48,7 +48,7 @@ def test_chunks_fit_the_window_and_lose_no_text(embedder, chunking, pieces, titl
     text = "".join(pieces)
     document = Document(text, paragraphs(text), title="long " * title_words)
     chunker = Chunker(embedder, IngestSettings(chunking=chunking, chunk_tokens=40, child_tokens=16))
-    spans = chunker.split(document)
+    _, spans = chunker.split(document)
     context = chunker.fitted_context(document.title, ())
     chunks = [in_context(context, text[span.start : span.end]) for span in spans]
     assert all(len(embedder.token_offsets(chunk)) <= 40 for chunk in chunks)
@@ -82,7 +82,7 @@ def test_a_child_is_searched_and_its_parent_answers(open_workbench, tmp_path):
     [result] = answer.trace.results
     assert result.passage.text == "The pump in hall 4 is serviced each spring."
     assert [source.passage.text for source in answer.sources] == [text]
-    assert workbench.ingest(path).files[0].chunks == 1
+    assert workbench.ingest(path, chunking="structural").files[0].chunks == 1
 
 
 def test_chunks_keep_their_heading_path_and_never_cross_a_heading(embedder):

@@ -150,6 +150,28 @@ def test_doctor_passes_without_ollama_but_not_with_the_wrong_model(run, monkeypa
     assert "throughline reembed" in run("doctor", code=1).stdout
 
 
+def test_a_folder_is_synced_checked_backed_up_and_purged(run, tmp_path):
+    a, _ = (write(tmp_path, f"in/{name}.txt", f"About {name}.") for name in "ab")
+    run("ingest", a.parent, "--collection", "own")
+    a.unlink()
+    assert "--remove-gone" in run("sync", "--collection", "own").stderr
+    assert "removed   a.txt" in run("sync", "--collection", "own", "--remove-gone").stdout
+    assert "1 chunk (0 embedded)" in run("rechunk", "b.txt").stdout
+    assert "1 file now in" in run("repoint", a.parent, a.parent.rename(tmp_path / "moved")).stdout
+    assert run("versions", "b.txt").stdout.startswith("1 ")
+    assert "Re-chunk b.txt" in run("jobs").stdout
+    assert (
+        "nothing left to do" in run("jobs", "--retry", run("jobs").stdout.split()[0], code=1).stderr
+    )
+    assert "no problems" in run("check").stdout
+    backup = json.loads(run("backup", "--json").stdout)["path"]
+    assert "Backups" in run("delete", "b.txt", "--purge").stderr
+    assert backup in run("restore", code=2).stderr
+    assert "is kept as" in run("restore", backup).stdout
+    assert run("show", "b.txt").stdout == "About b.\n"
+    assert "documents.parquet" in run("export", tmp_path / "out", "--format", "parquet").stdout
+
+
 def test_every_command_and_option_is_documented():
     manual = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
     commands = dict(main.commands)

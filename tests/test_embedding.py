@@ -55,15 +55,42 @@ def test_another_model_is_refused_until_the_file_is_reembedded(open_workbench, t
         workbench.ingest(
             [write(tmp_path, "a.txt", "Cats purr."), write(tmp_path, "b.txt", "Ships sail.")]
         )
+    path = workbench.settings.store.path
     open_workbench(embedding={"model": "all-MiniLM-L6-v2"}).close()
     with pytest.raises(
         ModelMismatchError, match=r"all-MiniLM-L6-v2.*e5-small.*throughline reembed"
     ):
         open_workbench(embedding={"model": E5})
 
-    Workbench.reembed(Settings.load(db=tmp_path / "kb.duckdb").replace(embedding={"model": E5}))
+    with Workbench(
+        Settings.load().replace(embedding={"model": E5}), db=path, any_model=True
+    ) as own:
+        own.reembed()
     with open_workbench(embedding={"model": E5}) as workbench:
         assert found(workbench.search("a boat at sea", profile="dense"))[0] == "b.txt"
         assert query(workbench, "SELECT name FROM embedding_models") == [(E5,)]
     with pytest.raises(ModelMismatchError):
         open_workbench()
+
+
+def test_a_switch_leaves_the_old_vectors_in_use_and_resumes(holding, open_workbench, tmp_path):
+    workbench, steps = holding(**{f"r{n}": f"Crate {n}." for n in range(70)}), []
+    before = workbench.search("crate 7", profile="dense").results
+
+    def stop_halfway(progress):
+        if progress.fraction > 0.5:
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError):
+        workbench.reembed(E5, on_progress=stop_halfway)
+    workbench.close()
+    workbench = open_workbench()
+    assert workbench.search("crate 7", profile="dense").results == before
+    workbench.ingest(write(tmp_path, "new.txt", "Ships sail."))
+    workbench.delete("r3")
+    workbench.reembed(E5, on_progress=steps.append)
+    assert steps[1].fraction > 0.5
+    workbench.close()
+    workbench = open_workbench()  # the settings still name the model that it was switched from
+    assert (workbench.stats().embedding_model, workbench.check().problems) == (E5, ())
+    assert found(workbench.search("a boat at sea", profile="dense"))[0] == "new.txt"

@@ -59,6 +59,7 @@ def test_a_writer_runs_beside_searching_threads(demo_copy, open_workbench, tmp_p
     def change():
         for n in range(6):
             workbench.ingest(write_records(tmp_path, {f"r{n}": ("Blades", f"Blade number {n}.")}))
+        workbench.purge("records.jsonl")
 
     def search(writer):
         counts = []

@@ -1,19 +1,16 @@
 import pytest
 
 from rag import AmbiguousNameError, NotFoundError
-from tests.support.files import found, pdf, query, write, write_records
+from tests.support.files import found, pdf, statuses, write, write_records
 
 
-def statuses(report):
-    return {file.path: file.status for file in report.files}
-
-
-def test_a_bad_file_never_stops_the_others(workbench, tmp_path):
+def test_a_bad_file_never_stops_the_others(open_workbench, tmp_path):
+    workbench = open_workbench(ingest={"ocr": False})
     folder, steps = tmp_path / "in", []
     for name, content in {
         "a.pdf": b"broken",
         "b.pdf": pdf([[("Readable words.", 11)], None]),
-        "c.png": b"picture",
+        "c.exe": b"program",
         "sub/d.md": "Good text.",
         ".hidden.md": "Hidden.",
         "~$lock.txt": "Locked.",
@@ -23,7 +20,7 @@ def test_a_bad_file_never_stops_the_others(workbench, tmp_path):
     assert statuses(report) == {
         "a.pdf": "failed",
         "b.pdf": "partial",
-        "c.png": "skipped",
+        "c.exe": "skipped",
         "sub/d.md": "added",
         "gone.txt": "failed",
     }
@@ -42,7 +39,7 @@ def test_a_passage_points_back_into_its_document(demo):
 def test_the_original_file_is_kept(workbench, tmp_path):
     content = pdf([[("Readable words.", 11)]])
     workbench.ingest(write(tmp_path, "a.pdf", content))
-    assert query(workbench, "SELECT content FROM originals") == [(content,)]
+    assert workbench.library.original("a.pdf") == content
 
 
 def test_a_file_is_the_same_file_by_whichever_path_it_comes(workbench, tmp_path):
@@ -138,6 +135,6 @@ def test_a_linked_folder_is_reported_and_a_linked_file_is_a_file_of_its_own(work
     (tmp_path / "in/b.txt").symlink_to(target)
     (tmp_path / "in/more").symlink_to(write(tmp_path, "out/c.txt", "More.").parent)
     report = workbench.ingest(tmp_path / "in")
-    assert statuses(report) == {"a.txt": "added", "b.txt": "added", "more": "skipped"}
+    assert statuses(report) == {"a.txt": "added", "b.txt": "copy", "more": "skipped"}
     workbench.delete(str(tmp_path / "in/../in/b.txt"))
     assert [file.path for file in workbench.files()] == ["a.txt"]

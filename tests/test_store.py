@@ -1,12 +1,16 @@
+import lzma
 import subprocess
 import sys
+from functools import partial
 
 import duckdb
 import pytest
 
-from rag import StoreError, StoreLockedError, Workbench
+from benchmarks.crashes import kills
+from rag import DiskFullError, StoreError, StoreLockedError, Workbench
 from store import documents, schema
 from tests.support.files import found, query, snapshot, write, write_records
+from tests.support.needs import ROOT
 
 
 def test_adding_then_deleting_leaves_every_table_as_it_was(demo_copy, workbench, tmp_path):
@@ -25,7 +29,7 @@ def test_an_update_that_fails_halfway_changes_nothing(workbench, tmp_path, monke
     def fail(*_):
         raise OSError("scripted fault")
 
-    monkeypatch.setattr(documents, "_add_indexes", fail)
+    monkeypatch.setattr(documents, "add_indexes", fail)
     [report] = workbench.ingest(write(tmp_path, "a.txt", "The new text.")).files
     assert (report.status, "scripted fault" in report.message) == ("failed", True)
     assert snapshot(workbench) == before
@@ -37,7 +41,7 @@ def test_a_killed_ingest_keeps_whole_documents_and_resumes(tmp_path, open_workbe
     script = f"""
 import os, rag
 def die(progress):
-    if progress.fraction > 0.9: os._exit(9)
+    if 0.9 < progress.fraction < 1: os._exit(9)
 rag.Workbench(db={str(tmp_path / "kb.duckdb")!r}).ingest({str(path)!r}, on_progress=die)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
@@ -56,6 +60,52 @@ def test_chunk_ids_are_never_reused(open_workbench, tmp_path):
             ids += query(workbench, "SELECT id FROM chunks")
             workbench.delete("a.txt")
     assert len(set(ids)) == 2
+
+
+@pytest.mark.parametrize("version", range(1, len(schema.MIGRATIONS)))
+def test_a_file_of_an_earlier_format_opens_whole(version, open_workbench, tmp_path):
+    packed = (ROOT / "tests" / "formats" / f"{version}.xz").read_bytes()
+    write(tmp_path, "kb.duckdb", lzma.decompress(packed))
+    workbench = open_workbench()
+    assert (workbench.stats().documents, workbench.check().problems) == (5, ())
+    assert found(workbench.search("Who leads Project Osprey?"))[0] == "osprey.md"
+    assert found(workbench.search("valve", metadata={"price": 35})) == ["p2"]
+    assert workbench.library.original("manual.pdf").startswith(b"%PDF")
+    [answer] = workbench.answers(workbench.conversations()[0].id)
+    assert "University of Sandvik" in answer.text
+    assert {source.standing for source in answer.sources} == {"stored"}
+    assert workbench.profile("keywords").top_k == 3
+    assert workbench.question_sets.names() == ["From chat", "harbour"]
+    assert workbench.runs.get(workbench.runs.listing()[0].id).metrics["mrr"] == 1
+    assert workbench.evaluate("harbour").metrics["mrr"] == 1
+
+    assert workbench.upload([("ada.txt", b"Ada Lund retired.")], replace=True).files[0].version == 2
+    assert workbench.purge("ada.txt").answers == 1
+    assert workbench.check().problems == ()
+
+
+def test_kills_leave_every_reported_document_whole(tmp_path):
+    assert [faults for _, faults in kills(tmp_path / "kb.duckdb", range(1, 4))] == [[]] * 3
+
+
+def test_a_full_disk_is_named_and_changes_nothing(demo_copy, workbench, tmp_path):
+    """A limit on the size of files stands in for the disk."""
+    resource = pytest.importorskip("resource")
+    path = write(tmp_path, "a.txt", "Tidal words. " * 9 + " " * 3_000_000)
+    workbench.ingest(write(tmp_path, "warm.txt", "It starts the parser."))
+    before, limits = snapshot(workbench), resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1_000_000, limits[1]))
+        for write_much in (partial(workbench.ingest, path), workbench.backups.make):
+            with pytest.raises(DiskFullError, match="The disk is full"):
+                write_much()
+        assert (snapshot(workbench), workbench.backups.listing()) == (before, [])
+        assert found(workbench.search("Project Kestrel"))[0] == "projects/kestrel.md"
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    workbench.jobs.retry(job := workbench.jobs.listing()[0].id)
+    assert workbench.report(workbench.jobs.wait(job).id).files[0].status == "added"
+    assert workbench.check().problems == ()
 
 
 def test_a_migration_runs_once_and_keeps_the_content(demo_copy, open_workbench, monkeypatch):

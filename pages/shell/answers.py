@@ -5,11 +5,16 @@ from html import escape
 
 import streamlit as st
 
-from pages.shell.text import highlighted, note, small
+from pages.shell.text import as_passage, note, small
 from rag.answer.result import Answer, Source
 from rag.text.phrasing import some_of
 
 _CITATION = re.compile(r"\[\d{1,3}(?:, ?\d{1,3})*\]")
+_STANDINGS = {
+    "stored": "",
+    "changed": ' <span class="tl-flag">source changed</span>',
+    "deleted": ' <span class="tl-flag">source deleted</span>',
+}
 _LAYERS = {
     "generated": "Written by the model from these passages.",
     "quoted": "Quoted word for word from your documents.",
@@ -56,7 +61,7 @@ def _source(source: Source, also_in: tuple[str, ...]) -> str:
     place += "" if source.cited else " (not cited)"
     return (
         f'<details class="tl-source"><summary><span class="tl-cite">[{source.number}]</span> '
-        f'{escape(passage.context)} <span class="tl-small">{escape(place)}</span></summary>'
-        f'<div class="tl-text tl-passage">{highlighted(passage.text, source.quotes)}</div>'
-        "</details>"
+        f'{escape(passage.context)} <span class="tl-small">{escape(place)}</span>'
+        f"{_STANDINGS[source.standing]}</summary>"
+        f"{as_passage(passage.text or 'Its text was purged.', source.quotes)}</details>"
     )

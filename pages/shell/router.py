@@ -7,9 +7,10 @@ from pathlib import Path
 
 import streamlit as st
 
-from pages.shell.ingesting import continue_ingest, is_ingesting
+from pages.shell.jobs import show_jobs
 from pages.shell.text import problem
-from rag.core.errors import ThroughlineError
+from rag.core.errors import ModelMismatchError, ThroughlineError
+from rag.serve.hosting import HOST
 
 _HERE = Path(__file__).parent
 
@@ -27,14 +28,12 @@ page = st.navigation(
     ]
 )
 st.set_page_config(page_title=f"{page.title} · Throughline")
-top = st.container()
 try:
+    with st.container():
+        show_jobs(with_outcomes=page.title != ingest_page.title)
     page.run()
-    if is_ingesting():
-        with top:
-            report = continue_ingest()
-        if report.ok or page.title == ingest_page.title:
-            st.rerun()
-        st.switch_page(ingest_page)
+except ModelMismatchError as error:
+    problem(str(error))
+    st.button("Switch it in the background", type="primary", on_click=HOST.switch_model)
 except ThroughlineError as error:
     problem(str(error))

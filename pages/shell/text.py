@@ -4,18 +4,25 @@ Streamlit's labels, alerts and Markdown fetch the images that a text names and r
 Whatever comes from a document, a user or a model is shown through these functions instead.
 """
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from html import escape
 from typing import Literal, TypeVar
 
 import streamlit as st
 
 from rag.core.documents import Passage
+from rag.core.errors import ThroughlineError
 from rag.text.phrasing import excerpt
 
 Key = TypeVar("Key")
 Tone = Literal["info", "success", "warning"]
+
+_TABLE = re.compile(r"^\|.*\|\n(?P<rule>\|[-:| ]+\|)(?:\n\|.*\|)+$", re.MULTILINE)
+_ROW = re.compile(r".+")
+_CELL = re.compile(r"(?<=\|)(?:\\\||[^|])*(?=\|)")
 
 
 def plain(text: str, style: str = "") -> None:
@@ -36,6 +43,15 @@ def note(text: str, tone: Tone = "info") -> None:
 def problem(text: str) -> None:
     """Show an error."""
     st.html(f'<div class="tl-text tl-note tl-error" role="alert">{escape(text)}</div>')
+
+
+@contextmanager
+def shown_errors() -> Iterator[None]:
+    """Show a block's error where it arose, and go on with the page."""
+    try:
+        yield
+    except ThroughlineError as error:
+        problem(str(error))
 
 
 def distinct(labels: Mapping[Key, str]) -> dict[Key, str]:
@@ -64,6 +80,27 @@ def highlighted(text: str, spans: Iterable[tuple[int, int]]) -> str:
     """Return a text as HTML, with some stretches marked."""
     html, position = "", 0
     for start, end in sorted(spans):
-        html += f"{escape(text[position:start])}<mark>{escape(text[start:end])}</mark>"
-        position = end
+        start, end = max(start, position), min(end, len(text))
+        if start < end:
+            html += f"{escape(text[position:start])}<mark>{escape(text[start:end])}</mark>"
+            position = end
     return html + escape(text[position:])
+
+
+def as_passage(text: str, spans: Sequence[tuple[int, int]] = ()) -> str:
+    """Return a passage as HTML, with its tables as tables and some stretches marked."""
+
+    def part(start: int, end: int) -> str:
+        return highlighted(
+            text[start:end], [(first - start, last - start) for first, last in spans]
+        )
+
+    html, position = "", 0
+    for table in _TABLE.finditer(text):
+        rows = (r for r in _ROW.finditer(text, *table.span()) if r.span() != table.span("rule"))
+        cells = ((part(*c.span()) for c in _CELL.finditer(text, *row.span())) for row in rows)
+        body = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in cells)
+        html += part(position, table.start()).rstrip()
+        html += f'<div class="tl-table"><table>{body}</table></div>'
+        position = table.end()
+    return f'<div class="tl-text tl-passage">{html}{part(position, len(text))}</div>'

@@ -1,10 +1,8 @@
 """What an empty knowledge base shows."""
 
-from functools import partial
-
 import streamlit as st
 
-from pages.shell.ingesting import is_ingesting, start_ingest
+from pages.shell.jobs import is_busy, submit
 from rag.core.paths import DEMO_FOLDER
 from rag.workbench import Workbench
 
@@ -17,10 +15,8 @@ def offer_demo(workbench: Workbench) -> None:
         "The demo is 25 files about Halden Tidal, a fictional maker of tidal turbines: its people, "
         "projects, suppliers, policies and a contract."
     )
-    if st.button("Load the demo", type="primary", disabled=is_ingesting()):
-        start_ingest(
-            partial(workbench.ingest, DEMO_FOLDER / "documents", collection=DEMO_COLLECTION)
-        )
+    if st.button("Load the demo", type="primary", disabled=is_busy()):
+        submit(workbench.tasks.ingest(DEMO_FOLDER / "documents", collection=DEMO_COLLECTION))
 
 
 def welcome_if_empty(workbench: Workbench) -> bool:

@@ -9,18 +9,23 @@ from rag.retrieve.trace import Trace
 
 Mode = Literal["answer", "quote"]
 Layer = Literal["generated", "quoted", "refused", "searched"]
+Standing = Literal["stored", "changed", "deleted"]
 
 REFUSAL = "I don't have that information in my knowledge base."
 
 
 @dataclass(frozen=True)
 class Source:
-    """A passage behind an answer, cited in it as [number]. `quotes` are offsets into its text."""
+    """A passage behind an answer, cited in it as [number]. `quotes` are offsets into its text.
+
+    In a stored answer, `standing` says what has become of the document since.
+    """
 
     number: int
     passage: Passage
     cited: bool
     quotes: tuple[tuple[int, int], ...] = ()
+    standing: Standing = "stored"
 
 
 @dataclass(frozen=True)

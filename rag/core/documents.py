@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,18 @@ Mask = NDArray[np.bool_]
 
 UPLOADS = "uploads"
 DEFAULT_COLLECTION = "documents"
+
+BlockKind = Literal["text", "table", "code"]
+Box = tuple[float, float, float, float]  # left, top, right and bottom, in points
+
+
+class Region(NamedTuple):
+    """Where on a page a stretch of a document's text is printed."""
+
+    start: int
+    end: int
+    page: int
+    box: Box
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,7 @@ class Span:
     headings: tuple[str, ...] = ()
     page: int | None = None
     parent: tuple[int, int] | None = None
+    kind: BlockKind = "text"
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,15 @@ class Document:
     metadata: Mapping[str, Any] = field(default_factory=dict)
     pages: int | None = None
     likely_language: str = "en"  # for where the text is too short to tell
+    regions: tuple[Region, ...] = ()
+
+
+class Findings(NamedTuple):
+    """A chunk's terms, candidate names and word cases."""
+
+    terms: Mapping[str, int]
+    names: tuple[NameSpan, ...]
+    cases: Mapping[str, WordCase]
 
 
 @dataclass(frozen=True)
@@ -51,9 +73,8 @@ class IndexedChunk:
 
     span: Span
     vector: Floats
-    terms: Mapping[str, int]
-    names: tuple[NameSpan, ...]
-    cases: Mapping[str, WordCase]
+    fingerprint: int  # of the text that was embedded
+    findings: Findings
 
 
 @dataclass(frozen=True)
@@ -64,6 +85,7 @@ class IndexedDocument:
     digest: str
     language: str
     chunks: tuple[IndexedChunk, ...]
+    has_own_title: bool
 
 
 @dataclass(frozen=True)
@@ -82,7 +104,11 @@ class FileKey:
 
 @dataclass(frozen=True)
 class StoredFile:
-    """A file in the knowledge base."""
+    """A file in the knowledge base.
+
+    Unless it `is_whole`, the `message` says what is missing. `copy_of` is the location of an
+    earlier file with the same bytes.
+    """
 
     id: int
     collection: str
@@ -92,6 +118,32 @@ class StoredFile:
     chunks: int
     size: int
     ingested_at: datetime
+    pages: int | None
+    entities: int
+    version: int
+    seconds: float | None
+    is_whole: bool
+    message: str
+    copy_of: str | None
+
+
+@dataclass(frozen=True)
+class Version:
+    """One state of a file that was ingested. Only the latest few have their bytes kept."""
+
+    number: int
+    sha256: str
+    size: int
+    ingested_at: datetime
+    is_kept: bool
+
+
+@dataclass(frozen=True)
+class Folder:
+    """A folder that was ingested whole, and so can be synced."""
+
+    collection: str
+    path: str
 
 
 @dataclass(frozen=True)
@@ -103,15 +155,28 @@ class StoredDocument:
     text: str
     collection: str
     location: str
+    chunks: tuple[Span, ...]
 
 
 @dataclass(frozen=True)
 class Deleted:
-    """How many documents were deleted, and from which file."""
+    """A deleted file, or if `record` is set one record of it. Old answers may still quote it.
+
+    `records` are the ids of all the records that went.
+    """
 
     documents: int
     collection: str
     location: str
+    file_id: int
+    record: str | None
+    records: tuple[str, ...]
+
+    def held(self, passage: "Passage") -> bool:
+        """Tell whether a passage came from it, in whichever version."""
+        is_here = (passage.collection, passage.location) == (self.collection, self.location)
+        is_in_file = is_here or passage.file_id == self.file_id
+        return is_in_file and self.record in (None, passage.document)
 
 
 @dataclass(frozen=True)
@@ -137,6 +202,7 @@ class Passage:
     store: str
     parent: str | None = None
     parent_start: int | None = None
+    file_id: int = 0
 
     @property
     def to_answer_from(self) -> "Passage":

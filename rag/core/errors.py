@@ -17,6 +17,10 @@ class StoreLockedError(StoreError):
     """The database file is already open elsewhere."""
 
 
+class DiskFullError(StoreError):
+    """A disk has no room for what was to be written."""
+
+
 class ModelMismatchError(StoreError):
     """The file was embedded with another model than the settings name."""
 
@@ -37,8 +41,12 @@ class SearchError(ThroughlineError):
     """Every lane of a search failed, or one stage did under a strict profile."""
 
 
+class JobError(ThroughlineError):
+    """A job was cancelled, or stands in the way of what was asked."""
+
+
 class NotFoundError(ThroughlineError):
-    """No document, entity, collection, conversation, question set or run has that name."""
+    """No document, entity, collection, conversation, question set, run or job has that name."""
 
 
 class AmbiguousNameError(ThroughlineError):

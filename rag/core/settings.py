@@ -20,7 +20,8 @@ CONFIG_VARIABLE = "THROUGHLINE_CONFIG"
 _PREFIX = "THROUGHLINE_"
 _DEVICE = r"^(auto|cpu|mps|cuda(:\d+)?)$"
 
-Chunking = Literal["structural", "fixed", "semantic", "parent-child"]
+ExportFormat = Literal["jsonl", "parquet"]
+Chunking = Literal["structural", "fixed", "semantic", "parent-child", "entries"]
 
 
 class StoreSettings(Section):
@@ -76,7 +77,25 @@ class IngestSettings(Section):
     chunk_tokens: int = Field(256, ge=32)
     chunk_overlap: int = Field(32, ge=0)
     child_tokens: int = Field(64, ge=16)
+    ocr: bool = True
+    keep_versions: int = Field(3, ge=1)
+    max_file_mb: float = Field(200, gt=0)
+    max_unpacked_mb: float = Field(1000, gt=0)
+    max_pages: int = Field(5000, ge=1)
     parse_timeout: float = Field(300, gt=0)
+
+
+class BackupSettings(Section):
+    """The app's daily backups. With no folder, they go in one beside the database."""
+
+    daily: bool = True
+    folder: Path | None = None
+    days: int = Field(7, ge=1)
+
+    @field_validator("folder")
+    @classmethod
+    def _absolute(cls, folder: Path | None) -> Path | None:
+        return folder and expanded(folder).resolve()
 
 
 class LlmSettings(Section):
@@ -84,6 +103,7 @@ class LlmSettings(Section):
 
     base_url: str = "http://127.0.0.1:11434"
     model: str = "granite4:micro-h"
+    vision_model: str = ""
     temperature: float = Field(0.1, ge=0, le=2)
     num_ctx: int = Field(4096, ge=512)
     max_tokens: int = Field(400, ge=1)
@@ -102,6 +122,7 @@ class Settings(Section):
     """All settings. `Settings()` gives the defaults; `Settings.load()` reads the user's."""
 
     store: StoreSettings = Field(default_factory=StoreSettings)
+    backup: BackupSettings = BackupSettings()
     vectors: VectorSettings = VectorSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
     cross_encoder: CrossEncoderSettings = CrossEncoderSettings()
@@ -148,7 +169,8 @@ def _read_config(file: Path) -> dict[str, Any]:
         raise SettingsError(f"Cannot read the settings file {file}: {error.strerror}.") from None
     except ValueError as error:
         raise SettingsError(f"{file} is not valid TOML in UTF-8: {error}.") from None
-    store = values.get("store")
-    if isinstance(store, dict) and isinstance(store.get("path"), str):
-        store["path"] = file.parent / expanded(store["path"])
+    for name, key in (("store", "path"), ("backup", "folder")):
+        section = values.get(name)
+        if isinstance(section, dict) and isinstance(section.get(key), str):
+            section[key] = file.parent / expanded(section[key])
     return values

@@ -137,9 +137,8 @@ class Anchors:
 
     def _read(self, document_id: int) -> list[Word]:
         with self._database.read() as cursor:
-            return [
-                w for _, _, text in documents.contents(cursor, [document_id]) for w in words(text)
-            ]
+            found = documents.contents(cursor, [document_id])
+        return [word for each in found for word in words(each.document.text)]
 
 
 def _holds(passage: Passage, places: list[tuple[int, int]]) -> bool:

@@ -1,16 +1,16 @@
 """Question sets as files: a BEIR folder, JSONL or CSV. A malformed line is an error, by number."""
 
-import csv
-import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
+from itertools import islice
 from pathlib import Path, PurePath
 from typing import Any
 
 from rag.core.errors import UnreadableFileError
 from rag.evaluate.questions import Label, Origin, Question, QuestionSet
+from rag.text.delimited import read_rows
 from rag.text.encoding import decode
 from rag.text.jsonl import read_lines
 from rag.text.phrasing import some_of
@@ -19,7 +19,6 @@ _GRADE = re.compile(r"-?\d+([.,]0*)?")
 _YES_OR_NO = {"": True, "none": True, "true": True, "yes": True, "1": True}
 _YES_OR_NO |= {"false": False, "no": False, "0": False}
 _QUESTION_COLUMNS = ("question", "query", "text")
-_LONGEST_HEADER = 10_000  # characters
 _HEADER_WITHIN = 10  # lines
 
 
@@ -118,43 +117,22 @@ def _label(item: Any) -> Label:
 
 
 def _rows(text: str, name: str, with_labels: bool) -> Iterator[tuple[int, dict[str, Any], str]]:
-    """Yield a table's rows as JSONL's lines are. Its header shows its delimiter."""
-    lines = text.split("\n")
-    for skipped, line in enumerate(lines[:_HEADER_WITHIN]):
-        delimiter = max(",;\t", key=line.count)
-        header = [
-            cell.strip().lower()
-            for cell in next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter), [])
-        ]
+    """Yield a table's rows as JSONL's lines are."""
+    rows = read_rows(text)
+    for first in islice(rows, _HEADER_WITHIN):
+        header = [cell.lower() for cell in first.cells]
         if set(header) & set(_QUESTION_COLUMNS):
-            if with_labels and not set(header) & {"document", "answerable"}:
-                raise UnreadableFileError(
-                    f"{name}: line {skipped + 1} has no column named document."
-                )
-            yield from _cells("\n".join(lines[skipped + 1 :]), delimiter, header, skipped + 2)
-            return
-    raise UnreadableFileError(
-        f"{name}: line 1 should be a header, such as question,document,quote."
-    )
-
-
-def _cells(
-    body: str, delimiter: str, header: list[str], first: int
-) -> Iterator[tuple[int, dict[str, Any], str]]:
-    reader, number = csv.reader(io.StringIO(body), delimiter=delimiter, strict=True), first
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            extra = "has more cells than the header; put quotation marks round a text with a comma"
-            if any(cells):
-                yield (
-                    number,
-                    dict(zip(header, cells, strict=False)),
-                    extra * any(cells[len(header) :]),
-                )
-            number = first + reader.line_num
-    except csv.Error:
-        yield number, {}, "has a quotation mark that is out of place or never closed"
+            break
+    else:
+        raise UnreadableFileError(
+            f"{name}: line 1 should be a header, such as question,document,quote."
+        )
+    if with_labels and not set(header) & {"document", "answerable"}:
+        raise UnreadableFileError(f"{name}: line {first.number} has no column named document.")
+    extra = "has more cells than the header; put quotation marks round a text with a comma"
+    for number, cells, problem in rows:
+        fields = dict(zip(header, cells, strict=False))
+        yield number, fields, problem or extra * any(cells[len(header) :])
 
 
 def _read_qrels(file: Path) -> dict[str, dict[str, Label]]:

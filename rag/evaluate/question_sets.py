@@ -54,7 +54,7 @@ class QuestionSets:
     def save(self, name: str, questions: Iterable[Question], *, replace: bool = False) -> str:
         """Save a set and return its name. One of that name is replaced only on request."""
         name = checked_name(name, "question set")
-        with self._database.write() as cursor:
+        with self._database.record() as cursor:
             if not replace and QUESTION_SETS.get(cursor, name) is not None:
                 raise SettingsError(f"There is a question set {name}. Choose another name.")
             _store(cursor, name, questions)
@@ -81,7 +81,7 @@ class QuestionSets:
     def delete(self, name: str) -> None:
         """Delete a saved set. Its runs stay."""
         self._require(name)
-        with self._database.write() as cursor:
+        with self._database.record() as cursor:
             QUESTION_SETS.remove(cursor, name)
 
     def evidence(self, labels: Iterable[Label]) -> dict[int, list[Label]]:
@@ -131,7 +131,7 @@ class QuestionSets:
         self._change(FROM_CHAT, apply)
 
     def _change(self, name: str, change: Callable[[dict[str, Question]], object]) -> None:
-        with self._database.write() as cursor:
+        with self._database.record() as cursor:
             by_id = {question.id: question for question in _load(cursor, name)}
             change(by_id)
             _store(cursor, name, by_id.values())

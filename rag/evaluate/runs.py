@@ -1,5 +1,6 @@
 """An evaluation's outcome, and the stored ones."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -51,7 +52,7 @@ class Runs:
 
     def add(self, run: Evaluation) -> Evaluation:
         """Store a run, and return it with its id."""
-        with self._database.write() as cursor:
+        with self._database.record() as cursor:
             run = replace(run, id=new_ids(cursor, 1)[0])
             summary = runs.RunSummary(run.id, run.question_set, run.profile_name, run.created_at)
             runs.add(cursor, summary, _EVALUATION.dump_json(run).decode())
@@ -70,8 +71,16 @@ class Runs:
             raise NotFoundError(f"There is no run {run_id}.")
         return _EVALUATION.validate_json(detail)
 
+    def rewrite(self, change: Callable[[Evaluation], Evaluation]) -> None:
+        """Apply a change to every stored run."""
+        for summary in self.listing():
+            before = self.get(summary.id)
+            if (after := change(before)) != before:
+                with self._database.record() as cursor:
+                    runs.replace_detail(cursor, after.id, _EVALUATION.dump_json(after).decode())
+
     def delete(self, run_id: int) -> None:
         """Forget a run."""
         self.get(run_id)
-        with self._database.write() as cursor:
+        with self._database.record() as cursor:
             runs.remove(cursor, run_id)

@@ -20,7 +20,7 @@ def refresh_graph(database: Database) -> None:
         matcher, ids = Matcher(graph.names(cursor)), linking.unlinked_ids(cursor)
         for start in range(0, len(ids), _BATCH):
             batch = ids[start : start + _BATCH]
-            links = [_link(chunk, matcher) for chunk in linking.chunks_to_link(cursor, batch)]
+            links = [link(chunk, matcher) for chunk in linking.chunks_to_link(cursor, batch)]
             mentions = (mention for found, _ in links for mention in found)
             linking.replace_links(cursor, batch, mentions, (e for _, edges in links for e in edges))
         linking.mark_fresh(cursor)
@@ -28,12 +28,13 @@ def refresh_graph(database: Database) -> None:
 
 def _refresh_names(cursor: Cursor) -> None:
     before = set(linking.stale_names(cursor))
-    after = {name for evidence in linking.stale_evidence(cursor) if (name := accept(evidence))}
+    after = {name for evidence in linking.evidence(cursor) if (name := accept(evidence))}
     linking.replace_names(cursor, before - after, after - before)
     linking.unlink_chunks_with(cursor, sorted({name.key for name in before ^ after}))
 
 
-def _link(chunk: linking.UnlinkedChunk, matcher: Matcher) -> tuple[list[Mention], list[TextEdge]]:
+def link(chunk: linking.UnlinkedChunk, matcher: Matcher) -> tuple[list[Mention], list[TextEdge]]:
+    """Find a chunk's mentions of the accepted names, and the edges between them."""
     names, parsed = matcher.names, parse(chunk.text)
     about: dict[tuple[int, int, str], float] = {}
     referred = set()

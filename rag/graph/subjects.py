@@ -1,5 +1,6 @@
 """What a chunk is about: its title, its heading, or the name that opens a paragraph."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 import regex
@@ -90,9 +91,11 @@ def _subjects(
 def _openers(
     document: Document, chunk: Span, names: Sequence[NameSpan], language: str
 ) -> Iterator[NameSpan]:
-    for block in document.blocks:
-        if not chunk.start <= block.start < chunk.end:
-            continue
+    first, last = (
+        bisect_left(document.blocks, place, key=lambda block: block.start)
+        for place in (chunk.start, chunk.end)
+    )
+    for block in document.blocks[first:last]:
         offset = block.start - chunk.start
         if name := defined_subject(
             document.text[block.start : min(block.end, chunk.end)], language

@@ -1,8 +1,9 @@
-"""Cutting a document into chunks that fit the embedder, by one of four strategies."""
+"""Cutting a document into chunks that fit the embedder, by one of several strategies."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from rag.core.documents import Document, Span, context_of
 from rag.core.settings import IngestSettings
 from rag.ingest.measuring import Measured
+from rag.ingest.table_pieces import with_tables_cut
 from rag.models.embedder import Embedder
 from rag.text.sentences import trim
 
@@ -26,15 +28,22 @@ class Chunker:
         self._settings = settings
         self.limit = min(settings.chunk_tokens, embedder.window)
 
-    def split(self, document: Document) -> list[Span]:
-        """Cut a document by the strategy that the settings name."""
+    def split(self, document: Document) -> tuple[Document, list[Span]]:
+        """Cut a document by the settings' strategy. It comes back with table headers repeated."""
         strategy = {
-            "structural": self._structural,
             "fixed": self._fixed,
             "semantic": self._semantic,
             "parent-child": self._parent_child,
-        }[self._settings.chunking]
-        return list(strategy(document, Measured(document.text, self._embedder.token_offsets)))
+        }.get(self._settings.chunking)
+        text = Measured(document.text, self._embedder.token_offsets)
+        cut = with_tables_cut(document, text, partial(self._room, document))
+        if cut is not document:
+            document, text = cut, Measured(cut.text, self._embedder.token_offsets)
+        spans: list[Span] = []
+        # Tables and code have a structure of their own, which no other strategy may cut across.
+        for own, blocks in groupby(document.blocks, lambda b: b.kind == "text" and strategy):
+            spans += (own or self._structural)(replace(document, blocks=tuple(blocks)), text)
+        return document, _on_their_pages(spans, document)
 
     def fitted_context(self, title: str, headings: tuple[str, ...]) -> str:
         """Return the context line to embed: its last part, if it would crowd out the text."""
@@ -89,6 +98,16 @@ class Chunker:
     def _room(self, document: Document, block: Span) -> int:
         context = self.fitted_context(document.title, block.headings)
         return self.limit - len(self._embedder.token_offsets(context))
+
+
+def _on_their_pages(spans: list[Span], document: Document) -> list[Span]:
+    """Give each chunk the page that it starts on, since a paragraph may run over several."""
+    if not document.regions:
+        return spans
+    ends = [region.end for region in document.regions]
+    firsts = (min(bisect_right(ends, span.start), len(ends) - 1) for span in spans)
+    pages = (document.regions[first].page for first in firsts)
+    return [replace(span, page=page) for span, page in zip(spans, pages, strict=True)]
 
 
 def _sections(document: Document) -> Iterator[list[Span]]:

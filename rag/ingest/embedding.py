@@ -1,52 +1,120 @@
-"""Keeping a file and its embedding model in agreement."""
+"""Keeping a file and its embedding model in agreement, and switching it to another."""
 
-from contextlib import closing
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from rag.core.documents import OnProgress, Progress
-from rag.core.errors import ModelMismatchError
+from cachetools import LRUCache
+
+from rag.core.documents import EmbeddingModel, Progress
+from rag.core.errors import ModelMismatchError, NotFoundError
 from rag.core.settings import EmbeddingSettings, Settings
 from rag.ingest.indexing import Indexer
-from rag.models.embedder import load_embedder
-from store import corpus, vectors
-from store.database import Database
+from rag.jobs.run import Run
+from rag.models.embedder import Embedder, load_embedder
+from rag.models.lazy import Lazy
+from rag.text.phrasing import counted
+from store import vectors
+from store.database import Cursor, Database
 
-_BATCH = 256
-
-
-def check_model(database: Database, settings: EmbeddingSettings) -> None:
-    """Refuse settings under which new vectors would not compare with the stored ones."""
-    with database.read() as cursor:
-        stored = vectors.active_model(cursor)
-    if stored is None:
-        return
-    if stored.name != settings.model:
-        key, was, now = "model", stored.name, settings.model
-    elif settings.passage_prefix not in (None, stored.passage_prefix):
-        key, was, now = "passage_prefix", stored.passage_prefix, str(settings.passage_prefix)
-    else:
-        return
-    raise ModelMismatchError(
-        f'{database.path} was embedded with embedding.{key} = "{was}", but the settings say '
-        f'"{now}". Set it back, or switch the file over by running: throughline reembed'
-    )
+_BATCH = 64
 
 
-def reembed(settings: Settings, on_progress: OnProgress) -> list[str]:
-    """Embed every chunk anew, in one transaction, and return any warnings."""
-    with closing(Database(settings.store.path)) as database, database.write() as cursor:
-        embedder, too_long = load_embedder(settings.embedding), 0
-        indexer = Indexer(embedder, settings.ingest)
-        model_id = vectors.create(cursor, embedder.model)
-        passages = corpus.passages(cursor).select(["id", "title", "headings", "text"])
-        for start in range(0, len(passages), _BATCH):
-            on_progress(Progress(f"Embedding with {embedder.model.name}", start / len(passages)))
-            rows = passages.slice(start, _BATCH).to_pylist()
-            texts = [indexer.embedded_text(r["title"], r["headings"], r["text"]) for r in rows]
-            too_long += sum(len(embedder.token_offsets(text)) > embedder.window for text in texts)
-            vectors.add(cursor, model_id, [r["id"] for r in rows], embedder.embed_passages(texts))
-        vectors.activate(cursor, model_id)
-    warning = (
-        f"{too_long} chunks are longer than the {embedder.window} tokens that this model reads. "
-        "Ingest their files again to cut them to size."
-    )
-    return [warning] if too_long else []
+class Embedders:
+    """The file's embedder, which during and after a switch need not be that of the settings."""
+
+    def __init__(self, database: Database, settings: EmbeddingSettings) -> None:
+        self._database, self._settings = database, settings
+        self._lock = threading.Lock()
+        self._loaded: LRUCache[EmbeddingSettings, Lazy[Embedder]] = LRUCache(3)
+
+    def check(self) -> None:
+        """Refuse settings that name a model which the file neither has nor is switching to."""
+        settings = self._settings
+        with self._database.read() as cursor:
+            stored, accepted = vectors.active_model(cursor), vectors.accepted_names(cursor)
+        if stored is None or settings.model in accepted:
+            return
+        if stored.name != settings.model:
+            key, was, now = "model", stored.name, settings.model
+        elif settings.passage_prefix not in (None, stored.passage_prefix):
+            key, was, now = "passage_prefix", stored.passage_prefix, str(settings.passage_prefix)
+        else:
+            return
+        raise ModelMismatchError(
+            f'{self._database.path} was embedded with embedding.{key} = "{was}", but the settings '
+            f'say "{now}". Set it back, or switch the file over by running: throughline reembed'
+        )
+
+    def active(self) -> Embedder:
+        """Return the embedder for new chunks."""
+        with self._database.read() as cursor:
+            stored = vectors.active_model(cursor)
+        return self.of(stored)
+
+    def of(self, stored: EmbeddingModel | None) -> Embedder:
+        """Return the embedder of some stored vectors, or with None that of the settings."""
+        if stored is None:
+            return self.load(self._settings)
+        embedder = self.load(self.settings_for(stored.name))
+        if embedder.model.passage_prefix == stored.passage_prefix:
+            return embedder
+        return self.load(
+            self.settings_for(stored.name).replace(passage_prefix=stored.passage_prefix)
+        )
+
+    def settings_for(self, model: str | None) -> EmbeddingSettings:
+        """Return the settings for a model. Their prefixes hold only for the one that they name."""
+        other = EmbeddingSettings.checked({"model": model or self._settings.model})
+        is_same = other.model == self._settings.model
+        return self._settings if is_same else other.replace(device=self._settings.device)
+
+    def load(self, settings: EmbeddingSettings) -> Embedder:
+        """Load a model, unless it is one of the last few."""
+        with self._lock:
+            lazy = self._loaded.setdefault(settings, Lazy(lambda: load_embedder(settings)))
+        return lazy()
+
+
+@dataclass(frozen=True)
+class Switching:
+    """The job that embeds every chunk anew. Searches use the old vectors until it ends."""
+
+    database: Database
+    embedders: Embedders
+    settings: Settings
+
+    def __call__(self, run: Run) -> str:
+        """Embed the chunks that the model has not had yet, and then switch to it."""
+        wanted = EmbeddingSettings.checked(run.arguments)
+        run.report(Progress(f"Loading {wanted.model}", 0))
+        indexer = Indexer(self.embedders.load(wanted), self.settings)
+        with self.database.write() as cursor:
+            if not (total := vectors.count(cursor)):
+                raise NotFoundError(
+                    "There is nothing to embed. Set embedding.model in config.toml."
+                )
+            model = indexer.embedder.model
+            model_id = vectors.pending_id(cursor, model) or vectors.create(cursor, model)
+            lacking = vectors.lacking(cursor, model_id)
+        too_long = 0
+        for start in range(0, len(lacking), _BATCH):
+            run.report(Progress(f"Embedding with {model.name}", 1 - (len(lacking) - start) / total))
+            with self.database.write() as cursor:
+                too_long += embed_chunks(cursor, indexer, model_id, lacking[start : start + _BATCH])
+        with self.database.write() as cursor:
+            vectors.activate(cursor, model_id, self.settings.embedding.model)
+        warning = (
+            f"This model reads {indexer.embedder.window} tokens, too few for "
+            f"{counted(too_long, 'chunk')}. Re-chunk their files to cut them to size."
+        )
+        return warning if too_long else ""
+
+
+def embed_chunks(cursor: Cursor, indexer: Indexer, model_id: int, ids: Sequence[int]) -> int:
+    """Store a model's vectors of some chunks, and count those that are too long for it."""
+    found, embedder = vectors.texts(cursor, ids), indexer.embedder
+    texts = [indexer.embedded_text(*parts) for parts in found.values()]
+    if texts:
+        vectors.add(cursor, model_id, list(found), embedder.embed_passages(texts))
+    return sum(len(embedder.token_offsets(text)) > embedder.window for text in texts)

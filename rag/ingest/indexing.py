@@ -2,12 +2,13 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from rag.core.documents import (
     Document,
+    Findings,
     Floats,
     IndexedChunk,
     IndexedDocument,
@@ -15,60 +16,89 @@ from rag.core.documents import (
     context_of,
     in_context,
 )
-from rag.core.settings import IngestSettings
+from rag.core.settings import Settings
 from rag.graph.candidates import find_candidates
+from rag.ingest import readers
 from rag.ingest.chunking import Chunker
 from rag.models.embedder import Embedder
 from rag.text.language import detect_language
 from rag.text.terms import index_terms
 
-_CHUNKS_PER_REPORT = 64
+_CHUNKS_PER_REPORT = 32
+
+KnownVectors = Callable[[Sequence[int]], Mapping[int, Floats]]  # by fingerprint
 
 
 class Indexer:
     """Turns documents into rows for the store. It never touches the store itself."""
 
-    def __init__(self, embedder: Embedder, settings: IngestSettings) -> None:
+    def __init__(self, embedder: Embedder, settings: Settings) -> None:
         self.embedder = embedder
-        self._chunker = Chunker(embedder, settings)
-        recipe = settings.model_dump_json(exclude={"parse_timeout"})
-        self._recipe = f"{self._chunker.limit} {recipe}"
+        self._chunker = Chunker(embedder, settings.ingest)
+        cutting = settings.ingest.model_dump(include={"chunking", "chunk_overlap", "child_tokens"})
+        recipe = (readers.VERSION, self._chunker.limit, cutting)
+        self._recipe, self._vision_model = repr(recipe).encode(), settings.llm.vision_model
 
     def digest(self, content: bytes | Document) -> str:
-        """Fingerprint a file or a document together with the way it would be chunked."""
-        data = content if isinstance(content, bytes) else repr(content).encode()
-        return hashlib.sha256(self._recipe.encode() + data).hexdigest()
+        """Fingerprint a file or a document together with the way it would be read and chunked."""
+        digest = hashlib.sha256(self._recipe)
+        digest.update(content if isinstance(content, bytes) else repr(content).encode())
+        digest.update(self._vision_model.encode() * isinstance(content, bytes))
+        return digest.hexdigest()
 
     def embedded_text(self, title: str, headings: Sequence[str], text: str) -> str:
         """Return what the embedder reads for a chunk."""
         return in_context(self._chunker.fitted_context(title, tuple(headings)), text)
 
     def index(
-        self, documents: Sequence[Document], file_name: str, on_share: Callable[[float], None]
-    ) -> list[IndexedDocument]:
-        """Index some documents of one file, reporting the share of chunks embedded so far."""
-        titled = [_titled(document, file_name) for document in documents]
-        chunked = [self._chunker.split(document) for document in titled]
+        self,
+        documents: Sequence[Document],
+        file_name: str,
+        known: KnownVectors,
+        on_share: Callable[[float], None],
+    ) -> tuple[list[IndexedDocument], int]:
+        """Index some documents of one file, and count the chunks that had to be embedded."""
+        chunked = [self._chunker.split(_titled(document, file_name)) for document in documents]
         texts = [
             self.embedded_text(document.title, span.headings, document.text[span.start : span.end])
-            for document, spans in zip(titled, chunked, strict=True)
+            for document, spans in chunked
             for span in spans
         ]
-        vectors: list[Floats] = []
-        for start in range(0, len(texts), _CHUNKS_PER_REPORT):
-            vectors.extend(self.embedder.embed_passages(texts[start : start + _CHUNKS_PER_REPORT]))
-            on_share(len(vectors) / len(texts))
+        prints = list(map(_fingerprint, texts))
+        vectors = dict(known(prints))
+        new = list({p: t for p, t in zip(prints, texts, strict=True) if p not in vectors}.items())
+        for start in range(0, len(new), _CHUNKS_PER_REPORT):
+            on_share(start / len(new))
+            keys, batch = zip(*new[start : start + _CHUNKS_PER_REPORT], strict=True)
+            vectors.update(zip(keys, self.embedder.embed_passages(batch), strict=True))
 
-        indexed, remaining = [], iter(vectors)
-        for as_read, document, spans in zip(documents, titled, chunked, strict=True):
+        indexed, remaining = [], iter(prints)
+        for as_read, (document, spans) in zip(documents, chunked, strict=True):
             language = detect_language(document.text, document.likely_language)
-            candidates = find_candidates(as_read, spans, language)
+            has_own_title = bool(as_read.title)
+            findings = examine(document, spans, language, has_own_title=has_own_title)
             chunks = tuple(
-                IndexedChunk(span, next(remaining), _terms(document, span, language), *found)
-                for span, found in zip(spans, candidates, strict=True)
+                IndexedChunk(span, vectors[key], key, found)
+                for span, found, key in zip(spans, findings, remaining, strict=False)
             )
-            indexed.append(IndexedDocument(document, self.digest(as_read), language, chunks))
-        return indexed
+            digest = self.digest(as_read)
+            indexed.append(IndexedDocument(document, digest, language, chunks, has_own_title))
+        return indexed, len(new)
+
+
+def examine(
+    document: Document, spans: Sequence[Span], language: str, *, has_own_title: bool
+) -> Iterator[Findings]:
+    """Yield each chunk's terms and candidate names. A file's name gives terms, but no names."""
+    as_read = document if has_own_title else replace(document, title="")
+    for span, candidates in zip(spans, find_candidates(as_read, spans, language), strict=True):
+        context = context_of(document.title, span.headings)
+        text = in_context(context, document.text[span.start : span.end])
+        yield Findings(Counter(index_terms(text, language)), *candidates)
+
+
+def _fingerprint(text: str) -> int:
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], signed=True)
 
 
 def _titled(document: Document, file_name: str) -> Document:
@@ -78,8 +108,3 @@ def _titled(document: Document, file_name: str) -> Document:
     return replace(
         document, title=PurePosixPath(file_name).stem.replace("_", " ").replace("-", " ")
     )
-
-
-def _terms(document: Document, span: Span, language: str) -> Counter[str]:
-    context = context_of(document.title, span.headings)
-    return Counter(index_terms(in_context(context, document.text[span.start : span.end]), language))

@@ -1,89 +1,134 @@
-"""Finding what was ingested by name, to show it or to delete it."""
+"""What was ingested: showing it, deleting it, and following a folder that has moved."""
 
-from pathlib import PurePosixPath
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
 
-from rag.core.documents import Deleted, StoredDocument, StoredFile
+from rag.core.documents import Deleted, FileKey, Folder, StoredDocument, StoredFile, Version
 from rag.core.errors import AmbiguousNameError, NotFoundError
 from rag.core.paths import located
 from rag.graph.linking import refresh_graph
+from rag.ingest.naming import Named, resolve, resolve_file
+from rag.ingest.sources import is_folder
 from rag.text.encoding import clean
-from rag.text.phrasing import some_of
-from store import documents, files
+from store import documents, files, versions
 from store.database import Cursor, Database
 
 
-class _Match(NamedTuple):
-    file: StoredFile
-    record: int | None = None  # a document id; None stands for the whole file
+@dataclass(frozen=True)
+class Library:
+    """The stored files. A name is a file's path, the end of one, or a record's id."""
 
+    _database: Database
 
-def show(database: Database, name: str, collection: str | None) -> list[StoredDocument]:
-    """Return the named record, or the documents of the named file."""
-    with database.read() as cursor:
-        match = _resolve(cursor, name, collection)
-        contents = documents.contents(cursor, _document_ids(cursor, match))
-    file = match.file
-    return [
-        StoredDocument(record_id or file.path, title, text, file.collection, file.location)
-        for record_id, title, text in contents
-    ]
+    def files(self) -> list[StoredFile]:
+        """List the ingested files."""
+        with self._database.read() as cursor:
+            return files.listing(cursor)
 
+    def folders(self) -> list[Folder]:
+        """List the folders that were ingested whole."""
+        with self._database.read() as cursor:
+            return files.folders(cursor)
 
-def delete(database: Database, name: str, collection: str | None) -> Deleted:
-    """Delete the named record or file."""
-    with database.write() as cursor:
-        match = _resolve(cursor, name, collection)
-        ids = _document_ids(cursor, match)
-        if len(ids) == match.file.documents:
-            files.remove(cursor, match.file.id)
-        else:
-            documents.remove(cursor, ids)
-            files.set_digest(cursor, match.file.id, None)
-    refresh_graph(database)
-    return Deleted(len(ids), match.file.collection, match.file.location)
+    def deleted(self) -> list[Deleted]:
+        """List what was deleted and not purged."""
+        with self._database.read() as cursor:
+            return files.deleted(cursor)
 
-
-def _document_ids(cursor: Cursor, match: _Match) -> list[int]:
-    if match.record is not None:
-        return [match.record]
-    return [state.id for state in documents.in_file(cursor, match.file.id).values()]
-
-
-def _resolve(cursor: Cursor, name: str, collection: str | None) -> _Match:
-    """Try a full path first; then a record id or the end of a path; then a path from here."""
-    name = clean(name)
-    known = {
-        file.id: file for file in files.listing(cursor) if collection in (None, file.collection)
-    }
-    location, _, record_id = name.rpartition("#")
-    by_id = [
-        _Match(known[file_id], document_id)
-        for wanted, within in ((name, ""), (record_id, location))
-        for file_id, document_id in documents.records_named(cursor, wanted)
-        if file_id in known and (wanted == name or _ends_in(known[file_id], within))
-    ]
-    from_here = located(name).as_posix()
-    matches = (
-        [_Match(file) for file in known.values() if file.location == name]
-        or list(dict.fromkeys(by_id))
-        + [_Match(file) for file in known.values() if _ends_in(file, name)]
-        or [_Match(file) for file in known.values() if file.location == from_here]
-    )
-    if not matches:
-        raise NotFoundError(
-            f"No file or record is named {name}. `throughline list` lists the files."
-        )
-    if len(matches) > 1:
-        full_names = [
-            f"{file.location}{'' if record is None else '#' + record_id} (in {file.collection})"
-            for file, record in matches
+    def show(
+        self, name: str, *, collection: str | None = None, limit: int | None = None
+    ) -> list[StoredDocument]:
+        """Return the indexed text and chunks of a record, or of the documents in a file."""
+        with self._database.read() as cursor:
+            named = resolve(cursor, name, collection)
+            key = files.keys(cursor)[named.file_id]
+            contents = documents.contents(cursor, list(_documents(cursor, named).values())[:limit])
+        return [
+            StoredDocument(
+                *(each.document.record_id or key.path, each.document.title, each.document.text),
+                *(key.collection, key.location, tuple(each.chunks.values())),
+            )
+            for each in contents
         ]
-        raise AmbiguousNameError(
-            f"{name} could be {some_of(full_names)}. Give the full name, or --collection."
-        )
-    return matches[0]
+
+    def versions(self, name: str, *, collection: str | None = None) -> list[Version]:
+        """List a file's versions, latest first."""
+        with self._database.read() as cursor:
+            return versions.listing(cursor, resolve_file(cursor, name, collection))
+
+    def original(
+        self, name: str, *, collection: str | None = None, version: int | None = None
+    ) -> bytes:
+        """Return the bytes of a file as it was ingested: the latest version, or the one named."""
+        with self._database.read() as cursor:
+            known = versions.listing(cursor, resolve_file(cursor, name, collection))
+            found = next((each for each in known if version in (None, each.number)), None)
+            content = versions.content(cursor, found) if found else None
+        if content is None:
+            raise NotFoundError(f"The bytes of that version of {name} are not stored.")
+        return content
+
+    def delete(self, name: str, *, collection: str | None = None) -> Deleted:
+        """Delete a record or a file, and say what went."""
+        with self._database.write() as cursor:
+            gone = remove(cursor, resolve(cursor, name, collection))
+        refresh_graph(self._database)
+        return gone
+
+    def repoint(self, old: str | Path, new: str | Path) -> int:
+        """Note that a folder has moved, and count its files. Nothing is read or embedded."""
+        if not is_folder(located(new)):
+            raise NotFoundError(f"There is no folder {new}.")
+        before, after = (PurePosixPath(clean(located(each).as_posix())) for each in (old, new))
+        with self._database.write() as cursor:
+            keys = files.keys(cursor)
+            moved = {
+                id_: _moved(key, before, after)
+                for id_, key in keys.items()
+                if before in PurePosixPath(key.location).parents
+            }
+            if not moved:
+                raise NotFoundError(f"No file came from {before}. `throughline list` lists them.")
+            taken = {(k.collection, k.location) for id_, k in keys.items() if id_ not in moved}
+            if clash := next(
+                (k for k in moved.values() if (k.collection, k.location) in taken), None
+            ):
+                raise AmbiguousNameError(f"{clash.location} is stored already. Delete it first.")
+            renamed = {
+                folder: replace(
+                    folder, path=str(after / PurePosixPath(folder.path).relative_to(before))
+                )
+                for folder in files.folders(cursor)
+                if PurePosixPath(folder.path).is_relative_to(before)
+            }
+            files.move(cursor, moved, renamed)
+        return len(moved)
 
 
-def _ends_in(file: StoredFile, path: str) -> bool:
-    return file.location == path or file.location.endswith(f"/{PurePosixPath(path)}")
+def remove(cursor: Cursor, named: Named) -> Deleted:
+    """Remove a file, or a record and with the last record its file."""
+    stored, doomed = documents.in_file(cursor, named.file_id), _documents(cursor, named)
+    is_whole = len(doomed) == len(stored)
+    if is_whole:
+        files.remove(cursor, named.file_id)
+    else:
+        documents.remove(cursor, list(doomed.values()))
+        files.finish(cursor, named.file_id, None, "Records were deleted from it.")
+    record, records = None if is_whole else named.record, tuple(filter(None, doomed))
+    gone = Deleted(len(doomed), named.collection, named.location, named.file_id, record, records)
+    files.note_deleted(cursor, gone)
+    return gone
+
+
+def _documents(cursor: Cursor, named: Named) -> dict[str | None, int]:
+    stored = documents.in_file(cursor, named.file_id)
+    return {record: state.id for record, state in stored.items() if named.record in (None, record)}
+
+
+def _moved(key: FileKey, before: PurePosixPath, after: PurePosixPath) -> FileKey:
+    source = PurePosixPath(key.source)
+    if source.is_relative_to(before):
+        return replace(key, source=str(after / source.relative_to(before)))
+    return replace(
+        key, source=str(after), path=str(PurePosixPath(key.location).relative_to(before))
+    )

@@ -1,5 +1,7 @@
 """Measuring, cutting and packing stretches of a text by an embedder's tokens."""
 
+import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -9,6 +11,8 @@ from rag.core.documents import Span
 from rag.text.sentences import sentences, trim
 
 TokenOffsets = Callable[[str], list[tuple[int, int]]]
+_AT_ONCE = 100_000  # characters
+_LINE = re.compile(r"\S(?:.*\S)?")
 
 
 class Measured:
@@ -17,7 +21,14 @@ class Measured:
     def __init__(self, text: str, token_offsets: TokenOffsets) -> None:
         self._text = text
         self._token_offsets = token_offsets
-        self._ends = [end for _, end in token_offsets(text)]
+        self._ends = array("q")
+        start = 0
+        while start < len(text):  # a tokenizer needs a hundred times the memory of its input
+            stop = text.find("\n", start + _AT_ONCE, start + 2 * _AT_ONCE) + 1
+            stop = stop or text.find(" ", start + _AT_ONCE, start + 2 * _AT_ONCE)
+            stop = stop if stop > 0 else start + 2 * _AT_ONCE
+            self._ends.extend(start + end for _, end in token_offsets(text[start:stop]))
+            start = stop
 
     def size(self, start: int, end: int) -> int:
         """Count the tokens in a stretch."""
@@ -35,11 +46,12 @@ class Measured:
         return packed
 
     def cut(self, block: Span, room: int) -> list[Span]:
-        """Cut a block that overflows between sentences, into even parts."""
+        """Cut a block that overflows into even parts: prose between sentences, code at lines."""
         size = self.size(block.start, block.end)
         if size <= room:
             return [block]
-        return self.pack(self.sentences(block, room), room, enough=size / ceil(size / room))
+        parts = (self.sentences if block.kind == "text" else self.by_lines)(block, room)
+        return self.pack(parts, room, enough=size / ceil(size / room))
 
     def sentences(self, block: Span, room: int) -> list[Span]:
         """Cut a block into sentences, none of which overflows."""
@@ -47,6 +59,14 @@ class Measured:
             replace(block, start=start, end=end)
             for first, last in sentences(self._text[block.start : block.end])
             for start, end in self._cut_sentence(block.start + first, block.start + last, room)
+        ]
+
+    def by_lines(self, block: Span, room: int) -> list[Span]:
+        """Cut a block into lines, none of which overflows."""
+        return [
+            replace(block, start=start, end=end)
+            for line in _LINE.finditer(self._text, block.start, block.end)
+            for start, end in self._cut_sentence(*line.span(), room)
         ]
 
     def window(self, start: int, end: int, room: int) -> tuple[int, int]:

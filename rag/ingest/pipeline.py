@@ -1,128 +1,165 @@
-"""Reading, indexing and committing files. A document is never half in."""
+"""Reading, indexing and committing one file. A document is never half in."""
 
-import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
-from rag.core.documents import Document, FileKey, OnProgress, Progress
-from rag.core.errors import StoreError, UnreadableFileError
-from rag.core.settings import IngestSettings
-from rag.graph.linking import refresh_graph
-from rag.ingest import readers
+from rag.core.documents import Document, FileKey, Floats, IndexedDocument, OnProgress, Progress
+from rag.core.errors import UnreadableFileError
+from rag.core.settings import Chunking, Settings
+from rag.ingest.entries import split_into_entries
 from rag.ingest.indexing import Indexer
+from rag.ingest.isolation import read_apart
 from rag.ingest.readers.reading import Reading, Source
-from rag.ingest.report import FileReport, IngestReport, Status
-from rag.ingest.sources import Incoming
-from store import documents, files, vectors
-from store.database import Database
+from rag.ingest.report import FileReport, Status
+from rag.models.embedder import Embedder
+from rag.models.llm import Llm
+from store import documents, files, vectors, versions
+from store.database import Cursor, Database
 
-_log = logging.getLogger(__name__)
 _DOCUMENTS_PER_TRANSACTION = 256
+_READING = 0.3  # of a file's progress
 
 
 @dataclass(frozen=True)
-class Ingestion:
-    """One run over some files."""
+class Options:
+    """How to ingest a file. If it `is_stored`, its bytes are the stored original."""
+
+    kind: str | None = None
+    chunking: Chunking | None = None
+    reembed: bool = False
+    password: str | None = None
+    is_stored: bool = False
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Takes a file from bytes to rows."""
 
     database: Database
-    indexer: Indexer
-    settings: IngestSettings
-    kind: str | None
-    password: str | None
+    embedder: Embedder
+    settings: Settings
     on_progress: OnProgress
 
-    def run(self, incoming: Sequence[Incoming]) -> IngestReport:
-        """Ingest each file; a bad one is reported and never stops the others."""
-        started, reports = time.perf_counter(), []
-        try:
-            for done, file in enumerate(incoming):
-                on_share = partial(self._report, file.key.path, done, len(incoming))
-                on_share(0)
-                reports.append(self._try_file(file, on_share))
-            self.on_progress(Progress("Linking names", 1.0))
-        finally:
-            refresh_graph(self.database)
-        return IngestReport(tuple(reports), time.perf_counter() - started)
-
-    def _report(self, path: str, done: int, total: int, share: float) -> None:
-        self.on_progress(Progress(f"{path} ({done + 1} of {total})", (done + share) / total))
-
-    def _try_file(self, file: Incoming, on_share: Callable[[float], None]) -> FileReport:
-        path = file.key.path
-        unread: Status = "failed" if file.asked_for else "skipped"
-        if file.error:
-            return FileReport(path, unread, message=file.error)
-        try:
-            readers.reader_for(path)
-        except UnreadableFileError as error:
-            return FileReport(path, unread, message=str(error))
-        try:
-            return self._ingest(file.key, file.load(), on_share)
-        except UnreadableFileError as error:
-            return FileReport(path, "failed", message=str(error))
-        except StoreError:
-            raise
-        except Exception as error:  # noqa: BLE001 - whatever it is, it costs only this file
-            _log.exception("Could not ingest %s", path)
-            return FileReport(path, "failed", message=f"{path} could not be indexed: {error!r}")
-
-    def _ingest(
-        self, key: FileKey, content: bytes, on_share: Callable[[float], None]
-    ) -> FileReport:
-        digest = self.indexer.digest(content)
+    def ingest(self, key: FileKey, content: bytes, options: Options) -> FileReport:
+        """Index what has changed in a file, or raise an UnreadableFileError and change nothing."""
+        started = time.perf_counter()
         with self.database.read() as cursor:
             known = files.find(cursor, key)
-            stored = documents.in_file(cursor, known[0]) if known else {}
-            same_kind = self.kind in (None, files.collection_kinds(cursor).get(key.collection))
-        if known and known[1] == digest and same_kind:
+            stored = documents.in_file(cursor, known.id) if known else {}
+            same_kind = options.kind in (None, files.collection_kinds(cursor).get(key.collection))
+        options = replace(options, chunking=options.chunking or (known.chunking if known else None))
+        chunking = options.chunking or self.settings.ingest.chunking
+        indexer = Indexer(self.embedder, self.settings.replace(ingest={"chunking": chunking}))
+        digest = indexer.digest(content)
+        if known and known.digest == digest and same_kind and not options.is_stored:
             return FileReport(key.path, "unchanged")
 
-        reading = readers.read(Source(key.path, content, self.settings, self.password))
-        if reading.is_damaged and stored:
+        reading = self._read(key, content, options, chunking)
+        if reading.is_damaged and stored and known and not self._is_latest(known.id, content):
             raise UnreadableFileError(
                 f"{key.path} is damaged, so the version stored earlier was kept. To replace it "
                 "with what can be read, delete it first."
             )
-        unchanged = {state.digest for state in stored.values()}
-        changed = [each for each in reading.documents if self.indexer.digest(each) not in unchanged]
-        chunks, file_id = 0, None
-        for batch, on_batch_share in _batches(changed, on_share):
-            indexed = self.indexer.index(batch, key.path, on_batch_share)
-            chunks += sum(len(each.chunks) for each in indexed)
+        changed = self._changed(key, reading, indexer, stored, options)
+        chunks, embedded, file_id = 0, 0, known and known.id
+        for start in range(0, max(1, len(changed)), _DOCUMENTS_PER_TRANSACTION):
+            batch = changed[start : start + _DOCUMENTS_PER_TRANSACTION]
+            on_share = partial(self._report, start, len(batch), len(changed))
+            indexed, count = indexer.index(batch, key.path, partial(self._known, options), on_share)
+            chunks, embedded = chunks + sum(len(each.chunks) for each in indexed), embedded + count
             with self.database.write() as cursor:
-                if vectors.active_model(cursor) is None:
-                    vectors.activate(cursor, vectors.create(cursor, self.indexer.embedder.model))
-                file_id = file_id or files.save(cursor, key, content, kind=self.kind)
-                replaced = [stored[each.record_id].id for each in batch if each.record_id in stored]
-                documents.remove(cursor, replaced)
-                documents.add(cursor, file_id, indexed)
-        assert file_id is not None
-        self._finish(file_id, digest, reading)
-        status: Status = "partial" if reading.problems else "updated" if known else "added"
-        message = " ".join([*reading.problems, *reading.remarks])
-        return FileReport(key.path, status, len(changed), chunks, message)
+                _require_still_there(cursor, key, file_id)
+                if not start or not file_id:
+                    file_id = self._save(cursor, key, content, options)
+                self._replace(cursor, file_id, indexed)
+                if start + len(batch) == len(changed):
+                    _finish(cursor, file_id, digest, reading, time.perf_counter() - started)
+        status, notes = self._status(file_id, reading, is_new=known is None)
+        return FileReport(key.path, status, len(changed), chunks, " ".join(notes), embedded)
 
-    def _finish(self, file_id: int, digest: str, reading: Reading) -> None:
-        """Drop records that left the file, unless they may be in a part that was unreadable."""
+    def _read(self, key: FileKey, content: bytes, options: Options, chunking: Chunking) -> Reading:
+        def report(step: Progress) -> None:
+            self.on_progress(replace(step, fraction=step.fraction * _READING))
+
+        ingest, llm = self.settings.ingest, self.settings.llm
+        reading = read_apart(Source(key.path, content, ingest, options.password, llm, report))
+        return split_into_entries(reading, Llm(llm), report) if chunking == "entries" else reading
+
+    def _changed(
+        self,
+        key: FileKey,
+        reading: Reading,
+        indexer: Indexer,
+        stored: Mapping[str | None, documents.DocumentState],
+        options: Options,
+    ) -> list[Document]:
+        """Choose the documents to index. Re-chunking takes all, but brings back no deleted one."""
+        if not options.is_stored:
+            unchanged = {state.digest for state in stored.values()}
+            return [each for each in reading.documents if indexer.digest(each) not in unchanged]
+        with self.database.read() as cursor:
+            gone = {each.record for each in files.deleted(cursor) if each.location == key.location}
+        gone -= {None, *stored}
+        return [each for each in reading.documents if each.record_id not in gone]
+
+    def _is_latest(self, file_id: int, content: bytes) -> bool:
+        with self.database.read() as cursor:
+            return versions.content(cursor, versions.listing(cursor, file_id)[0]) == content
+
+    def _known(self, options: Options, fingerprints: Sequence[int]) -> Mapping[int, Floats]:
+        with self.database.read() as cursor:
+            return {} if options.reembed else vectors.by_fingerprint(cursor, fingerprints)
+
+    def _report(self, done: int, size: int, total: int, share: float) -> None:
+        fraction = _READING + (1 - _READING) * (done + share * size) / total
+        self.on_progress(Progress("embedding", fraction))
+
+    def _save(self, cursor: Cursor, key: FileKey, content: bytes, options: Options) -> int:
+        if vectors.active_model(cursor) is None:
+            named = self.settings.embedding.model
+            vectors.activate(cursor, vectors.create(cursor, self.embedder.model), named)
+        file_id = files.save(
+            cursor, key, len(content), kind=options.kind, chunking=options.chunking
+        )
+        versions.add(cursor, file_id, content, keep=self.settings.ingest.keep_versions)
+        if not options.is_stored:
+            files.forget_deleted(cursor, key.collection, key.location, None)
+        return file_id
+
+    def _replace(self, cursor: Cursor, file_id: int, indexed: Sequence[IndexedDocument]) -> None:
+        stored = documents.in_file(cursor, file_id)
+        ids = (each.document.record_id for each in indexed)
+        documents.remove(cursor, [stored[id_].id for id_ in ids if id_ in stored])
+        documents.add(cursor, file_id, indexed)
+
+    def _status(
+        self, file_id: int | None, reading: Reading, *, is_new: bool
+    ) -> tuple[Status, list[str]]:
+        notes = [*reading.problems, *reading.remarks]
         if reading.problems:
-            return
-        present = {document.record_id for document in reading.documents}
-        with self.database.write() as cursor:
-            stored = documents.in_file(cursor, file_id)
-            documents.remove(cursor, [stored[gone].id for gone in stored.keys() - present])
-            files.set_digest(cursor, file_id, digest)
+            return "partial", notes
+        with self.database.read() as cursor:
+            if twins := versions.twins(cursor, file_id or 0):
+                notes.insert(0, f"It is identical to {files.keys(cursor)[twins[0]].location}.")
+        return "updated" if not is_new else "copy" if twins else "added", notes
 
 
-def _batches(
-    changed: Sequence[Document], on_share: Callable[[float], None]
-) -> Iterator[tuple[Sequence[Document], Callable[[float], None]]]:
-    """Yield one batch at least, each with a way to report its share of the whole file."""
+def _require_still_there(cursor: Cursor, key: FileKey, file_id: int | None) -> None:
+    now = files.find(cursor, key)
+    if (now and now.id) != file_id:
+        raise UnreadableFileError(f"{key.path} was deleted or moved while it was being read.")
 
-    def report(start: int, size: int, share: float) -> None:
-        on_share((start + share * size) / len(changed))
 
-    for start in range(0, max(1, len(changed)), _DOCUMENTS_PER_TRANSACTION):
-        batch = changed[start : start + _DOCUMENTS_PER_TRANSACTION]
-        yield batch, partial(report, start, len(batch))
+def _finish(cursor: Cursor, file_id: int, digest: str, reading: Reading, seconds: float) -> None:
+    """Drop records that left the file, unless they may be in a part that was unreadable."""
+    present = {document.record_id for document in reading.documents}
+    stored = documents.in_file(cursor, file_id)
+    if not reading.problems:
+        documents.remove(cursor, [stored[gone].id for gone in stored.keys() - present])
+    notes = [*reading.problems, *reading.remarks]
+    if deleted := len(present - stored.keys()):
+        notes.append(f"Records deleted from it: {deleted}.")
+    is_whole = not reading.problems and not deleted
+    files.finish(cursor, file_id, digest if is_whole else None, " ".join(notes), seconds)

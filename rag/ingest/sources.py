@@ -1,20 +1,26 @@
-"""Finding the files to ingest, on disk or among uploads."""
+"""Finding the files to ingest: on disk, among uploads, or among those stored."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import asdict, astuple, dataclass, field
+from hashlib import sha256
 from itertools import count
 from pathlib import Path, PureWindowsPath
+from typing import Literal, Self
 
 from rag.core.documents import UPLOADS, FileKey
-from rag.core.errors import SettingsError, UnreadableFileError
+from rag.core.errors import SettingsError
+from rag.core.jobs import Item
 from rag.core.paths import located
 from rag.text.encoding import clean
-from store import files
-from store.database import Database
+from store import files, jobs, versions
+from store.database import Cursor
 
-_NOT_DOCUMENTS = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
+_NOT_DOCUMENTS = (".", "~$", "~WRL", "__MACOSX", "__pycache__", "node_modules", "$RECYCLE.BIN")
+_LITTER = ("thumbs.db", "desktop.ini")
+_LEAST_WEIGHT = 3_000  # bytes' worth of time that any file takes
+
+Origin = Literal["disk", "upload", "stored", "gone"]
 
 
 @dataclass(frozen=True)
@@ -22,38 +28,114 @@ class Incoming:
     """A file on its way in. `asked_for` is False for one that was merely found in a folder."""
 
     key: FileKey
-    load: Callable[[], bytes]
+    origin: Origin
+    path: str = ""  # on disk, where it may hold bytes that a key cannot
     asked_for: bool = True
     error: str = ""
+    content: bytes | None = field(default=None, repr=False)
+
+    def as_item(self) -> Item:
+        """Make a step of a job of it."""
+        detail = {name: value for name, value in asdict(self).items() if name != "content"}
+        try:
+            size = Path(self.path).stat().st_size if self.path else len(self.content or b"")
+        except (OSError, ValueError):
+            size = 0
+        # Most of a large file is pictures, which cost no time.
+        weight = _LEAST_WEIGHT + size**0.9
+        subject = subject_of(self.key.collection, self.key.location)
+        return Item(
+            self.key.path, subject, detail | {"key": astuple(self.key)}, weight, self.content
+        )
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        """Undo `as_item`."""
+        return cls(**{**item.detail, "key": FileKey(*item.detail["key"]), "content": item.content})
 
 
-def from_paths(paths: Iterable[str | Path], collection: str) -> list[Incoming]:
-    """List the named files and those in the named folders, less hidden and lock files."""
+def subject_of(collection: str, location: str) -> str:
+    """Name a file as the subject of a job's item."""
+    return f"{collection}\n{location}"
+
+
+def from_path(path: str | Path, collection: str) -> Iterator[Incoming]:
+    """Yield a file, or those in a folder less hidden and lock files."""
+
+    def incoming(root: Path, file: Path, *, asked_for: bool = True, error: str = "") -> Incoming:
+        key = FileKey(collection, clean(root.as_posix()), clean(file.relative_to(root).as_posix()))
+        return Incoming(key, "disk", str(file), asked_for, clean(error))
+
     _check_name(collection)
-    found: dict[str, Incoming] = {}
-    for path in paths:
-        for incoming in _from_path(path, collection):
-            found.setdefault(incoming.key.location, incoming)
-    return list(found.values())
+    if not str(path).strip():
+        raise SettingsError("An empty path names no file. For the working folder, write: .")
+    root = located(path)
+    if not is_folder(root):
+        yield incoming(
+            root.parent, root, error="" if os.path.lexists(root) else f"{path} does not exist."
+        )
+        return
+    errors: list[OSError] = []
+    walked = list(_walk(root, errors.append))
+    for file in walked:
+        linked = f"{file} links to another folder. To ingest that too, name it."
+        yield incoming(root, file, asked_for=False, error=linked if is_folder(file) else "")
+    for error in errors:
+        message = f"Cannot list the folder {error.filename}: {error.strerror}."
+        yield incoming(root, Path(error.filename), error=message)
+    if not walked and not errors:
+        yield incoming(root.parent, root, error=f"The folder {path} holds no files.")
+
+
+def gone_from(folder: str, collection: str, stored: Iterable[FileKey]) -> Iterator[Incoming]:
+    """Yield the stored files that are no longer in a folder.
+
+    An empty folder is what a drive that is not mounted looks like, so nothing has gone from it.
+    """
+    if next(_walk(Path(folder), lambda _: None), None) is None:
+        return
+    for key in stored:
+        is_within = key.collection == collection and Path(key.location).is_relative_to(folder)
+        if is_within and is_missing(key):
+            yield Incoming(key, "gone")
+
+
+def is_missing(key: FileKey) -> bool:
+    """Tell whether a file is surely not on disk. One that cannot be reached may still be there."""
+    try:
+        os.lstat(key.location)
+    except (FileNotFoundError, NotADirectoryError):
+        return "\ufffd" not in key.location  # else that is not how the disk spells it
+    except OSError:
+        pass
+    return False
+
+
+def is_folder(path: Path) -> bool:
+    """Like Path.is_dir, which however raises on a name that is too long."""
+    return os.path.isdir(path)  # noqa: PTH112
 
 
 def from_uploads(
-    database: Database, contents: Iterable[tuple[str, bytes]], collection: str, *, replace: bool
+    cursor: Cursor, contents: Iterable[tuple[str, bytes]], collection: str, *, replace: bool
 ) -> list[Incoming]:
     """Name uploads by their bare file names. Other bytes under a name in use get a number."""
     _check_name(collection)
     incoming: dict[FileKey, Incoming] = {}
-    with database.read() as cursor:
-        for name, content in contents:
-            bare = clean(PureWindowsPath(name).name)
-            for key in _numbered(bare, collection):
-                known = None if replace and key.path == bare else files.find(cursor, key)
-                if key not in incoming and (
-                    not known or files.original(cursor, known[0]) == content
-                ):
-                    incoming[key] = Incoming(key, partial(bytes, content))
-                    break
+    waiting = jobs.waiting_contents(cursor)
+    for name, content in contents:
+        bare, digest = clean(PureWindowsPath(name).name), sha256(content).hexdigest()
+        for key in _numbered(bare, collection):
+            held = waiting.get(subject_of(collection, key.location)) or _latest(cursor, key)
+            if key not in incoming and (held in (None, digest) or (replace and key.path == bare)):
+                incoming[key] = Incoming(key, "upload", content=content)
+                break
     return list(incoming.values())
+
+
+def _latest(cursor: Cursor, key: FileKey) -> str | None:
+    known = files.find(cursor, key)
+    return versions.listing(cursor, known.id)[0].sha256 if known else None
 
 
 def _numbered(name: str, collection: str) -> Iterator[FileKey]:
@@ -67,42 +149,12 @@ def _check_name(collection: str) -> None:
         raise SettingsError(f"{collection!r} is no name for a collection. Try: documents")
 
 
-def _from_path(path: str | Path, collection: str) -> Iterator[Incoming]:
-    def incoming(root: Path, file: Path, *, asked_for: bool = True, error: str = "") -> Incoming:
-        key = FileKey(collection, clean(root.as_posix()), clean(file.relative_to(root).as_posix()))
-        return Incoming(key, partial(_load, file), asked_for, error)
-
-    if not str(path).strip():
-        raise SettingsError("An empty path names no file. For the working folder, write: .")
-    root = located(path)
-    if not os.path.isdir(root):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
-        yield incoming(
-            root.parent, root, error="" if os.path.lexists(root) else f"{path} does not exist."
-        )
-        return
-    errors: list[OSError] = []
-    walked = list(_walk(root, errors.append))
-    for file in walked:
-        linked = f"{file} links to another folder. To ingest that too, name it."
-        yield incoming(root, file, asked_for=False, error=linked if os.path.isdir(file) else "")  # noqa: PTH112
-    for error in errors:
-        message = f"Cannot list the folder {error.filename}: {error.strerror}."
-        yield incoming(root, Path(error.filename), error=message)
-    if not walked and not errors:
-        yield incoming(root.parent, root, error=f"The folder {path} holds no files.")
-
-
 def _walk(root: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
     for folder, folders, names in os.walk(root, onerror=on_error):
-        folders[:] = sorted(name for name in folders if not name.startswith(_NOT_DOCUMENTS))
+        folders[:] = sorted(filter(_is_document, folders))
         names += [name for name in folders if Path(folder, name).is_symlink()]
-        yield from (Path(folder, n) for n in sorted(names) if not n.startswith(_NOT_DOCUMENTS))
+        yield from (Path(folder, name) for name in sorted(names) if _is_document(name))
 
 
-def _load(file: Path) -> bytes:
-    try:
-        if file.exists() and not file.is_file():
-            raise UnreadableFileError(f"{file.name} is not an ordinary file.")
-        return file.read_bytes()
-    except OSError as error:
-        raise UnreadableFileError(f"Cannot read {file.name}: {error.strerror}.") from None
+def _is_document(name: str) -> bool:
+    return not name.startswith(_NOT_DOCUMENTS) and name.lower() not in _LITTER

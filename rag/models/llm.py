@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rag.core.errors import ModelUnavailableError
 from rag.core.settings import LlmSettings
@@ -31,8 +31,10 @@ class Llm:
         with self._client(timeout=_CONNECT_SECONDS) as client:
             client.show(self.settings.model)
 
-    def stream(self, messages: Sequence[Mapping[str, str]]) -> Iterator[Piece]:
-        """Yield the reply as it is written."""
+    def stream(
+        self, messages: Sequence[Mapping[str, Any]], *, schema: dict[str, Any] | None = None
+    ) -> Iterator[Piece]:
+        """Yield the reply as it is written: JSON, if there is a schema for it."""
         settings = self.settings
         options = {
             "temperature": settings.temperature,
@@ -40,7 +42,9 @@ class Llm:
             "num_predict": settings.max_tokens,
         }
         with self._client(timeout=settings.timeout) as client:
-            parts = client.chat(settings.model, messages, stream=True, think=False, options=options)
+            parts = client.chat(
+                settings.model, messages, stream=True, think=False, format=schema, options=options
+            )
             for part in parts:
                 yield Piece(part.message.content or "", cut=part.done_reason == "length")
                 if part.done:

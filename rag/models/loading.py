@@ -12,6 +12,7 @@ Model = TypeVar("Model")
 # These libraries read their switches on import, and every import of them comes after this.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # spinning threads crawl beside other work
 
 
 def load_local_first(name: str, load: Callable[[bool], Model]) -> Model:

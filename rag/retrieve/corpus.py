@@ -24,10 +24,12 @@ class Corpus:
     the same way whatever order documents arrived in.
     """
 
-    def __init__(self, cursor: Cursor, store: str) -> None:
+    def __init__(self, cursor: Cursor, store: str, generation: int) -> None:
         self.store = store
         self.version = corpus_version(cursor)
-        self.model_id = vectors.active_id(cursor)
+        self.state = (generation, self.version)  # a restored file counts its versions anew
+        self.model = vectors.active_model(cursor)
+        self.vector_space = (generation, vectors.active_id(cursor))
         self.table = corpus.passages(cursor).combine_chunks()
         self.size: int = len(self.table)
         self.ids: Rows = self.table["id"].to_numpy()

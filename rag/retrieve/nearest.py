@@ -23,9 +23,9 @@ class Approximate:
         self._lock = threading.Lock()
         self._closing = threading.Event()
         self._builder: threading.Thread | None = None
-        self._model_id = 0
+        self._space = (0, 0)
         self._index: HnswIndex | None = None
-        self._version = -1  # the latest corpus version that the index wholly holds
+        self._state = (0, -1)  # of the latest corpus that the index wholly holds
 
     def nearest(self, corpus: "Corpus", vector: Floats, count: int) -> Rows | None:
         """Return about the `count` nearest rows, or None where search has to be exact."""
@@ -50,7 +50,7 @@ class Approximate:
         if mode == "exact" or (mode == "auto" and corpus.size < self._settings.hnsw_from):
             return None
         with self._lock:
-            if corpus.version > self._version and not (self._builder and self._builder.is_alive()):
+            if corpus.state > self._state and not (self._builder and self._builder.is_alive()):
                 if mode == "hnsw":
                     self._catch_up(corpus)
                 else:
@@ -58,14 +58,14 @@ class Approximate:
                         target=self._catch_up, args=[corpus], daemon=True
                     )
                     self._builder.start()
-            is_ready = corpus.version == self._version and corpus.model_id == self._model_id
+            is_ready = corpus.state == self._state and corpus.vector_space == self._space
             return self._index if is_ready else None
 
     def _catch_up(self, corpus: "Corpus") -> None:
         from store.hnsw import HnswIndex
 
         index = self._index
-        if index is None or corpus.model_id != self._model_id or len(index.ids) > 2 * corpus.size:
+        if index is None or corpus.vector_space != self._space or len(index.ids) > 2 * corpus.size:
             index = HnswIndex(corpus.vectors.shape[1], self._settings)
         missing = np.flatnonzero(~np.isin(corpus.ids, index.ids))
         for start in range(0, len(missing), _BATCH):
@@ -73,4 +73,4 @@ class Approximate:
                 return
             rows = missing[start : start + _BATCH]
             index.add(corpus.ids[rows], corpus.vectors[rows])
-        self._index, self._model_id, self._version = index, corpus.model_id, corpus.version
+        self._index, self._space, self._state = index, corpus.vector_space, corpus.state

@@ -55,7 +55,7 @@ class Profiles:
 
     def save(self, name: str, profile: Profile, *, replace: bool = False) -> str:
         """Save a profile and return its name. One of that name is replaced only on request."""
-        with self._database.write() as cursor:
+        with self._database.record() as cursor:
             name = self.free_name(name, replace=replace)
             PROFILES.put(cursor, name, profile.model_dump_json())
         return name
@@ -65,5 +65,5 @@ class Profiles:
         if name in BUILT_IN:
             raise SettingsError(f"{name} is built in, and cannot be deleted.")
         self.get(name)
-        with self._database.write() as cursor:
+        with self._database.record() as cursor:
             PROFILES.remove(cursor, name)

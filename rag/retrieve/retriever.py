@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from cachetools import LRUCache
 
-from rag.core.documents import Floats, Mask
+from rag.core.documents import EmbeddingModel, Floats, Mask
 from rag.core.errors import QueryError
 from rag.core.filters import Filters
 from rag.core.profile import Profile
@@ -40,7 +40,7 @@ class Retriever:
     def __init__(
         self,
         database: Database,
-        embedder: Callable[[], Embedder],
+        embedder: Callable[[EmbeddingModel | None], Embedder],
         cross_encoder: CrossEncoder,
         settings: VectorSettings,
     ) -> None:
@@ -58,8 +58,9 @@ class Retriever:
     def corpus(self) -> Corpus:
         """Return the current version of the corpus, loading it if the file has changed."""
         with self._lock, self._database.read() as cursor:
-            if self._corpus is None or self._corpus.version != corpus_version(cursor):
-                self._corpus = Corpus(cursor, self._database.path.name)
+            generation = self._database.generation
+            if self._corpus is None or self._corpus.state != (generation, corpus_version(cursor)):
+                self._corpus = Corpus(cursor, self._database.path.name, generation)
                 with self._cache_lock:
                     self._views.clear()
                     self._traces.clear()
@@ -68,7 +69,7 @@ class Retriever:
     def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
         """Gather and rank, or repeat the trace of the same search on the same corpus."""
         corpus, stages = self.corpus(), Stages(strict=profile.strict)
-        key = (corpus.version, corpus.model_id, query, repr(filters), profile)
+        key = (corpus.state, query, repr(filters), profile)
         with stages.timed("cache"), self._cache_lock:
             trace = self._traces.get(key)
         if trace:
@@ -95,7 +96,7 @@ class Retriever:
         self._approximate.close()
 
     def _view(self, query: str, filters: Filters, corpus: Corpus, stages: Stages) -> View:
-        key = (corpus.version, query, repr(filters))
+        key = (corpus.state, query, repr(filters))
         with self._cache_lock:
             view = self._views.get(key)
         view = view or self._gather(query, filters, corpus, stages)
@@ -122,15 +123,19 @@ class Retriever:
             warnings += [
                 f'No passage holds "{p}", so its words count singly.' for p in phrases.missing
             ]
-        vector = self._embed(query, stages, afresh) if corpus.size else np.empty(0, np.float32)
+        vector = self._embed(query, corpus, stages, afresh)
         timings, services = dict(stages.timings_ms), self._services
         return View(
             query, corpus, filters, allowed, phrases, vector, services, timings, (*warnings,)
         )
 
-    def _embed(self, query: str, stages: Stages, afresh: bool) -> Floats | Exception:
+    def _embed(
+        self, query: str, corpus: Corpus, stages: Stages, afresh: bool
+    ) -> Floats | Exception:
+        if not corpus.size:
+            return np.empty(0, np.float32)
         try:
-            embedder = self._embedder()
+            embedder = self._embedder(corpus.model)
             key = (embedder.model, embedder.query_prefix, query)
             with stages.timed("embed"):
                 with self._cache_lock:

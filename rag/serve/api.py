@@ -19,6 +19,8 @@ from rag.workbench import Workbench
 _STATUS = {
     errors.NotFoundError: 404,
     errors.AmbiguousNameError: 409,
+    errors.JobError: 409,
+    errors.DiskFullError: 507,
     errors.ModelUnavailableError: 503,
     errors.SearchError: 503,
     errors.StoreError: 503,

@@ -8,17 +8,14 @@ from typing import Any, get_args
 import click
 
 from rag.answer.result import Mode
-from rag.core.documents import DEFAULT_COLLECTION
 from rag.core.errors import QueryError, SettingsError, ThroughlineError
-from rag.core.paths import APP_FOLDER, expanded, located
-from rag.core.settings import CONFIG_VARIABLE, Chunking, find_config
-from rag.serve import batch, terminal, tuning_cli
+from rag.core.paths import APP_FOLDER
+from rag.core.settings import CONFIG_VARIABLE, find_config
+from rag.serve import batch, library_cli, terminal, tuning_cli, upkeep_cli
 from rag.serve import messages as m
-from rag.serve.options import FILE, Globals, in_collection, json_flag, queries_file, scoped
-from rag.serve.service import Service
+from rag.serve.options import FILE, Globals, json_flag, queries_file, scoped
 from rag.serve.terminal import print_reply, say, warn
 from rag.text.encoding import clean
-from rag.text.phrasing import counted
 
 
 class _Commands(click.Group):
@@ -40,8 +37,9 @@ def main(context: click.Context, db: Path | None, config: Path | None) -> None:
     context.obj = Globals(db, config)
 
 
-for command in (tuning_cli.evaluate, tuning_cli.tune, tuning_cli.profile):
-    main.add_command(command)
+for module in (library_cli, tuning_cli, upkeep_cli):
+    for command in module.COMMANDS:
+        main.add_command(command)
 
 
 @main.command()
@@ -54,29 +52,6 @@ def ui(app: Globals, port: int | None) -> None:
         os.environ[CONFIG_VARIABLE] = str(config.resolve())
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP_FOLDER / "app.py")]
     os.execv(sys.executable, command + ([f"--server.port={port}"] if port else []))
-
-
-@main.command()
-@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
-@click.option("--collection", default=DEFAULT_COLLECTION, metavar="NAME", help="Where to put them.")
-@click.option("--kind", help="What the collection holds: documents, products, faq, …")
-@click.option("--password", help="The password of protected PDF files.")
-@click.option("--chunking", type=click.Choice(get_args(Chunking)), help="How to cut documents.")
-@json_flag
-@click.pass_obj
-def ingest(app: Globals, /, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Add files and folders, or update them."""
-    full = [path.strip() and str(expanded(path).absolute()) for path in paths]
-    request = m.IngestRequest(paths=full, **options)
-    with app.connect() as service:
-        reply = service.ingest(request)
-    print_reply(reply, as_json, terminal.show_ingest)
-    warn(
-        f"{f.path}: {f.message}" if f.status not in ("failed", "skipped") else f.message
-        for f in reply.files
-        if f.message
-    )
-    sys.exit(0 if reply.ok else 1)
 
 
 @main.command()
@@ -132,64 +107,6 @@ def ask(
             sys.exit(0 if batch.answer_all(service, queries, options) else 1)
 
 
-@main.command("list")
-@json_flag
-@click.pass_obj
-def list_files(app: Globals, as_json: bool) -> None:
-    """List the ingested files."""
-    with app.connect() as service:
-        print_reply(service.files(), as_json, terminal.show_files)
-
-
-@main.command()
-@click.argument("name")
-@in_collection
-@json_flag
-@click.pass_obj
-def show(app: Globals, name: str, collection: str | None, as_json: bool) -> None:
-    """Print the indexed text of a file or a record."""
-    with app.connect() as service:
-        print_reply(
-            service.show(_named(service, name, collection)), as_json, terminal.show_documents
-        )
-
-
-@main.command()
-@click.argument("name")
-@in_collection
-@json_flag
-@click.pass_obj
-def delete(app: Globals, name: str, collection: str | None, as_json: bool) -> None:
-    """Remove a file or a record from the knowledge base."""
-    with app.connect() as service:
-        reply = service.delete(_named(service, name, collection))
-    print_reply(
-        reply,
-        as_json,
-        lambda _: say(f"Deleted {counted(reply.deleted, 'document')}: {reply.location}"),
-    )
-
-
-@main.command()
-@json_flag
-@click.pass_obj
-def stats(app: Globals, as_json: bool) -> None:
-    """Count what the knowledge base holds."""
-    with app.connect() as service:
-        print_reply(service.stats(), as_json, terminal.show_stats)
-
-
-@main.command()
-@click.pass_obj
-def reembed(app: Globals) -> None:
-    """Switch the file to the embedding model that the settings name."""
-    from rag.workbench import Workbench
-
-    settings = app.settings()
-    warn(Workbench.reembed(settings, on_progress=terminal.ProgressLine()))
-    say(f"{settings.store.path} is embedded with {settings.embedding.model}.")
-
-
 @main.command()
 @json_flag
 @click.pass_obj
@@ -201,11 +118,3 @@ def doctor(app: Globals, as_json: bool) -> None:
     lines = (f"{finding.status:<9}{finding.name:<15}{finding.detail}" for finding in findings)
     print_reply({"checks": findings}, as_json, lambda _: say("\n".join(lines)))
     sys.exit(1 if any(finding.status == "failed" for finding in findings) else 0)
-
-
-def _named(service: Service, name: str, collection: str | None) -> m.NameRequest:
-    """Spell out a path from the working folder, which an app that runs elsewhere cannot know."""
-    here = clean(located(name).as_posix())
-    stored = {f.location for f in service.files().files if collection in (None, f.collection)}
-    is_path = name.startswith(("./", "../", "/")) or bool(stored & {here, here.rpartition("#")[0]})
-    return m.NameRequest(name=here if is_path else clean(name), collection=collection)

@@ -18,31 +18,48 @@ from rag.serve.service import Service
 _POLL_SECONDS = 0.5
 
 
+Warn = Callable[[Iterable[str]], None]
+
+
 @contextmanager
 def connect(
-    settings: Settings, on_progress: OnProgress, warn: Callable[[Iterable[str]], None]
+    settings: Settings, on_progress: OnProgress, warn: Warn, *, any_model: bool = False
 ) -> Iterator[Service]:
     """Give the operations on the settings' database, wherever it is open."""
-    path = settings.store.path
-    if url := address.look_up(path):
-        import httpx
-
-        with httpx.Client(base_url=url, timeout=None, trust_env=False) as http:
-            remote = _Remote(http, on_progress)
-            if (health := remote.health()) and health.database == str(path):
-                ours = settings.fingerprints()
-                if differ := ", ".join(s for s in ours if ours[s] != health.settings.get(s)):
-                    warn([f"The running app's settings apply, and differ from these in: {differ}."])
-                try:
-                    yield cast(Service, remote)
-                except KeyboardInterrupt:
-                    warn(["The app goes on with what it had started."])
-                    raise
-                return
+    with through_app(settings, on_progress, warn) as service:
+        if service is not None:
+            yield service
+            return
     from rag.workbench import Workbench
 
-    with Workbench(settings) as workbench:
+    with Workbench(settings, any_model=any_model) as workbench:
         yield Service(workbench, on_progress)
+
+
+@contextmanager
+def through_app(
+    settings: Settings, on_progress: OnProgress, warn: Warn
+) -> Iterator[Service | None]:
+    """Give the operations of the app that holds the settings' database, if one does."""
+    path = settings.store.path
+    if not (url := address.look_up(path)):
+        yield None
+        return
+    import httpx
+
+    with httpx.Client(base_url=url, timeout=None, trust_env=False) as http:
+        remote = _Remote(http, on_progress)
+        if not ((health := remote.health()) and health.database == str(path)):
+            yield None
+            return
+        ours = settings.fingerprints()
+        if differ := ", ".join(name for name in ours if ours[name] != health.settings.get(name)):
+            warn([f"The running app's settings apply, and differ from these in: {differ}."])
+        try:
+            yield cast(Service, remote)
+        except KeyboardInterrupt:
+            warn(["The app goes on with what it had started. `throughline jobs` can cancel it."])
+            raise
 
 
 class _Remote:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rag.core.documents import ignore_progress
-from rag.core.errors import ThroughlineError
+from rag.core.errors import ModelUnavailableError, ThroughlineError
 from rag.core.settings import Settings
+from rag.ingest.readers.printed import ocr
 from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import load_embedder
 from rag.models.llm import Llm
@@ -33,12 +34,13 @@ def examine(settings: Settings) -> Iterator[Finding]:
         "embedder": _embedder,
         "cross-encoder": _cross_encoder,
         "ollama": _ollama,
+        "ocr": _ocr,
     }
     for name, check in checks.items():
         try:
             yield Finding(name, "ok", check(settings))
         except ThroughlineError as error:
-            yield Finding(name, "warning" if check is _ollama else "failed", str(error))
+            yield Finding(name, "warning" if check in (_ollama, _ocr) else "failed", str(error))
 
 
 def _database(settings: Settings) -> str:
@@ -67,3 +69,9 @@ def _cross_encoder(settings: Settings) -> str:
 def _ollama(settings: Settings) -> str:
     Llm(settings.llm).check()
     return f"{settings.llm.model} at {settings.llm.base_url}"
+
+
+def _ocr(_: Settings) -> str:
+    if not ocr.is_installed():
+        raise ModelUnavailableError(f"Scans and pictures are not read. {ocr.INSTALL}")
+    return "RapidOCR is installed"

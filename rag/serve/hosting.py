@@ -16,6 +16,7 @@ class Host:
     def __init__(self) -> None:
         self.workbench = Lazy(self._open)
         self._port: int | None = None
+        self._any_model = False
         self._cleanup = contextlib.ExitStack()
 
     @contextlib.contextmanager
@@ -29,8 +30,15 @@ class Host:
                 logging.getLogger(__name__).error("%s", error)
             yield
 
+    def switch_model(self) -> None:
+        """Open a file that has another embedding model than the settings, and switch it over."""
+        self._any_model = True
+        workbench = self.workbench()
+        workbench.jobs.submit(workbench.tasks.switch_model())
+
     def _open(self) -> Workbench:
-        workbench = self._cleanup.enter_context(Workbench())
+        workbench = self._cleanup.enter_context(Workbench(any_model=self._any_model))
+        workbench.jobs.start(workbench.backups.due)
         if self._port is not None:
             address.announce(workbench.settings.store.path, self._port)
             self._cleanup.callback(address.withdraw, workbench.settings.store.path)

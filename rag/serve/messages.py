@@ -1,15 +1,13 @@
-"""What the command line and the API take and give. Scripts depend on these keys."""
+"""What searches, answers and evaluations take and give. Scripts depend on these keys."""
 
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from rag.answer.result import Answer, Layer, Mode
-from rag.core.documents import DEFAULT_COLLECTION, Passage, Progress, StoredDocument, StoredFile
+from rag.core.documents import Passage, Progress
 from rag.core.filters import Filters
 from rag.core.profile import Profile, Share
-from rag.core.settings import Chunking
-from rag.ingest.report import FileReport
 from rag.retrieve.trace import Candidate, Hop, LaneScore, Rung
 
 if TYPE_CHECKING:
@@ -78,23 +76,6 @@ class SaveProfileRequest(ProfileRequest):
     base: str = "default"
     settings: dict[str, Any] = {}
     replace: bool = False
-
-
-class IngestRequest(Request):
-    """Ingest files and folders of the machine that the app runs on."""
-
-    paths: list[str] = Field(min_length=1)
-    collection: str = DEFAULT_COLLECTION
-    kind: str | None = None
-    password: str | None = None
-    chunking: Chunking | None = None
-
-
-class NameRequest(Request):
-    """Name a file or a record."""
-
-    name: str
-    collection: str | None = None
 
 
 class Located(BaseModel):
@@ -237,33 +218,6 @@ class ProfilesReply(BaseModel):
     """Profiles by name."""
 
     profiles: dict[str, Profile]
-
-
-class IngestReply(BaseModel):
-    """What became of each file."""
-
-    ok: bool
-    files: tuple[FileReport, ...]
-    seconds: float
-
-
-class ListReply(BaseModel):
-    """The ingested files."""
-
-    files: list[StoredFile]
-
-
-class ShowReply(BaseModel):
-    """The indexed text of a record, or of each document in a file."""
-
-    documents: list[StoredDocument]
-
-
-class DeleteReply(BaseModel):
-    """How many documents were deleted, and from which file."""
-
-    deleted: int
-    location: str
 
 
 class HealthReply(BaseModel):

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from rag.core.paths import expanded
 from rag.core.settings import Settings
 from rag.serve.client import connect
 from rag.serve.service import Service
@@ -33,12 +34,17 @@ class Globals:
         """Load the settings that they name."""
         return Settings.load(self.config, db=self.db)
 
-    def connect(self) -> AbstractContextManager[Service]:
+    def connect(self, *, any_model: bool = False) -> AbstractContextManager[Service]:
         """Reach the knowledge base that they name."""
         settings = self.settings()
         if not settings.store.path.exists():
             warn([f"Starting a new knowledge base in {settings.store.path}."])
-        return connect(settings, ProgressLine(), warn)
+        return connect(settings, ProgressLine(), warn, any_model=any_model)
+
+
+def absolute(path: str | Path) -> str:
+    """Spell out a path from the working folder, which an app that runs elsewhere cannot know."""
+    return str(path).strip() and str(expanded(path).absolute())
 
 
 def scoped(command: Command) -> Command:

@@ -1,24 +1,17 @@
 """The operations behind the command line and the API, which are both thin skins on this."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from rag.core.documents import OnProgress, Stats
 from rag.core.filters import Filters
 from rag.core.profile import Profile
 from rag.evaluate.metrics import checked_metric
 from rag.serve import messages as m
-
-if TYPE_CHECKING:
-    from rag.workbench import Workbench
+from rag.serve.library_service import LibraryService
 
 
-class Service:
+class Service(LibraryService):
     """Each operation is the route /api/<its name>: a POST if it takes a request, else a GET."""
-
-    def __init__(self, workbench: "Workbench", on_progress: OnProgress) -> None:
-        self._workbench = workbench
-        self._on_progress = on_progress
 
     def search(self, request: m.SearchRequest) -> m.SearchReply:
         """Find the passages that bear on a query, with the reasons."""
@@ -31,28 +24,6 @@ class Service:
         """Answer a question with citations, or refuse."""
         options = self._scope(request)
         return m.AskReply.of(self._workbench.ask(request.question, mode=request.mode, **options))
-
-    def ingest(self, request: m.IngestRequest) -> m.IngestReply:
-        """Ingest files and folders."""
-        report = self._workbench.ingest(**request.model_dump(), on_progress=self._on_progress)
-        return m.IngestReply(ok=report.ok, files=report.files, seconds=report.seconds)
-
-    def files(self) -> m.ListReply:
-        """List the ingested files."""
-        return m.ListReply(files=self._workbench.files())
-
-    def show(self, request: m.NameRequest) -> m.ShowReply:
-        """Return the indexed text of a file or a record."""
-        return m.ShowReply(documents=self._workbench.show(**request.model_dump()))
-
-    def delete(self, request: m.NameRequest) -> m.DeleteReply:
-        """Delete a file or a record."""
-        gone = self._workbench.delete(**request.model_dump())
-        return m.DeleteReply(deleted=gone.documents, location=gone.location)
-
-    def stats(self) -> Stats:
-        """Count what the knowledge base holds."""
-        return self._workbench.stats()
 
     def evaluate(self, request: m.EvaluateRequest) -> m.EvaluateReply:
         """Score a profile on a set of questions, against gates or another profile."""
@@ -123,4 +94,4 @@ class Service:
         return {"profile": profile, **request.model_dump(include=set(Filters.model_fields))}
 
 
-OPERATIONS = [name for name in vars(Service) if not name.startswith("_")]
+OPERATIONS = [name for name in dir(Service) if not name.startswith("_")]

@@ -6,15 +6,13 @@ import shutil
 import sys
 import textwrap
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict
 from typing import Any
 
 import click
 from pydantic_core import to_jsonable_python
 
-from rag.core.documents import Progress, Stats, context_of
+from rag.core.documents import Progress, context_of
 from rag.retrieve.trace import widening_notes
 from rag.serve import messages as m
 from rag.text.phrasing import counted, excerpt, some_of
@@ -87,37 +85,6 @@ def show_answer(reply: m.AskReply) -> None:
         say(f"[{source.number}] {_place(source)}{'' if source.cited else ', not cited'}")
 
 
-def show_ingest(reply: m.IngestReply) -> None:
-    """Print a line for each file, and the totals."""
-    for file in reply.files:
-        counts = f"  {_counts(file.documents, file.chunks)}" if file.chunks else ""
-        say(f"{file.status:<10}{file.path}{counts}")
-    totals = Counter(file.status for file in reply.files)
-    say(f"{', '.join(f'{n} {status}' for status, n in totals.items())} in {reply.seconds:.1f} s")
-
-
-def show_files(reply: m.ListReply) -> None:
-    """Print a line for each stored file."""
-    for file in reply.files:
-        say(f"{file.location}  in {file.collection}: {_counts(file.documents, file.chunks)}")
-
-
-def show_documents(reply: m.ShowReply) -> None:
-    """Print indexed text. A record's title is indexed too, so it comes first."""
-    for document in reply.documents:
-        if len(reply.documents) > 1:
-            say(f"--- {document.name}")
-        has_title = document.title and not document.location.endswith(document.name)
-        say(f"{document.title}\n\n{document.text}" if has_title else document.text)
-
-
-def show_stats(stats: Stats) -> None:
-    """Print the totals."""
-    collections = ", ".join(f"{name} ({count})" for name, count in stats.collections.items())
-    for name, value in (asdict(stats) | {"collections": collections}).items():
-        say(f"{name.replace('_', ' '):<17}{'none' if value in (None, '') else value}")
-
-
 def show_evaluation(reply: m.EvaluateReply) -> None:
     """Print the main metrics, overall and for each lane alone."""
     say(f"{reply.questions} questions".ljust(16) + "".join(f"{n:>13}" for n in _SHOWN_METRICS))
@@ -155,10 +122,6 @@ def show_profiles(reply: m.ProfilesReply) -> None:
 def change_lines(changes: Mapping[str, tuple[Any, Any]]) -> list[str]:
     """Give a line for each setting that changes."""
     return [f"{name:<15} {old} -> {new}" for name, (old, new) in changes.items()]
-
-
-def _counts(documents: int, chunks: int) -> str:
-    return f"{counted(documents, 'document')}, {counted(chunks, 'chunk')}"
 
 
 def _place(passage: m.Located) -> str:

@@ -132,3 +132,6 @@ def delete(app: Globals, name: str) -> None:
     with app.connect() as service:
         service.delete_profile(m.ProfileRequest(name=name))
     say(f"Deleted {name}.")
+
+
+COMMANDS = (evaluate, tune, profile)

@@ -27,6 +27,7 @@ _OTHERS = [
     "utf_16_le",
     "utf_16_be",
 ]
+_SUPERSETS = {"iso8859-1": _WESTERN, "gb2312": "gb18030", "shift_jis": "cp932"}  # as browsers read
 _LATIN = {"cp1250": "cs hr hu pl ro sk sl", "cp1254": "tr", "cp1257": "et lt lv"}  # languages
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -40,15 +41,21 @@ class Decoded(NamedTuple):
     remarks: list[str]
 
 
-def decode(content: bytes, name: str) -> Decoded:
-    """Decode a text file, with every line ending in a plain newline."""
+def decode(content: bytes, name: str, declared: str | None = None) -> Decoded:
+    """Decode a text file, with every line ending in a plain newline.
+
+    An encoding that the file has `declared` settles only what would otherwise be a guess.
+    """
     encoding = _encoding_of(content)
+    is_guess = not encoding.startswith("utf")
+    if is_guess and declared and (fitting := _if_it_fits(declared, content)):
+        encoding, is_guess = fitting, False
     text = content.decode(encoding, "replace")
     lost = len(text) - len(content.decode(encoding, "ignore"))
     if len(_CONTROL.findall(text)) + lost > max(len(text) / 100, min(len(text) // 10, 2)):
         raise UnreadableFileError(f"{name} is not text in any known encoding. Save it as UTF-8.")
     remarks = [f"{counted(lost, 'character')} could not be decoded."] if lost else []
-    if not encoding.startswith("utf"):
+    if is_guess:
         remarks.append(f"It was read as {encoding}. If letters look wrong, save it as UTF-8.")
     return Decoded(clean(text.removesuffix("\x1a")), remarks)
 
@@ -57,6 +64,15 @@ def clean(text: str) -> str:
     """Even out line endings, and drop what no database or tokenizer accepts."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
     return _SURROGATE.sub("\ufffd", _CONTROL.sub("", text))
+
+
+def _if_it_fits(declared: str, content: bytes) -> str | None:
+    try:
+        name = codecs.lookup(declared).name
+        content.decode(encoding := _SUPERSETS.get(name, name))
+    except (LookupError, ValueError):
+        return None
+    return None if encoding.startswith("utf") else encoding
 
 
 def _encoding_of(content: bytes) -> str:

@@ -24,19 +24,28 @@ class Line(NamedTuple):
 
 
 def read_lines(text: str) -> Iterator[Line]:
-    """Parse each line that is not blank. Field names are lower-cased and strings cleaned."""
+    """Parse each line that is not blank."""
     for number, line in enumerate(text.split("\n"), start=1):
-        if not line.strip():
-            continue
-        try:
-            value = _cleaned(json.loads(line, strict=False))
-        except (ValueError, RecursionError):
-            yield Line(number, {}, "is not valid JSON")
-            continue
-        if isinstance(value, dict):
-            yield Line(number, {key.strip().lower(): item for key, item in value.items()})
-        else:
-            yield Line(number, {}, "is not a JSON object")
+        if line.strip():
+            try:
+                yield line_of(number, parse_json(line))
+            except ValueError:
+                yield Line(number, {}, "is not valid JSON")
+
+
+def parse_json(text: str) -> Any:
+    """Parse JSON and clean its strings, or raise a ValueError."""
+    try:
+        return _cleaned(json.loads(text, strict=False))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def line_of(number: int, value: Any) -> Line:
+    """Take a parsed value as a record, with its field names in lower case."""
+    if not isinstance(value, dict):
+        return Line(number, {}, "is not a JSON object")
+    return Line(number, {key.strip().lower(): item for key, item in value.items()})
 
 
 def _cleaned(value: Any) -> Any:

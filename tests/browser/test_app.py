@@ -48,7 +48,7 @@ def test_from_the_demo_to_a_cited_answer_the_graph_and_an_evaluation(page):
     expect(page.locator(".tl-answer")).to_have_count(2)
 
 
-def test_files_are_uploaded_added_by_folder_and_deleted(page, tmp_path):
+def test_files_are_uploaded_synced_opened_and_purged(page, tmp_path):
     def upload(*paths):
         wait_until_idle(page)
         page.locator("input[type=file]").set_input_files(paths)
@@ -66,18 +66,32 @@ def test_files_are_uploaded_added_by_folder_and_deleted(page, tmp_path):
     expect(page.get_by_text("1 updated")).to_be_visible()
 
     page.get_by_role("tab", name="Folder").click()
-    page.get_by_label("A folder or file on this computer").fill(
-        str(write(tmp_path, "in/b.md", "B.").parent)
-    )
+    gone = write(tmp_path, "in/c.md", "C.")
+    write(tmp_path, "in/b.md", "B.")
+    page.get_by_label("A folder or file on this computer").fill(str(gone.parent))
     page.get_by_role("button", name="Add folder").click()
+    expect(page.get_by_text("3 files, 3 documents")).to_be_visible()
+    gone.unlink()
+    click(page, "Sync")
+    page.get_by_role("button", name="Remove 1 file").click()
     expect(page.get_by_text("2 files, 2 documents")).to_be_visible()
 
-    expect(page.locator("td", has_text="b.md").first).to_be_attached()
-    page.get_by_test_id("stDataFrame").click(position={"x": 16, "y": 52}, delay=100)
-    expect(page.get_by_text("Second text.")).to_be_visible()
+    go(page, "Chat")
+    ask(page, "What is the second text?")
+    expect(page.locator(".tl-answer")).to_contain_text("Second text.")
+    go(page, "Ingest")
+    stored = page.get_by_test_id("stDataFrame").last
+    expect(stored.locator("td", has_text="b.md").first).to_be_attached()
+    stored.click(position={"x": 16, "y": 52}, delay=100)
+    expect(page.locator(".tl-chunk")).to_contain_text("Second text.")
     page.get_by_role("button", name="Delete 1 file").click()
+    page.get_by_text("Purge too").click()
+    expect(page.get_by_text("Backups and exports").filter(visible=True)).to_be_visible()
     page.get_by_role("button", name="Yes, delete").click()
     expect(page.get_by_text("1 file, 1 document")).to_be_visible()
+    go(page, "Chat")
+    expect(page.locator(".tl-source summary").first).to_contain_text("source deleted")
+    expect(page.locator(".tl-answer")).to_contain_text("was purged")
 
 
 def test_text_from_documents_users_and_models_stays_text(page, tmp_path, fake_ollama):

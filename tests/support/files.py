@@ -1,8 +1,12 @@
 """Making files to ingest, and looking into a database."""
 
+import io
 import json
 
 import pymupdf
+
+from rag.ingest import readers
+from rag.ingest.readers.reading import Source
 
 
 def write(folder, name, text):
@@ -37,9 +41,10 @@ def query(workbench, sql):
 
 
 def snapshot(workbench):
-    """Return every row of every table, except the version counter."""
-    tables = query(workbench, "SELECT table_name FROM duckdb_tables() WHERE table_name <> 'meta'")
-    return {table: query(workbench, f"FROM {table} ORDER BY ALL") for (table,) in tables}
+    """Return every row of every table, except the version counter and the records of work."""
+    tables = {table for (table,) in query(workbench, "SELECT table_name FROM duckdb_tables()")}
+    tables -= {"meta", "jobs", "job_items", "deleted"}
+    return {table: query(workbench, f"FROM {table} ORDER BY ALL") for table in tables}
 
 
 def graph_of(workbench):
@@ -54,3 +59,29 @@ def graph_of(workbench):
 
 def found(trace):
     return [result.passage.document for result in trace.results]
+
+
+def read(name, content, **options):
+    content = content.encode() if isinstance(content, str) else content
+    return readers.read(Source(name, content, **options))
+
+
+def blocks(reading):
+    """Return the first document's blocks as pairs of heading path and text."""
+    document = reading.documents[0]
+    return [(" > ".join(b.headings), document.text[b.start : b.end]) for b in document.blocks]
+
+
+def saved(thing, *arguments):
+    """Return the bytes that a library's object saves itself as."""
+    thing.save(stream := io.BytesIO(), *arguments)
+    return stream.getvalue()
+
+
+def statuses(report):
+    return {file.path: file.status for file in report.files}
+
+
+def change(workbench, sql):
+    with workbench._database.write() as cursor:
+        cursor.execute(sql)

@@ -1,36 +1,49 @@
-"""Readers, one a format: bytes in, documents out."""
+"""Readers, one a format: bytes in, documents out. Each is imported when it is first needed."""
 
+from importlib import import_module
 from pathlib import PurePosixPath
 
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers import jsonl, markdown, pdf, text
 from rag.ingest.readers.reading import Reader, Reading, Source
 
-READERS: dict[str, Reader] = {
-    ".pdf": pdf.read,
-    ".md": markdown.read,
-    ".markdown": markdown.read,
-    ".txt": text.read,
-    ".text": text.read,
-    ".jsonl": jsonl.read,
-    ".ndjson": jsonl.read,
+# Raise this when a reader's output changes, so that stored files are read again.
+VERSION = 2
+
+_EXTENSIONS = {
+    "pdf": "pdf",
+    "word": "docx",
+    "excel": "xlsx xlsm",
+    "powerpoint": "pptx",
+    "html": "html htm xhtml",
+    "delimited": "csv tsv tab",
+    "records": "jsonl ndjson json",
+    "markdown": "md markdown mdx",
+    "text": "txt text rst log tex adoc xml yaml yml toml ini cfg sh ps1 css",
+    "image": "png jpg jpeg tif tiff bmp gif webp",
+    "code": "py js mjs cjs jsx ts tsx vue java kt scala groovy c h cc cpp cxx hpp cs go rs swift "
+    "rb php pl lua r sql dart zig erl",
 }
+_FORMATS = {f".{each}": name for name, known in _EXTENSIONS.items() for each in known.split()}
+_SAVE_AS = {".doc .rtf .odt .pages": "DOCX", ".xls .ods .numbers": "XLSX", ".ppt .odp .key": "PPTX"}
 
 
-def reader_for(name: str) -> Reader:
-    """Choose a reader by a file's extension."""
-    if reader := READERS.get(PurePosixPath(name).suffix.lower()):
-        return reader
-    raise UnreadableFileError(
-        f"{name} is not in a format that can be read. Save it as PDF, Markdown, text or JSONL."
-    )
+def format_of(name: str) -> str:
+    """Name the reader for a file's extension, or raise an UnreadableFileError."""
+    extension = PurePosixPath(name).suffix.lower()
+    if extension in _FORMATS:
+        return _FORMATS[extension]
+    better = next((new for old, new in _SAVE_AS.items() if extension in old.split()), "PDF or text")
+    is_archive = extension in (".zip", ".gz", ".tar", ".7z", ".rar")
+    remedy = "Unpack it first." if is_archive else f"Save it as {better}."
+    raise UnreadableFileError(f"{name} is not in a format that can be read. {remedy}")
 
 
 def read(source: Source) -> Reading:
     """Read a file, or raise an UnreadableFileError that says why it cannot be."""
     if not source.content:
         raise UnreadableFileError(f"{source.name} is empty.")
-    reading = reader_for(source.name)(source)
+    reader: Reader = import_module(f"{__name__}.{format_of(source.name)}").read
+    reading = reader(source)
     if not any(document.blocks for document in reading.documents):
         raise UnreadableFileError(" ".join([f"{source.name} holds no text.", *reading.problems]))
     return reading

@@ -46,5 +46,5 @@ def _parts(text: str, offset: int) -> list[Part]:
             )
             parts.append(Part(start, end, int(token.tag[1]), " ".join(heading.split())))
         elif start < end:
-            parts.append(Part(start, end))
+            parts.append(Part(start, end, kind="table" if token.type == "table_open" else "text"))
     return parts

@@ -1,20 +1,24 @@
 """Placing a reader's headings and paragraphs in a document's outline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
-from rag.core.documents import Document, Span
+from rag.core.documents import BlockKind, Document, Region, Span
+from rag.ingest.readers.tables import Grid, table_lines
+from rag.text.encoding import clean
 
 
 class Part(NamedTuple):
-    """A paragraph, or a heading if it has a level (1 is the highest)."""
+    """A paragraph, or a heading if it has a level: 1 is the highest, and -1 ends all sections."""
 
     start: int
     end: int
     level: int = 0
     heading: str = ""
     page: int | None = None
+    kind: BlockKind = "text"
 
 
 def outlined(
@@ -24,14 +28,74 @@ def outlined(
     blocks = []
     path: list[Part] = []
     for part, following in zip_longest(parts, parts[1:]):
+        if part.level < 0:
+            path = []
+            continue
         if part.level:
             path = [*(above for above in path if above.level < part.level), part]
         # A heading with nothing under it would otherwise never be indexed.
-        childless = following is None or 0 < following.level <= part.level
+        childless = following is None or 0 != following.level <= part.level
         if not part.level or childless:
             headings = tuple(above.heading for above in path if above.heading)
-            blocks.append(Span(part.start, part.end, headings, part.page))
+            blocks.append(Span(part.start, part.end, headings, part.page, kind=part.kind))
     tops = [part for part in parts if part.level == 1]
     if not title and len(tops) == 1 and tops[0] is parts[0]:
         title = tops[0].heading
     return Document(text, tuple(blocks), title, pages=pages)
+
+
+class Writer:
+    """Writes out a document whose format is not text, a block at a time."""
+
+    def __init__(self) -> None:
+        self.page: int | None = None
+        self._texts: list[str] = []
+        self._parts: list[Part] = []
+        self._regions: list[Region] = []
+
+    @property
+    def blocks(self) -> int:
+        """How many blocks have been written."""
+        return len(self._parts)
+
+    def heading(self, text: str, level: int) -> None:
+        """Add a heading; 1 is the highest level."""
+        self.block(" ".join(clean(text).split()), level=level)
+
+    def paragraph(self, text: str) -> None:
+        """Add a paragraph, with its line breaks but no runs of spaces."""
+        lines = (" ".join(line.split()) for line in clean(text).splitlines())
+        self.block("\n".join(filter(None, lines)))
+
+    def table(self, grid: Grid, header_rows: int = 1) -> None:
+        """Add a table. One with a single row or column is only a frame round some text."""
+        rows = [row for row in grid if any(cell.strip() for cell in row)]
+        if len(rows) > 1 and any(cell.strip() for row in rows for cell in row[1:]):
+            self.block("\n".join(table_lines(rows, header_rows)), kind="table")
+        else:
+            for row in rows:
+                self.paragraph("\n".join(dict.fromkeys(row)))
+
+    def block(
+        self, text: str, *, level: int = 0, kind: BlockKind = "text", regions: Iterable[Region] = ()
+    ) -> None:
+        """Add clean text as it is. The offsets of `regions` count from its start."""
+        if not text.strip():
+            return
+        start = self._parts[-1].end + 2 if self._parts else 0
+        self._texts.append(text)
+        heading = text if level else ""
+        self._parts.append(Part(start, start + len(text), level, heading, self.page, kind))
+        self._regions += (r._replace(start=r.start + start, end=r.end + start) for r in regions)
+
+    def close_sections(self) -> None:
+        """Let what follows stand under no heading."""
+        if self._parts:
+            end = self._parts[-1].end
+            self._parts.append(Part(end, end, level=-1))
+
+    def document(self, *, title: str = "", pages: int | None = None) -> Document:
+        """Return what has been written."""
+        title = " ".join(clean(title).split())
+        document = outlined("\n\n".join(self._texts), self._parts, title=title, pages=pages)
+        return replace(document, regions=tuple(self._regions))

@@ -1,127 +1,134 @@
-"""PDF. Headings are told from body text by their type size and weight."""
+"""PDF, by PyMuPDF. Only pages that look like tables or scans get slow treatment."""
 
-import json
-import subprocess
-import sys
-from collections import Counter
+import re
+import unicodedata
 from collections.abc import Iterator
-from itertools import groupby
-from typing import Any, NamedTuple
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
+import pymupdf
+
+from rag.core.documents import Progress
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers import pdf_worker
-from rag.ingest.readers.outline import Part, outlined
+from rag.ingest.readers.pdf_tables import find_tables
+from rag.ingest.readers.pictures import Pictures
+from rag.ingest.readers.printed.composing import compose
+from rag.ingest.readers.printed.lines import Aside, Line, Page, Table
+from rag.ingest.readers.printed.ocr import LONGEST_SIDE, Ocr
 from rag.ingest.readers.reading import Reading, Source
 from rag.text.encoding import clean
-from rag.text.phrasing import some_of
-from rag.text.words import is_unspaced
 
-_ERRORS = {
-    "damaged": "is damaged, or is not a PDF. Open it in a PDF viewer and save a new copy.",
-    "password": "is password-protected. Enter its password on the Ingest page, or pass --password.",
-    "wrong password": "does not open with that password.",
-    "crashed": "crashed the PDF parser. Open it in a PDF viewer and save a new copy.",
-}
-_LONGEST_HEADING = 150
-_LONGEST_STAMP = 80
-_LARGER = 1.15
-
-
-class _Paragraph(NamedTuple):
-    text: str
-    page: int
-    heading_size: float  # 0 for body text
+_FLAGS = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP  # ligatures are spelt out
+_LONGEST_STAMP = 80  # characters that a scanner or a registry may add to a scan
+_OUTLINES = 300  # paths on a page with no text, whose letters may have been turned into them
+_NO_CHARACTER = re.compile(r"[\ufffd\ue000-\uf8ff]")  # such as the parts of a tall bracket
+_SYMBOL_BULLET = re.compile(r"^[\uf06e\uf076\uf0a7\uf0b7\uf0d8\uf0fc]")
+_LOOSE_ACCENT = re.compile(r"([¨´])([aeiouAEIOU])")  # as older TeX sets them
+_ACCENTS = {"¨": "\u0308", "´": "\u0301"}
 
 
 def read(source: Source) -> Reading:
-    """Read a PDF as one document. Pages that are only pictures are reported."""
-    extracted = _extract(source)
-    pages = extracted["pages"]
-    paragraphs = list(_paragraphs(pages))
-    sizes = sorted({paragraph.heading_size for paragraph in paragraphs}, reverse=True)
-    parts, start = [], 0
-    for text, page, size in paragraphs:
-        level = sizes.index(size) + 1 if size else 0
-        parts.append(Part(start, start + len(text), level, text if level else "", page))
-        start += len(text) + 2
-    whole = "\n\n".join(paragraph.text for paragraph in paragraphs)
-
-    problems = []
-    if scans := [n for n, page in enumerate(pages, 1) if _is_scan(page, n, len(pages))]:
-        problems.append(
-            f"Pages that are only pictures were not read: {some_of(scans)}. "
-            "If they are scans, add a text layer with an OCR program."
-        )
-    if extracted["repaired"]:
-        problems.append("The file is damaged and was read as far as possible; text may be missing.")
-    return Reading(
-        [outlined(whole, parts, pages=len(pages))], problems, is_damaged=extracted["repaired"]
-    )
+    """Read a PDF as one document."""
+    with _open(source) as pdf:
+        source.check_pages(len(pdf))
+        ocr, pictures = Ocr(source, len(pdf)), Pictures(source)
+        if pdf.is_form_pdf:
+            pdf.bake(annots=False)  # what was typed into a form becomes text of its pages
+        pages = [_page(page, source, ocr, pictures) for page in pdf.pages()]
+        is_damaged = bool(pdf.is_repaired)
+    damage = ["The file is damaged and was read as far as possible; text may be missing."]
+    problems = [*ocr.problems, *pictures.problems, *damage * is_damaged]
+    return Reading([compose(pages)], problems, ocr.remarks, is_damaged)
 
 
-def _is_scan(page: dict[str, Any], number: int, pages: int) -> bool:
-    """Tell a picture with at most a stamp on it. A cover with a title looks the same."""
-    characters = sum(len(line[0]) for block in page["blocks"] for line in block)
-    if not characters:
-        return bool(page["pictured"])
-    return page["pictured"] > 0.8 and characters < _LONGEST_STAMP and not number == 1 < pages
-
-
-def _extract(source: Source) -> dict[str, Any]:
-    timeout = source.settings.parse_timeout
+def _open(source: Source) -> Any:
     try:
-        worker = subprocess.run(
-            [sys.executable, "-P", pdf_worker.__file__],
-            input=json.dumps(source.password).encode() + b"\n" + source.content,
-            capture_output=True,
-            timeout=timeout,
-            check=False,
+        pdf = pymupdf.open(stream=source.content, filetype="pdf")
+    except RuntimeError:
+        pdf = None
+    if pdf is None or not pdf.is_pdf or not (pdf.needs_pass or pdf.page_count):
+        problem = "is damaged, or is not a PDF. Open it in a PDF viewer and save a new copy."
+    elif not pdf.needs_pass or pdf.authenticate(source.password or ""):
+        return pdf
+    elif source.password:
+        problem = "does not open with that password."
+    else:
+        problem = (
+            "is password-protected. Enter its password on the Ingest page, or pass --password."
         )
-    except subprocess.TimeoutExpired:
-        raise UnreadableFileError(
-            f"{source.name} took over {timeout:g} s to parse. Raise ingest.parse_timeout."
-        ) from None
-    extracted: dict[str, Any] = (
-        {"error": "crashed"} if worker.returncode else json.loads(worker.stdout)
-    )
-    if "error" in extracted:
-        raise UnreadableFileError(f"{source.name} {_ERRORS[extracted['error']]}")
-    return extracted
+    raise UnreadableFileError(f"{source.name} {problem}")
 
 
-def _paragraphs(pages: list[dict[str, Any]]) -> Iterator[_Paragraph]:
-    characters: Counter[tuple[float, bool]] = Counter()
-    for page in pages:
-        for text, size, bold in (line for block in page["blocks"] for line in block):
-            characters[size, bold] += len(text)
-    body_size, body_bold = max(characters, key=characters.__getitem__, default=(0.0, False))
-
-    on_pages = Counter(
-        text for page in pages for text in {line[0] for block in page["blocks"] for line in block}
-    )
-
-    def heading_size(line: list[Any]) -> float:
-        text, size, bold = line
-        if on_pages[text] > max(2, len(pages) / 2):  # a running header
-            return 0.0
-        stands_out = size >= body_size * _LARGER or (bold and not body_bold and size >= body_size)
-        return float(size) if stands_out else 0.0
-
-    for number, page in enumerate(pages, start=1):
-        for block in page["blocks"]:
-            for size, lines in groupby(block, key=heading_size):
-                text = clean(_joined([line[0] for line in lines]))
-                is_heading = len(text) <= _LONGEST_HEADING and sum(map(str.isalpha, text)) > 2
-                if text.strip():
-                    yield _Paragraph(text, number, size if is_heading else 0.0)
+def _page(page: Any, source: Source, ocr: Ocr, pictures: Pictures) -> Page:
+    number, lines = page.number + 1, list(_lines(page))
+    if page.rotation and not any(line.upright for line in lines):
+        page.remove_rotation()
+        page = page.parent[page.number]
+        lines = list(_lines(page))
+    if _is_scan(page, lines):
+        scale = max(page.rect.width, page.rect.height) / LONGEST_SIDE
+        zoom = 1 / scale if ocr.is_on else 0.05
+        image = page.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom)).pil_image()
+        if found := ocr.lines(image, number, scale):
+            return Page(number, page.rect.height, found, is_scan=True)
+    else:
+        step = Progress(f"tables of page {number}", page.number / len(page.parent))
+        for table in list(find_tables(page, lines, partial(source.on_progress, step))):
+            lines = _replacing(lines, table)
+    lines = [replace(line, text=_NO_CHARACTER.sub("", line.text).strip()) for line in lines]
+    lines = [line for line in lines if line.text or isinstance(line, Table)]
+    if pictures.model:
+        lines += _described(page, pictures)
+    return Page(number, page.rect.height, lines)
 
 
-def _joined(lines: list[str]) -> str:
-    """Undo line wrapping."""
-    text = lines[0]
-    for line in lines[1:]:
-        if text[-1] in "-\xad" and text[-2:-1].isalpha() and line[0].islower():
-            text = text[:-1] + line
-        else:
-            text += line if is_unspaced(text[-1]) or is_unspaced(line) else f" {line}"
-    return text
+def _lines(page: Any) -> Iterator[Line]:
+    for block in page.get_text("dict", flags=_FLAGS)["blocks"]:
+        for line in block["lines"]:
+            text = " ".join(clean("".join(span["text"] for span in line["spans"])).split())
+            if text.strip("\xad"):
+                inked = [span for span in line["spans"] if span["text"].strip()]
+                size = max(inked, key=lambda span: len(span["text"]))["size"]
+                bold = all(span["flags"] & pymupdf.TEXT_FONT_BOLD for span in inked)
+                left, top, right, bottom = (round(edge, 1) for edge in line["bbox"])
+                mended = _SYMBOL_BULLET.sub("•", _LOOSE_ACCENT.sub(_accented, text))
+                is_upright = line["dir"][0] > 0.95
+                yield Line(mended, left, top, right, bottom, round(size * 2) / 2, bold, is_upright)
+
+
+def _accented(loose: re.Match[str]) -> str:
+    return unicodedata.normalize("NFC", loose[2] + _ACCENTS[loose[1]])
+
+
+def _is_scan(page: Any, lines: list[Line]) -> bool:
+    """Tell a picture with at most a stamp on it, or letters that stand for no characters."""
+    text = "".join(line.text for line in lines)
+    if len(text) >= _LONGEST_STAMP:
+        return text.count("\ufffd") > len(text) / 2
+    pictured = sum(abs(pymupdf.Rect(image["bbox"])) for image in page.get_image_info())
+    if not text:
+        return bool(pictured) or len(page.get_cdrawings()) > _OUTLINES
+    is_cover = page.number == 0 and len(page.parent) > 1 and max(x.size for x in lines) > 16
+    return bool(pictured > 0.8 * abs(page.rect)) and not is_cover
+
+
+def _replacing(lines: list[Line], table: Line) -> list[Line]:
+    """Put a table in the place of the lines within it."""
+    inside = [
+        line.upright
+        and table.top <= line.middle <= table.bottom
+        and table.left <= (line.left + line.right) / 2 <= table.right
+        for line in lines
+    ]
+    at = inside.index(True) if any(inside) else len(lines)
+    rest = (line for line, is_in in zip(lines[at:], inside[at:], strict=True) if not is_in)
+    return [*lines[:at], table, *rest]
+
+
+def _described(page: Any, pictures: Pictures) -> Iterator[Line]:
+    for image in page.get_image_info(xrefs=True):
+        content = page.parent.extract_image(image["xref"])["image"] if image["xref"] else b""
+        if description := pictures.describe(content):
+            left, top, right, bottom = image["bbox"]
+            yield Aside(description, left, top, right, bottom, size=0)

@@ -3,18 +3,29 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from rag.core.documents import Document
-from rag.core.settings import IngestSettings
+from rag.core.documents import Document, OnProgress, ignore_progress
+from rag.core.errors import UnreadableFileError
+from rag.core.settings import IngestSettings, LlmSettings
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file to read."""
+    """A file to read. A reader reports progress before each step that takes a second or more."""
 
     name: str
     content: bytes = field(repr=False)
     settings: IngestSettings = field(default_factory=IngestSettings)
     password: str | None = field(default=None, repr=False)
+    llm: LlmSettings = field(default_factory=LlmSettings)
+    on_progress: OnProgress = ignore_progress
+
+    def check_pages(self, count: int) -> None:
+        """Refuse a file with more pages than the settings allow."""
+        if count > self.settings.max_pages:
+            raise UnreadableFileError(
+                f"{self.name} has {count:,} pages, over the limit of {self.settings.max_pages:,}. "
+                "Split it, or raise ingest.max_pages."
+            )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,98 @@
+"""What a job did: a row for each file, and what can be done about the rest."""
+
+from collections import Counter
+
+import pandas as pd
+import streamlit as st
+
+from pages.shell.jobs import submit
+from pages.shell.text import Tone, distinct, note, problem, small
+from rag.core.jobs import Job
+from rag.ingest.report import FileReport, IngestReport
+from rag.ingest.tasks import INGEST
+from rag.text.phrasing import counted, excerpt, some_of
+from rag.upkeep.backups import BACK_UP
+from rag.workbench import Workbench
+
+_FIRST = ("failed", "partial", "gone", "skipped")
+_SPELT_OUT = 5  # problems; the table has the rest
+_ENDINGS = {"cancelled": "Cancelled. What it had finished is kept.", "done": "Done."}
+
+
+def show_outcomes(workbench: Workbench, password: str | None) -> None:
+    """Show the latest job that has ended, or an earlier one that the user picks."""
+    ended = (job for job in workbench.jobs.listing() if not job.is_active)
+    jobs = {job.id: job for job in ended if job.name != BACK_UP or job.can_retry}
+    if not jobs:
+        return
+    st.subheader("Jobs", anchor=False)
+    names = distinct(
+        {id_: f"{j.created_at:%d %b %H:%M} · {excerpt(j.title, 70)}" for id_, j in jobs.items()}
+    )
+    with st.container(horizontal=True):
+        key = f"job{max(jobs)}"
+        job = jobs[
+            st.selectbox(
+                "Job", jobs, format_func=names.__getitem__, key=key, label_visibility="collapsed"
+            )
+        ]
+        if job.can_retry and st.button("Retry", help="Does what failed or was not reached"):
+            workbench.jobs.retry(job.id, password=password)
+            st.rerun()
+    if job.state == "failed":
+        problem(job.message)
+    elif job.state == "cancelled" or job.name != INGEST:
+        note(
+            f"{_ENDINGS[job.state]} {job.message}", "success" if job.state == "done" else "warning"
+        )
+    if job.name == INGEST:
+        _show_report(workbench, job, workbench.report(job.id))
+
+
+def _show_report(workbench: Workbench, job: Job, report: IngestReport) -> None:
+    if not report.files:
+        small("Its files have been purged.")
+        return
+    totals = Counter(file.status for file in report.files)
+    summary = ", ".join(f"{count} {status}" for status, count in totals.items())
+    tone: Tone = "success" if report.ok else "warning"
+    note(f"{counted(len(report.files), 'file')} in {report.seconds:.1f} s: {summary}.", tone)
+    for file in [each for each in report.files if each.status in _FIRST[:2]][:_SPELT_OUT]:
+        if file.status == "failed":
+            problem(file.message)
+        else:
+            note(f"{file.path}: {file.message}", "warning")
+    _offer_removal(workbench, job, [file for file in report.files if file.status == "gone"])
+    ordered = sorted(report.files, key=lambda f: (*_FIRST, f.status).index(f.status))
+    rows = [
+        (
+            f.path,
+            f.status,
+            f.pages,
+            f.chunks or None,
+            f.embedded if f.chunks else None,
+            f.entities,
+            f.seconds,
+            f.message,
+        )
+        for f in ordered
+    ]
+    counts = ["Pages", "Chunks", "Embedded", "Entities"]
+    table = pd.DataFrame(rows, columns=["File", "Status", *counts, "Time", "Remarks"])
+    st.dataframe(
+        table.astype(dict.fromkeys(counts, "Int64")),
+        hide_index=True,
+        placeholder="",
+        column_config={
+            "Embedded": st.column_config.NumberColumn(help="The other chunks had a vector already"),
+            "Time": st.column_config.NumberColumn(format="%.1f s"),
+        },
+    )
+
+
+def _offer_removal(workbench: Workbench, job: Job, gone: list[FileReport]) -> None:
+    stored = {(file.collection, file.location) for file in workbench.files()} if gone else set()
+    if gone := [file for file in gone if (file.collection, file.location) in stored]:
+        note(f"No longer in the folder, but still searched: {some_of([f.path for f in gone])}.")
+        if st.button(f"Remove {counted(len(gone), 'file')}", f"remove{job.id}"):
+            submit(workbench.tasks.remove_gone(gone))

@@ -1,0 +1,103 @@
+"""The stored files, and what can be done with those that are ticked."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.shell.ingest.viewer import show_file
+from pages.shell.jobs import submit
+from pages.shell.text import note, plain, small
+from rag.core.documents import StoredFile
+from rag.text.phrasing import counted, some_of
+from rag.upkeep.purging import BACKUPS_KEEP_IT
+from rag.workbench import Workbench
+
+state = st.session_state
+
+
+def show_stored(workbench: Workbench, files: list[StoredFile], options: dict[str, Any]) -> None:
+    """List the files. One that is ticked alone is opened."""
+    stats = workbench.stats()
+    st.subheader("In the knowledge base", anchor=False)
+    small(
+        f"{counted(stats.files, 'file')}, {counted(stats.documents, 'document')}, "
+        f"{counted(stats.chunks, 'chunk')}. Tick a row to open, re-chunk or delete it."
+    )
+    if partial := [file.path for file in files if not file.is_whole]:
+        note(f"Not wholly in: {some_of(partial)}.", "warning")
+    table = pd.DataFrame(map(_row, files)).astype({"Pages": "Int64"})
+    event = st.dataframe(
+        table,
+        hide_index=True,
+        placeholder="",
+        on_select="rerun",
+        # A selection is a list of row numbers, so it must not outlive the rows.
+        key=f"files{hash(tuple(file.id for file in files))}",
+        column_config={
+            "Added": st.column_config.DatetimeColumn(format="YYYY-MM-DD HH:mm"),
+            "Time": st.column_config.NumberColumn(format="%.1f s"),
+        },
+    )
+    if chosen := [files[row] for row in event["selection"]["rows"]]:
+        with st.container(horizontal=True):
+            _offer_indexing(workbench, chosen, options)
+            _offer_deleting(workbench, chosen)
+    if len(chosen) == 1:
+        show_file(workbench, chosen[0])
+
+
+def purge(workbench: Workbench, places: list[tuple[str, str]]) -> None:
+    """Purge pairs of collection and name, and leave word of it for the next run of the page."""
+    notes, answers = list[str](), 0
+    with st.spinner("Rewriting the database without it"):
+        for collection in {collection for collection, _ in places}:
+            names = (name for its, name in places if its == collection)
+            purged = workbench.purge(*names, collection=collection)
+            notes, answers = [*notes, *purged.notes], answers + purged.answers
+    cleared = f"Purged, and cleared from {counted(answers, 'old answer')}."
+    state.notice = " ".join([cleared, *dict.fromkeys(notes)])
+    st.rerun()
+
+
+def _row(file: StoredFile) -> dict[str, Any]:
+    copy = f"A copy of {file.copy_of}. " if file.copy_of else ""
+    return {
+        "File": file.path,
+        "Collection": file.collection,
+        "Pages": file.pages,
+        "Documents": file.documents,
+        "Chunks": file.chunks,
+        "Entities": file.entities,
+        "Time": file.seconds,
+        "Version": file.version,
+        "Added": file.ingested_at,
+        "Remarks": copy + file.message,
+        "From": file.location,
+    }
+
+
+def _offer_indexing(
+    workbench: Workbench, chosen: list[StoredFile], options: dict[str, Any]
+) -> None:
+    is_recut = st.button("Re-chunk", help="From the stored original, as chosen in the sidebar")
+    reembed = st.button("Re-embed", help="From the stored original, reusing no vector")
+    if is_recut or reembed:
+        how = {name: options[name] for name in ("password", "chunking")}
+        submit(workbench.tasks.reindex(chosen, reembed=reembed, **how))
+
+
+def _offer_deleting(workbench: Workbench, chosen: list[StoredFile]) -> None:
+    with st.popover(f"Delete {counted(len(chosen), 'file')}"):
+        plain(
+            f"Remove {some_of([f.path for f in chosen])}? The files on your disk are not touched."
+        )
+        is_purge = st.checkbox("Purge too: clear the text from old answers, traces and labels")
+        if is_purge:
+            small(BACKUPS_KEEP_IT)
+        if st.button("Yes, delete", type="primary"):
+            if is_purge:
+                purge(workbench, [(file.collection, file.location) for file in chosen])
+            for file in chosen:
+                workbench.delete(file.location, collection=file.collection)
+            st.rerun()

@@ -1,0 +1,106 @@
+"""Looking after the database: backups, the check, exports, purges and the embedding model."""
+
+import streamlit as st
+
+from pages.shell.ingest.stored import purge
+from pages.shell.jobs import submit
+from pages.shell.progress import cancellable
+from pages.shell.text import note, plain, problem, shown_errors, small
+from rag.text.phrasing import counted, size_of, some_of
+from rag.upkeep.backups import backup_folder
+from rag.upkeep.purging import BACKUPS_KEEP_IT
+from rag.workbench import Workbench
+
+state = st.session_state
+
+
+def show_upkeep(workbench: Workbench) -> None:
+    """Show each chore in a box of its own."""
+    for show in (_backups, _check, _export, _deleted, _model):
+        with st.container(border=True), shown_errors():
+            show(workbench)
+
+
+def _backups(workbench: Workbench) -> None:
+    settings = workbench.settings
+    how = f"Daily, keeping {settings.backup.days} days and the first of each month, in"
+    st.markdown("**Backups**")
+    small(f"{how if settings.backup.daily else 'By hand only, in'} {backup_folder(settings)}")
+    backups = {str(each.path): each for each in workbench.backups.listing()}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if st.button("Back up now"):
+            state.notice = f"Backed up to {workbench.backups.make().path}."
+            st.rerun()
+        if not backups:
+            return
+        with st.popover("Restore"):
+            names = {p: f"{b.path.name} ({size_of(b.size)})" for p, b in backups.items()}
+            chosen = st.selectbox("Backup", names, format_func=names.__getitem__)
+            plain("Everything goes back to how it was then. The present file is kept beside it.")
+            if st.button("Yes, restore", type="primary"):
+                aside = workbench.restore(chosen)
+                state.notice = f"Restored. The file that it replaced is kept as {aside}."
+                st.rerun()
+
+
+def _check(workbench: Workbench) -> None:
+    st.markdown("**Integrity**")
+    with st.container(horizontal=True):
+        is_checked, repair = st.button("Check"), st.button("Check and repair")
+    if is_checked or repair:
+        report = cancellable(lambda **options: workbench.check(repair=repair, **options))
+        for each in report.problems:
+            if each.repaired:
+                note(f"Repaired: {each.count:,} {each.name}.", "success")
+            else:
+                problem(f"Found {each.count:,} {each.name}. {each.remedy}")
+        if not report.problems:
+            note(
+                " ".join(
+                    [f"Checked {counted(report.chunks, 'chunk')}: no problems.", *report.notes]
+                ),
+                "success",
+            )
+
+
+def _export(workbench: Workbench) -> None:
+    st.markdown("**Export**")
+    with (
+        st.form("export", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        folder = st.text_input("To a new folder", placeholder="~/Documents/export").strip()
+        form = st.selectbox("Format", ("jsonl", "parquet"), width=140)
+        is_asked = st.form_submit_button("Export")
+    if is_asked and folder:
+        rows = workbench.backups.export(folder, "jsonl" if form == "jsonl" else "parquet")
+        note(f"Wrote {some_of(list(rows))}.", "success")
+    elif is_asked:
+        problem("Type the path of a new folder.")
+
+
+def _deleted(workbench: Workbench) -> None:
+    st.markdown("**Deleted, not purged**")
+    places = {
+        (each.collection, each.location + (f"#{each.record}" if each.record else ""))
+        for each in workbench.library.deleted()
+    }
+    if not places:
+        small("Nothing.")
+        return
+    small(f"Old answers and labels may still quote these. {BACKUPS_KEEP_IT}")
+    chosen = st.multiselect("To purge", sorted(places), format_func=lambda p: f"{p[1]} (in {p[0]})")
+    if st.button("Purge", disabled=not chosen):
+        purge(workbench, chosen)
+
+
+def _model(workbench: Workbench) -> None:
+    st.markdown("**Embedding model**")
+    if not (current := workbench.stats().embedding_model):
+        small(f"The first files will be embedded with {workbench.settings.embedding.model}.")
+        return
+    small(f"Now {current}. Searches go on using it until a switch has ended.")
+    with st.form("model", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        model = st.text_input("A sentence-transformers model or folder").strip()
+        if st.form_submit_button("Switch") and model:
+            submit(workbench.tasks.switch_model(model))

@@ -1,0 +1,67 @@
+"""The jobs under way, shown above every page."""
+
+import streamlit as st
+
+from pages.shell.text import note, small
+from rag.core.errors import StoreError
+from rag.core.jobs import Job, Task
+from rag.serve.hosting import HOST
+from rag.text.phrasing import counted, excerpt, roughly
+
+
+def submit(task: Task) -> None:
+    """Start a job in the background, and show it."""
+    st.session_state.watched = {
+        *st.session_state.get("watched", ()),
+        HOST.workbench().jobs.submit(task),
+    }
+    st.rerun()
+
+
+def is_busy() -> bool:
+    """Tell whether a job waits or runs."""
+    return any(job.is_active for job in HOST.workbench().jobs.listing())
+
+
+def show_jobs(*, with_outcomes: bool) -> None:
+    """Show the progress of jobs and, on request, those that ended badly while they were watched."""
+    jobs, state = HOST.workbench().jobs.listing(), st.session_state
+    for job in jobs:
+        if with_outcomes and job.id in state.get("watched", ()) and job.can_retry:
+            how = f"left {counted(job.failed, 'file')} unread or read in part"
+            how = (
+                how
+                if job.state == "done"
+                else "was cancelled"
+                if job.state == "cancelled"
+                else "failed"
+            )
+            note(f"“{job.title}” {how}. See the Ingest page.", "warning")
+    active = {job.id for job in jobs if job.is_active}
+    state.watched = active | (state.get("watched", set()) if with_outcomes else set())
+    if active:
+        _watch(active)
+
+
+@st.fragment(run_every=1)
+def _watch(ids: set[int]) -> None:
+    try:
+        active = [job for job in HOST.workbench().jobs.listing() if job.is_active]
+    except StoreError:
+        active = []
+    if {job.id for job in active} != ids:
+        st.rerun()
+    for job in reversed(active):
+        _show_progress(job)
+
+
+def _show_progress(job: Job) -> None:
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap="xsmall"):
+            left = f" · about {roughly(job.seconds_left)} left" if job.seconds_left else ""
+            step = excerpt(job.progress.message, 120) if job.progress else "Waiting"
+            small(f"{job.title} · {step}{left}")
+            st.progress(job.progress.fraction if job.progress else 0.0)
+        st.button(
+            "Cancel", f"cancel-job{job.id}", on_click=HOST.workbench().jobs.cancel, args=[job.id]
+        )

@@ -1,0 +1,64 @@
+"""Records of long work."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from rag.core.documents import Progress
+
+JobState = Literal["queued", "running", "done", "failed", "cancelled"]
+
+
+@dataclass(frozen=True)
+class Item:
+    """A step of a task, which is done once. `weight` is its share of the time, such as a size.
+
+    `subject` names what it is about, so that a purge can find it. `content` is held until it has
+    succeeded.
+    """
+
+    label: str
+    subject: str
+    detail: Mapping[str, Any]
+    weight: float = 1
+    content: bytes | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Task:
+    """Work for the handler of a name. All of it is stored as JSON, except the `secret`."""
+
+    name: str
+    title: str
+    arguments: Mapping[str, Any] = field(default_factory=dict)
+    items: Sequence[Item] = ()
+    secret: str | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A task that was handed in. Of its `items`, `done` have ended, and `failed` of those badly."""
+
+    id: int
+    name: str
+    title: str
+    state: JobState
+    message: str
+    created_at: datetime
+    seconds: float
+    items: int
+    done: int
+    failed: int
+    progress: Progress | None = None
+    seconds_left: float | None = None
+
+    @property
+    def is_active(self) -> bool:
+        """True while it waits or runs."""
+        return self.state in ("queued", "running")
+
+    @property
+    def can_retry(self) -> bool:
+        """True once it has ended with something left to do."""
+        return not self.is_active and (self.state != "done" or self.failed > 0)

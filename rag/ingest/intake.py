@@ -1,0 +1,130 @@
+"""The job that takes files in. A bad one is reported and never stops the others."""
+
+import logging
+import time
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from rag.core.documents import FileKey, Folder, Progress
+from rag.core.errors import ModelUnavailableError, StoreError, UnreadableFileError
+from rag.core.jobs import Job
+from rag.core.settings import Settings
+from rag.graph.linking import refresh_graph
+from rag.ingest import library, readers
+from rag.ingest.embedding import Embedders
+from rag.ingest.naming import Named
+from rag.ingest.pipeline import Options, Pipeline
+from rag.ingest.report import FileReport, IngestReport, Status
+from rag.ingest.sources import Incoming, is_missing
+from rag.jobs.run import Run
+from store import files, jobs, versions
+from store.database import Database
+
+_log = logging.getLogger(__name__)
+_STORED = ("added", "updated", "unchanged", "copy", "partial")
+
+
+@dataclass(frozen=True)
+class Intake:
+    """The handler of ingest tasks."""
+
+    database: Database
+    embedders: Embedders
+    settings: Settings
+
+    def __call__(self, run: Run) -> str:
+        """Deal with each file that the job has not reached yet, and then link the names."""
+        try:
+            for item in run.items():
+                started = time.perf_counter()
+                report = self._try_file(Incoming.of(item), run)
+                report = replace(report, seconds=round(time.perf_counter() - started, 3))
+                run.finish(asdict(report), ok=report.status not in ("failed", "partial"))
+            run.report(Progress("Linking names", 1))
+        finally:
+            if run.ending != "queued":  # when the app is closing, the next start does this
+                with self.database.write() as cursor:
+                    for folder in run.arguments["folders"]:
+                        files.add_folder(cursor, Folder(*folder))
+                refresh_graph(self.database)
+        return ""
+
+    def _try_file(self, file: Incoming, run: Run) -> FileReport:
+        path = file.key.path
+        if file.origin == "gone":
+            return self._gone(file, remove=run.arguments["remove_gone"])
+        unread: Status = "failed" if file.asked_for else "skipped"
+        if file.error and not (file.asked_for and Path(file.path).is_file()):  # it may have come
+            return FileReport(path, unread, message=file.error)
+        try:
+            # Any folder has logos and photographs, and one with no text is no failure.
+            if readers.format_of(path) != "image":
+                unread = "failed"
+            chosen = {name: run.arguments[name] for name in ("kind", "chunking", "reembed")}
+            options = Options(**chosen, password=run.secret, is_stored=file.origin == "stored")
+            content = self._load(file)
+            pipeline = Pipeline(self.database, self.embedders.active(), self.settings, run.report)
+            return pipeline.ingest(file.key, content, options)
+        except UnreadableFileError as error:
+            return FileReport(path, unread, message=str(error))
+        except (StoreError, ModelUnavailableError):
+            raise
+        except Exception as error:  # noqa: BLE001 - whatever it is, it costs only this file
+            _log.exception("Could not ingest %s", path)
+            return FileReport(path, "failed", message=f"{path} could not be indexed: {error!r}")
+
+    def _gone(self, file: Incoming, *, remove: bool) -> FileReport:
+        key = file.key
+        if not is_missing(key):
+            return FileReport(key.path, "skipped", message=f"{key.path} is back. Sync again.")
+        if not remove:
+            return FileReport(key.path, "gone", message="It is no longer in the folder.")
+        with self.database.write() as cursor:
+            known = files.find(cursor, key)
+            named = known and Named(known.id, key.collection, key.location)
+            documents = library.remove(cursor, named).documents if named else 0
+        return FileReport(key.path, "removed", documents)
+
+    def _load(self, file: Incoming) -> bytes:
+        name = file.key.path
+        if file.origin == "stored":
+            with self.database.read() as cursor:
+                known = files.find(cursor, file.key)
+                content = known and versions.content(cursor, versions.listing(cursor, known.id)[0])
+            if content is None:
+                raise UnreadableFileError(f"No original of {name} is stored. Add the file again.")
+            return content
+        if file.origin == "upload":
+            self._check_size(name, len(file.content or b""))
+            return file.content or b""
+        path = Path(file.path)
+        try:
+            if path.exists() and not path.is_file():
+                raise UnreadableFileError(f"{name} is not an ordinary file.")
+            self._check_size(name, path.stat().st_size)
+            return path.read_bytes()
+        except OSError as error:
+            raise UnreadableFileError(f"Cannot read {name}: {error.strerror}.") from None
+
+    def _check_size(self, name: str, size: int) -> None:
+        if size > (limit := self.settings.ingest.max_file_mb) * 1e6:
+            raise UnreadableFileError(
+                f"{name} is {size / 1e6:,.1f} MB, over the limit of {limit:g} MB. "
+                "Split it, or raise ingest.max_file_mb."
+            )
+
+
+def report_of(database: Database, job: Job) -> IngestReport:
+    """Gather the outcomes of an ingest's files so far."""
+    with database.read() as cursor:
+        items = jobs.items(cursor, job.id)
+        stored = {(file.collection, file.location): file for file in files.listing(cursor)}
+    reports = []
+    for _, item, outcome in items:
+        key = FileKey(*item.detail["key"])
+        report = FileReport(**outcome) if outcome else FileReport(key.path, "waiting")
+        report = replace(report, collection=key.collection, location=key.location)
+        if report.status in _STORED and (file := stored.get((key.collection, key.location))):
+            report = replace(report, pages=file.pages, entities=file.entities, version=file.version)
+        reports.append(report)
+    return IngestReport(tuple(reports), job.seconds, job.id)

@@ -1,0 +1,58 @@
+"""Telling a web page's content from its navigation."""
+
+import re
+
+from lxml.html import HtmlElement
+
+_NEVER_TEXT = "script style noscript template svg iframe select button nav dialog head"
+_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
+_FURNITURE = re.compile(
+    r"(^|[\s_-])(nav|navbar|navbox|navigation|menu|sidebar|breadcrumbs?|cookies?|consent|toc|"
+    r"skip|share|social|advert|ads|pagination|noprint|printfooter|editsection|catlinks|"
+    r"headerlink|backlink|dropdown|indicators)($|[\s_-])",
+    re.IGNORECASE,
+)
+_HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
+_CONTENT = ("main", "article")
+_MOST = 0.5  # of the page's text: what holds more is content, whatever it is called
+
+
+def main_content(page: HtmlElement) -> HtmlElement:
+    """Cut the navigation out of a page, and return the element that holds what is left."""
+    for element in list(page.iter(*_NEVER_TEXT.split())):
+        element.drop_tree()
+    marked = [*page.iter("main"), *page.findall(".//*[@role='main']")]
+    root = marked[0] if len(set(marked)) == 1 and _size(marked[0]) else page
+    most = _size(root) * _MOST
+    for element in list(root.iterdescendants("*")):
+        if _is_furniture(element) and _size(element) <= most and element.find(".//h1") is None:
+            element.drop_tree()
+    return root
+
+
+def _is_furniture(element: HtmlElement) -> bool:
+    if element.tag in ("header", "footer", "aside"):
+        is_outside = next(element.iterancestors(*_CONTENT, "section"), None) is None
+        if is_outside or _is_all_links(element):
+            return True
+    if element.tag == "sup":  # a footnote's mark
+        return element.find(".//a") is not None
+    if element.tag in ("ul", "ol") and next(element.iterancestors(*_CONTENT), None) is None:
+        return _is_all_links(element)
+    # An id is often made from a heading's words, and "Cookie policy" may be just what is wanted.
+    is_named = _FURNITURE.search(element.get("class", "")) or _FURNITURE.fullmatch(
+        element.get("id", "")
+    )
+    return (
+        element.get("role") in _ROLES
+        or bool(is_named and element.tag not in ("section", "h2", "h3", "h4"))
+        or bool(_HIDDEN.search(element.get("style", "")) and _is_all_links(element))
+    )
+
+
+def _is_all_links(element: HtmlElement) -> bool:
+    return sum(map(_size, element.iter("a"))) > 0.9 * _size(element)
+
+
+def _size(element: HtmlElement) -> int:
+    return len("".join(element.text_content().split()))

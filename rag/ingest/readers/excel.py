@@ -1,0 +1,63 @@
+"""Excel workbooks: a table for each sheet, with values about as Excel shows them."""
+
+import re
+import warnings
+import zipfile
+from datetime import datetime, time
+from functools import partial
+from io import BytesIO
+from typing import Any
+
+import openpyxl
+
+from rag.ingest.readers.office import open_package
+from rag.ingest.readers.outline import Writer
+from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.sheets import write_sheet
+from rag.text.phrasing import counted
+
+_UNNAMED = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Blad) ?\d*")
+_NEVER_CALCULATED = re.compile(
+    rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
+)
+_LOCALE = re.compile(r"\[\$([^\]-]*)[^\]]*\]")
+
+
+def read(source: Source) -> Reading:
+    """Read a workbook as one document."""
+    load = partial(openpyxl.load_workbook, read_only=True, data_only=True, keep_links=False)
+    writer = Writer()
+    with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it drops
+        for sheet in open_package(source, "Excel", load).worksheets:
+            sheet.reset_dimensions()  # many programs state them wrong
+            grid = [[_shown(cell) for cell in row] for row in sheet.iter_rows()]
+            if any(map(any, grid)):
+                writer.close_sections()
+                writer.heading("" if _UNNAMED.fullmatch(sheet.title) else sheet.title, 2)
+                write_sheet(writer, grid)
+    blank = _never_calculated(source.content)
+    problem = f"No value is stored for {counted(blank, 'formula')}. Open it in Excel and save it."
+    return Reading([writer.document()], [problem] if blank else [])
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() else value)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return "" if value is None else str(value)
+    style = _LOCALE.sub(r"\1", cell.number_format or "").split(";")[0]
+    if "%" in re.sub(r'"[^"]*"|\\.', "", style):
+        return f"{value * 100:.12g}%"
+    if re.fullmatch("00+", style) and value == int(value):  # a postcode or an article number
+        return str(int(value)).zfill(len(style))
+    if currency := re.search("[$€£¥₹]", style):
+        return currency[0] + format(value, ".2f" if value == round(value, 2) else ".15g")
+    return format(value, ".15g")
+
+
+def _never_calculated(content: bytes) -> int:
+    """Count the formulas that a program wrote and no spreadsheet has worked out."""
+    with zipfile.ZipFile(BytesIO(content)) as package:
+        sheets = (name for name in package.namelist() if name.startswith("xl/worksheets/sheet"))
+        return sum(len(_NEVER_CALCULATED.findall(package.read(name))) for name in sheets)

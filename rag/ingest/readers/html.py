@@ -1,0 +1,143 @@
+"""Web pages, less their navigation. Nothing that a page refers to is fetched."""
+
+import base64
+import re
+from contextlib import suppress
+
+from lxml import etree, html
+from lxml.html import HtmlElement
+
+from rag.ingest.readers.boilerplate import main_content
+from rag.ingest.readers.outline import Writer
+from rag.ingest.readers.pictures import Pictures
+from rag.ingest.readers.reading import Reading, Source
+from rag.text.encoding import clean, decode
+
+_BLOCK_TAGS = """
+    address article aside blockquote body caption center dd details div dl dt fieldset figcaption
+    figure footer form header hr li main ol p section summary table tbody td tfoot th thead tr ul
+"""
+_BLOCKS = frozenset(_BLOCK_TAGS.split())
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
+_WIDEST_SPAN = 100
+
+
+def read(source: Source) -> Reading:
+    """Read an HTML file as one document."""
+    declared = _CHARSET.search(source.content[:4096])
+    text, remarks = decode(source.content, source.name, declared and declared[1].decode())
+    parser = html.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
+    )
+    try:
+        # Text after a stray closing tag would be dropped.
+        page = html.document_fromstring(re.sub(r"(?i)</(html|body)>", "", text).encode(), parser)
+    except etree.ParserError:
+        return Reading([])
+    stated, walker = page.findtext(".//title") or "", _Walker(Pictures(source))
+    root = main_content(page)
+    tops = list(root.iter("h1"))
+    title = _flat(tops[0]) if len(tops) == 1 else stated
+    walker.visit(root)
+    walker.flush()
+    return Reading([walker.writer.document(title=title)], walker.pictures.problems, remarks)
+
+
+class _Walker:
+    """Gathers inline text, and writes it out as a paragraph wherever a block starts or ends."""
+
+    def __init__(self, pictures: Pictures) -> None:
+        self.writer, self.pictures = Writer(), pictures
+        self._pending: list[str] = []
+        self._bullet = ""
+
+    def visit(self, element: HtmlElement) -> None:
+        tag = element.tag
+        if tag in _BLOCKS or tag in (*_HEADINGS, "pre"):
+            self.flush()
+        if tag in _HEADINGS:
+            self.writer.heading(_flat(element), _HEADINGS.index(tag) + 1)
+        elif tag == "pre":
+            self.writer.block(clean(element.text_content()).strip(), kind="code")
+        elif tag == "table" and _holds_data(element):
+            self._table(element)
+        elif tag == "img":
+            self._picture(element)
+        else:
+            self._contents(element)
+
+    def flush(self) -> None:
+        if text := "".join(self._pending).strip():
+            self.writer.paragraph(self._bullet + text)
+            self._bullet = ""
+        self._pending.clear()
+
+    def _contents(self, element: HtmlElement) -> None:
+        if element.tag == "li":
+            self._bullet = _bullet(element)
+        self._pending.append("\n" if element.tag == "br" else _spaced(element.text))
+        for child in element:
+            self.visit(child)
+            self._pending.append(_spaced(child.tail))
+        if element.tag in _BLOCKS:
+            self.flush()
+        if element.tag == "li":
+            self._bullet = ""
+
+    def _picture(self, image: HtmlElement) -> None:
+        if " " in (alternative := image.get("alt", "").strip()):
+            self._pending.append(f" {_spaced(alternative)} ")
+        _, is_embedded, data = image.get("src", "").partition(";base64,")
+        if is_embedded and self.pictures.model:
+            with suppress(ValueError):
+                self._pending.append(f"\n{self.pictures.describe(base64.b64decode(data))}\n")
+
+    def _table(self, table: HtmlElement) -> None:
+        for caption in table.iter("caption"):
+            self.writer.paragraph(_flat(caption))
+        rows = list(table.iter("tr"))
+        heads = next((at for at, row in enumerate(rows) if row.find("td") is not None), 1)
+        grid: list[dict[int, str]] = [{} for _ in rows]
+        for at, row in enumerate(rows):
+            column = 0
+            for cell in row.iter("td", "th"):
+                while column in grid[at]:
+                    column += 1
+                for cells in grid[at : at + _span(cell, "rowspan")]:
+                    for more in range(_span(cell, "colspan")):
+                        cells[column + more] = _flat(cell) if not more or at < heads else ""
+        width = max((column + 1 for cells in grid for column in cells), default=0)
+        self.writer.table([[cells.get(at, "") for at in range(width)] for cells in grid], heads)
+
+
+def _holds_data(table: HtmlElement) -> bool:
+    """Older pages lay themselves out in tables, with headings and other tables in them."""
+    inner = next(table.iterdescendants("table", *_HEADINGS), None)
+    return inner is None and table.get("role") != "presentation" and table.find(".//tr") is not None
+
+
+def _bullet(item: HtmlElement) -> str:
+    parent = item.getparent()
+    if parent is None or parent.tag != "ol":
+        return "- "
+    start = parent.get("start", "")
+    before = sum(1 for _ in item.itersiblings("li", preceding=True))
+    return f"{(int(start) if start.isdecimal() else 1) + before}. "
+
+
+def _span(cell: HtmlElement, attribute: str) -> int:
+    value = cell.get(attribute, "").strip()
+    return max(1, min(int(value), _WIDEST_SPAN)) if value.isdecimal() else 1
+
+
+def _spaced(text: str | None) -> str:
+    return re.sub(r"\s+", " ", text or "")
+
+
+def _flat(element: HtmlElement) -> str:
+    pieces = [element.text or ""]
+    for child in element:
+        gap = " " if child.tag in _BLOCKS or child.tag == "br" else ""
+        pieces += [gap, _flat(child), gap, child.tail or ""]
+    return _spaced("".join(pieces))

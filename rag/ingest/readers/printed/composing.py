@@ -1,0 +1,100 @@
+"""Writing printed pages out as one document."""
+
+import re
+from collections.abc import Sequence
+
+from rag.core.documents import Document, Region
+from rag.ingest.readers.outline import Writer
+from rag.ingest.readers.printed.furniture import Placed, without_furniture
+from rag.ingest.readers.printed.lines import Page, Table
+from rag.ingest.readers.printed.paragraphs import Paragraph, paragraphs_of
+from rag.ingest.readers.printed.wrapping import Unwrapper
+from rag.ingest.readers.tables import Grid, table_lines
+
+_LONGEST_HEADING = 150
+_SECTION_NUMBER = re.compile(r"\d+(\.\d+)*")
+_FIGURE = re.compile(r"[-+($€£]*\d[\d.,/% )-]*")
+
+_Rank = tuple[float, int, bool]
+
+
+def compose(pages: Sequence[Page]) -> Document:
+    """Return the pages' text with its outline, and the place of each line."""
+    bare, furniture = without_furniture(pages)
+    found = list(paragraphs_of(bare))
+    unwrapper = Unwrapper(each.line.text for paragraph in found for each in paragraph.lines)
+    texts = [_joined(paragraph.lines, unwrapper) for paragraph in found]
+    ranks = [_rank(paragraph, text) for paragraph, (text, _) in zip(found, texts, strict=True)]
+    levels = {rank: level for level, rank in enumerate(sorted(set(filter(None, ranks))), start=1)}
+    writer, above = Writer(), None
+    header: Grid = ()
+    for paragraph, (text, regions), rank in zip(found, texts, ranks, strict=True):
+        page, first = paragraph.lines[0]
+        writer.page = page
+        if isinstance(first, Table):
+            is_continued = _continues(above, page, first, header)
+            header = header if is_continued else first.grid[: first.header_rows]
+            _write_table(writer, first, header, 0 if is_continued else len(header), unwrapper)
+        else:
+            writer.block(text, level=levels[rank] if rank else 0, regions=regions)
+        above = paragraph.lines[-1]
+    writer.close_sections()
+    for each in furniture:
+        writer.page = furniture[0].page
+        writer.block(each.line.text, regions=_joined([each], unwrapper)[1])
+    return writer.document(pages=len(pages))
+
+
+def _joined(lines: Sequence[Placed], unwrapper: Unwrapper) -> tuple[str, list[Region]]:
+    text, regions = "", []
+    for page, line in lines:
+        text = unwrapper.join(text, line.text[:-1].replace("\xad", "") + line.text[-1:])
+        regions.append(Region(max(0, len(text) - len(line.text)), len(text), page, line.box))
+    return text.removesuffix("\xad"), regions
+
+
+def _rank(paragraph: Paragraph, text: str) -> _Rank | None:
+    """Order a heading by its size, then the depth of its number, then its capitals."""
+    letters = sum(map(str.isalpha, text))
+    is_wordy = letters > max(2, len(text) / 4) or (letters > 1 and not text.isascii())
+    is_sentence = text.endswith("。") or (
+        text.endswith(".") and len(re.findall(r" [a-z]", text)) > 4
+    )
+    if is_sentence or not (paragraph.stands_out and is_wordy and len(text) <= _LONGEST_HEADING):
+        return None
+    number = _SECTION_NUMBER.match(text)
+    depth = number[0].count(".") if number else 0
+    return -paragraph.lines[0].line.size, depth, not text.isupper()
+
+
+def _continues(above: Placed | None, page: int, table: Table, header: Grid) -> bool:
+    """Tell whether a table goes on from the page before, with no header of its own."""
+    if above is None or above.page != page - 1 or not isinstance(above.line, Table):
+        return False
+    borders = above.line.borders
+    if len(borders) != len(table.borders) or list(table.grid[0]) == list(header[0]):
+        return False
+    is_in_line = all(abs(a - b) < 6 for a, b in zip(borders, table.borders, strict=True))
+    return is_in_line or any(_FIGURE.fullmatch(cell) and len(cell) != 4 for cell in table.grid[0])
+
+
+def _write_table(
+    writer: Writer, table: Table, header: Grid, first: int, unwrapper: Unwrapper
+) -> None:
+    """Write the rows from `first` on under a header."""
+
+    def unwrapped(cell: str) -> str:
+        text = ""
+        for line in cell.split("\n"):
+            is_one_figure = text[-1:] in (",", ".") and _FIGURE.fullmatch(text + line)
+            text = text + line if is_one_figure else unwrapper.join(text, line)
+        return text
+
+    grid = [[unwrapped(cell) for cell in row] for row in (*header, *table.grid[first:])]
+    lines = list(table_lines(grid, len(header)))
+    boxes = [table.row_boxes[0]] * 2 + list(table.row_boxes[first:])
+    regions, start = [], 0
+    for line, box in zip(lines, boxes, strict=False):
+        regions.append(Region(start, start + len(line), writer.page or 1, box))
+        start += len(line) + 1
+    writer.block("\n".join(lines), kind="table", regions=regions[2 * (first == 0) :])

@@ -1,0 +1,158 @@
+"""Word documents, as they read with every tracked change accepted."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import docx
+from docx.oxml import parse_xml
+from docx.oxml.ns import qn
+from lxml.etree import Element, QName
+
+from rag.ingest.readers.numbering import Numbering, setting
+from rag.ingest.readers.office import open_package
+from rag.ingest.readers.outline import Writer
+from rag.ingest.readers.pictures import Pictures
+from rag.ingest.readers.reading import Reading, Source
+
+_UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "rt"}
+_SIGNS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_LONGEST_HEADING = 150
+
+
+def read(source: Source) -> Reading:
+    """Read a DOCX file as one document."""
+    file, pictures = open_package(source, "Word", docx.Document), Pictures(source)
+    body = _Body(file, pictures)
+    body.write(file.element.body)
+    body.write_margins()
+    return Reading([body.writer.document()], pictures.problems)
+
+
+class _Body:
+    def __init__(self, file: Any, pictures: Pictures) -> None:
+        self.writer = Writer()
+        self._part, self._pictures = file.part, pictures
+        self._styles = {style.get(qn("w:styleId")): style for style in file.styles.element}
+        self._of_style = cache(self._inherited)
+        self._numbering = Numbering(next(self._related("numbering"), Element("none")))
+        self._notes = {
+            (f"{kind}Reference", note.get(qn("w:id"))): note
+            for kind in ("footnote", "endnote")
+            for part in self._related(f"{kind}s")
+            for note in part
+        }
+        # Where no paragraph has a heading's style, the author made do with bold type.
+        self._bold_is_heading = not any(map(self._styled_level, file.element.iter(qn("w:p"))))
+
+    def write(self, parent: Any) -> None:
+        for block in _children(parent, "p", "tbl"):
+            if _name(block) == "tbl":
+                self._table(block)
+            elif text := self._labelled(block).strip():
+                level = len(text) <= _LONGEST_HEADING and self._level(block, text)
+                self.writer.heading(text, level) if level else self.writer.paragraph(text)
+            self._attachments(block)
+
+    def write_margins(self) -> None:
+        """Headers and footers may hold a date or a version, so each is kept once."""
+        parts = (*self._related("header"), *self._related("footer"))
+        texts = (_text(each) for part in parts for each in part.iter(qn("w:p")))
+        self.writer.close_sections()
+        for text in dict.fromkeys(texts):
+            if re.search(r"[^\W\d]{2}", re.sub(r"(?i)\b(page|of)\b", "", text)):
+                self.writer.paragraph(text)
+
+    def _table(self, table: Any) -> None:
+        grid: list[list[str]] = []
+        header_rows = 1
+        for row in _children(table, "tr"):
+            if setting(row, "trPr/del") is not None:
+                continue
+            cells = [""] * int(setting(row, "trPr/gridBefore") or 0)
+            for cell in _children(row, "tc"):
+                text = "\n".join(self._labelled(each) for each in _children(cell, "p"))
+                if grid and setting(cell, "tcPr/vMerge") in ("", "continue"):
+                    text = "".join(grid[-1][len(cells) : len(cells) + 1])
+                    header_rows += len(grid) == header_rows == 1
+                more = int(setting(cell, "tcPr/gridSpan") or 1) - 1
+                cells += [text, *["" if grid else text] * more]
+            grid.append(cells)
+        self.writer.table(grid, header_rows)
+
+    def _attachments(self, block: Any) -> None:
+        """Write the text boxes, notes and pictures that are anchored in a block."""
+        names = ("txbxContent", "footnoteReference", "endnoteReference", "docPr", "blip")
+        for element in _children(block, *names):
+            name = _name(element)
+            if name == "txbxContent":
+                self.write(element)
+            elif name == "docPr":
+                described = element.get("descr") or element.get("title") or ""
+                self.writer.paragraph(described.removesuffix("Description automatically generated"))
+            elif name == "blip":
+                if image := self._part.related_parts.get(element.get(qn("r:embed"))):
+                    self.writer.paragraph(self._pictures.describe(image.blob))
+            elif (note := self._notes.get((name, element.get(qn("w:id"))))) is not None:
+                self.writer.paragraph(f"Note: {' '.join(map(_text, _children(note, 'p')))}")
+
+    def _labelled(self, paragraph: Any) -> str:
+        text, list_id = _text(paragraph), self._setting(paragraph, "pPr/numPr/numId")
+        if not (list_id and text.strip()):
+            return text
+        depth = int(self._setting(paragraph, "pPr/numPr/ilvl") or 0)
+        return f"{self._numbering.next_label(list_id, depth)} {text}"
+
+    def _level(self, paragraph: Any, text: str) -> int:
+        if not self._bold_is_heading:
+            return self._styled_level(paragraph)
+        runs = [run for run in _children(paragraph, "r") if _text(run).strip()]
+        is_bold = all(setting(run, "rPr/b") in ("", "1", "true") for run in runs)
+        return (2 if text.isupper() else 3) if is_bold and text[-1] not in ".,;" else 0
+
+    def _styled_level(self, paragraph: Any) -> int:
+        name = (self._of_style(setting(paragraph, "pPr/pStyle"), "name") or "").lower()
+        if name == "title":
+            return 1
+        if numbered := re.fullmatch(r"heading (\d)", name):
+            return int(numbered[1]) + 1
+        outline = int(self._setting(paragraph, "pPr/outlineLvl") or 9)  # 9 is body text
+        return outline + 2 if outline < 9 else 0
+
+    def _setting(self, paragraph: Any, path: str) -> str | None:
+        return setting(paragraph, path) or self._of_style(setting(paragraph, "pPr/pStyle"), path)
+
+    def _inherited(self, style_id: str | None, path: str) -> str | None:
+        for _ in self._styles:  # bounded, should styles be based on each other
+            if style_id is None or (style := self._styles.get(style_id)) is None:
+                break
+            if value := setting(style, path):
+                return value
+            style_id = setting(style, "basedOn")
+        return None
+
+    def _related(self, kind: str) -> Iterator[Any]:
+        for link in self._part.rels.values():
+            if link.reltype.endswith(f"/{kind}") and not link.is_external:
+                yield parse_xml(link.target_part.blob)
+
+
+def _name(element: Any) -> str:
+    return QName(element).localname if isinstance(element.tag, str) else ""
+
+
+def _children(parent: Any, *names: str) -> Iterator[Any]:
+    """Yield the nearest elements of some kinds, looking through wrappers such as form fields."""
+    for child in parent:
+        if _name(child) in names:
+            yield child
+        elif _name(child) not in _UNSEEN:
+            yield from _children(child, *names)
+
+
+def _text(element: Any) -> str:
+    pieces = _children(element, "t", "txbxContent", *_SIGNS)
+    return "".join(
+        _SIGNS.get(_name(each)) or (_name(each) == "t") * (each.text or "") for each in pieces
+    )

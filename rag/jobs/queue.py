@@ -1,0 +1,220 @@
+"""The queue of jobs. They run one at a time, in the background or in the caller's thread."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from rag.core.documents import OnProgress, Progress, ignore_progress
+from rag.core.errors import JobError, NotFoundError, StoreError, ThroughlineError
+from rag.core.jobs import Job, JobState, Task
+from rag.jobs.run import Handler, Run, Stopped
+from store import jobs
+from store.database import Database
+
+_log = logging.getLogger(__name__)
+_WAITING = Progress("Waiting for another job", 0)
+_MOST_STARTS = 3
+_NAP_SECONDS = 60
+_SECONDS_BETWEEN_DUE = 3600  # or a task that fails would be tried without end
+
+
+class Jobs:
+    """Tasks that were handed in. A background job that a crash cuts short goes on at `start`."""
+
+    def __init__(self, database: Database, handlers: Mapping[str, Handler]) -> None:
+        self._database, self._handlers = database, handlers
+        self._turn = threading.Lock()  # held by whoever runs a job
+        self._lock = threading.RLock()  # held to change which jobs wait or run
+        self._wake = threading.Event()
+        self._worker: threading.Thread | None = None
+        self._is_closing = False
+        self._running: Run | None = None
+        self._secrets: dict[int, str | None] = {}
+        self._unrecorded: dict[int, str] = {}  # failures that a full disk kept out of the file
+        self._due: Callable[[], Task | None] = lambda: None
+        self._was_due = 0.0
+        with suppress(StoreError), database.record() as cursor:
+            jobs.cancel_all(cursor, "The program that ran it was ended.", but_background=True)
+
+    def submit(self, task: Task) -> int:
+        """Queue a task for the background, and return its job's id."""
+        job_id = self._add(task, in_background=True)
+        self.start()
+        return job_id
+
+    def run(self, task: Task, on_progress: OnProgress = ignore_progress) -> Job:
+        """Run a task here, once the job under way has ended. Its failure is raised."""
+        job_id = self._add(task, in_background=False)
+        try:
+            with self._my_turn(on_progress):
+                self._execute(job_id, on_progress)
+        finally:
+            with suppress(StoreError):
+                self.cancel(job_id)  # if it never had its turn
+        job = self.get(job_id)
+        if job.state != "done":
+            raise JobError(f"“{job.title}” was cancelled. What it had finished is kept.")
+        return job
+
+    def start(self, due: Callable[[], Task | None] | None = None) -> None:
+        """Work through the background jobs. When there are none, `due` is asked for a task."""
+        with self._lock:
+            self._due = due or self._due
+            if self._worker is None:
+                self._worker = threading.Thread(target=self._work, name="jobs", daemon=True)
+                self._worker.start()
+        self._wake.set()
+
+    def listing(self) -> list[Job]:
+        """List the latest jobs, newest first."""
+        with self._database.read() as cursor:
+            return [self._live(job) for job in jobs.listing(cursor)]
+
+    def get(self, job_id: int) -> Job:
+        """Return a job as it stands."""
+        with self._database.read() as cursor:
+            found = jobs.listing(cursor, job_id)
+        if not found:
+            raise NotFoundError(f"There is no job {job_id}. `throughline jobs` lists them.")
+        return self._live(found[0])
+
+    def cancel(self, job_id: int) -> None:
+        """Stop a job at its next step. What it has finished stays."""
+        with self._lock:
+            if self._running and self._running.id == job_id:
+                self._running.ending = "cancelled"
+            elif self.get(job_id).is_active:
+                self._record(job_id, "cancelled")
+
+    def retry(self, job_id: int, *, password: str | None = None) -> None:
+        """Queue again, in the background, what a job failed at or did not reach."""
+        with self._lock:
+            if not (job := self.get(job_id)).can_retry:
+                why = "is under way" if job.is_active else "has nothing left to do"
+                raise JobError(f"Job {job_id} {why}.")
+            with self._database.record() as cursor:
+                jobs.requeue(cursor, job_id)
+            self._unrecorded.pop(job_id, None)
+            self._secrets[job_id] = password or self._secrets.get(job_id)
+        self.start()
+
+    def wait(self, job_id: int, on_progress: OnProgress = ignore_progress) -> Job:
+        """Return a background job once it has ended."""
+        while (job := self.get(job_id)).is_active:
+            on_progress(job.progress or _WAITING)
+            time.sleep(0.1)
+        return job
+
+    @contextmanager
+    def idle(self) -> Iterator[None]:
+        """Let no job start while a block runs; refuse if one is running."""
+        with self._lock:
+            if self._running:
+                title = self.get(self._running.id).title
+                raise JobError(f"“{title}” is under way. Wait for it, or cancel it.")
+            yield
+
+    def close(self) -> None:
+        """Stop at the next step. A background job stays queued for the next start."""
+        with self._lock:
+            self._is_closing = True
+            if self._running:
+                self._running.ending = self._running.ending or "queued"
+        self._wake.set()
+        if self._worker:
+            self._worker.join()
+
+    def _add(self, task: Task, *, in_background: bool) -> int:
+        with self._lock, self._database.record() as cursor:
+            job_id = jobs.add(cursor, task, in_background=in_background)
+            self._secrets[job_id] = task.secret
+        return job_id
+
+    def _live(self, job: Job) -> Job:
+        if job.id in self._unrecorded:
+            return replace(job, state="failed", message=self._unrecorded[job.id])
+        if (run := self._running) and run.id == job.id:
+            return replace(job, progress=run.progress, seconds_left=run.seconds_left)
+        return replace(job, state="queued") if job.state == "running" else job
+
+    @contextmanager
+    def _my_turn(self, on_progress: OnProgress) -> Iterator[None]:
+        while not self._turn.acquire(timeout=0.5):
+            on_progress(_WAITING)
+        try:
+            yield
+        finally:
+            self._turn.release()
+
+    def _work(self) -> None:
+        while not self._is_closing:
+            self._wake.clear()
+            try:
+                job_id = self._next()
+            except ThroughlineError as error:
+                _log.warning("%s", error)
+                job_id = None
+            if job_id is None:
+                self._wake.wait(_NAP_SECONDS)
+                continue
+            try:
+                with self._turn:
+                    self._execute(job_id, ignore_progress)
+            except Exception as error:  # noqa: BLE001 - the job holds its message
+                is_fault = not isinstance(error, ThroughlineError)
+                _log.warning("Job %d failed: %s", job_id, error, exc_info=is_fault)
+
+    def _next(self) -> int | None:
+        with self._database.read() as cursor:
+            waiting = set(jobs.next_in_background(cursor)) - self._unrecorded.keys()
+        if waiting:
+            return min(waiting)
+        # By the wall clock, since the other stands still while a laptop sleeps.
+        if time.time() - self._was_due > _SECONDS_BETWEEN_DUE and (task := self._due()):
+            self._was_due = time.time()
+            return self._add(task, in_background=True)
+        return None
+
+    def _execute(self, job_id: int, on_progress: OnProgress) -> None:
+        run, started = (
+            Run(self._database, job_id, self._secrets.get(job_id), on_progress),
+            time.monotonic(),
+        )
+        with self._lock:
+            if self._is_closing or not (job := self.get(job_id)).is_active:
+                return
+            self._running = run
+        state: JobState = "cancelled"
+        message = ""
+        try:
+            with self._database.record() as cursor:
+                run.arguments, fruitless = jobs.begin(cursor, job_id)
+            if fruitless >= _MOST_STARTS:
+                raise JobError(
+                    f"The app ended {fruitless} times at one step of it. Retry to go on."
+                )
+            state, message = "done", self._handlers[job.name](run)
+        except Stopped as stop:
+            state = run.ending or state
+            if stop.__cause__:
+                raise stop.__cause__ from None
+        except Exception as error:
+            state, message = (
+                "failed",
+                str(error) if isinstance(error, ThroughlineError) else repr(error),
+            )
+            raise
+        finally:
+            with self._lock:
+                self._record(job_id, state, message, time.monotonic() - started)
+                self._running = None
+
+    def _record(self, job_id: int, state: JobState, message: str = "", seconds: float = 0) -> None:
+        try:
+            with self._database.record() as cursor:
+                jobs.set_state(cursor, job_id, state, message, seconds)
+        except StoreError as error:
+            self._unrecorded[job_id] = message or str(error)

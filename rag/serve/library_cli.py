@@ -1,0 +1,207 @@
+"""The commands that add, show, change and delete files."""
+
+import sys
+from collections import Counter
+from dataclasses import asdict
+from typing import Any, get_args
+
+import click
+
+from rag.core.documents import DEFAULT_COLLECTION, Stats
+from rag.core.paths import located
+from rag.core.settings import Chunking
+from rag.serve import library_messages as m
+from rag.serve.options import Globals, absolute, in_collection, json_flag
+from rag.serve.service import Service
+from rag.serve.terminal import print_reply, say, warn
+from rag.text.encoding import clean
+from rag.text.phrasing import counted, size_of
+
+_password = click.option("--password", help="The password of protected PDF files.")
+_chunking = click.option(
+    "--chunking", type=click.Choice(get_args(Chunking)), help="How to cut documents."
+)
+_remove_gone = click.option(
+    "--remove-gone", is_flag=True, help="Delete the files that have left a folder."
+)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
+@click.option("--collection", default=DEFAULT_COLLECTION, metavar="NAME", help="Where to put them.")
+@click.option("--kind", help="What the collection holds: documents, products, faq, …")
+@_password
+@_chunking
+@_remove_gone
+@json_flag
+@click.pass_obj
+def ingest(app: Globals, /, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Add files and folders, or update them."""
+    with app.connect() as service:
+        reply = service.ingest(m.IngestRequest(paths=list(map(absolute, paths)), **options))
+    _conclude(reply, as_json)
+
+
+@click.command()
+@in_collection
+@_password
+@_remove_gone
+@json_flag
+@click.pass_obj
+def sync(app: Globals, /, as_json: bool, **options: Any) -> None:
+    """Ingest again every folder that was ingested whole."""
+    with app.connect() as service:
+        reply = service.sync(m.SyncRequest(**options))
+    _conclude(reply, as_json)
+
+
+@click.command()
+@click.argument("name")
+@in_collection
+@_chunking
+@_password
+@click.option("--reembed", is_flag=True, help="Embed every chunk anew, changed or not.")
+@json_flag
+@click.pass_obj
+def rechunk(
+    app: Globals, /, name: str, collection: str | None, as_json: bool, **options: Any
+) -> None:
+    """Index a file again from its stored original."""
+    with app.connect() as service:
+        reply = service.rechunk(m.RechunkRequest(**_named(service, name, collection), **options))
+    _conclude(reply, as_json)
+
+
+@click.command()
+@click.argument("old", type=click.Path(readable=False))
+@click.argument("new", type=click.Path(readable=False))
+@click.pass_obj
+def repoint(app: Globals, old: str, new: str) -> None:
+    """Follow a folder that has moved."""
+    with app.connect() as service:
+        reply = service.repoint(
+            m.RepointRequest(old=absolute(old or "."), new=absolute(new or "."))
+        )
+    say(f"{counted(reply.files, 'file')} now in {absolute(new)}")
+
+
+@click.command("list")
+@json_flag
+@click.pass_obj
+def list_files(app: Globals, as_json: bool) -> None:
+    """List the ingested files."""
+    with app.connect() as service:
+        print_reply(service.files(), as_json, _show_files)
+
+
+@click.command()
+@click.argument("name")
+@in_collection
+@json_flag
+@click.pass_obj
+def show(app: Globals, name: str, collection: str | None, as_json: bool) -> None:
+    """Print the indexed text of a file or a record."""
+    with app.connect() as service:
+        reply = service.show(m.NameRequest(**_named(service, name, collection)))
+    print_reply(reply, as_json, _show_documents)
+
+
+@click.command()
+@click.argument("name")
+@in_collection
+@json_flag
+@click.pass_obj
+def versions(app: Globals, name: str, collection: str | None, as_json: bool) -> None:
+    """List the versions of a file that were ingested."""
+    with app.connect() as service:
+        reply = service.versions(m.NameRequest(**_named(service, name, collection)))
+    lines = (
+        f"{each.number:<4}{each.ingested_at:%Y-%m-%d %H:%M}  {size_of(each.size):>9}  "
+        f"{each.sha256[:12]}{'' if each.is_kept else '  bytes not kept'}"
+        for each in reply.versions
+    )
+    print_reply(reply, as_json, lambda _: say("\n".join(lines)))
+
+
+@click.command()
+@click.argument("name")
+@in_collection
+@click.option("--purge", is_flag=True, help="Clear its text from old answers and labels too.")
+@json_flag
+@click.pass_obj
+def delete(app: Globals, name: str, collection: str | None, purge: bool, as_json: bool) -> None:
+    """Remove a file or a record from the knowledge base."""
+    with app.connect() as service:
+        reply = service.delete(m.DeleteRequest(**_named(service, name, collection), purge=purge))
+    line = f"{'Purged' if purge else 'Deleted'} {counted(reply.deleted, 'document')}"
+    print_reply(reply, as_json, lambda _: say(f"{line}: {reply.location}"))
+    warn(reply.warnings)
+
+
+@click.command()
+@json_flag
+@click.pass_obj
+def stats(app: Globals, as_json: bool) -> None:
+    """Count what the knowledge base holds."""
+    with app.connect() as service:
+        print_reply(service.stats(), as_json, _show_stats)
+
+
+def _named(service: Service, name: str, collection: str | None) -> dict[str, Any]:
+    """Spell out a name that is a path from the working folder."""
+    here = clean(located(name).as_posix())
+    stored = {f.location for f in service.files().files if collection in (None, f.collection)}
+    is_path = name.startswith(("./", "../", "/")) or bool(stored & {here, here.rpartition("#")[0]})
+    return {"name": here if is_path else clean(name), "collection": collection}
+
+
+def _conclude(reply: m.IngestReply, as_json: bool) -> None:
+    print_reply(reply, as_json, _show_ingest)
+    warn(
+        file.message if file.status in ("failed", "skipped") else f"{file.path}: {file.message}"
+        for file in reply.files
+        if file.message and file.status != "gone"
+    )
+    if gone := sum(file.status == "gone" for file in reply.files):
+        warn([f"Gone but still stored: {counted(gone, 'file')}. To delete, add --remove-gone."])
+    sys.exit(0 if reply.ok else 1)
+
+
+def _show_ingest(reply: m.IngestReply) -> None:
+    for file in reply.files:
+        reused = f" ({file.embedded:,} embedded)" if file.embedded < file.chunks else ""
+        counts = f"  {_counts(file.documents, file.chunks)}{reused}" if file.chunks else ""
+        say(f"{file.status:<10}{file.path}{counts}")
+    totals = Counter(file.status for file in reply.files)
+    say(f"{', '.join(f'{n} {status}' for status, n in totals.items())} in {reply.seconds:.1f} s")
+
+
+def _show_files(reply: m.ListReply) -> None:
+    for file in reply.files:
+        remark = f"; a copy of {file.copy_of}" if file.copy_of else ""
+        remark += "" if file.is_whole else f"; not whole: {file.message}"
+        say(
+            f"{file.location}  in {file.collection}: {_counts(file.documents, file.chunks)}{remark}"
+        )
+
+
+def _show_documents(reply: m.ShowReply) -> None:
+    """A record's title is indexed too, so it comes first."""
+    for document in reply.documents:
+        if len(reply.documents) > 1:
+            say(f"--- {document.name}")
+        has_title = document.title and not document.location.endswith(document.name)
+        say(f"{document.title}\n\n{document.text}" if has_title else document.text)
+
+
+def _show_stats(stats: Stats) -> None:
+    collections = ", ".join(f"{name} ({count})" for name, count in stats.collections.items())
+    for name, value in (asdict(stats) | {"collections": collections}).items():
+        say(f"{name.replace('_', ' '):<17}{'none' if value in (None, '') else value}")
+
+
+def _counts(documents: int, chunks: int) -> str:
+    return f"{counted(documents, 'document')}, {counted(chunks, 'chunk')}"
+
+
+COMMANDS = (ingest, sync, rechunk, repoint, list_files, show, versions, delete, stats)

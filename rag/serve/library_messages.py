@@ -1,0 +1,169 @@
+"""What the operations on files, jobs and backups take and give. Scripts depend on these keys."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import BaseModel, Field
+
+from rag.core.documents import DEFAULT_COLLECTION, StoredDocument, StoredFile, Version
+from rag.core.jobs import Job
+from rag.core.settings import Chunking, ExportFormat
+from rag.ingest.report import FileReport, IngestReport
+from rag.serve.messages import Request
+from rag.upkeep.reports import Problem
+
+
+class SyncRequest(Request):
+    """Ingest again the folders of a collection, or of all. `remove_gone` deletes what left them."""
+
+    collection: str | None = None
+    password: str | None = None
+    remove_gone: bool = False
+
+
+class IngestRequest(SyncRequest):
+    """Ingest files and folders of the machine that the app runs on."""
+
+    paths: list[str] = Field(min_length=1)
+    collection: str = DEFAULT_COLLECTION
+    kind: str | None = None
+    chunking: Chunking | None = None
+
+
+class NameRequest(Request):
+    """Name a file or a record."""
+
+    name: str
+    collection: str | None = None
+
+
+class DeleteRequest(NameRequest):
+    """Delete a file or a record. A `purge` clears its text from answers and labels too."""
+
+    purge: bool = False
+
+
+class RechunkRequest(NameRequest):
+    """Index a file again from its stored original. With `reembed`, no vector is reused."""
+
+    chunking: Chunking | None = None
+    password: str | None = None
+    reembed: bool = False
+
+
+class RepointRequest(Request):
+    """Say that a folder has moved."""
+
+    old: str = Field(min_length=1)
+    new: str = Field(min_length=1)
+
+
+class ReembedRequest(Request):
+    """Switch to an embedding model; by default that of the settings."""
+
+    model: str | None = None
+
+
+class JobRequest(Request):
+    """Name a job. A retry may give a `password`."""
+
+    id: int = Field(ge=0, lt=2**63)
+    password: str | None = None
+
+
+class CheckRequest(Request):
+    """Check the file, and perhaps `repair` it."""
+
+    repair: bool = False
+
+
+class BackupRequest(Request):
+    """Name a new file; by default one in the backup folder."""
+
+    file: str | None = None
+
+
+class RestoreRequest(Request):
+    """Name a backup."""
+
+    file: str
+
+
+class ExportRequest(Request):
+    """Name a new or empty folder."""
+
+    folder: str = Field(min_length=1)
+    format: ExportFormat = "jsonl"
+
+
+class IngestReply(BaseModel):
+    """What became of each file."""
+
+    ok: bool
+    files: tuple[FileReport, ...]
+    seconds: float
+    job: int
+
+    @classmethod
+    def of(cls, report: IngestReport) -> Self:
+        """Describe an ingest."""
+        return cls(ok=report.ok, files=report.files, seconds=report.seconds, job=report.job)
+
+
+class ListReply(BaseModel):
+    """The ingested files."""
+
+    files: list[StoredFile]
+
+
+class ShowReply(BaseModel):
+    """The indexed text of a record, or of each document in a file."""
+
+    documents: list[StoredDocument]
+
+
+class VersionsReply(BaseModel):
+    """A file's versions, latest first."""
+
+    versions: list[Version]
+
+
+class DeleteReply(BaseModel):
+    """How many documents were deleted and from which file, and where a purged text remains."""
+
+    deleted: int
+    location: str
+    warnings: tuple[str, ...] = ()
+
+
+class RepointReply(BaseModel):
+    """How many files moved."""
+
+    files: int
+
+
+class JobsReply(BaseModel):
+    """The latest jobs, newest first."""
+
+    jobs: list[Job]
+
+
+class CheckReply(BaseModel):
+    """What is wrong. It is `ok` if nothing is left to mend."""
+
+    ok: bool
+    chunks: int
+    problems: tuple[Problem, ...]
+    warnings: tuple[str, ...]
+
+
+class RestoreReply(BaseModel):
+    """Where the file that was replaced is kept, if there was one."""
+
+    replaced: Path | None
+
+
+class ExportReply(BaseModel):
+    """How many rows each file has."""
+
+    files: dict[str, int]

@@ -1,0 +1,105 @@
+"""Backups, by hand and daily; restoring one; and exports."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
+
+from rag.core.documents import Progress
+from rag.core.errors import SettingsError, StoreError
+from rag.core.jobs import Task
+from rag.core.paths import located
+from rag.core.settings import ExportFormat, Settings
+from rag.jobs.run import Run
+from rag.upkeep.reports import Backup
+from store import copies, files
+from store.database import Database, store_error
+from store.export import write_tables
+
+BACK_UP = "back up"
+
+
+def backup_folder(settings: Settings) -> Path:
+    """Return the folder of the daily backups."""
+    path = settings.store.path
+    return settings.backup.folder or path.with_name(f"{path.name}.backups")
+
+
+def list_backups(settings: Settings) -> list[Backup]:
+    """List the database's backups in that folder, newest first."""
+    own = re.compile(re.escape(settings.store.path.stem) + r"-\d{4}-\d\d-\d\d(-\d{6})?\.duckdb")
+    with suppress(OSError):
+        found = [Backup.at(f) for f in backup_folder(settings).iterdir() if own.fullmatch(f.name)]
+        return sorted(found, key=lambda backup: (backup.made_at, backup.path), reverse=True)
+    return []
+
+
+def days_to_keep(days: Iterable[date], latest: int) -> set[date]:
+    """Choose the latest days, and the first of each month."""
+    newest_first = sorted(days, reverse=True)
+    return {*newest_first[:latest], *{(day.year, day.month): day for day in newest_first}.values()}
+
+
+@dataclass(frozen=True)
+class Backups:
+    """Copies of one open database. None of them ever overwrites a file."""
+
+    _database: Database
+    _settings: Settings
+
+    def listing(self) -> list[Backup]:
+        """List the backups in the backup folder, newest first."""
+        return list_backups(self._settings)
+
+    def make(self, file: str | Path | None = None) -> Backup:
+        """Back up to a new file; by default one in the backup folder, named by the time."""
+        target = located(file) if file else self._named(f"{datetime.now():%Y-%m-%d-%H%M%S}")
+        copies.back_up(self._database, target)
+        return Backup.at(target)
+
+    def export(self, folder: str | Path, form: ExportFormat = "jsonl") -> dict[str, int]:
+        """Write the tables to a new or empty folder, and return the rows of each file."""
+        target = located(folder)
+        if form not in get_args(ExportFormat):
+            raise SettingsError(f"{form} is no format to export to. Use jsonl or parquet.")
+        try:
+            target.mkdir(parents=True, exist_ok=True)
+            if any(target.iterdir()):
+                raise StoreError(
+                    f"{target} is not empty, and was left as it is. Name a new folder."
+                )
+            with TemporaryDirectory(dir=target) as draft, self._database.read() as cursor:
+                rows = write_tables(cursor, Path(draft), form)
+                for name in rows:
+                    Path(draft, name).replace(target / name)
+        except OSError as error:
+            raise store_error(target, error, "write") from None
+        return rows
+
+    def due(self) -> Task | None:
+        """Return the task of today's backup, if one is wanted and has not been made."""
+        if not self._settings.backup.daily or self._named(str(date.today())).exists():
+            return None
+        with self._database.read() as cursor:
+            return Task(BACK_UP, "Daily backup") if files.keys(cursor) else None
+
+    def daily(self, run: Run) -> str:
+        """Make today's backup, and only then drop the daily ones that are no longer kept."""
+        run.report(Progress("Backing up", 0))
+        if not (target := self._named(str(date.today()))).exists():
+            self.make(target)
+        dailies = {}
+        for backup in self.listing():
+            with suppress(ValueError):  # it was made by hand
+                day = backup.path.stem.removeprefix(f"{self._database.path.stem}-")
+                dailies[date.fromisoformat(day)] = backup.path
+        for old in dailies.keys() - days_to_keep(dailies, self._settings.backup.days):
+            dailies[old].unlink(missing_ok=True)
+        return ""
+
+    def _named(self, stamp: str) -> Path:
+        return backup_folder(self._settings) / f"{self._database.path.stem}-{stamp}.duckdb"

@@ -1,0 +1,169 @@
+"""Checking the indexes against the text that they are derived from, and mending them."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rag.core.documents import Findings, OnProgress, Progress
+from rag.core.graph import Mention, NameSpan, TextEdge
+from rag.core.settings import Settings
+from rag.graph.linking import link, refresh_graph
+from rag.graph.matching import Matcher
+from rag.graph.names import accept
+from rag.ingest.embedding import Embedders, embed_chunks
+from rag.ingest.indexing import Indexer, examine
+from rag.upkeep.reports import CheckReport, Problem
+from store import documents, graph, integrity, linking, vectors
+from store.database import Cursor, Database
+
+Item = TypeVar("Item")
+
+_BATCH = 500
+_SAMPLE = 32  # vectors that are computed again
+_ALIKE = 0.9  # cosine; a changed chunk size trims the headings that are embedded
+_INDEXES = {
+    "postings": ("term", "frequency"),
+    "name_spans": NameSpan._fields,
+    "word_cases": ("word", "capitalised", "lower"),
+}
+
+
+def check(
+    database: Database,
+    embedders: Embedders,
+    settings: Settings,
+    repair: bool,
+    on_progress: OnProgress,
+) -> CheckReport:
+    """Compare every index with the chunks. A repair is one transaction."""
+    with database.write() if repair else database.read() as cursor:
+        checker = _Checker(cursor, repair, on_progress)
+        checker.rules()
+        checker.indexes()
+        if model := vectors.active_model(cursor):
+            checker.vectors(Indexer(embedders.of(model), settings))
+        is_linking = linking.is_stale(cursor) and not checker.has_mended
+        if not (is_linking or checker.has_mended):
+            checker.graph()
+        if checker.has_mended:
+            integrity.unlink_all(cursor)
+        chunks = vectors.count(cursor)
+    if repair:
+        refresh_graph(database)
+    notes = ["The graph was not compared, since an ingest is changing it."] * is_linking
+    return CheckReport(chunks, tuple(checker.problems), tuple(notes))
+
+
+class _Checker:
+    def __init__(self, cursor: Cursor, repair: bool, on_progress: OnProgress) -> None:
+        self.problems: list[Problem] = []
+        self._cursor, self._repair, self._on_progress = cursor, repair, on_progress
+
+    @property
+    def has_mended(self) -> bool:
+        return self._repair and bool(self.problems)
+
+    def rules(self) -> None:
+        for rule in integrity.rules(self._cursor):
+            if count := integrity.count(self._cursor, rule):
+                self._note(rule.name, count, rule.remedy)
+                if self._repair:
+                    integrity.mend(self._cursor, rule)
+
+    def indexes(self) -> None:
+        wrong: Counter[str] = Counter()
+        for ids in self._batches(integrity.ids(self._cursor, "documents"), "Checking the text", 0):
+            contents = documents.contents(self._cursor, ids)
+            chunk_ids = [id_ for content in contents for id_ in content.chunks]
+            texts = integrity.rows_by_chunk(self._cursor, "chunks", ["text"], chunk_ids)
+            stored = {
+                table: integrity.rows_by_chunk(self._cursor, table, columns, chunk_ids)
+                for table, columns in _INDEXES.items()
+            }
+            for id_, text, found in _derived(contents, stored["name_spans"]):
+                cases = [(word, *case) for word, case in found.cases.items()]
+                expected = zip(_INDEXES, (found.terms.items(), found.names, cases), strict=True)
+                bad = [table for table, rows in expected if _differ(rows, stored[table][id_])]
+                bad += ["text"] * (texts[id_] != [(text,)])
+                wrong.update(bad)
+                if bad and self._repair:
+                    integrity.set_text(self._cursor, id_, text)
+                    integrity.clear(self._cursor, list(_INDEXES), [id_])
+                    documents.add_indexes(self._cursor, {id_: found})
+        for table, count in wrong.items():
+            self._note(f"chunks with wrong {table.replace('_', ' ')}", count)
+
+    def vectors(self, indexer: Indexer) -> None:
+        cursor, model_id = self._cursor, vectors.active_id(self._cursor)
+        table, ids = vectors.table_of(model_id), integrity.ids(cursor, "chunks")
+        self._note("chunks with no vector", len(vectors.lacking(cursor, model_id)))
+        if unlike := self._unlike(indexer, table, random.sample(ids, min(len(ids), _SAMPLE))):
+            self._note(f"vectors unlike their text, in a sample of {_SAMPLE}", len(unlike))
+            if self._repair:  # the sample may have missed others
+                integrity.clear(cursor, [table], ids)
+        lacking = vectors.lacking(cursor, model_id) if self._repair else []
+        for batch in self._batches(lacking, "Embedding", 1):
+            embed_chunks(cursor, indexer, model_id, batch)
+
+    def graph(self) -> None:
+        cursor = self._cursor
+        accepted = {
+            name for each in linking.evidence(cursor, stale_only=False) if (name := accept(each))
+        }
+        self._note("wrong names", len({name.key for name in accepted ^ set(graph.names(cursor))}))
+        matcher, wrong = Matcher(list(accepted)), Counter[str]()
+        for ids in self._batches(integrity.ids(cursor, "chunks"), "Checking the graph", 2):
+            mentions = integrity.rows_by_chunk(cursor, "mentions", Mention._fields, ids)
+            edges = integrity.rows_by_chunk(cursor, "edges", TextEdge._fields, ids)
+            for chunk in linking.chunks_to_link(cursor, ids):
+                found, joined = link(chunk, matcher)
+                wrong["mentions"] += _differ(found, mentions[chunk.id])
+                wrong["edges"] += _differ(joined, set(edges[chunk.id]))  # twins are counted above
+        for table, count in wrong.items():
+            self._note(f"chunks with wrong {table}", count)
+
+    def _unlike(self, indexer: Indexer, table: str, ids: Sequence[int]) -> list[int]:
+        stored = integrity.rows_by_chunk(self._cursor, table, ["vector"], ids)
+        texts = {
+            id_: parts for id_, parts in vectors.texts(self._cursor, ids).items() if stored[id_]
+        }
+        anew = indexer.embedder.embed_passages([indexer.embedded_text(*t) for t in texts.values()])
+        pairs = zip(texts, anew, strict=True)
+        return [id_ for id_, vector in pairs if not vector @ stored[id_][0][0] > _ALIKE]
+
+    def _note(self, name: str, count: int, remedy: str = "") -> None:
+        if count and remedy:
+            self.problems.append(Problem(name, count, remedy=remedy))
+        elif count:
+            problem = Problem(name, count)
+            self.problems.append(
+                replace(problem, repaired=True, remedy="") if self._repair else problem
+            )
+
+    def _batches(self, items: Sequence[Item], message: str, third: int) -> Iterator[Sequence[Item]]:
+        for start in range(0, len(items), _BATCH):
+            self._on_progress(Progress(message, (third + start / len(items)) / 3))
+            yield items[start : start + _BATCH]
+
+
+def _derived(
+    contents: Iterable[documents.Content], spans: dict[int, list[tuple[Any, ...]]]
+) -> Iterator[tuple[int, str, Findings]]:
+    """Yield each chunk's id, and its text and findings as its document gives them."""
+    for _, document, language, has_own_title, chunks in contents:
+        found = examine(document, list(chunks.values()), language, has_own_title=has_own_title)
+        for (id_, span), findings in zip(chunks.items(), found, strict=True):
+            if not document.blocks:  # format 1 kept too little to find its names again
+                findings = findings._replace(names=tuple(NameSpan(*row) for row in spans[id_]))
+            yield id_, document.text[span.start : span.end], findings
+
+
+def _differ(expected: Iterable[tuple[Any, ...]], stored: Iterable[tuple[Any, ...]]) -> bool:
+    def counted(rows: Iterable[tuple[Any, ...]]) -> Counter[tuple[Any, ...]]:
+        return Counter(tuple(np.float32(x) if isinstance(x, float) else x for x in r) for r in rows)
+
+    return counted(expected) != counted(stored)

@@ -1,0 +1,97 @@
+"""Purging: deleting documents, and every trace of their text in the file."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+
+from rag.conversation import history
+from rag.core.documents import Deleted
+from rag.core.errors import NotFoundError
+from rag.evaluate.question_sets import QuestionSets
+from rag.evaluate.questions import Label
+from rag.evaluate.runs import Runs
+from rag.graph.linking import refresh_graph
+from rag.ingest import library
+from rag.ingest.naming import Named, choose, ends_in, resolve
+from rag.ingest.sources import subject_of
+from rag.text.phrasing import some_of
+from rag.upkeep.reports import Purged
+from rag.upkeep.scrubbing import scrubbed_answer, scrubbed_question, scrubbed_run
+from store import copies, files, graph, jobs, versions
+from store.database import Cursor, Database
+
+BACKUPS_KEEP_IT = "Backups and exports that were made before still hold its text."
+
+
+@dataclass(frozen=True)
+class Purging:
+    """Purges by name. What a crash interrupts is still listed as deleted, to be purged again."""
+
+    database: Database
+    question_sets: QuestionSets
+    runs: Runs
+
+    def __call__(self, names: Iterable[str], collection: str | None) -> Purged:
+        """Purge files and records, whether they are stored or were deleted earlier."""
+        notes = [BACKUPS_KEEP_IT]
+        with self.database.write() as cursor:
+            gone = [each for name in names for each in _delete(cursor, name, collection, notes)]
+        refresh_graph(self.database)
+        self._scrub_labels(gone)
+        with self.database.record() as cursor:
+            scrub = partial(
+                scrubbed_answer,
+                is_purged=lambda passage: any(each.held(passage) for each in gone),
+                entities={name.surface for name in graph.names(cursor)},
+            )
+            answers = history.rewrite(cursor, scrub)
+            for each in gone:
+                jobs.forget_subject(cursor, subject_of(each.collection, each.location))
+        copies.rewrite(self.database)
+        with self.database.write() as cursor:
+            for each in gone:
+                files.forget_deleted(cursor, each.collection, each.location, each.record)
+        return Purged(tuple(gone), answers, tuple(dict.fromkeys(notes)))
+
+    def _scrub_labels(self, gone: Sequence[Deleted]) -> None:
+        records = {record for each in gone for record in each.records}
+
+        @cache
+        def is_lost(label: Label) -> bool:
+            """A label names no collection, so one that still points somewhere is another's."""
+            is_named = label.document in records or any(
+                each.record is None and ends_in(each.location, label.document) for each in gone
+            )
+            return is_named and bool(label.quote) and not self.question_sets.evidence([label])
+
+        for name in self.question_sets.names():
+            before = self.question_sets.get(name).questions
+            after = tuple(scrubbed_question(question, is_lost) for question in before)
+            if after != before:
+                self.question_sets.save(name, (each for each in after if each.id), replace=True)
+        self.runs.rewrite(partial(scrubbed_run, is_lost=is_lost))
+
+
+def _delete(cursor: Cursor, name: str, collection: str | None, notes: list[str]) -> list[Deleted]:
+    """Delete what a name stands for, unless that was done, and return all the notes on it."""
+    try:
+        named = resolve(cursor, name, collection)
+    except NotFoundError:
+        earlier = {Named(0, e.collection, e.location, e.record) for e in files.deleted(cursor)}
+        named = choose(name, collection, sorted(earlier, key=repr))
+    else:
+        keys = files.keys(cursor)
+        if twins := [keys[id_].location for id_ in versions.twins(cursor, named.file_id)]:
+            notes.append(f"An identical file is still stored: {some_of(twins)}.")
+        if library.remove(cursor, named).record is None:
+            named = named._replace(record=None)
+    place = (named.collection, named.location)
+    gone = [
+        each
+        for each in files.deleted(cursor)
+        if (each.collection, each.location) == place and named.record in (None, each.record)
+    ]
+    if named.record:
+        versions.drop_bytes(cursor, gone[-1].file_id)
+        notes.append(f"The stored original of {named.location} held the record, and was dropped.")
+    return gone

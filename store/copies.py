@@ -1,0 +1,136 @@
+"""Whole copies of the file: backups, restoring one, and rewriting the file without its past."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+import duckdb
+
+from rag.core.errors import StoreError, StoreLockedError
+from store import jobs
+from store.database import FILE_OPTIONS, Database, literal, store_error
+
+
+def back_up(database: Database, target: Path) -> None:
+    """Write one consistent state to a new file, while reads and writes go on."""
+    if os.path.lexists(target):
+        raise StoreError(f"{target} exists, and was left as it is. Name a new file.")
+    with _draft_of(target) as draft:
+        _copy(database, draft, target)
+        _put_in_place(draft, target)
+
+
+def rewrite(database: Database) -> None:
+    """Swap the file for a copy. DuckDB leaves deleted rows on disk, and a copy has none."""
+    with database.unchanging(), _draft_of(database.path) as draft:
+        _copy(database, draft, database.path)
+        shutil.copymode(database.path, draft)
+        with database.released():
+            _put_in_place(draft, database.path)
+
+
+def restore(path: Path, backup: Path, database: Database | None = None) -> Path | None:
+    """Put a copy of a backup at a path, and return where the file that was there now is.
+
+    Pass the `database` if this process has it open. Otherwise it may be too damaged to open.
+    """
+    if not backup.is_file() or not backup.stat().st_size:
+        raise StoreError(f"There is no backup at {backup}.")
+    if path.exists() and path.samefile(backup):
+        raise StoreError(f"{backup} is the database itself. Name a backup of it.")
+    with _draft_of(path) as draft:
+        shutil.copyfile(backup, draft)
+        if _log_of(backup).exists():
+            shutil.copyfile(_log_of(backup), _log_of(draft))
+        _make_ready(draft, backup)
+        if database:
+            with database.released():
+                return _swap(draft, path)
+        _require_unlocked(path)
+        return _swap(draft, path)
+
+
+def _copy(database: Database, draft: Path, target: Path) -> None:
+    name = f"copy_{uuid.uuid4().hex}"
+    with database.read() as cursor, cursor.cursor() as writer:
+        try:
+            writer.execute(f"ATTACH {literal(draft)} AS {name} ({FILE_OPTIONS})")
+            writer.execute(f"COPY FROM DATABASE kb TO {name}; CHECKPOINT {name}")
+        except duckdb.Error as error:
+            raise store_error(target, error, "write") from None
+        finally:
+            with suppress(duckdb.Error):
+                writer.execute(f"DETACH DATABASE IF EXISTS {name}")
+
+
+def _make_ready(draft: Path, backup: Path) -> None:
+    """Migrate a backup's copy, and read all of it: DuckDB verifies a block as it reads it."""
+    try:
+        with closing(Database(draft)) as copy, copy.record() as cursor:
+            for (table,) in cursor.execute("SELECT table_name FROM duckdb_tables()").fetchall():
+                cursor.execute(f'SELECT bit_xor(hash(COLUMNS(*))) FROM "{table}"').fetchall()
+            jobs.cancel_all(cursor, "It was under way when the backup was made.")
+    except (StoreError, duckdb.Error) as error:
+        reason = str(error).replace(str(draft), str(backup)).split(" Name another")[0]
+        raise StoreError(f"Nothing was restored. {reason.split(' Run: ')[0]}") from None
+
+
+def _require_unlocked(path: Path) -> None:
+    try:
+        if path.exists():
+            Database(path).close()
+    except StoreLockedError:
+        raise
+    except StoreError:
+        pass  # it is damaged, which is why it is being replaced
+
+
+def _swap(draft: Path, path: Path) -> Path | None:
+    """At no moment is the path empty, or the old file without a name."""
+    stamp = f"{datetime.now():%Y-%m-%d-%H%M%S}"
+    names = (f"{path.stem}.replaced-{stamp}{f'-{n}' * (n > 1)}{path.suffix}" for n in count(1))
+    aside = next(each for each in map(path.with_name, names) if not each.exists())
+    if path.exists():
+        try:
+            aside.hardlink_to(path)
+        except OSError:
+            shutil.copyfile(path, aside)
+    if _log_of(path).exists():
+        _log_of(path).replace(_log_of(aside))
+    _put_in_place(draft, path)
+    return aside if aside.exists() else None
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    draft.replace(target)
+
+
+@contextmanager
+def _draft_of(target: Path) -> Iterator[Path]:
+    """Give a name to write under until a file is whole. A draft that a crash left is dropped."""
+    draft = target.with_name(f"{target.name}.draft")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _drop(draft)
+        yield draft
+    except OSError as error:
+        raise store_error(target, error, "write") from None
+    finally:
+        with suppress(OSError):
+            _drop(draft)
+
+
+def _drop(draft: Path) -> None:
+    draft.unlink(missing_ok=True)
+    _log_of(draft).unlink(missing_ok=True)
+
+
+def _log_of(path: Path) -> Path:
+    return path.with_name(f"{path.name}.wal")

@@ -1,0 +1,45 @@
+"""The tables as JSONL or Parquet files, for other programs."""
+
+from pathlib import Path
+
+import duckdb
+
+from rag.core.settings import ExportFormat
+from store import vectors
+from store.database import Cursor, literal, scalar, store_error
+from store.files import LOCATION
+
+_QUERIES = {
+    "documents": f"""
+        SELECT coalesce(record_id, {LOCATION}) AS _id, title, text, metadata::JSON AS metadata,
+               d.id AS document_id, collection, {LOCATION} AS location, language, pages
+        FROM documents d JOIN files f ON f.id = file_id ORDER BY d.id""",
+    "chunks": """
+        SELECT id AS chunk_id, document_id, headings, page, start, "end", text, vector
+        FROM chunks LEFT JOIN {vectors} ON chunk_id = id ORDER BY id""",
+    "entities": "FROM nodes ORDER BY key",
+    "mentions": "FROM mentions ORDER BY ALL",
+    "edges": "FROM edges ORDER BY ALL",
+    "messages": """
+        SELECT conversation_id, title AS conversation, role, text, created_at,
+               detail::JSON AS detail
+        FROM messages m JOIN conversations c ON c.id = conversation_id ORDER BY m.id""",
+    "profiles": "SELECT name, detail::JSON AS detail FROM profiles ORDER BY name",
+    "question_sets": "SELECT name, detail::JSON AS detail FROM question_sets ORDER BY name",
+    "runs": "SELECT * REPLACE (detail::JSON AS detail) FROM runs ORDER BY id",
+}
+_NO_VECTORS = "(SELECT NULL::BIGINT AS chunk_id, NULL::FLOAT[] AS vector)"
+
+
+def write_tables(cursor: Cursor, folder: Path, form: ExportFormat) -> dict[str, int]:
+    """Write a file for each table into a folder, and return how many rows each has."""
+    model_id, rows = vectors.active_id(cursor), {}
+    for name, query in _QUERIES.items():
+        file = folder / f"{name}.{form}"
+        query = query.replace("{vectors}", vectors.table_of(model_id) if model_id else _NO_VECTORS)
+        options = "FORMAT json" if form == "jsonl" else "FORMAT parquet"
+        try:
+            rows[file.name] = scalar(cursor, f"COPY ({query}) TO {literal(file)} ({options})")
+        except duckdb.IOException as error:
+            raise store_error(file, error, "write") from None
+    return rows

@@ -1,0 +1,135 @@
+"""Queries that find rows which disagree with each other, and the statements that mend them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from store import vectors
+from store.database import Cursor, mark_changed, scalar, staged
+from store.documents import PER_CHUNK_TABLES
+
+_EDGE = 'chunk_id, source, target, label, origin, start, "end"'
+
+
+class Rule(NamedTuple):
+    """Rows that should not be. With no `remedy` for the user, deleting them mends the file."""
+
+    name: str
+    rows: str  # a table and a condition
+    remedy: str = ""
+
+
+def rules(cursor: Cursor) -> list[Rule]:
+    """List the rules, in an order in which they can be mended."""
+    again, recut = "Add those files again.", "Re-chunk those files, or add them again."
+    no_chunk = "WHERE chunk_id NOT IN (SELECT id FROM chunks)"
+    per_chunk = [*vectors.tables(cursor), *(name for name in PER_CHUNK_TABLES if name != "edges")]
+    return [
+        Rule("documents of no file", "documents WHERE file_id NOT IN (SELECT id FROM files)"),
+        Rule("chunks of no document", "chunks WHERE document_id NOT IN (SELECT id FROM documents)"),
+        *(
+            Rule(
+                f"{table.rstrip('_0123456789').replace('_', ' ')} of no chunk",
+                f"{table} {no_chunk}",
+            )
+            for table in per_chunk
+        ),
+        Rule(
+            "dangling edges",
+            f"edges {no_chunk} OR origin = 'text' AND "
+            "(source NOT IN (SELECT key FROM names) OR target NOT IN (SELECT key FROM names))",
+        ),
+        Rule(
+            "duplicate edges",
+            f"edges WHERE rowid NOT IN (SELECT min(rowid) FROM edges GROUP BY {_EDGE})",
+        ),
+        *(
+            Rule(
+                "vectors that are not of unit length",
+                f"{table} WHERE NOT abs(array_inner_product(vector, vector) - 1) < 0.01",
+            )
+            for table in vectors.tables(cursor)
+        ),
+        Rule("damaged originals", "contents WHERE sha256(content) <> sha256"),
+        Rule(
+            "files whose original is missing",
+            "versions WHERE is_kept AND sha256 NOT IN (SELECT sha256 FROM contents) AND "
+            "(file_id, number) IN (SELECT file_id, max(number) FROM versions GROUP BY 1)",
+            again,
+        ),
+        Rule(
+            "files with no document", "files WHERE id NOT IN (FROM documents SELECT file_id)", recut
+        ),
+        Rule(
+            "documents with no chunk",
+            "documents WHERE id NOT IN (SELECT document_id FROM chunks)",
+            recut,
+        ),
+    ]
+
+
+def count(cursor: Cursor, rule: Rule) -> int:
+    """Count the rows that break a rule."""
+    return int(scalar(cursor, f"SELECT count(*) FROM {rule.rows}"))
+
+
+def mend(cursor: Cursor, rule: Rule) -> None:
+    """Delete the rows that break a rule, or see to it that their files are read again."""
+    if not rule.remedy:
+        cursor.execute(f"DELETE FROM {rule.rows}")
+    else:
+        column = "id" if rule.rows.startswith("files") else "file_id"
+        mark_unfinished(cursor, f"SELECT {column} FROM {rule.rows}")
+    mark_changed(cursor)
+
+
+def mark_unfinished(cursor: Cursor, file_ids: str) -> None:
+    """Make the next ingest of some files index all that they hold."""
+    cursor.execute(f"UPDATE files SET digest = NULL, message = NULL WHERE id IN ({file_ids})")
+    cursor.execute(f"UPDATE documents SET digest = '' WHERE file_id IN ({file_ids})")
+
+
+def ids(cursor: Cursor, table: str) -> list[int]:
+    """Return the ids of all documents, or of all chunks."""
+    return [id_ for (id_,) in cursor.execute(f"SELECT id FROM {table} ORDER BY id").fetchall()]
+
+
+def rows_by_chunk(
+    cursor: Cursor, table: str, columns: Sequence[str], chunk_ids: Sequence[int]
+) -> dict[int, list[tuple[Any, ...]]]:
+    """Return what a table holds for each of some chunks; of edges, those from the text."""
+    key = "id" if table == "chunks" else "chunk_id"
+    origin = "AND origin = 'text'" * (table == "edges")
+    quoted = ", ".join(f'"{column}"' for column in columns)
+    with staged(cursor, "wanted", id=chunk_ids):
+        rows = cursor.execute(
+            f"SELECT {key}, {quoted} FROM {table} WHERE {key} IN (SELECT id FROM wanted) {origin}"
+        ).fetchall()
+    found = defaultdict(list)
+    for chunk_id, *row in rows:
+        found[chunk_id].append(tuple(row))
+    return found
+
+
+def clear(cursor: Cursor, tables: Sequence[str], chunk_ids: Sequence[int]) -> None:
+    """Delete what some tables hold for some chunks."""
+    for table in tables:
+        cursor.execute(f"DELETE FROM {table} WHERE chunk_id IN (SELECT unnest(?))", [chunk_ids])
+    mark_changed(cursor)
+
+
+def set_text(cursor: Cursor, chunk_id: int, text: str) -> None:
+    """Put a chunk's text right."""
+    cursor.execute("UPDATE chunks SET text = ? WHERE id = ?", [text, chunk_id])
+
+
+def unlink_all(cursor: Cursor) -> None:
+    """Drop the derived graph, and queue all of it to be derived again."""
+    cursor.execute(
+        """
+        DELETE FROM names; DELETE FROM mentions; DELETE FROM edges WHERE origin = 'text';
+        INSERT INTO stale_keys SELECT DISTINCT key FROM name_spans;
+        INSERT INTO unlinked_chunks SELECT id FROM chunks
+        """
+    )
+    mark_changed(cursor)

@@ -1,0 +1,119 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from rag import JobError
+from rag.answer.result import Answer
+from rag.ingest import isolation
+from rag.ingest.pipeline import Pipeline
+from tests.support.files import found, pdf, query, statuses, write
+
+UPLOADS = [(f"{name}.txt", f"About {name}.".encode()) for name in ("ants", "bees", "cats")]
+
+
+@pytest.fixture
+def at_bees(monkeypatch):
+    """Hold the ingest of bees.txt, reporting progress, until the test sets the second event."""
+    reached, release, ingest = threading.Event(), threading.Event(), Pipeline.ingest
+
+    def held(self, key, *rest):
+        while key.path == "bees.txt" and not release.wait(0.01):
+            self.on_progress(isolation.Progress("held", 0.5))
+            reached.set()
+        return ingest(self, key, *rest)
+
+    monkeypatch.setattr(Pipeline, "ingest", held)
+    yield reached, release
+    release.set()
+
+
+def test_a_job_shows_progress_is_cancelled_and_retried_while_chat_works(workbench, at_bees):
+    jobs, (reached, release) = workbench.jobs, at_bees
+    job = jobs.submit(workbench.tasks.upload(UPLOADS))
+    behind = jobs.submit(workbench.tasks.upload([("cats.txt", b"Other cats.")]))
+    assert reached.wait(60)
+    assert jobs.get(job).progress.message == "bees.txt (2 of 3): held"
+    assert jobs.get(job).progress.fraction == pytest.approx(0.5, abs=0.01)
+    with workbench._database.write():  # as when names are being linked
+        other = threading.Thread(
+            target=lambda: workbench.record(Answer.of_search(workbench.search("ants")))
+        )
+        other.start()
+        other.join(30)
+        assert len(workbench.conversations()) == 1
+    with pytest.raises(JobError, match="is under way"):
+        workbench.restore(workbench.backups.make().path)
+
+    jobs.cancel(job)
+    assert (jobs.wait(job).state, jobs.wait(behind).state) == ("cancelled", "done")
+    assert list(statuses(workbench.report(job)).values()) == ["added", "waiting", "waiting"]
+    release.set()
+    jobs.retry(job)
+    assert (jobs.wait(job).state, workbench.report(job).ok) == ("done", True)
+    assert workbench.show("cats (2).txt")[0].text == "Other cats."
+    assert query(workbench, "SELECT count(content) FROM job_items") == [(0,)]
+
+
+def test_a_job_goes_on_after_the_app_was_closed(open_workbench, at_bees):
+    with open_workbench() as workbench:
+        job = workbench.jobs.submit(workbench.tasks.upload(UPLOADS))
+        assert at_bees[0].wait(60)
+    at_bees[1].set()
+    workbench = open_workbench()
+    assert (workbench.jobs.get(job).state, workbench.jobs.get(job).done) == ("queued", 1)
+    workbench.jobs.start()
+    assert set(statuses(workbench.report(workbench.jobs.wait(job).id)).values()) == {"added"}
+
+
+def test_a_job_goes_on_after_a_kill(open_workbench, tmp_path):
+    script = f"""
+import os, rag
+workbench = rag.Workbench(db={str(tmp_path / "kb.duckdb")!r})
+job = workbench.jobs.submit(workbench.tasks.upload([(f"{{n}}.txt", b"Text %d." % n) for n in range(20)]))
+while not workbench.jobs.get(job).done: pass
+os._exit(9)
+"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
+    workbench = open_workbench()
+    [job] = workbench.jobs.listing()
+    assert (job.is_active, job.done < 20) == (True, True)
+    workbench.jobs.start()
+    assert (workbench.jobs.wait(job.id).state, workbench.stats().documents) == ("done", 20)
+
+
+def test_a_failed_upload_is_retried_with_a_password_that_is_never_stored(workbench):
+    report = workbench.upload([("a.pdf", pdf([[("Secret words.", 11)]], "sesame"))])
+    assert statuses(report) == {"a.pdf": "failed"}
+    workbench.jobs.retry(report.job, password="sesame")
+    assert not workbench.jobs.wait(report.job).can_retry
+    assert found(workbench.search("secret")) == ["a.pdf"]
+    assert "sesame" not in repr(query(workbench, "FROM jobs, job_items"))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it sends signals")
+@pytest.mark.parametrize(
+    ("fault", "message"), [("SIGKILL", "crashed"), ("SIGSTOP", "took over 3 s")]
+)
+def test_a_parser_that_crashes_or_hangs_costs_only_its_file(
+    open_workbench, monkeypatch, fault, message
+):
+    workbench, read = open_workbench(ingest={"parse_timeout": 3}), isolation.Parser.read
+
+    def faulty(self, source):
+        if source.name == "bees.txt":
+            self.process.send_signal(getattr(signal, fault))
+        return read(self, source)
+
+    monkeypatch.setattr(isolation.Parser, "read", faulty)
+    files = workbench.upload(UPLOADS).files
+    assert [file.status for file in files] == ["added", "failed", "added"]
+    assert f"bees.txt {message}" in files[1].message
+
+
+def test_a_file_over_the_limit_is_refused_unread(workbench, tmp_path):
+    os.truncate(path := write(tmp_path, "big.txt", "Text."), 10**11)
+    assert "100,000.0 MB, over the limit of 200 MB" in workbench.ingest(path).files[0].message
