@@ -35,7 +35,8 @@ def main(data: Path) -> None:
             continue
         readers.read(Source(name, content, on_progress=steps.append))  # loads what it needs
         whole, ordinary = f"{pages / _seconds(content):.0f}", "| |"
-        pdf.delete_pages([round(step.fraction * pages) for step in steps])
+        if steps:
+            pdf.delete_pages([round(step.fraction * pages) for step in steps])
         if len(pdf) > 2:
             content, started = pdf.tobytes(), time.perf_counter()
             for page in pymupdf.open(stream=content).pages():

@@ -73,7 +73,8 @@ def test_a_job_goes_on_after_a_kill(open_workbench, tmp_path):
     script = f"""
 import os, rag
 workbench = rag.Workbench(db={str(tmp_path / "kb.duckdb")!r})
-job = workbench.jobs.submit(workbench.tasks.upload([(f"{{n}}.txt", b"Text %d." % n) for n in range(20)]))
+task = workbench.tasks.upload([(f"{{n}}.txt", b"Text %d." % n) for n in range(20)])
+job = workbench.jobs.submit(task)
 while not workbench.jobs.get(job).done: pass
 os._exit(9)
 """

@@ -149,7 +149,8 @@ def test_code_is_split_by_function():
 def test_html_keeps_content_and_captions_but_not_navigation():
     page = """<meta charset="iso-8859-2"><title>Site</title><script>track()</script>
         <header>Shop <a>Login</a></header><ul><li><a>Home</a><li><a>About</a></ul>
-        <div class="has-sidebar"><h1>Pumps</h1><p>They <b>move</b>\n water<sup><a>[1]</a></sup> in Łódź.
+        <div class="has-sidebar"><h1>Pumps</h1>
+        <p>They <b>move</b>\n water<sup><a>[1]</a></sup> in Łódź.
         <figure><img alt="A red pump" src="http://127.0.0.1:9/x"><figcaption>Model A</figure>
         <h2 id="cookie-policy">Cookies</h2><ol start=3><li><p>Third<li>Fourth</ol>
         <table><tr><th rowspan=2>Part<th colspan=2>Price<tr><th>net<th>gross

@@ -30,11 +30,11 @@ def read_rows(text: str) -> Iterator[Row]:
     return _rows(lines, max(_DELIMITERS, key=lambda each: _fit(lines, each)))
 
 
-def _fit(lines: Sequence[str], delimiter: str) -> int:
-    """Count the rows that a delimiter cuts into the same number of cells."""
-    rows = islice(_rows(lines[: 20 * _SAMPLE], delimiter), _SAMPLE)
+def _fit(lines: Sequence[str], delimiter: str) -> tuple[int, int]:
+    """Count the rows that a delimiter cuts into as many cells, and against it the rest."""
+    rows = list(islice(_rows(lines[: 20 * _SAMPLE], delimiter), _SAMPLE))
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1 and not row.problem)
-    return max(widths.values(), default=0)
+    return max(widths.values(), default=0), -len(rows)
 
 
 def _rows(lines: Sequence[str], delimiter: str, start: int = 0) -> Iterator[Row]:
