@@ -16,6 +16,7 @@ import click
 from rag import Workbench
 
 _NAMES = ("a.md", "b.md", "c.md", "d.md", "e.jsonl", "f.jsonl")
+_WARM_UP = "warm-up.md"
 _PEOPLE = ("Ada Lund", "Omar Reyes", "Mei Tanaka", "Jonas Berg", "Priya Nair")
 _FIRMS = ("Torvik Marine", "Brenna Works", "Sandvik Harbour Trust", "Alder Freight")
 _RECORDS = 260  # more than one transaction takes
@@ -41,9 +42,11 @@ def _change_for_ever(database: Path, seed: int) -> None:
     """Print each change before it is made, and again once it is reported as made."""
     chance = random.Random(seed)
     with Workbench(db=database) as workbench:
+        # Loading the models and the parser would otherwise take up most of the moments.
+        workbench.upload([(_WARM_UP, f"Ada Lund paid {seed}.".encode())], replace=True)
         for step in count(1):
             name, stored = chance.choice(_NAMES), {file.path for file in workbench.files()}
-            revision = 0 if name in stored and chance.random() < 0.4 else seed * 1000 + step
+            revision = 0 if name in stored and chance.random() < 0.5 else seed * 1000 + step
             texts = _texts(name, revision)
             lines = (json.dumps({"_id": id_, "text": text}) for id_, text in texts.items())
             content = (texts.get(name) or "\n".join(lines)).encode()
@@ -69,7 +72,7 @@ def kills(database: Path, seeds: range) -> Iterator[tuple[str, list[str]]]:
         ) as child:
             assert child.stdout
             log = child.stdout.readline()
-            time.sleep(random.Random(seed).uniform(0, 4))
+            time.sleep(random.Random(seed).uniform(0, 5))
             was_alive = child.poll() is None
             child.kill()
             steps = [line.split() for line in (log + child.stdout.read()).decode().split("\n")[:-1]]

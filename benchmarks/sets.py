@@ -28,7 +28,7 @@ class Set:
     name: str
     corpus: str
     measures: tuple[str, ...]
-    variant: str = ""  # untitled, headings or paragraphs
+    variant: str = ""  # untitled, halved, headings or paragraphs
     questions: str = ""  # another folder's questions
     model: str = ""
 
@@ -111,7 +111,7 @@ def write_corpus(chosen: Set, data: Path, folder: Path) -> dict[str, Place]:
         return dict(_write_long_files(rows, folder, headings=chosen.variant == "headings"))
     if chosen.variant == "untitled":
         rows = [{**row, "title": ""} for row in rows]
-    write_records(folder / "corpus.jsonl", rows)
+    write_records(folder / "corpus.jsonl", rows[::2] if chosen.variant == "halved" else rows)
     return {}
 
 

@@ -79,13 +79,15 @@ def _show_report(workbench: Workbench, job: Job, report: IngestReport) -> None:
     ]
     counts = ["Pages", "Chunks", "Embedded", "Entities"]
     table = pd.DataFrame(rows, columns=["File", "Status", *counts, "Time", "Remarks"])
+    number = st.column_config.NumberColumn
     st.dataframe(
         table.astype(dict.fromkeys(counts, "Int64")),
         hide_index=True,
         placeholder="",
         column_config={
-            "Embedded": st.column_config.NumberColumn(help="The other chunks had a vector already"),
-            "Time": st.column_config.NumberColumn(format="%.1f s"),
+            **dict.fromkeys(counts, number(width=62)),
+            "Embedded": number(width=80, help="The other chunks had a vector already"),
+            "Time": number(width=58, format="%.1f s"),
         },
     )
 
