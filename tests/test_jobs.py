@@ -95,6 +95,29 @@ def test_a_failed_upload_is_retried_with_a_password_that_is_never_stored(workben
     assert "sesame" not in repr(query(workbench, "FROM jobs, job_items"))
 
 
+def test_a_retry_does_not_replace_a_later_upload_of_that_name(workbench):
+    first = workbench.upload([("a.pdf", pdf([[("Secret words.", 11)]], "sesame"))])
+    workbench.upload([("a.pdf", pdf([[("Other words.", 11)]]))])
+    workbench.jobs.retry(first.job, password="sesame")
+    [file] = workbench.report(workbench.jobs.wait(first.job).id).files
+    assert (file.status, workbench.show("a.pdf")[0].text) == ("failed", "Other words.")
+
+
+def test_jobs_still_run_when_the_backup_folder_cannot_be_reached(open_workbench, tmp_path):
+    workbench = open_workbench(backup={"folder": tmp_path / ("x" * 300)})
+    assert workbench.backups.due() is None
+    asked = threading.Event()
+
+    def faulty():
+        asked.set()
+        raise OSError
+
+    workbench.jobs.start(faulty)
+    assert asked.wait(30)
+    workbench.jobs._worker.join(0.1)
+    assert workbench.jobs._worker.is_alive()
+
+
 @pytest.mark.skipif(os.name != "posix", reason="it sends signals")
 @pytest.mark.parametrize(
     ("fault", "message"), [("SIGKILL", "crashed"), ("SIGSTOP", "took over 3 s")]

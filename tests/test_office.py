@@ -16,7 +16,7 @@ def test_word_has_its_headings_numbers_tables_and_accepted_changes():
     file.sections[0].header.paragraphs[0].text = "Valid from May 2026"
     file.add_heading("Terms", 0)
     file.add_heading("Delivery", 1)
-    file.add_paragraph("Pack it.", "List Number")
+    file.add_paragraph("Pack 10", "List Number").add_run("3").font.superscript = True
     changed = file.add_paragraph("Ship in ", "List Number")._p
     for tag, text in (("del", "<w:delText>9</w:delText>"), ("ins", "<w:t>5 days.</w:t>")):
         changed.append(parse_xml(f"<w:{tag} {nsdecls('w')}><w:r>{text}</w:r></w:{tag}>"))
@@ -27,7 +27,7 @@ def test_word_has_its_headings_numbers_tables_and_accepted_changes():
     reading = read("a.docx", saved(file))
     assert reading.documents[0].title == "Terms"
     assert blocks(reading) == [
-        ("Terms > Delivery", "1. Pack it."),
+        ("Terms > Delivery", "1. Pack 10^3"),
         ("Terms > Delivery", "2. Ship in 5 days."),
         ("Terms > Delivery", "| Port | Fee |\n|-|-|\n| Oslo | 4\\|5 |\n| Oslo | 6 |"),
         ("", "Valid from May 2026"),
@@ -46,6 +46,9 @@ def test_excel_values_read_as_they_are_shown():
     [(heading, table)] = blocks(reading)
     assert (heading, reading.problems) == ("Orders > Spring orders", [])
     assert table.endswith("|\n| 2026-05-01 | 7% | €1299.00 | 00501 | 0.3 |")
+    for style, shown in {"[$R$-416] 0.00": "R$1299.00", '0.00\\ "CHF"': "CHF 1299.00"}.items():
+        book.active["C4"].number_format = style
+        assert f"| {shown} |" in blocks(read("a.xlsx", saved(book)))[0][1]
     book.active["E4"] = "=C4*2"
     assert "No value is stored for 1 formula" in read("a.xlsx", saved(book)).problems[0]
 

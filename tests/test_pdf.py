@@ -130,3 +130,12 @@ def test_a_vision_model_describes_each_picture_once(fake_ollama, status):
     assert (request["model"], len(request["messages"][0]["images"])) == ("seer", 1)
     described = reading.documents[0].text.count("Picture, as described by seer: A black square.")
     assert (described, len(reading.problems)) == ((1, 0) if status == 200 else (0, 1))
+
+
+def test_a_raised_figure_does_not_join_the_number_before_it():
+    document = pymupdf.open()
+    page = document.new_page()
+    page.insert_text((72, 72), "Sales were 1,200", fontsize=10)
+    end = 72 + pymupdf.get_text_length("Sales were 1,200", fontsize=10)
+    page.insert_text((end, 68), "1", fontsize=6)
+    assert read("a.pdf", document.tobytes()).documents[0].text == "Sales were 1,200^1"

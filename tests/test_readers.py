@@ -125,7 +125,7 @@ def test_an_unreadable_file_is_named_with_the_cause(name, content, options, mess
 
 def test_json_is_records_or_a_tree():
     records = read("a.json", '[{"id": 7, "name": "Pump", "sizes": [1, 2]}, {"text": "Valve."}]')
-    assert [d.text for d in records.documents] == ["- name: Pump\n- sizes: 1, 2", "Valve."]
+    assert [d.text for d in records.documents] == ["- id: 7\n- name: Pump\n- sizes: 1, 2", "Valve."]
     moved_down = read("a.json", '[{"text": "New."}, {"x": 1}, {"text": "Valve."}]')
     assert moved_down.documents[2].record_id == records.documents[1].record_id
     tree = {"site": "Oslo", "staff": [{"name": "Ada", "role": "lead"}, {"name": "Omar"}]}
@@ -185,6 +185,28 @@ def test_a_table_reads_the_same_however_it_was_saved(text, encoding):
 def test_a_quotation_mark_that_never_closes_swallows_no_rows():
     reading = read("a.csv", 'Part,Size\n"Pipe,3\nNut,2\n')
     assert (blocks(reading)[0][1][-11:], reading.remarks[0][-3:]) == ("| Nut | 2 |", " 2.")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.csv", "5,5,7", "5\n5\n7"),
+        ("a.csv", ",2023\nSales,10\nCosts,4", "|  | 2023 |\n|-|-|"),
+        ("a.csv", "Account,12\nPeriod,Q1\nDay,Text,Sum\n1,x,2", "| Day | Text | Sum |\n|-|"),
+        ("a.csv", "Part,Sum\nNut,2,spare\nSeal,3,", "| Part | Sum |  |\n|-|"),
+        ("a.html", "<table><tr><th>Share<th>Sum<tr><td class=share>2%<td>4</table>", "| 2% | 4 |"),
+        ("a.html", f"<p>{BODY} <span class=share-price>41</span>", "file. 41"),
+        ("a.html", "<h2><button>Refunds?</button></h2><p>Yes.", "Refunds?"),
+        ("a.html", "<table><tr><th>A<th>B<tr><td>x<td><img alt=Yes></table>", "| x | Yes |"),
+        ("a.html", "<b>10</b><sup>6</sup> m<sup>2</sup> <del>9</del>8", "10^6 m2 ~~9~~8"),
+        pytest.param("a.html", "<font>x<br>" * 1200 + "End.", "End.", id="never closed"),
+        ("a.jsonl", '{"id": "INV-7", "text": null, "to": "Acme"}', "- id: INV-7\n- to: Acme"),
+        ("a.log", "\x1b[31mERROR\x1b[0m disk", "ERROR disk"),
+        ("a.md", "Certified.[^1]\n\n[^1]: ISO-9001", "[^1]: ISO-9001"),
+    ],
+)
+def test_no_value_is_dropped_moved_or_run_together(name, content, expected):
+    assert expected in " ".join(" ".join(block) for block in blocks(read(name, content)))
 
 
 def test_public_documents_yield_their_phrases():

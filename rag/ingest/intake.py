@@ -15,7 +15,7 @@ from rag.ingest.embedding import Embedders
 from rag.ingest.naming import Named
 from rag.ingest.pipeline import Options, Pipeline
 from rag.ingest.report import FileReport, IngestReport, Status
-from rag.ingest.sources import Incoming, is_missing
+from rag.ingest.sources import Incoming, is_missing, is_name_taken
 from rag.jobs.run import Run
 from store import files, jobs, versions
 from store.database import Database
@@ -96,6 +96,12 @@ class Intake:
             return content
         if file.origin == "upload":
             self._check_size(name, len(file.content or b""))
+            with self.database.read() as cursor:
+                if is_name_taken(cursor, file):
+                    raise UnreadableFileError(
+                        f"Another {name} has been uploaded since, and was kept. "
+                        "Upload this one again."
+                    )
             return file.content or b""
         path = Path(file.path)
         try:

@@ -33,6 +33,7 @@ class Incoming:
     asked_for: bool = True
     error: str = ""
     content: bytes | None = field(default=None, repr=False)
+    may_replace: bool = False  # of an upload: other bytes under its name
 
     def as_item(self) -> Item:
         """Make a step of a job of it."""
@@ -127,10 +128,17 @@ def from_uploads(
         bare, digest = clean(PureWindowsPath(name).name), sha256(content).hexdigest()
         for key in _numbered(bare, collection):
             held = waiting.get(subject_of(collection, key.location)) or _latest(cursor, key)
-            if key not in incoming and (held in (None, digest) or (replace and key.path == bare)):
-                incoming[key] = Incoming(key, "upload", content=content)
+            may_replace = replace and key.path == bare
+            if key not in incoming and (held in (None, digest) or may_replace):
+                incoming[key] = Incoming(key, "upload", content=content, may_replace=may_replace)
                 break
     return list(incoming.values())
+
+
+def is_name_taken(cursor: Cursor, upload: Incoming) -> bool:
+    """Tell whether another upload took this one's name while it waited to be retried."""
+    digest = sha256(upload.content or b"").hexdigest()
+    return not upload.may_replace and _latest(cursor, upload.key) not in (None, digest)
 
 
 def _latest(cursor: Cursor, key: FileKey) -> str | None:

@@ -131,6 +131,7 @@ class Jobs:
         with self._lock, self._database.record() as cursor:
             job_id = jobs.add(cursor, task, in_background=in_background)
             self._secrets[job_id] = task.secret
+            self._unrecorded.pop(job_id, None)  # after a restore, ids come round again
         return job_id
 
     def _live(self, job: Job) -> Job:
@@ -154,8 +155,8 @@ class Jobs:
             self._wake.clear()
             try:
                 job_id = self._next()
-            except ThroughlineError as error:
-                _log.warning("%s", error)
+            except Exception as error:  # noqa: BLE001 - or no job would ever run again
+                _log.warning("%s", error, exc_info=not isinstance(error, ThroughlineError))
                 job_id = None
             if job_id is None:
                 self._wake.wait(_NAP_SECONDS)

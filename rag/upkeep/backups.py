@@ -1,5 +1,6 @@
 """Backups, by hand and daily; restoring one; and exports."""
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -82,7 +83,7 @@ class Backups:
 
     def due(self) -> Task | None:
         """Return the task of today's backup, if one is wanted and has not been made."""
-        if not self._settings.backup.daily or self._named(str(date.today())).exists():
+        if not self._settings.backup.daily or self._has_todays():
             return None
         with self._database.read() as cursor:
             return Task(BACK_UP, "Daily backup") if files.keys(cursor) else None
@@ -90,8 +91,8 @@ class Backups:
     def daily(self, run: Run) -> str:
         """Make today's backup, and only then drop the daily ones that are no longer kept."""
         run.report(Progress("Backing up", 0))
-        if not (target := self._named(str(date.today()))).exists():
-            self.make(target)
+        if not self._has_todays():
+            self.make(self._named(str(date.today())))
         dailies = {}
         for backup in self.listing():
             with suppress(ValueError):  # it was made by hand
@@ -100,6 +101,10 @@ class Backups:
         for old in dailies.keys() - days_to_keep(dailies, self._settings.backup.days):
             dailies[old].unlink(missing_ok=True)
         return ""
+
+    def _has_todays(self) -> bool:
+        """Where the folder cannot be reached, the attempt to back up will say why."""
+        return os.path.lexists(self._named(str(date.today())))
 
     def _named(self, stamp: str) -> Path:
         return backup_folder(self._settings) / f"{self._database.path.stem}-{stamp}.duckdb"

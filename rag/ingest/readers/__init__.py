@@ -7,7 +7,7 @@ from rag.core.errors import UnreadableFileError
 from rag.ingest.readers.reading import Reader, Reading, Source
 
 # Raise this when a reader's output changes, so that stored files are read again.
-VERSION = 2
+VERSION = 3
 
 _EXTENSIONS = {
     "pdf": "pdf",

@@ -7,10 +7,18 @@ from lxml.html import HtmlElement
 _NEVER_TEXT = "script style noscript template svg iframe select button nav dialog head"
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
 _FURNITURE = re.compile(
-    r"(^|[\s_-])(nav|navbar|navbox|navigation|menu|sidebar|breadcrumbs?|cookies?|consent|toc|"
-    r"skip|share|social|advert|ads|pagination|noprint|printfooter|editsection|catlinks|"
-    r"headerlink|backlink|dropdown|indicators)($|[\s_-])",
+    r"(^|[\s_-])(nav|navbar|navbox|navigation|breadcrumbs?|cookies?|toc|advert|ads|pagination|"
+    r"noprint|printfooter|editsection|catlinks|headerlink|backlink|dropdown)($|[\s_-])",
     re.IGNORECASE,
+)
+# Words that name content too, as in "share-price", so they count only where there is a link.
+_FURNITURE_IF_LINKED = re.compile(
+    r"(^|[\s_-])(menu|sidebar|consent|skip|share|social|indicators)($|[\s_-])", re.IGNORECASE
+)
+_NEVER_NAMED = ("section", "h2", "h3", "h4", "tr", "th", "td")
+_OPENS_SECTION = (
+    "//button[parent::h2 or parent::h3 or parent::h4 or parent::h5 or parent::dt"
+    " or contains(@class, 'accordion') or contains(@class, 'collapsible')]"
 )
 _HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden")
 _CONTENT = ("main", "article")
@@ -19,6 +27,8 @@ _MOST = 0.5  # of the page's text: what holds more is content, whatever it is ca
 
 def main_content(page: HtmlElement) -> HtmlElement:
     """Cut the navigation out of a page, and return the element that holds what is left."""
+    for question in page.xpath(_OPENS_SECTION):
+        question.tag = "div"
     for element in list(page.iter(*_NEVER_TEXT.split())):
         element.drop_tree()
     marked = [*page.iter("main"), *page.findall(".//*[@role='main']")]
@@ -39,15 +49,19 @@ def _is_furniture(element: HtmlElement) -> bool:
         return element.find(".//a") is not None
     if element.tag in ("ul", "ol") and next(element.iterancestors(*_CONTENT), None) is None:
         return _is_all_links(element)
-    # An id is often made from a heading's words, and "Cookie policy" may be just what is wanted.
-    is_named = _FURNITURE.search(element.get("class", "")) or _FURNITURE.fullmatch(
-        element.get("id", "")
+    is_named = _is_named(element, _FURNITURE) or (
+        _is_named(element, _FURNITURE_IF_LINKED) and next(element.iter("a"), None) is not None
     )
     return (
         element.get("role") in _ROLES
-        or bool(is_named and element.tag not in ("section", "h2", "h3", "h4"))
+        or (is_named and element.tag not in _NEVER_NAMED)
         or bool(_HIDDEN.search(element.get("style", "")) and _is_all_links(element))
     )
+
+
+def _is_named(element: HtmlElement, names: re.Pattern[str]) -> bool:
+    # An id is often made from a heading's words, and "Cookie policy" may be just what is wanted.
+    return bool(names.search(element.get("class", "")) or names.fullmatch(element.get("id", "")))
 
 
 def _is_all_links(element: HtmlElement) -> bool:

@@ -20,6 +20,7 @@ _UNNAMED = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Blad) ?\d*")
 _NEVER_CALCULATED = re.compile(
     rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )
+_CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺₪]|\b[A-Z]{3}\b(?!\])|\b(?:kr|zł|Kč|Ft)\b")
 _LOCALE = re.compile(r"\[\$([^\]-]*)[^\]]*\]")
 
 
@@ -51,8 +52,9 @@ def _shown(cell: Any) -> str:
         return f"{value * 100:.12g}%"
     if re.fullmatch("00+", style) and value == int(value):  # a postcode or an article number
         return str(int(value)).zfill(len(style))
-    if currency := re.search("[$€£¥₹]", style):
-        return currency[0] + format(value, ".2f" if value == round(value, 2) else ".15g")
+    if currency := _CURRENCY.search(re.sub(r'["\\]|[_*].', "", style)):
+        sign = currency[0] + " " * currency[0][-1].isalpha()
+        return sign + format(value, ".2f" if value == round(value, 2) else ".15g")
     return format(value, ".15g")
 
 

@@ -10,6 +10,7 @@ from lxml.html import HtmlElement
 from rag.ingest.readers.boilerplate import main_content
 from rag.ingest.readers.outline import Writer
 from rag.ingest.readers.pictures import Pictures
+from rag.ingest.readers.raised import with_carets
 from rag.ingest.readers.reading import Reading, Source
 from rag.text.encoding import clean, decode
 
@@ -19,6 +20,7 @@ _BLOCK_TAGS = """
 """
 _BLOCKS = frozenset(_BLOCK_TAGS.split())
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_STYLING = ("font", "span", "b", "i", "u")
 _CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 _WIDEST_SPAN = 100
 
@@ -37,6 +39,8 @@ def read(source: Source) -> Reading:
         return Reading([])
     stated, walker = page.findtext(".//title") or "", _Walker(Pictures(source))
     root = main_content(page)
+    etree.strip_tags(root, *_STYLING)  # old pages never close them, and so nest without end
+    _mark_changes_and_powers(root)
     tops = list(root.iter("h1"))
     title = _flat(tops[0]) if len(tops) == 1 else stated
     walker.visit(root)
@@ -98,17 +102,34 @@ class _Walker:
             self.writer.paragraph(_flat(caption))
         rows = list(table.iter("tr"))
         heads = next((at for at, row in enumerate(rows) if row.find("td") is not None), 1)
+        heads = min(heads, len(rows) - 1)
         grid: list[dict[int, str]] = [{} for _ in rows]
         for at, row in enumerate(rows):
             column = 0
             for cell in row.iter("td", "th"):
                 while column in grid[at]:
                     column += 1
+                text = _flat(cell).strip() or " ".join(i.get("alt", "") for i in cell.iter("img"))
                 for cells in grid[at : at + _span(cell, "rowspan")]:
                     for more in range(_span(cell, "colspan")):
-                        cells[column + more] = _flat(cell) if not more or at < heads else ""
+                        cells[column + more] = text if not more or at < heads else ""
         width = max((column + 1 for cells in grid for column in cells), default=0)
         self.writer.table([[cells.get(at, "") for at in range(width)] for cells in grid], heads)
+
+
+def _mark_changes_and_powers(root: HtmlElement) -> None:
+    """Keep what is struck out or raised from running into its neighbours."""
+    for struck in root.iter("del", "s", "strike"):
+        if struck.text_content().strip():
+            struck.text, struck.tail = f"~~{struck.text or ''}", f"~~{struck.tail or ''}"
+    for raised in root.iter("sup"):
+        previous, parent = raised.getprevious(), raised.getparent()
+        if previous is not None:
+            before = previous.tail or previous.text_content()
+        else:
+            before = "" if parent is None else parent.text or ""
+        pieces = [(before, False), (raised.text or "", True)]
+        raised.text = with_carets(pieces)[len(before) :]
 
 
 def _holds_data(table: HtmlElement) -> bool:

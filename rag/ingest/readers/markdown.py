@@ -31,7 +31,7 @@ def _parts(text: str, offset: int) -> list[Part]:
 
     body = text[offset:]
     line_starts = list(accumulate((len(line) + 1 for line in body.split("\n")), initial=offset))
-    tokens = MarkdownIt("commonmark").enable("table").parse(body)
+    tokens = MarkdownIt("commonmark", {"inline_definitions": True}).enable("table").parse(body)
     parts = []
     for index, token in enumerate(tokens):
         if token.level > 0 or token.map is None or token.type == "hr":

@@ -74,7 +74,7 @@ class Writer:
             self.block("\n".join(table_lines(rows, header_rows)), kind="table")
         else:
             for row in rows:
-                self.paragraph("\n".join(dict.fromkeys(row)))
+                self.paragraph("\n".join(row))
 
     def block(
         self, text: str, *, level: int = 0, kind: BlockKind = "text", regions: Iterable[Region] = ()

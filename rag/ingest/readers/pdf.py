@@ -16,10 +16,12 @@ from rag.ingest.readers.pictures import Pictures
 from rag.ingest.readers.printed.composing import compose
 from rag.ingest.readers.printed.lines import Aside, Line, Page, Table
 from rag.ingest.readers.printed.ocr import LONGEST_SIDE, Ocr
+from rag.ingest.readers.raised import with_carets
 from rag.ingest.readers.reading import Reading, Source
 from rag.text.encoding import clean
 
 _FLAGS = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP  # ligatures are spelt out
+_RAISED = pymupdf.TEXT_FONT_SUPERSCRIPT
 _LONGEST_STAMP = 80  # characters that a scanner or a registry may add to a scan
 _OUTLINES = 300  # paths on a page with no text, whose letters may have been turned into them
 _NO_CHARACTER = re.compile(r"[\ufffd\ue000-\uf8ff]")  # such as the parts of a tall bracket
@@ -86,7 +88,8 @@ def _page(page: Any, source: Source, ocr: Ocr, pictures: Pictures) -> Page:
 def _lines(page: Any) -> Iterator[Line]:
     for block in page.get_text("dict", flags=_FLAGS)["blocks"]:
         for line in block["lines"]:
-            text = " ".join(clean("".join(span["text"] for span in line["spans"])).split())
+            pieces = ((span["text"], span["flags"] & _RAISED) for span in line["spans"])
+            text = " ".join(clean(with_carets(pieces)).split())
             if text.strip("\xad"):
                 inked = [span for span in line["spans"] if span["text"].strip()]
                 size = max(inked, key=lambda span: len(span["text"]))["size"]

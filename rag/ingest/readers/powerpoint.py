@@ -69,7 +69,7 @@ def _write_table(writer: Writer, rows: list[list[Any]]) -> None:
     for at, row in enumerate(rows):
         for column, cell in enumerate(row):
             if cell.is_merge_origin:
-                width = cell.span_width if at == 0 else 1
+                width = cell.span_width if at == 0 and len(rows) > 1 else 1
                 header_rows += at == 0 and 1 < width < len(row) and header_rows == 1
                 for below in grid[at : at + cell.span_height]:
                     below[column : column + width] = [cell.text] * width

@@ -76,7 +76,9 @@ def _document(record_id: str, fields: dict[str, Any]) -> Document:
     if isinstance(metadata.get("metadata"), dict):
         metadata.update(metadata.pop("metadata"))
     title = " ".join(" ".join(_lines(fields.get("title"))).split())
-    text = "\n".join(_lines(fields.get("text", metadata))) or title
+    if (body := fields.get("text")) is None:
+        body = metadata and {"id": fields.get("id"), **metadata}
+    text = "\n".join(_lines(body)) or title
     return Document(text, paragraphs(text), title, record_id, metadata)
 
 

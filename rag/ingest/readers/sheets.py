@@ -1,10 +1,12 @@
 """A sheet of cells as people fill it in: with titles above the header, gaps and margins."""
 
+import re
 from statistics import median_high
 
 from rag.ingest.readers.outline import Writer
 from rag.ingest.readers.tables import Grid
 
+_FIGURE = re.compile(r"\W*\d[\d\W]*")
 _HEADER_WITHIN = 12  # rows
 _LONGEST_TITLE = 120
 _FAR_TOO_WIDE = 600  # characters in a header or a usual row, which must share a chunk
@@ -15,9 +17,7 @@ def write_sheet(writer: Writer, grid: Grid) -> None:
     rows = [[cell.strip() for cell in row] for row in grid if any(map(str.strip, row))]
     if not rows:
         return
-    filled = [sum(map(bool, row)) for row in rows]
-    least = min(max(filled), max(2, median_high(filled) * 0.6))
-    first = next((at for at, count in enumerate(filled[:_HEADER_WITHIN]) if count >= least), 0)
+    first = _header_of(rows)
     for at, row in enumerate(rows[:first]):
         text = " ".join(filter(None, row))
         if at == 0 and len(text) <= _LONGEST_TITLE:
@@ -33,3 +33,28 @@ def write_sheet(writer: Writer, grid: Grid) -> None:
             writer.paragraph("\n".join(f"- {name}: {cell}" for name, cell in pairs if cell))
     else:
         writer.table(table)
+
+
+def _header_of(rows: list[list[str]]) -> int:
+    """Find the first row that is about as full as the rest."""
+    filled = [[at for at, cell in enumerate(row) if cell] for row in rows]
+    counts = list(map(len, filled))
+    least = min(max(counts), max(2, median_high(counts) * 0.6))
+    first = next((at for at, count in enumerate(counts[:_HEADER_WITHIN]) if count >= least), 0)
+    if first and filled[first - 1] == filled[first][1:] and _has_figure(rows[first]):
+        return first - 1  # its corner is blank
+    # Pairs such as "Account, 123" above a narrow table are as full, but stop short of its edge.
+    edge = max(columns[-1] for columns in filled)
+    wide = next(at for at, columns in enumerate(filled) if columns[-1] == edge)
+    is_header = (
+        first < wide < min(_HEADER_WITHIN, len(rows) - 1)
+        and counts[wide] == max(counts) > max(counts[:wide])
+        and not _has_figure(rows[wide])
+        and _has_figure(rows[wide + 1])
+        and filled[wide + 1][-1] == edge
+    )
+    return wide if is_header else first
+
+
+def _has_figure(row: list[str]) -> bool:
+    return any(map(_FIGURE.fullmatch, row))

@@ -8,11 +8,13 @@ from rag.text.encoding import decode
 from rag.text.sentences import trim
 
 _BLANK_LINES = re.compile(r"\n\s*\n")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # of a terminal, in a log
 
 
 def read(source: Source) -> Reading:
     """Read a text file as one document."""
     text, remarks = decode(source.content, source.name)
+    text = _COLOUR.sub("", text)
     return Reading([Document(text, paragraphs(text))], remarks=remarks)
 
 

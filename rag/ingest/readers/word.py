@@ -14,11 +14,13 @@ from rag.ingest.readers.numbering import Numbering, setting
 from rag.ingest.readers.office import open_package
 from rag.ingest.readers.outline import Writer
 from rag.ingest.readers.pictures import Pictures
+from rag.ingest.readers.raised import with_carets
 from rag.ingest.readers.reading import Reading, Source
 
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "rt"}
 _SIGNS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _LONGEST_HEADING = 150
+_LONGEST_RAISED = 12
 
 
 def read(source: Source) -> Reading:
@@ -66,8 +68,8 @@ class _Body:
 
     def _table(self, table: Any) -> None:
         grid: list[list[str]] = []
-        header_rows = 1
-        for row in _children(table, "tr"):
+        header_rows, rows = 1, list(_children(table, "tr"))
+        for row in rows:
             if setting(row, "trPr/del") is not None:
                 continue
             cells = [""] * int(setting(row, "trPr/gridBefore") or 0)
@@ -77,7 +79,7 @@ class _Body:
                     text = "".join(grid[-1][len(cells) : len(cells) + 1])
                     header_rows += len(grid) == header_rows == 1
                 more = int(setting(cell, "tcPr/gridSpan") or 1) - 1
-                cells += [text, *["" if grid else text] * more]
+                cells += [text, *["" if grid or len(rows) == 1 else text] * more]
             grid.append(cells)
         self.writer.table(grid, header_rows)
 
@@ -152,7 +154,10 @@ def _children(parent: Any, *names: str) -> Iterator[Any]:
 
 
 def _text(element: Any) -> str:
-    pieces = _children(element, "t", "txbxContent", *_SIGNS)
-    return "".join(
-        _SIGNS.get(_name(each)) or (_name(each) == "t") * (each.text or "") for each in pieces
-    )
+    return with_carets(map(_piece, _children(element, "t", "txbxContent", *_SIGNS)))
+
+
+def _piece(element: Any) -> tuple[str, bool]:
+    text = _SIGNS.get(name := _name(element)) or (name == "t") * (element.text or "")
+    is_short = len(text) <= _LONGEST_RAISED  # which spares most runs the look-up
+    return text, is_short and setting(element.getparent(), "rPr/vertAlign") == "superscript"
