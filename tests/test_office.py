@@ -53,6 +53,17 @@ def test_excel_values_read_as_they_are_shown():
     assert "No value is stored for 1 formula" in read("a.xlsx", saved(book)).problems[0]
 
 
+def test_merged_cells_of_a_sheet_stand_in_each_row_and_column():
+    book = openpyxl.Workbook()
+    for row in ("Area,Site,Sales,", ",,Q1,Q2", "North,Leeds,1,2", ",York,3,4"):
+        book.active.append([cell or None for cell in row.split(",")])
+    for cells in ("A1:A2", "B1:B2", "C1:D1", "A3:A5"):
+        book.active.merge_cells(cells)
+    [(_, table)] = blocks(read("a.xlsx", saved(book)))
+    header, _, _, last = table.split("\n")
+    assert (header, last) == ("| Area | Site | Sales Q1 | Sales Q2 |", "| North | York | 3 | 4 |")
+
+
 def test_a_slide_is_a_page_with_its_chart_and_notes():
     deck, data = pptx.Presentation(), CategoryChartData()
     deck.slides.add_slide(deck.slide_layouts[6])

@@ -190,6 +190,18 @@ def test_a_quotation_mark_that_never_closes_swallows_no_rows():
 @pytest.mark.parametrize(
     ("name", "content", "expected"),
     [
+        (
+            "a.csv",
+            ",2023,,2024,\nSite,Q1,Q2,Q1,Q2\nYork,1,2,3,4",
+            "| Site | 2023 Q1 | 2023 Q2 | 2024",
+        ),
+        (
+            "a.csv",
+            "Site,In,,Out,\n,2023,2024,2023,2024\nYork,1,2,3,4",
+            "| Site | In 2023 | In 2024",
+        ),
+        ("a.csv", "Part,In,,Out,\nNut,1,kg,2,kg\nPin,3,g,4,g", "| Nut | 1 | kg | 2 | kg |"),
+        ("a.html", "<pre>one<br>two</pre>", "one\ntwo"),
         ("a.csv", "5,5,7", "5\n5\n7"),
         ("a.csv", ",2023\nSales,10\nCosts,4", "|  | 2023 |\n|-|-|"),
         ("a.csv", "Account,12\nPeriod,Q1\nDay,Text,Sum\n1,x,2", "| Day | Text | Sum |\n|-|"),

@@ -2,13 +2,12 @@
 
 import re
 import warnings
-import zipfile
 from datetime import datetime, time
 from functools import partial
-from io import BytesIO
 from typing import Any
 
 import openpyxl
+from openpyxl.utils import column_index_from_string
 
 from rag.ingest.readers.office import open_package
 from rag.ingest.readers.outline import Writer
@@ -17,9 +16,11 @@ from rag.ingest.readers.sheets import write_sheet
 from rag.text.phrasing import counted
 
 _UNNAMED = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Blad) ?\d*")
+# Formulas that a program wrote and no spreadsheet has worked out.
 _NEVER_CALCULATED = re.compile(
     rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>'
 )
+_MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):\1(\d+)"')
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺₪]|\b[A-Z]{3}\b(?!\])|\b(?:kr|zł|Kč|Ft)\b")
 _LOCALE = re.compile(r"\[\$([^\]-]*)[^\]]*\]")
 
@@ -27,16 +28,19 @@ _LOCALE = re.compile(r"\[\$([^\]-]*)[^\]]*\]")
 def read(source: Source) -> Reading:
     """Read a workbook as one document."""
     load = partial(openpyxl.load_workbook, read_only=True, data_only=True, keep_links=False)
-    writer = Writer()
+    writer, blank = Writer(), 0
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it drops
         for sheet in open_package(source, "Excel", load).worksheets:
             sheet.reset_dimensions()  # many programs state them wrong
             grid = [[_shown(cell) for cell in row] for row in sheet.iter_rows()]
+            with sheet._get_source() as part:  # a read-only sheet tells of neither otherwise
+                xml = part.read()
+            blank += len(_NEVER_CALCULATED.findall(xml))
+            _fill_merged(grid, xml)
             if any(map(any, grid)):
                 writer.close_sections()
                 writer.heading("" if _UNNAMED.fullmatch(sheet.title) else sheet.title, 2)
                 write_sheet(writer, grid)
-    blank = _never_calculated(source.content)
     problem = f"No value is stored for {counted(blank, 'formula')}. Open it in Excel and save it."
     return Reading([writer.document()], [problem] if blank else [])
 
@@ -58,8 +62,10 @@ def _shown(cell: Any) -> str:
     return format(value, ".15g")
 
 
-def _never_calculated(content: bytes) -> int:
-    """Count the formulas that a program wrote and no spreadsheet has worked out."""
-    with zipfile.ZipFile(BytesIO(content)) as package:
-        sheets = (name for name in package.namelist() if name.startswith("xl/worksheets/sheet"))
-        return sum(len(_NEVER_CALCULATED.findall(package.read(name))) for name in sheets)
+def _fill_merged(grid: list[list[str]], xml: bytes) -> None:
+    """Repeat a cell that is merged down a column in each of its rows that holds anything."""
+    for letters, top, bottom in _MERGED_DOWN.findall(xml):
+        column, rows = column_index_from_string(letters.decode()), grid[int(top) - 1 : int(bottom)]
+        for row in filter(any, rows[1:]):
+            row += [""] * (column - len(row))
+            row[column - 1] = "".join(rows[0][column - 1 : column])

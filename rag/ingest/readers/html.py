@@ -63,6 +63,8 @@ class _Walker:
         if tag in _HEADINGS:
             self.writer.heading(_flat(element), _HEADINGS.index(tag) + 1)
         elif tag == "pre":
+            for line_break in element.iter("br"):
+                line_break.tail = f"\n{line_break.tail or ''}"
             self.writer.block(clean(element.text_content()).strip(), kind="code")
         elif tag == "table" and _holds_data(element):
             self._table(element)

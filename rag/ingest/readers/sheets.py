@@ -1,6 +1,7 @@
 """A sheet of cells as people fill it in: with titles above the header, gaps and margins."""
 
 import re
+from itertools import pairwise, zip_longest
 from statistics import median_high
 
 from rag.ingest.readers.outline import Writer
@@ -18,6 +19,10 @@ def write_sheet(writer: Writer, grid: Grid) -> None:
     if not rows:
         return
     first = _header_of(rows)
+    for top in range(max(0, first - 1), min(first + 1, len(rows) - 2)):
+        if header := _stacked(rows[top], rows[top + 1]):
+            first, rows[top : top + 2] = top, [header]
+            break
     for at, row in enumerate(rows[:first]):
         text = " ".join(filter(None, row))
         if at == 0 and len(text) <= _LONGEST_TITLE:
@@ -54,6 +59,23 @@ def _header_of(rows: list[list[str]]) -> int:
         and filled[wide + 1][-1] == edge
     )
     return wide if is_header else first
+
+
+def _stacked(upper: list[str], lower: list[str]) -> list[str] | None:
+    """Join two rows into one header, if the upper names groups of the lower's columns."""
+    pairs = list(zip_longest(upper, lower, fillvalue=""))
+    groups: list[tuple[str, list[str]]] = []
+    for above, below in pairs:
+        if not above and below and groups and groups[-1][1][-1] not in ("", groups[-1][0]):
+            groups[-1][1].append(below)
+        else:
+            groups.append((above, [below]))
+    wide = [set(names) for group, names in groups if group and len(names) > 1]
+    is_repeated = any(len(left & right) > 1 for left, right in pairwise(wide))
+    is_merged_down = any(above and above == below for above, below in pairs)
+    if not (is_repeated or (wide and is_merged_down)):
+        return None
+    return [" ".join(dict.fromkeys((g, name))).strip() for g, names in groups for name in names]
 
 
 def _has_figure(row: list[str]) -> bool:
