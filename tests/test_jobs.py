@@ -96,7 +96,7 @@ def test_a_failed_upload_is_retried_with_a_password_that_is_never_stored(workben
 
 
 def test_a_retry_does_not_replace_a_later_upload_of_that_name(workbench):
-    first = workbench.upload([("a.pdf", pdf([[("Secret words.", 11)]], "sesame"))])
+    first = workbench.upload([("a.pdf", pdf([[("Secret words.", 11)]], "sesame"))], replace=True)
     workbench.upload([("a.pdf", pdf([[("Other words.", 11)]]))])
     workbench.jobs.retry(first.job, password="sesame")
     [file] = workbench.report(workbench.jobs.wait(first.job).id).files

@@ -1,7 +1,7 @@
 """Finding the files to ingest: on disk, among uploads, or among those stored."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass, field
 from hashlib import sha256
 from itertools import count
@@ -33,7 +33,7 @@ class Incoming:
     asked_for: bool = True
     error: str = ""
     content: bytes | None = field(default=None, repr=False)
-    may_replace: bool = False  # of an upload: other bytes under its name
+    replaces: Sequence[str] = ()  # of an upload: the SHA-256s that its name may hold by then
 
     def as_item(self) -> Item:
         """Make a step of a job of it."""
@@ -127,10 +127,12 @@ def from_uploads(
     for name, content in contents:
         bare, digest = clean(PureWindowsPath(name).name), sha256(content).hexdigest()
         for key in _numbered(bare, collection):
-            held = waiting.get(subject_of(collection, key.location)) or _latest(cursor, key)
+            held = (waiting.get(subject_of(collection, key.location)), _latest(cursor, key))
+            others = tuple(filter(None, held))
             may_replace = replace and key.path == bare
-            if key not in incoming and (held in (None, digest) or may_replace):
-                incoming[key] = Incoming(key, "upload", content=content, may_replace=may_replace)
+            if key not in incoming and (not others or others[0] == digest or may_replace):
+                replaces = others if may_replace else ()
+                incoming[key] = Incoming(key, "upload", content=content, replaces=replaces)
                 break
     return list(incoming.values())
 
@@ -138,7 +140,7 @@ def from_uploads(
 def is_name_taken(cursor: Cursor, upload: Incoming) -> bool:
     """Tell whether another upload took this one's name while it waited to be retried."""
     digest = sha256(upload.content or b"").hexdigest()
-    return not upload.may_replace and _latest(cursor, upload.key) not in (None, digest)
+    return _latest(cursor, upload.key) not in (None, digest, *upload.replaces)
 
 
 def _latest(cursor: Cursor, key: FileKey) -> str | None:
