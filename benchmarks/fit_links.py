@@ -16,10 +16,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks.options import data_option, keep_option, work_folder
-from benchmarks.sets import SETS, Ingested, ingested, spaced
+from benchmarks.sets import SETS, Ingested, ingested
 from rag.core.profile import Profile
 from rag.evaluate.metrics import mean
-from rag.evaluate.questions import Question
+from rag.evaluate.questions import Question, spaced
 from rag.retrieve import fusion
 from rag.retrieve.chains import STARTS
 from rag.retrieve.lanes import LANES

@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 
 from benchmarks.options import data_option, keep_option, work_folder
-from benchmarks.sets import SETS, Ingested, Set, ingested, spaced
+from benchmarks.sets import SETS, Ingested, Set, ingested
 from rag.core.profile import BUILT_IN, Profile
 from rag.evaluate.metrics import mean
+from rag.evaluate.questions import spaced
 
 
 @dataclass

@@ -1,11 +1,11 @@
 """The public retrieval sets, and the harder variants made from them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from rag.core.settings import Settings
 from rag.evaluate.metrics import measure
@@ -13,8 +13,6 @@ from rag.evaluate.question_files import read_set
 from rag.evaluate.questions import Question
 from rag.retrieve.trace import Trace
 from rag.workbench import Workbench
-
-Item = TypeVar("Item")
 
 DATA = Path(__file__).parents[2] / "shared" / "data" / "retrieval"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -84,12 +82,6 @@ def ingested(chosen: Set, data: Path, work: Path) -> Iterator[Ingested]:
             raise RuntimeError(f"{chosen.name} did not go in whole: {report.files}")
         questions = read_set(data / (chosen.questions or chosen.corpus)).questions
         yield Ingested(workbench, [each for each in questions if each.evidence], places)
-
-
-def spaced(items: Sequence[Item], most: int | None) -> list[Item]:
-    """Take up to `most` items, evenly spaced."""
-    count = min(most or len(items), len(items))
-    return [items[number * len(items) // count] for number in range(count)]
 
 
 def records(folder: Path) -> list[dict[str, Any]]:

@@ -1,10 +1,10 @@
-"""Evaluation: measure profiles on labelled questions, compare runs, set the gate, and tune."""
+"""Evaluation: measure profiles on labelled questions, score answers, set the gate, and tune."""
 
 from dataclasses import replace
 
 import streamlit as st
 
-from pages.shell.evaluation import comparing, measuring, questions, refusals, tuning
+from pages.shell.evaluation import answers, comparing, measuring, questions, refusals, tuning
 from pages.shell.progress import say_if_cancelled
 from pages.shell.sliders import profile_sliders
 from pages.shell.text import note, small
@@ -20,6 +20,7 @@ from rag.text.phrasing import counted
 _PANES = {
     "Measure": measuring.show,
     "Compare": comparing.show,
+    "Answers": answers.show,
     "Refusals": refusals.show,
     "Tune": tuning.show,
     "Questions": questions.show,
@@ -30,6 +31,8 @@ state = st.session_state
 
 
 def _idle(profile: Profile) -> dict[str, str]:
+    if state.get("task") == "Answers":
+        return {}
     idle = {"gate": "No effect on these figures. Set it under Refusals."}
     # Top-k also sizes MMR's pool, and lanes that are smaller than it.
     if profile.mmr == 1 and profile.lane_size >= KNOBS["top_k"].high:

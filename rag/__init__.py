@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rag.answer.result import Answer, Source
+    from rag.answer.result import Answer, Claim, NearMiss, Source
+    from rag.core.conversations import Conversation
     from rag.core.documents import Passage, Progress
     from rag.core.errors import (
         AmbiguousNameError,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from rag.core.jobs import Job
     from rag.core.profile import Profile
     from rag.core.settings import Settings
+    from rag.evaluate.answers import AnswerEvaluation
     from rag.evaluate.comparison import Comparison
     from rag.evaluate.questions import Label, Question, QuestionSet
     from rag.evaluate.runs import Evaluation
@@ -41,9 +43,12 @@ if TYPE_CHECKING:
 __all__ = [
     "AmbiguousNameError",
     "Answer",
+    "AnswerEvaluation",
     "Candidate",
     "CheckReport",
+    "Claim",
     "Comparison",
+    "Conversation",
     "Diagnosis",
     "DiskFullError",
     "Evaluation",
@@ -53,6 +58,7 @@ __all__ = [
     "Label",
     "ModelMismatchError",
     "ModelUnavailableError",
+    "NearMiss",
     "NotFoundError",
     "Passage",
     "Profile",
@@ -80,6 +86,7 @@ _MODULES = (
     "core.errors",
     "core.settings",
     "core.documents",
+    "core.conversations",
     "retrieve.trace",
     "answer.result",
     "evaluate.questions",

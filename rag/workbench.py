@@ -1,14 +1,17 @@
 """The Workbench: one open knowledge base. It wires the parts together and holds no logic."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Event
 from typing import Any, Self
 
-from rag.answer.answering import Answerer, ignore_text
-from rag.answer.result import Answer, Mode
-from rag.conversation import history
-from rag.core.conversations import Conversation
+from rag.answer.generation import Listener, ignore
+from rag.answer.result import Answer, Mode, Source
+from rag.conversation.chat import Chat
+from rag.conversation.history import History
+from rag.conversation.preferences import Preferences
+from rag.conversation.turn import Readers
 from rag.core.documents import (
     Deleted,
     OnProgress,
@@ -25,6 +28,7 @@ from rag.core.jobs import Job
 from rag.core.paths import located
 from rag.core.profile import Profile
 from rag.core.settings import Settings
+from rag.evaluate.answers import AnswerEvaluation, AnswerRuns, evaluate_answers
 from rag.evaluate.drafting import Drafts, draft_questions
 from rag.evaluate.measuring import evaluate
 from rag.evaluate.question_sets import QuestionSets
@@ -42,7 +46,7 @@ from rag.ingest.report import IngestReport
 from rag.ingest.tasks import INGEST, SWITCH_MODEL, Tasks
 from rag.jobs.queue import Jobs
 from rag.jobs.run import Handler
-from rag.models.cross_encoder import CrossEncoder
+from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
 from rag.retrieve.missing import Diagnosis, diagnose
 from rag.retrieve.profiles import Profiles
@@ -64,7 +68,7 @@ class Workbench:
 
     With no settings, it reads config.toml and the environment. `db` overrides the file to open.
     `any_model` opens a file that has another embedding model than they name, to `reembed` it.
-    `library`, `profiles`, `question_sets` and `runs` hold what has been saved in the file.
+    `library`, `history`, `profiles`, `question_sets`, `runs` and `answer_runs` hold what is saved.
     `jobs.submit` runs one of `tasks` in the background.
     """
 
@@ -81,7 +85,8 @@ class Workbench:
         self._embedders = embedders = Embedders(database, settings.embedding)
         self.library = Library(database)
         self.profiles = Profiles(database, settings.search)
-        self.runs = Runs(database)
+        self.runs, self.answer_runs = Runs(database), AnswerRuns(database)
+        self.history, self.preferences = History(database), Preferences(database, settings)
         self.backups = Backups(database, settings)
         self.tasks = Tasks(database, embedders)
         handlers: dict[str, Handler] = {
@@ -93,7 +98,8 @@ class Workbench:
         cross_encoder = CrossEncoder(settings.cross_encoder)
         self._retriever = Retriever(database, embedders.of, cross_encoder, settings.vectors)
         self.question_sets = QuestionSets(database, self._retriever.corpus)
-        self._answerer = Answerer(cross_encoder, Llm(settings.llm))
+        readers = Readers(self._retriever, cross_encoder, Entailment(settings.entailment))
+        self._chat = Chat(readers, self.history, settings)
         try:
             if not any_model:
                 embedders.check()
@@ -229,24 +235,35 @@ class Workbench:
         *,
         mode: Mode = "answer",
         profile: Profile | str | None = None,
-        on_text: Callable[[str], None] = ignore_text,
+        conversation: int | None = None,
+        redo: int | None = None,
+        rewrite: str = "",
+        settings: Mapping[str, Any] | None = None,
+        on_text: Callable[[str], None] = ignore,
+        on_sources: Callable[[Sequence[Source]], None] = ignore,
+        stop: Event | None = None,
         **filters: Any,
     ) -> Answer:
-        """Answer with citations, or refuse. `on_text` gets a generated answer as it is written."""
-        trace = self.search(question, profile=profile, **filters)
-        return self._answerer.answer(trace, mode, on_text)
+        """Answer with checked citations, or refuse.
 
-    def record(self, answer: Answer, *, conversation: int | None = None) -> int:
-        """Store a question and its answer in a conversation, or a new one; return its id."""
-        return history.record(self._database, answer, conversation)
+        In a `conversation`, the question follows its turns and is stored; `redo` is the id of one
+        of them to answer again. `rewrite` says what the question means, a line for each part.
+        `settings` changes the `llm` and `answer` sections for this call. `on_sources` and then
+        `on_text` get a generated answer as it is written, unchecked, until `stop` is set.
+        """
+        return self._chat.ask(
+            *(question, mode, self.profile(profile), Filters.checked(filters)),
+            conversation=conversation,
+            redo=redo,
+            rewrite=rewrite,
+            changes=settings,
+            listener=Listener(on_text, on_sources),
+            stop=stop,
+        )
 
-    def conversations(self) -> list[Conversation]:
-        """List conversations, newest first."""
-        return history.listing(self._database)
-
-    def answers(self, conversation: int) -> list[Answer]:
-        """Return a conversation's turns, oldest first."""
-        return history.answers(self._database, conversation)
+    def models(self) -> list[str]:
+        """List the models that are installed in Ollama."""
+        return Llm(self.settings.llm).installed()
 
     def entities(self, text: str = "", *, limit: int = 20) -> list[Entity]:
         """Find entities by part of a name; with no text, return the most mentioned."""
@@ -265,9 +282,24 @@ class Workbench:
         **filters: Any,
     ) -> Evaluation:
         """Score a profile on questions, as `question_sets.get` takes them, and store the run."""
-        chosen = self.profile(profile)
-        name = profile if isinstance(profile, str) else self.profiles.name_of(chosen)
+        name, chosen = self._named(profile)
         return self.runs.add(evaluate(self._trial(questions, on_progress, filters), chosen, name))
+
+    def evaluate_answers(
+        self,
+        questions: QuestionSet | str | Path,
+        *,
+        mode: Mode = "answer",
+        profile: Profile | str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        most: int | None = None,
+        on_progress: OnProgress = ignore_progress,
+        **filters: Any,
+    ) -> AnswerEvaluation:
+        """Ask the questions, or `most` of them, score the answers, and store the figures."""
+        trial, named = self._trial(questions, on_progress, filters), self._named(profile)
+        run = evaluate_answers(trial, self._chat, named, mode, settings or {}, most)
+        return self.answer_runs.add(run)
 
     def sweep_gate(
         self,
@@ -279,7 +311,7 @@ class Workbench:
     ) -> Sweep:
         """Count the wrong answers and the wrong refusals at every value of the gate."""
         trial = self._trial(questions, on_progress, filters)
-        return sweep_gate(trial, self.profile(profile), self._answerer.cross_encoder)
+        return sweep_gate(trial, self.profile(profile), self._chat.readers.cross_encoder)
 
     def tune(
         self,
@@ -301,8 +333,12 @@ class Workbench:
     ) -> Drafts:
         """Have the LLM write a model-labelled question on each of some passages."""
         return draft_questions(
-            self._retriever.corpus(), self._answerer.llm, count, seed, on_progress
+            self._retriever.corpus(), Llm(self.settings.llm), count, seed, on_progress
         )
+
+    def _named(self, profile: Profile | str | None) -> tuple[str, Profile]:
+        chosen = self.profile(profile)
+        return profile if isinstance(profile, str) else self.profiles.name_of(chosen), chosen
 
     def _trial(
         self, source: QuestionSet | str | Path, on_progress: OnProgress, filters: dict[str, Any]

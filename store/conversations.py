@@ -1,15 +1,29 @@
-"""Conversations and their messages."""
+"""Conversations and their messages. A turn is a question and its answer, whose id it goes by."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from rag.core.conversations import Conversation
 from store.database import Cursor, new_ids, scalar
 
 
+class Turn(NamedTuple):
+    """A stored answer. `detail` is JSON: its question, sources, checks and trace."""
+
+    id: int
+    conversation_id: int
+    detail: str
+    flag: str | None
+
+
+_TURNS = "SELECT id, conversation_id, detail, flag FROM messages WHERE detail IS NOT NULL"
+
+
 def create(cursor: Cursor, title: str) -> int:
     """Start a conversation and return its id."""
     [id_] = new_ids(cursor, 1)
-    cursor.execute("INSERT INTO conversations VALUES (?, ?, ?)", [id_, title, datetime.now()])
+    cursor.execute("INSERT INTO conversations VALUES (?, ?, ?, [])", [id_, title, datetime.now()])
     return id_
 
 
@@ -18,37 +32,94 @@ def exists(cursor: Cursor, conversation_id: int) -> bool:
     return bool(scalar(cursor, "SELECT 1 FROM conversations WHERE id = ?", [conversation_id]))
 
 
-def listing(cursor: Cursor) -> list[Conversation]:
-    """List conversations, newest first."""
-    rows = cursor.execute("SELECT id, title, started_at FROM conversations ORDER BY id DESC")
-    return [Conversation(*row) for row in rows.fetchall()]
-
-
-def add_message(
-    cursor: Cursor, conversation_id: int, role: str, text: str, detail: str | None = None
-) -> None:
-    """Append a message. An answer's `detail` is JSON: its sources, gate score and trace."""
-    cursor.execute(
-        "INSERT INTO messages VALUES (nextval('ids'), ?, ?, ?, ?, ?)",
-        [conversation_id, role, text, detail, datetime.now()],
-    )
-
-
-def messages(cursor: Cursor, conversation_id: int) -> list[tuple[str, str, str | None]]:
-    """Return the role, text and detail of each message, oldest first."""
-    return cursor.execute(
-        "SELECT role, text, detail FROM messages WHERE conversation_id = ? ORDER BY id",
-        [conversation_id],
+def listing(cursor: Cursor, pieces: Sequence[str]) -> list[Conversation]:
+    """List those that have every piece in their title, tags, messages or flags; newest first."""
+    rows = cursor.execute(
+        """
+        SELECT c.id, title, started_at, coalesce(tags, []), count(flag)
+        FROM conversations c LEFT JOIN messages m ON m.conversation_id = c.id
+        GROUP BY c.id, title, started_at, tags
+        HAVING coalesce(list_bool_and([
+            contains(strip_accents(lower(concat_ws(
+                ' ', title, array_to_string(tags, ' '), string_agg(text), string_agg(flag)
+            ))), strip_accents(lower(piece))) FOR piece IN ?::VARCHAR[]
+        ]), true)
+        ORDER BY c.id DESC
+        """,
+        [list(pieces)],
     ).fetchall()
+    return [
+        Conversation(id_, title, at, tuple(tags), flags) for id_, title, at, tags, flags in rows
+    ]
 
 
-def details(cursor: Cursor) -> list[tuple[int, str]]:
-    """Return the id and detail of every answer."""
-    return cursor.execute("SELECT id, detail FROM messages WHERE detail IS NOT NULL").fetchall()
+def rename(cursor: Cursor, conversation_id: int, title: str) -> None:
+    """Give a conversation another title."""
+    cursor.execute("UPDATE conversations SET title = ? WHERE id = ?", [title, conversation_id])
 
 
-def replace_message(cursor: Cursor, message_id: int, text: str, detail: str) -> None:
-    """Change what a message says."""
+def tag(cursor: Cursor, conversation_id: int, tags: Sequence[str]) -> None:
+    """Replace a conversation's tags."""
+    cursor.execute("UPDATE conversations SET tags = ? WHERE id = ?", [list(tags), conversation_id])
+
+
+def clear(cursor: Cursor, conversation_id: int) -> None:
+    """Remove a conversation's messages."""
+    cursor.execute("DELETE FROM messages WHERE conversation_id = ?", [conversation_id])
+
+
+def remove(cursor: Cursor, conversation_id: int) -> None:
+    """Remove a conversation."""
+    clear(cursor, conversation_id)
+    cursor.execute("DELETE FROM conversations WHERE id = ?", [conversation_id])
+
+
+def add_turn(cursor: Cursor, conversation_id: int, question: str, text: str, detail: str) -> int:
+    """Append a question and its answer, and return the turn's id. The first gives any title."""
+    ids = sorted(new_ids(cursor, 2))
+    messages = (("user", question, None), ("assistant", text, detail))
+    for id_, message in zip(ids, messages, strict=True):
+        cursor.execute(
+            "INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, NULL)",
+            [id_, conversation_id, *message, datetime.now()],
+        )
     cursor.execute(
-        "UPDATE messages SET text = ?, detail = ? WHERE id = ?", [text, detail, message_id]
+        "UPDATE conversations SET title = ? WHERE id = ? AND title = ''",
+        [question, conversation_id],
     )
+    return ids[-1]
+
+
+def turns(cursor: Cursor, conversation_id: int | None = None) -> list[Turn]:
+    """Return a conversation's turns, or all; oldest first."""
+    query = f"{_TURNS} AND coalesce(conversation_id = ?, true) ORDER BY id"
+    return [Turn(*row) for row in cursor.execute(query, [conversation_id]).fetchall()]
+
+
+def turn(cursor: Cursor, turn_id: int) -> Turn | None:
+    """Return a turn, if there is such a one."""
+    row = cursor.execute(f"{_TURNS} AND id = ?", [turn_id]).fetchone()
+    return Turn(*row) if row else None
+
+
+def questions_elsewhere(cursor: Cursor, conversation_id: int | None, most: int) -> dict[int, str]:
+    """Return the questions of the latest turns of other conversations, by turn."""
+    rows = cursor.execute(
+        """
+        SELECT id, lag(text) OVER (PARTITION BY conversation_id ORDER BY id) FROM messages
+        WHERE conversation_id IS DISTINCT FROM ?
+        QUALIFY role = 'assistant' ORDER BY id DESC LIMIT ?
+        """,
+        [conversation_id, most],
+    )
+    return dict(rows.fetchall())
+
+
+def replace_answer(cursor: Cursor, turn_id: int, text: str, detail: str) -> None:
+    """Change what an answer says."""
+    cursor.execute("UPDATE messages SET text = ?, detail = ? WHERE id = ?", [text, detail, turn_id])
+
+
+def flag(cursor: Cursor, turn_id: int, comment: str | None) -> None:
+    """Flag an answer with a comment, or with None take the flag off."""
+    cursor.execute("UPDATE messages SET flag = ? WHERE id = ?", [comment, turn_id])

@@ -21,12 +21,13 @@ _QUERIES = {
     "mentions": "FROM mentions ORDER BY ALL",
     "edges": "FROM edges ORDER BY ALL",
     "messages": """
-        SELECT conversation_id, title AS conversation, role, text, created_at,
+        SELECT conversation_id, title AS conversation, tags, role, text, flag, created_at,
                detail::JSON AS detail
         FROM messages m JOIN conversations c ON c.id = conversation_id ORDER BY m.id""",
     "profiles": "SELECT name, detail::JSON AS detail FROM profiles ORDER BY name",
     "question_sets": "SELECT name, detail::JSON AS detail FROM question_sets ORDER BY name",
     "runs": "SELECT * REPLACE (detail::JSON AS detail) FROM runs ORDER BY id",
+    "answer_runs": "SELECT detail::JSON AS detail FROM answer_runs ORDER BY name",
 }
 _NO_VECTORS = "(SELECT NULL::BIGINT AS chunk_id, NULL::FLOAT[] AS vector)"
 

@@ -110,6 +110,11 @@ CREATE OR REPLACE VIEW passages AS
         FROM files
     ) f ON f.id = d.file_id;
 
+ALTER TABLE conversations ADD COLUMN tags VARCHAR[];
+ALTER TABLE messages ADD COLUMN flag VARCHAR;  -- the comment; NULL where it is not flagged
+CREATE TABLE preferences (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+CREATE TABLE answer_runs (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+
 CREATE TABLE folders (collection VARCHAR, path VARCHAR, PRIMARY KEY (collection, path));
 -- What was deleted and not purged.
 CREATE TABLE deleted (

@@ -1,4 +1,4 @@
-"""Things saved under a name: profiles and question sets."""
+"""Things saved under a name."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +10,7 @@ from store.database import Cursor, scalar
 class Shelf:
     """A table of names, each with its JSON."""
 
-    table: Literal["profiles", "question_sets"]
+    table: Literal["profiles", "question_sets", "preferences", "answer_runs"]
 
     def names(self, cursor: Cursor) -> list[str]:
         """List the names in order."""
@@ -37,3 +37,5 @@ class Shelf:
 
 PROFILES = Shelf("profiles")
 QUESTION_SETS = Shelf("question_sets")
+PREFERENCES = Shelf("preferences")
+ANSWER_RUNS = Shelf("answer_runs")

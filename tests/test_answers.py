@@ -30,8 +30,8 @@ def test_without_ollama_each_hop_is_quoted_and_cited(demo):
 
 def test_the_prompt_and_the_times_are_stored_with_the_answer(scripted, fake_ollama):
     fake_ollama.pieces = ["Ingrid Solvang. [1]"]
-    conversation = scripted.record(scripted.ask("Who leads Project Kestrel?"))
-    [answer] = scripted.answers(conversation)
+    conversation = scripted.history.record(scripted.ask("Who leads Project Kestrel?"))
+    [answer] = scripted.history.answers(conversation)
     assert list(answer.prompt) == fake_ollama.requests[-1]["messages"]
     assert list(answer.prompted) == [result.passage.id for result in answer.trace.results]
     assert set(answer.timings_ms) == {"gate", "model"}
@@ -110,15 +110,17 @@ def test_without_the_cross_encoder_there_is_still_an_answer(demo_copy, open_work
 def test_a_conversation_outlasts_a_restart(demo_copy, open_workbench):
     with open_workbench() as workbench:
         first = workbench.ask(TWO_HOPS)
-        conversation = workbench.record(first)
-        workbench.record(workbench.ask("What is the capital of Peru?"), conversation=conversation)
+        conversation = workbench.history.record(first)
+        workbench.history.record(
+            workbench.ask("What is the capital of Peru?"), conversation=conversation
+        )
     workbench = open_workbench()
-    assert [each.title for each in workbench.conversations()] == [TWO_HOPS]
-    stored, refused = workbench.answers(conversation)
+    assert [each.title for each in workbench.history.listing()] == [TWO_HOPS]
+    stored, refused = workbench.history.answers(conversation)
     assert (stored.text, stored.sources) == (first.text, first.sources)
     assert (stored.trace.results, refused.layer) == (first.trace.results, "refused")
     with pytest.raises(NotFoundError):
-        workbench.answers(conversation + 1)
+        workbench.history.answers(conversation + 1)
 
 
 def test_a_real_ollama_streams_an_answer(demo_copy, open_workbench):

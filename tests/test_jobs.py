@@ -40,11 +40,11 @@ def test_a_job_shows_progress_is_cancelled_and_retried_while_chat_works(workbenc
     assert jobs.get(job).progress.fraction == pytest.approx(0.5, abs=0.01)
     with workbench._database.write():  # as when names are being linked
         other = threading.Thread(
-            target=lambda: workbench.record(Answer.of_search(workbench.search("ants")))
+            target=lambda: workbench.history.record(Answer.of_search(workbench.search("ants")))
         )
         other.start()
         other.join(30)
-        assert len(workbench.conversations()) == 1
+        assert len(workbench.history.listing()) == 1
     with pytest.raises(JobError, match="is under way"):
         workbench.restore(workbench.backups.make().path)
 
@@ -127,10 +127,10 @@ def test_a_parser_that_crashes_or_hangs_costs_only_its_file(
 ):
     workbench, read = open_workbench(ingest={"parse_timeout": 3}), isolation.Parser.read
 
-    def faulty(self, source):
+    def faulty(self, source, work):
         if source.name == "bees.txt":
             self.process.send_signal(getattr(signal, fault))
-        return read(self, source)
+        return read(self, source, work)
 
     monkeypatch.setattr(isolation.Parser, "read", faulty)
     files = workbench.upload(UPLOADS).files

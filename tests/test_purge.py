@@ -18,8 +18,8 @@ def test_delete_marks_old_answers_and_purge_clears_every_trace(workbench, tmp_pa
     path = write(tmp_path, "memo.txt", SECRET)
     workbench.ingest([path, write(tmp_path, "ada.txt", "Ada Lund is an engineer in Sandvik.")])
     answer = workbench.ask(QUESTION, mode="quote")
-    conversation = workbench.record(answer)
-    workbench.record(
+    conversation = workbench.history.record(answer).conversation
+    workbench.history.record(
         workbench.ask("Which town has an engineer?", mode="quote"), conversation=conversation
     )
     workbench.question_sets.rate(answer, True)
@@ -31,7 +31,7 @@ def test_delete_marks_old_answers_and_purge_clears_every_trace(workbench, tmp_pa
     workbench.evaluate("set")
 
     def standing():
-        return workbench.answers(conversation)[0].sources[0].standing
+        return workbench.history.answers(conversation)[0].sources[0].standing
 
     assert standing() == "stored"
     workbench.ingest(write(tmp_path, "memo.txt", "The xylograph was moved."))
@@ -43,7 +43,7 @@ def test_delete_marks_old_answers_and_purge_clears_every_trace(workbench, tmp_pa
     purged = workbench.purge("memo.txt")
     assert (traces_on_disk(workbench), workbench.library.deleted()) == ([], [])
     assert "Backups" in purged.notes[0]
-    first, second = workbench.answers(conversation)
+    first, second = workbench.history.answers(conversation)
     assert (first.question, first.text, standing()) == (QUESTION, PURGED, "deleted")
     assert "Sandvik" in second.text
     assert workbench.question_sets.get("set").questions == (kept,)

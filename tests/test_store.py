@@ -71,7 +71,7 @@ def test_a_file_of_an_earlier_format_opens_whole(version, open_workbench, tmp_pa
     assert found(workbench.search("Who leads Project Osprey?"))[0] == "osprey.md"
     assert found(workbench.search("valve", metadata={"price": 35})) == ["p2"]
     assert workbench.library.original("manual.pdf").startswith(b"%PDF")
-    [answer] = workbench.answers(workbench.conversations()[0].id)
+    [answer] = workbench.history.answers(workbench.history.listing()[0].id)
     assert "University of Sandvik" in answer.text
     assert {source.standing for source in answer.sources} == {"stored"}
     assert workbench.profile("keywords").top_k == 3

@@ -1,67 +1,85 @@
 """An answer: its text first, then its sources and how it was made."""
 
-import re
+from collections.abc import Sequence
 from html import escape
 
 import streamlit as st
 
 from pages.shell.text import as_passage, note, small
-from rag.answer.result import Answer, Source
+from rag.answer.markup import as_html, findings, provenance
+from rag.answer.result import Answer, Claim, NearMiss, Source
 from rag.text.phrasing import some_of
 
-_CITATION = re.compile(r"\[\d{1,3}(?:, ?\d{1,3})*\]")
 _STANDINGS = {
     "stored": "",
     "changed": ' <span class="tl-flag">source changed</span>',
     "deleted": ' <span class="tl-flag">source deleted</span>',
 }
-_LAYERS = {
-    "generated": "Written by the model from these passages.",
-    "quoted": "Quoted word for word from your documents.",
-    "refused": "Not answered.",
-    "searched": "A search, with no answer.",
-}
 
 
-def show_text(text: str) -> None:
-    """Show an answer's text, or as much of it as has arrived."""
-    html = _CITATION.sub(r'<span class="tl-cite">\g<0></span>', escape(text))
-    st.html(f'<div class="tl-text tl-answer">{html}</div>')
+def show_text(text: str, sources: Sequence[Source], key: str, claims: Sequence[Claim] = ()) -> None:
+    """Show an answer's text, or as much as has arrived. A citation opens its source."""
+    numbers = {source.number for source in sources}
+
+    def cite(number: int) -> str:
+        link = f'<a class="tl-cite" href="#source-{key}-{number}">[{number}]</a>'
+        return link if number in numbers else f"[{number}]"
+
+    st.html(f'<div class="tl-answer" dir="auto">{as_html(text, cite, claims)}</div>')
 
 
-def show_answer(answer: Answer) -> None:
-    """Show an answer with its sources and notes."""
+def show_sources(sources: Sequence[Source], key: str, answer: Answer | None = None) -> None:
+    """List sources that open at a click. Those of a finished `answer` say if they were cited."""
+    rows = {source: _source(source, key, answer) for source in sources}
+    unused = [rows.pop(each) for each in sources if answer and not each.cited]
+    if unused and rows:
+        summary = f"{len(unused)} more that the model read and did not cite"
+        unused = [f'<details class="tl-more"><summary>{summary}</summary>', *unused, "</details>"]
+    if sources:
+        st.html("".join([*rows.values(), *unused]))
+
+
+def show_answer(answer: Answer, key: str) -> None:
+    """Show an answer with its sources, its checks and its notes."""
     if answer.text:
-        show_text(answer.text)
-    if answer.sources:
-        also_in = {result.passage.id: result.also_in for result in answer.trace.results}
-        st.html(
-            "".join(
-                _source(source, also_in.get(source.passage.id, ())) for source in answer.sources
-            )
-        )
-    small(f"{_LAYERS[answer.layer]} {_gate(answer)}")
+        show_text(answer.text, answer.sources, key, answer.claims)
+    show_sources(answer.sources, key, answer)
+    if misses := [miss for part in answer.leaves for miss in part.near_misses]:
+        st.html("".join(map(_near_miss, misses)))
+    small(provenance(answer))
+    if found := findings(answer):
+        is_whole = all(claim.verdict != "unsupported" for claim in answer.claims)
+        note("\n".join(found), "info" if is_whole else "warning")
     for remark in answer.notes:
         note(remark)
 
 
-def _gate(answer: Answer) -> str:
-    score, needed = answer.gate_score, answer.trace.profile.gate
-    if score is None:
-        return ""
-    if score < needed:
-        return f"The best passage scored {score:.3f}, under the gate of {needed:g}."
-    return f"Gate score {score:.2f}, against {needed:g} needed."
-
-
-def _source(source: Source, also_in: tuple[str, ...]) -> str:
-    passage = source.passage
-    place = passage.document + (f", page {passage.page}" if passage.page else "")
-    place += f", also in {some_of(also_in, most=3)}" if also_in else ""
-    place += "" if source.cited else " (not cited)"
+def _source(source: Source, key: str, answer: Answer | None) -> str:
+    passage, place, page = source.passage, source.passage.place, ""
+    if answer:
+        results = (result for part in answer.leaves for result in part.trace.results)
+        also_in = next((each.also_in for each in results if each.passage.id == passage.id), ())
+        place += f", also in {some_of(also_in, most=3)}" if also_in else ""
+        place += "" if source.cited else " (not cited)"
+    if answer and answer.id and passage.is_in_pdf and source.standing == "stored":
+        address = f"/api/page_image?turn={answer.id}&amp;source={source.number}"
+        page = (
+            f'<a href="{address}" target="_blank"><img class="tl-page" loading="lazy" '
+            f'src="{address}" alt="Page {passage.page}. If it is not drawn, click for why."></a>'
+        )
+    text = as_passage(passage.text or "Its text was purged.", source.quotes)
     return (
         f'<details class="tl-source"><summary><span class="tl-cite">[{source.number}]</span> '
         f'{escape(passage.context)} <span class="tl-small">{escape(place)}</span>'
-        f"{_STANDINGS[source.standing]}</summary>"
-        f"{as_passage(passage.text or 'Its text was purged.', source.quotes)}</details>"
+        f'{_STANDINGS[source.standing]}</summary><div class="tl-opened" '
+        f'id="source-{key}-{source.number}">{text}{page}</div></details>'
+    )
+
+
+def _near_miss(miss: NearMiss) -> str:
+    passage = miss.passage
+    return (
+        f'<details class="tl-source tl-miss"><summary>Near miss, {miss.score:.3f}: '
+        f'{escape(passage.context)} <span class="tl-small">{escape(passage.place)}</span></summary>'
+        f"{as_passage(passage.text or 'Its text was purged.')}</details>"
     )

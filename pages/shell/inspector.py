@@ -29,7 +29,7 @@ _STAGES = {
     "graph": "Graph lane",
     "rerank": "Reranker",
     "variety": "Duplicates and MMR",
-    "model": "Model",
+    "hyde": "HyDE",
 }
 
 state = st.session_state
@@ -55,7 +55,7 @@ class Inspector:
 
     @cached_property
     def _view(self) -> View:
-        return self.workbench.gather(self.answer.question, **dict(self.filters))
+        return self.workbench.gather(self.answer.trace.query, **dict(self.filters))
 
     @cached_property
     def _trace(self) -> Trace:
@@ -66,7 +66,7 @@ class Inspector:
     @cached_property
     def _marked(self) -> Collection[int]:
         sets = self.workbench.question_sets
-        return sets.evidence(sets.from_chat(self.answer.question).labels)
+        return sets.evidence(sets.from_chat(self.answer.topic).labels)
 
     def show(self) -> None:
         """Draw the pane that is chosen."""
@@ -119,7 +119,7 @@ class Inspector:
             self._offer_mark(passage)
 
     def _offer_mark(self, passage: Passage) -> None:
-        sets, question = self.workbench.question_sets, self.answer.question
+        sets, question = self.workbench.question_sets, self.answer.topic
         is_marked = passage.id in self._marked
         st.button(
             "Marked as relevant: undo" if is_marked else "Mark as relevant",
@@ -174,6 +174,8 @@ def _since(baseline: Trace, trace: Trace, name: str) -> str:
     changes = trace.profile.changes_from(baseline.profile).items()
     settings = [f"{label_of(setting)} {old} → {new}" for setting, (old, new) in changes]
     settings += ["the filters"] * (trace.filters != baseline.filters)
+    wordings = [any(each.found_by for each in x.candidates) for x in (baseline, trace)]
+    settings += ["only one wording is searched"] * (wordings == [True, False])
     settings += ["the documents"] * (trace.corpus_version != baseline.corpus_version)
     if not settings:
         return f"This is {name}. Move a slider to see what changes."

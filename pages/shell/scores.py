@@ -140,7 +140,9 @@ def _facts(candidate: Candidate, trace: Trace) -> Iterator[tuple[str, str]]:
         )
     if candidate.also_in:
         yield "Also in", ", ".join(candidate.also_in)
-    yield "From", passage.document + (f", page {passage.page}" if passage.page else "")
+    if candidate.found_by:
+        yield "Found by", f"another wording: {candidate.found_by}"
+    yield "From", passage.place
 
 
 def _movement(movement: Movement | None) -> str:

@@ -1,59 +1,130 @@
-"""Choosing how to answer: refuse, generate or quote."""
+"""Choosing how to answer one question: ask back, refuse, generate, quote or summarise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
-from rag.answer.gate import gate_score
-from rag.answer.generation import generate
-from rag.answer.quoting import quote, shared_words
-from rag.answer.result import REFUSAL, Answer, Mode
+from rag.answer.addressing import MOST_CHOICES, Address
+from rag.answer.excerpts import Scorer, numbered, shared_words
+from rag.answer.gate import read_at_gate
+from rag.answer.generation import Writer
+from rag.answer.quoting import quote_best, quote_whole
+from rag.answer.result import Answer, Mode
+from rag.answer.sections import find_section
+from rag.answer.summarising import outline_summary, quote_summary, write_summary
+from rag.answer.wording import wording_in
+from rag.core.documents import Floats, Passage
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import CrossEncoder
-from rag.models.llm import Llm
 from rag.retrieve.stages import Stages
 from rag.retrieve.trace import Trace
 
-
-def ignore_text(_: str) -> None:
-    """Do nothing: the default for every `on_text`."""
+_ON_TOPIC = 0.1  # of the best passage's score
 
 
 @dataclass(frozen=True)
 class Answerer:
-    """Answers from a trace. A model that is down costs quality and a note, never the answer."""
+    """Answers from a trace. A model that is down costs quality and a note, never the answer.
+
+    Its sources are numbered from `first`.
+    """
 
     cross_encoder: CrossEncoder
-    llm: Llm
+    writer: Writer
+    mode: Mode
+    stages: Stages
+    first: int = 1
 
-    def answer(self, trace: Trace, mode: Mode, on_text: Callable[[str], None]) -> Answer:
-        """Run the gate, then write or quote. `on_text` gets a generated answer as it comes."""
-        stages = Stages()
-        return replace(self._answer(trace, mode, on_text, stages), timings_ms=stages.timings_ms)
+    def answer(self, question: str, trace: Trace, address: Address) -> Answer:
+        """Answer from the document or section that a question names, or else from its search."""
+        wording = wording_in(self.writer.language)
+        draft = Answer(
+            question, wording.refusal, "refused", (), None, trace.warnings, trace, mode=self.mode
+        )
+        if len(address.documents) > 1:
+            firsts = (each[0] for each in address.documents[:MOST_CHOICES])
+            choices = tuple(replace(each.blank, title=each.title) for each in firsts)
+            lines = (f"{n}. {label_of(each)}" for n, each in enumerate(choices, start=1))
+            text = "\n".join([wording.which, *lines])
+            return replace(draft, text=text, layer="clarify", choices=choices)
+        if not address.documents:
+            return self._from_search(draft) if trace.results else draft
+        if not address.section:
+            return self._summary(draft, address.documents[0], None)
+        passages, remark = find_section(address.section, address.documents[0])
+        draft = replace(draft, drew_on=(address.documents[0][0].blank,))
+        if not passages:
+            return replace(draft, text=remark)
+        answer = self._from_section(draft, passages, address.asks_more)
+        if self.mode == "quote" or answer.layer == "refused":
+            return answer.noting(remark)
+        return replace(answer, text=f"{remark}\n\n{answer.text}")
 
-    def _answer(
-        self, trace: Trace, mode: Mode, on_text: Callable[[str], None], stages: Stages
-    ) -> Answer:
-        draft = Answer(trace.query, REFUSAL, "refused", (), None, trace.warnings, trace)
-        if not trace.results:
-            return draft
+    def _from_search(self, draft: Answer) -> Answer:
+        trace, score = draft.trace, self._scorer()
         try:
-            with stages.timed("gate"):
-                score = gate_score(trace, self.cross_encoder)
+            with self.stages.timed("gate"):
+                best, read = read_at_gate(trace, self.cross_encoder)
         except ModelUnavailableError as error:
             if trace.profile.strict:
                 raise
-            note = f"Whether the documents hold the answer was not checked. {error}"
-            draft = replace(draft, notes=(*draft.notes, note))
+            draft = draft.noting(f"Whether the documents hold the answer was not checked. {error}")
         else:
-            draft = replace(draft, gate_score=score)
-            if score < trace.profile.gate:
-                return draft
-        if mode == "answer":
+            draft = replace(draft, gate_score=best)
+            if best < trace.profile.gate:
+                return replace(draft, near_misses=read)
+        if self.mode == "summary":
+            scores = score(trace.query, [passage.text_in_context for passage in trace.passages])
+            pairs = zip(trace.passages, scores, strict=True)
+            kept = [passage for passage, x in pairs if x >= _ON_TOPIC * scores.max()]
+            return self._summary(draft, kept, score)
+        return self._reply(
+            draft, trace.passages, partial(quote_best, passages=trace.passages, score=score)
+        )
+
+    def _from_section(self, draft: Answer, passages: list[Passage], asks_more: bool) -> Answer:
+        if self.mode == "summary":
+            return self._summary(draft, passages, None)
+        best = partial(quote_best, passages=passages, score=self._scorer())
+        return self._reply(
+            draft, passages, best if asks_more else partial(quote_whole, passages=passages)
+        )
+
+    def _reply(
+        self, draft: Answer, passages: Sequence[Passage], quote: Callable[..., Answer]
+    ) -> Answer:
+        if self.mode == "answer":
             try:
-                with stages.timed("model"):
-                    return generate(draft, self.llm, on_text)
+                sources = numbered(passages, self.first)
+                return self.writer.write(draft, sources, self._scorer(), self.stages)
             except ModelUnavailableError as error:
-                draft = replace(draft, notes=(*draft.notes, str(error)))
-        with stages.timed("quoting"):
-            scorer = shared_words if draft.gate_score is None else self.cross_encoder.score
-            return quote(draft, scorer)
+                draft = draft.noting(str(error))
+        with self.stages.timed("quoting"):
+            return quote(draft, first=self.first)
+
+    def _summary(self, draft: Answer, passages: Sequence[Passage], score: Scorer | None) -> Answer:
+        with self.stages.timed("quoting"):
+            summary = outline_summary(passages, draft.trace.query, score)
+        try:
+            return write_summary(
+                draft, summary, self.writer, self._scorer(), self.stages, self.first
+            )
+        except ModelUnavailableError as error:
+            return quote_summary(
+                draft.noting(str(error)), summary, self.writer.language, self.first
+            )
+
+    def _scorer(self) -> Scorer:
+        return partial(_score, self.cross_encoder)
+
+
+def label_of(choice: Passage) -> str:
+    """Name a document among others of a like name."""
+    return f"{choice.title} ({choice.document})" if choice.title else choice.document
+
+
+def _score(cross_encoder: CrossEncoder, question: str, texts: Sequence[str]) -> Floats:
+    try:
+        return cross_encoder.score(question, texts)
+    except ModelUnavailableError:
+        return shared_words(question, texts)

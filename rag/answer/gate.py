@@ -1,18 +1,61 @@
-"""The gate: do the documents hold the answer? Cosine is a poor judge, so a cross-encoder reads."""
+"""The gate: do the documents hold the answer? Cosine is a poor judge, so a cross-encoder reads.
 
-from rag.core.documents import in_context
+Alone, it underrates a question whose evidence is spread over several passages, and overrates a
+passage that is only on the right subject. So the share of the question's words that the results
+hold between them moves its log-odds up or down.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from scipy.special import expit, logit
+
+from rag.answer.result import NearMiss
+from rag.core.documents import Passage, in_context
 from rag.models.cross_encoder import CrossEncoder
-from rag.retrieve.trace import Trace
+from rag.retrieve.trace import Candidate, Trace
+from rag.text.language import language_of_question
+from rag.text.terms import index_terms, query_terms
 
-_READ = 3
+_READ = 3  # passages, of each wording that was searched
+_COUNTED = 5
+_USUAL_SHARE = 2 / 3
+_LOG_ODDS_A_SHARE = 12
 
 
-def gate_score(trace: Trace, cross_encoder: CrossEncoder) -> float:
-    """Score the best of the top passages; one reached by a chain is also read after its hops."""
-    top = trace.results[:_READ]
-    texts = [passage.text_in_context for passage in trace.passages[:_READ]]
-    for candidate, text in zip(top, list(texts), strict=True):
-        if candidate.chain:
-            lead_up = " ".join(hop.sentence for hop in candidate.chain)
-            texts.append(in_context(lead_up, text))
-    return float(cross_encoder.score(trace.query, texts).max(initial=0))
+class Reading(NamedTuple):
+    """The best score, from 0 to 1, and the passages that were read, best first."""
+
+    score: float
+    passages: tuple[NearMiss, ...]
+
+
+def read_at_gate(trace: Trace, cross_encoder: CrossEncoder) -> Reading:
+    """Score the top passages; one reached by a chain is also read after its hops."""
+    by_wording: dict[str, list[Candidate]] = {}
+    for result in trace.results:
+        by_wording.setdefault(result.found_by, []).append(result)
+    texts: dict[str, Passage] = {}
+    for result in (each for group in by_wording.values() for each in group[:_READ]):
+        passage = result.passage.to_answer_from
+        lead_up = " ".join(hop.sentence for hop in result.chain)
+        texts |= {in_context(lead, passage.text_in_context): passage for lead in ("", lead_up)}
+    counted = [each.passage.to_answer_from for g in by_wording.values() for each in g[:_COUNTED]]
+    odds = logit(cross_encoder.score(trace.query, list(texts)).astype(float))
+    scores = expit(odds + _shift(trace.query, counted))
+    best: dict[Passage, float] = {}
+    for score, passage in sorted(zip(scores, texts.values(), strict=True), key=lambda x: -x[0]):
+        best.setdefault(passage, float(score))
+    misses = tuple(NearMiss(passage, score) for passage, score in best.items())
+    return Reading(max(best.values(), default=0.0), misses[:_READ])
+
+
+def _shift(question: str, passages: Sequence[Passage]) -> float:
+    """Words say nothing of a question that is in another language than the passages."""
+    languages = list(dict.fromkeys(passage.language for passage in passages))
+    terms = query_terms(question, languages) if passages else []
+    if not terms or language_of_question(question, languages[0]) not in languages:
+        return 0.0
+    held = {term for each in passages for term in index_terms(each.text_in_context, each.language)}
+    share = sum(bool(term.variants & held) for term in terms) / len(terms)
+    return _LOG_ODDS_A_SHARE * (share - _USUAL_SHARE)

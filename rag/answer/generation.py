@@ -1,48 +1,93 @@
-"""An answer written by the LLM from the retrieved passages."""
+"""A reply that the LLM writes from some sources, and that is checked against them."""
 
-import re
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from rag.answer.prompt import build_prompt
-from rag.answer.result import REFUSAL, Answer, Source
+from rag.answer.citations import split_reply
+from rag.answer.excerpts import Scorer
+from rag.answer.instructions import defused
+from rag.answer.prompt import TEMPLATE, build_prompt
+from rag.answer.result import Answer, Source
+from rag.answer.verification import Verifier
+from rag.answer.wording import REFUSAL, wording_in
 from rag.core.errors import ModelUnavailableError
+from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
-from rag.text.encoding import clean
+from rag.retrieve.stages import Stages
 from rag.text.words import key_of
 
-_CITATION = re.compile(r"\[(\d{1,3}(?:\s*,\s*\d{1,3})*)\]")
+STOPPED = "Stopped before the end."
 
 
-def generate(draft: Answer, llm: Llm, on_text: Callable[[str], None]) -> Answer:
-    """Stream a reply into a draft, or raise a ModelUnavailableError that says why not."""
-    passages = draft.trace.passages
-    prompt = build_prompt(draft.trace.query, passages, llm.settings)
-    if not prompt.passages:
-        raise ModelUnavailableError("No passage fits the model's context. Raise llm.num_ctx.")
-    draft = replace(
-        draft, prompt=tuple(prompt.messages), prompted=tuple(p.id for p in prompt.passages)
-    )
-    notes, text = list(draft.notes), ""
-    if dropped := len(passages) - len(prompt.passages):
-        notes.append(
-            f"The last {dropped} of the passages did not fit llm.num_ctx and were left out."
+def ignore(_: object) -> None:
+    """Do nothing: the default for `on_text` and `on_sources`."""
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Is given the sources before the model starts, and then its text as it comes, unchecked."""
+
+    on_text: Callable[[str], None] = ignore
+    on_sources: Callable[[Sequence[Source]], None] = ignore
+
+
+@dataclass(frozen=True)
+class Writer:
+    """Writes the replies of one turn. `history` has a line for each thing said earlier."""
+
+    llm: Llm
+    entailment: Entailment
+    language: str
+    template: str
+    history: Sequence[str]
+    listener: Listener
+
+    def write(
+        self, draft: Answer, sources: Sequence[Source], score: Scorer, stages: Stages
+    ) -> Answer:
+        """Answer a draft's question, or raise a ModelUnavailableError that says why not."""
+        wording, settings = wording_in(self.language), self.llm.settings
+        values = {
+            "question": defused(draft.question),
+            "language": wording.language,
+            "refusal": wording.refusal,
+        }
+        with stages.timed("model"):
+            room = self.llm.context() - settings.max_tokens
+            prompt = build_prompt(
+                self.template or TEMPLATE, values, self.history, sources, room, score
+            )
+            if not prompt.sources:
+                raise ModelUnavailableError(
+                    "No passage fits the model's context. Raise llm.num_ctx, or lower "
+                    "llm.max_tokens."
+                )
+            self.listener.on_sources(prompt.sources)
+            reply, endings = self._stream(prompt.messages)
+        draft = replace(
+            draft.noting(*prompt.notes, *endings),
+            prompt=tuple(prompt.messages),
+            prompted=tuple(source.passage.id for source in prompt.sources),
+            model=settings.model,
         )
-    for piece in llm.stream(prompt.messages):
-        text += clean(piece.text)
-        on_text(clean(piece.text))
-        if piece.cut:
-            notes.append("The answer was cut off at llm.max_tokens.")
-    if not text.strip():
-        raise ModelUnavailableError(f"{llm.settings.model} gave an empty reply.")
-    if key_of(_CITATION.sub("", text)) == key_of(REFUSAL):
-        return replace(draft, notes=(*notes, "The model found no answer in the passages."))
+        said = {key_of(sentence.text) for sentence in split_reply(reply)}
+        if not said and not self.llm.stop.is_set():
+            raise ModelUnavailableError(f"{settings.model} gave an empty reply.")
+        if said and said <= {key_of(wording.refusal), key_of(REFUSAL)}:
+            return draft.noting("The model found no answer in the passages.")
+        with stages.timed("verification"):
+            verifier = Verifier(self.entailment, score, draft.question, self.language)
+            text, claims, cited, notes = verifier.verify(reply, prompt.sources)
+        return replace(
+            draft.noting(*notes), text=text, layer="generated", sources=cited, claims=claims
+        )
 
-    cited = {int(number) for group in _CITATION.findall(text) for number in group.split(",")}
-    sources = tuple(Source(n, each, n in cited) for n, each in enumerate(prompt.passages, start=1))
-    if invented := sorted(cited - {source.number for source in sources}):
-        listed = " ".join(f"[{number}]" for number in invented)
-        notes.append(f"The model cited {listed}, which is not among its sources.")
-    elif not cited:
-        notes.append("The model cited no source. Check its answer against the passages.")
-    return replace(draft, text=text.strip(), layer="generated", sources=sources, notes=tuple(notes))
+    def _stream(self, messages: list[dict[str, str]]) -> tuple[str, list[str]]:
+        text, notes = "", []
+        for piece in self.llm.stream(messages):
+            text += piece.text
+            if piece.text:
+                self.listener.on_text(piece.text)
+            if piece.cut:
+                notes.append("The answer was cut off at llm.max_tokens.")
+        return text, [*notes, STOPPED] if self.llm.stop.is_set() else notes

@@ -5,130 +5,123 @@ the answer. So after the best sentence, what is left of the question is asked ag
 passages that the quotes so far lead to.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-import numpy as np
-import regex
+from scipy.special import logit
 
-from rag.answer.result import Answer, Source
-from rag.core.documents import Floats, Passage, in_context
-from rag.retrieve.trace import Trace
-from rag.text.sentences import sentences
-from rag.text.terms import index_terms, query_terms
+from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts, numbered
+from rag.answer.instructions import is_order
+from rag.answer.result import Answer
+from rag.core.documents import Passage
+from rag.retrieve.trace import Hop, Trace
+from rag.text.terms import QueryTerm, query_terms
 from rag.text.words import key_of, words
 
-Scorer = Callable[[str, Sequence[str]], Floats]
-
 _PASSAGES = 5
-_ENOUGH_QUOTES = 3
-_MOST_QUOTES = 4
-_SECOND_OPINION = 0.98  # the least score of a sentence that rivals the best, from elsewhere
-_TABLE_RULE = regex.compile(r"[\s|:-]+")
+_MOST_QUOTES = 6
+_MOST_FOLLOW_UPS = 3
+_RIVAL = 2.0  # log-odds: a sentence this close to the best may be just as right
+_STRONG_LINK = 0.7
+_LONGEST_WHOLE = 6000  # characters
+
+Route = list[Excerpt]  # the sentence of each hop, and then the one that they lead to
 
 
-class Quote(NamedTuple):
-    """A sentence of a passage. A table's row is read under the table's `header`."""
-
-    passage: Passage
-    start: int
-    end: int
-    header: str = ""
-
-    @property
-    def text(self) -> str:
-        """The sentence as written."""
-        return self.passage.text[self.start : self.end]
-
-    @property
-    def reading(self) -> str:
-        """The sentence as a model should read it."""
-        return in_context(self.passage.context, in_context(self.header, self.text))
-
-
-def quote(draft: Answer, score: Scorer) -> Answer:
+def quote_best(draft: Answer, *, passages: Sequence[Passage], score: Scorer, first: int) -> Answer:
     """Fill a draft with the sentences that answer best, each followed by its citation."""
-    chosen = _choose(draft.trace, score)
-    numbers = {passage: n for n, passage in enumerate(dict.fromkeys(q.passage for q in chosen), 1)}
-    sources = tuple(
-        Source(n, passage, True, tuple((q.start, q.end) for q in chosen if q.passage == passage))
-        for passage, n in numbers.items()
-    )
-    text = "\n".join(f"{' '.join(each.text.split())} [{numbers[each.passage]}]" for each in chosen)
-    return replace(draft, text=text, layer="quoted", sources=sources)
+    pool = [each for passage in passages[: max(_PASSAGES, 0)] for each in excerpts(passage)]
+    pool = [each for each in pool if not is_order(each.passage.text, each.start, each.end)] or pool
+    return _quoted(draft, _Chooser(draft.trace, pool, score).choose(), first)
 
 
-def shared_words(question: str, texts: Sequence[str]) -> Floats:
-    """Score texts by their share of the question's words, for when no cross-encoder loads."""
-    wanted = {word.key for word in words(question)}
-    shares = [len(wanted & {word.key for word in words(text)}) / len(wanted) for text in texts]
-    return np.array(shares, dtype=np.float32)
+def quote_whole(draft: Answer, *, passages: Sequence[Passage], first: int) -> Answer:
+    """Fill a draft with some passages in full, as far as they are not too long to read."""
+    chosen: list[Excerpt] = []
+    for passage in passages:
+        if sum(len(each.text) for each in chosen) > _LONGEST_WHOLE:
+            left = len(passages) - len(chosen)
+            draft = draft.noting(f"{left} more of its passages are left out. Ask for a summary.")
+            break
+        seen = max(0, chosen[-1].passage.end - passage.start) if chosen else 0  # chunks overlap
+        rest = passage.text[seen:]
+        chosen.append(Excerpt(passage, len(passage.text) - len(rest.lstrip()), len(passage.text)))
+    return _quoted(draft, [each for each in chosen if each.text], first)
 
 
-def _choose(trace: Trace, score: Scorer) -> list[Quote]:
-    quotes = [each for passage in trace.passages[:_PASSAGES] for each in _quotes(passage)]
-    scores = dict(zip(quotes, score(trace.query, [q.reading for q in quotes]), strict=True))
-    quotes.sort(key=lambda each: -scores[each])
-    chosen = quotes[:1]
-    for entity in trace.entities:  # a comparison needs a sentence on each thing compared
-        if not any(_names(each.reading, entity) for each in chosen):
-            chosen += [each for each in quotes if _names(each.reading, entity)][:1]
-    while len(chosen) < _ENOUGH_QUOTES and (more := _follow_up(trace.query, chosen, quotes, score)):
-        chosen += more
-    if not trace.entities:  # with no name to say which is meant, a rival may be just as right
-        quoted = {each.passage.document_id for each in chosen}
-        rivals = (each for each in quotes if each.passage.document_id not in quoted)
-        chosen += [each for each in rivals if scores[each] >= _SECOND_OPINION][:1]
-    return chosen[:_MOST_QUOTES]
+def _quoted(draft: Answer, chosen: Sequence[Excerpt], first: int) -> Answer:
+    sources = numbered((each.passage for each in chosen), first)
+    numbers = {source.passage: source.number for source in sources}
+    spans = dict.fromkeys((each.passage, span) for each in chosen for span in each.spans)
+    lines = (f"{passage.text[slice(*span)]} [{numbers[passage]}]" for passage, span in spans)
+    return replace(draft, text="\n".join(lines), layer="quoted", sources=citing(sources, chosen))
 
 
-def _follow_up(
-    question: str, chosen: list[Quote], quotes: list[Quote], score: Scorer
-) -> list[Quote]:
-    """Find the sentence that answers the rest of the question, after any that leads to it."""
-    rest = _rest_of(question, chosen)
-    routes = [
-        route for each in quotes if each not in chosen and (route := _route(each, chosen, quotes))
-    ]
-    if not rest or not routes:
-        return []
-    scores = score(rest, [route[-1].reading for route in routes])
-    return routes[int(scores.argmax())]
+@dataclass
+class _Chooser:
+    trace: Trace
+    pool: list[Excerpt]
+    score: Scorer
 
+    def choose(self) -> list[Excerpt]:
+        odds = self._odds(self.trace.query, self.pool)
+        ranked = sorted(self.pool, key=lambda each: -odds[each])
+        chosen = ranked[:1]
+        for entity in self.trace.entities:  # a comparison needs a sentence on each thing compared
+            if not any(_names(each.reading, entity) for each in chosen):
+                chosen += [each for each in ranked if _names(each.passage.context, entity)][:1]
+        for _ in range(_MOST_FOLLOW_UPS):
+            chosen += [each for each in self._follow_up(chosen) if each not in chosen]
+        if len(chosen) == 1:
+            chosen += [each for each in ranked[1:2] if odds[each] > odds[chosen[0]] - _RIVAL]
+        return self._in_order(chosen[:_MOST_QUOTES])
 
-def _route(target: Quote, chosen: list[Quote], quotes: list[Quote]) -> list[Quote]:
-    """Return a quote if the chosen ones lead to it, after the sentence that names its subject."""
-    documents = {each.passage.document_id for each in chosen}
-    if target.passage.document_id in documents:
-        return [target]
-    nearby = (*chosen, *(each for each in quotes if each.passage.document_id in documents))
-    bridge = next((each for each in nearby if _names(each.text, target.passage.title)), None)
-    return [] if bridge is None else [target] if bridge in chosen else [bridge, target]
+    def _odds(self, question: str, pool: Sequence[Excerpt]) -> dict[Excerpt, float]:
+        scores = self.score(question, [each.reading for each in pool]).clip(1e-6, 1 - 1e-6)
+        return dict(zip(pool, logit(scores).tolist(), strict=True))
 
+    @cached_property
+    def _terms(self) -> list[QueryTerm]:
+        return query_terms(self.trace.query, sorted({each.passage.language for each in self.pool}))
 
-def _rest_of(question: str, chosen: Sequence[Quote]) -> str:
-    """Drop the words that the quotes hold; return nothing if only function words remain."""
-    languages = [each.passage.language for each in chosen]
-    held = {term for q in chosen for term in index_terms(q.reading, q.passage.language)}
-    terms = query_terms(question, languages)
-    answered = {term.word for term in terms if term.variants & held}
-    if len(answered) == len(terms):
-        return ""
-    return " ".join(word.surface for word in words(question) if word.key not in answered)
+    @cached_property
+    def _chains(self) -> dict[int, tuple[Hop, ...]]:
+        return {each.passage.id: each.chain for each in self.trace.results}
 
+    def _follow_up(self, chosen: list[Excerpt]) -> Route:
+        """Find the sentence that answers the rest of the question, after any that leads to it."""
+        held = set[str]().union(*(each.terms for each in chosen))
+        open_terms = [term for term in self._terms if not term.variants & held]
+        answered = {term.word for term in self._terms} - {term.word for term in open_terms}
+        rest = " ".join(w.surface for w in words(self.trace.query) if w.key not in answered)
+        routes = {route[-1]: route for route in self._routes(chosen, open_terms)}
+        if not routes:
+            return []
+        odds = self._odds(rest or self.trace.query, list(routes))
+        return routes[max(routes, key=odds.__getitem__)]
 
-def _quotes(passage: Passage) -> list[Quote]:
-    spans = sentences(passage.text)
-    texts = [passage.text[start:end] for start, end in spans]
-    is_rule = ["|" in text and bool(_TABLE_RULE.fullmatch(text)) for text in texts]
-    header, found = "", []
-    for span, text, rule, heads in zip(spans, texts, is_rule, [*is_rule[1:], False], strict=True):
-        if heads:
-            header = text
-        elif not rule:
-            found.append(Quote(passage, *span, header if text.startswith("|") else ""))
-    return found or [Quote(passage, 0, len(passage.text))]
+    def _routes(self, chosen: list[Excerpt], open_terms: list[QueryTerm]) -> Iterator[Route]:
+        quoted = {each.passage.id for each in chosen}
+        for target in (each for each in self.pool if each not in chosen):
+            brings_more = any(term.variants & target.terms for term in open_terms)
+            chain = self._chains.get(target.passage.id, ())
+            if target.passage.id in quoted:
+                yield from [[target]] * brings_more
+            elif chain and quoted & {hop.passage for hop in chain}:
+                is_strong = min(hop.strength for hop in chain) >= _STRONG_LINK
+                if brings_more or (is_strong and open_terms):
+                    yield [*self._sentences_of(chain), target]
+
+    def _sentences_of(self, chain: Sequence[Hop]) -> Iterator[Excerpt]:
+        for hop in chain:
+            own = (each for each in self.pool if each.passage.id == hop.passage)
+            yield from [each for each in own if key_of(each.text) in key_of(hop.sentence)][:1]
+
+    def _in_order(self, chosen: list[Excerpt]) -> list[Excerpt]:
+        """Add the hops that lead to a quote, and keep each passage's sentences together."""
+        passages = list(dict.fromkeys(each.passage for each in chosen))
+        return sorted(chosen, key=lambda each: (passages.index(each.passage), each.start))
 
 
 def _names(text: str, name: str) -> bool:

@@ -213,6 +213,21 @@ class Passage:
         return replace(self, start=start, end=end, text=self.parent, parent=None, parent_start=None)
 
     @property
+    def blank(self) -> "Passage":
+        """The passage with none of its document's words: only where it came from."""
+        return replace(self, title="", headings=(), text="", parent=None, parent_start=None)
+
+    @property
+    def is_in_pdf(self) -> bool:
+        """Whether it has a page that can be drawn."""
+        return bool(self.page and self.text) and self.location.lower().endswith(".pdf")
+
+    @property
+    def place(self) -> str:
+        """Its document, and any page."""
+        return self.document + (f", page {self.page}" if self.page else "")
+
+    @property
     def context(self) -> str:
         """The title and heading path, as indexed with the text."""
         return context_of(self.title, self.headings)

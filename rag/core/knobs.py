@@ -61,7 +61,7 @@ KNOBS = {
         0.0,
         1.0,
         0.01,
-        "The question is refused when the cross-encoder scores the best passages lower than this. "
+        "The question is refused when the best passages score lower than this as an answer to it. "
         "0 never refuses.",
     ),
 }

@@ -1,6 +1,7 @@
 """Settings: config.toml, then THROUGHLINE_SECTION__KEY variables, then arguments."""
 
 import os
+import re
 import tomllib
 from difflib import get_close_matches
 from hashlib import sha256
@@ -12,11 +13,13 @@ from pydantic import Field, field_validator
 
 from rag.core.errors import SettingsError
 from rag.core.paths import config_files, default_database, expanded
-from rag.core.profile import Profile
-from rag.core.validation import Section, merged
+from rag.core.profile import Profile, Share
+from rag.core.validation import Listed, Section, merged
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 CONFIG_VARIABLE = "THROUGHLINE_CONFIG"
+PLACEHOLDERS = ("sources", "question", "history", "language", "refusal")
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _PREFIX = "THROUGHLINE_"
 _DEVICE = r"^(auto|cpu|mps|cuda(:\d+)?)$"
 
@@ -70,6 +73,14 @@ class CrossEncoderSettings(Section):
     device: str = Field("auto", pattern=_DEVICE)
 
 
+class EntailmentSettings(Section):
+    """Which model judges whether a passage supports a sentence, and the languages that it reads."""
+
+    model: str = Field("cross-encoder/nli-deberta-v3-xsmall", min_length=1)
+    device: str = Field("auto", pattern=_DEVICE)
+    languages: Listed = ("en",)
+
+
 class IngestSettings(Section):
     """How files become chunks."""
 
@@ -99,12 +110,16 @@ class BackupSettings(Section):
 
 
 class LlmSettings(Section):
-    """The Ollama server and model that write answers. An empty model means none."""
+    """The Ollama server and its models. An empty `model` means none."""
 
     base_url: str = "http://127.0.0.1:11434"
     model: str = "granite4:micro-h"
+    planning_model: str = ""
     vision_model: str = ""
     temperature: float = Field(0.1, ge=0, le=2)
+    top_p: float = Field(0.9, gt=0, le=1)
+    frequency_penalty: float = Field(0.0, ge=-2, le=2)
+    stop: Listed = ()
     num_ctx: int = Field(4096, ge=512)
     max_tokens: int = Field(400, ge=1)
     timeout: float = Field(120, gt=0)
@@ -118,6 +133,27 @@ class LlmSettings(Section):
         return url.rstrip("/")
 
 
+class AnswerSettings(Section):
+    """How questions are understood and answered. config.toml explains each value."""
+
+    language: str = Field("", pattern="^([a-z]{2})?$")
+    template: str = ""
+    plan: bool = True
+    hyde: Listed = ()
+    recall: bool = False
+    min_faithfulness: Share = 0.9
+
+    @field_validator("template")
+    @classmethod
+    def _has_its_places(cls, template: str) -> str:
+        found = set(PLACEHOLDER.findall(template))
+        if unknown := sorted(found - set(PLACEHOLDERS)):
+            raise ValueError(f"{{{unknown[0]}}} is none of {{{'}, {'.join(PLACEHOLDERS)}}}")
+        if template.strip() and not found >= {"sources", "question"}:
+            raise ValueError("it needs both {sources} and {question}")
+        return template.strip()
+
+
 class Settings(Section):
     """All settings. `Settings()` gives the defaults; `Settings.load()` reads the user's."""
 
@@ -126,8 +162,10 @@ class Settings(Section):
     vectors: VectorSettings = VectorSettings()
     embedding: EmbeddingSettings = EmbeddingSettings()
     cross_encoder: CrossEncoderSettings = CrossEncoderSettings()
+    entailment: EntailmentSettings = EntailmentSettings()
     ingest: IngestSettings = IngestSettings()
     search: Profile = Profile()
+    answer: AnswerSettings = AnswerSettings()
     llm: LlmSettings = LlmSettings()
 
     @classmethod

@@ -1,14 +1,27 @@
 """The base of all settings, and the wording of what is wrong with one."""
 
+import json
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from rag.core.errors import SettingsError
 
 _LONGEST_NAME = 80
+
+
+def _from_a_variable(value: Any) -> Any:
+    """Read a list as a variable gives it: in JSON, or with commas between the items."""
+    if not isinstance(value, str):
+        return value
+    if value.startswith("["):
+        return json.loads(value)
+    return [item.strip() for item in value.split(",") if item.strip()]
+
+
+Listed = Annotated[tuple[str, ...], BeforeValidator(_from_a_variable)]
 
 
 class Section(BaseModel):
@@ -60,4 +73,5 @@ def _describe(model: Any, problem: Mapping[str, Any]) -> str:
     reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if isinstance(problem["input"], Mapping):
         return f"{name}: {reason}." if name else f"{reason}."
-    return f"{name} cannot be {problem['input']!r}: {reason}."
+    value = repr(problem["input"])
+    return f"{name} cannot be {value if len(value) < _LONGEST_NAME else 'that'}: {reason}."

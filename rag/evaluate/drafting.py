@@ -9,7 +9,6 @@ from rag.evaluate.questions import Label, Question
 from rag.models.llm import Llm
 from rag.retrieve.corpus import Corpus
 from rag.retrieve.retriever import EMPTY
-from rag.text.encoding import clean
 from rag.text.sentences import sentences
 from rag.text.words import key_of, words
 
@@ -41,7 +40,7 @@ def draft_questions(
         sentence = chance.choice(_worth_asking(passage))
         request = f"Passage:\n{passage.text_in_context}\n\nSentence:\n{sentence}"
         messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": request}]
-        if text := _question_in(clean("".join(piece.text for piece in llm.stream(messages)))):
+        if text := _question_in(llm.reply(messages)):
             labels = (Label(passage.document, sentence),)
             questions.setdefault(text, Question(text, text, labels, origin="model"))
     return Drafts(list(questions.values()), len(passages) - len(questions))

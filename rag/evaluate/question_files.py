@@ -66,7 +66,7 @@ def to_jsonl(questions: Iterable[Question]) -> str:
     """Write questions as `parse_questions` reads them."""
     rows = (
         {"_id": q.id, "text": q.text, "answerable": q.answerable, "origin": q.origin}
-        | {"evidence": [asdict(label) for label in q.labels]}
+        | {"evidence": [asdict(label) for label in q.labels], "answers": q.answers}
         for q in questions
     )
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
@@ -78,7 +78,8 @@ def _add(questions: dict[str, Question], new: Question, *, may_repeat: bool) -> 
     if known and not (may_repeat and (known.text, known.answerable) == (new.text, new.answerable)):
         raise _BadLineError(f"repeats the id {new.id}")
     labels = dict.fromkeys([*(known.labels if known else ()), *new.labels])
-    questions[new.id] = replace(new, labels=tuple(labels))
+    answers = dict.fromkeys([*(known.answers if known else ()), *new.answers])
+    questions[new.id] = replace(new, labels=tuple(labels), answers=tuple(answers))
 
 
 def _question(fields: Mapping[str, Any], with_labels: bool) -> Question:
@@ -102,7 +103,14 @@ def _question(fields: Mapping[str, Any], with_labels: bool) -> Question:
         raise _BadLineError("is marked unanswerable, but has evidence")
     ids = (str(fields[key]).strip() for key in ("_id", "id") if fields.get(key) not in (None, ""))
     origin: Origin = fields["origin"] if fields.get("origin") in ("person", "model") else "file"
-    return Question(next(ids, text.strip()), text.strip(), labels, answerable, origin)
+    answers = _answers(fields.get("answers", fields.get("answer"))) if answerable else ()
+    return Question(next(ids, text.strip()), text.strip(), labels, answerable, origin, (), answers)
+
+
+def _answers(given: Any) -> tuple[str, ...]:
+    items = given if isinstance(given, list) else [given]
+    texts = (str(each).strip() for each in items if isinstance(each, str | int | float))
+    return tuple(filter(None, texts))
 
 
 def _label(item: Any) -> Label:
@@ -127,7 +135,7 @@ def _rows(text: str, name: str, with_labels: bool) -> Iterator[tuple[int, dict[s
         raise UnreadableFileError(
             f"{name}: line 1 should be a header, such as question,document,quote."
         )
-    if with_labels and not set(header) & {"document", "answerable"}:
+    if with_labels and not set(header) & {"document", "answerable", "answer", "answers"}:
         raise UnreadableFileError(f"{name}: line {first.number} has no column named document.")
     extra = "has more cells than the header; put quotation marks round a text with a comma"
     for number, cells, problem in rows:

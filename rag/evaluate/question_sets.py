@@ -69,7 +69,10 @@ class QuestionSets:
                 if known.evidence and not new.answerable:
                     raise SettingsError(f"“{new.text}” has evidence in this set. Remove it first.")
                 labels = tuple(dict.fromkeys([*known.labels, *new.labels]))
-                by_id[new.id] = replace(known, labels=labels, answerable=new.answerable)
+                answers = tuple(dict.fromkeys([*known.answers, *new.answers]))
+                by_id[new.id] = replace(
+                    known, labels=labels, answerable=new.answerable, answers=answers
+                )
 
         self._change(checked_name(name, "question set"), merge)
 
@@ -106,7 +109,7 @@ class QuestionSets:
         Up makes what it cites the question's evidence, or a refused question unanswerable. Down
         adds no label, so the question waits for passages to be marked.
         """
-        self._change_in_chat(answer.question, lambda known: ratings.rated(known, answer, thumb))
+        self._change_in_chat(answer.topic, lambda known: ratings.rated(known, answer, thumb))
 
     def mark(self, question: str, passage: Passage, *, relevant: bool = True) -> None:
         """Mark a passage as evidence for a question of Chat, or take that back."""

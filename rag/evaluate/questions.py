@@ -1,9 +1,11 @@
 """Questions, and the labels that say where their evidence is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
+Item = TypeVar("Item")
 Origin = Literal["file", "person", "model"]
 
 
@@ -34,6 +36,7 @@ class Question:
     """A question. One that is answerable but has no labels is waiting for them, and is not scored.
 
     `origin` says who labelled it, and `ratings` how its answers in Chat were rated.
+    A right answer holds one of `answers`, if there are any.
     """
 
     id: str
@@ -42,6 +45,7 @@ class Question:
     answerable: bool = True
     origin: Origin = "file"
     ratings: tuple[Rating, ...] = ()
+    answers: tuple[str, ...] = ()
 
     @property
     def evidence(self) -> list[Label]:
@@ -56,3 +60,9 @@ class QuestionSet:
     name: str
     questions: tuple[Question, ...]
     warnings: tuple[str, ...] = ()
+
+
+def spaced(items: Sequence[Item], most: int | None) -> list[Item]:
+    """Take up to `most` items, evenly spaced."""
+    count = min(most or len(items), len(items))
+    return [items[number * len(items) // count] for number in range(count)]

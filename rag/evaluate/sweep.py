@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rag.answer.gate import gate_score
+from rag.answer.gate import read_at_gate
 from rag.core.errors import NotFoundError
 from rag.core.knobs import KNOBS
 from rag.core.profile import Profile
@@ -57,7 +57,7 @@ def sweep_gate(trial: Trial, profile: Profile, cross_encoder: CrossEncoder) -> S
         trace = rank(view, profile) if view else None
         trial.warnings.extend(trace.warnings if trace else ())
         # A search that finds nothing is refused at any gate.
-        found.append(gate_score(trace, cross_encoder) if trace and trace.results else -1)
+        found.append(read_at_gate(trace, cross_encoder).score if trace and trace.results else -1)
     scores = np.array(found)
     points = tuple(
         GatePoint(

@@ -42,8 +42,8 @@ def split_into_entries(reading: Reading, llm: Llm, on_progress: OnProgress) -> R
     if others or document.record_id is not None:
         return reading
     # A character may be a token, and the reply needs room too.
-    size = llm.settings.num_ctx * (3 if document.text.isascii() else 1) // 2
-    llm = Llm(llm.settings.replace(temperature=0, max_tokens=llm.settings.num_ctx // 4))
+    size = llm.context() * (3 if document.text.isascii() else 1) // 2
+    llm = llm.using(temperature=0, max_tokens=llm.context() // 4)
     batches, starts = list(_batches(document, size)), dict[int, str]()
     rejected, problems = 0, []
     for done, (start, end) in enumerate(batches):

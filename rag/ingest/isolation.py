@@ -12,15 +12,17 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar, cast
 
 from rag.core.documents import Progress, ignore_progress
 from rag.core.errors import UnreadableFileError
-from rag.ingest import readers
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.reading import Source
+
+Made = TypeVar("Made")
 
 _BEAT = 0.25  # seconds between chances to cancel
 _BULKY = 10_000_000  # bytes: after such a file the process ends, which gives its memory back
@@ -40,10 +42,10 @@ class Parser:
         )
         self._replies = _messages(self.process.stdout)
 
-    def read(self, source: Source) -> Reading | UnreadableFileError:
-        """Return what the reader made of a file; raise if the process crashed or hangs."""
+    def read(self, source: Source, work: Callable[[Source], Made]) -> Made | UnreadableFileError:
+        """Return what a function made of a file; raise if the process crashed or hangs."""
         with suppress(BrokenPipeError):
-            _send(self.process.stdin, replace(source, on_progress=ignore_progress))
+            _send(self.process.stdin, (work, replace(source, on_progress=ignore_progress)))
         limit, step = source.settings.parse_timeout, Progress("reading", 0)
         deadline = time.monotonic() + limit
         while (left := deadline - time.monotonic()) > 0:
@@ -51,12 +53,12 @@ class Parser:
                 reply = self._replies.get(timeout=min(left, _BEAT))
             except queue.Empty:
                 reply = step
-            if isinstance(reply, Reading | UnreadableFileError):
-                return reply
             if reply is None:
                 raise UnreadableFileError(
                     f"{source.name} crashed its parser. Open it and save a new copy."
                 )
+            if not isinstance(reply, Progress):
+                return cast(Made | UnreadableFileError, reply)
             if reply is not step:
                 step, deadline = reply, time.monotonic() + limit
             source.on_progress(step)
@@ -76,17 +78,17 @@ class Parser:
 _idle: list[Parser] = []
 
 
-def read_apart(source: Source) -> Reading:
-    """Read a file as `readers.read` does."""
+def run_apart(work: Callable[[Source], Made], source: Source) -> Made:
+    """Call a function on a file, in such a process. Both it and its result must pickle."""
     try:
         parser = _idle.pop()
     except IndexError:
         parser = Parser()
     if parser.process.poll() is not None:
         parser.end()
-        return read_apart(source)
+        return run_apart(work, source)
     try:
-        reply = parser.read(source)
+        reply = parser.read(source, work)
     except BaseException:
         parser.end()
         raise
@@ -100,11 +102,11 @@ def serve() -> None:
     """Be the parser's process, until its parent closes the pipe or dies."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints must not mix with them
-    sources = _messages(sys.stdin.buffer, ends_process=True)
-    while source := sources.get():
-        reply: Reading | UnreadableFileError
+    requests = _messages(sys.stdin.buffer, ends_process=True)
+    while request := requests.get():
+        work, source = request
         try:
-            reply = readers.read(replace(source, on_progress=lambda step: _send(replies, step)))
+            reply = work(replace(source, on_progress=lambda step: _send(replies, step)))
         except UnreadableFileError as error:
             reply = error
         except Exception as error:  # noqa: BLE001 - a parser may raise anything at a broken file

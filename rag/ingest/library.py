@@ -1,13 +1,26 @@
 """What was ingested: showing it, deleting it, and following a folder that has moved."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 
-from rag.core.documents import Deleted, FileKey, Folder, StoredDocument, StoredFile, Version
+from rag.core.documents import (
+    Deleted,
+    FileKey,
+    Folder,
+    Passage,
+    StoredDocument,
+    StoredFile,
+    Version,
+)
 from rag.core.errors import AmbiguousNameError, NotFoundError
 from rag.core.paths import located
 from rag.graph.linking import refresh_graph
+from rag.ingest.drawing import draw_pages
+from rag.ingest.isolation import run_apart
 from rag.ingest.naming import Named, resolve, resolve_file
+from rag.ingest.readers.reading import Source
 from rag.ingest.sources import is_folder
 from rag.text.encoding import clean
 from store import documents, files, versions
@@ -67,6 +80,26 @@ class Library:
         if content is None:
             raise NotFoundError(f"The bytes of that version of {name} are not stored.")
         return content
+
+    def page_image(self, passage: Passage, spans: Sequence[tuple[int, int]] = ()) -> bytes:
+        """Draw a passage's page of its PDF as a PNG, with a box round it or round some spans."""
+        with self._database.read() as cursor:
+            named = resolve(cursor, passage.location, passage.collection)
+            [stored, *_] = documents.contents(cursor, list(_documents(cursor, named).values())[:1])
+        text, start = stored.document.text, passage.start
+        start = start if text.startswith(passage.text, start) else text.find(passage.text)
+        regions = [
+            region
+            for region in stored.document.regions
+            for first, last in spans or [(0, len(passage.text))]
+            if start >= 0 and region.start < start + last and start + first < region.end
+        ]
+        if not (regions and passage.is_in_pdf):
+            raise NotFoundError(f"No page of {passage.document} as it is stored has that text.")
+        source = Source(
+            passage.document, self.original(passage.location, collection=passage.collection)
+        )
+        return run_apart(partial(draw_pages, regions), source)
 
     def delete(self, name: str, *, collection: str | None = None) -> Deleted:
         """Delete a record or a file, and say what went."""

@@ -10,7 +10,8 @@ from rag.core.errors import UnreadableFileError
 from rag.core.settings import Chunking, Settings
 from rag.ingest.entries import split_into_entries
 from rag.ingest.indexing import Indexer
-from rag.ingest.isolation import read_apart
+from rag.ingest.isolation import run_apart
+from rag.ingest.readers import read
 from rag.ingest.readers.reading import Reading, Source
 from rag.ingest.report import FileReport, Status
 from rag.models.embedder import Embedder
@@ -84,7 +85,7 @@ class Pipeline:
             self.on_progress(replace(step, fraction=step.fraction * _READING))
 
         ingest, llm = self.settings.ingest, self.settings.llm
-        reading = read_apart(Source(key.path, content, ingest, options.password, llm, report))
+        reading = run_apart(read, Source(key.path, content, ingest, options.password, llm, report))
         return split_into_entries(reading, Llm(llm), report) if chunking == "entries" else reading
 
     def _changed(

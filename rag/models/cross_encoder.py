@@ -1,31 +1,56 @@
-"""A model that reads a question and a passage together."""
+"""Models that read two texts together."""
 
 import threading
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from rag.core.documents import Floats
-from rag.core.settings import CrossEncoderSettings
+from rag.core.errors import ModelUnavailableError
+from rag.core.settings import CrossEncoderSettings, EntailmentSettings
 from rag.models.lazy import Lazy
 from rag.models.loading import load_with_torch
 
 
-class CrossEncoder:
-    """Scores how well a text answers a question, from 0 to 1. It loads on first use."""
-
-    def __init__(self, settings: CrossEncoderSettings) -> None:
+class _PairReader:
+    def __init__(self, settings: CrossEncoderSettings | EntailmentSettings) -> None:
         self._model = Lazy(lambda: load_with_torch("CrossEncoder", settings.model, settings.device))
         self._lock = threading.Lock()  # its tokenizer is reconfigured on every call
+
+    def _logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        with self._lock:
+            logits = self._model().predict(
+                pairs, batch_size=8, activation_fn=lambda logit: logit, show_progress_bar=False
+            )
+        return np.asarray(logits, dtype=np.float32)
+
+
+class CrossEncoder(_PairReader):
+    """Scores how well a text answers a question, from 0 to 1. It loads on first use."""
 
     def score(self, question: str, texts: Sequence[str]) -> Floats:
         """Score each text against the question."""
         if not texts:
             return np.empty(0, dtype=np.float32)
-        pairs = [(question, text) for text in texts]
-        with self._lock:
-            logits = self._model().predict(
-                pairs, batch_size=8, activation_fn=lambda logit: logit, show_progress_bar=False
+        return np.asarray(expit(self._logits([(question, text) for text in texts])))
+
+
+class Entailment(_PairReader):
+    """Scores how surely a statement follows from a text, from 0 to 1. It loads on first use."""
+
+    def __init__(self, settings: EntailmentSettings) -> None:
+        super().__init__(settings)
+        self.settings = settings
+
+    def score(self, statement: str, texts: Sequence[str]) -> Floats:
+        """Score the statement against each text."""
+        labels = self._model().model.config.id2label.items()
+        column = next((at for at, name in labels if name.lower().startswith("entail")), None)
+        if column is None:
+            raise ModelUnavailableError(
+                f"{self.settings.model} has no label for entailment. Set entailment.model to an "
+                "NLI model."
             )
-        return np.asarray(expit(logits), dtype=np.float32)
+        logits = self._logits([(text, statement) for text in texts])
+        return np.asarray(softmax(logits, axis=1)[:, column], dtype=np.float32)

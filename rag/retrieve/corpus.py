@@ -11,6 +11,7 @@ from rag.core.documents import Passage, Rows
 from rag.retrieve.entities import EntityIndex
 from rag.retrieve.fields import Fields, index_fields
 from rag.retrieve.keywords import KeywordIndex
+from rag.retrieve.titles import Titles
 from store import corpus, graph, vectors
 from store.database import Cursor, corpus_version
 
@@ -59,11 +60,28 @@ class Corpus:
         return index_fields(self.table["metadata"].to_pylist())
 
     @cached_property
+    def collections(self) -> tuple[str, ...]:
+        """The names of the collections."""
+        return tuple(self.table["collection"].unique().to_pylist())
+
+    @cached_property
     def parents(self) -> Rows:
         """For each row, the first row with the same parent; itself, if it has none."""
         starts = self.table["parent_start"].fill_null(-1).to_numpy()
         follows = (np.diff(starts, prepend=-2) == 0) & (np.diff(self.documents, prepend=-1) == 0)
         return np.maximum.accumulate(np.where(follows & (starts >= 0), 0, np.arange(self.size)))
+
+    @cached_property
+    def titles(self) -> Titles:
+        """The documents, by the words of their names."""
+        rows = np.flatnonzero(np.diff(self.documents, prepend=-1))
+        names = (self.table[column].take(rows).to_pylist() for column in ("title", "document"))
+        return Titles(rows.tolist(), *names)
+
+    def document_at(self, row: int) -> list[Passage]:
+        """Return what there is to answer from in the document that a row belongs to, in order."""
+        rows = np.unique(self.parents[self.documents == self.documents[row]])
+        return [passage.to_answer_from for passage in self.passages(rows)]
 
     def rows_of(self, ids: Rows) -> Rows:
         """Return each chunk id's row, or -1 for an id that this version does not hold."""

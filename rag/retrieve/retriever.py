@@ -91,6 +91,17 @@ class Retriever:
         """Gather with nothing from a cache, so that the times are those of a first search."""
         return self._gather(query, filters, corpus, Stages(), afresh=True)
 
+    def embed(self, query: str, corpus: Corpus, *, afresh: bool = False) -> Floats:
+        """Return a question's vector under a corpus's model."""
+        embedder = self._embedder(corpus.model)
+        key = (embedder.model, embedder.query_prefix, query)
+        with self._cache_lock:
+            vector = None if afresh else self._vectors.get(key)
+        vector = embedder.embed_query(query) if vector is None else vector
+        with self._cache_lock:
+            self._vectors[key] = vector
+        return vector
+
     def close(self) -> None:
         """Stop any index build."""
         self._approximate.close()
@@ -108,7 +119,7 @@ class Retriever:
     def _gather(
         self, query: str, filters: Filters, corpus: Corpus, stages: Stages, *, afresh: bool = False
     ) -> View:
-        query, warnings = _checked(query)
+        query, warnings = checked_query(query)
         with stages.timed("filters"):
             allowed = allowed_by(filters, corpus)
             phrases = find_phrases(query, corpus, allowed)
@@ -135,24 +146,19 @@ class Retriever:
         if not corpus.size:
             return np.empty(0, np.float32)
         try:
-            embedder = self._embedder(corpus.model)
-            key = (embedder.model, embedder.query_prefix, query)
+            self._embedder(corpus.model)  # loading it is no part of the time
             with stages.timed("embed"):
-                with self._cache_lock:
-                    vector = None if afresh else self._vectors.get(key)
-                vector = embedder.embed_query(query) if vector is None else vector
+                return self.embed(query, corpus, afresh=afresh)
         except Exception as error:  # noqa: BLE001 - the dense lane reports it; the others go on
             return error
-        with self._cache_lock:
-            self._vectors[key] = vector
-        return vector
 
     def _walk(self, seeds: Sequence[str], depth: int) -> list[graph.Path]:
         with self._database.read() as cursor:
             return graph.walk(cursor, seeds, depth)
 
 
-def _checked(query: str) -> tuple[str, list[str]]:
+def checked_query(query: str) -> tuple[str, list[str]]:
+    """Return a question as it is searched, with a warning if it was cut."""
     query, warnings = clean(query).strip(), []
     if len(query) > LONGEST_QUERY:
         query = query[:LONGEST_QUERY]

@@ -1,7 +1,8 @@
 """The result of a search: every candidate, its score in every lane, and what each stage did."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rag.core.documents import Passage
 from rag.core.filters import Filters
@@ -52,6 +53,8 @@ class Candidate:
     Two things change the order but not the score. `redundancy` is the likeness to better passages
     that MMR held against it. `duplicate_of` is the id of a better passage that says the same; that
     one lists this one's document under `also_in`.
+
+    Where searches were merged, `found_by` is the other wording that gave it its best score.
     """
 
     passage: Passage
@@ -68,6 +71,7 @@ class Candidate:
     redundancy: float
     duplicate_of: int | None
     also_in: tuple[str, ...]
+    found_by: str = ""
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -132,6 +136,26 @@ def first_results(passages: Iterable[Passage], profile: Profile) -> Iterator[Pas
             yield passage
             if len(seen) == profile.top_k:
                 return
+
+
+def merged(main: Trace, others: Sequence[Trace]) -> Trace:
+    """Join the searches for several wordings of a question, keeping each passage's best score."""
+    if not others:
+        return main
+    best = {each.passage.id: each for each in main.candidates}
+    timings = Counter[str](main.timings_ms)
+    for other in others:
+        timings.update(other.timings_ms)
+        for each in other.candidates:
+            if each.passage.id not in best or each.score > best[each.passage.id].score:
+                best[each.passage.id] = replace(each, found_by=other.query)
+    copies = {id_ for id_, each in best.items() if each.duplicate_of is not None}
+    for id_ in copies:  # two searches may each take the other's original for the copy
+        if best[id_].duplicate_of in copies:
+            best[id_] = replace(best[id_], duplicate_of=None)
+    ordered = sorted(best.values(), key=lambda c: (c.duplicate_of is not None, -c.score))
+    candidates = tuple(replace(each, rank=rank) for rank, each in enumerate(ordered, start=1))
+    return replace(main, candidates=candidates, timings_ms=dict(timings))
 
 
 def widening_notes(ladder: Sequence[Rung], expansion: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, Response
 from starlette.exceptions import HTTPException
 
 from rag.core import errors
@@ -25,6 +25,8 @@ _STATUS = {
     errors.SearchError: 503,
     errors.StoreError: 503,
 }
+# A request for an image carries no Origin, and a purged page must not live on in a cache.
+_OWN_PAGES_ONLY = {"Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store"}
 
 
 def create_api(workbench: Callable[[], Workbench]) -> FastAPI:
@@ -45,6 +47,15 @@ def create_api(workbench: Callable[[], Workbench]) -> FastAPI:
             settings=settings.fingerprints(),
             progress=progress,
         )
+
+    @api.get("/page_image", response_class=Response)
+    def page_image(turn: int, source: int) -> Response:
+        """Draw the PDF page of a stored answer's source, with a box round what it cites."""
+        for each in workbench().history.turn(turn).sources:
+            if each.number == source:
+                image = workbench().library.page_image(each.passage, each.quotes)
+                return Response(image, media_type="image/png", headers=_OWN_PAGES_ONLY)
+        raise errors.NotFoundError(f"Turn {turn} has no source {source}.")
 
     for name in OPERATIONS:
         _add_route(api, name, workbench, running)

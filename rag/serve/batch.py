@@ -12,6 +12,7 @@ from rag.core.errors import QueryError, ThroughlineError
 from rag.evaluate.question_files import read_queries
 from rag.evaluate.questions import Question
 from rag.serve import messages as m
+from rag.serve.chat_messages import AskRequest
 from rag.serve.service import Service
 from rag.serve.terminal import ProgressLine, say, warn
 
@@ -22,7 +23,7 @@ def answer_all(service: Service, queries: Path, options: dict[str, Any]) -> bool
     """Print a line of JSON for each question. Return whether none failed."""
 
     def answer_one(each: Question) -> list[str]:
-        reply = service.ask(m.AskRequest(question=each.text, **options))
+        reply = service.ask(AskRequest(question=each.text, **options))
         say(json.dumps({"_id": each.id, **reply.model_dump(mode="json")}))
         return list(reply.warnings)
 

@@ -3,15 +3,14 @@
 import os
 import sys
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import click
 
-from rag.answer.result import Mode
 from rag.core.errors import QueryError, SettingsError, ThroughlineError
 from rag.core.paths import APP_FOLDER
 from rag.core.settings import CONFIG_VARIABLE, find_config
-from rag.serve import batch, library_cli, terminal, tuning_cli, upkeep_cli
+from rag.serve import batch, chat_cli, library_cli, terminal, tuning_cli, upkeep_cli
 from rag.serve import messages as m
 from rag.serve.options import FILE, Globals, json_flag, queries_file, scoped
 from rag.serve.terminal import print_reply, say, warn
@@ -37,7 +36,7 @@ def main(context: click.Context, db: Path | None, config: Path | None) -> None:
     context.obj = Globals(db, config)
 
 
-for module in (library_cli, tuning_cli, upkeep_cli):
+for module in (chat_cli, library_cli, tuning_cli, upkeep_cli):
     for command in module.COMMANDS:
         main.add_command(command)
 
@@ -83,28 +82,6 @@ def search(
             warn(reply.warnings)
         elif queries and run:
             sys.exit(0 if batch.write_run(service, queries, run, options) else 1)
-
-
-@main.command()
-@click.argument("question", required=False)
-@click.option("--mode", type=click.Choice(get_args(Mode)), default="answer", help="How to reply.")
-@scoped
-@queries_file
-@json_flag
-@click.pass_obj
-def ask(
-    app: Globals, /, question: str | None, queries: Path | None, as_json: bool, **options: Any
-) -> None:
-    """Answer a question with citations."""
-    if (question is None) == (queries is None) or (queries and not as_json):
-        raise click.UsageError("Give a QUESTION, or both --queries and --json.")
-    with app.connect() as service:
-        if question is not None:
-            reply = service.ask(m.AskRequest(question=clean(question), **options))
-            print_reply(reply, as_json, terminal.show_answer)
-            warn(reply.warnings)
-        elif queries:
-            sys.exit(0 if batch.answer_all(service, queries, options) else 1)
 
 
 @main.command()

@@ -8,7 +8,7 @@ from rag.core.documents import ignore_progress
 from rag.core.errors import ModelUnavailableError, ThroughlineError
 from rag.core.settings import Settings
 from rag.ingest.readers.printed import ocr
-from rag.models.cross_encoder import CrossEncoder
+from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.embedder import load_embedder
 from rag.models.llm import Llm
 from rag.serve.client import connect
@@ -33,6 +33,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
         "vss": _vss,
         "embedder": _embedder,
         "cross-encoder": _cross_encoder,
+        "entailment": _entailment,
         "ollama": _ollama,
         "ocr": _ocr,
     }
@@ -40,7 +41,9 @@ def examine(settings: Settings) -> Iterator[Finding]:
         try:
             yield Finding(name, "ok", check(settings))
         except ThroughlineError as error:
-            yield Finding(name, "warning" if check in (_ollama, _ocr) else "failed", str(error))
+            yield Finding(
+                name, "warning" if check in (_entailment, _ollama, _ocr) else "failed", str(error)
+            )
 
 
 def _database(settings: Settings) -> str:
@@ -64,6 +67,11 @@ def _embedder(settings: Settings) -> str:
 def _cross_encoder(settings: Settings) -> str:
     CrossEncoder(settings.cross_encoder).score("Is it working?", ["It is."])
     return settings.cross_encoder.model
+
+
+def _entailment(settings: Settings) -> str:
+    Entailment(settings.entailment).score("It works.", ["It is working."])
+    return settings.entailment.model
 
 
 def _ollama(settings: Settings) -> str:

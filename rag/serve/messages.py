@@ -1,10 +1,9 @@
-"""What searches, answers and evaluations take and give. Scripts depend on these keys."""
+"""What searches and evaluations take and give. Scripts depend on these keys."""
 
 from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rag.answer.result import Answer, Layer, Mode
 from rag.core.documents import Passage, Progress
 from rag.core.filters import Filters
 from rag.core.profile import Profile, Share
@@ -33,13 +32,6 @@ class SearchRequest(Scoped):
     query: str
     top_k: int | None = Field(None, ge=1, le=1000)
     per_document: bool = False
-
-
-class AskRequest(Scoped):
-    """Answer a question."""
-
-    question: str
-    mode: Mode = "answer"
 
 
 class EvaluateRequest(Scoped):
@@ -130,34 +122,6 @@ class SearchReply(BaseModel):
     cached: bool
     timings_ms: dict[str, float]
     warnings: tuple[str, ...]
-
-
-class Cited(Located):
-    """A source of an answer, cited in it as [number]."""
-
-    number: int
-    cited: bool
-
-
-class AskReply(BaseModel):
-    """An answer and its sources."""
-
-    answer: str
-    layer: Layer
-    sources: list[Cited]
-    gate_score: float | None
-    warnings: tuple[str, ...]
-
-    @classmethod
-    def of(cls, answer: Answer) -> Self:
-        """Describe an answer."""
-        return cls(
-            answer=answer.text,
-            layer=answer.layer,
-            sources=[Cited.at(s.passage, number=s.number, cited=s.cited) for s in answer.sources],
-            gate_score=answer.gate_score,
-            warnings=answer.notes,
-        )
 
 
 class Compared(BaseModel):

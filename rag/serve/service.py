@@ -6,6 +6,7 @@ from typing import Any
 from rag.core.filters import Filters
 from rag.core.profile import Profile
 from rag.evaluate.metrics import checked_metric
+from rag.serve import chat_messages as chat
 from rag.serve import messages as m
 from rag.serve.library_service import LibraryService
 
@@ -20,10 +21,29 @@ class Service(LibraryService):
         own = {name: getattr(trace, name) for name in m.SearchReply.model_fields}
         return m.SearchReply(**own | {"results": [m.Result.of(each) for each in trace.results]})
 
-    def ask(self, request: m.AskRequest) -> m.AskReply:
-        """Answer a question with citations, or refuse."""
-        options = self._scope(request)
-        return m.AskReply.of(self._workbench.ask(request.question, mode=request.mode, **options))
+    def ask(self, request: chat.AskRequest) -> chat.AskReply:
+        """Answer a question with checked citations, or refuse."""
+        settings = {"llm": {"model": request.model}} if request.model is not None else {}
+        settings |= {"answer": {"language": request.reply_in}} if request.reply_in else {}
+        answer = self._workbench.ask(
+            request.question,
+            mode=request.mode,
+            conversation=None if request.conversation == "new" else request.conversation,
+            rewrite=request.rewrite,
+            settings=settings,
+            **self._scope(request),
+        )
+        is_new = request.conversation == "new"
+        return chat.AskReply.of(self._workbench.history.record(answer) if is_new else answer)
+
+    def conversations(self, request: chat.ConversationsRequest) -> chat.ConversationsReply:
+        """List or search the stored conversations."""
+        return chat.ConversationsReply(conversations=self._workbench.history.listing(request.text))
+
+    def transcript(self, request: chat.TranscriptRequest) -> chat.TranscriptReply:
+        """Write a conversation with its sources."""
+        content = self._workbench.history.export(request.conversation, request.to)
+        return chat.TranscriptReply(content=content)
 
     def evaluate(self, request: m.EvaluateRequest) -> m.EvaluateReply:
         """Score a profile on a set of questions, against gates or another profile."""

@@ -70,19 +70,12 @@ def show_search(reply: m.SearchReply) -> None:
         shares = " + ".join(f"{name} {share:.2f}" for name, share in parts.items())
         cosine = f"; cosine {result.cosine:.2f} ({result.confidence})" if result.confidence else ""
         via = f"; via {' > '.join(result.path)}" if result.path else ""
-        say(f"{rank}. {_place(result)}\n   {result.score:.2f} = {shares}{cosine}{via}")
+        say(f"{rank}. {place_of(result)}\n   {result.score:.2f} = {shares}{cosine}{via}")
         if result.also_in:
             say(f"   Also in {some_of(result.also_in)}")
         say(textwrap.indent(textwrap.fill(excerpt(result.text, 280), 96), "   ") + "\n")
     if not reply.results:
         warn(["Nothing was found."])
-
-
-def show_answer(reply: m.AskReply) -> None:
-    """Print an answer and its sources."""
-    say(reply.answer + ("\n" if reply.sources else ""))
-    for source in reply.sources:
-        say(f"[{source.number}] {_place(source)}{'' if source.cited else ', not cited'}")
 
 
 def show_evaluation(reply: m.EvaluateReply) -> None:
@@ -124,7 +117,8 @@ def change_lines(changes: Mapping[str, tuple[Any, Any]]) -> list[str]:
     return [f"{name:<15} {old} -> {new}" for name, (old, new) in changes.items()]
 
 
-def _place(passage: m.Located) -> str:
+def place_of(passage: m.Located) -> str:
+    """Say where a passage stands."""
     page = f", page {passage.page}" if passage.page else ""
     context = context_of(passage.title, passage.headings)
     return f"{passage.document}{page}" + (f" ({context})" if context else "")

@@ -1,10 +1,16 @@
-"""Which language a document is in."""
+"""Which language a document or a question is in."""
 
+import re
 from functools import cache
 from typing import Any
 
+from rag.text.stopwords import STOPWORDS
+from rag.text.words import words
+
 _SAMPLE = 2000
 _SURE = 0.9
+_LIKELY = 0.5
+_LATIN = re.compile("[a-z]")
 
 
 def detect_language(text: str, fallback: str = "en") -> str:
@@ -12,6 +18,20 @@ def detect_language(text: str, fallback: str = "en") -> str:
     middle = max(0, (len(text) - _SAMPLE) // 2)
     language, probability = _identifier().classify(text[middle : middle + _SAMPLE])
     return str(language) if probability >= _SURE else fallback
+
+
+def language_of_question(question: str, fallback: str = "en") -> str:
+    """Go by function words where they are clear, since names mislead in so short a text."""
+    keys = {word.key for word in words(question)}
+    votes = {code: len(keys & known) for code, known in STOPWORDS.items() if code != "zh"}
+    first, second = sorted(votes, key=lambda code: (-votes[code], code != fallback))[:2]
+    if votes[first] > max(votes[second], 1) and first in ("en", "de"):
+        return first  # the Romance languages share too many such words
+    guess, probability = _identifier().classify(question.lower())
+    is_latin = bool(_LATIN.search(question)) or not any(map(str.isalpha, question))
+    if not is_latin or (len(keys) > 3 and probability >= (_LIKELY if votes[first] else _SURE)):
+        return str(guess)
+    return first if votes[first] > votes[second] and votes.get(guess) else fallback
 
 
 @cache

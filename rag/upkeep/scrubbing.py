@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from rag.answer.result import Answer
+from rag.answer.wording import REFUSALS
 from rag.core.documents import Passage
 from rag.evaluate.questions import Label, Question
 from rag.evaluate.runs import Evaluation
-from rag.retrieve.trace import Candidate
+from rag.retrieve.trace import Candidate, Trace
 
 PURGED = "This answer drew on a document that was purged, so its text was removed."
 
@@ -17,25 +18,49 @@ IsLost = Callable[[Label], bool]
 
 def scrubbed_answer(answer: Answer, is_purged: IsPurged, entities: Collection[str]) -> Answer:
     """Blank the purged passages, and all that may repeat them. `entities` are those that remain."""
-    passages = [source.passage for source in answer.sources]
-    passages += [candidate.passage for candidate in answer.trace.candidates]
-    purged = {passage.id for passage in passages if is_purged(passage)}
-    kept = {passage.id for passage in passages} - purged
-    candidates = tuple(_candidate(each, kept, entities) for each in answer.trace.candidates)
-    named = tuple(name for name in answer.trace.entities if name in entities)
-    trace = replace(answer.trace, candidates=candidates, entities=named)
-    if not purged:
-        return replace(answer, trace=trace)
+    scrubbed = answer.mapped(lambda each: _scrubbed(each, answer.question, is_purged, entities))
+    before, after = ([(x.question, x.text) for x in each.parts] for each in (answer, scrubbed))
+    if before == after:
+        return scrubbed
+    return replace(scrubbed, text="\n\n".join(each.text for each in scrubbed.leaves))
+
+
+def _scrubbed(answer: Answer, asked: str, is_purged: IsPurged, entities: Collection[str]) -> Answer:
+    def blanked(passage: Passage) -> Passage:
+        return passage.blank if is_purged(passage) else passage
+
     sources = tuple(
-        replace(each, passage=_blank(each.passage), quotes=())
-        if each.passage.id in purged
-        else each
+        replace(each, passage=each.passage.blank, quotes=()) if is_purged(each.passage) else each
         for each in answer.sources
     )
-    answer = replace(answer, trace=replace(trace, expansion=()))
-    if answer.text and (sources != answer.sources or purged & set(answer.prompted)):
-        answer = replace(answer, text=PURGED, prompt=(), notes=())
-    return replace(answer, sources=sources)
+    is_repeated = sources != answer.sources or any(map(is_purged, answer.choices))
+    purged = {each.passage.id for each in answer.trace.candidates if is_purged(each.passage)}
+    is_repeated |= bool(purged & set(answer.prompted))
+    answer = replace(
+        answer,
+        trace=_trace(answer.trace, purged, entities),
+        sources=sources,
+        choices=tuple(map(blanked, answer.choices)),
+        near_misses=tuple(replace(m, passage=blanked(m.passage)) for m in answer.near_misses),
+    )
+    if any(map(is_purged, answer.drew_on)):
+        # It saw an earlier answer from the document. What its own sources support may stay.
+        is_repeated |= answer.faithfulness != 1 and answer.text not in REFUSALS
+        trace = replace(answer.trace, query=asked)
+        answer = replace(answer, question=asked, rewrite="", prompt=(), notes=(), trace=trace)
+    if answer.text and is_repeated:
+        return replace(answer, text=PURGED, prompt=(), notes=(), claims=())
+    return answer
+
+
+def _trace(trace: Trace, purged: set[int], entities: Collection[str]) -> Trace:
+    kept = {each.passage.id for each in trace.candidates} - purged
+    return replace(
+        trace,
+        candidates=tuple(_candidate(each, kept, entities) for each in trace.candidates),
+        entities=tuple(name for name in trace.entities if name in entities),
+        expansion=() if purged else trace.expansion,
+    )
 
 
 def scrubbed_question(question: Question, is_lost: IsLost) -> Question:
@@ -47,7 +72,8 @@ def scrubbed_question(question: Question, is_lost: IsLost) -> Question:
     ratings = tuple(replace(each, labels=blanked(each.labels)) for each in question.ratings)
     if question.origin == "model" and any(map(is_lost, question.labels)):
         question = replace(question, id="", text="")
-    return replace(question, labels=blanked(question.labels), ratings=ratings)
+    answers = () if any(map(is_lost, question.labels)) else question.answers
+    return replace(question, labels=blanked(question.labels), ratings=ratings, answers=answers)
 
 
 def scrubbed_run(run: Evaluation, is_lost: IsLost) -> Evaluation:
@@ -70,12 +96,8 @@ def _candidate(candidate: Candidate, kept: set[int], entities: Collection[str]) 
     )
     return replace(
         candidate,
-        passage=candidate.passage if is_kept else _blank(candidate.passage),
+        passage=candidate.passage if is_kept else candidate.passage.blank,
         matched_terms=candidate.matched_terms if is_kept else (),
         graph_path=candidate.graph_path if is_known else (),
         chain=chain,
     )
-
-
-def _blank(passage: Passage) -> Passage:
-    return replace(passage, title="", headings=(), text="", parent=None, parent_start=None)

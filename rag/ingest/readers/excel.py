@@ -33,7 +33,8 @@ def read(source: Source) -> Reading:
         for sheet in open_package(source, "Excel", load).worksheets:
             sheet.reset_dimensions()  # many programs state them wrong
             grid = [[_shown(cell) for cell in row] for row in sheet.iter_rows()]
-            with sheet._get_source() as part:  # a read-only sheet tells of neither otherwise
+            # A read-only sheet tells of neither formulas nor merged cells otherwise.
+            with sheet._get_source() as part:  # type: ignore[attr-defined]
                 xml = part.read()
             blank += len(_NEVER_CALCULATED.findall(xml))
             _fill_merged(grid, xml)

@@ -32,19 +32,20 @@ _ACCENTS = {"¨": "\u0308", "´": "\u0301"}
 
 def read(source: Source) -> Reading:
     """Read a PDF as one document."""
-    with _open(source) as pdf:
+    with opened(source) as pdf:
         source.check_pages(len(pdf))
         ocr, pictures = Ocr(source, len(pdf)), Pictures(source)
         if pdf.is_form_pdf:
             pdf.bake(annots=False)  # what was typed into a form becomes text of its pages
-        pages = [_page(page, source, ocr, pictures) for page in pdf.pages()]
+        pages = [_page(upright(page), source, ocr, pictures) for page in pdf.pages()]
         is_damaged = bool(pdf.is_repaired)
     damage = ["The file is damaged and was read as far as possible; text may be missing."]
     problems = [*ocr.problems, *pictures.problems, *damage * is_damaged]
     return Reading([compose(pages)], problems, ocr.remarks, is_damaged)
 
 
-def _open(source: Source) -> Any:
+def opened(source: Source) -> Any:
+    """Open a PDF, or say why it does not open."""
     try:
         pdf = pymupdf.open(stream=source.content, filetype="pdf")
     except RuntimeError:
@@ -62,12 +63,16 @@ def _open(source: Source) -> Any:
     raise UnreadableFileError(f"{source.name} {problem}")
 
 
+def upright(page: Any) -> Any:
+    """Return a page as it is read, which is what the boxes of its lines refer to."""
+    if page.rotation and not any(line.upright for line in _lines(page)):
+        page.remove_rotation()
+        return page.parent[page.number]
+    return page
+
+
 def _page(page: Any, source: Source, ocr: Ocr, pictures: Pictures) -> Page:
     number, lines = page.number + 1, list(_lines(page))
-    if page.rotation and not any(line.upright for line in lines):
-        page.remove_rotation()
-        page = page.parent[page.number]
-        lines = list(_lines(page))
     if _is_scan(page, lines):
         scale = max(page.rect.width, page.rect.height) / LONGEST_SIDE
         zoom = 1 / scale if ocr.is_on else 0.05

@@ -53,8 +53,8 @@ class Pictures:
         image.thumbnail((_LARGEST, _LARGEST))
         image.save(png := BytesIO(), "PNG")
         llm = Llm(self._source.llm.replace(model=self.model, temperature=0))
-        reply = llm.stream([{"role": "user", "content": _PROMPT, "images": [png.getvalue()]}])
-        if text := " ".join("".join(piece.text for piece in reply).split()):
+        reply = llm.reply([{"role": "user", "content": _PROMPT, "images": [png.getvalue()]}])
+        if text := " ".join(reply.split()):
             return text
         raise ModelUnavailableError(f"{self.model} replied with nothing.")
 

@@ -1,0 +1,120 @@
+"""The sidebar's Model panel. What is chosen there is saved in the file, for the app's own use."""
+
+from typing import Any
+
+import streamlit as st
+
+from pages.shell.text import note, problem, shown_errors, small
+from rag.answer.prompt import TEMPLATE
+from rag.answer.wording import LANGUAGES
+from rag.core.errors import ModelUnavailableError, SettingsError
+from rag.core.settings import PLACEHOLDERS
+from rag.workbench import Workbench
+
+_SLIDERS = {
+    "temperature": ("Temperature", 0.0, 2.0, 0.05),
+    "top_p": ("Top-p", 0.05, 1.0, 0.05),
+    "frequency_penalty": ("Frequency penalty", -2.0, 2.0, 0.1),
+}
+_NUMBERS = {"max_tokens": ("Longest answer, in tokens", 1), "num_ctx": ("Context, in tokens", 512)}
+
+state = st.session_state
+
+
+def installed_models(workbench: Workbench, *chosen: str) -> list[str]:
+    """List Ollama's models, and any others that are chosen; or say why there is no list."""
+    try:
+        installed = [name.removesuffix(":latest") for name in workbench.models()]
+    except ModelUnavailableError as error:
+        note(str(error))
+        return list(dict.fromkeys(filter(None, chosen)))
+    for name in dict.fromkeys(filter(None, chosen)):
+        if name.removesuffix(":latest") not in installed:
+            note(f"{name} is not installed. To add it, run: ollama pull {name}", "warning")
+    return list(dict.fromkeys(filter(None, [*chosen, *installed])))
+
+
+def model_panel(workbench: Workbench) -> None:
+    """Draw the panel. Ollama is only asked for its models while it is open."""
+    panel = st.sidebar.expander("Model and prompt", key="model_panel", on_change="rerun")
+    if panel.open:
+        with panel:
+            _choose_models(workbench)
+            _choose_understanding(workbench)
+            if st.button("Edit the prompt"):
+                _edit_template(workbench)
+            if workbench.preferences.changes():
+                st.button("Go back to config.toml's", on_click=workbench.preferences.reset)
+
+
+def _choose_models(workbench: Workbench) -> None:
+    llm = workbench.preferences.applied().llm
+    names = ["", *installed_models(workbench, llm.model, llm.planning_model)]
+    for key, label, empty in (
+        ("model", "Writes the answers", "None: quote instead"),
+        ("planning_model", "Rewrites the questions", "The same model"),
+    ):
+        labels = {name: name or empty for name in names}
+        st.selectbox(label, names, format_func=labels.__getitem__, **_bound(workbench, "llm", key))
+    for key, (label, low, high, step) in _SLIDERS.items():
+        low = min(low, getattr(llm, key))
+        st.slider(label, low, high, step=step, **_bound(workbench, "llm", key))
+    for key, (label, least) in _NUMBERS.items():
+        st.number_input(label, least, step=64, **_bound(workbench, "llm", key))
+    st.multiselect(
+        "Stop at",
+        llm.stop,
+        accept_new_options=True,
+        placeholder="The model's own stop tokens",
+        **_bound(workbench, "llm", "stop"),
+    )
+
+
+def _choose_understanding(workbench: Workbench) -> None:
+    answer = workbench.preferences.applied().answer
+    languages = {answer.language: answer.language} | {"": "The question's language"} | LANGUAGES
+    bound = _bound(workbench, "answer", "language")
+    st.selectbox("Reply in", languages, format_func=languages.__getitem__, **bound)
+    st.multiselect(
+        "HyDE in these collections",
+        sorted({*workbench.stats().collections, *answer.hyde}),
+        placeholder="None",
+        help="Also searches with an answer that the model imagines. It suits long-form content.",
+        **_bound(workbench, "answer", "hyde"),
+    )
+    st.toggle("The model rewrites follow-ups", **_bound(workbench, "answer", "plan"))
+    st.toggle(
+        "Recall other conversations",
+        help="Similar turns go in the prompt, and are never cited.",
+        **_bound(workbench, "answer", "recall"),
+    )
+
+
+def _bound(workbench: Workbench, section: str, setting: str) -> dict[str, Any]:
+    key = f"{section}_{setting}"
+    value = getattr(getattr(workbench.preferences.applied(), section), setting)
+    state[key] = list(value) if isinstance(value, tuple) else value
+
+    def save() -> None:
+        with shown_errors():
+            workbench.preferences.save({section: {setting: state[key]}})
+
+    return {"key": key, "on_change": save}
+
+
+@st.dialog("The prompt", width="large")
+def _edit_template(workbench: Workbench) -> None:
+    text = st.text_area(
+        "Template", workbench.preferences.applied().answer.template or TEMPLATE, 360
+    )
+    small(
+        "What stands above a line of --- is the system message. These are filled in: "
+        f"{', '.join(f'{{{name}}}' for name in PLACEHOLDERS)}. Empty it for the built-in prompt."
+    )
+    if st.button("Save the prompt", type="primary"):
+        try:
+            workbench.preferences.save({"answer": {"template": text * (text != TEMPLATE)}})
+        except SettingsError as error:
+            problem(str(error))
+        else:
+            st.rerun()

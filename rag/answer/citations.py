@@ -1,0 +1,90 @@
+"""Taking a model's reply apart into sentences and the citations that go with each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import regex
+
+from rag.answer.result import UNSUPPORTED
+from rag.text.sentences import sentences
+from rag.text.words import key_of
+
+_NUMBERS = r"(?P<numbers>\d{1,3}(?:\s*(?:[,;–-]|and)\s*(?:sources?\s*)?\d{1,3})*)"
+_MARK = rf"(?:[\[【](?:sources?:?\s*|\^)?{_NUMBERS}[\]】]|\(sources?:?\s*{_NUMBERS}\))"
+_CITATION = regex.compile(
+    rf"""
+      \s*\b(?:according\ to|as\ (?:stated|noted|mentioned)\ in)\s+(?:sources?\s*)?{_MARK},?
+    | \s*(?:\(?\bsources?:\s*)?{_MARK}(?:\s*(?:,|and)(?=\s*\[\d))?
+    | \s*{regex.escape(UNSUPPORTED)}
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_RANGE = regex.compile(r"(\d+)(?:\s*[–-]\s*(\d+))?")
+_LIST_MARKER = regex.compile(r"\s*(?:(?:[-*+•]|\d{1,2}[.)])\s+|#+\s+)?")
+_EMPHASIS = regex.compile(r"\*\*(.+?)\*\*")
+_INTERJECTIONS = ("yes", "no", "ja", "nein")
+_WIDEST_RANGE = 20
+
+
+@dataclass
+class Sentence:
+    """A sentence with its citations taken out. `before` is the space or list marker ahead of it."""
+
+    before: str
+    text: str
+    cited: list[int] = field(default_factory=list)
+
+
+def split_reply(reply: str) -> list[Sentence]:
+    """Split a reply. A citation goes with the words before it, even across a full stop."""
+    found: list[Sentence] = []
+    breaks = ""
+    for line in _EMPHASIS.sub(r"\1", reply).splitlines():
+        marker = _LIST_MARKER.match(line)[0]  # type: ignore[index]
+        text, marks = _without_marks(line[len(marker) :])
+        starts: list[int] = []
+        for start, end in _spans(text):
+            lead = (breaks if found else "") + marker.lstrip("# ") if not starts else " "
+            starts.append(start)
+            found.append(Sentence(lead, text[start:end]))
+        for offset, numbers in marks if found else ():
+            later = sum(start >= offset for start in starts[1:])
+            found[-1 - later].cited += numbers
+        breaks = "\n" if starts else "\n\n"
+    return found
+
+
+def without_citations(text: str) -> str:
+    """Take the citations out of a text."""
+    return _CITATION.sub("", text).strip()
+
+
+def marks(numbers: Iterable[int]) -> str:
+    """Write citations."""
+    return " ".join(f"[{number}]" for number in numbers)
+
+
+def _spans(text: str) -> list[tuple[int, int]]:
+    """A bare yes or no says nothing that could be checked, so it joins the next sentence."""
+    spans = [span for span in sentences(text) if key_of(text[slice(*span)])]
+    if len(spans) > 1 and key_of(text[slice(*spans[0])]) in _INTERJECTIONS:
+        return [(spans[0][0], spans[1][1]), *spans[2:]]
+    return spans
+
+
+def _without_marks(line: str) -> tuple[str, list[tuple[int, list[int]]]]:
+    text, found, position = "", [], 0
+    for match in _CITATION.finditer(line):
+        text += line[position : match.start()]
+        position = match.end()
+        opens_sentence = match[0].strip()[0] == "A"
+        found.append((len(text) + 2 * opens_sentence, _numbers(match["numbers"] or "")))
+        if opens_sentence:
+            rest = line[position:].lstrip()
+            text, position = f"{text} {rest[:1].upper()}", len(line) - len(rest[1:])
+    return text + line[position:], found
+
+
+def _numbers(listed: str) -> list[int]:
+    ranges = ((int(first), int(last or first)) for first, last in _RANGE.findall(listed))
+    return [n for first, last in ranges for n in range(first, max(first, last) + 1)[:_WIDEST_RANGE]]

@@ -1,0 +1,94 @@
+"""The sentences of a passage, which are what is quoted, kept in a short prompt, and checked."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from rag.answer.result import Source
+from rag.core.documents import Floats, Passage, in_context
+from rag.text.sentences import sentences
+from rag.text.terms import index_terms
+from rag.text.words import words
+
+Scorer = Callable[[str, Sequence[str]], Floats]
+Offsets = tuple[int, int]
+
+_TABLE_RULE = regex.compile(r"[\s|:-]+")
+
+
+class Excerpt(NamedTuple):
+    """A sentence of a passage. A table's row is read under the table's `header`."""
+
+    passage: Passage
+    start: int
+    end: int
+    header: Offsets | None = None
+
+    @property
+    def text(self) -> str:
+        """The sentence as written."""
+        return self.passage.text[self.start : self.end]
+
+    @property
+    def spans(self) -> list[Offsets]:
+        """Where it stands, after where its header does."""
+        return [*filter(None, [self.header]), (self.start, self.end)]
+
+    @property
+    def reading(self) -> str:
+        """The sentence as a model should read it."""
+        lines = (self.passage.text[start:end] for start, end in self.spans)
+        return in_context(self.passage.context, "\n".join(lines))
+
+    @property
+    def prose(self) -> str:
+        """The sentence on one line; of a row, each cell after the name of its column."""
+        if not self.header:
+            return " ".join(self.text.split())
+        names, cells = (self.passage.text[slice(*span)].split("|") for span in self.spans)
+        pairs = ((name.strip(), cell.strip()) for name, cell in zip(names, cells, strict=False))
+        return ", ".join(f"{name}: {cell}".lstrip(": ") for name, cell in pairs if cell) + "."
+
+    @property
+    def terms(self) -> set[str]:
+        """The index terms of its reading."""
+        return set(index_terms(self.reading, self.passage.language))
+
+
+def excerpts(passage: Passage) -> list[Excerpt]:
+    """Split a passage into sentences, list items and table rows."""
+    spans = sentences(passage.text)
+    texts = [passage.text[start:end] for start, end in spans]
+    is_rule = ["|" in text and bool(_TABLE_RULE.fullmatch(text)) for text in texts]
+    header, found = None, []
+    for span, text, rule, heads in zip(spans, texts, is_rule, [*is_rule[1:], False], strict=False):
+        if heads:
+            header = span
+        elif not rule:
+            found.append(Excerpt(passage, *span, header if text.startswith("|") else None))
+    return found or [Excerpt(passage, 0, len(passage.text))]
+
+
+def citing(sources: Iterable[Source], used: Sequence[Excerpt]) -> tuple[Source, ...]:
+    """Mark the sources that some excerpts come from as cited, at those places."""
+    marked = []
+    for source in sources:
+        spans = [(each.start, each.end) for each in used if each.passage == source.passage]
+        quotes = tuple(dict.fromkeys([*source.quotes, *spans]))
+        marked.append(replace(source, cited=source.cited or bool(quotes), quotes=quotes))
+    return tuple(marked)
+
+
+def numbered(passages: Iterable[Passage], first: int) -> tuple[Source, ...]:
+    """Make sources of passages, none of them cited yet."""
+    return tuple(Source(n, each, False) for n, each in enumerate(dict.fromkeys(passages), first))
+
+
+def shared_words(question: str, texts: Sequence[str]) -> Floats:
+    """Score texts by their share of the question's words, for when no cross-encoder loads."""
+    wanted = {word.key for word in words(question)}
+    shares = [len(wanted & {word.key for word in words(text)}) / len(wanted) for text in texts]
+    return np.array(shares, dtype=np.float32)

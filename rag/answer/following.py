@@ -1,0 +1,103 @@
+"""Making a follow-up stand alone with no LLM, by carrying the last turn's entities over."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import regex
+
+from rag.answer.citations import without_citations
+from rag.answer.gate import read_at_gate
+from rag.answer.result import Answer
+from rag.core.errors import ModelUnavailableError
+from rag.models.cross_encoder import CrossEncoder
+from rag.retrieve.corpus import Corpus
+from rag.retrieve.seeds import named_in
+from rag.retrieve.trace import Trace
+from rag.text.stopwords import ANY_STOPWORD
+from rag.text.words import words
+
+_SHE, _HE = frozenset(["she", "her", "hers"]), frozenset(["he", "him", "his"])
+_PRONOUN = regex.compile(
+    r"\b(?:she|her|he|him|his|its|they|them|their|it(?! (?:take|true|possible|allowed))"
+    r"|(?:that|this|the same) (?:one|company|project|person|document|place|product))\b",
+    regex.IGNORECASE,
+)
+_POSSESSIVE = ("his", "its", "their")
+_WHAT_ABOUT = regex.compile(
+    r"\W*(?:(?:and )?(?:what|how) about|and|und)\s+(?:(?:for|in|at|für|bei)\s+)?(?P<other>.+?)\W*",
+    regex.IGNORECASE,
+)
+_MOST_CARRIED = 3
+_PASSAGES_READ = 4
+_AS_WELL = 0.8
+
+
+def readings(question: str, last: Answer, corpus: Corpus) -> list[str]:
+    """List what a question may mean after an answer, likeliest first."""
+    asked = _names(last.standalone, corpus)
+    told = _names(without_citations(last.text), corpus) if last.sources else {}
+    own = [w for w in words(question)[1:] if w.surface[0].isupper() and w.key not in ANY_STOPWORD]
+    has_name = bool(own or _names(question, corpus))
+    if has_name and asked and (match := _WHAT_ABOUT.fullmatch(question)):
+        is_bare_name = len(words(match["other"])) <= len(own) + 1
+        if is_bare_name and (swapped := _swapped(last.standalone, list(asked)[-1], match["other"])):
+            return [swapped]
+    pronoun = _PRONOUN.search(question)
+    if pronoun and not any(word.start < pronoun.start() for word in own):
+        forms = next((each for each in (_SHE, _HE) if pronoun[0].lower() in each), None)
+        names = asked | told
+        fitting = [name for name in names if _pronouns(names[name], corpus) == forms]
+        options = [_put(name, pronoun) for name in (fitting or names)][:_MOST_CARRIED]
+        return options + [question] * (has_name or not options)
+    carried = ", ".join(list(asked)[:_MOST_CARRIED])
+    return [f"{question} ({carried})", question] if carried and not has_name else [question]
+
+
+def likeliest(
+    options: Sequence[str], search: Callable[[str], Trace], cross_encoder: CrossEncoder
+) -> str:
+    """Take the first reading that the documents answer about as well as any other."""
+    try:
+        scores = [
+            read_at_gate(search(each), cross_encoder).score for each in options if options[1:]
+        ]
+    except ModelUnavailableError:
+        scores = []
+    pairs = zip(options, scores, strict=False)
+    return next((each for each, score in pairs if score >= _AS_WELL * max(scores)), options[0])
+
+
+def has_pronoun(question: str) -> bool:
+    """Tell whether a question may still point to something said earlier."""
+    return bool(_PRONOUN.search(question))
+
+
+def _names(text: str, corpus: Corpus) -> dict[str, int]:
+    index = corpus.entities
+    return {index.names[e].surface: e for e, pull in named_in(text, index).items() if pull == 1}
+
+
+def _pronouns(entity: int, corpus: Corpus) -> frozenset[str] | None:
+    """Tell by the passages about an entity whether it is a she, a he, or neither."""
+    index = corpus.entities
+    mentions, _ = index.of_entities(np.array([entity]))
+    rows = index.row[mentions[index.about[mentions] >= 0.5]][:_PASSAGES_READ]
+    keys = [word.key for passage in corpus.passages(rows) for word in words(passage.text)]
+    counts = {forms: sum(key in forms for key in keys) for forms in (_SHE, _HE)}
+    most = max(counts, key=counts.__getitem__)
+    return most if counts[most] > sum(key in ("it", "its") for key in keys) else None
+
+
+def _put(name: str, pronoun: regex.Match[str]) -> str:
+    before, after = pronoun.string[: pronoun.start()], pronoun.string[pronoun.end() :]
+    goes_on = any(word.key not in ANY_STOPWORD for word in words(after)[:1])
+    owns = pronoun[0].lower() in _POSSESSIVE or (pronoun[0].lower() == "her" and goes_on)
+    return before + name + "'s" * owns + after
+
+
+def _swapped(question: str, name: str, other: str) -> str:
+    """Put another name in a question, where it has the first in full or by its last word."""
+    for written in (name, name.split()[-1]):
+        if match := regex.search(rf"\b{regex.escape(written)}\b", question, regex.IGNORECASE):
+            return question[: match.start()] + other + question[match.end() :]
+    return ""

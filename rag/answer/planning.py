@@ -1,0 +1,130 @@
+"""Understanding a question: making a follow-up stand alone, and splitting a compound one."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import regex
+from pydantic import BaseModel, ValidationError
+
+from rag.answer.instructions import defused
+from rag.answer.literals import missing_from
+from rag.answer.prompt import tokens_in
+from rag.core.errors import ModelUnavailableError
+from rag.models.llm import Llm
+from rag.retrieve.titles import stems_of
+from rag.text.words import words
+
+MOST_PARTS = 4
+
+_PLAN = (
+    "You prepare the user's last question for a search. Never answer it. Reply in JSON, in the "
+    "question's language. standalone: the question, with every pronoun or gap that points to the "
+    "conversation replaced by what it means; if it stands alone already, repeat it. parts: if it "
+    "asks several separate things, one standalone question for each; otherwise an empty list. A "
+    "comparison is one question."
+)
+_IMAGINE = (
+    "Write a paragraph of three sentences that could stand in a document and answers the question, "
+    "in its language. Guess freely: it is only used to search with."
+)
+_IMAGINED_TOKENS = 120
+_WH = "who|whom|whose|what|which|when|where|why|how|wer|was|wann|wo|warum|wie|welche[mnrs]?"
+_AUXILIARY = "is|are|was|were|do|does|did|can|could|will|should|must|has|have"
+_OPENS = regex.compile(rf"\W*(?:\w+\s+)?(?:{_WH})\b|\W*(?:{_AUXILIARY})\b", regex.IGNORECASE)
+_BETWEEN_QUESTIONS = regex.compile(r"(?<=\?)\s+(?=[\w¿])|(?<=？)\s*(?=\w)")
+_AND = regex.compile(
+    rf"(?:[,;]?\s+(?:and|und)|;)\s+(?:also,?\s+)?(?=(?:(?:in|at|by|for|to|on)\s+)?(?:{_WH})\b(?!\s+born))"
+)
+_LEADING_AND = regex.compile(r"^(?:(?:and|also|und),?\s+)+", regex.IGNORECASE)
+_RELATIVE = regex.compile(
+    r"\w\w,?\s+(?<!\b(?:in|at|by|for|to|on|of|from)\s+)(?:who|which|whose|where|that)\b"
+)
+_JOINS = regex.compile(
+    r"\b(?:and|also|und|et|y|as well as|plus)\b|[?？;；]\s*\w|[和及]", regex.IGNORECASE
+)
+_FEWEST_WORDS = 3
+
+
+class Plan(NamedTuple):
+    """The questions to answer, any note on how they were found, and who found them."""
+
+    questions: list[str]
+    notes: tuple[str, ...] = ()
+    by: Literal["rules", "model", "user"] = "rules"
+
+
+class _Reply(BaseModel):
+    standalone: str
+    parts: list[str]
+
+
+def plan(question: str, history: Sequence[str], llm: Llm | None) -> Plan:
+    """Ask the model, if there is one and anything to decide; otherwise split by rule."""
+    by_rule = Plan(split_plainly(question))
+    if llm is None or not (history or _JOINS.search(question)):
+        return by_rule
+    lines, room = list(history), llm.context() - llm.settings.max_tokens
+    while lines and tokens_in("\n".join([_PLAN, *lines, question])) > 0.9 * room:
+        lines.pop(0)
+    asked = defused("\n".join([*lines, f"Last question: {question}"]))
+    messages = [{"role": "system", "content": _PLAN}, {"role": "user", "content": asked}]
+    try:
+        reply = _Reply.model_validate_json(llm.reply(messages, schema=_Reply.model_json_schema()))
+    except ModelUnavailableError as error:
+        return by_rule._replace(notes=(str(error),))
+    except ValidationError:
+        unreadable = "The model's rewrite was unreadable, so rules were used."
+        return by_rule if llm.stop.is_set() else by_rule._replace(notes=(unreadable,))
+    parts = list(dict.fromkeys(" ".join(part.split()) for part in reply.parts))
+    standalone = " ".join(reply.standalone.split()) if history else question
+    for questions in (
+        parts if parts[1:] and _JOINS.search(question) else [],
+        split_plainly(standalone),
+    ):
+        if _keeps_to(questions, question, asked):
+            return Plan(questions, by="model")
+    return by_rule._replace(
+        notes=("The model's rewrite changed the question, so rules were used.",)
+    )
+
+
+def split_plainly(question: str) -> list[str]:
+    """Split at question marks, and where "and" opens another question."""
+    pieces = _BETWEEN_QUESTIONS.split(question.strip())
+    pieces = [part for piece in pieces for part in _split_at_and(_LEADING_AND.sub("", piece))]
+    are_questions = all(
+        len(words(piece)) >= _FEWEST_WORDS and (_OPENS.match(piece) or piece.endswith("？"))
+        for piece in pieces
+    )
+    if not (are_questions and 1 < len(pieces) <= MOST_PARTS):
+        return [question]
+    ended = (piece if piece[-1] in "?？" else piece.rstrip(".") + "?" for piece in pieces)
+    return [piece[0].upper() + piece[1:] for piece in ended]
+
+
+def imagine_answer(question: str, llm: Llm) -> str:
+    """Have the model write a passage like the one that is sought (HyDE)."""
+    messages = [{"role": "system", "content": _IMAGINE}, {"role": "user", "content": question}]
+    return " ".join(
+        llm.using(max_tokens=_IMAGINED_TOKENS).reply(messages).replace('"', " ").split()
+    )
+
+
+def _split_at_and(piece: str) -> list[str]:
+    """Leave "the man who sang and who danced" whole, and "when and where", and any quotation."""
+    parts = _AND.split(piece)
+    is_whole = any(_RELATIVE.search(part) or part.count('"') % 2 for part in parts[:-1])
+    return [piece] if is_whole else parts
+
+
+def _keeps_to(questions: list[str], original: str, said: str) -> bool:
+    """A rewrite must keep most of the question's words, and invent no name or number."""
+    wanted, joined = set(stems_of(original)), " ".join(questions)
+    return (
+        0 < len(questions) <= MOST_PARTS
+        and all(
+            stems_of(each) and not missing_from(said, each, with_names=True) for each in questions
+        )
+        and not missing_from(joined, original, with_names=True)
+        and 2 * len(wanted & set(stems_of(joined))) >= len(wanted)
+    )

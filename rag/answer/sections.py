@@ -1,0 +1,180 @@
+"""Finding "Article 3" in a document: by its own numbering, or else by counting its headings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import dropwhile, groupby
+from typing import NamedTuple
+
+import regex
+
+from rag.answer.literals import SPELT
+from rag.core.documents import Passage
+from rag.text.phrasing import counted
+from rag.text.words import key_of
+
+_MAIN = "article|section|clause|chapter|paragraph|artikel|abschnitt|kapitel|paragraf|art|sec|§"
+_ATTACHED = "appendix|annex|schedule|exhibit|anhang|anlage"
+_KIND = rf"(?<!\w)(?P<kind>{_MAIN}|part|teil|{_ATTACHED})\.?"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_ROMAN = r"(?-i:(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3}))"
+_NUMBER = rf"(?P<number>\d+[a-z]?(?:\.\d+)*|{_ROMAN}|{'|'.join(SPELT)}|(?-i:[A-H]))(?![\w]|\.\d)"
+_REFERENCE = regex.compile(
+    rf"""
+      {_KIND}(?:\s+|(?<=[§.]))(?:no\.?\s*|number\s+)?{_NUMBER}(?:\s?\(\w{{1,3}}\))*
+    | \b(?P<number>{_ORDINALS.replace(" ", "|")}|\d+(?=st|nd|rd|th))\w*\s+{_KIND}(?!\w)
+    """,
+    regex.VERBOSE | regex.IGNORECASE,
+)
+_LABEL = regex.compile(
+    rf"^[#*_ \t]*(?:{_KIND}[ \t]*{_NUMBER}|(?=[\d.]+\s|[IVX]+[.)]){_NUMBER})"
+    r"(?=[.:)*]|[ \t]*(?:$|[–—(-])|[ \t]+(?-i:\P{Ll}))",
+    regex.IGNORECASE | regex.MULTILINE,
+)
+_PREAMBLE = regex.compile(
+    r"preamble|introduction|recitals?|whereas|background|(table of )?contents|foreword|preface"
+    r"|(the )?parties|praambel|einleitung|vorwort|inhalt\w*"
+)
+_ROMAN_VALUES = {"I": 1, "V": 5, "X": 10}
+_LARGEST_BARE = 200  # a heading such as "2024 results" has no number
+
+
+class Reference(NamedTuple):
+    """A section as a question or a document names it, with where in that text it does."""
+
+    kind: str
+    number: str
+    start: int
+    end: int
+
+    @property
+    def label(self) -> str:
+        """Its name in a message."""
+        return f"{self.kind.capitalize()} {self.number}"
+
+    @property
+    def series(self) -> str:
+        """Articles and sections are told apart loosely, but an annex is never an article."""
+        return "attached" if self.kind in _ATTACHED.split("|") else "main"
+
+
+class Section(NamedTuple):
+    """A section's passages, or none; and a sentence on how it was found, or why it was not."""
+
+    passages: list[Passage]
+    remark: str
+
+
+def reference_in(question: str) -> Reference | None:
+    """Return the first section that a question names."""
+    return _reference(match) if (match := _REFERENCE.search(question)) else None
+
+
+def find_section(wanted: Reference, document: Sequence[Passage]) -> Section:
+    """Find a section among a document's passages."""
+    first = document[0]
+    name = f"“{first.title}” ({first.document})" if first.title else first.document
+    own, text = f"{wanted.label} of {name}, by the document's own numbering", _text_of(document)
+    headings = {h: label for p in document for h in p.headings if (label := _label_of(h))}
+    lines = [label for match in _LABEL.finditer(text) if _is_number(label := _reference(match))]
+    parts = outline(document)
+    if len(parts) > 1 or headings:  # beside headings, a bare "3." is an item of a list
+        lines = [each for each in lines if each.kind or "." in each.number]
+    for kinds in ((wanted.kind,), None):
+        fits = [h for h, label in headings.items() if _fits(label, wanted, kinds)]
+        if fits:
+            under = [passage for passage in document if fits[0] in passage.headings]
+            return Section(under, f"{own}: “{fits[0]}”." + _others(fits))
+        if starts := [each for each in lines if _fits(each, wanted, kinds)]:
+            spans = [(each.start, _end_of(each, lines, document, len(text))) for each in starts]
+            # A table of contents has the same line, with next to nothing after it.
+            return Section(_within(document, *max(spans, key=lambda s: s[1] - s[0])), f"{own}.")
+    known = [each for each in (*headings.values(), *lines) if each.series == wanted.series]
+    if numbers := list(dict.fromkeys(each.number.partition(".")[0] for each in known)):
+        span = f"from {numbers[0]} to {numbers[-1]}" if numbers[1:] else f"only to {numbers[0]}"
+        return Section([], f"{name} has no {wanted.label}. Its numbering runs {span}.")
+    return _counted(wanted, parts, name)
+
+
+def outline(document: Sequence[Passage]) -> list[tuple[str, list[Passage]]]:
+    """Group passages under their topmost headings. What is under none has an empty one."""
+    paths = [tuple(h for h in passage.headings if h != passage.title) for passage in document]
+    while len({path[0] for path in paths if path}) == 1 and len({p[1:2] for p in paths} - {()}) > 1:
+        paths = [path[1:] for path in paths]  # one heading over all the others is a title
+    groups = groupby(zip(paths, document, strict=True), key=lambda pair: "".join(pair[0][:1]))
+    return [(heading, [passage for _, passage in pairs]) for heading, pairs in groups]
+
+
+def _counted(wanted: Reference, parts: list[tuple[str, list[Passage]]], name: str) -> Section:
+    body = list(dropwhile(lambda p: not p[0] or _PREAMBLE.fullmatch(key_of(p[0])), parts))
+    if not body or wanted.series != "main" or not wanted.number.isdecimal():
+        lacks = f"no {wanted.kind} numbering" if body else "no numbered sections and no headings"
+        return Section([], f"{name} has {lacks}, so there is no {wanted.label} to find.")
+    if not 0 < int(wanted.number) <= len(body):
+        has = counted(len(body), "heading")
+        return Section([], f"{name} has no {wanted.label}: it has no numbering, and only {has}.")
+    heading, passages = body[int(wanted.number) - 1]
+    how = "by counting headings past the preamble, since it has no numbering of its own"
+    return Section(passages, f"{wanted.label} of {name}, {how}: “{heading}”.")
+
+
+def _reference(match: regex.Match[str]) -> Reference:
+    number, ordinals = match["number"], _ORDINALS.split()
+    if set(number) <= _ROMAN_VALUES.keys():
+        values = [_ROMAN_VALUES[letter] for letter in number]
+        pairs = zip(values, [*values[1:], 0], strict=True)
+        number = str(sum(-value if value < after else value for value, after in pairs))
+    elif number.lower() in ordinals:
+        number = str(ordinals.index(number.lower()) + 1)
+    number = str(SPELT.get(number.lower(), number))
+    return Reference((match["kind"] or "").lower(), number, *match.span())
+
+
+def _label_of(heading: str) -> Reference | None:
+    match = _LABEL.match(heading)
+    return label if match and _is_number(label := _reference(match)) else None
+
+
+def _is_number(label: Reference) -> bool:
+    first = label.number.partition(".")[0]
+    return bool(label.kind) or not first.isdecimal() or int(first) <= _LARGEST_BARE
+
+
+def _fits(label: Reference, wanted: Reference, kinds: Sequence[str] | None) -> bool:
+    is_kind = label.series == wanted.series if kinds is None else label.kind in kinds
+    return is_kind and label.number == wanted.number
+
+
+def _others(headings: Sequence[str]) -> str:
+    return f" The number recurs, at “{headings[1]}”." if headings[1:] else ""
+
+
+def _end_of(label: Reference, lines: list[Reference], document: Sequence[Passage], end: int) -> int:
+    """A section runs to the next label of its rank or above, or to the next heading."""
+    ends = [
+        each.start
+        for each in lines
+        if each.start > label.start
+        and (each.kind or not label.kind)
+        and each.number.count(".") <= label.number.count(".")
+    ]
+    own = next(passage.headings for passage in document if passage.end > label.start)
+    ends += [p.start for p in document if p.start > label.start and p.headings[: len(own)] != own]
+    return min(ends, default=end)
+
+
+def _text_of(document: Sequence[Passage]) -> str:
+    """Lay the passages at their offsets. The gaps, where headings stood, are left blank."""
+    pieces, length = [], 0
+    for passage in document:
+        pieces += ["\n" * (passage.start - length), passage.text[max(0, length - passage.start) :]]
+        length = max(length, passage.end)
+    return "".join(pieces)
+
+
+def _within(document: Sequence[Passage], start: int, end: int) -> list[Passage]:
+    found = []
+    for passage in document:
+        first = max(start, passage.start)
+        if text := passage.text[first - passage.start : max(0, end - passage.start)].rstrip():
+            found.append(replace(passage, start=first, end=first + len(text), text=text))
+    return found

@@ -1,0 +1,114 @@
+"""The product's own sentences in an answer, in the languages that it has them in."""
+
+from typing import NamedTuple
+
+
+class Wording(NamedTuple):
+    """A language's English name, the refusal, the question back, and a summary's headings."""
+
+    language: str
+    refusal: str
+    which: str
+    introduction: str
+    key_points: str
+
+
+_WORDINGS = {
+    "en": Wording(
+        "English",
+        "I don't have that information in my knowledge base.",
+        "Which document do you mean?",
+        "Introduction",
+        "Key points",
+    ),
+    "de": Wording(
+        "German",
+        "Diese Information ist in meiner Wissensbasis nicht enthalten.",
+        "Welches Dokument meinen Sie?",
+        "Einleitung",
+        "Kernpunkte",
+    ),
+    "fr": Wording(
+        "French",
+        "Je n'ai pas cette information dans ma base de connaissances.",
+        "De quel document parlez-vous ?",
+        "Introduction",
+        "Points clés",
+    ),
+    "es": Wording(
+        "Spanish",
+        "No tengo esa información en mi base de conocimientos.",
+        "¿A qué documento se refiere?",
+        "Introducción",
+        "Puntos clave",
+    ),
+    "it": Wording(
+        "Italian",
+        "Non ho questa informazione nella mia base di conoscenza.",
+        "A quale documento si riferisce?",
+        "Introduzione",
+        "Punti chiave",
+    ),
+    "pt": Wording(
+        "Portuguese",
+        "Não tenho essa informação na minha base de conhecimento.",
+        "A que documento se refere?",
+        "Introdução",
+        "Pontos principais",
+    ),
+    "nl": Wording(
+        "Dutch",
+        "Die informatie staat niet in mijn kennisbank.",
+        "Welk document bedoelt u?",
+        "Inleiding",
+        "Kernpunten",
+    ),
+    "pl": Wording(
+        "Polish",
+        "Nie mam tej informacji w mojej bazie wiedzy.",
+        "O który dokument chodzi?",
+        "Wprowadzenie",
+        "Najważniejsze punkty",
+    ),
+    "ru": Wording(
+        "Russian",
+        "В моей базе знаний нет этой информации.",
+        "Какой документ вы имеете в виду?",
+        "Введение",
+        "Основные положения",
+    ),
+    "ar": Wording(
+        "Arabic",
+        "لا تتوفر هذه المعلومة في قاعدة معارفي.",
+        "أي مستند تقصد؟",
+        "مقدمة",
+        "النقاط الرئيسية",
+    ),
+    "zh": Wording(
+        "Chinese", "我的知识库中没有这方面的信息。", "您指的是哪份文件？", "简介", "要点"
+    ),
+    "ja": Wording(
+        "Japanese",
+        "その情報はナレッジベースにありません。",
+        "どの文書のことですか？",
+        "概要",
+        "要点",
+    ),
+    "ko": Wording(
+        "Korean",
+        "지식 베이스에 해당 정보가 없습니다.",
+        "어느 문서를 말씀하시나요?",
+        "소개",
+        "핵심 내용",
+    ),
+}
+
+LANGUAGES = {code: wording.language for code, wording in _WORDINGS.items()}
+REFUSAL = _WORDINGS["en"].refusal
+REFUSALS = frozenset(wording.refusal for wording in _WORDINGS.values())
+
+
+def wording_in(code: str) -> Wording:
+    """Return a language's wording. In any other the model still writes, and the rest is English."""
+    other = _WORDINGS["en"]._replace(language=f"the language whose ISO 639-1 code is {code}")
+    return _WORDINGS.get(code, other)

@@ -1,0 +1,104 @@
+"""A conversation as a memo: each answer with its checks, and the passages that it cites."""
+
+import re
+from collections.abc import Iterator, Sequence
+from html import escape
+from io import BytesIO
+from typing import Literal, NamedTuple
+
+from rag.answer import result
+from rag.answer.markup import as_html, findings, provenance
+from rag.answer.result import Answer
+from rag.core.conversations import Conversation
+from rag.ingest.isolation import run_apart
+from rag.ingest.readers.reading import Source
+
+_MARKUP = re.compile(r"[\\`*_<$~]|&(?=#?\w+;)|(?<=\])[(:]")
+_STANDINGS = {"stored": "", "changed": " (source changed)", "deleted": " (source deleted)"}
+_MARGIN = 56  # points
+_STYLE = """
+    body { font-family: sans-serif; font-size: 10pt; line-height: 1.4 }
+    h1 { font-size: 17pt } h2 { font-size: 13pt; margin-top: 18pt }
+    h3 { font-size: 11pt } h4 { font-size: 10pt }
+    .small, blockquote { font-size: 8.5pt; color: #444; margin-top: 3pt; margin-bottom: 3pt }
+    .tl-flag, .tl-unsupported { color: #b42318 }
+    td { border: 0.5pt solid #999; padding: 2pt } table { border-collapse: collapse }
+"""
+
+
+class _Block(NamedTuple):
+    kind: Literal["h1", "h2", "answer", "small", "blockquote"]
+    text: str
+    claims: Sequence[result.Claim] = ()
+
+
+def as_markdown(conversation: Conversation, answers: Sequence[Answer]) -> bytes:
+    """Write a conversation as Markdown, in which no document's text can act as a link or a tag."""
+    return "\n\n".join(map(_markdown, _blocks(conversation, answers))).encode() + b"\n"
+
+
+def as_pdf(conversation: Conversation, answers: Sequence[Answer]) -> bytes:
+    """Write a conversation as a PDF."""
+    html = "".join(map(_html, _blocks(conversation, answers)))
+    return run_apart(_printed, Source("The conversation", html.encode()))
+
+
+def memo_of(answer: Answer) -> str:
+    """Give an answer with the list of its sources, as plain text to paste."""
+    cited = (_name(source) for source in answer.sources if source.cited)
+    return "\n".join([answer.text, "", *cited]).strip()
+
+
+def _blocks(conversation: Conversation, answers: Sequence[Answer]) -> Iterator[_Block]:
+    yield _Block("h1", conversation.title or "Conversation")
+    yield _Block("small", " · ".join([f"{conversation.started_at:%Y-%m-%d}", *conversation.tags]))
+    for answer in answers:
+        yield _Block("h2", answer.question)
+        if answer.rewrite:
+            yield _Block("small", f"Understood as: {answer.rewrite}")
+        yield _Block("answer", answer.text, answer.claims)
+        flags = [] if answer.flag is None else [f"Flagged. {answer.flag}"]
+        for remark in (provenance(answer), *findings(answer), *answer.notes, *flags):
+            yield _Block("small", remark)
+        for source in (each for each in answer.sources if each.cited):
+            yield _Block("small", _name(source))
+            text = source.passage.text
+            if (
+                quoted := " … ".join(text[start:end] for start, end in sorted(source.quotes))
+                or text
+            ):
+                yield _Block("blockquote", quoted)
+
+
+def _name(source: result.Source) -> str:
+    name = ": ".join(filter(None, [source.passage.context, source.passage.place]))
+    return f"[{source.number}] {name}{_STANDINGS[source.standing]}"
+
+
+def _markdown(block: _Block) -> str:
+    text = _MARKUP.sub(r"\\\g<0>", block.text)
+    if block.kind == "answer":  # its headings go below the question's, and its lines stay apart
+        return re.sub(r"(?m)^(?=#{2,3} )", "#", text).replace("]\n", "]  \n")
+    lead = {"h1": "# ", "h2": "## ", "small": "", "blockquote": "> "}[block.kind]
+    return lead + " ".join(text.split())
+
+
+def _html(block: _Block) -> str:
+    if block.kind == "answer":
+        return as_html(block.text, "[{}]".format, block.claims)
+    if block.kind == "small":
+        return f'<p class="small">{escape(block.text)}</p>'
+    return f"<{block.kind}>{escape(block.text)}</{block.kind}>"
+
+
+def _printed(source: Source) -> bytes:
+    import pymupdf
+
+    page, story = pymupdf.paper_rect("a4"), pymupdf.Story(source.content.decode(), _STYLE)
+    body = pymupdf.Rect(_MARGIN, _MARGIN, page.width - _MARGIN, page.height - _MARGIN)
+    writer = pymupdf.DocumentWriter(laid_out := BytesIO())
+    story.write(writer, lambda *_: (page, body, None))
+    writer.close()
+    with pymupdf.open(stream=laid_out.getvalue()) as pdf:
+        pdf.subset_fonts()
+        return bytes(pdf.tobytes(garbage=3, deflate=True))

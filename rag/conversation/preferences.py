@@ -1,0 +1,55 @@
+"""Changes to the `llm` and `answer` settings: those of one call, and those saved in the app."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rag.core.errors import SettingsError
+from rag.core.settings import Settings
+from rag.core.validation import merged
+from store.database import Database
+from store.shelves import PREFERENCES
+
+_SECTIONS = ("llm", "answer")
+_NAME = "chat"
+
+
+def laid_over(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+    """Apply changes such as {"llm": {"model": "gemma3"}}. The other sections cannot change."""
+    if others := sorted(set(changes) - set(_SECTIONS)):
+        raise SettingsError(f"Only llm and answer settings can be changed here, not {others[0]}.")
+    return settings.replace(**changes) if changes else settings
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """What was chosen in the app's Model panel. It applies where it is passed to `ask`."""
+
+    _database: Database
+    _settings: Settings
+
+    def changes(self) -> dict[str, Any]:
+        """Return what differs from the settings."""
+        with self._database.read() as cursor:
+            return dict(json.loads(PREFERENCES.get(cursor, _NAME) or "{}"))
+
+    def applied(self) -> Settings:
+        """Return the settings with those changes."""
+        return laid_over(self._settings, self.changes())
+
+    def save(self, changes: Mapping[str, Any]) -> None:
+        """Add changes. A value that is the settings' own follows them from then on."""
+        wanted = laid_over(self._settings, merged(self.changes(), changes)).model_dump(mode="json")
+        own = self._settings.model_dump(mode="json")
+        differing = {
+            name: {key: value for key, value in wanted[name].items() if value != own[name][key]}
+            for name in _SECTIONS
+        }
+        with self._database.record() as cursor:
+            PREFERENCES.put(cursor, _NAME, json.dumps({n: x for n, x in differing.items() if x}))
+
+    def reset(self) -> None:
+        """Go back to the settings."""
+        with self._database.record() as cursor:
+            PREFERENCES.remove(cursor, _NAME)

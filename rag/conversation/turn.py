@@ -1,0 +1,175 @@
+"""One turn: understand the question, search for each part of it, and answer each."""
+
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from rag.answer.addressing import Addresser, asks_for_summary, chosen_from, topic_of
+from rag.answer.answering import Answerer, label_of
+from rag.answer.following import has_pronoun, likeliest, readings
+from rag.answer.generation import STOPPED, Listener, Writer
+from rag.answer.planning import MOST_PARTS, Plan, imagine_answer, plan
+from rag.answer.result import Answer, Mode, Source
+from rag.conversation import memory
+from rag.core.errors import ModelUnavailableError, QueryError
+from rag.core.filters import Filters
+from rag.core.profile import Profile
+from rag.core.settings import Settings
+from rag.models.cross_encoder import CrossEncoder, Entailment
+from rag.models.llm import Llm
+from rag.retrieve.filtering import allowed_by
+from rag.retrieve.retriever import Retriever, checked_query
+from rag.retrieve.stages import Stages
+from rag.retrieve.trace import Trace, merged
+from rag.text.language import language_of_question
+from rag.text.words import words
+
+_TOPIC_PASSAGES = 20
+
+
+class Readers(NamedTuple):
+    """What every turn of a knowledge base shares."""
+
+    retriever: Retriever
+    cross_encoder: CrossEncoder
+    entailment: Entailment
+
+
+@dataclass
+class Turn:
+    """A question after some `earlier` turns. A `rewrite` says what it means, a line a part."""
+
+    readers: Readers
+    settings: Settings
+    question: str
+    mode: Mode
+    profile: Profile
+    filters: Filters
+    rewrite: str = ""
+    earlier: Sequence[Answer] = ()
+    recalled: Sequence[Answer] = ()
+    listener: Listener = field(default_factory=Listener)
+    stop: threading.Event = field(default_factory=threading.Event)
+    _parts: list[Answer] = field(default_factory=list)
+    _started: float = field(default_factory=time.perf_counter)
+    _first_token_ms: float | None = None
+
+    def answer(self) -> Answer:
+        """Answer each part in turn, and join the replies."""
+        self.question, cut = checked_query(self.question)
+        stages = Stages()
+        with stages.timed("planning"):
+            planned = self._plan()
+        notes = [*cut, *planned.notes]
+        for number, part in enumerate(planned.questions):
+            if number and self.stop.is_set():
+                notes.append(STOPPED)
+                break
+            if planned.questions[1:]:
+                self.listener.on_text("\n\n" * bool(number) + f"## {part}\n")
+            self._parts.append(self._answer_part(part, planned, Stages() if number else stages))
+        if self.recalled and any(part.prompt for part in self._parts):
+            asked = "; ".join(f"“{each.question}”" for each in self.recalled)
+            notes.append(f"Recalled from other conversations, and not as a source: {asked}")
+        understood = "\n".join(part.question for part in self._parts)
+        return replace(
+            Answer.of_parts(self._parts).noting(*notes),
+            question=self.question,
+            rewrite=understood * (understood != self.question),
+            first_token_ms=self._first_token_ms,
+        )
+
+    @cached_property
+    def _llm(self) -> Llm:
+        return Llm.for_turn(self.settings.llm, self.stop)
+
+    @cached_property
+    def _planner(self) -> Llm | None:
+        model = self.settings.llm.planning_model or self.settings.llm.model
+        return self._llm.using(model=model) if model else None
+
+    def _plan(self) -> Plan:
+        lines = [line.strip() for line in self.rewrite.splitlines() if words(line)]
+        if self.rewrite and not 0 < len(lines) <= MOST_PARTS:
+            raise QueryError(f"A rewrite needs 1 to {MOST_PARTS} questions, one to a line.")
+        for asked in self.earlier[-1].leaves if self.earlier else ():
+            if choice := chosen_from(asked.choices, self.question):
+                self.mode = asked.mode
+                self.filters = Filters(collection=(choice.collection,), document=(choice.document,))
+                note = f"Answered from {label_of(choice)}."
+                return Plan(lines or [asked.standalone], (note,), "user")
+        if lines:
+            return Plan(lines, by="user")
+        uses_model = self.settings.answer.plan and self.mode != "quote"
+        return plan(
+            self.question, memory.lines_of(self.earlier), self._planner if uses_model else None
+        )
+
+    def _answer_part(self, part: str, planned: Plan, stages: Stages) -> Answer:
+        mode = "summary" if self.mode == "answer" and asks_for_summary(part) else self.mode
+        corpus, before = self.readers.retriever.corpus(), [*self.earlier, *self._parts]
+        question = part
+        if before and (planned.by == "rules" or (planned.by == "model" and has_pronoun(part))):
+            with stages.timed("planning"):
+                options = readings(part, before[-1], corpus)
+                question = likeliest(options, self._search, self.readers.cross_encoder)
+        addresser = Addresser(corpus, allowed_by(self.filters, corpus))
+        address = addresser.address(question, is_summary=mode == "summary")
+        if mode == "summary":
+            wide = self.profile.replace(top_k=max(self.profile.top_k, _TOPIC_PASSAGES))
+            trace = self.readers.retriever.search(topic_of(question), self.filters, wide)
+        else:
+            is_whole = len(planned.questions) == 1 and planned.by != "user"
+            trace = self._search_widely(question, self.question if is_whole else part, stages)
+        first = 1 + max((s.number for each in self._parts for s in each.sources), default=0)
+        answerer = Answerer(self.readers.cross_encoder, self._writer(), mode, stages, first)
+        answer = answerer.answer(question, trace, address)
+        if answer.prompt or question != self.question:
+            answer = answer.drawing_on([*self.recalled, *before])
+        return replace(answer, timings_ms=stages.timings_ms)
+
+    def _search(self, query: str) -> Trace:
+        return self.readers.retriever.search(query, self.filters, self.profile)
+
+    def _search_widely(self, question: str, original: str, stages: Stages) -> Trace:
+        """Search for the question as understood, as it was asked, and by an imagined answer."""
+        trace = self._search(question)
+        others = [self._search(original)] if original != question else []
+        wanted = self.filters.collection or self.readers.retriever.corpus().collections
+        collections = tuple(each for each in self.settings.answer.hyde if each in wanted)
+        if collections and self._planner:
+            try:
+                with stages.timed("hyde"):
+                    imagined = imagine_answer(question, self._planner)
+                filters = self.filters.replace(collection=collections)
+                others += [self.readers.retriever.search(imagined, filters, self.profile)]
+            except (ModelUnavailableError, QueryError) as error:
+                cause = error if isinstance(error, ModelUnavailableError) else "It wrote nothing."
+                trace = replace(trace, warnings=(*trace.warnings, f"HyDE was left out. {cause}"))
+        return merged(trace, others)
+
+    def _writer(self) -> Writer:
+        settings = self.settings.answer
+        before = language_of_question(self.earlier[-1].standalone) if self.earlier else "en"
+        return Writer(
+            self._llm,
+            self.readers.entailment,
+            settings.language or language_of_question(self.question, before),
+            settings.template,
+            [
+                *memory.recalled_lines(self.recalled),
+                *memory.lines_of([*self.earlier, *self._parts]),
+            ],
+            Listener(self._on_text, self._on_sources),
+        )
+
+    def _on_text(self, text: str) -> None:
+        if text and self._first_token_ms is None:
+            self._first_token_ms = 1000 * (time.perf_counter() - self._started)
+        self.listener.on_text(text)
+
+    def _on_sources(self, sources: Sequence[Source]) -> None:
+        self.listener.on_sources([*(s for part in self._parts for s in part.sources), *sources])

@@ -1,0 +1,78 @@
+"""Finding documents by what people call them: the words of a title, a file's name or a folder."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from os.path import commonprefix
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from rag.core.documents import Mask
+from rag.text.stopwords import ANY_STOPWORD
+from rag.text.terms import stem
+from rag.text.words import words
+
+_ALIKE = frozenset(["term", "agreement", "contract"])
+_SHORTEST_ROOT = 5  # letters that "supplier" and "supply" share
+
+
+class Title(NamedTuple):
+    """A document, by its first row: the stems of its title, its file's name and its whole path."""
+
+    row: int
+    title: frozenset[str]
+    file: frozenset[str]
+    path: frozenset[str]
+
+    @property
+    def stems(self) -> frozenset[str]:
+        """All that it may be called by."""
+        return self.title | self.path
+
+    def beyond(self, name: frozenset[str]) -> int:
+        """Count the words by which its title or its file's name, whichever is nearer, differs."""
+        return min(len(own ^ name) for own in (self.title, self.file) if own or not self.title)
+
+
+def stems_of(text: str) -> list[str]:
+    """Return the stems of a name, less function words. Annex A keeps its letter."""
+    kept = (w for w in words(text) if w.key not in ANY_STOPWORD or (w.start and w.surface == "A"))
+    return [stem(word.key, "en") for word in kept]
+
+
+class Titles:
+    """Every document's names."""
+
+    def __init__(self, rows: Sequence[int], titles: Sequence[str], names: Sequence[str]) -> None:
+        self._by_stem: dict[str, set[Title]] = defaultdict(set)
+        for row, title, name in zip(rows, titles, names, strict=True):
+            texts = (title, PurePosixPath(name).stem, name)
+            entry = Title(row, *(frozenset(stems_of(text)) for text in texts))
+            for each in entry.stems:
+                self._by_stem[each].add(entry)
+
+    def fitting(self, name: str, allowed: Mask | None, *, loosely: bool = False) -> list[Title]:
+        """Return the documents that have every word of a name, or `loosely` a word like it."""
+        if not (stems := stems_of(name)):
+            return []
+        found = set.intersection(*(self._having(each, loosely) for each in stems))
+        fits = sorted(
+            each
+            for each in found
+            if (allowed is None or allowed[each.row])
+            and (loosely or not (each.title | each.file).isdisjoint(stems))
+        )
+        # An exact name wins, but not over what may be another edition: "Terms" and "Terms 2024".
+        distances = [each.beyond(frozenset(stems)) for each in fits]
+        if 0 in distances:
+            return [each for each, far in zip(fits, distances, strict=True) if far <= 1]
+        return fits
+
+    def _having(self, wanted: str, loosely: bool) -> set[Title]:
+        like = [each for each in self._by_stem if _is_like(each, wanted)] if loosely else []
+        return set[Title]().union(*(self._by_stem.get(each, ()) for each in (wanted, *like)))
+
+
+def _is_like(one: str, other: str) -> bool:
+    root = len(commonprefix([one, other]))  # noqa: RUF071 - of letters, not of a path
+    is_kin = one.isalpha() and root >= max(_SHORTEST_ROOT, min(len(one), len(other)) - 1)
+    return is_kin or {one, other} <= _ALIKE

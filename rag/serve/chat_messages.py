@@ -1,0 +1,97 @@
+"""What questions and conversations take and give. Scripts depend on these keys."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict
+
+from rag.answer.result import Answer, Claim, Layer, Mode
+from rag.core.conversations import Conversation
+from rag.serve.messages import Located, Request, Scoped
+
+
+class AskRequest(Scoped):
+    """Answer a question. In a `conversation`, an id or "new", it follows on and is stored.
+
+    `reply_in` is a language's code, and `rewrite` what the question means, a line for each part.
+    """
+
+    question: str
+    mode: Mode = "answer"
+    conversation: int | Literal["new"] | None = None
+    rewrite: str = ""
+    reply_in: str | None = None
+    model: str | None = None
+
+
+class ConversationsRequest(Request):
+    """List the conversations that have each word of a text."""
+
+    text: str = ""
+
+
+class TranscriptRequest(Request):
+    """Write a conversation with its sources, as Markdown or as a PDF."""
+
+    conversation: int
+    to: Literal["md", "pdf"] = "md"
+
+
+class Cited(Located):
+    """A source of an answer, cited in it as [number]. `quotes` are offsets into its text."""
+
+    number: int
+    cited: bool
+    quotes: tuple[tuple[int, int], ...]
+
+
+class Missed(Located):
+    """A passage that came closest before a refusal, and its score at the gate."""
+
+    score: float
+
+
+class AskReply(BaseModel):
+    """An answer, its sources, and what checking each sentence found."""
+
+    answer: str
+    layer: Layer
+    sources: list[Cited]
+    claims: tuple[Claim, ...]
+    faithfulness: float | None
+    gate_score: float | None
+    near_misses: list[Missed]
+    understood: list[str]
+    model: str
+    conversation: int | None
+    warnings: tuple[str, ...]
+
+    @classmethod
+    def of(cls, answer: Answer) -> Self:
+        """Describe an answer."""
+        same = ("layer", "claims", "faithfulness", "gate_score", "model", "conversation")
+        misses = (miss for part in answer.leaves for miss in part.near_misses)
+        return cls(
+            **{name: getattr(answer, name) for name in same},
+            answer=answer.text,
+            sources=[
+                Cited.at(each.passage, number=each.number, cited=each.cited, quotes=each.quotes)
+                for each in answer.sources
+            ],
+            near_misses=[Missed.at(each.passage, score=each.score) for each in misses],
+            understood=answer.rewrite.splitlines(),
+            warnings=answer.notes,
+        )
+
+
+class ConversationsReply(BaseModel):
+    """Conversations, newest first."""
+
+    conversations: list[Conversation]
+
+
+class TranscriptReply(BaseModel):
+    """The bytes of a file, which JSON has in URL-safe base64."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    content: bytes
