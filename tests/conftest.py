@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from rag import Settings, Workbench
 from rag.core.paths import DEMO_FOLDER
+from rag.models.breaker import breaker_of
 from tests.support.files import write_records
 from tests.support.servers import FakeOllama
 
@@ -87,4 +88,16 @@ def demo(demo_file, tmp_path_factory):
 def fake_ollama():
     with FakeOllama() as server:
         yield server
+        server.go_on.set()
         server.shutdown()
+
+
+@pytest.fixture
+def scripted(demo_copy, open_workbench, fake_ollama):
+    """The demo, with a model that says what the test tells it to."""
+    return open_workbench(llm={"base_url": fake_ollama.url})
+
+
+@pytest.fixture(autouse=True)
+def _closed_breakers():
+    breaker_of.cache_clear()

@@ -20,7 +20,7 @@ def test_delete_marks_old_answers_and_purge_clears_every_trace(workbench, tmp_pa
     answer = workbench.ask(QUESTION, mode="quote")
     conversation = workbench.history.record(answer).conversation
     workbench.history.record(
-        workbench.ask("Which town has an engineer?", mode="quote"), conversation=conversation
+        workbench.ask("Who is an engineer in Sandvik?", mode="quote"), conversation=conversation
     )
     workbench.question_sets.rate(answer, True)
     drafted = Question(
@@ -60,3 +60,16 @@ def test_purging_a_record_drops_the_original_that_holds_it(workbench, tmp_path):
 def test_a_purge_says_where_a_copy_remains(workbench):
     workbench.upload([("a.txt", SECRET.encode()), ("b.txt", SECRET.encode())])
     assert "uploads/b.txt" in workbench.purge("a.txt").notes[-1]
+
+
+def test_a_purge_reaches_follow_ups_parts_and_near_misses(open_workbench, fake_ollama, tmp_path):
+    workbench = open_workbench(llm={"base_url": fake_ollama.url}, answer={"plan": False})
+    workbench.ingest([write(tmp_path, "memo.txt", SECRET), write(tmp_path, "b.txt", "Bees hum.")])
+    fake_ollama.pieces, conversation = [SECRET], workbench.history.start()
+    for question in (QUESTION, "What does he hide, and do bees hum?", "Where is Peru?"):
+        workbench.ask(question, conversation=conversation)
+    workbench.ask("Do bees hum?", conversation=conversation, document="b.txt")
+    workbench.ask("Who is he? What do bees do?", conversation=conversation, mode="quote")
+    workbench.purge("memo.txt")
+    assert traces_on_disk(workbench) == []
+    assert "Bees hum." in workbench.history.answers(conversation)[-1].text

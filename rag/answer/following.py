@@ -1,6 +1,7 @@
 """Making a follow-up stand alone with no LLM, by carrying the last turn's entities over."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import regex
@@ -14,7 +15,7 @@ from rag.retrieve.corpus import Corpus
 from rag.retrieve.seeds import named_in
 from rag.retrieve.trace import Trace
 from rag.text.stopwords import ANY_STOPWORD
-from rag.text.words import words
+from rag.text.words import has_words, words
 
 _SHE, _HE = frozenset(["she", "her", "hers"]), frozenset(["he", "him", "his"])
 _PRONOUN = regex.compile(
@@ -32,7 +33,14 @@ _PASSAGES_READ = 4
 _AS_WELL = 0.8
 
 
-def readings(question: str, last: Answer, corpus: Corpus) -> list[str]:
+class Meaning(NamedTuple):
+    """What a question may mean. It stands only if its best passage has one of any `names`."""
+
+    text: str
+    names: Sequence[str] = ()
+
+
+def readings(question: str, last: Answer, corpus: Corpus) -> list[Meaning]:
     """List what a question may mean after an answer, likeliest first."""
     asked = _names(last.standalone, corpus)
     told = _names(without_citations(last.text), corpus) if last.sources else {}
@@ -41,30 +49,36 @@ def readings(question: str, last: Answer, corpus: Corpus) -> list[str]:
     if has_name and asked and (match := _WHAT_ABOUT.fullmatch(question)):
         is_bare_name = len(words(match["other"])) <= len(own) + 1
         if is_bare_name and (swapped := _swapped(last.standalone, list(asked)[-1], match["other"])):
-            return [swapped]
+            return [Meaning(swapped)]
     pronoun = _PRONOUN.search(question)
     if pronoun and not any(word.start < pronoun.start() for word in own):
         forms = next((each for each in (_SHE, _HE) if pronoun[0].lower() in each), None)
         names = asked | told
         fitting = [name for name in names if _pronouns(names[name], corpus) == forms]
         options = [_put(name, pronoun) for name in (fitting or names)][:_MOST_CARRIED]
-        return options + [question] * (has_name or not options)
-    carried = ", ".join(list(asked)[:_MOST_CARRIED])
-    return [f"{question} ({carried})", question] if carried and not has_name else [question]
+        return [Meaning(each) for each in options + [question] * (has_name or not options)]
+    carried = [] if has_name else list(asked)[:_MOST_CARRIED]
+    widened = [Meaning(f"{question} ({', '.join(carried)})", carried)] if carried else []
+    return [*widened, Meaning(question)]
 
 
 def likeliest(
-    options: Sequence[str], search: Callable[[str], Trace], cross_encoder: CrossEncoder
+    options: Sequence[Meaning], search: Callable[[str], Trace], cross_encoder: CrossEncoder
 ) -> str:
-    """Take the first reading that the documents answer about as well as any other."""
+    """Take the first meaning that the documents answer about as well as any other."""
+
+    def score(meaning: Meaning) -> float:
+        read = read_at_gate(search(meaning.text), cross_encoder)
+        texts = [each.passage.text_in_context for each in read.passages[:1]]
+        is_named = any(has_words(text, name) for text in texts for name in meaning.names)
+        return read.score if is_named or not meaning.names else -1
+
     try:
-        scores = [
-            read_at_gate(search(each), cross_encoder).score for each in options if options[1:]
-        ]
+        scores = [score(each) for each in options if options[1:]]
     except ModelUnavailableError:
         scores = []
     pairs = zip(options, scores, strict=False)
-    return next((each for each, score in pairs if score >= _AS_WELL * max(scores)), options[0])
+    return next((each.text for each, x in pairs if x >= _AS_WELL * max(scores)), options[0].text)
 
 
 def has_pronoun(question: str) -> bool:

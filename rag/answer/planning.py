@@ -27,7 +27,7 @@ _IMAGINE = (
     "Write a paragraph of three sentences that could stand in a document and answers the question, "
     "in its language. Guess freely: it is only used to search with."
 )
-_IMAGINED_TOKENS = 120
+_PLAN_TOKENS, _IMAGINED_TOKENS = 200, 120
 _WH = "who|whom|whose|what|which|when|where|why|how|wer|was|wann|wo|warum|wie|welche[mnrs]?"
 _AUXILIARY = "is|are|was|were|do|does|did|can|could|will|should|must|has|have"
 _OPENS = regex.compile(rf"\W*(?:\w+\s+)?(?:{_WH})\b|\W*(?:{_AUXILIARY})\b", regex.IGNORECASE)
@@ -63,6 +63,7 @@ def plan(question: str, history: Sequence[str], llm: Llm | None) -> Plan:
     by_rule = Plan(split_plainly(question))
     if llm is None or not (history or _JOINS.search(question)):
         return by_rule
+    llm = llm.using(max_tokens=_PLAN_TOKENS, temperature=0)
     lines, room = list(history), llm.context() - llm.settings.max_tokens
     while lines and tokens_in("\n".join([_PLAN, *lines, question])) > 0.9 * room:
         lines.pop(0)

@@ -5,9 +5,8 @@ the answer. So after the best sentence, what is left of the question is asked ag
 passages that the quotes so far lead to.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from scipy.special import logit
 
@@ -15,24 +14,25 @@ from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts, numbered
 from rag.answer.instructions import is_order
 from rag.answer.result import Answer
 from rag.core.documents import Passage
-from rag.retrieve.trace import Hop, Trace
+from rag.retrieve.trace import Trace
 from rag.text.terms import QueryTerm, query_terms
-from rag.text.words import key_of, words
+from rag.text.words import has_words, key_of, words
 
 _PASSAGES = 5
 _MOST_QUOTES = 6
-_MOST_FOLLOW_UPS = 3
-_RIVAL = 2.0  # log-odds: a sentence this close to the best may be just as right
-_STRONG_LINK = 0.7
+_STRONG_LINK = 0.65
+_WEAK_LINK = 0.3  # will do where the passage has more of the question's words
+# In log-odds: how near the best a sentence may be just as right, how near it a hop bears on the
+# question, and the least score against the rest of the question.
+_RIVAL, _RELEVANT, _ANSWERS_THE_REST = 2.0, 3.0, -6.0
+_FAR = 2.0  # more, for a sentence from a passage that is not quoted yet
 _LONGEST_WHOLE = 6000  # characters
-
-Route = list[Excerpt]  # the sentence of each hop, and then the one that they lead to
 
 
 def quote_best(draft: Answer, *, passages: Sequence[Passage], score: Scorer, first: int) -> Answer:
     """Fill a draft with the sentences that answer best, each followed by its citation."""
-    pool = [each for passage in passages[: max(_PASSAGES, 0)] for each in excerpts(passage)]
-    pool = [each for each in pool if not is_order(each.passage.text, each.start, each.end)] or pool
+    pool = [each for passage in passages[:_PASSAGES] for each in excerpts(passage)]
+    pool = [each for each in pool if _is_quotable(each)] or pool
     return _quoted(draft, _Chooser(draft.trace, pool, score).choose(), first)
 
 
@@ -58,71 +58,98 @@ def _quoted(draft: Answer, chosen: Sequence[Excerpt], first: int) -> Answer:
     return replace(draft, text="\n".join(lines), layer="quoted", sources=citing(sources, chosen))
 
 
-@dataclass
 class _Chooser:
-    trace: Trace
-    pool: list[Excerpt]
-    score: Scorer
+    """Begins with the best sentence of a pool, and adds what the question still needs."""
+
+    def __init__(self, trace: Trace, pool: list[Excerpt], score: Scorer) -> None:
+        self._trace, self._score = trace, score
+        self._odds = self._odds_for(trace.query, pool)
+        self._ranked = sorted(pool, key=lambda each: -self._odds[each])
+        self._passages = list(dict.fromkeys(each.passage for each in pool))
+        self._chains = {result.passage.id: result.chain for result in trace.results}
+        self._terms = query_terms(trace.query, sorted({p.language for p in self._passages}))
+        self._chosen = self._ranked[:1]
 
     def choose(self) -> list[Excerpt]:
-        odds = self._odds(self.trace.query, self.pool)
-        ranked = sorted(self.pool, key=lambda each: -odds[each])
-        chosen = ranked[:1]
-        for entity in self.trace.entities:  # a comparison needs a sentence on each thing compared
-            if not any(_names(each.reading, entity) for each in chosen):
-                chosen += [each for each in ranked if _names(each.passage.context, entity)][:1]
-        for _ in range(_MOST_FOLLOW_UPS):
-            chosen += [each for each in self._follow_up(chosen) if each not in chosen]
-        if len(chosen) == 1:
-            chosen += [each for each in ranked[1:2] if odds[each] > odds[chosen[0]] - _RIVAL]
-        return self._in_order(chosen[:_MOST_QUOTES])
+        for entity in self._trace.entities:
+            self._cover(entity)
+        if self._open_terms():
+            self._follow_links()
+        self._add_the_rest()
+        if len(self._chosen) == 1:
+            least = self._odds[self._chosen[0]] - _RIVAL
+            self._add(each for each in self._ranked[1:2] if self._odds[each] > least)
+        chosen = self._chosen[:_MOST_QUOTES]
+        return sorted(chosen, key=lambda each: (self._passages.index(each.passage), each.start))
 
-    def _odds(self, question: str, pool: Sequence[Excerpt]) -> dict[Excerpt, float]:
-        scores = self.score(question, [each.reading for each in pool]).clip(1e-6, 1 - 1e-6)
+    def _cover(self, entity: str) -> None:
+        """Quote on each thing that the question names: a comparison, or the start of a chain."""
+        about = [each for each in self._ranked if has_words(each.passage.context, entity)]
+        if not any(has_words(each.reading, entity) for each in self._chosen):
+            lead_up = self._lead_up(self._chosen[0].passage)
+            self._add(lead_up if any(has_words(e.reading, entity) for e in lead_up) else about[:1])
+        elif about and about[0].passage in self._passages[:2]:
+            wanted = self._open_terms() if set(about).isdisjoint(self._chosen) else []
+            self._add([self._best_for(wanted, about)[0]] if wanted else [])
+
+    def _follow_links(self) -> None:
+        """From each quoted passage, take the search's best link that bears on the question."""
+        wanted, followed = self._open_terms(), set[int]()
+        least = self._odds[self._ranked[0]] - _RELEVANT
+        for passage in self._passages:
+            chain, quoted = self._chains.get(passage.id, ()), {e.passage.id for e in self._chosen}
+            is_linked = any(hop.passage in quoted for hop in chain)
+            if not is_linked or passage.id in quoted or chain[-1].passage in followed:
+                continue
+            lead_up, own = self._lead_up(passage), [e for e in self._ranked if e.passage == passage]
+            brings_more = any(_has(each, self._open_terms()) for each in own)
+            if min(hop.strength for hop in chain) >= (
+                _WEAK_LINK if brings_more else _STRONG_LINK
+            ) and all(
+                e in self._chosen or _has(e, wanted) or self._odds[e] > least for e in lead_up
+            ):
+                self._add([*lead_up, self._best_for(wanted, own)[0]])
+                followed.add(chain[-1].passage)
+
+    def _add_the_rest(self) -> None:
+        wanted = self._open_terms()
+        if pool := [each for each in self._ranked if _has(each, wanted)]:
+            best, odds = self._best_for(wanted, pool)
+            is_near = any(each.passage == best.passage for each in self._chosen)
+            self._add([best] if odds >= _ANSWERS_THE_REST + _FAR * (not is_near) else [])
+
+    def _best_for(self, wanted: list[QueryTerm], pool: list[Excerpt]) -> tuple[Excerpt, float]:
+        """Ask the question again with only some of its terms. The whole of it counts by half."""
+        answered = {term.word for term in self._terms if term not in wanted}
+        rest = " ".join(w.surface for w in words(self._trace.query) if w.key not in answered)
+        odds = self._odds_for(rest, pool)
+        best = max(pool, key=lambda each: odds[each] + self._odds[each] / 2)
+        return best, odds[best]
+
+    def _lead_up(self, passage: Passage) -> list[Excerpt]:
+        """Return the sentence of each hop that led to a passage."""
+        found = []
+        for hop in self._chains.get(passage.id, ()):
+            own = (each for each in self._ranked if each.passage.id == hop.passage)
+            found += [each for each in own if key_of(each.text) in key_of(hop.sentence)][:1]
+        return found
+
+    def _open_terms(self) -> list[QueryTerm]:
+        return [term for term in self._terms if not any(_has(e, [term]) for e in self._chosen)]
+
+    def _add(self, more: Iterable[Excerpt]) -> None:
+        self._chosen = list(dict.fromkeys([*self._chosen, *more]))
+
+    def _odds_for(self, question: str, pool: Sequence[Excerpt]) -> dict[Excerpt, float]:
+        scores = self._score(question, [each.reading for each in pool]).clip(1e-6, 1 - 1e-6)
         return dict(zip(pool, logit(scores).tolist(), strict=True))
 
-    @cached_property
-    def _terms(self) -> list[QueryTerm]:
-        return query_terms(self.trace.query, sorted({each.passage.language for each in self.pool}))
 
-    @cached_property
-    def _chains(self) -> dict[int, tuple[Hop, ...]]:
-        return {each.passage.id: each.chain for each in self.trace.results}
-
-    def _follow_up(self, chosen: list[Excerpt]) -> Route:
-        """Find the sentence that answers the rest of the question, after any that leads to it."""
-        held = set[str]().union(*(each.terms for each in chosen))
-        open_terms = [term for term in self._terms if not term.variants & held]
-        answered = {term.word for term in self._terms} - {term.word for term in open_terms}
-        rest = " ".join(w.surface for w in words(self.trace.query) if w.key not in answered)
-        routes = {route[-1]: route for route in self._routes(chosen, open_terms)}
-        if not routes:
-            return []
-        odds = self._odds(rest or self.trace.query, list(routes))
-        return routes[max(routes, key=odds.__getitem__)]
-
-    def _routes(self, chosen: list[Excerpt], open_terms: list[QueryTerm]) -> Iterator[Route]:
-        quoted = {each.passage.id for each in chosen}
-        for target in (each for each in self.pool if each not in chosen):
-            brings_more = any(term.variants & target.terms for term in open_terms)
-            chain = self._chains.get(target.passage.id, ())
-            if target.passage.id in quoted:
-                yield from [[target]] * brings_more
-            elif chain and quoted & {hop.passage for hop in chain}:
-                is_strong = min(hop.strength for hop in chain) >= _STRONG_LINK
-                if brings_more or (is_strong and open_terms):
-                    yield [*self._sentences_of(chain), target]
-
-    def _sentences_of(self, chain: Sequence[Hop]) -> Iterator[Excerpt]:
-        for hop in chain:
-            own = (each for each in self.pool if each.passage.id == hop.passage)
-            yield from [each for each in own if key_of(each.text) in key_of(hop.sentence)][:1]
-
-    def _in_order(self, chosen: list[Excerpt]) -> list[Excerpt]:
-        """Add the hops that lead to a quote, and keep each passage's sentences together."""
-        passages = list(dict.fromkeys(each.passage for each in chosen))
-        return sorted(chosen, key=lambda each: (passages.index(each.passage), each.start))
+def _is_quotable(excerpt: Excerpt) -> bool:
+    is_title = key_of(excerpt.text) == key_of(excerpt.passage.title)
+    return not (is_title or is_order(excerpt.passage.text, excerpt.start, excerpt.end))
 
 
-def _names(text: str, name: str) -> bool:
-    return bool(key := key_of(name)) and f" {key} " in f" {key_of(text)} "
+def _has(excerpt: Excerpt, terms: Iterable[QueryTerm]) -> bool:
+    held = excerpt.terms
+    return any(term.variants & held for term in terms)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rag.answer.citations import Sentence, marks, split_reply
 from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts
 from rag.answer.instructions import is_order
-from rag.answer.literals import missing_from
+from rag.answer.literals import missing_from, numbers_in, swapped_in
 from rag.answer.result import Claim, Source
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import Entailment
@@ -113,12 +113,24 @@ class _Statement:
         is_english = {self.language, *(s.passage.language for s in sources)} == {"en"}
         return missing_from(text, self.text, with_names=is_english, asked=self.verifier.question)
 
+    def swap(self, pool: list[Excerpt]) -> str:
+        """Say what it changes in the sentences that are most like it, if it changes all of them."""
+        ranked = sorted(pool, key=lambda each: -self.shared([each]))
+        nearest = [each for each in ranked if self.shared([each]) == self.shared(ranked[:1])]
+        others = [each.text for each in pool]
+        swaps = [swapped_in(self.text, each.prose, others) for each in nearest]
+        return swaps[0] if swaps and all(swaps) else ""
+
     def support(self, sources: Sources) -> list[Excerpt]:
         """Return the sentences of some sources that the statement follows from, if it does."""
         pool = _evidence(sources)
-        if not pool or self.lacking(sources):
+        if not pool or self.lacking(sources) or self.swap(pool):
             return []
-        premises = list(self._premises(pool))
+        premises = [
+            each for each in self._premises(pool) if self._figures(each) == self._figures(pool)
+        ]
+        if not premises:
+            return []
         languages = {self.language, *(source.passage.language for source in sources)}
         if len(languages) == 1 and self.shared(premises[-1]) < _LEAST_SHARED * len(self.terms):
             return []
@@ -135,10 +147,22 @@ class _Statement:
         chosen: list[Excerpt] = []
         while len(chosen) < _LONGEST_PREMISE:
             best = max(pool, key=lambda each: self.shared([*chosen, each]))
-            if chosen and self.shared([*chosen, best]) == self.shared(chosen):
+            if chosen and not self._adds(best, chosen):
                 return
             chosen = sorted([*chosen, best], key=pool.index)
             yield chosen
+
+    def _adds(self, more: Excerpt, chosen: list[Excerpt]) -> bool:
+        """A row that brings one figure and nothing else is where a wrong one comes from."""
+        held = set[str]().union(*(each.terms for each in chosen))
+        new = [term for term in self.terms if term & more.terms and not term & held]
+        figures = self._figures([more]) - self._figures(chosen)
+        return len(figures) > 1 or any(not min(term)[0].isdigit() for term in new)
+
+    def _figures(self, chosen: Sequence[Excerpt]) -> set[str]:
+        """Return those of its figures that some sentences have."""
+        own = {value for value, written in numbers_in(self.text).items() if written[0].isdigit()}
+        return own & numbers_in("\n".join(each.reading for each in chosen)).keys()
 
     def _as_fragment(self, pool: list[Excerpt]) -> list[Excerpt]:
         """A bare name or figure states nothing. It must be in the sentence that best answers."""
@@ -194,6 +218,8 @@ def _why_not(statement: _Statement, written: Sequence[int], cited: Sources) -> s
     names = marks(source.number for source in cited)
     if lacking := statement.lacking(cited):
         return f"{lacking[0].upper()}{lacking[1:]} is not in {names}."
+    if swap := statement.swap(_evidence(cited)):
+        return f"It has {swap}."
     return f"It does not follow from {names}."
 
 

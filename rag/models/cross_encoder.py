@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Sequence
+from functools import cache
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -13,10 +15,15 @@ from rag.models.lazy import Lazy
 from rag.models.loading import load_with_torch
 
 
+@cache
+def _shared(name: str, device: str) -> tuple[Lazy[Any], threading.Lock]:
+    """A process loads a model once. It needs a lock: each call reconfigures its tokenizer."""
+    return Lazy(lambda: load_with_torch("CrossEncoder", name, device)), threading.Lock()
+
+
 class _PairReader:
     def __init__(self, settings: CrossEncoderSettings | EntailmentSettings) -> None:
-        self._model = Lazy(lambda: load_with_torch("CrossEncoder", settings.model, settings.device))
-        self._lock = threading.Lock()  # its tokenizer is reconfigured on every call
+        self._model, self._lock = _shared(settings.model, settings.device)
 
     def _logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         with self._lock:

@@ -52,3 +52,8 @@ def key_of(name: str) -> str:
 def is_unspaced(word: str) -> bool:
     """Tell whether a word starts in a script written without spaces."""
     return not word.isascii() and _UNSPACED.match(word) is not None
+
+
+def has_words(text: str, phrase: str) -> bool:
+    """Tell whether a text has a phrase's words in a row, whatever their case or punctuation."""
+    return bool(key := key_of(phrase)) and f" {key} " in f" {key_of(text)} "

@@ -1,0 +1,61 @@
+import pytest
+
+from rag import Label, ModelUnavailableError, Question, QuestionSet
+from rag.evaluate.answers import holds_answer
+from rag.evaluate.question_files import parse_questions, to_jsonl
+
+QUESTIONS = QuestionSet(
+    "three",
+    (
+        Question(
+            "a", "Who leads Project Kestrel?", (Label("projects/kestrel.md"),), answers=("Solvang",)
+        ),
+        Question(
+            "b", "Who leads Project Lantern?", (Label("projects/lantern.md"),), answers=("Yusuf",)
+        ),
+        Question("c", "What is the capital of Peru?", answerable=False),
+    ),
+)
+
+
+def test_answers_are_scored_by_model_and_the_figures_are_stored(scripted, fake_ollama):
+    fake_ollama.pieces = ["Ingrid Solvang leads Project Kestrel [9]. Yusuf is 99 years old [1]."]
+    run = scripted.evaluate_answers(QUESTIONS)
+    first = run.results[0].metrics
+    assert (first["faithfulness"], first["citation_accuracy"]) == (0.5, 0)
+    assert (first["completeness"], first["relevance"] > 0.9) == (1, True)
+    assert (run.metrics["match"], run.metrics["right_refusals"], run.passed) == (0.5, 1, False)
+    assert run.first_token_ms["p50"] > 0
+    quoted = scripted.evaluate_answers(QUESTIONS, mode="quote", profile="bm25")
+    assert (quoted.metrics["match"], quoted.passed, quoted.first_token_ms) == (1, True, {})
+    assert [(r.model, r.profile_name, r.results) for r in scripted.answer_runs.listing()] == [
+        ("", "bm25", ()),
+        ("granite4:micro-h", "default", ()),
+    ]
+
+
+def test_quotes_never_pass_for_a_models_work(scripted, fake_ollama):
+    run = scripted.evaluate_answers(QUESTIONS)  # its replies are empty
+    assert (run.passed, "the model failed on them: 2" in run.warnings[0]) == (False, True)
+    fake_ollama.status = 404
+    with pytest.raises(ModelUnavailableError, match="ollama pull"):
+        scripted.evaluate_answers(QUESTIONS)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "holds"),
+    [
+        ("It is an Egg Whisk.", "the egg whisk", True),
+        ("In 2140 [1]", "214", False),
+        ("See [1]", "1", False),
+        ("他在北京工作", "北京", True),
+    ],
+)
+def test_a_match_is_by_whole_words(text, expected, holds):
+    assert holds_answer(text, [expected]) == holds
+
+
+def test_expected_answers_are_read_and_written():
+    [question] = parse_questions("q.csv", b"question,answer\nWho?,Ann\nWho?,Anne\n")
+    assert question.answers == ("Ann", "Anne")
+    assert parse_questions("q.jsonl", to_jsonl([question]).encode()) == [question]

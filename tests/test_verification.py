@@ -1,0 +1,90 @@
+"""Each generated sentence against its sources, with the real entailment model."""
+
+import pytest
+
+from rag import Passage, Settings
+from rag.answer.citations import split_reply
+from rag.answer.excerpts import numbered
+from rag.answer.verification import Verifier
+from rag.models.cross_encoder import CrossEncoder, Entailment
+
+TEXTS = {
+    "Project Kestrel": "Ingrid Solvang leads the project. Its budget is £12,500. It has 4 phases.",
+    "Ingrid Solvang": "She earned her doctorate at Nordvarre in 2009. She reports to Marit Halden.",
+    "Rates": "| Item | Price |\n| --- | --- |\n| Hotel | £175 |\n| Dinner | £30 |",
+}
+SOURCES = numbered(
+    (
+        Passage(n, n, title, title, "c", title, (), None, 0, len(text), text, "en", "kb")
+        for n, (title, text) in enumerate(TEXTS.items())
+    ),
+    1,
+)
+
+
+ENTAILMENT = Entailment(Settings().entailment)
+CROSS_ENCODER = CrossEncoder(Settings().cross_encoder)
+
+
+def verify(reply, entailment=ENTAILMENT):
+    return Verifier(entailment, CROSS_ENCODER.score, "Who leads Project Kestrel?").verify(
+        reply, SOURCES
+    )
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict", "sources", "reason"),
+    [
+        ("Project Kestrel is led by Ingrid Solvang [1].", "supported", (1,), ""),
+        ("Ingrid Solvang. [1]", "supported", (1,), ""),
+        ("Project Kestrel has four phases [1].", "supported", (1,), ""),
+        ("The price of a hotel is £175 [3].", "supported", (3,), ""),
+        ("A hotel costs £175 and dinner costs £30 [3].", "supported", (3,), ""),
+        ("Ingrid Solvang earned her doctorate in 2009 [1].", "corrected", (2,), "It cited [1]."),
+        ("Ingrid Solvang reports to Marit Halden [9].", "corrected", (2,), "It cited [9]."),
+        ("Ingrid Solvang leads Project Kestrel.", "corrected", (1,), "no source"),
+        ("The moon is made of cheese [9].", "unsupported", (9,), "There is no source [9]"),
+        ("Its budget is £15,200 [1].", "unsupported", (1,), "The number 15,200 is not in [1]"),
+        ("Solvang “runs the project” [1].", "unsupported", (1,), "The quotation"),
+        ("The project is led by Nalini Weyland [1].", "unsupported", (1,), "The name Nalini"),
+        ("She earned her doctorate at Halden in 2009 [2].", "unsupported", (2,), "has “Nordvarre”"),
+        ("Marit Halden leads Project Kestrel [1] [2].", "unsupported", (1, 2), "does not follow"),
+        ("Ingrid Solvang does not lead the project [1].", "unsupported", (1,), "does not follow"),
+        ("The price of a hotel is £30 [3].", "unsupported", (3,), "does not follow"),
+    ],
+)
+def test_a_sentence_is_supported_corrected_or_marked(reply, verdict, sources, reason):
+    [claim] = verify(reply).claims
+    assert (claim.verdict, claim.sources) == (verdict, sources)
+    assert reason in claim.reason
+
+
+def test_the_text_is_marked_and_the_supporting_span_is_kept():
+    checked = verify("She earned her doctorate at Nordvarre [1]. She is 52 years old [2].")
+    assert checked.text == (
+        "She earned her doctorate at Nordvarre. [2] She is 52 years old. [unsupported]"
+    )
+    [cited] = (source for source in checked.sources if source.cited)
+    assert [cited.passage.text[a:b] for a, b in cited.quotes] == [
+        "She earned her doctorate at Nordvarre in 2009."
+    ]
+
+
+def test_without_the_entailment_model_nothing_is_called_supported(tmp_path):
+    gone = Entailment(Settings().entailment.replace(model=str(tmp_path / "gone")))
+    checked = verify("Ingrid Solvang leads the project [1]. It has 9 phases [1].", gone)
+    assert [claim.verdict for claim in checked.claims] == ["unchecked", "unsupported"]
+    assert "but not the meaning" in checked.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("One [1]. Two. [2][3]", [("One.", [1]), ("Two.", [2, 3])]),
+        ("According to [2], it is so.", [("It is so.", [2])]),
+        ("- One (source 1)\n- Two [1-3]", [("One", [1]), ("Two", [1, 2, 3])]),
+        ("Yes. It is **so** [1, 2].", [("Yes. It is so.", [1, 2])]),
+    ],
+)
+def test_citations_are_read_however_a_model_writes_them(reply, expected):
+    assert [(each.text, each.cited) for each in split_reply(reply)] == expected
