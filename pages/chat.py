@@ -80,7 +80,7 @@ def _page() -> None:
             show_menu(workbench.history, conversation)
     with st.bottom:
         mode = _choose_mode()
-        typed = st.chat_input("Ask your documents")
+    typed = st.chat_input("Ask your documents")  # not in that block, or the page would not scroll
     filters = choose_filters(workbench)
     model_panel(workbench)
     idle = {"gate": "No effect on a search: only an answer can be refused."}

@@ -13,6 +13,7 @@ from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.corpus import Corpus
 from rag.retrieve.seeds import named_in
+from rag.retrieve.titles import stems_of
 from rag.retrieve.trace import Trace
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import has_words, words
@@ -34,10 +35,21 @@ _AS_WELL = 0.8
 
 
 class Meaning(NamedTuple):
-    """What a question may mean. It stands only if its best passage has one of any `names`."""
+    """What a question may mean: some words, and any `names` that are carried over to them."""
 
-    text: str
+    words: str
     names: Sequence[str] = ()
+
+    @property
+    def text(self) -> str:
+        """The question to search for."""
+        return f"{self.words} ({', '.join(self.names)})" if self.names else self.words
+
+    def fits(self, passage: str) -> bool:
+        """Names are carried over only to a passage that has one, and half of the words too."""
+        own = set(stems_of(self.words))
+        has_half = 2 * len(own & set(stems_of(passage))) >= len(own)
+        return not self.names or (has_half and any(has_words(passage, x) for x in self.names))
 
 
 def readings(question: str, last: Answer, corpus: Corpus) -> list[Meaning]:
@@ -58,8 +70,7 @@ def readings(question: str, last: Answer, corpus: Corpus) -> list[Meaning]:
         options = [_put(name, pronoun) for name in (fitting or names)][:_MOST_CARRIED]
         return [Meaning(each) for each in options + [question] * (has_name or not options)]
     carried = [] if has_name else list(asked)[:_MOST_CARRIED]
-    widened = [Meaning(f"{question} ({', '.join(carried)})", carried)] if carried else []
-    return [*widened, Meaning(question)]
+    return [Meaning(question, carried)] * bool(carried) + [Meaning(question)]
 
 
 def likeliest(
@@ -69,9 +80,8 @@ def likeliest(
 
     def score(meaning: Meaning) -> float:
         read = read_at_gate(search(meaning.text), cross_encoder)
-        texts = [each.passage.text_in_context for each in read.passages[:1]]
-        is_named = any(has_words(text, name) for text in texts for name in meaning.names)
-        return read.score if is_named or not meaning.names else -1
+        fits = all(meaning.fits(each.passage.text_in_context) for each in read.passages[:1])
+        return read.score if fits else -1
 
     try:
         scores = [score(each) for each in options if options[1:]]

@@ -119,13 +119,16 @@ def _split_at_and(piece: str) -> list[str]:
 
 
 def _keeps_to(questions: list[str], original: str, said: str) -> bool:
-    """A rewrite must keep most of the question's words, and invent no name or number."""
+    """A rewrite must still ask, keep most of the words, and invent no name or number."""
     wanted, joined = set(stems_of(original)), " ".join(questions)
     return (
         0 < len(questions) <= MOST_PARTS
-        and all(
-            stems_of(each) and not missing_from(said, each, with_names=True) for each in questions
-        )
+        and all(stems_of(each) and _asks(each) >= _asks(original) for each in questions)
+        and not any(missing_from(said, each, with_names=True) for each in questions)
         and not missing_from(joined, original, with_names=True)
-        and 2 * len(wanted & set(stems_of(joined))) >= len(wanted)
+        and 3 * len(wanted & set(stems_of(joined))) >= 2 * len(wanted)
     )
+
+
+def _asks(text: str) -> bool:
+    return bool(_OPENS.match(text)) or text.endswith(("?", "？"))

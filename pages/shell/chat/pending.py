@@ -110,6 +110,6 @@ def _watch(turn: Pending) -> None:
 def _step(turn: Pending) -> str:
     if turn.stop.is_set():
         return "Stopping…"
-    if turn.text:
+    if turn.text and not turn.text.rstrip().rpartition("\n")[2].startswith("#"):
         return "Writing. Each sentence is checked at the end."
     return "The model is reading these passages…" if turn.sources else "Reading your documents…"
