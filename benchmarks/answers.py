@@ -25,6 +25,7 @@ from rag.models.cross_encoder import CrossEncoder, Entailment
 Row = tuple[object, ...]
 
 _SETS = ("xquad-en-halved", "xquad-en", "xquad-de", "2wiki", "hotpotqa", "musique")
+_MOST = {"xquad-en": 400, "xquad-de": 300, "2wiki": 250}  # questions; of the others, all
 _SENTENCES = 250
 _ALL = 10**6
 
@@ -34,7 +35,7 @@ def answer_rows(name: str, opened: Ingested, most: int | None) -> Iterator[Row]:
     workbench = opened.workbench
     stored = {passage.document for passage in workbench.passages(limit=_ALL)}
     groups: dict[bool, list[tuple[bool, bool, bool, int]]] = defaultdict(list)
-    for question in spaced(opened.questions, most):
+    for question in spaced(opened.questions, most or _MOST.get(name)):
         answer = workbench.ask(question.text, mode="quote")
         evidence = {label.document for label in question.evidence}
         said = without_citations(answer.text) if answer.sources else ""
@@ -45,7 +46,11 @@ def answer_rows(name: str, opened: Ingested, most: int | None) -> Iterator[Row]:
         )
     for is_answerable, results in sorted(groups.items(), reverse=True):
         refused, held, whole, lengths = zip(*results, strict=True)
-        quoting = (f"{mean(held):.1%}", f"{mean(whole):.1%}", f"{mean(filter(None, lengths)):.0f}")
+        quoting = (
+            f"{mean(held):.1%}",
+            f"{mean(whole):.1%}",
+            f"{mean([*filter(None, lengths)] or [0]):.0f}",
+        )
         kind = "" if is_answerable else ", unanswerable"
         yield (
             name + kind,

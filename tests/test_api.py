@@ -1,13 +1,15 @@
 import json
 import shutil
-import subprocess
 import sys
+import time
 from pathlib import Path
 
 import httpx
 import pytest
+from click.testing import CliRunner
 
 from rag.core.paths import DEMO_FOLDER
+from rag.serve.cli import main
 from tests.support.files import write
 from tests.support.servers import free_port, running_app
 
@@ -73,31 +75,43 @@ def test_errors_have_one_shape(http, route, body, status, message):
     assert message in response.json()["error"]["message"]
 
 
-def test_the_command_line_works_while_the_app_holds_the_file(http, database, tmp_path):
-    def run(*arguments):
-        command = [THROUGHLINE, "--db", database, *arguments]
-        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False)
+@pytest.fixture
+def run(http, database, tmp_path, monkeypatch):
+    """Run a command here, while the app holds the file in its own process."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments: CliRunner().invoke(
+        main, ["--db", *map(str, (database, *arguments))], catch_exceptions=False
+    )
 
+
+def test_the_command_line_works_while_the_app_holds_the_file(run, tmp_path):
     write(tmp_path, "otter.txt", "The office otter is called Pebble.")
-    assert run("ingest", "otter.txt").returncode == 0
+    assert run("ingest", "otter.txt").exit_code == 0
     assert json.loads(run("stats", "--json").stdout)["documents"] == 48
     assert "1. otter.txt" in run("search", "otter").stdout
-    assert "Pebble. [1]" in run("ask", "What is the office otter called?").stdout
+    asked = json.loads(
+        run("ask", "What is the otter called?", "--conversation", "new", "--json").stdout
+    )
+    assert "Pebble. [1]" in asked["answer"]
+    assert "> The office otter" in run("transcript", asked["conversation"]).stdout
     assert "Pebble" in run("show", "./otter.txt").stdout
     assert "recall@5" in run("evaluate", DEMO_FOLDER).stdout
-    assert run("delete", "otter.txt").returncode == 0
-    assert (run("show", "otter.txt").returncode, run("search", "?").returncode) == (1, 2)
+    assert run("delete", "otter.txt").exit_code == 0
+    assert (run("show", "otter.txt").exit_code, run("search", "?").exit_code) == (1, 2)
 
 
-def test_backup_and_restore_work_while_the_app_runs(http, database, tmp_path):
-    def run(*arguments):
-        subprocess.run([THROUGHLINE, "--db", database, *arguments], check=True, cwd=tmp_path)
+def test_backup_and_restore_work_while_the_app_runs(http, run):
+    def daily():
+        jobs = http.get("/api/jobs").json()["jobs"]
+        return [job["state"] for job in jobs if job["name"] == "back up"]
 
-    run("backup", "copy.duckdb")
+    for _ in range(600):
+        if daily() == ["done"]:
+            break
+        time.sleep(0.1)
+    assert run("backup", "copy.duckdb").exit_code == 0
     http.post("/api/delete", json={"name": "kestrel.md"}).raise_for_status()
     run("restore", "copy.duckdb")
     assert http.post("/api/show", json={"name": "kestrel.md"}).status_code == 200
     assert http.post("/api/check", json={}).json()["ok"]
-    assert [
-        job["state"] for job in http.get("/api/jobs").json()["jobs"] if job["name"] == "back up"
-    ] == ["done"]
+    assert daily() == ["done"]

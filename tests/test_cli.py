@@ -58,6 +58,20 @@ def test_filters_and_chunking_reach_the_search(run, tmp_path):
     assert "[1] p0" in run("ask", "Pump 0", "--document", "p0").stdout
 
 
+def test_a_conversation_is_followed_listed_and_written_out(run, tmp_path):
+    first = run("ask", "Who leads Project Kestrel?", "--conversation", "new", "--json")
+    conversation = json.loads(first.stdout)["conversation"]
+    second = run("ask", "Where did she earn her doctorate?", "--conversation", conversation)
+    assert "Understood as: Where did Ingrid Solvang" in second.stderr
+    refusal = run("ask", "What is the capital of Peru?", "--reply-in", "de").stdout
+    assert (refusal.startswith("Diese Information"), "Near miss" in refusal) == (True, True)
+    assert run("conversations", "nordvarre").stdout.startswith(f"{conversation} ")
+    assert "## Where did she earn" in run("transcript", conversation).stdout
+    run("transcript", conversation, tmp_path / "memo.pdf")
+    assert "File exists" in run("transcript", conversation, tmp_path / "memo.pdf", code=1).stderr
+    assert (tmp_path / "memo.pdf").read_bytes().startswith(b"%PDF")
+
+
 def test_a_gate_that_is_missed_fails_the_evaluation(run):
     run("evaluate", DEMO_FOLDER, "--min", "recall@5=0.85")
     gates = ["--min", "recall@1=0.99", "--min", "mrr=0.1"]

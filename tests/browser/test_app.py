@@ -3,7 +3,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import ask, click, go, wait_until_idle
+from tests.browser.steps import ask, click, go, see, wait_until_idle
 from tests.support.files import write
 
 NASTY = (
@@ -103,6 +103,7 @@ def test_text_from_documents_users_and_models_stays_text(page, tmp_path, fake_ol
     page.request.post("/api/ingest", data={"paths": [str(write(tmp_path, "a.jsonl", record))]})
     go(page, "Chat")
     ask(page, f"What does the Acme Pump cost? {nasty}")
+    see(page, "Written by")
     page.locator(".tl-source summary").click()
     for place in (".tl-answer", ".tl-passage", ".tl-source summary", "[data-testid=stChatMessage]"):
         expect(page.locator(place).first).to_contain_text(nasty)

@@ -18,10 +18,10 @@ def demo_page(page):
 
 
 def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
-    page, fake_ollama.status, fake_ollama.pieces = demo_page, 200, ["At Nordvarre. [2]"]
+    page, fake_ollama.status, fake_ollama.pieces = demo_page, 200, ["She studied at Nordvarre. [2]"]
     page.goto("/")
     ask(page, TWO_HOPS)
-    see(page, "Written by the model")
+    see(page, "Written by granite4:micro-h")
     click(page, "Why these passages")
     second = page.locator(".tl-row").nth(1)
     second.locator("summary").click()
@@ -84,7 +84,7 @@ def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
     wait_until_idle(page)
     page.get_by_test_id("stFeedback").locator("button").first.click()
     see(page, "with this evidence")
-    click(page, "Search only, with no answer")
+    click(page, "Search only")
     see(page, "No effect on a search")
     ask(page, "warranty")
     see(page, "A search, with no answer.")
@@ -95,7 +95,7 @@ def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
     see(page, "0 of 1 question lack evidence")
 
 
-def test_from_a_run_to_a_comparison_a_gate_and_a_tuned_profile(demo_page, tmp_path):
+def test_from_a_run_to_a_comparison_a_gate_and_a_tuned_profile(demo_page, tmp_path, fake_ollama):
     page = demo_page
     page.goto("/evaluation")
     click(page, "Run the evaluation")
@@ -136,6 +136,12 @@ def test_from_a_run_to_a_comparison_a_gate_and_a_tuned_profile(demo_page, tmp_pa
         expect(page.get_by_label("Name of the new set").first).to_have_value(ending)
         click(page, "Import the file")
         see(page, outcome)
+    click(page, "Answers")
+    click(page, "Answer and score")
+    expect(page.get_by_role("alert")).to_contain_text("ollama pull")
+    fake_ollama.status, fake_ollama.pieces = 200, ["Ingrid Solvang leads it [1]. She is 9 [1]."]
+    click(page, "Answer and score")
+    see(page, "faithfulness 0.50 fails the gate of 0.90")
     click(page, "Refusals")
     click(page, "Sweep the gate")
     see(page, "0 of 1 unanswerable questions get an answer, and 0 of 1 answerable")

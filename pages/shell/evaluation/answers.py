@@ -9,7 +9,7 @@ import streamlit as st
 from pages.shell.answers import show_answer
 from pages.shell.chat.model import installed_models
 from pages.shell.progress import cancellable
-from pages.shell.text import distinct, note, small
+from pages.shell.text import distinct, note, shown_errors, small
 from rag.core.profile import Profile
 from rag.core.validation import merged
 from rag.evaluate.answers import MEASURES, AnswerEvaluation
@@ -45,7 +45,8 @@ def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None
             llm = {"model": "" if model == _QUOTED else model}
             changes = merged(saved, {"llm": llm, "answer": {"min_faithfulness": gate}})
             work = partial(workbench.evaluate_answers, questions, profile=profile, most=most)
-            state.answer_run = cancellable(partial(work, settings=changes))
+            with shown_errors():
+                state.answer_run = cancellable(partial(work, settings=changes))
     if not (runs := workbench.answer_runs.listing(questions.name)):
         small("No run yet. A model takes some seconds for each question.")
         return
