@@ -1,61 +1,37 @@
-"""Graph Explorer: find an entity and see its neighbourhood."""
+"""Graph Explorer: look around the entities, correct them, and have models add to them."""
 
-import pandas as pd
 import streamlit as st
 
-from pages.shell.network import draw
-from pages.shell.text import note, small
+from pages.shell.graph import correcting, enriching, exploring, surveying
+from pages.shell.graph.common import choose_graph_filters, show_last_edit
 from pages.shell.welcome import welcome_if_empty
-from rag.core.graph import Subgraph
 from rag.serve.hosting import HOST
-from rag.text.phrasing import counted
+
+_PANES = {
+    "Explore": exploring.explore,
+    "Paths": exploring.paths,
+    "Overview": surveying.show,
+    "Corrections": correcting.show,
+    "Enrich": enriching.show,
+}
+_WIDE = "[data-testid=stMainBlockContainer] { max-width: 100rem; padding-inline: 3% }"
 
 workbench = HOST.workbench()
 
 
-def _centre_on(name: str) -> None:
-    st.session_state.entity_search = name
-
-
-def _show_edges(subgraph: Subgraph) -> None:
-    centre = subgraph.nodes[0].name
-    edges = sorted(subgraph.edges, key=lambda edge: centre not in (edge.source, edge.target))
-    st.subheader("Where the links come from", anchor=False)
-    st.dataframe(
-        pd.DataFrame(
-            [
-                (e.source, e.label, e.target, e.document, " ".join(e.evidence.split()))
-                for e in edges
-            ],
-            columns=["From", "Link", "To", "Document", "Sentence"],
-        ),
-        hide_index=True,
-    )
-
-
 def _page() -> None:
-    st.title("Graph Explorer", anchor=False)
+    st.html(f"<style>{_WIDE}</style>")
+    header = st.container(horizontal=True, vertical_alignment="center")
+    header.title("Graph Explorer", anchor=False)
     if welcome_if_empty(workbench):
         return
-    left, middle, right = st.columns([3, 3, 2])
-    text = left.text_input("Find an entity", key="entity_search", placeholder="Part of a name")
-    found = workbench.entities(text, limit=50)
-    if not found:
-        note(f"No entity's name contains “{text}”." if text else "No names were found in the text.")
-        return
-    entity = middle.selectbox(
-        "Matches" if text else "Most mentioned",
-        found,
-        format_func=lambda each: f"{each.name} ({counted(each.passages, 'passage')})",
+    st.session_state.setdefault("graph_pane", "Explore")
+    pane = header.pills(
+        "Task", _PANES, required=True, key="graph_pane", label_visibility="collapsed"
     )
-    depth = right.segmented_control("Depth", [1, 2, 3], default=1, required=True)
-    subgraph = workbench.neighbourhood(entity.key, depth=depth)
-    draw(subgraph, _centre_on)
-    more = f", and {subgraph.left_out} more that are not drawn" if subgraph.left_out else ""
-    neighbours = counted(len(subgraph.nodes) - 1, "neighbour")
-    small(f"{entity.name} has {neighbours}{more}. Click one to centre on it; scroll to zoom.")
-    if subgraph.edges:
-        _show_edges(subgraph)
+    with st.container():
+        show_last_edit(workbench)
+    _PANES[pane or "Explore"](workbench, choose_graph_filters(workbench))
 
 
 _page()

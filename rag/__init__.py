@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         ThroughlineError,
         UnreadableFileError,
     )
+    from rag.core.graph import Edge, Edit, Entity, Subgraph
     from rag.core.jobs import Job
     from rag.core.profile import Profile
     from rag.core.settings import Settings
@@ -51,6 +52,9 @@ __all__ = [
     "Conversation",
     "Diagnosis",
     "DiskFullError",
+    "Edge",
+    "Edit",
+    "Entity",
     "Evaluation",
     "IngestReport",
     "Job",
@@ -73,6 +77,7 @@ __all__ = [
     "Source",
     "StoreError",
     "StoreLockedError",
+    "Subgraph",
     "Sweep",
     "ThroughlineError",
     "Trace",
@@ -87,6 +92,7 @@ _MODULES = (
     "core.settings",
     "core.documents",
     "core.conversations",
+    "core.graph",
     "retrieve.trace",
     "answer.result",
     "evaluate.questions",

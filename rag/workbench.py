@@ -23,11 +23,12 @@ from rag.core.documents import (
 )
 from rag.core.errors import DiskFullError
 from rag.core.filters import Filters
-from rag.core.graph import Entity, Subgraph
 from rag.core.jobs import Job
 from rag.core.paths import located
 from rag.core.profile import Profile
 from rag.core.settings import Settings
+from rag.enrich.enrichment import Enrichment
+from rag.enrich.extracting import ENRICH, Extracting
 from rag.evaluate.answers import AnswerEvaluation, AnswerRuns, evaluate_answers
 from rag.evaluate.drafting import Drafts, draft_questions
 from rag.evaluate.measuring import evaluate
@@ -37,7 +38,8 @@ from rag.evaluate.runs import Evaluation, Runs
 from rag.evaluate.sweep import Sweep, sweep_gate
 from rag.evaluate.trial import Trial
 from rag.evaluate.tuning import Tuning, tune
-from rag.graph import explore
+from rag.explore.editing import Edits
+from rag.explore.graph import Graph
 from rag.graph.linking import refresh_graph
 from rag.ingest.embedding import Embedders, Switching
 from rag.ingest.intake import Intake, report_of
@@ -69,7 +71,8 @@ class Workbench:
     With no settings, it reads config.toml and the environment. `db` overrides the file to open.
     `any_model` opens a file that has another embedding model than they name, to `reembed` it.
     `library`, `history`, `profiles`, `question_sets`, `runs` and `answer_runs` hold what is saved.
-    `jobs.submit` runs one of `tasks` in the background.
+    `graph` explores the entities, and `edits` corrects them.
+    `jobs.submit` runs a task of `tasks` or `enrichment` in the background.
     """
 
     def __init__(
@@ -87,14 +90,17 @@ class Workbench:
         self.profiles = Profiles(database, settings.search)
         self.runs, self.answer_runs = Runs(database), AnswerRuns(database)
         self.history, self.preferences = History(database), Preferences(database, settings)
+        self.graph, self.edits = Graph(database), Edits(database, embedders.of)
+        self.enrichment = Enrichment(database, settings)
         self.backups = Backups(database, settings)
         self.tasks = Tasks(database, embedders)
         handlers: dict[str, Handler] = {
             INGEST: Intake(database, embedders, settings),
             SWITCH_MODEL: Switching(database, embedders, settings),
+            ENRICH: Extracting(database, embedders.of, settings),
             BACK_UP: self.backups.daily,
         }
-        self.jobs = Jobs(database, handlers)
+        self.jobs = Jobs(database, handlers, patient=[ENRICH])
         cross_encoder = CrossEncoder(settings.cross_encoder)
         self._retriever = Retriever(database, embedders.of, cross_encoder, settings.vectors)
         self.question_sets = QuestionSets(database, self._retriever.corpus)
@@ -264,14 +270,6 @@ class Workbench:
     def models(self) -> list[str]:
         """List the models that are installed in Ollama."""
         return Llm(self.settings.llm).installed()
-
-    def entities(self, text: str = "", *, limit: int = 20) -> list[Entity]:
-        """Find entities by part of a name; with no text, return the most mentioned."""
-        return explore.find_entities(self._database, text, limit)
-
-    def neighbourhood(self, entity: str, *, depth: int = 1, limit: int = 60) -> Subgraph:
-        """Return an entity with its neighbours, up to `depth` edges away."""
-        return explore.neighbourhood(self._database, entity, depth, limit)
 
     def evaluate(
         self,

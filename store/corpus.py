@@ -54,7 +54,8 @@ def stats(cursor: Cursor) -> Stats:
     [(files, documents, chunks, entities, edges)] = cursor.execute(
         """
         SELECT (SELECT count(*) FROM files), (SELECT count(*) FROM documents),
-               (SELECT count(*) FROM chunks), (SELECT count(DISTINCT node) FROM mentions),
+               (SELECT count(*) FROM chunks),
+               (SELECT count(DISTINCT node) FROM mentions WHERE is_shown),
                (SELECT count(*) FROM edges)
         """
     ).fetchall()

@@ -227,7 +227,7 @@ def new_ids(cursor: Cursor, count: int) -> list[int]:
 
 
 @contextmanager
-def staged(cursor: Cursor, name: str, **columns: Any) -> Iterator[None]:
+def staged(cursor: Cursor, name: str, /, **columns: Any) -> Iterator[None]:
     """Offer columns to SQL as a table, through Arrow, which is far faster than binding rows."""
     cursor.register(name, pa.table(columns))
     yield

@@ -20,6 +20,7 @@ _QUERIES = {
     "entities": "FROM nodes ORDER BY key",
     "mentions": "FROM mentions ORDER BY ALL",
     "edges": "FROM edges ORDER BY ALL",
+    "edits": "FROM edits ORDER BY id",
     "messages": """
         SELECT conversation_id, title AS conversation, tags, role, text, flag, created_at,
                detail::JSON AS detail

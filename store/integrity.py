@@ -97,9 +97,9 @@ def ids(cursor: Cursor, table: str) -> list[int]:
 def rows_by_chunk(
     cursor: Cursor, table: str, columns: Sequence[str], chunk_ids: Sequence[int]
 ) -> dict[int, list[tuple[Any, ...]]]:
-    """Return what a table holds for each of some chunks; of edges, those from the text."""
+    """Return what a table holds for each of some chunks; of edges, those that linking makes."""
     key = "id" if table == "chunks" else "chunk_id"
-    origin = "AND origin = 'text'" * (table == "edges")
+    origin = "AND origin IN ('text', 'llm')" * (table == "edges")
     quoted = ", ".join(f'"{column}"' for column in columns)
     with staged(cursor, "wanted", id=chunk_ids):
         rows = cursor.execute(
@@ -127,7 +127,7 @@ def unlink_all(cursor: Cursor) -> None:
     """Drop the derived graph, and queue all of it to be derived again."""
     cursor.execute(
         """
-        DELETE FROM names; DELETE FROM mentions; DELETE FROM edges WHERE origin = 'text';
+        DELETE FROM names; DELETE FROM mentions; DELETE FROM edges WHERE origin <> 'field';
         INSERT INTO stale_keys SELECT DISTINCT key FROM name_spans;
         INSERT INTO unlinked_chunks SELECT id FROM chunks
         """

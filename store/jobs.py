@@ -45,10 +45,10 @@ def listing(cursor: Cursor, job_id: int | None = None) -> list[Job]:
     return [Job(*row) for row in rows]
 
 
-def next_in_background(cursor: Cursor) -> list[int]:
-    """Return the background jobs that have not ended, oldest first."""
-    rows = cursor.execute(f"SELECT id FROM jobs WHERE in_background AND {_ACTIVE} ORDER BY id")
-    return [id_ for (id_,) in rows.fetchall()]
+def active(cursor: Cursor) -> list[tuple[int, str, bool]]:
+    """Return each job that has not ended: its id, name, and whether it is for the background."""
+    query = f"SELECT id, name, in_background FROM jobs WHERE {_ACTIVE} ORDER BY id"
+    return cursor.execute(query).fetchall()
 
 
 def begin(cursor: Cursor, job_id: int) -> tuple[dict[str, Any], int]:
@@ -70,10 +70,11 @@ def set_state(
     )
 
 
-def requeue(cursor: Cursor, job_id: int) -> None:
-    """Queue a job again in the background, for its items that failed or were not reached."""
+def requeue(cursor: Cursor, job_id: int, *, failures_too: bool) -> None:
+    """Queue a job again in the background, for its items that were not reached or failed."""
     cursor.execute(
-        "UPDATE job_items SET outcome = NULL, ok = NULL WHERE job_id = ? AND NOT ok", [job_id]
+        "UPDATE job_items SET outcome = NULL, ok = NULL WHERE job_id = ? AND NOT ok AND ?",
+        [job_id, failures_too],
     )
     cursor.execute(
         "UPDATE jobs SET state = 'queued', message = '', in_background = true WHERE id = ?",

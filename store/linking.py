@@ -1,9 +1,20 @@
 """Reads and writes that bring the derived graph up to date with the chunks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from rag.core.graph import Mention, Name, NameEvidence, NameSpan, TextEdge, WordCase
+from rag.core.graph import (
+    STATED,
+    Finding,
+    Mention,
+    Name,
+    NameEvidence,
+    NameSpan,
+    StatedEdge,
+    TextEdge,
+    WordCase,
+)
+from store import findings
 from store.database import Cursor, insert, mark_changed, scalar, staged
 
 # A name's standing depends on its own spans and on the case of its first and last words.
@@ -13,11 +24,15 @@ _IS_STALE = """(key IN (SELECT key FROM stale_keys)
 
 
 class UnlinkedChunk(NamedTuple):
-    """A chunk whose mentions and text edges are to be derived."""
+    """A chunk whose mentions and edges are to be derived."""
 
     id: int
     text: str
+    document: str
+    title: str
+    headings: list[str]
     spans: list[NameSpan]
+    findings: list[Finding]
 
 
 def is_stale(cursor: Cursor) -> bool:
@@ -64,6 +79,22 @@ def stale_names(cursor: Cursor) -> list[Name]:
     return [Name(*row) for row in rows.fetchall()]
 
 
+def stated_otherwise(cursor: Cursor, stated: Mapping[str, str]) -> list[str]:
+    """Return the keys that are stated but no names yet, or were stated and are so no longer."""
+    rows = cursor.execute("SELECT key, surface FROM names WHERE kind IN ?", [list(STATED)])
+    keys = [key for key, surface in rows.fetchall() if stated.get(key) != surface]
+    if stated:
+        with staged(cursor, "stated", key=list(stated)):
+            rows = cursor.execute("SELECT key FROM stated ANTI JOIN names USING (key)")
+            keys += [key for (key,) in rows.fetchall()]
+    return keys
+
+
+def mark_stale(cursor: Cursor, keys: Sequence[str]) -> None:
+    """Have the standing of some names worked out again."""
+    insert(cursor, "stale_keys", ["key"], zip(keys))
+
+
 def replace_names(cursor: Cursor, old: Iterable[Name], new: Iterable[Name]) -> None:
     """Swap some accepted names for others."""
     if keys := [name.key for name in old]:
@@ -92,6 +123,7 @@ def unlink_chunks_with(cursor: Cursor, keys: Sequence[str]) -> None:
             )
             INSERT INTO unlinked_chunks
             SELECT chunk_id FROM word_cases WHERE word IN (SELECT word FROM rarest)
+            UNION SELECT chunk_id FROM mentions WHERE node IN (SELECT key FROM changed)
             UNION SELECT chunk_id FROM name_spans
                   WHERE key IN (SELECT key FROM changed) OR refers_to IN (SELECT key FROM changed)
             """
@@ -105,13 +137,17 @@ def unlinked_ids(cursor: Cursor) -> list[int]:
 
 
 def chunks_to_link(cursor: Cursor, ids: Sequence[int]) -> list[UnlinkedChunk]:
-    """Return some chunks with their candidate names."""
+    """Return some chunks with their candidate names, and what models found in them."""
     with staged(cursor, "wanted", id=ids):
-        texts = cursor.execute("SELECT id, text FROM chunks SEMI JOIN wanted USING (id)").fetchall()
+        texts = cursor.execute(
+            "SELECT id, text, document, title, headings FROM passages SEMI JOIN wanted USING (id)"
+        ).fetchall()
         spans = cursor.execute(
             "SELECT * FROM name_spans WHERE chunk_id IN (SELECT id FROM wanted) ORDER BY ALL"
         ).fetchall()
-    chunks = {id_: UnlinkedChunk(id_, text, []) for id_, text in texts}
+    chunks = {row[0]: UnlinkedChunk._make((*row, [], [])) for row in texts}
+    for chunk_id, finding in findings.of_chunks(cursor, ids):
+        chunks[chunk_id].findings.append(finding)
     for chunk_id, *span in spans:
         chunks[chunk_id].spans.append(NameSpan(*span))
     return list(chunks.values())
@@ -120,14 +156,21 @@ def chunks_to_link(cursor: Cursor, ids: Sequence[int]) -> list[UnlinkedChunk]:
 def replace_links(
     cursor: Cursor, ids: Sequence[int], mentions: Iterable[Mention], edges: Iterable[TextEdge]
 ) -> None:
-    """Replace some chunks' mentions and text edges. Edges of other origins stay."""
+    """Replace some chunks' mentions, and the edges that the text or an LLM gave them."""
     with staged(cursor, "linked", id=ids):
         cursor.execute("DELETE FROM mentions WHERE chunk_id IN (SELECT id FROM linked)")
         cursor.execute(
-            "DELETE FROM edges WHERE origin = 'text' AND chunk_id IN (SELECT id FROM linked)"
+            "DELETE FROM edges WHERE origin IN ('text', 'llm') "
+            "AND chunk_id IN (SELECT id FROM linked)"
         )
     insert(cursor, "mentions", Mention._fields, mentions)
     insert(cursor, "edges", TextEdge._fields, edges)
+
+
+def replace_added_edges(cursor: Cursor, edges: Sequence[StatedEdge]) -> None:
+    """Replace the edges that a person added."""
+    cursor.execute("DELETE FROM edges WHERE origin = 'person'")
+    insert(cursor, "edges", (*StatedEdge._fields, "origin"), ((*each, "person") for each in edges))
 
 
 def mark_fresh(cursor: Cursor) -> None:

@@ -115,6 +115,37 @@ ALTER TABLE messages ADD COLUMN flag VARCHAR;  -- the comment; NULL where it is 
 CREATE TABLE preferences (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
 CREATE TABLE answer_runs (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
 
+ALTER TABLE mentions ADD COLUMN type VARCHAR;
+ALTER TABLE mentions ADD COLUMN type_weight FLOAT;
+ALTER TABLE mentions ADD COLUMN is_shown BOOLEAN;  -- false for what only search has a use for
+ALTER TABLE edges ADD COLUMN category VARCHAR;
+CREATE OR REPLACE VIEW nodes AS
+    SELECT key, surface AS name, kind, passages, coalesce(type, 'other') AS type
+    FROM names JOIN (
+        SELECT node AS key, count(DISTINCT chunk_id) AS passages FROM mentions
+        GROUP BY node HAVING bool_or(is_shown)
+    ) USING (key) LEFT JOIN (
+        SELECT node AS key, type FROM mentions WHERE type <> '' GROUP BY node, type
+        QUALIFY row_number() OVER (PARTITION BY node ORDER BY sum(type_weight) DESC, type) = 1
+    ) USING (key);
+INSERT INTO unlinked_chunks SELECT id FROM chunks;
+
+-- What lies over the derived graph. It goes by keys and by the MD5 of a chunk's text, never by ids.
+CREATE TABLE edits (
+    id BIGINT PRIMARY KEY, kind VARCHAR, subject VARCHAR, subject_name VARCHAR, object VARCHAR,
+    object_name VARCHAR, value VARCHAR, created_at TIMESTAMP
+);
+CREATE TABLE findings (  -- those in use: an LLM's, and a NER model's
+    digest VARCHAR, origin VARCHAR, keys VARCHAR[], names VARCHAR[], detail VARCHAR,
+    PRIMARY KEY (digest, origin)
+);
+CREATE TABLE extractions (  -- every model's last reply, which is also the cache
+    digest VARCHAR, model VARCHAR, recipe VARCHAR, status VARCHAR, reply VARCHAR,
+    is_repaired BOOLEAN, entities INTEGER, triples INTEGER, dropped INTEGER, seconds DOUBLE,
+    PRIMARY KEY (digest, model)
+);
+CREATE TABLE entity_vectors (model VARCHAR, name VARCHAR, vector FLOAT[]);
+
 CREATE TABLE folders (collection VARCHAR, path VARCHAR, PRIMARY KEY (collection, path));
 -- What was deleted and not purged.
 CREATE TABLE deleted (

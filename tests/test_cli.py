@@ -72,6 +72,29 @@ def test_a_conversation_is_followed_listed_and_written_out(run, tmp_path):
     assert (tmp_path / "memo.pdf").read_bytes().startswith(b"%PDF")
 
 
+def test_the_graph_is_walked_exported_and_enriched(run, tmp_path, fake_ollama, monkeypatch):
+    around = json.loads(
+        run("graph", "neighbours", "project kestrel", "--depth", 2, "--json").stdout
+    )
+    assert "University of Nordvarre" in [node["name"] for node in around["nodes"]]
+    assert around["edges"][0].keys() >= {"source", "target", "label", "evidence"}
+    path = json.loads(
+        run("graph", "path", "Project Kestrel", "University of Nordvarre", "--json").stdout
+    )
+    assert ([node["name"] for node in path["nodes"]][1], len(path["edges"])) == (
+        "Ingrid Solvang",
+        2,
+    )
+    assert "Did you mean" in run("graph", "neighbours", "Project Kestral", code=1).stderr
+    assert "No path" in run("graph", "path", "HT-1500", "Port Averil", "--origin", "llm").stderr
+    run("graph", "export", tmp_path / "g.json", "--type", "person")
+    assert {n["type"] for n in json.loads((tmp_path / "g.json").read_text())["nodes"]} == {"person"}
+    monkeypatch.setenv("THROUGHLINE_LLM__BASE_URL", fake_ollama.url)
+    fake_ollama.pieces = ["No."]
+    assert "Try a larger model" in run("graph", "enrich", "ingrid-solvang.md").stderr
+    assert json.loads(run("graph", "health", "--json").stdout)["failures"][0]["reply"] == "No."
+
+
 def test_a_gate_that_is_missed_fails_the_evaluation(run):
     run("evaluate", DEMO_FOLDER, "--min", "recall@5=0.85")
     gates = ["--min", "recall@1=0.99", "--min", "mrr=0.1"]

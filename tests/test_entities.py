@@ -28,7 +28,7 @@ def test_an_acronym_with_two_meanings_is_an_alias_of_neither(holding):
 
 def test_a_surname_stands_for_the_full_name_before_it(holding):
     workbench = holding(a="We hired Marit Oyen in May. Later Oyen founded Quillon Works.")
-    edges = workbench.neighbourhood("Quillon Works").edges
+    edges = workbench.graph.neighbourhood("Quillon Works").edges
     assert ("Marit Oyen", "founded") in {(edge.source, edge.label) for edge in edges}
 
 
@@ -64,7 +64,7 @@ def test_terms_codes_phrases_and_caseless_names_join_documents(holding, name, on
 
 def test_a_defined_party_is_the_company_and_not_its_town(holding):
     text = 'It binds Halden Tidal Limited, of Port Averil (the "Buyer"). The Buyer pays Marit Oyen.'
-    edges = holding(a=text).neighbourhood("Marit Oyen").edges
+    edges = holding(a=text).graph.neighbourhood("Marit Oyen").edges
     assert ("Halden Tidal", "pays") in {(edge.source, edge.label) for edge in edges}
 
 

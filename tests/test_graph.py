@@ -9,7 +9,7 @@ from tests.support.files import graph_of, write
 
 def names_in(workbench, tmp_path, text):
     workbench.ingest(write(tmp_path, "a.txt", text))
-    return {entity.name for entity in workbench.entities(limit=100)}
+    return {entity.name for entity in workbench.graph.search(limit=100)}
 
 
 def test_names_are_found_and_ordinary_capitals_are_not(workbench, tmp_path):
@@ -30,7 +30,7 @@ def test_a_numbered_name_is_never_its_namesake(workbench, tmp_path):
 
 def test_an_edge_has_its_words_and_its_sentence(workbench, tmp_path):
     names_in(workbench, tmp_path, "It rained. Then Ada Byron founded Acme Works. We left.")
-    [edge] = workbench.neighbourhood("acme works").edges
+    [edge] = workbench.graph.neighbourhood("acme works").edges
     assert (edge.source, edge.label, edge.target) == ("Ada Byron", "founded", "Acme Works")
     assert (edge.evidence, edge.origin) == ("Then Ada Byron founded Acme Works.", "text")
 
@@ -39,15 +39,15 @@ def test_a_neighbourhood_reaches_as_deep_as_asked(workbench, tmp_path):
     people = ["Ann Lee", "Bob Ray", "Cy Young", "Di Moss"]
     for n in range(3):
         workbench.ingest(write(tmp_path, f"{n}.txt", f"So {people[n]} taught {people[n + 1]}."))
-    nodes = workbench.neighbourhood("Ann Lee", depth=2).nodes
+    nodes = workbench.graph.neighbourhood("Ann Lee", depth=2).nodes
     assert [(node.name, node.distance) for node in nodes] == [
         ("Ann Lee", 0),
         ("Bob Ray", 1),
         ("Cy Young", 2),
     ]
-    assert workbench.neighbourhood("Ann Lee", depth=3, limit=3).left_out == 1
+    assert workbench.graph.neighbourhood("Ann Lee", depth=3, limit=3).left_out == 1
     with pytest.raises(NotFoundError):
-        workbench.neighbourhood("Nobody")
+        workbench.graph.neighbourhood("Nobody")
 
 
 def test_the_graph_is_the_same_whatever_order_documents_came_and_went_in(open_workbench):

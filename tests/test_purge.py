@@ -37,7 +37,7 @@ def test_delete_marks_old_answers_and_purge_clears_every_trace(workbench, tmp_pa
     workbench.ingest(write(tmp_path, "memo.txt", "The xylograph was moved."))
     assert standing() == "changed"
     workbench.delete("memo.txt")
-    assert (standing(), workbench.entities("Zorvath")) == ("deleted", [])
+    assert (standing(), workbench.graph.search("Zorvath")) == ("deleted", [])
     assert len(traces_on_disk(workbench)) == 3
 
     purged = workbench.purge("memo.txt")

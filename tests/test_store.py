@@ -48,7 +48,7 @@ rag.Workbench(db={str(tmp_path / "kb.duckdb")!r}).ingest({str(path)!r}, on_progr
     workbench = open_workbench()
     kept = workbench.stats().documents
     assert 0 < kept < 300
-    assert workbench.entities("Acme Works")[0].passages == kept
+    assert workbench.graph.search("Acme Works")[0].passages == kept
     assert workbench.ingest(path).files[0].documents == 300 - kept
 
 

@@ -5,6 +5,7 @@ import streamlit as st
 from pages.shell.text import note, small
 from rag.core.errors import StoreError
 from rag.core.jobs import Job, Task
+from rag.enrich.extracting import ENRICH
 from rag.serve.hosting import HOST
 from rag.text.phrasing import counted, excerpt, roughly
 
@@ -27,7 +28,12 @@ def show_jobs(*, with_outcomes: bool) -> None:
     """Show the progress of jobs and, on request, those that ended badly while they were watched."""
     jobs, state = HOST.workbench().jobs.listing(), st.session_state
     for job in jobs:
-        if with_outcomes and job.id in state.get("watched", ()) and job.can_retry:
+        if (
+            with_outcomes
+            and job.id in state.get("watched", ())
+            and job.can_retry
+            and job.name != ENRICH
+        ):
             how = f"left {counted(job.failed, 'file')} unread or read in part"
             how = (
                 how
@@ -62,6 +68,10 @@ def _show_progress(job: Job) -> None:
             step = excerpt(job.progress.message, 120) if job.progress else "Waiting"
             small(f"{job.title} · {step}{left}")
             st.progress(job.progress.fraction if job.progress else 0.0)
+        if job.name == ENRICH:
+            st.button(
+                "Pause", f"pause-job{job.id}", on_click=HOST.workbench().jobs.pause, args=[job.id]
+            )
         st.button(
             "Cancel", f"cancel-job{job.id}", on_click=HOST.workbench().jobs.cancel, args=[job.id]
         )

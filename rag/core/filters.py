@@ -1,9 +1,10 @@
-"""Filters: which passages a search may look at."""
+"""Filters: which passages a search may look at, and which of the graph is shown."""
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field, field_validator
 
+from rag.core.graph import ORIGINS
 from rag.core.validation import Section
 
 
@@ -24,3 +25,20 @@ class Filters(Section):
     document: Names = ()
     language: Names = ()
     metadata: dict[str, Values] = {}  # noqa: RUF012 - pydantic copies it
+
+
+class GraphFilters(Section):
+    """Which of the graph is shown. `relation` is a category, or words that a label must have."""
+
+    type: Names = ()
+    relation: Names = ()
+    origin: Names = ()
+    document: Names = ()
+    confidence: float = Field(0, ge=0, le=1)
+
+    @field_validator("origin")
+    @classmethod
+    def _is_known(cls, origins: tuple[str, ...]) -> tuple[str, ...]:
+        if not set(origins) <= ORIGINS.keys():
+            raise ValueError(f"it should be {', '.join(ORIGINS)}")
+        return origins

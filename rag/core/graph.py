@@ -1,7 +1,16 @@
 """Records of the entity graph. A `key` is a name's normalised spelling."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from datetime import datetime
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+EditKind = Literal["merge", "split", "rename", "retype", "hide", "link", "reject", "distinct"]
+Status = Literal["valid", "empty", "truncated", "unparsable", "ungrounded"]
+
+TYPES = ("person", "organisation", "location", "technology", "concept", "event", "work", "other")
+ORIGINS = {"text": "the text", "llm": "the LLM", "field": "a table's field", "person": "a person"}
+STATED = ("stated", "topic")  # kinds of name that only a person or an LLM gave
 
 
 class WordCase(NamedTuple):
@@ -48,15 +57,26 @@ class Name(NamedTuple):
     surface: str
     kind: str
 
+    @property
+    def is_phrase(self) -> bool:
+        """Whether it is made of ordinary words, with no capitals."""
+        return self.kind in ("phrase", "topic")
+
 
 class Mention(NamedTuple):
-    """An entity in a chunk."""
+    """An entity in a chunk, with what the wording there says of its type, and how strongly.
+
+    An entity with no mention that `is_shown`, such as a heading, serves search but is not drawn.
+    """
 
     chunk_id: int
     node: str
     start: int
     end: int
     about: float
+    type: str = ""
+    type_weight: float = 0.0
+    is_shown: bool = True
 
 
 class TextEdge(NamedTuple):
@@ -69,6 +89,8 @@ class TextEdge(NamedTuple):
     confidence: float
     start: int
     end: int
+    origin: str = "text"
+    category: str = ""
 
 
 class StatedEdge(NamedTuple):
@@ -81,19 +103,104 @@ class StatedEdge(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Edit:
+    """A person's correction. `subject` and `object` are keys, each with its name at the time.
+
+    `value` is the type of a retype, the label of a link or a rejection, or the document of a split.
+    """
+
+    id: int
+    kind: EditKind
+    subject: str
+    subject_name: str
+    object: str
+    object_name: str
+    value: str
+    created_at: datetime
+
+    def __str__(self) -> str:
+        one, other, value = self.subject_name, self.object_name, self.value
+        return {
+            "merge": f"Merged {one} into {other}",
+            "split": f"Split {one} in {value} off as {other}"
+            if value
+            else f"Split {one} from {other}",
+            "rename": f"Renamed {one} to {other}",
+            "retype": f"Gave {one} the type {value}",
+            "hide": f"Hid {one}",
+            "link": f"Added: {one} → {value} → {other}",
+            "reject": f"Rejected: {one} → {value or 'any link'} → {other}",
+            "distinct": f"Kept {one} apart from {other}",
+        }[self.kind]
+
+
+class Found(NamedTuple):
+    """An entity that a model found in a chunk."""
+
+    start: int
+    end: int
+    type: str
+
+
+class Triple(NamedTuple):
+    """A relation between two of a chunk's found entities, by position, and where it is stated."""
+
+    subject: int
+    predicate: str
+    object: int
+    category: str
+    confidence: float
+    start: int
+    end: int
+
+
+class Finding(NamedTuple):
+    """What one model found in a chunk. `origin` is llm or ner."""
+
+    origin: str
+    entities: tuple[Found, ...]
+    triples: tuple[Triple, ...] = ()
+
+
+class Extraction(NamedTuple):
+    """A model's reply to the text with some digest, under a `recipe`, and what came of it."""
+
+    digest: str
+    model: str
+    recipe: str
+    status: Status
+    reply: str
+    is_repaired: bool
+    entities: int
+    triples: int
+    dropped: int
+    seconds: float
+
+
+@dataclass(frozen=True)
 class Entity:
-    """A node. `distance` counts the edges from the entity that was asked for."""
+    """A node.
+
+    In a subgraph, `distance` counts the edges from the entity that was asked for, `more` its
+    neighbours that were left out, and `role` is question or chain where it is highlighted.
+    """
 
     key: str
     name: str
     kind: str
     passages: int
+    type: str
     distance: int = 0
+    more: int = 0
+    role: str = ""
 
 
 @dataclass(frozen=True)
 class Edge:
-    """A directed edge between two entities' names, with the sentence that it came from."""
+    """A directed edge between two entities' names, with the sentence that it came from.
+
+    `origin` is text, llm, field or person. Only an LLM's edge has a `category`.
+    """
 
     source: str
     target: str
@@ -102,6 +209,22 @@ class Edge:
     confidence: float
     evidence: str
     document: str
+    page: int | None = None
+    category: str = ""
+    is_highlighted: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.source} → {self.label} → {self.target}"
+
+    @property
+    def provenance(self) -> str:
+        """Say where it came from, and how surely."""
+        place = f" of {self.document}" * bool(self.document) + f", page {self.page}" * bool(
+            self.page
+        )
+        place = place.replace(" of", ", reading", 1) if self.origin == "llm" else place
+        category = f" Category {self.category}." * bool(self.category)
+        return f"From {ORIGINS[self.origin]}{place}. Confidence {self.confidence:g}.{category}"
 
 
 @dataclass(frozen=True)
@@ -111,3 +234,9 @@ class Subgraph:
     nodes: tuple[Entity, ...]
     edges: tuple[Edge, ...]
     left_out: int = 0
+
+    @property
+    def steps(self) -> tuple[Edge, ...]:
+        """Of a path, the surest edge between each entity and the next."""
+        pairs = (set(pair) for pair in pairwise(node.name for node in self.nodes))
+        return tuple(next(e for e in self.edges if {e.source, e.target} == pair) for pair in pairs)

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from rag.core.documents import Progress
 
-JobState = Literal["queued", "running", "done", "failed", "cancelled"]
+JobState = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
 
 
 @dataclass(frozen=True)
@@ -62,3 +62,8 @@ class Job:
     def can_retry(self) -> bool:
         """True once it has ended with something left to do."""
         return not self.is_active and (self.state != "done" or self.failed > 0)
+
+
+def subject_of(collection: str, location: str) -> str:
+    """Name a file as the subject of a job's item."""
+    return f"{collection}\n{location}"

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator
 
 from rag.core.errors import SettingsError
+from rag.core.graph import TYPES
 from rag.core.paths import config_files, default_database, expanded
 from rag.core.profile import Profile, Share
 from rag.core.validation import Listed, Section, merged
@@ -154,6 +155,17 @@ class AnswerSettings(Section):
         return template.strip()
 
 
+class EnrichSettings(Section):
+    """What models add to the graph. config.toml explains each value."""
+
+    model: str = ""
+    types: Listed = Field(TYPES[:6], min_length=1)
+    max_entities: int = Field(10, ge=1)
+    min_confidence: Share = 0.7
+    max_tokens: int = Field(900, ge=1)
+    ner_model: str = Field("dslim/bert-base-NER", min_length=1)
+
+
 class Settings(Section):
     """All settings. `Settings()` gives the defaults; `Settings.load()` reads the user's."""
 
@@ -167,6 +179,7 @@ class Settings(Section):
     search: Profile = Profile()
     answer: AnswerSettings = AnswerSettings()
     llm: LlmSettings = LlmSettings()
+    enrich: EnrichSettings = EnrichSettings()
 
     @classmethod
     def load(cls, config: str | Path | None = None, *, db: str | Path | None = None) -> Self:

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from rag.core.graph import NameSpan
-from rag.graph.runs import Sentence, span_of
-from rag.graph.variants import LEGAL_FORMS
-from rag.text.words import Word
+from rag.graph.runs import LEGAL_FORMS, Sentence, span_of
+from rag.text.words import Word, key_of
 
 _ACRONYM = regex.compile(r"""[(（]\s*["“]?(\p{Lu}[\p{L}\d]{0,7}\p{Lu}\d?s?)["”]?\s*[)）]""")
 _DEFINED = regex.compile(
@@ -33,12 +32,22 @@ def definitions(
         if found := _within(sentence, *match.span(match.lastindex or 0)):
             term = span_of(text, found, "term")
             yield term
-            if len(found) > 1 and term.key[-1].isalpha() and term.key[-1] != "s" and not match[3]:
-                plural = term._replace(key=f"{term.key}s", surface=f"{term.surface}s")
-                yield plural._replace(kind="form", refers_to=term.key)
+            if term.key[-1].isalpha() and not match[3] and (found[1:] or term.key[-1] == "s"):
+                other = _other_number(term.surface)
+                yield term._replace(
+                    key=key_of(other), surface=other, kind="form", refers_to=term.key
+                )
             party = _party(text, runs, match.start()) if match[2] else None
             if party and party.key != term.key:
                 yield term._replace(kind="reference", refers_to=party.key)
+
+
+def _other_number(term: str) -> str:
+    """Give the plural of a singular, or the singular of a plural."""
+    for ending, other in (("ies", "y"), ("ss", "sses"), ("xes", "x"), ("s", ""), ("ty", "ties")):
+        if term.endswith(ending):
+            return term.removesuffix(ending) + other
+    return f"{term}s"
 
 
 def _party(text: str, runs: Sequence[NameSpan], bracket: int) -> NameSpan | None:

@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rag.core.graph import Mention, TextEdge
-from rag.graph.runs import Sentence
+from rag.graph.runs import CALENDAR, Sentence
+from rag.text.stopwords import ANY_STOPWORD
 
 _JOINED, _MENTIONED, _TOPICAL = 0.8, 0.6, 0.4  # confidences
 _LONGEST_LABEL = 6
-_LEAD_UP = 3
+_LEAD_UP = 4
 _MERE_LISTING = frozenset({"and", "or", "the", "a", "an", "s", "und", "oder", "et", "ou"})
+_NEW_CLAUSE = frozenset({"and", "but", "which", "who", "he", "she", "it", "they"})
 
 
 def text_edges(
@@ -56,17 +58,38 @@ def _sentence_edges(
         return [word.surface for word in sentence.words if start <= word.start < end]
 
     def edge(source: str, target: Mention, label: list[str], confidence: float) -> TextEdge:
-        text = " ".join(label) if _says_something(label) else "mentions"
+        text = _trimmed(label) or "mentions"
         return TextEdge(target.chunk_id, source, target.node, text, confidence, *sentence[:2])
 
     for left, right in pairwise(named):
         label = between(left.end, right.start)
-        if len(label) <= _LONGEST_LABEL and _says_something(label):
+        # In "she was born in Lima and admires Bob Ray", it is not Lima that admires.
+        is_subjects = subject not in (None, left.node) and label[:1] in (["and"], ["but"])
+        if len(label) <= _LONGEST_LABEL and _says_something(label) and not is_subjects:
             yield edge(left.node, right, label, _JOINED)
-    if subject is not None:
-        ends = [sentence.start, *(mention.end for mention in named)]
-        for start, mention in zip(ends, named, strict=False):
-            yield edge(subject, mention, between(start, mention.start)[-_LEAD_UP:], _MENTIONED)
+    lead_up: list[str] = []
+    for before, mention in zip([None, *named], named if subject else (), strict=False):
+        gap = between(before.end if before else sentence.start, mention.start)
+        if _says_something(gap):  # else it goes on with a list: "starring A, B and C"
+            # In "Berth 3 of the Test Site", "of" says nothing of the subject.
+            is_anothers = before and before.node != subject and ANY_STOPWORD.issuperset(gap)
+            lead_up = [] if is_anothers else _last_phrase(gap)
+        yield edge(subject or "", mention, lead_up, _MENTIONED)
+
+
+def _last_phrase(gap: list[str]) -> list[str]:
+    """Take the few words before a name, back to a verb's participle or the start of a clause."""
+    gap = [word for word in gap if not word.isdigit() and word.lower() not in CALENDAR]
+    tail = gap[-_LEAD_UP:]
+    for at in range(len(tail) - 2, -1, -1):
+        if tail[at].endswith("ed") or tail[at] == "born" or tail[at] in _NEW_CLAUSE:
+            return tail[at:]
+    return tail
+
+
+def _trimmed(label: list[str]) -> str:
+    kept = [at for at, word in enumerate(label) if word.lower() not in _MERE_LISTING | _NEW_CLAUSE]
+    return " ".join(label[kept[0] : kept[-1] + 1]) if kept else ""
 
 
 def _says_something(label: list[str]) -> bool:

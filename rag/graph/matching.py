@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import regex
 
-from rag.core.graph import Name
+from rag.core.graph import STATED, Name
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import Word
 
 _NUMERAL = regex.compile(r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})")
-_ALIAS_STEPS = 3  # Presley, Elvis Presley, Elvis Aaron Presley
 
 
 class Match(NamedTuple):
@@ -42,6 +41,10 @@ class Matcher:
             key[:index] for key in self.names for index, char in enumerate(key) if char == " "
         }
 
+    def node(self, key: str) -> str:
+        """Return the entity that a key stands for, or nothing."""
+        return self.names[key].node if key in self.names else ""
+
     def find(self, found: Sequence[Word], *, any_case: bool = False) -> Iterator[Match]:
         """Yield the names in a sentence, from left to right.
 
@@ -51,6 +54,8 @@ class Matcher:
         covered, sealed = 0, 0
         for first in range(len(found)):
             matches = [m for m in self._starting_at(found, first) if any_case or m.has_its_capitals]
+            if not any_case:  # a name that a person or an LLM gave counts only where they did
+                matches = [match for match in matches if match.name.kind not in STATED]
             if first == 0 and not any_case:
                 matches = [match for match in matches if match.name.kind != "word"]
             for match in reversed(matches):
@@ -79,9 +84,10 @@ class Matcher:
 
 
 def _node_of(key: str, names: dict[str, Name]) -> str | None:
-    for _ in range(_ALIAS_STEPS + 1):
-        if key not in names:
-            return None
+    """Follow aliases: Presley, Elvis Presley, Elvis Aaron Presley."""
+    seen = set()
+    while key in names and key not in seen:
+        seen.add(key)
         if names[key].node == key:
             return key
         key = names[key].node

@@ -8,6 +8,8 @@ An accepted name has one of these kinds:
 - `code`: an identifier;
 - `name`: any other capitalised name;
 - `phrase`: a recurring phrase with no capitals.
+
+The overlay adds `stated` and, with no capitals, `topic`: names that a person or an LLM gave.
 """
 
 from rag.core.graph import Name, NameEvidence

@@ -13,6 +13,7 @@ from rag.text.words import Word, words
 PARTICLES = frozenset(
     "of the de del della der den des di da do dos du la le van von zu y al el bin ibn".split()  # noqa: SIM905
 )
+LEGAL_FORMS = frozenset({"inc", "ltd", "limited", "llc", "plc", "gmbh", "ag", "corp", "co"})
 CALENDAR = frozenset(
     """january february march april may june july august september october november december
     monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
@@ -98,7 +99,11 @@ def _end_of_run(text: str, found: Sequence[Word], first: int) -> int:
         gap = text[before.end : word.start]
         after_initial = len(before.key) <= 2 and _AFTER_AN_INITIAL.fullmatch(gap)
         wrapped = gap.strip(" ") == "\n" and _WRAPPED.match(text, before.end)
-        if not (after_initial or wrapped or _INSIDE_A_NAME.fullmatch(gap)):
+        is_form = gap == ", " and word.key in LEGAL_FORMS - {"co", "limited"}
+        is_possessive = gap in ("'", "’") and word.key == "s"
+        if is_possessive or not (
+            after_initial or wrapped or is_form or _INSIDE_A_NAME.fullmatch(gap)
+        ):
             break
         if is_capitalised(word) or (gap == "-" and word.key[0].isdigit()):
             last = index

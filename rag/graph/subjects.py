@@ -17,6 +17,8 @@ _DEFINITION = regex.compile(
     r"(?P<name>[^\n(（,，]{2,120}?)"
     r"(?:\s*[(（]|,|\s+(?:is|was|are|were|ist|war|sind|est|était|es|fue|è)\s|是|とは)"
 )
+# A clause's number, a running header, or an acronym that is spelt out elsewhere.
+_NO_SUBJECT = regex.compile(r"\d+(?:\.\d+)+ .*|.* / .*|(?:The )?\p{Lu}{2,5}|THIS .*")
 _LONGEST_TITLE = 14
 _LONGEST_UNSPACED_TITLE = 24
 _LEAD_IN = 12  # how many characters may stand before a paragraph's opening name
@@ -36,7 +38,7 @@ def subjects(
 def defined_subject(paragraph: str, language: str) -> NameSpan | None:
     """Return the name that a paragraph opens by describing: "Music in the Blood is a film…"."""
     match = _DEFINITION.match(paragraph)
-    found = words(match["name"]) if match else []
+    found = words(match["name"]) if match and not _NO_SUBJECT.fullmatch(match["name"]) else []
     if not found or not _is_short(" ".join(word.key for word in found)):
         return None
     stop = stopwords(language)

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import regex
 
 from rag.core.graph import NameSpan
-from rag.graph.runs import PARTICLES
+from rag.graph.runs import LEGAL_FORMS, PARTICLES
 from rag.text.words import Word, words
 
 _HONORIFICS = frozenset({"sir", "dame", "dr", "prof", "mr", "mrs", "ms", "don", "dona", "rev"})
-LEGAL_FORMS = frozenset({"inc", "ltd", "limited", "llc", "plc", "gmbh", "ag", "corp", "co"})
 _PLAIN_NAME = regex.compile(r"""[\p{L}\p{M}\s."“”'’-]+""")
 _SURE, _LIKELY = 0.9, 0.6
 

@@ -23,7 +23,7 @@ from rag.ingest.naming import Named, resolve, resolve_file
 from rag.ingest.readers.reading import Source
 from rag.ingest.sources import is_folder
 from rag.text.encoding import clean
-from store import documents, files, versions
+from store import documents, files, findings, versions
 from store.database import Cursor, Database
 
 
@@ -150,6 +150,7 @@ def remove(cursor: Cursor, named: Named) -> Deleted:
     record, records = None if is_whole else named.record, tuple(filter(None, doomed))
     gone = Deleted(len(doomed), named.collection, named.location, named.file_id, record, records)
     files.note_deleted(cursor, gone)
+    findings.sweep(cursor)
     return gone
 
 

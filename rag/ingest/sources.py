@@ -10,7 +10,7 @@ from typing import Literal, Self
 
 from rag.core.documents import UPLOADS, FileKey
 from rag.core.errors import SettingsError
-from rag.core.jobs import Item
+from rag.core.jobs import Item, subject_of
 from rag.core.paths import located
 from rag.text.encoding import clean
 from store import files, jobs, versions
@@ -53,11 +53,6 @@ class Incoming:
     def of(cls, item: Item) -> Self:
         """Undo `as_item`."""
         return cls(**{**item.detail, "key": FileKey(*item.detail["key"]), "content": item.content})
-
-
-def subject_of(collection: str, location: str) -> str:
-    """Name a file as the subject of a job's item."""
-    return f"{collection}\n{location}"
 
 
 def from_path(path: str | Path, collection: str) -> Iterator[Incoming]:

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -22,10 +22,15 @@ _SECONDS_BETWEEN_DUE = 3600  # or a task that fails would be tried without end
 
 
 class Jobs:
-    """Tasks that were handed in. A background job that a crash cuts short goes on at `start`."""
+    """Tasks that were handed in. A background job that a crash cuts short goes on at `start`.
 
-    def __init__(self, database: Database, handlers: Mapping[str, Handler]) -> None:
-        self._database, self._handlers = database, handlers
+    A background job whose handler is named in `patient` gives way to any other, and then goes on.
+    """
+
+    def __init__(
+        self, database: Database, handlers: Mapping[str, Handler], patient: Collection[str] = ()
+    ) -> None:
+        self._database, self._handlers, self._patient = database, handlers, patient
         self._turn = threading.Lock()  # held by whoever runs a job
         self._lock = threading.RLock()  # held to change which jobs wait or run
         self._wake = threading.Event()
@@ -54,6 +59,7 @@ class Jobs:
         finally:
             with suppress(StoreError):
                 self.cancel(job_id)  # if it never had its turn
+            self._wake.set()
         job = self.get(job_id)
         if job.state != "done":
             raise JobError(f"“{job.title}” was cancelled. What it had finished is kept.")
@@ -83,20 +89,25 @@ class Jobs:
 
     def cancel(self, job_id: int) -> None:
         """Stop a job at its next step. What it has finished stays."""
-        with self._lock:
-            if self._running and self._running.id == job_id:
-                self._running.ending = "cancelled"
-            elif self.get(job_id).is_active:
-                self._record(job_id, "cancelled")
+        self._stop(job_id, "cancelled")
 
-    def retry(self, job_id: int, *, password: str | None = None) -> None:
+    def pause(self, job_id: int) -> None:
+        """Stop a job at its next step, until `resume`."""
+        self._stop(job_id, "paused")
+
+    def resume(self, job_id: int) -> None:
+        """Queue again, in the background, what a job did not reach."""
+        self.retry(job_id, failures_too=False)
+
+    def retry(self, job_id: int, *, password: str | None = None, failures_too: bool = True) -> None:
         """Queue again, in the background, what a job failed at or did not reach."""
         with self._lock:
             if not (job := self.get(job_id)).can_retry:
                 why = "is under way" if job.is_active else "has nothing left to do"
                 raise JobError(f"Job {job_id} {why}.")
             with self._database.record() as cursor:
-                jobs.requeue(cursor, job_id)
+                jobs.requeue(cursor, job_id, failures_too=failures_too)
+            self._make_way(job.name)
             self._unrecorded.pop(job_id, None)
             self._secrets[job_id] = password or self._secrets.get(job_id)
         self.start()
@@ -122,7 +133,7 @@ class Jobs:
         with self._lock:
             self._is_closing = True
             if self._running:
-                self._running.ending = self._running.ending or "queued"
+                self._running.stop(self._running.ending or "queued")
         self._wake.set()
         if self._worker:
             self._worker.join()
@@ -132,7 +143,19 @@ class Jobs:
             job_id = jobs.add(cursor, task, in_background=in_background)
             self._secrets[job_id] = task.secret
             self._unrecorded.pop(job_id, None)  # after a restore, ids come round again
+            self._make_way(task.name)
         return job_id
+
+    def _stop(self, job_id: int, state: JobState) -> None:
+        with self._lock:
+            if self._running and self._running.id == job_id:
+                self._running.stop(state)
+            elif self.get(job_id).is_active:
+                self._record(job_id, state)
+
+    def _make_way(self, name: str) -> None:
+        if (run := self._running) and run.is_patient and name not in self._patient:
+            run.stop(run.ending or "queued")
 
     def _live(self, job: Job) -> Job:
         if job.id in self._unrecorded:
@@ -163,23 +186,24 @@ class Jobs:
                 continue
             try:
                 with self._turn:
-                    self._execute(job_id, ignore_progress)
+                    self._execute(job_id, ignore_progress, may_give_way=True)
             except Exception as error:  # noqa: BLE001 - the job holds its message
                 is_fault = not isinstance(error, ThroughlineError)
                 _log.warning("Job %d failed: %s", job_id, error, exc_info=is_fault)
 
     def _next(self) -> int | None:
         with self._database.read() as cursor:
-            waiting = set(jobs.next_in_background(cursor)) - self._unrecorded.keys()
+            waiting = [each for each in jobs.active(cursor) if each[0] not in self._unrecorded]
+        urgent = [each for each in waiting if each[1] not in self._patient]
         if waiting:
-            return min(waiting)
+            return next((id_ for id_, _, in_background in urgent or waiting if in_background), None)
         # By the wall clock, since the other stands still while a laptop sleeps.
         if time.time() - self._was_due > _SECONDS_BETWEEN_DUE and (task := self._due()):
             self._was_due = time.time()
             return self._add(task, in_background=True)
         return None
 
-    def _execute(self, job_id: int, on_progress: OnProgress) -> None:
+    def _execute(self, job_id: int, on_progress: OnProgress, *, may_give_way: bool = False) -> None:
         run, started = (
             Run(self._database, job_id, self._secrets.get(job_id), on_progress),
             time.monotonic(),
@@ -187,7 +211,7 @@ class Jobs:
         with self._lock:
             if self._is_closing or not (job := self.get(job_id)).is_active:
                 return
-            self._running = run
+            self._running, run.is_patient = run, may_give_way and job.name in self._patient
         state: JobState = "cancelled"
         message = ""
         try:

@@ -1,5 +1,6 @@
 """What a handler sees of the job that it runs."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
@@ -18,7 +19,7 @@ class Stopped(BaseException):
 
 
 class Run:
-    """One stretch of work on a job. Set `ending` to stop it, into that state."""
+    """One stretch of work on a job. A long wait in it should end when `stopping` is set."""
 
     def __init__(
         self, database: Database, job_id: int, secret: str | None, on_progress: OnProgress
@@ -26,6 +27,8 @@ class Run:
         self.id, self.secret = job_id, secret
         self.arguments: Mapping[str, Any] = {}
         self.ending: JobState | None = None
+        self.stopping = threading.Event()
+        self.is_patient = False
         self.progress = Progress("Starting", 0)
         self._database, self._on_progress = database, on_progress
         self._first: tuple[float, float] | None = None  # a time, and the fraction done by then
@@ -39,6 +42,11 @@ class Run:
         seconds, gained = time.monotonic() - self._first[0], self.progress.fraction - self._first[1]
         is_known = seconds > _SETTLED and gained > 0 and self.progress.fraction < 1
         return seconds * (1 - self.progress.fraction) / gained if is_known else None
+
+    def stop(self, state: JobState) -> None:
+        """End it at its next report, into a state."""
+        self.ending = state
+        self.stopping.set()
 
     def items(self) -> Iterator[Item]:
         """Yield each item that has not ended. Until the next, `report` and `finish` are of it."""

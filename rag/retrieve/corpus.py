@@ -12,7 +12,7 @@ from rag.retrieve.entities import EntityIndex
 from rag.retrieve.fields import Fields, index_fields
 from rag.retrieve.keywords import KeywordIndex
 from rag.retrieve.titles import Titles
-from store import corpus, graph, vectors
+from store import corpus, edits, graph, vectors
 from store.database import Cursor, corpus_version
 
 _PASSAGE_COLUMNS = [field.name for field in fields(Passage) if field.name != "store"]
@@ -52,7 +52,9 @@ class Corpus:
         rows = self.rows_of(mentions["chunk_id"].to_numpy())
         self.documents: Rows = self.table["document_id"].to_numpy()
         names, edges = graph.names(cursor), graph.stated_edges(cursor)
-        self.entities = EntityIndex(names, edges, mentions, rows, self.documents)
+        self.entities = EntityIndex(
+            names, edges, edits.apart(cursor), mentions, rows, self.documents
+        )
 
     @cached_property
     def fields(self) -> Fields:

@@ -28,6 +28,7 @@ class EntityIndex:
         self,
         names: Sequence[Name],
         edges: Sequence[StatedEdge],
+        apart: Sequence[tuple[str, str]],
         mentions: pa.Table,
         rows: Rows,
         documents: Rows,
@@ -37,7 +38,7 @@ class EntityIndex:
         self.keys: list[str] = encoded.dictionary.to_pylist()
         self.numbers = {key: number for number, key in enumerate(self.keys)}
         self.names = [self.matcher.names[key] for key in self.keys]
-        self.is_phrase = np.array([name.kind == "phrase" for name in self.names], dtype=np.bool_)
+        self.is_phrase = np.array([name.is_phrase for name in self.names], dtype=np.bool_)
         # The store sorts mentions by entity, so each entity's are one slice.
         self.entity: Rows = encoded.indices.to_numpy().astype(np.intp)
         self.row = rows
@@ -58,6 +59,12 @@ class EntityIndex:
                 source, target = self.numbers[edge.source], self.numbers[edge.target]
                 self.edges.setdefault(source, []).append((target, edge))
                 self.edges.setdefault(target, []).append((source, edge))
+
+        self.apart: dict[int, set[int]] = {}  # entities that a person said are not linked
+        for pair in apart:
+            one, other = (self.numbers.get(self.matcher.node(key), -1) for key in pair)
+            self.apart.setdefault(one, set()).add(other)
+            self.apart.setdefault(other, set()).add(one)
 
     def of_entities(self, entities: Rows) -> tuple[Rows, Rows]:
         """Return some entities' mentions, and for each the position of its entity among them."""

@@ -91,6 +91,10 @@ def _exits(view: View, row: int) -> list[Exit]:
     index = view.corpus.entities
     mentions = index.in_passage(row)
     exits = list(map(Exit, mentions.tolist(), index.entity[mentions].tolist()))
+    if index.apart:
+        subjects = (each.entity for each in exits if index.about[each.mention] >= _ABOUT)
+        barred = set[int]().union(*(index.apart.get(each, ()) for each in subjects))
+        exits = [each for each in exits if each.entity not in barred]
     return exits + [
         Exit(each.mention, entity, edge)
         for each in exits

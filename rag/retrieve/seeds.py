@@ -27,4 +27,4 @@ def named_in(query: str, index: EntityIndex) -> dict[int, float]:
 
 def _is_sure(match: Match, uses_capitals: bool) -> bool:
     typed_in_haste = not uses_capitals and len(match.words) > 1
-    return match.name.kind != "phrase" and (match.has_its_capitals or typed_in_haste)
+    return not match.name.is_phrase and (match.has_its_capitals or typed_in_haste)

@@ -7,10 +7,9 @@ from typing import Any, Literal, get_args
 import click
 
 from rag.answer.result import Mode
-from rag.core.errors import ThroughlineError
 from rag.serve import batch
 from rag.serve import chat_messages as m
-from rag.serve.options import FILE, Globals, json_flag, queries_file, scoped
+from rag.serve.options import FILE, Globals, json_flag, queries_file, scoped, write_new
 from rag.serve.terminal import place_of, print_reply, say, warn
 from rag.text.encoding import clean
 from rag.text.phrasing import counted, excerpt
@@ -69,14 +68,7 @@ def transcript(app: Globals, conversation: int, file: Path | None) -> None:
     to: Literal["md", "pdf"] = "pdf" if file and file.suffix.lower() == ".pdf" else "md"
     with app.connect() as service:
         content = service.transcript(m.TranscriptRequest(conversation=conversation, to=to)).content
-    if file is None:
-        say(content.decode().rstrip())
-        return
-    try:
-        with file.open("xb") as out:
-            out.write(content)
-    except OSError as error:
-        raise ThroughlineError(f"Cannot write {file}: {error.strerror}.") from None
+    write_new(file, content) if file else say(content.decode().rstrip())
 
 
 def _show_answer(reply: m.AskReply) -> None:

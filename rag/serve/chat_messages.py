@@ -2,7 +2,7 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from rag.answer.result import Answer, Claim, Layer, Mode
 from rag.core.conversations import Conversation
@@ -87,11 +87,3 @@ class ConversationsReply(BaseModel):
     """Conversations, newest first."""
 
     conversations: list[Conversation]
-
-
-class TranscriptReply(BaseModel):
-    """The bytes of a file, which JSON has in URL-safe base64."""
-
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-
-    content: bytes

@@ -1,22 +1,14 @@
 """The operations on files, jobs and backups."""
 
-from typing import TYPE_CHECKING
-
-from rag.core.documents import OnProgress, Stats
+from rag.core.documents import Stats
 from rag.core.jobs import Job, Task
 from rag.serve import library_messages as m
+from rag.serve.operations import Operations
 from rag.upkeep.reports import Backup
 
-if TYPE_CHECKING:
-    from rag.workbench import Workbench
 
-
-class LibraryService:
+class LibraryService(Operations):
     """The part of the Service that looks after what is stored."""
-
-    def __init__(self, workbench: "Workbench", on_progress: OnProgress) -> None:
-        self._workbench = workbench
-        self._on_progress = on_progress
 
     def ingest(self, request: m.IngestRequest) -> m.IngestReply:
         """Ingest files and folders."""

@@ -184,6 +184,14 @@ class ProfilesReply(BaseModel):
     profiles: dict[str, Profile]
 
 
+class FileReply(BaseModel):
+    """The bytes of a file, which JSON has in URL-safe base64."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    content: bytes
+
+
 class HealthReply(BaseModel):
     """The app's file, a fingerprint of its settings, and how far any long request has come."""
 

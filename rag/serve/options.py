@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
+from rag.core.errors import ThroughlineError
 from rag.core.paths import expanded
 from rag.core.settings import Settings
 from rag.serve.client import connect
@@ -45,6 +46,15 @@ class Globals:
 def absolute(path: str | Path) -> str:
     """Spell out a path from the working folder, which an app that runs elsewhere cannot know."""
     return str(path).strip() and str(expanded(path).absolute())
+
+
+def write_new(file: Path, content: bytes) -> None:
+    """Write a file, unless there is one of that name."""
+    try:
+        with file.open("xb") as out:
+            out.write(content)
+    except OSError as error:
+        raise ThroughlineError(f"Cannot write {file}: {error.strerror}.") from None
 
 
 def scoped(command: Command) -> Command:

@@ -8,10 +8,11 @@ from rag.core.profile import Profile
 from rag.evaluate.metrics import checked_metric
 from rag.serve import chat_messages as chat
 from rag.serve import messages as m
+from rag.serve.graph_service import GraphService
 from rag.serve.library_service import LibraryService
 
 
-class Service(LibraryService):
+class Service(LibraryService, GraphService):
     """Each operation is the route /api/<its name>: a POST if it takes a request, else a GET."""
 
     def search(self, request: m.SearchRequest) -> m.SearchReply:
@@ -40,10 +41,10 @@ class Service(LibraryService):
         """List or search the stored conversations."""
         return chat.ConversationsReply(conversations=self._workbench.history.listing(request.text))
 
-    def transcript(self, request: chat.TranscriptRequest) -> chat.TranscriptReply:
+    def transcript(self, request: chat.TranscriptRequest) -> m.FileReply:
         """Write a conversation with its sources."""
         content = self._workbench.history.export(request.conversation, request.to)
-        return chat.TranscriptReply(content=content)
+        return m.FileReply(content=content)
 
     def evaluate(self, request: m.EvaluateRequest) -> m.EvaluateReply:
         """Score a profile on a set of questions, against gates or another profile."""

@@ -39,4 +39,8 @@ def trim(text: str, start: int, end: int) -> tuple[int, int]:
 def _ends_a_sentence(text: str, match: regex.Match[str]) -> bool:
     if match["stop"] != "." or match[0].count("\n") > 1:
         return True
+    if text.startswith("(", match.end()) and text.endswith(
+        ("Inc", "Ltd", "Corp"), 0, match.start()
+    ):
+        return False
     return _ABBREVIATION.match(text, max(0, match.start() - 12), match.start()) is None

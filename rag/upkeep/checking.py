@@ -11,9 +11,7 @@ import numpy as np
 from rag.core.documents import Findings, OnProgress, Progress
 from rag.core.graph import Mention, NameSpan, TextEdge
 from rag.core.settings import Settings
-from rag.graph.linking import link, refresh_graph
-from rag.graph.matching import Matcher
-from rag.graph.names import accept
+from rag.graph.linking import all_names, linker_of, refresh_graph
 from rag.ingest.embedding import Embedders, embed_chunks
 from rag.ingest.indexing import Indexer, examine
 from rag.upkeep.reports import CheckReport, Problem
@@ -111,16 +109,14 @@ class _Checker:
 
     def graph(self) -> None:
         cursor = self._cursor
-        accepted = {
-            name for each in linking.evidence(cursor, stale_only=False) if (name := accept(each))
-        }
+        accepted = all_names(cursor)
         self._note("wrong names", len({name.key for name in accepted ^ set(graph.names(cursor))}))
-        matcher, wrong = Matcher(list(accepted)), Counter[str]()
+        linker, wrong = linker_of(cursor, list(accepted)), Counter[str]()
         for ids in self._batches(integrity.ids(cursor, "chunks"), "Checking the graph", 2):
             mentions = integrity.rows_by_chunk(cursor, "mentions", Mention._fields, ids)
             edges = integrity.rows_by_chunk(cursor, "edges", TextEdge._fields, ids)
             for chunk in linking.chunks_to_link(cursor, ids):
-                found, joined = link(chunk, matcher)
+                found, joined = linker.link(chunk)
                 wrong["mentions"] += _differ(found, mentions[chunk.id])
                 wrong["edges"] += _differ(joined, set(edges[chunk.id]))  # twins are counted above
         for table, count in wrong.items():

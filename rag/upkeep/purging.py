@@ -7,17 +7,18 @@ from functools import cache, partial
 from rag.conversation import history
 from rag.core.documents import Deleted
 from rag.core.errors import NotFoundError
+from rag.core.jobs import subject_of
 from rag.evaluate.question_sets import QuestionSets
 from rag.evaluate.questions import Label
 from rag.evaluate.runs import Runs
+from rag.explore.editing import drop_orphans
 from rag.graph.linking import refresh_graph
 from rag.ingest import library
 from rag.ingest.naming import Named, choose, ends_in, resolve
-from rag.ingest.sources import subject_of
-from rag.text.phrasing import some_of
+from rag.text.phrasing import counted, some_of
 from rag.upkeep.reports import Purged
 from rag.upkeep.scrubbing import scrubbed_answer, scrubbed_question, scrubbed_run
-from store import copies, files, graph, jobs, versions
+from store import copies, files, findings, graph, jobs, versions
 from store.database import Cursor, Database
 
 BACKUPS_KEEP_IT = "Backups and exports that were made before still hold its text."
@@ -36,6 +37,9 @@ class Purging:
         notes = [BACKUPS_KEEP_IT]
         with self.database.write() as cursor:
             gone = [each for name in names for each in _delete(cursor, name, collection, notes)]
+            findings.sweep(cursor)
+            if dropped := drop_orphans(cursor):
+                notes.append(f"{counted(dropped, 'edit')} of entities that have gone went too.")
         refresh_graph(self.database)
         self._scrub_labels(gone)
         with self.database.record() as cursor:

@@ -1,5 +1,8 @@
 """What a user does on the pages."""
 
+import json
+import re
+
 from playwright.sync_api import expect
 
 
@@ -37,3 +40,9 @@ def slide(page, label, *keys):
 
 def see(page, text):
     expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+
+def drawn_nodes(page, expected):
+    network = page.locator(".network")
+    expect(network).to_have_attribute("data-drawn", re.compile(re.escape(expected)))
+    return json.loads(network.get_attribute("data-drawn"))

@@ -1,51 +1,14 @@
 import json
-import re
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import ask, click, go, see, wait_until_idle
+from tests.browser.steps import ask, click, drawn_nodes, go, see, wait_until_idle
 from tests.support.files import write
 
 NASTY = (
     "![x](http://127.0.0.1:{port}/a.png) <img src='http://127.0.0.1:{port}/b.png'> "
     "<b>bold</b> costs $5 and $6"
 )
-
-
-def drawn_nodes(page, expected):
-    network = page.locator(".network")
-    expect(network).to_have_attribute("data-drawn", re.compile(re.escape(expected)))
-    return json.loads(network.get_attribute("data-drawn"))
-
-
-def test_from_the_demo_to_a_cited_answer_the_graph_and_an_evaluation(page):
-    page.goto("/")
-    page.get_by_role("button", name="Load the demo").click()
-    ask(page, "Where did the leader of Project Kestrel earn her doctorate?")
-    sources = page.locator(".tl-source summary")
-    expect(sources).to_have_text(
-        [re.compile(r"\[1\].*kestrel.md"), re.compile(r"\[2\].*ingrid-solvang.md")]
-    )
-    expect(page.locator(".tl-answer")).to_contain_text(
-        re.compile(r"Ingrid Solvang leads the project\. \[1\].*Nordvarre.*\[2\]", re.DOTALL)
-    )
-    expect(page.get_by_text("ollama pull")).to_be_visible()
-    sources.last.click()
-    expect(page.locator(".tl-source mark", has_text="University of Nordvarre")).to_be_visible()
-    ask(page, "What is the capital of Peru?")
-    expect(page.locator(".tl-answer").last).to_have_text(
-        "I don't have that information in my knowledge base."
-    )
-
-    go(page, "Graph Explorer")
-    page.get_by_label("Find an entity").fill("kestrel")
-    page.keyboard.press("Enter")
-    expect(page.get_by_text("Project Kestrel has")).to_be_visible()
-    page.locator(".network").click(position=drawn_nodes(page, "HT-1500")["Ingrid Solvang"])
-    assert "Ingrid Solvang" in drawn_nodes(page, "University of Nordvarre")
-
-    go(page, "Chat")
-    expect(page.locator(".tl-answer")).to_have_count(2)
 
 
 def test_files_are_uploaded_synced_opened_and_purged(page, tmp_path):
@@ -112,4 +75,6 @@ def test_text_from_documents_users_and_models_stays_text(page, tmp_path, fake_ol
     expect(page.get_by_test_id("stMain").locator("img, b, .katex")).to_have_count(0)
     go(page, "Graph Explorer")
     assert title in drawn_nodes(page, "Acme Pump")
-    expect(page.get_by_test_id("stMain").locator("img, .katex")).to_have_count(0)
+    page.locator(".network").click(position=drawn_nodes(page, "Acme Pump")[title])
+    expect(page.locator(".tl-entity")).to_have_text(title)
+    expect(page.get_by_test_id("stMain").locator("img, b, .katex")).to_have_count(0)

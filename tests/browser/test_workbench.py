@@ -45,7 +45,7 @@ def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
     slide(page, "Hops", "Home")
     see(
         page,
-        re.compile(r"pinned baseline: Hops 3 → 1\..*entered.*1 left", re.DOTALL),
+        re.compile(r"pinned baseline: Hops 3 → 1\..*Results: .*fell", re.DOTALL),
     )
 
     expect(page.locator(".tl-row", has_text="fell from 2")).to_contain_text("Ingrid Solvang")

@@ -20,3 +20,11 @@ def public(path):
     if not (PUBLIC_DATA / path).exists():
         pytest.skip(f"the public test data has no {path}; see docs/development.md")
     return PUBLIC_DATA / path
+
+
+def real_ollama():
+    """Give the `llm` settings of the real server."""
+    url, model = (os.environ.get(f"THROUGHLINE_TEST_OLLAMA_{name}") for name in ("URL", "MODEL"))
+    if not (url and model):
+        missing("set THROUGHLINE_TEST_OLLAMA_URL and _MODEL to test with Ollama, as .ci/run does")
+    return {"base_url": url, "model": model}

@@ -58,6 +58,9 @@ def _show_actions(answer: Answer, asker: Asker) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         state[f"inspect{key}"] = state.get("inspected") == key
         st.toggle("Why these passages", key=f"inspect{key}", on_change=_inspect, args=[key])
+        if answer.sources and st.button("Show in graph", f"graph{key}", type="tertiary"):
+            state.update(graph_turn=key, graph_pane="Explore", selected=[])
+            st.switch_page("../graph_explorer.py")
         if answer.layer == "searched":
             return
         _thumbs(answer, asker.workbench.question_sets)

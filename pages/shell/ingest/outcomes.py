@@ -8,6 +8,7 @@ import streamlit as st
 from pages.shell.jobs import submit
 from pages.shell.text import Tone, distinct, note, problem, small
 from rag.core.jobs import Job
+from rag.enrich.extracting import ENRICH
 from rag.ingest.report import FileReport, IngestReport
 from rag.ingest.tasks import INGEST
 from rag.text.phrasing import counted, excerpt, some_of
@@ -16,12 +17,16 @@ from rag.workbench import Workbench
 
 _FIRST = ("failed", "partial", "gone", "skipped")
 _SPELT_OUT = 5  # problems; the table has the rest
-_ENDINGS = {"cancelled": "Cancelled. What it had finished is kept.", "done": "Done."}
+_ENDINGS = {
+    "paused": "Paused.",
+    "cancelled": "Cancelled. What it had finished is kept.",
+    "done": "Done.",
+}
 
 
 def show_outcomes(workbench: Workbench, password: str | None) -> None:
     """Show the latest job that has ended, or an earlier one that the user picks."""
-    ended = (job for job in workbench.jobs.listing() if not job.is_active)
+    ended = (job for job in workbench.jobs.listing() if not job.is_active and job.name != ENRICH)
     jobs = {job.id: job for job in ended if job.name != BACK_UP or job.can_retry}
     if not jobs:
         return

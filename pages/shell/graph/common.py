@@ -1,0 +1,93 @@
+"""What the panes share: finding an entity, the filters, making an edit, and where to go next."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import streamlit as st
+
+from pages.shell.text import distinct, note, problem, small
+from rag.core.errors import ThroughlineError
+from rag.core.graph import ORIGINS, Edge, Edit, Entity
+from rag.enrich.replies import CATEGORIES
+from rag.text.phrasing import counted
+from rag.workbench import Workbench
+
+state = st.session_state
+
+
+def centre_on(name: str) -> None:
+    """Explore from an entity. Call it from a widget's callback."""
+    state.update(graph_pane="Explore", centre_text=name, selected=[], expanded={}, graph_turn=None)
+
+
+def find_entity(
+    workbench: Workbench, label: str, key: str, *, default: bool = False
+) -> Entity | None:
+    """Let the user type a name and pick among the matches; by `default`, the most mentioned."""
+    text = st.text_input(label, key=key, placeholder="A name, or part of one")
+    if not (text or default):
+        return None
+    if not (found := {each.key: each for each in workbench.graph.search(text, limit=40)}):
+        small(f"No entity's name is like “{text}”." if text else "No names were found in the text.")
+        return None
+    labels = {k: f"{e.name} ({counted(e.passages, 'passage')})" for k, e in found.items()}
+    title = f"{label}: matches" if text else "Most mentioned"
+    return found[
+        st.selectbox(title, found, format_func=labels.__getitem__, label_visibility="hidden")
+    ]
+
+
+def choose_graph_filters(workbench: Workbench) -> dict[str, Any]:
+    """Draw the sidebar's filters."""
+    paths = distinct({file.location: file.path for file in workbench.files()})
+    with st.sidebar:
+        st.subheader("Show only", anchor=False)
+        return {
+            "type": st.multiselect(
+                "Types", workbench.graph.types(), key="graph_types", placeholder="All"
+            ),
+            "relation": st.multiselect(
+                "Relations",
+                CATEGORIES,
+                accept_new_options=True,
+                placeholder="Any; type words of a label",
+                help="Words that a label must have, or a category of an LLM's links.",
+            ),
+            "origin": st.multiselect(
+                "Links from", ORIGINS, format_func=ORIGINS.__getitem__, placeholder="All"
+            ),
+            "document": st.multiselect(
+                "Documents", paths, format_func=paths.__getitem__, placeholder="All"
+            ),
+            "confidence": st.slider("Least confidence", 0.0, 1.0, 0.0, 0.05),
+        }
+
+
+def make_edit(edit: Callable[..., Edit], *arguments: Any) -> None:
+    """Make or undo an edit from a widget's callback, and keep the outcome to be shown."""
+    try:
+        state.edited = edit(*arguments)
+    except ThroughlineError as error:
+        state.edit_error = str(error)
+
+
+def show_last_edit(workbench: Workbench) -> None:
+    """Say what the last edit of this visit did, and offer to undo it."""
+    if error := state.pop("edit_error", None):
+        problem(error)
+    elif (edit := state.get("edited")) and edit in workbench.edits.listing():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            note(f"{edit}.", "success")
+            st.button("Undo", "undo_last", on_click=make_edit, args=[workbench.edits.undo, edit.id])
+    elif edit:
+        note(f"Undone: {state.pop('edited')}.")
+
+
+def show_edge(edge: Edge) -> None:
+    """Show an edge, its sentence, and where it came from."""
+    quote = f'<div class="tl-quoted">{escape(" ".join(edge.evidence.split()))}</div>'
+    st.html(
+        f'<div class="tl-text tl-edge"><strong>{escape(str(edge))}</strong>'
+        f'{quote * bool(edge.evidence)}<div class="tl-small">{escape(edge.provenance)}</div></div>'
+    )

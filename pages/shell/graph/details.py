@@ -1,0 +1,142 @@
+"""An entity or a link, up close, with the ways to correct it."""
+
+from collections.abc import Callable, Sequence
+from html import escape
+
+import streamlit as st
+
+from pages.shell.graph.common import centre_on, find_entity, make_edit, show_edge
+from pages.shell.text import plain, small
+from rag.core.graph import TYPES, Edge, Entity
+from rag.explore.graph import Facts
+from rag.text.phrasing import counted, excerpt, some_of
+from rag.workbench import Workbench
+
+_LISTED = 6
+
+state = st.session_state
+
+
+def show_entity(workbench: Workbench, entity: Entity, expand: Callable[[str], None] | None) -> None:
+    """Describe an entity."""
+    facts = workbench.graph.about(entity.key)
+    st.html(f'<h3 class="tl-entity">{escape(entity.name)}</h3>')
+    aliases = f"\nAlso called {some_of(facts.aliases, most=5)}." if facts.aliases else ""
+    places = f"{counted(entity.passages, 'passage')} of {counted(len(facts.documents), 'document')}"
+    small(f"{entity.type.capitalize()}, in {places}.{aliases}")
+    with st.container(horizontal=True, gap="small"):
+        if expand and entity.more:
+            st.button(
+                f"Show {entity.more:,} more"
+                if entity.more <= 15
+                else f"Show 15 of {entity.more:,} more",
+                on_click=expand,
+                args=[entity.name],
+            )
+        if entity.distance or not expand:
+            st.button("Centre on it", on_click=centre_on, args=[entity.name])
+    with st.expander("Correct it"):
+        _offer_edits(workbench, facts)
+    for document, sentence in list(facts.documents.items())[:3]:
+        plain(excerpt(sentence, 220), "tl-quoted tl-edge")
+        small(document)
+
+
+def show_links(workbench: Workbench, edges: Sequence[Edge]) -> None:
+    """Give the evidence for each link between two entities."""
+    reject, ends = workbench.edits.reject, (edges[0].source, edges[0].target)
+    for number, edge in enumerate(edges[:_LISTED]):
+        show_edge(edge)
+        if len({each.label for each in edges}) > 1:
+            st.button(
+                "Reject this one",
+                f"reject{number}",
+                on_click=make_edit,
+                args=[reject, *ends, edge.label],
+                type="tertiary",
+            )
+    if edges[_LISTED:]:
+        small(f"And {len(edges) - _LISTED} more, which the table below has.")
+    st.button("Reject: they are not linked", on_click=make_edit, args=[reject, *ends])
+
+
+def _offer_edits(workbench: Workbench, facts: Facts) -> None:
+    offers = {
+        "Merge": _merge,
+        "Split": _split,
+        "Rename": _rename,
+        "Retype": _retype,
+        "Add a link": _link,
+        "Hide": _hide,
+    }
+    chosen = st.pills(
+        "Correction", offers, default="Merge", required=True, label_visibility="collapsed"
+    )
+    offers[chosen](workbench, facts)
+
+
+def _merge(workbench: Workbench, facts: Facts) -> None:
+    if other := find_entity(workbench, "Merge it into", f"into{facts.entity.key}"):
+        st.button(
+            "Merge them",
+            on_click=make_edit,
+            args=[workbench.edits.merge, facts.entity.key, other.key],
+            type="primary",
+        )
+
+
+def _split(workbench: Workbench, facts: Facts) -> None:
+    key, edits = facts.entity.key, workbench.edits
+    if facts.aliases:
+        alias = st.selectbox("A name that means something else", facts.aliases)
+        st.button("Split the name off", on_click=make_edit, args=[edits.split, alias])
+    if len(facts.documents) > 1:
+        document = st.selectbox("A document that means a namesake", facts.documents)
+        st.text_input("The namesake's name", f"{facts.entity.name} (2)", key=f"namesake{key}")
+        st.button(
+            "Split the namesake off",
+            on_click=lambda: make_edit(
+                edits.split_namesake, key, document, state[f"namesake{key}"]
+            ),
+        )
+    elif not facts.aliases:
+        small("It has one name and one document, so there is nothing to split.")
+
+
+def _rename(workbench: Workbench, facts: Facts) -> None:
+    key = facts.entity.key
+    st.text_input("New name", facts.entity.name, key=f"name{key}")
+    st.button(
+        "Rename it",
+        on_click=lambda: make_edit(workbench.edits.rename, key, state[f"name{key}"]),
+        type="primary",
+    )
+
+
+def _retype(workbench: Workbench, facts: Facts) -> None:
+    types = list(dict.fromkeys([facts.entity.type, *TYPES, *workbench.graph.types()]))
+    chosen = st.selectbox("Type", types, accept_new_options=True)
+    st.button(
+        "Set the type",
+        on_click=make_edit,
+        args=[workbench.edits.retype, facts.entity.key, chosen],
+        type="primary",
+    )
+
+
+def _link(workbench: Workbench, facts: Facts) -> None:
+    key = facts.entity.key
+    st.text_input("Label", key=f"label{key}", placeholder="works for")
+    if other := find_entity(workbench, "To", f"to{key}"):
+        st.button(
+            "Add the link",
+            on_click=lambda: make_edit(workbench.edits.link, key, state[f"label{key}"], other.key),
+            type="primary",
+        )
+
+
+def _hide(workbench: Workbench, facts: Facts) -> None:
+    small("It leaves the graph, and no search follows it. Its words are still found.")
+    st.button(
+        "Hide it", on_click=make_edit, args=[workbench.edits.hide, facts.entity.key], type="primary"
+    )

@@ -1,0 +1,117 @@
+"""Explore: an entity's neighbourhood, or an answer's own subgraph. Paths: how two are joined."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.shell.graph.common import find_entity, show_edge
+from pages.shell.graph.network import show_network
+from pages.shell.text import note, small
+from rag.core.graph import ORIGINS, Subgraph
+from rag.text.phrasing import counted
+from rag.workbench import Workbench
+
+_NEIGHBOURS = 25
+
+state = st.session_state
+
+
+def explore(workbench: Workbench, filters: dict[str, Any]) -> None:
+    """Draw an answer's subgraph if one was asked for, or else a neighbourhood."""
+    if state.get("graph_turn"):
+        _show_turn(workbench, filters)
+        return
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        entity = find_entity(workbench, "Find an entity", "centre_text", default=True)
+        depth = st.segmented_control("Depth", [1, 2, 3], default=1, required=True)
+    if entity is None:
+        return
+    if entity.key not in state.get("expanded", {}):
+        state.update(expanded={entity.key: []}, selected=[])
+    expanded = state.expanded[entity.key]
+    subgraph = workbench.graph.neighbourhood(
+        entity.key, depth=depth, neighbours=_NEIGHBOURS, expand=expanded, **filters
+    )
+    show_network(workbench, subgraph, centre=entity.name, expand=expanded.append)
+    beyond = f" {subgraph.left_out:,} more within this depth are not drawn." * bool(
+        subgraph.left_out
+    )
+    _show_table(subgraph, f"{len(subgraph.nodes) - 1} entities round {entity.name}.{beyond}")
+
+
+def paths(workbench: Workbench, filters: dict[str, Any]) -> None:
+    """Show the shortest paths between two entities, step by step."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        start = find_entity(workbench, "From", "path_start")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        goal = find_entity(workbench, "To", "path_goal")
+    if not (start and goal) or start == goal:
+        small("Name two entities.")
+        return
+    if not (found := workbench.graph.paths(start.key, goal.key, **filters)):
+        note(
+            f"No path joins {start.name} and {goal.name}"
+            + " under these filters" * any(filters.values())
+            + "."
+        )
+        return
+    labels = [f"Path {n}" for n, _ in enumerate(found, start=1)]
+    path = found[
+        labels.index(
+            st.pills("Path", labels, default=labels[0], required=True, label_visibility="collapsed")
+        )
+    ]
+    for step in path.steps:
+        show_edge(step)
+    whole = workbench.graph.among(
+        {n.key: 0 for each in found for n in each.nodes}, **filters | {"type": ()}
+    )
+    roles = dict.fromkeys((n.key for n in path.nodes), "chain") | dict.fromkeys(
+        (start.key, goal.key), "question"
+    )
+    nodes = tuple(replace(each, role=roles.get(each.key, "")) for each in whole.nodes)
+    edges = tuple(replace(each, is_highlighted=each in path.edges) for each in whole.edges)
+    show_network(workbench, Subgraph(nodes, edges))
+
+
+def _show_turn(workbench: Workbench, filters: dict[str, Any]) -> None:
+    turn, state.graph_turn = state.graph_turn, None  # if it has been deleted, say so only once
+    answer = workbench.history.turn(turn)
+    state.graph_turn = turn
+    subgraph = workbench.graph.of_search(*(part.trace for part in answer.leaves), **filters)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        note(f"Behind the answer to: {answer.topic}")
+        st.page_link("../chat.py", label="Back to Chat")
+        st.button("Close", on_click=state.update, kwargs={"graph_turn": None})
+    if not subgraph.nodes:
+        small("Its passages name no entity, or are no longer stored.")
+        return
+    first = next((node.name for node in subgraph.nodes if node.role == "question"), "")
+    show_network(workbench, subgraph, centre=first)
+    _show_table(subgraph, "The question's entities have a ring, and the search's chains are green.")
+
+
+def _show_table(subgraph: Subgraph, caption: str) -> None:
+    small(caption)
+    first = subgraph.nodes[0].name
+    edges = sorted(
+        subgraph.edges, key=lambda e: (not e.is_highlighted, first not in (e.source, e.target))
+    )
+    rows = [
+        (
+            e.source,
+            e.label,
+            e.target,
+            ORIGINS[e.origin],
+            e.confidence,
+            e.document,
+            " ".join(e.evidence.split()),
+        )
+        for e in edges
+    ]
+    if rows:
+        with st.expander(f"{counted(len(rows), 'link')} as a table"):
+            columns = ["From", "Link", "To", "Origin", "Confidence", "Document", "Sentence"]
+            st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True)

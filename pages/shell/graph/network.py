@@ -1,0 +1,77 @@
+"""The drawing of a subgraph, with what was clicked in it shown beside it."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from pages.shell.graph.details import show_entity, show_links
+from pages.shell.text import small
+from rag.core.graph import Subgraph
+from rag.explore.drawing import drawing, script
+from rag.explore.exporting import FORMATS
+from rag.workbench import Workbench
+
+_STYLE = """
+.network { height: min(640px, 78vh); border: 1px solid var(--st-border-color); border-radius: 8px; }
+"""
+# It is drawn again only when the data or the theme changes, so that a click keeps the zoom.
+_MOUNT = """
+export default function ({ parentElement, data, setTriggerValue }) {
+  const container = parentElement.querySelector(".network");
+  const shown = JSON.stringify([data, getComputedStyle(container).color]);
+  container.send = setTriggerValue;
+  if (container.shown === shown) return;
+  container.shown = shown;
+  container.network?.destroy();
+  container.network = drawNetwork(
+    container,
+    data,
+    (names) => container.send("selected", names),
+    (name) => container.send("expanded", name),
+  );
+}
+"""
+
+state = st.session_state
+
+
+def show_network(
+    workbench: Workbench,
+    subgraph: Subgraph,
+    *,
+    centre: str = "",
+    expand: Callable[[str], None] | None = None,
+) -> None:
+    """Draw a subgraph, and inspect the entity or the link that was clicked last."""
+    left, right = st.columns([7, 3])
+    component = st.components.v2.component(
+        "entity_network",
+        html='<div class="network" role="img" aria-label="Entity graph"></div>',
+        css=_STYLE,
+        js=script() + _MOUNT,
+    )
+    with left:
+        component(
+            key="network",
+            data=drawing(subgraph, centre=centre),
+            on_selected_change=lambda: state.update(selected=state.network.selected),
+            on_expanded_change=lambda: expand and expand(state.network.expanded),
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            small("Click an entity or a link. Zoom in for more labels. An LLM's links are dashed.")
+            _offer_export(workbench, subgraph)
+    nodes, selected = {node.name: node for node in subgraph.nodes}, state.get("selected") or []
+    links = [each for each in subgraph.edges if {each.source, each.target} == set(selected)]
+    with right:
+        if links:
+            show_links(workbench, links)
+        elif node := nodes.get(selected[0] if selected else centre) or nodes.get(centre):
+            show_entity(workbench, node, expand)
+
+
+def _offer_export(workbench: Workbench, subgraph: Subgraph) -> None:
+    with st.popover("Export"):
+        for to, label in zip(FORMATS, ("A standalone HTML page", "GraphML", "JSON"), strict=True):
+            content = partial(workbench.graph.export, subgraph, to)
+            st.download_button(label, content, f"graph.{to}", width="stretch")

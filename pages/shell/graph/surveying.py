@@ -1,0 +1,82 @@
+"""Overview: the most central entities, and the communities."""
+
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from pages.shell.graph.common import centre_on
+from pages.shell.graph.network import show_network
+from pages.shell.text import small
+from rag.text.phrasing import some_of
+from rag.workbench import Workbench
+
+_LISTED = 200
+_DRAWN = 80
+
+
+def show(workbench: Workbench, filters: dict[str, Any]) -> None:
+    """Draw the centre of the graph or of one community, and list the central entities."""
+    with st.spinner("Surveying the graph"):
+        overview = workbench.graph.overview(**filters)
+    if not overview.central:
+        small("No two entities are linked.")
+        return
+    groups = {"The most central entities": tuple(each.entity for each in overview.central)} | {
+        f"{number}. {some_of([each.name for each in members], most=3)}": members
+        for number, members in enumerate(overview.communities[:_LISTED], start=1)
+    }
+    members = groups[st.selectbox(f"Community, of {len(overview.communities):,}", groups)]
+    show_network(workbench, workbench.graph.among((e.key for e in members[:_DRAWN]), **filters))
+    keys = {each.key for each in members}
+    listed = [each for each in overview.central if each.entity.key in keys][:_LISTED]
+    rows = [
+        (
+            c.entity.name,
+            c.entity.type,
+            c.entity.passages,
+            c.neighbours,
+            c.pagerank,
+            c.betweenness,
+            c.community + 1,
+        )
+        for c in listed
+    ]
+
+    def explore() -> None:
+        if chosen := st.session_state.central.selection.rows:
+            centre_on(listed[chosen[0]].entity.name)
+
+    share = partial(st.column_config.NumberColumn, format="%.4f")
+    st.dataframe(
+        pd.DataFrame(
+            rows,
+            columns=[
+                "Entity",
+                "Type",
+                "Passages",
+                "Neighbours",
+                "PageRank",
+                "Betweenness",
+                "Community",
+            ],
+        ),
+        hide_index=True,
+        key="central",
+        on_select=explore,
+        selection_mode="single-row",
+        column_config={
+            "PageRank": share(help="High for what much else leads to."),
+            "Betweenness": share(help="High for what bridges other parts of the graph."),
+        },
+    )
+    left_out = f" The {overview.left_out:,} least central are left out." * bool(overview.left_out)
+    small(f"Pick a row to explore from it.{left_out}")
+
+    def whole(to: str) -> bytes:
+        return workbench.graph.export(workbench.graph.among(**filters), to)
+
+    with st.container(horizontal=True):
+        for label, to in (("GraphML", "graphml"), ("JSON", "json")):
+            st.download_button(f"The whole graph as {label}", partial(whole, to), f"graph.{to}")

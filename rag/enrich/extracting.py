@@ -1,0 +1,110 @@
+"""The job that has a model read chunk after chunk, and writes what it finds into the graph."""
+
+import logging
+import time
+from dataclasses import dataclass
+from hashlib import sha256
+
+from rag.core.documents import Progress
+from rag.core.graph import Extraction, Finding
+from rag.core.settings import Settings
+from rag.enrich.grounding import ground
+from rag.enrich.replies import messages_for, parse, schema_for
+from rag.graph.linking import derive
+from rag.graph.mentions import mention_at
+from rag.graph.vectors import EmbedderOf, vectors_of
+from rag.jobs.run import Run
+from rag.models.llm import Llm
+from rag.models.ner import recognise
+from rag.text.phrasing import counted
+from rag.text.words import key_of
+from store import findings
+from store.database import Database
+from store.findings import Text
+
+ENRICH = "enrich"
+
+_log = logging.getLogger(__name__)
+_SECOND_TRY = 0.4  # the temperature; at 0 it would fail the same way again
+
+
+@dataclass(frozen=True)
+class Extracting:
+    """Each item is a text's `digest` and a `model`. A trial only logs what the models reply."""
+
+    database: Database
+    embedder_of: EmbedderOf
+    settings: Settings
+
+    def __call__(self, run: Run) -> str:
+        """Work through the items. If Ollama fails, so does the job, which can then be resumed."""
+        failed = 0
+        for item in run.items():
+            with self.database.read() as cursor:
+                texts = findings.texts(cursor, digests=[item.detail["digest"]])
+            is_ok = all(self._read(run, each, item.detail["model"]) for each in texts)
+            run.finish({}, ok=is_ok)
+            failed += not is_ok
+        return f"{counted(failed, 'chunk')} gave nothing usable." if failed else ""
+
+    def _read(self, run: Run, text: Text, model: str) -> bool:
+        if run.arguments["ner"]:
+            self._write(text, Finding("ner", tuple(recognise(model, text.text))), None)
+            return True
+        settings = self.settings.enrich
+        recipe = sha256(repr(messages_for("", settings)).encode()).hexdigest()[:12]
+        with self.database.read() as cursor:
+            known = findings.logged(cursor, model=model, digest=text.digest)
+        if known and (known[0].recipe, known[0].status) == (recipe, "valid"):
+            reply, is_cut, seconds = known[0].reply, False, known[0].seconds
+        else:
+            reply, is_cut, seconds = self._ask(run, model, text.text, is_retry=bool(known))
+        parsed = parse(reply)
+        finding, dropped, status = ground(parsed, text.text, settings)
+        status = "truncated" if is_cut else status if reply.strip() else "empty"
+        if status != "valid":
+            _log.warning("Extraction from chunk %d by %s: %s", text.chunk_id, model, status)
+        counts = (len(finding.entities), len(finding.triples), dropped)
+        is_repaired = bool(parsed and parsed.is_repaired)
+        outcome = Extraction(
+            text.digest, model, recipe, status, reply, is_repaired, *counts, seconds
+        )
+        self._write(
+            text, finding if finding.entities and not run.arguments["trial"] else None, outcome
+        )
+        return status == "valid"
+
+    def _ask(self, run: Run, model: str, text: str, *, is_retry: bool) -> tuple[str, bool, float]:
+        settings, started = self.settings.enrich, time.monotonic()
+        llm = Llm(self.settings.llm, stop=run.stopping).using(
+            model=model,
+            temperature=_SECOND_TRY * is_retry,
+            frequency_penalty=0,
+            max_tokens=settings.max_tokens * (1 + is_retry),
+        )
+        pieces = list(llm.stream(messages_for(text, settings), schema=schema_for(settings)))
+        run.report(Progress("", 1))  # a reply that a pause cut short is not kept
+        return (
+            "".join(p.text for p in pieces),
+            any(p.cut for p in pieces),
+            time.monotonic() - started,
+        )
+
+    def _write(self, text: Text, finding: Finding | None, outcome: Extraction | None) -> None:
+        """Write the reply, the nodes, the edges and the names' vectors in one transaction."""
+        with self.database.write() as cursor:
+            if not (stored := findings.texts(cursor, digests=[text.digest])):
+                return  # deleted meanwhile
+            if outcome:
+                findings.log(cursor, outcome)
+            if finding is None:
+                return
+            known = findings.mentions_in(cursor, stored[0].chunk_id)
+            entities = finding.entities if finding.origin == "llm" else ()
+            names = {each: " ".join(text.text[each.start : each.end].split()) for each in entities}
+            new = {
+                key_of(name): name for each, name in names.items() if not mention_at(each, known)
+            }
+            findings.adopt(cursor, text.digest, finding, new)
+            derive(cursor)
+            vectors_of(cursor, list(names.values()), self.embedder_of)

@@ -1,0 +1,1 @@
+"""Looking around the entity graph, correcting it, and taking it out."""

@@ -1,0 +1,92 @@
+"""A subgraph laid out for PyVis's vis-network.
+
+PyVis's own page links to the internet and writes tooltips as HTML, and its physics is slow. So its
+nodes and edges go, already placed, to its bundled library under a script of ours, network.js.
+"""
+
+from functools import cache
+from importlib.resources import files
+from itertools import cycle
+from math import sqrt
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rag.core.graph import TYPES, Edge, Subgraph
+from rag.text.phrasing import excerpt
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers, and a grey.
+_PALETTE = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b900", "#98a0ad")
+_SPARE = ("#8e6bd8", "#a0522d", "#17becf", "#6b8e23")
+_SCALE = (64, 46)  # pixels to a unit of distance: a page is wider than it is high
+_ROUNDS = 100
+
+
+@cache
+def script() -> str:
+    """Return vis-network, and `drawNetwork(container, data, onSelect, onExpand)`."""
+    library = files("pyvis") / "templates" / "lib" / "vis-9.1.2" / "vis-network.min.js"
+    ours = Path(__file__).with_name("network.js")
+    return f"{library.read_text(encoding='utf-8')}\n;\n{ours.read_text(encoding='utf-8')}"
+
+
+def drawing(subgraph: Subgraph, *, centre: str = "") -> dict[str, Any]:
+    """Return the `nodes`, `edges` and `legend` to draw. The surest edge stands for its pair."""
+    from pyvis.network import Network
+
+    pairs: dict[frozenset[str], Edge] = {}
+    for edge in subgraph.edges:
+        pairs.setdefault(frozenset((edge.source, edge.target)), edge)
+    present = {node.type for node in subgraph.nodes}
+    colours = dict(zip(TYPES, _PALETTE, strict=True))
+    colours |= dict(zip(sorted(present - set(TYPES)), cycle(_SPARE), strict=False))
+    network = Network(directed=True)
+    for node, (x, y) in zip(subgraph.nodes, _places(subgraph, list(pairs.values())), strict=True):
+        network.add_node(
+            node.name,
+            color=colours[node.type],
+            size=min(20, 6 + 2 * sqrt(node.passages)),
+            caption=excerpt(node.name, 36),
+            more=node.more,
+            role="question" if node.name == centre else node.role,
+            x=x,
+            y=y,
+        )
+    for edge in pairs.values():
+        network.add_edge(
+            edge.source,
+            edge.target,
+            caption=excerpt(edge.label, 30),
+            marked=edge.is_highlighted,
+            dashes=edge.origin == "llm",
+        )
+    nodes, edges, *_ = network.get_network_data()
+    legend = [[name, colour] for name, colour in colours.items() if name in present]
+    return {"nodes": nodes, "edges": edges, "legend": legend}
+
+
+def _places(subgraph: Subgraph, edges: list[Edge]) -> list[list[float]]:
+    """Lay out by stress majorisation, in which distance on the page follows that in the graph."""
+    from scipy.sparse.csgraph import shortest_path
+
+    numbers, count = {node.name: at for at, node in enumerate(subgraph.nodes)}, len(subgraph.nodes)
+    if count < 2:
+        return [[0.0, 0.0]] * count
+    linked = np.zeros((count, count))
+    for edge in edges:
+        linked[numbers[edge.source], numbers[edge.target]] = 1
+    degrees = (linked + linked.T).sum(axis=1)
+    # A hub's edges are longer, which leaves room round it.
+    wanted = shortest_path(linked * np.sqrt(4 + np.add.outer(degrees, degrees)), directed=False)
+    wanted[np.isinf(wanted)] = max(3, wanted[np.isfinite(wanted)].max())
+    weights = np.divide(1, wanted**2, out=np.zeros_like(wanted), where=wanted > 0)
+    centred = wanted**2 - (wanted**2).mean(axis=0)
+    values, axes = np.linalg.eigh(-(centred - centred.mean(axis=1, keepdims=True)) / 2)
+    places = axes[:, :-3:-1] * np.sqrt(values[:-3:-1].clip(0))
+    places += np.random.default_rng(0).normal(0, 0.3, places.shape)
+    for _ in range(_ROUNDS):
+        apart = places[:, None] - places
+        targets = places + apart * (wanted / np.linalg.norm(apart, axis=2).clip(1e-6))[..., None]
+        places = (weights[..., None] * targets).sum(axis=1) / weights.sum(axis=1, keepdims=True)
+    return list((places * _SCALE).round().tolist())

@@ -1,0 +1,84 @@
+"""Entities that may be one: their names are near in meaning, and one could be the other's."""
+
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+import numpy as np
+import regex
+
+from rag.core.graph import Entity
+from rag.graph.runs import LEGAL_FORMS, PARTICLES
+from rag.graph.vectors import EmbedderOf, vectors_of
+from rag.text.terms import stem
+from store import edits, exploring
+from store.database import Database
+
+_CONSIDERED = 2000
+_NEAR, _SAME_MEANING = 0.6, 0.92  # cosines
+_SPELT_ALIKE = 0.88
+_IDLE = LEGAL_FORMS | PARTICLES | {"and", "for", "corporation", "company", "group"}
+_NUMBER = regex.compile(r"\d+|\b(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})\b")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A merge of `entity` `into` another, the reason, and the cosine of their names."""
+
+    entity: Entity
+    into: Entity
+    reason: str
+    cosine: float
+
+
+def suggest(database: Database, embedder_of: EmbedderOf) -> list[Suggestion]:
+    """List the likely merges, best first, but for those that a person has decided against."""
+    with database.write() as cursor:
+        entities = exploring.search(cursor, "", _CONSIDERED)
+        if not entities:
+            return []
+        vectors = vectors_of(cursor, [each.name for each in entities], embedder_of)
+        decided = {frozenset((e.subject, e.object)) for e in edits.listing(cursor)}
+    cosines = vectors @ vectors.T
+    by_key = {each.key: at for at, each in enumerate(entities)}
+    pairs = {(int(a), int(b)) for a, b in np.argwhere(np.triu(cosines, 1) >= _NEAR)}
+    pairs |= {(at, by_key[k]) for at, e in enumerate(entities) if (k := _initials(e)) in by_key}
+    found = []
+    for first, second in sorted(pairs):
+        one, other = sorted((entities[first], entities[second]), key=lambda each: len(each.key))
+        cosine = float(cosines[first, second])
+        rank, reason = _reason(one, other, cosine)
+        if reason and frozenset((one.key, other.key)) not in decided:
+            if rank > 1 and one.passages > other.passages:
+                one, other = other, one
+            found.append((-rank, -cosine, Suggestion(one, other, reason, cosine)))
+    return [each for *_, each in sorted(found, key=lambda each: each[:2])]
+
+
+def _reason(short: Entity, long: Entity, cosine: float) -> tuple[int, str]:
+    """Give a reason, and a rank for how good it is."""
+    types = {short.type, long.type} - {"other", "concept"}
+    if len(types) > 1 or _NUMBER.findall(short.key) != _NUMBER.findall(long.key):
+        return 0, ""
+    few, many = _stems(short), _stems(long)
+    if few == many or "".join(few) == "".join(many):
+        return 3, "The names differ only in form."
+    if "phrase" in (short.kind, long.kind):  # "one million dollars" is much like "ten"
+        return 0, ""
+    if len(few) == len(many) and SequenceMatcher(None, short.key, long.key).ratio() >= _SPELT_ALIKE:
+        return 2, "The names are spelt almost alike."
+    if short.key == _initials(long) and short.name.isupper():
+        return 1, "One is the other's initials."
+    is_part = few == many[-len(few) :] if "person" in types else few == many[: len(few)]
+    has_middle_name = len(few) == 2 < len(many) and few == many[:: len(many) - 1]
+    if (is_part and types <= {"person", "organisation"} and long.type in types) or has_middle_name:
+        return 1, "One may be short for the other."
+    return 0, "The names mean nearly the same." * (cosine >= _SAME_MEANING)
+
+
+def _stems(entity: Entity) -> list[str]:
+    return [stem(word, "en") for word in entity.key.split() if word not in _IDLE] or [entity.key]
+
+
+def _initials(entity: Entity) -> str:
+    letters = [word[0] for word in entity.key.split() if word not in _IDLE]
+    return "".join(letters) if letters[1:] else ""

@@ -1,0 +1,107 @@
+"""An entity's type, as far as the wording round a mention gives it away. The cues are English.
+
+Each mention casts a weighted vote, and the type with the most wins.
+"""
+
+import regex
+
+from rag.core.graph import Mention, Name
+from rag.graph.runs import LEGAL_FORMS
+from rag.text.words import words
+
+_NOUNS = {
+    "person": """
+        actor actress director singer writer author poet composer musician painter artist producer
+        screenwriter filmmaker politician lawyer engineer scientist professor officer manager
+        founder executive player footballer king queen prince princess emperor empress duke earl
+        count son daughter wife husband historian journalist physician architect rapper head
+    """,
+    "organisation": """
+        company corporation firm university college polytechnic school academy institute agency
+        administration authority board commission committee council association society union
+        league bank group partners ministry department office bureau foundation club team
+        band orchestra manufacturer supplier maker airline airlines centre center division
+        industries pharmaceuticals laboratories instruments studios records press channel
+    """,
+    "location": """
+        city town village country state county province district region island isle islands river
+        lake sea ocean mountain mount valley bay sound strait port harbour airport street road lane
+        avenue park site factory kingdom republic municipality capital berth hall coast
+    """,
+    "technology": """
+        system software computer device machine engine turbine sensor instrument algorithm protocol
+        platform recorder profiler aircraft airplane vehicle model kit tool library display displays
+    """,
+    "event": """
+        war battle revolution festival championship cup olympics conference meeting review incident
+        accident election project programme expedition tournament flight games
+    """,
+    "work": """
+        film novel book song single album series play opera magazine journal newspaper textbook
+        agreement contract act code convention treaty policy handbook manual guide report bulletin
+        directive regulation
+    """,
+}
+_TYPE_OF = {noun: type_ for type_, nouns in _NOUNS.items() for noun in nouns.split()}
+_TYPE_OF |= dict.fromkeys(LEGAL_FORMS, "organisation")
+_LEADING = frozenset(["project", "lake", "mount", "port", "isle", "berth", "hall", "king", "queen"])
+_DEFINED = regex.compile(
+    r"""
+    \W{0,2} (?:\([^()]*\))?
+    (?: ,\ an? | ,?\ ?(?:is|was|are|were|means)\ (?:an?|the|its|our|\w+(?:\ \w+)?['’]s|(?=\p{Lu})) )
+    (?P<noun>
+        (?:\ ?(?!(?:of|in|on|at|by|for|from|to|with|that|which|who|\w+ed\ by)\b)[\w'’-]+\b){1,8}
+    )
+    """,
+    regex.VERBOSE,
+)
+_BEFORE = {
+    "person": r"(?:Mr|Mrs|Ms|Dr|Prof|Sir)\.?|(?:directed|written|founded|led|composed) by|starring"
+    r"|married|reports to|(?:son|daughter|wife|husband) of|(?:director|manager|contact) is",
+    "location": r"(?:born|died|based|located|lives?|lived|office is) (?:in|at)|near"
+    r"|(?:north|south|east|west) of",
+    "organisation": r"(?:owned|made|supplied|published|acquired) by|(?:work|studie)\w* (?:at|for)",
+}
+_AFTER = regex.compile(
+    r" ?\( ?(?:born\b|[^()]*\d{4} ?[–-][^()]*\d{4})|,? who\b| (?:said|wrote|leads|chaired)\b"
+)
+_CUES = {type_: regex.compile(rf"(?r)\b(?:{cue}) \Z") for type_, cue in _BEFORE.items()}
+_IN = regex.compile(r"(?r)\bin \Z")
+_NEAR = 40  # characters
+
+
+def type_of(mention: Mention, name: Name, text: str) -> tuple[str, float]:
+    """Return a type, or none, and the weight of the cue."""
+    if name.is_phrase:
+        return "concept", 0.5
+    if mention.end and (type_ := _by_definition(text, mention)):
+        return type_, 5
+    if name.kind != "code" and (type_ := _by_name(name.surface)):
+        return type_, 2
+    start = max(0, mention.start - _NEAR)
+    for type_, cue in _CUES.items() if mention.end else ():
+        if cue.match(text, start, mention.start):
+            return type_, 1
+    if name.kind in ("code", "term", "word"):
+        return "technology" if name.kind == "code" else "concept", 0.1
+    return (
+        ("location", 0.3)
+        if _IN.match(text, start, mention.start) and not mention.about
+        else ("", 0)
+    )
+
+
+def _by_definition(text: str, mention: Mention) -> str:
+    """Read "X is a Welsh singer", "X (born 1950)" and "X, who"."""
+    defined = _DEFINED.match(text, mention.end)
+    nouns = [word.key for word in words(defined["noun"])] if defined else []
+    type_ = next((_TYPE_OF[noun] for noun in reversed(nouns) if noun in _TYPE_OF), "")
+    return type_ or "person" * bool(_AFTER.match(text, mention.end))
+
+
+def _by_name(surface: str) -> str:
+    """Go by the noun at the head of a name: Bank of Norway, Ohio River, Project Kestrel."""
+    keys = [word.key for word in words(surface)]
+    ends = [at for at, key in enumerate(keys) if at and key in ("of", "for", "on")]
+    head = keys[0] if keys[0] in _LEADING else keys[(ends or [0])[0] - 1]
+    return _TYPE_OF.get(head, "") if keys[1:] else ""

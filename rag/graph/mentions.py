@@ -1,0 +1,111 @@
+"""One chunk's mentions and edges, from its text, from what models found in it, and the edits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rag.core.graph import Finding, Found, Mention, TextEdge
+from rag.graph.classifying import type_of
+from rag.graph.edges import text_edges
+from rag.graph.matching import Matcher
+from rag.graph.noise import is_back_matter, is_shown
+from rag.graph.overlay import Corrections
+from rag.graph.runs import Sentence, parse
+from rag.text.words import key_of
+from store.linking import UnlinkedChunk
+
+_WEIGHTS = {"ner": 1.5, "llm": 3.0, "person": 1e6}  # of a vote on an entity's type
+_MOSTLY = 0.6
+
+
+@dataclass(frozen=True)
+class Linker:
+    """Links chunks under one state of the names and the edits."""
+
+    matcher: Matcher
+    corrections: Corrections
+
+    def link(self, chunk: UnlinkedChunk) -> tuple[list[Mention], list[TextEdge]]:
+        """Find a chunk's mentions of the accepted names, and the edges between them."""
+        names, parsed = self.matcher.names, parse(chunk.text)
+        is_listing = is_back_matter(chunk.headings)
+        mentions = []
+        for (start, end, node), about in sorted(self._places(chunk, parsed).items()):
+            mention = Mention(
+                chunk.id, self.corrections.meant(node, chunk.document), start, end, about
+            )
+            sentence = next((each for each in parsed if start < each.end and end), None)
+            shown = not is_listing and is_shown(mention, names[node], sentence, chunk.title)
+            mentions.append(
+                Mention(*mention[:5], *type_of(mention, names[node], chunk.text), shown)
+            )
+        visible = [each for each in mentions if each.node not in self.corrections.hidden]
+        named = [each for each in visible if not names[each.node].is_phrase]
+        edges = text_edges(parsed, named, [each for each in visible if each not in named])
+        for finding in chunk.findings:
+            edges += self._add_found(chunk, finding, mentions)
+        return self._corrected(mentions, edges)
+
+    def _places(
+        self, chunk: UnlinkedChunk, parsed: Sequence[Sentence]
+    ) -> dict[tuple[int, int, str], float]:
+        """Return where each entity stands, and how surely the chunk is about it."""
+        names, referred = self.matcher.names, set()
+        about: dict[tuple[int, int, str], float] = {}
+        for span in chunk.spans:
+            own, full = names.get(span.key), names.get(span.refers_to or "")
+            # A word that has a passage of its own is more likely that than somebody's surname.
+            stands_alone = own and (own.kind == "subject" or own.key in self.corrections.detached)
+            if span.kind == "reference" and full and not stands_alone:
+                about.setdefault((span.start, span.end, full.node), 0.0)
+                referred.add((span.start, span.end))
+            elif span.about and own:
+                place = (span.start, span.end, own.node)
+                about[place] = max(span.about, about.get(place, 0.0))
+        for sentence in parsed:
+            for name, found in self.matcher.find(sentence.words):
+                if (found[0].start, found[-1].end) not in referred:
+                    about.setdefault((found[0].start, found[-1].end, name.node), 0.0)
+        return about
+
+    def _add_found(
+        self, chunk: UnlinkedChunk, finding: Finding, mentions: list[Mention]
+    ) -> Iterator[TextEdge]:
+        """Type the mentions that a model found, add those that are new, and join them."""
+        nodes = []
+        for found in finding.entities:
+            known = mention_at(found, mentions)
+            node = self.matcher.node(key_of(chunk.text[found.start : found.end]))
+            if known is None and node and finding.origin == "llm":
+                node = self.corrections.meant(node, chunk.document)
+                mentions.append(known := Mention(chunk.id, node, found.start, found.end, 0.0))
+            if known and found.type and known.type_weight < _WEIGHTS[finding.origin]:
+                typed = known._replace(type=found.type, type_weight=_WEIGHTS[finding.origin])
+                mentions[mentions.index(known)] = typed
+            nodes.append(known.node if known else "")
+        for each in finding.triples:
+            source, target = nodes[each.subject], nodes[each.object]
+            if source and target and source != target:
+                stated = (each.predicate, each.confidence, each.start, each.end)
+                yield TextEdge(chunk.id, source, target, *stated, finding.origin, each.category)
+
+    def _corrected(
+        self, mentions: list[Mention], edges: list[TextEdge]
+    ) -> tuple[list[Mention], list[TextEdge]]:
+        hidden, types = self.corrections.hidden, self.corrections.types
+        kept = [
+            m._replace(type=types[m.node], type_weight=_WEIGHTS["person"]) if m.node in types else m
+            for m in mentions
+            if m.node not in hidden
+        ]
+        allowed = (e for e in edges if self.corrections.allows(e) and hidden.isdisjoint(e[1:3]))
+        return kept, list({(e[1:4], e.origin): e for e in allowed}.values())
+
+
+def mention_at(found: Found, mentions: Sequence[Mention]) -> Mention | None:
+    """Return the mention that a model means: one that has all of its words, or most of them."""
+
+    def overlap(mention: Mention) -> int:
+        return min(mention.end, found.end) - max(mention.start, found.start)
+
+    fitting = [each for each in mentions if overlap(each) >= _MOSTLY * (found.end - found.start)]
+    return max(fitting, key=lambda each: (overlap(each), each.start - each.end), default=None)

@@ -1,0 +1,56 @@
+"""Mentions that help a search but are no entities: furniture and stray capitals."""
+
+from collections.abc import Sequence
+
+import regex
+
+from rag.core.graph import Mention, Name
+from rag.graph.runs import CALENDAR, LEGAL_FORMS, Sentence
+from rag.text.stopwords import ANY_STOPWORD
+from rag.text.words import key_of
+
+_POINTER = regex.compile(
+    r"(?:(?:sub)?section|article|clause|paragraph|exhibit|annex|appendix|schedule|figure|fig|table"
+    r"|page|pp|chapter|part|vol|volume|no|docket no|note|step|item)s?(?: \w{1,4})*"
+)
+_FURNITURE = """
+    pdf isbn issn doi pmid oclc url http https www html archived retrieved gph st ave ed eds et
+    mr mrs ms dr jr sr north south east west act
+"""
+_NO_NAME = frozenset(_FURNITURE.split()) | LEGAL_FORMS | CALENDAR
+_ABSTRACT = regex.compile(r"\w{3,}(?:tion|sion|ment|ness|ysis|ety)s?")
+_BACK_MATTER = regex.compile(
+    r"(?:\d+ )?(?:references|citations|bibliography|sources|works cited|external links"
+    r"|further reading|footnotes|literatur\w*|einzelnachweise|weblinks)"
+)
+_SHOUTED = 8  # words in capitals
+_FILLER = regex.compile(r".*\b(?:here(?:under|in|of|to|by)|there(?:of|to|under|in)|such|other)\b.*")
+
+
+def is_back_matter(headings: Sequence[str]) -> bool:
+    """Tell whether a chunk stands in a list of references, which names much and says nothing."""
+    return any(_BACK_MATTER.fullmatch(key_of(heading)) for heading in headings)
+
+
+def is_shown(mention: Mention, name: Name, sentence: Sentence | None, title: str) -> bool:
+    """Judge a mention. One with no sentence is the chunk's title or heading."""
+    if sentence is None:
+        return key_of(title).startswith(name.key) or key_of(title) == key_of(name.surface)
+    if name.key in _NO_NAME or _POINTER.fullmatch(name.key):
+        return False
+    if name.is_phrase:
+        return not _FILLER.fullmatch(name.key)
+    is_stray = name.kind == "name" and bool(_ABSTRACT.fullmatch(name.key))
+    capitals = sum(word.surface.isupper() for word in sentence.words)
+    return not (
+        is_stray
+        or _is_run_in_heading(sentence)
+        or capitals >= max(_SHOUTED, 0.8 * len(sentence.words))
+    )
+
+
+def _is_run_in_heading(sentence: Sentence) -> bool:
+    """Tell "11.3 Effect of Termination." from a sentence."""
+    found = sentence.words
+    is_title = all(not word.surface.islower() or word.key in ANY_STOPWORD for word in found)
+    return is_title and len(found) > 2 and found[0].key.isdigit() and found[1].key.isdigit()

@@ -1,0 +1,23 @@
+"""The vectors of entities' names, each embedded once."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rag.core.documents import EmbeddingModel, Floats
+from rag.models.embedder import Embedder
+from store import entity_vectors, vectors
+from store.database import Cursor
+
+EmbedderOf = Callable[[EmbeddingModel | None], Embedder]
+
+
+def vectors_of(cursor: Cursor, names: Sequence[str], embedder_of: EmbedderOf) -> Floats:
+    """Return a row for each name, and store those that are new."""
+    embedder = embedder_of(vectors.active_model(cursor))
+    known = entity_vectors.get(cursor, embedder.model.name, names)
+    new = [name for name in dict.fromkeys(names) if name not in known]
+    made = embedder.embed_passages(new)
+    entity_vectors.add(cursor, embedder.model.name, new, made)
+    known.update(zip(new, made, strict=True))
+    return np.array([known[name] for name in names], dtype=np.float32)

@@ -1,0 +1,65 @@
+"""The operations on the graph."""
+
+from typing import Any
+
+from rag.core.filters import GraphFilters
+from rag.serve import graph_messages as m
+from rag.serve.messages import FileReply
+from rag.serve.operations import Operations
+
+
+class GraphService(Operations):
+    """The part of the Service that reads the graph and adds to it."""
+
+    def graph_neighbours(self, request: m.NeighboursRequest) -> m.GraphReply:
+        """Return an entity's neighbourhood, each edge with its evidence."""
+        found = self._workbench.graph.neighbourhood(
+            request.entity, depth=request.depth, limit=request.limit, **_filters(request)
+        )
+        return m.GraphReply(nodes=found.nodes, edges=found.edges, left_out=found.left_out)
+
+    def graph_path(self, request: m.PathRequest) -> m.GraphReply:
+        """Return the best of the shortest paths between two entities; no nodes if there is none."""
+        paths = self._workbench.graph.paths(
+            request.source, request.target, most=1, **_filters(request)
+        )
+        return (
+            m.GraphReply(nodes=paths[0].nodes, edges=paths[0].steps)
+            if paths
+            else m.GraphReply(nodes=(), edges=())
+        )
+
+    def graph_export(self, request: m.GraphExportRequest) -> FileReply:
+        """Write the graph, or a neighbourhood, as HTML, GraphML or JSON."""
+        graph, filters = self._workbench.graph, _filters(request)
+        if request.entity is None:
+            return FileReply(content=graph.export(graph.among(**filters), request.to))
+        found = graph.neighbourhood(request.entity, depth=request.depth, **filters)
+        return FileReply(content=graph.export(found, request.to))
+
+    def enrich(self, request: m.EnrichRequest) -> m.HealthsReply:
+        """Have a model add to the graph, or compare some, and wait for the end."""
+        enrichment, jobs = self._workbench.enrichment, self._workbench.jobs
+        if request.compare:
+            task = enrichment.trial_task(request.compare, sample=request.sample)
+        elif request.ner:
+            task = enrichment.typing_task(request.documents)
+        else:
+            options = request.model_dump(include={"model", "only_failed"})
+            task = enrichment.task(request.documents, **options)
+        jobs.run(task, self._on_progress)
+        return self._healths(request.sample if request.compare else None)
+
+    def extraction_health(self) -> m.HealthsReply:
+        """Say how each model's extractions fared, with the raw reply of each failure."""
+        return self._healths(None)
+
+    def _healths(self, sample: int | None) -> m.HealthsReply:
+        health = self._workbench.enrichment.health(sample=sample)
+        warnings = [each.advice for each in health if each.advice]
+        failures = self._workbench.enrichment.failures()
+        return m.HealthsReply(models=health, failures=failures, warnings=warnings)
+
+
+def _filters(request: GraphFilters) -> dict[str, Any]:
+    return request.model_dump(include=set(GraphFilters.model_fields))

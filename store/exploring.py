@@ -1,0 +1,191 @@
+"""Looking into the part of the graph that is shown, and that passes some filters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rag.core.filters import GraphFilters
+from rag.core.graph import Edge, Entity
+from store.database import Cursor, scalar
+from store.graph import WALK, Path
+
+_ALIKE = 0.86  # Jaro-Winkler
+
+_CHOSEN = """
+WITH RECURSIVE shown AS MATERIALIZED (
+    FROM nodes
+    WHERE len($type::VARCHAR[]) = 0 OR type IN $type OR list_contains($kept::VARCHAR[], key)
+), chosen AS MATERIALIZED (
+    FROM edges
+    WHERE source IN (SELECT key FROM shown) AND target IN (SELECT key FROM shown)
+      AND confidence >= $confidence - 1e-6
+      AND (len($origin::VARCHAR[]) = 0 OR origin IN $origin)
+      AND coalesce(list_bool_or([
+          contains(lower(label), lower(x)) OR coalesce(category, '') = x
+          FOR x IN $relation::VARCHAR[]
+      ]), true)
+      AND (len($document::VARCHAR[]) = 0 OR chunk_id IN (
+          SELECT id FROM passages WHERE document IN $document OR location IN $document
+      ))
+), links AS (
+    SELECT source AS node, target AS next, confidence FROM chosen
+    UNION ALL SELECT target, source, confidence FROM chosen
+)
+"""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Queries under some filters. The entities that are `kept` pass whatever their type."""
+
+    cursor: Cursor
+    filters: GraphFilters
+    kept: Sequence[str] = ()
+
+    def walk(self, seed: str, depth: int, first: int, later: int) -> list[Path]:
+        """Return the paths from an entity, by its `first` neighbours and their `later` ones."""
+        query = WALK.format(edges="chosen", neighbours="if(len(w.path) = 1, $first, $later)")
+        rows = self._rows(f", {query}", seeds=[seed], depth=depth, first=first, later=later)
+        return [Path(*row) for row in rows]
+
+    def entities(self, keys: Sequence[str] | None) -> list[Entity]:
+        """Return some entities, or all. `more` is the number of each one's neighbours."""
+        rows = self._rows(
+            """
+            SELECT key, name, kind, passages, type, 0, count(DISTINCT next)
+            FROM shown LEFT JOIN links ON node = key
+            WHERE $keys::VARCHAR[] IS NULL OR key IN (SELECT unnest($keys))
+            GROUP BY ALL ORDER BY key
+            """,
+            keys=keys,
+        )
+        return [Entity(*row) for row in rows]
+
+    def edges_among(self, keys: Sequence[str]) -> list[Edge]:
+        """Return the edges between some entities, surest first, each with its sentence."""
+        rows = self._rows(
+            """
+            SELECT s.surface, t.surface, e.label, e.origin, round(e.confidence::DOUBLE, 3),
+                   coalesce(p.text[e.start + 1 : e."end"], ''), coalesce(p.document, ''), p.page,
+                   coalesce(e.category, '')
+            FROM chosen e JOIN names s ON s.key = e.source JOIN names t ON t.key = e.target
+                          LEFT JOIN passages p ON p.id = e.chunk_id
+            WHERE e.source IN (SELECT unnest($keys)) AND e.target IN (SELECT unnest($keys))
+            ORDER BY 5 DESC, e.label = 'mentions', 1, 2, 3, 7, 6
+            """,
+            keys=list(keys),
+        )
+        return [Edge(*row) for row in rows]
+
+    def towards(self, start: str, goal: str) -> list[tuple[str, str, float]]:
+        """Return the links that lie on the shortest paths between two entities, however long."""
+        return self._rows(
+            """
+            , reach (node, parents) USING KEY (node) AS (
+                SELECT $start::VARCHAR, []::VARCHAR[]
+                UNION
+                SELECT next, list(DISTINCT node) FROM reach JOIN links USING (node)
+                WHERE next NOT IN (SELECT node FROM recurring.reach)
+                  AND $goal NOT IN (SELECT node FROM recurring.reach)
+                GROUP BY next
+            ), back (node, next) AS (
+                SELECT unnest(parents), node FROM reach WHERE node = $goal
+                UNION SELECT unnest(parents), node FROM back JOIN reach USING (node)
+            )
+            SELECT node, next, max(confidence) FROM back JOIN links USING (node, next)
+            GROUP BY ALL ORDER BY ALL
+            """,
+            start=start,
+            goal=goal,
+        )
+
+    def weights(self) -> list[tuple[str, str, float]]:
+        """Return each linked pair once, with the sum of its edges' confidences."""
+        return self._rows(
+            "SELECT node, next, round(sum(confidence), 3) FROM links WHERE node < next "
+            "GROUP BY ALL ORDER BY ALL"
+        )
+
+    def _rows(self, query: str, **values: Any) -> list[Any]:
+        values |= self.filters.model_dump(mode="json") | {"kept": list(self.kept)}
+        return self.cursor.execute(_CHOSEN + query, values).fetchall()
+
+
+def search(cursor: Cursor, key: str, limit: int) -> list[Entity]:
+    """Find entities by a name or alias: exact, then holding `key`, then spelt much like it."""
+    rows = cursor.execute(
+        f"""
+        WITH likeness AS (
+            SELECT coalesce(a.node, n.node) AS key, max(CASE
+                WHEN n.key = $1 THEN 3 WHEN contains(n.key, $1) THEN 2
+                ELSE greatest(jaro_winkler_similarity(n.key, $1), 0.99 * list_min([
+                    list_max([jaro_winkler_similarity(own, typed) FOR own IN split(n.key, ' ')])
+                    FOR typed IN split($1, ' ')
+                ]))
+            END) AS score
+            FROM names n LEFT JOIN names a ON a.key = n.node GROUP BY 1
+        )
+        SELECT nodes.* FROM nodes JOIN likeness USING (key) WHERE score >= {_ALIKE}
+        ORDER BY round(score, 2) DESC, passages DESC, key LIMIT $2
+        """,
+        [key, limit],
+    ).fetchall()
+    return [Entity(*row) for row in rows]
+
+
+def entity(cursor: Cursor, key: str) -> Entity | None:
+    """Return the entity that a name or alias stands for."""
+    rows = cursor.execute(
+        """
+        WITH RECURSIVE means (key) AS (
+            SELECT ?::VARCHAR UNION SELECT node FROM names JOIN means USING (key)
+        )
+        FROM nodes SEMI JOIN means USING (key)
+        """,
+        [key],
+    ).fetchall()
+    return Entity(*rows[0]) if rows else None
+
+
+def aliases(cursor: Cursor, node: str) -> dict[str, str]:
+    """Return the other names of an entity, by key."""
+    rows = cursor.execute(
+        """
+        WITH RECURSIVE own (key) AS (
+            SELECT $1::VARCHAR UNION SELECT names.key FROM names JOIN own ON names.node = own.key
+        )
+        SELECT key, surface FROM names SEMI JOIN own USING (key) WHERE key <> $1 ORDER BY key
+        """,
+        [node],
+    )
+    return dict(rows.fetchall())
+
+
+def appearances(cursor: Cursor, node: str) -> list[tuple[str, str, int]]:
+    """Return each document that has an entity, with the chunk most about it, and where in that."""
+    return cursor.execute(
+        """
+        SELECT document, text, m.start FROM mentions m JOIN passages p ON p.id = chunk_id
+        WHERE node = ?
+        QUALIFY row_number() OVER (PARTITION BY document ORDER BY about DESC, p.start, m.start) = 1
+        ORDER BY about DESC, document
+        """,
+        [node],
+    ).fetchall()
+
+
+def in_chunks(cursor: Cursor, ids: Sequence[int]) -> list[tuple[int, str, float]]:
+    """Return the entities of some chunks, with how surely each chunk is about them."""
+    return cursor.execute(
+        """
+        SELECT chunk_id, node, max(about) FROM mentions
+        WHERE chunk_id IN (SELECT unnest(?::BIGINT[])) AND node IN (SELECT key FROM nodes)
+        GROUP BY ALL ORDER BY 3 DESC, min(start), node
+        """,
+        [list(ids)],
+    ).fetchall()
+
+
+def types(cursor: Cursor) -> list[str]:
+    """List the types that entities have."""
+    return list(scalar(cursor, "SELECT list(DISTINCT type ORDER BY type) FROM nodes") or ())

@@ -1,0 +1,127 @@
+"""What models made of chunks. It goes by a digest of the text, and so outlasts a re-ingest."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from rag.core.graph import Extraction, Finding, Found, Mention, Triple
+from store.database import Cursor, scalar, staged
+
+_STORED = "digest IN (SELECT md5(text) FROM chunks)"
+
+
+class Text(NamedTuple):
+    """A text that some chunks have, and the first of them."""
+
+    digest: str
+    chunk_id: int
+    document: str
+    collection: str
+    location: str
+    text: str
+
+
+def texts(
+    cursor: Cursor, *, within: Sequence[tuple[int, str | None]] = (), digests: Sequence[str] = ()
+) -> list[Text]:
+    """Return each distinct text `within` some files or records, with some digests, or all."""
+    rows = cursor.execute(
+        """
+        SELECT md5(text) AS digest, id, document, collection, location, text FROM passages
+        WHERE (len($1::VARCHAR[]) = 0 OR file_id || ':' IN $1 OR file_id || ':' || document IN $1)
+          AND (len($2::VARCHAR[]) = 0 OR md5(text) IN (SELECT unnest($2)))
+        QUALIFY row_number() OVER (PARTITION BY text ORDER BY id) = 1 ORDER BY id
+        """,
+        [[f"{file}:{record or ''}" for file, record in within], list(digests)],
+    )
+    return [Text(*row) for row in rows.fetchall()]
+
+
+def mentions_in(cursor: Cursor, chunk_id: int) -> list[Mention]:
+    """Return a chunk's mentions, but those of names that only a model or a person gave."""
+    rows = cursor.execute(
+        "SELECT m.* FROM mentions m JOIN names ON key = m.node "
+        "WHERE chunk_id = ? AND kind NOT IN ('stated', 'topic')",
+        [chunk_id],
+    )
+    return [Mention(*row) for row in rows.fetchall()]
+
+
+def adopt(cursor: Cursor, digest: str, finding: Finding, new: Mapping[str, str]) -> None:
+    """Use a finding, with its new names by key, and queue the chunks that have its text."""
+    detail = json.dumps([finding.entities, finding.triples])
+    cursor.execute(
+        "INSERT OR REPLACE INTO findings VALUES (?, ?, ?, ?, ?)",
+        [digest, finding.origin, list(new), list(new.values()), detail],
+    )
+    cursor.execute(
+        "INSERT INTO unlinked_chunks SELECT id FROM chunks WHERE md5(text) = ?", [digest]
+    )
+
+
+def withdraw(cursor: Cursor) -> None:
+    """Stop using every finding. The cache stays."""
+    cursor.execute(
+        "INSERT INTO unlinked_chunks SELECT id FROM chunks "
+        "WHERE md5(text) IN (SELECT digest FROM findings); DELETE FROM findings"
+    )
+
+
+def of_chunks(cursor: Cursor, ids: Sequence[int]) -> Iterator[tuple[int, Finding]]:
+    """Yield the findings in use for some chunks."""
+    if not _has_any(cursor):
+        return
+    with staged(cursor, "wanted", id=ids):
+        rows = cursor.execute(
+            "SELECT id, origin, detail FROM chunks SEMI JOIN wanted USING (id) "
+            "JOIN findings ON digest = md5(text) ORDER BY id, origin"
+        ).fetchall()
+    for id_, origin, detail in rows:
+        entities, triples = json.loads(detail)
+        yield (
+            id_,
+            Finding(origin, tuple(map(Found._make, entities)), tuple(map(Triple._make, triples))),
+        )
+
+
+def new_names(cursor: Cursor) -> dict[str, str]:
+    """Return a spelling for each key that only an LLM found in the stored chunks."""
+    if not _has_any(cursor):
+        return {}
+    rows = cursor.execute(
+        "SELECT key, min(name) FROM ("
+        f"SELECT unnest(keys) AS key, unnest(names) AS name FROM findings WHERE {_STORED}"
+        ") GROUP BY key"
+    )
+    return dict(rows.fetchall())
+
+
+def log(cursor: Cursor, extraction: Extraction) -> None:
+    """Keep a model's reply to a text, in place of its last."""
+    cursor.execute(
+        f"INSERT OR REPLACE INTO extractions VALUES ({', '.join('?' * len(extraction))})",
+        extraction,
+    )
+
+
+def logged(
+    cursor: Cursor, *, model: str | None = None, digest: str | None = None
+) -> list[Extraction]:
+    """Return the replies to stored texts: of one model or all, to one text or all."""
+    rows = cursor.execute(
+        "FROM extractions WHERE coalesce(model = $1, true) "
+        f"AND {_STORED if digest is None else 'digest = $2'} ORDER BY model, digest",
+        [model] if digest is None else [model, digest],
+    )
+    return [Extraction(*row) for row in rows.fetchall()]
+
+
+def sweep(cursor: Cursor) -> None:
+    """Forget what was made of texts that are no longer stored."""
+    for table in ("findings", "extractions"):
+        if scalar(cursor, f"SELECT EXISTS (FROM {table})"):
+            cursor.execute(f"DELETE FROM {table} WHERE NOT {_STORED}")
+
+
+def _has_any(cursor: Cursor) -> bool:
+    return bool(scalar(cursor, "SELECT EXISTS (FROM findings)"))
