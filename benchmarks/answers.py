@@ -25,7 +25,7 @@ from rag.models.cross_encoder import CrossEncoder, Entailment
 Row = tuple[object, ...]
 
 _SETS = ("xquad-en-halved", "xquad-en", "xquad-de", "2wiki", "hotpotqa", "musique")
-_MOST = {"xquad-en": 400, "xquad-de": 300, "2wiki": 250}  # questions; of the others, all
+_MOST = {"xquad-en": 300, "xquad-de": 200, "2wiki": 150}  # questions; of the others, all
 _SENTENCES = 250
 _ALL = 10**6
 

@@ -19,7 +19,6 @@ from rag.text.phrasing import excerpt
 # Okabe and Ito's colours, which stay apart for colour-blind readers, and a grey.
 _PALETTE = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b900", "#98a0ad")
 _SPARE = ("#8e6bd8", "#a0522d", "#17becf", "#6b8e23")
-_SCALE = (64, 46)  # pixels to a unit of distance: a page is wider than it is high
 _ROUNDS = 100
 
 
@@ -46,7 +45,8 @@ def drawing(subgraph: Subgraph, *, centre: str = "") -> dict[str, Any]:
         network.add_node(
             node.name,
             color=colours[node.type],
-            size=min(20, 6 + 2 * sqrt(node.passages)),
+            size=min(14, 4 + 1.5 * sqrt(node.passages))
+            * min(1, sqrt(sqrt(40 / len(subgraph.nodes)))),
             caption=excerpt(node.name, 36),
             more=node.more,
             role="question" if node.name == centre else node.role,
@@ -67,7 +67,7 @@ def drawing(subgraph: Subgraph, *, centre: str = "") -> dict[str, Any]:
 
 
 def _places(subgraph: Subgraph, edges: list[Edge]) -> list[list[float]]:
-    """Lay out by stress majorisation, in which distance on the page follows that in the graph."""
+    """Lay out from -0.5 to 0.5 by stress majorisation, so that distances follow the graph's."""
     from scipy.sparse.csgraph import shortest_path
 
     numbers, count = {node.name: at for at, node in enumerate(subgraph.nodes)}, len(subgraph.nodes)
@@ -89,4 +89,7 @@ def _places(subgraph: Subgraph, edges: list[Edge]) -> list[list[float]]:
         apart = places[:, None] - places
         targets = places + apart * (wanted / np.linalg.norm(apart, axis=2).clip(1e-6))[..., None]
         places = (weights[..., None] * targets).sum(axis=1) / weights.sum(axis=1, keepdims=True)
-    return list((places * _SCALE).round().tolist())
+    low, high = places.min(axis=0), places.max(axis=0)
+    return list(
+        ((places - (low + high) / 2) / (high - low).clip((high - low).max() / 3)).round(4).tolist()
+    )

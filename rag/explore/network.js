@@ -38,15 +38,18 @@ function drawNetwork(container, data, onSelect, onExpand) {
     physics: false,
     layout: { improvedLayout: false },
     edges: {
-      color: { color: "#8b949e", highlight: ACCENT, hover: ACCENT, opacity: 0.5 },
+      color: { color: "#8b949e", highlight: ACCENT, hover: ACCENT, opacity: edges.length > 90 ? 0.45 : 0.8 },
       arrows: { to: { scaleFactor: 0.6 } },
       smooth: false,
     },
     interaction: { hover: true },
   });
   const fit = () => {
-    network.fit({ maxZoomLevel: 1.5 });
-    network.moveTo({ scale: network.getScale() * 0.88 }); // room for the outer labels
+    const reach = 130 * Math.sqrt(nodes.length); // a few nodes need not fill the canvas
+    const width = Math.min(1.4 * reach, 0.84 * canvas.clientWidth - 40);
+    const height = Math.min(reach, canvas.clientHeight - 70);
+    for (const { id, x, y } of nodes) network.moveNode(id, x * width, y * height);
+    network.moveTo({ position: { x: 0, y: 0 }, scale: 1 });
   };
   fit();
   network.on("resize", fit);
@@ -63,7 +66,7 @@ function drawNetwork(container, data, onSelect, onExpand) {
     const positions = Object.entries(network.getPositions());
     const at = new Map(positions.map(([id, place]) => [id, network.canvasToDOM(place)]));
     const scale = network.getScale();
-    const taken = nodes.map(({ id, size }) => box(at.get(id).x, at.get(id).y, size * scale, size * scale));
+    const taken = nodes.map(({ id, size }) => box(at.get(id).x, at.get(id).y, 1.5 * size * scale, 1.5 * size * scale));
     const written = [];
     const write = (text, font, colour, spots, isForced) => {
       pen.font = `${font} sans-serif`;

@@ -48,7 +48,7 @@ _LEADING = frozenset(["project", "lake", "mount", "port", "isle", "berth", "hall
 _DEFINED = regex.compile(
     r"""
     \W{0,2} (?:\([^()]*\))?
-    (?: ,\ an? | ,?\ ?(?:is|was|are|were|means)\ (?:an?|the|its|our|\w+(?:\ \w+)?['’]s|(?=\p{Lu})) )
+    (?: ,\ an?\b | ,?\ ?(?:is|was|are|were|means)\ (?:(?:an?|the|its|our)\b|\w+(?:\ \w+)?['’]s|(?=\p{Lu})) )
     (?P<noun>
         (?:\ ?(?!(?:of|in|on|at|by|for|from|to|with|that|which|who|\w+ed\ by)\b)[\w'’-]+\b){1,8}
     )
@@ -104,4 +104,6 @@ def _by_name(surface: str) -> str:
     keys = [word.key for word in words(surface)]
     ends = [at for at, key in enumerate(keys) if at and key in ("of", "for", "on")]
     head = keys[0] if keys[0] in _LEADING else keys[(ends or [0])[0] - 1]
-    return _TYPE_OF.get(head, "") if keys[1:] else ""
+    type_ = _TYPE_OF.get(head, "") if keys[1:] else ""
+    is_a_post = type_ == "person" and head not in ("king", "queen", "duke", "earl", "count")
+    return "concept" if is_a_post else type_

@@ -17,7 +17,7 @@ _FURNITURE = """
     pdf isbn issn doi pmid oclc url http https www html archived retrieved gph st ave ed eds et
     mr mrs ms dr jr sr north south east west act
 """
-_NO_NAME = frozenset(_FURNITURE.split()) | LEGAL_FORMS | CALENDAR
+_NO_NAME = frozenset(_FURNITURE.split()) | LEGAL_FORMS
 _ABSTRACT = regex.compile(r"\w{3,}(?:tion|sion|ment|ness|ysis|ety)s?")
 _BACK_MATTER = regex.compile(
     r"(?:\d+ )?(?:references|citations|bibliography|sources|works cited|external links"
@@ -36,7 +36,11 @@ def is_shown(mention: Mention, name: Name, sentence: Sentence | None, title: str
     """Judge a mention. One with no sentence is the chunk's title or heading."""
     if sentence is None:
         return key_of(title).startswith(name.key) or key_of(title) == key_of(name.surface)
-    if name.key in _NO_NAME or _POINTER.fullmatch(name.key):
+    if (
+        name.key in _NO_NAME
+        or name.key.removesuffix("s") in CALENDAR
+        or _POINTER.fullmatch(name.key)
+    ):
         return False
     if name.is_phrase:
         return not _FILLER.fullmatch(name.key)

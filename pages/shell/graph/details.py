@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from pages.shell.graph.common import centre_on, find_entity, make_edit, show_edge
-from pages.shell.text import plain, small
+from pages.shell.text import small
 from rag.core.graph import TYPES, Edge, Entity
 from rag.explore.graph import Facts
 from rag.text.phrasing import counted, excerpt, some_of
@@ -38,8 +38,10 @@ def show_entity(workbench: Workbench, entity: Entity, expand: Callable[[str], No
     with st.expander("Correct it"):
         _offer_edits(workbench, facts)
     for document, sentence in list(facts.documents.items())[:3]:
-        plain(excerpt(sentence, 220), "tl-quoted tl-edge")
-        small(document)
+        quote, place = escape(excerpt(sentence, 220)), escape(document)
+        st.html(
+            f'<div class="tl-text tl-quoted tl-edge">{quote}<div class="tl-small">{place}</div></div>'
+        )
 
 
 def show_links(workbench: Workbench, edges: Sequence[Edge]) -> None:
