@@ -52,6 +52,7 @@ def shelf(workbench, tmp_path):
         ("Article 2 of the travel policy", "quoted", ["by counting headings", "175 pounds"]),
         ("Article 2 of the supplier terms", "refused", ["has no Article 2", "from 1 to 3"]),
         ("Article 5 of the travel policy", "refused", ["only 2 headings"]),
+        ("Articles 3 and 4 of the supplier terms", "quoted", ["45 days", "has no Article 4"]),
         ("Article 1 of the lunch memo", "refused", ["no numbered sections and no headings"]),
     ],
 )
@@ -69,6 +70,58 @@ def test_an_ambiguous_name_gets_a_question_back_and_the_reply_settles_it(shelf, 
     assert (asked.layer, asked.text.count("lease.md")) == ("clarify", 2)
     answer = shelf.ask(reply, conversation=conversation)
     assert (answer.text, answer.rewrite) == ("The rent is 7 euros. [1]", asked.question)
+
+
+def test_a_follow_up_stays_with_the_document_in_hand(shelf):
+    conversation = shelf.history.start()
+
+    def ask(question):
+        return shelf.ask(question, conversation=conversation)
+
+    ask("Article 3 of the supplier terms")
+    assert "in writing" in ask("What about article 1?").text
+    assert ask("Summarise it").rewrite == "Summarise Supplier Terms"
+    ask("What is the rent in the Rome lease?")
+    again = ask("How high is the rent in the lease?")
+    assert again.text == "The rent is 7 euros. [1]"
+    assert "Answered from" in again.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [
+        ("Section 2.1 of the Zeta agreement", "Zeta pays"),
+        ("Section 2.7 of the Zeta agreement", "runs from 2.1 to 2.2"),
+        ("When must Zeta pay under the agreement?", "Zeta pays"),
+        ("Section 2 of Report 7", "own numbering: “第二节 风险”"),
+        ("Section 1 of the site memo", "no numbered sections"),
+        ("Article 3 of the employment contract", "No document is called"),
+    ],
+)
+def test_names_and_numbers_as_real_documents_have_them(workbench, tmp_path, question, said):
+    deal = "{0} and Acme agree as follows.\n\n2.1 {0} pays monthly.\n\n2.2 Acme delivers."
+    texts = {
+        "agreement one.txt": deal.format("Zeta"),
+        "agreement two.txt": deal.format("Omega"),
+        "report7.md": "# 报告\n\n## 摘要\n好。\n\n## 第一节\n无。\n\n## 第二节 风险\n高。",
+        "site memo.txt": "The gate was left open on Monday, and the sheep got in.\n\n1. Shut it.",
+    }
+    for name, text in texts.items():
+        write(tmp_path, f"in/{name}", text)
+    workbench.ingest(tmp_path / "in")
+    answer = workbench.ask(question)
+    assert said in " ".join([answer.text, *answer.notes])
+
+
+def test_a_name_that_says_which_gets_no_question_back(shelf):
+    assert shelf.ask("What is the rent in the lease on the flat?").layer != "clarify"
+
+
+def test_a_summary_leaves_out_scraps_and_references(workbench, tmp_path):
+    signed = "\n## Signed\n\nName:\n\n## References\n\nSmith, J. Journeys of the world, 1999.\n"
+    workbench.ingest(write(tmp_path, "travel.md", UNNUMBERED + signed))
+    text = workbench.ask("Summarise the travel policy").text
+    assert ("175 pounds" in text, "Name:" in text, "Smith" in text) == (True, False, False)
 
 
 def test_a_summary_covers_every_part_of_a_document(demo):

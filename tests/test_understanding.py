@@ -20,6 +20,7 @@ def chat(workbench, *questions, **options):
         ("Who leads Kestrel? When did Lantern begin? Where is the factory?", 3),
         ("Which is older, Corvane or Veldmark?", 1),
         ("When and where was the firm founded?", 1),
+        ("What is the difference between what Corvane makes and what Veldmark makes?", 1),
         ("Who is the man who sang and who danced?", 1),
     ],
 )
@@ -35,6 +36,9 @@ def test_only_plain_compounds_are_split(question, count):
         ("Who leads Project Limpet?", "What is its budget?", "Project Limpet", "3.1 million"),
         ("Who leads Project Limpet?", "What is the budget?", "Project Limpet", "3.1 million"),
         (LEADER, "What is the nightly hotel cap for field work?", "", "per night"),
+        (LEADER, "Is it necessary to wear a lifejacket?", "", "lifejacket"),
+        (LEADER, "When must employees submit their expense claims?", "", "receipt"),
+        ("Who supplies the gearboxes?", "Where are they based?", "Drummock", "Garrowfield"),
     ],
 )
 def test_without_a_model_entities_are_carried_over(scripted, before, question, meant, said):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from rag.answer.sections import Reference, reference_in
+from rag.answer.result import Answer
+from rag.answer.sections import Reference, references_in
 from rag.core.documents import Mask, Passage
 from rag.retrieve.corpus import Corpus
 from rag.retrieve.titles import Title, stems_of
@@ -19,17 +20,18 @@ MOST_CHOICES = 8
 _KINDS = """
     agreement contract terms policy handbook manual report minutes memo lease licence license plan
     guide guidelines specification charter regulation regulations act statute bylaws proposal
-    invoice vertrag richtlinie handbuch bericht protokoll bedingungen
+    invoice code register vertrag richtlinie handbuch bericht protokoll bedingungen
 """
 _ASKING = """
     say says said state states cover covers contain contains mean means provide provides show
     tell give quote read explain find get open please text full whole entire content contents
-    document file summarise summarize summary steht sagt besagt regelt
+    document file article page summarise summarize summary compare steht sagt besagt regelt
 """
 _KIND_WORDS, _ASKING_WORDS = frozenset(_KINDS.split()), frozenset(_ASKING.split())
 _NO_NAME = ANY_STOPWORD | _ASKING_WORDS
 _ARTICLES = frozenset(["the", "our", "this", "der", "die", "das", "des", "dem", "im"])
 _SEVERAL = frozenset(["both", "each", "every", "all", "compare", "differ", "between", "which"])
+_QUALIFIERS = frozenset(["on", "about", "with", "regarding", "concerning", "uber", "zum", "zur"])
 _OF = regex.compile(r"\s*,?\s*(?:of|in|from|under|der|des|im|aus)\s+", regex.IGNORECASE)
 _SUMMARISE = regex.compile(
     r"""
@@ -40,14 +42,26 @@ _SUMMARISE = regex.compile(
     regex.VERBOSE | regex.IGNORECASE,
 )
 _LONGEST_NAME = 12  # words
+_OPENING = 3  # passages
+_MOST_OPENED = 50  # documents
 
 
 class Address(NamedTuple):
-    """The documents that fit a name, each as its passages; the section; and what else is asked."""
+    """The documents that fit a name, each as its passages, and the sections wanted of them.
+
+    `asks_more` is false where the text itself is wanted. `note` says why nothing was found.
+    """
 
     documents: list[list[Passage]]
-    section: Reference | None = None
+    sections: Sequence[Reference] = ()
     asks_more: bool = True
+    note: str = ""
+
+    @property
+    def within(self) -> Passage | None:
+        """A passage of the one document to search, where an ordinary question is put to it."""
+        is_ordinary = len(self.documents) == 1 and self.asks_more and not self.sections
+        return self.documents[0][0] if is_ordinary else None
 
 
 def asks_for_summary(question: str) -> bool:
@@ -72,57 +86,120 @@ def chosen_from(choices: Sequence[Passage], reply: str) -> Passage | None:
     return named[0] if len(named) == 1 else None
 
 
+def document_in_hand(earlier: Sequence[Answer]) -> Passage | None:
+    """Return a passage of the document that the last answer was about, if it was about one."""
+    if not earlier:
+        return None
+    last = earlier[-1].leaves[-1]
+    passages = [each.passage for each in last.sources if each.cited] or last.drew_on[:1]
+    return passages[0] if len({each.document_id for each in passages}) == 1 else None
+
+
 @dataclass(frozen=True)
 class Addresser:
-    """Reads the names of documents in questions. `allowed` marks the rows that pass the filters."""
+    """Reads the names of documents in questions. `allowed` marks the rows that pass the filters.
+
+    The document `in_hand` is meant where a section has no document, or a name fits several.
+    """
 
     corpus: Corpus
     allowed: Mask | None
+    in_hand: Passage | None = None
 
     def address(self, question: str, *, is_summary: bool) -> Address:
         """Find what a question names. No documents means that it is an ordinary question."""
-        if (section := reference_in(question)) and (found := self._section(question, section)):
+        sections = references_in(question)
+        found = self._sections(question, sections) if sections else Address([])
+        if found.documents:
             return found
-        if is_summary:
-            topic = topic_of(question)
-            name = " ".join(w.surface for w in words(topic) if w.key not in _ASKING_WORDS)
-            fits = self.corpus.titles.fitting(name, self.allowed)
-            documents = self._read(fits, question) if stems_of(name) else self._only()
-            is_named = any(each.beyond(frozenset(stems_of(name))) == 0 for each in fits)
-            if self._only() or is_named or _KIND_WORDS.intersection(key_of(name).split()):
-                return Address(documents, asks_more=False)
-        elif _SEVERAL.isdisjoint(key_of(question).split()):
-            for name in _names_by_kind(words(question), after_article=True):
+        other = self._whole(question) if is_summary else self._ambiguous(question)
+        return other if other.documents else found
+
+    def _whole(self, question: str) -> Address:
+        """Find the document to summarise, unless it is a topic."""
+        name = " ".join(w.surface for w in words(topic_of(question)) if w.key not in _ASKING_WORDS)
+        stems = frozenset(stems_of(name))
+        fits = self.corpus.titles.fitting(name, self.allowed)
+        if not stems:
+            documents = self._only() or self._in_hand()
+        elif self._only() or _has_kind(name) or any(each.beyond(stems) == 0 for each in fits):
+            documents = self._read(fits, question) or self._by_opening(name)
+        else:
+            documents = []
+        return Address(self._narrowed(documents, question), asks_more=False)
+
+    def _ambiguous(self, question: str) -> Address:
+        """Find the documents behind a name that fits several, or the one of them that is meant."""
+        if _SEVERAL.isdisjoint(key_of(question).split()):
+            for name in _names_by_kind(words(question), as_bare_name=True):
                 documents = self._read(self.corpus.titles.fitting(name, self.allowed), question)
                 if 1 < len(documents) <= MOST_CHOICES:
-                    return Address(documents)
+                    return Address(self._narrowed(documents, question))
         return Address([])
 
-    def _section(self, question: str, section: Reference) -> Address | None:
-        before, after = question[: section.start], question[section.end :]
+    def _sections(self, question: str, sections: list[Reference]) -> Address:
+        start, end = sections[0].start, sections[-1].end
+        before, after = question[:start], question[end:]
         of = _OF.match(after)
-        names = [
-            *_names_opening(after[of.end() :] if of else ""),
-            *(() if of else _names_by_kind(words(f"{before} the {after}"), after_article=False)),
-            *(() if of else [" ".join(w.surface for w in _run_ending(words(before)))]),
-        ]
-        rest, label = f"{before} {after}", set(stems_of(question[section.start : section.end]))
+        names = list(_names_opening(after[of.end() :]) if of else _names_around(before, after))
+        rest, label = f"{before} {after}", set(stems_of(question[start:end]))
+
+        def at(documents: list[list[Passage]], name: str) -> Address:
+            narrowed = self._narrowed(documents, rest)
+            return Address(narrowed, sections, _asks_more(rest, name, narrowed))
+
         for loosely in (False, True):
             for name in names:
                 fits = self.corpus.titles.fitting(name, self.allowed, loosely=loosely)
                 if any(label <= each.title for each in fits):
-                    return None  # "Part 2" is in the title itself
+                    return Address([])  # "Part 2" is in the title itself
                 if documents := self._read(fits, rest):
-                    return Address(documents, section, _asks_more(rest, name, documents))
-        if not (of and stems_of(after) and names) and (documents := self._only()):
-            return Address(documents, section, _asks_more(rest, "", documents))
-        return None
+                    return at(documents, name)
+        for name in names:
+            if documents := self._by_opening(name):
+                return at(documents, name)
+        if of and names:
+            unknown = f"No document is called “{names[-1]}”, so this is from a search of them all."
+            return Address([], note=unknown * any(map(_has_kind, names)))
+        if documents := self._only() or self._in_hand():
+            return at(documents, "")
+        example = f"“{sections[0].label} of the supplier terms”"
+        unnamed = f"This is from a search. To read a section, name its document, as in {example}."
+        return Address([], note=unnamed * (not _asks_more(rest, "", [])))
 
     def _only(self) -> list[list[Passage]]:
         """Return the one document that can be meant, if the filters or the corpus leave one."""
         rows = np.arange(self.corpus.size) if self.allowed is None else self.allowed.nonzero()[0]
         is_one = len(np.unique(self.corpus.documents[rows])) == 1
         return [self.corpus.document_at(rows[0])] if is_one else []
+
+    def _in_hand(self) -> list[list[Passage]]:
+        row = self.corpus.rows_of(np.array([self.in_hand.id]))[0] if self.in_hand else -1
+        is_there = row >= 0 and (self.allowed is None or self.allowed[row])
+        return [self.corpus.document_at(row)] if is_there else []
+
+    def _by_opening(self, name: str) -> list[list[Passage]]:
+        """Among the documents of a name's kind, find those whose opening has all its words."""
+        kinds = [word.surface for word in words(name)[-1:] if word.key in _KIND_WORDS]
+        fits = self.corpus.titles.fitting("".join(kinds), self.allowed, loosely=True)
+        wanted = set(stems_of(name))
+        named = [
+            each
+            for each in fits[:_MOST_OPENED]
+            if wanted <= each.stems | _stems_in(self.corpus.document_at(each.row)[:_OPENING])
+        ]
+        return self._read(named, name)
+
+    def _narrowed(self, documents: list[list[Passage]], question: str) -> list[list[Passage]]:
+        """Keep those that mention the question's names, and of these the one in hand."""
+        if len(documents) < 2:
+            return documents
+        capitals = (w.surface for w in words(question)[1:] if w.surface[0].isupper())
+        names = set(stems_of(" ".join(capitals)))
+        counts = [len(names & _stems_in(each)) if names else 0 for each in documents]
+        best = [each for each, n in zip(documents, counts, strict=True) if n == max(counts)]
+        held = self.in_hand and self.in_hand.document_id
+        return [each for each in best if each[0].document_id == held] or best
 
     def _read(self, fits: list[Title], question: str) -> list[list[Passage]]:
         """Read those that have most of the question's words in their names; of copies, one."""
@@ -133,6 +210,14 @@ class Addresser:
         for document in map(self.corpus.document_at, rows[: 2 * MOST_CHOICES]):
             documents.setdefault(tuple(passage.text for passage in document), document)
         return list(documents.values())
+
+
+def _stems_in(passages: Sequence[Passage]) -> set[str]:
+    return set(stems_of("\n".join(each.text_in_context for each in passages)))
+
+
+def _has_kind(name: str) -> bool:
+    return not _KIND_WORDS.isdisjoint(key_of(name).split())
 
 
 def _names_opening(text: str) -> Iterator[str]:
@@ -150,13 +235,23 @@ def _names_opening(text: str) -> Iterator[str]:
             yield text[: last.end]
 
 
-def _names_by_kind(found: list[Word], *, after_article: bool) -> Iterator[str]:
-    """Yield each run of words that ends in a kind of document, as "the supplier terms" does."""
+def _names_around(before: str, after: str) -> Iterator[str]:
+    """Yield the names beside a section, as in "the lease's section 3"."""
+    yield from _names_by_kind(words(f"{before} the {after}"), as_bare_name=False)
+    yield " ".join(word.surface for word in _run_ending(words(before)))
+
+
+def _names_by_kind(found: list[Word], *, as_bare_name: bool) -> Iterator[str]:
+    """Yield each run of words that ends in a kind of document, as "the supplier terms" does.
+
+    A bare name has an article before it, and nothing after it that says which one is meant.
+    """
     for at, word in enumerate(found):
         if word.key in _KIND_WORDS:
             run = _run_ending(found[: at + 1])
             before = {each.key for each in found[: at + 1 - len(run)][-1:]}
-            if before & _ARTICLES or not after_article:
+            after = {each.key for each in found[at + 1 : at + 2]}
+            if not as_bare_name or (before & _ARTICLES and not after & _QUALIFIERS):
                 yield " ".join(each.surface for each in run)
 
 
@@ -167,6 +262,6 @@ def _run_ending(found: list[Word]) -> list[Word]:
 
 
 def _asks_more(rest: str, name: str, documents: list[list[Passage]]) -> bool:
-    first = documents[0][0]
-    spent = stems_of(f"{name} {first.title} {first.document} {_ASKING} {_KINDS}")
+    own = "".join(f"{each[0].title} {each[0].document}" for each in documents[:1])
+    spent = stems_of(f"{name} {own} {_ASKING} {_KINDS}")
     return not set(stems_of(rest)) <= set(spent)

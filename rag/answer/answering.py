@@ -47,12 +47,17 @@ class Answerer:
             lines = (f"{n}. {label_of(each)}" for n, each in enumerate(choices, start=1))
             text = "\n".join([wording.which, *lines])
             return replace(draft, text=text, layer="clarify", choices=choices)
-        if not address.documents:
+        draft = replace(draft, drew_on=tuple(each[0].blank for each in address.documents))
+        if address.within:
+            draft = draft.noting(f"Answered from {label_of(address.within)}.")
+        if address.within or not address.documents:
+            draft = draft.noting(*filter(None, [address.note]))
             return self._from_search(draft) if trace.results else draft
-        if not address.section:
+        if not address.sections:
             return self._summary(draft, address.documents[0], None)
-        passages, remark = find_section(address.section, address.documents[0])
-        draft = replace(draft, drew_on=(address.documents[0][0].blank,))
+        sections = [find_section(each, address.documents[0]) for each in address.sections]
+        passages = list(dict.fromkeys(p for each in sections for p in each.passages))
+        remark = "\n\n".join(each.remark for each in sections)
         if not passages:
             return replace(draft, text=remark)
         answer = self._from_section(draft, passages, address.asks_more)

@@ -9,6 +9,8 @@ import regex
 from rag.answer.citations import without_citations
 from rag.answer.gate import read_at_gate
 from rag.answer.result import Answer
+from rag.answer.sections import references_in
+from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.corpus import Corpus
@@ -20,16 +22,22 @@ from rag.text.words import has_words, words
 
 _SHE, _HE = frozenset(["she", "her", "hers"]), frozenset(["he", "him", "his"])
 _PRONOUN = regex.compile(
-    r"\b(?:she|her|he|him|his|its|they|them|their|it(?! (?:take|true|possible|allowed))"
+    r"\b(?:she|her|he|him|his|its|they|them|their"
+    r"|(?-i:[Ii]t)(?! (?:take|true|possible|allowed)|(?<=\b(?:is|was) it) \w+ (?:to|that)\b)"
     r"|(?:that|this|the same) (?:one|company|project|person|document|place|product))\b",
     regex.IGNORECASE,
+)
+_THE_DOCUMENT = regex.compile(
+    r"(?<=\bsummari[sz]e )(?:it|this|that)(?=\W*$)|\bit(?= (?:say|mention)\b)", regex.IGNORECASE
 )
 _POSSESSIVE = ("his", "its", "their")
 _WHAT_ABOUT = regex.compile(
     r"\W*(?:(?:and )?(?:what|how) about|and|und)\s+(?:(?:for|in|at|für|bei)\s+)?(?P<other>.+?)\W*",
     regex.IGNORECASE,
 )
+_CLAUSE_END = regex.compile(r"\n|;|, (?:and|but|while) ")
 _MOST_CARRIED = 3
+_SUBJECT_WORDS = 5
 _PASSAGES_READ = 4
 _AS_WELL = 0.8
 
@@ -52,10 +60,15 @@ class Meaning(NamedTuple):
         return not self.names or (has_half and any(has_words(passage, x) for x in self.names))
 
 
-def readings(question: str, last: Answer, corpus: Corpus) -> list[Meaning]:
-    """List what a question may mean after an answer, likeliest first."""
+def readings(question: str, last: Answer, corpus: Corpus, in_hand: Passage | None) -> list[Meaning]:
+    """List what a question may mean after an answer from a document `in_hand`, likeliest first."""
+    if references_in(question):
+        return [Meaning(question)]
+    if in_hand and in_hand.title and (match := _THE_DOCUMENT.search(question)):
+        return [Meaning(_put(in_hand.title, match))]
     asked = _names(last.standalone, corpus)
-    told = _names(without_citations(last.text), corpus) if last.sources else {}
+    told = _told(last, corpus) if last.sources else {}
+    subject = [] if asked else _subject(last.standalone)
     own = [w for w in words(question)[1:] if w.surface[0].isupper() and w.key not in ANY_STOPWORD]
     has_name = bool(own or _names(question, corpus))
     if has_name and asked and (match := _WHAT_ABOUT.fullmatch(question)):
@@ -68,8 +81,12 @@ def readings(question: str, last: Answer, corpus: Corpus) -> list[Meaning]:
         names = asked | told
         fitting = [name for name in names if _pronouns(names[name], corpus) == forms]
         options = [_put(name, pronoun) for name in (fitting or names)][:_MOST_CARRIED]
-        return [Meaning(each) for each in options + [question] * (has_name or not options)]
-    carried = [] if has_name else list(asked)[:_MOST_CARRIED]
+        meanings = [Meaning(each) for each in options]
+        meanings += [Meaning(question, subject)] * bool(subject and not forms and not has_name)
+        may_stand_alone = has_name or not meanings or stems_of(question[: pronoun.start()])
+        return meanings + [Meaning(question)] * bool(may_stand_alone)
+    goes_on = _WHAT_ABOUT.fullmatch(question)
+    carried = [] if has_name else list(asked)[:_MOST_CARRIED] or (subject if goes_on else [])
     return [Meaning(question, carried)] * bool(carried) + [Meaning(question)]
 
 
@@ -99,6 +116,20 @@ def has_pronoun(question: str) -> bool:
 def _names(text: str, corpus: Corpus) -> dict[str, int]:
     index = corpus.entities
     return {index.names[e].surface: e for e, pull in named_in(text, index).items() if pull == 1}
+
+
+def _told(last: Answer, corpus: Corpus) -> dict[str, int]:
+    """Return the names in an answer; first, those of the clause with most of the words asked."""
+    wanted = set(stems_of(last.standalone))
+    clauses = _CLAUSE_END.split(without_citations(last.text))
+    best = max(clauses, key=lambda each: len(wanted.intersection(stems_of(each))))
+    return _names(best, corpus) | _names(without_citations(last.text), corpus)
+
+
+def _subject(question: str) -> list[str]:
+    """Return what a question with no entity is about: its last few words that carry meaning."""
+    kept = (word.surface for word in words(question) if word.key not in ANY_STOPWORD)
+    return list(dict.fromkeys(kept))[-_SUBJECT_WORDS:]
 
 
 def _pronouns(entity: int, corpus: Corpus) -> frozenset[str] | None:

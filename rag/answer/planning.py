@@ -39,6 +39,7 @@ _LEADING_AND = regex.compile(r"^(?:(?:and|also|und),?\s+)+", regex.IGNORECASE)
 _RELATIVE = regex.compile(
     r"\w\w,?\s+(?<!\b(?:in|at|by|for|to|on|of|from)\s+)(?:who|which|whose|where|that)\b"
 )
+_COMPARES = regex.compile(rf"\b(?:between|both|zwischen)\s+(?:{_WH})\b")
 _JOINS = regex.compile(
     r"\b(?:and|also|und|et|y|as well as|plus)\b|[?？;；]\s*\w|[和及]", regex.IGNORECASE
 )
@@ -114,7 +115,10 @@ def imagine_answer(question: str, llm: Llm) -> str:
 def _split_at_and(piece: str) -> list[str]:
     """Leave "the man who sang and who danced" whole, and "when and where", and any quotation."""
     parts = _AND.split(piece)
-    is_whole = any(_RELATIVE.search(part) or part.count('"') % 2 for part in parts[:-1])
+    is_whole = any(
+        _RELATIVE.search(part) or _COMPARES.search(part) or part.count('"') % 2
+        for part in parts[:-1]
+    )
     return [piece] if is_whole else parts
 
 

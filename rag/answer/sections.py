@@ -18,12 +18,27 @@ _KIND = rf"(?<!\w)(?P<kind>{_MAIN}|part|teil|{_ATTACHED})\.?"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ROMAN = r"(?-i:(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3}))"
 _NUMBER = rf"(?P<number>\d+[a-z]?(?:\.\d+)*|{_ROMAN}|{'|'.join(SPELT)}|(?-i:[A-H]))(?![\w]|\.\d)"
+_ITEM = r"(?:\s?\(\w{1,3}\))*"
 _REFERENCE = regex.compile(
     rf"""
-      {_KIND}(?:\s+|(?<=[§.]))(?:no\.?\s*|number\s+)?{_NUMBER}(?:\s?\(\w{{1,3}}\))*
-    | \b(?P<number>{_ORDINALS.replace(" ", "|")}|\d+(?=st|nd|rd|th))\w*\s+{_KIND}(?!\w)
+      {_KIND}(?P<plural>s(?=\s+\d))?(?:\s+|(?<=[§.]))(?:no\.?\s*|number\s+)?{_NUMBER}{_ITEM}
+    | \b(?P<number>{_ORDINALS.replace(" ", "|")}|\d+(?=st|nd|rd|th))\w*\s+(?!part\b){_KIND}(?!\w)
     """,
     regex.VERBOSE | regex.IGNORECASE,
+)
+_ANOTHER = regex.compile(
+    rf"(?:,?\s+(?:and|or|with|und|vs\.?)|,)\s+(?:{_KIND}\s*)?{_NUMBER}{_ITEM}", regex.IGNORECASE
+)
+_CHINESE_DIGITS = "一二三四五六七八九"
+_CHINESE_KINDS = {
+    "章": "chapter",
+    "节": "section",
+    "節": "section",
+    "条": "article",
+    "條": "article",
+}
+_CHINESE_LABEL = regex.compile(
+    rf"第(?:(?P<tens>[{_CHINESE_DIGITS}]?十)?(?P<ones>[{_CHINESE_DIGITS}])?)(?<!第)(?P<kind>[章节節条條])"
 )
 _LABEL = regex.compile(
     rf"^[#*_ \t]*(?:{_KIND}[ \t]*{_NUMBER}|(?=[\d.]+\s|[IVX]+[.)]){_NUMBER})"
@@ -64,9 +79,15 @@ class Section(NamedTuple):
     remark: str
 
 
-def reference_in(question: str) -> Reference | None:
-    """Return the first section that a question names."""
-    return _reference(match) if (match := _REFERENCE.search(question)) else None
+def references_in(question: str) -> list[Reference]:
+    """Return the first section that a question names, and those that are listed with it."""
+    if not (first := _REFERENCE.search(question)):
+        return []
+    found = [_reference(first)]
+    while (match := _ANOTHER.match(question, found[-1].end)) and (match["kind"] or first["plural"]):
+        another = _reference(match)
+        found.append(another._replace(kind=another.kind or found[-1].kind))
+    return found
 
 
 def find_section(wanted: Reference, document: Sequence[Passage]) -> Section:
@@ -77,7 +98,8 @@ def find_section(wanted: Reference, document: Sequence[Passage]) -> Section:
     headings = {h: label for p in document for h in p.headings if (label := _label_of(h))}
     lines = [label for match in _LABEL.finditer(text) if _is_number(label := _reference(match))]
     parts = outline(document)
-    if len(parts) > 1 or headings:  # beside headings, a bare "3." is an item of a list
+    # Beside headings, or where the numbers only begin late, a bare "3." is an item of a list.
+    if len(parts) > 1 or headings or (lines and lines[0].start > len(text) / 2):
         lines = [each for each in lines if each.kind or "." in each.number]
     for kinds in ((wanted.kind,), None):
         fits = [h for h, label in headings.items() if _fits(label, wanted, kinds)]
@@ -89,9 +111,8 @@ def find_section(wanted: Reference, document: Sequence[Passage]) -> Section:
             # A table of contents has the same line, with next to nothing after it.
             return Section(_within(document, *max(spans, key=lambda s: s[1] - s[0])), f"{own}.")
     known = [each for each in (*headings.values(), *lines) if each.series == wanted.series]
-    if numbers := list(dict.fromkeys(each.number.partition(".")[0] for each in known)):
-        span = f"from {numbers[0]} to {numbers[-1]}" if numbers[1:] else f"only to {numbers[0]}"
-        return Section([], f"{name} has no {wanted.label}. Its numbering runs {span}.")
+    if known:
+        return Section([], f"{name} has no {wanted.label}. {_numbering(known, wanted)}")
     return _counted(wanted, parts, name)
 
 
@@ -102,6 +123,17 @@ def outline(document: Sequence[Passage]) -> list[tuple[str, list[Passage]]]:
         paths = [path[1:] for path in paths]  # one heading over all the others is a title
     groups = groupby(zip(paths, document, strict=True), key=lambda pair: "".join(pair[0][:1]))
     return [(heading, [passage for _, passage in pairs]) for heading, pairs in groups]
+
+
+def _numbering(known: Sequence[Reference], wanted: Reference) -> str:
+    """Say what there is instead: for 6.9, how far the numbers under 6 go."""
+    if len(known) == 1:
+        return f"It has only {known[0].label.strip()}."
+    above = wanted.number.rpartition(".")[0]
+    beside = [each.number for each in known if above and each.number.rpartition(".")[0] == above]
+    numbers = list(dict.fromkeys(beside or (each.number.partition(".")[0] for each in known)))
+    span = f"from {numbers[0]} to {numbers[-1]}" if numbers[1:] else f"only to {numbers[0]}"
+    return f"Its numbering{' there' * bool(beside)} runs {span}."
 
 
 def _counted(wanted: Reference, parts: list[tuple[str, list[Passage]]], name: str) -> Section:
@@ -130,6 +162,10 @@ def _reference(match: regex.Match[str]) -> Reference:
 
 
 def _label_of(heading: str) -> Reference | None:
+    if match := _CHINESE_LABEL.match(heading):
+        tens = max(1, _CHINESE_DIGITS.find(match["tens"][0]) + 1) if match["tens"] else 0
+        ones = _CHINESE_DIGITS.find(match["ones"] or "十") + 1
+        return Reference(_CHINESE_KINDS[match["kind"]], str(10 * tens + ones), *match.span())
     match = _LABEL.match(heading)
     return label if match and _is_number(label := _reference(match)) else None
 

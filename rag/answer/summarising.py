@@ -6,6 +6,8 @@ from dataclasses import replace
 from math import log, sqrt
 from typing import NamedTuple, TypeVar
 
+import regex
+
 from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts
 from rag.answer.generation import Listener, Writer
 from rag.answer.result import Answer, Source
@@ -13,8 +15,9 @@ from rag.answer.sections import outline
 from rag.answer.wording import wording_in
 from rag.core.documents import Passage
 from rag.retrieve.stages import Stages
+from rag.retrieve.titles import stems_of
 from rag.text.stopwords import ANY_STOPWORD
-from rag.text.words import words
+from rag.text.words import key_of, words
 
 Item = TypeVar("Item")
 
@@ -29,9 +32,16 @@ Sources:
 
 {question}"""
 
-_MOST_THEMES = 12
+_BACK_MATTER = regex.compile(
+    r"see also|references|citations|bibliography|further reading|external links|notes sources"
+    r"|siehe auch|literatur(?:verzeichnis)?|einzelnachweise|weblinks"
+)
+_CLOSED = regex.compile(r"[.!?;。！？][\"'”’»)\]*_]*$")
+_MOST_THEMES = 20
 _MOST_POINTS = 24  # in all
+_FEWEST_POINTS = 6  # in all
 _POINTS_A_THEME = 3
+_OPENERS = 4  # sentences
 _PASSAGES_A_THEME = 6  # that a model is given
 _FULL_SENTENCE = 8  # words
 
@@ -53,17 +63,18 @@ class Summary(NamedTuple):
 
 def outline_summary(passages: Sequence[Passage], topic: str, score: Scorer | None) -> Summary:
     """Choose themes and sentences: those that bear on a topic if scored, else the most typical."""
+    passages = [each for each in passages if not _is_back_matter(each)] or passages
     sentences = {each.reading: each for passage in passages for each in excerpts(passage)}
-    pool = list(sentences.values())
-    values = score(topic, list(sentences)) if score else _typicality(pool)
+    pool = _statements(list(sentences.values()))
+    passages = list(dict.fromkeys(each.passage for each in pool))
+    values = score(topic, [each.reading for each in pool]) if score else _typicality(pool)
     worth = {
         e: x * min(1, len(words(e.text)) / _FULL_SENTENCE) ** 2
         for e, x in zip(pool, values, strict=True)
     }
-    whole = (each for each in pool if not each.header and len(words(each.text)) >= _FULL_SENTENCE)
-    opening = max(pool, key=worth.__getitem__) if score else next(whole, pool[0])
+    opening = max(pool, key=worth.__getitem__) if score else _opening(pool)
     groups = _grouped(passages)
-    count = max(2, min(_POINTS_A_THEME, _MOST_POINTS // len(groups)))
+    count = max(2, _FEWEST_POINTS // len(groups), min(_POINTS_A_THEME, _MOST_POINTS // len(groups)))
     themes = []
     for heading, members in groups:
         ids = {passage.id for passage in members}
@@ -134,6 +145,31 @@ def write_summary(
     )
 
 
+def _is_back_matter(passage: Passage) -> bool:
+    path = [key_of(each) for each in passage.headings]
+    return any(map(_BACK_MATTER.fullmatch, [*path, " ".join(path[-2:])]))
+
+
+def _statements(sentences: list[Excerpt]) -> list[Excerpt]:
+    """Leave out the scraps among prose: labels, signature lines, and sentences cut in two."""
+    kept = [
+        each
+        for each in sentences
+        if each.header
+        or each.text.startswith(("- ", "* ", "• "))
+        or (_CLOSED.search(each.text) and len(words(each.text)) > 2 and not each.text[0].islower())
+    ]
+    return kept if 3 * len(kept) >= len(sentences) else sentences
+
+
+def _opening(pool: Sequence[Excerpt]) -> Excerpt:
+    """Of the first full sentences, take the first that has a word of the title."""
+    full = [each for each in pool if not each.header and len(words(each.text)) >= _FULL_SENTENCE]
+    title = set(stems_of(pool[0].passage.title))
+    named = (each for each in full[:_OPENERS] if title.intersection(stems_of(each.text)))
+    return next(named, (full or pool)[0])
+
+
 def _bullets(piece: Answer) -> str:
     return "\n".join(f"- {claim.marked}" for claim in piece.claims)
 
@@ -154,7 +190,8 @@ def _grouped(passages: Sequence[Passage]) -> list[tuple[str, list[Passage]]]:
     documents: dict[str, list[Passage]] = {}
     for passage in passages:
         documents.setdefault(passage.title or passage.document, []).append(passage)
-    groups = list(documents.items()) if len(documents) > 1 else outline(passages)
+    in_order = sorted(passages, key=lambda each: each.start)
+    groups = list(documents.items()) if len(documents) > 1 else outline(in_order)
     if len(groups) == 1:
         stretches = _runs(groups[0][1], min(_MOST_THEMES, round(sqrt(len(passages)))))
         return groups if len(stretches) == 1 else [("", run) for run in stretches]

@@ -4,16 +4,23 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from rag.answer.addressing import Addresser, asks_for_summary, chosen_from, topic_of
+from rag.answer.addressing import (
+    Addresser,
+    asks_for_summary,
+    chosen_from,
+    document_in_hand,
+    topic_of,
+)
 from rag.answer.answering import Answerer, label_of
 from rag.answer.following import has_pronoun, likeliest, readings
 from rag.answer.generation import STOPPED, Listener, Writer
 from rag.answer.planning import MOST_PARTS, Plan, imagine_answer, plan
 from rag.answer.result import Answer, Mode, Source
 from rag.conversation import memory
+from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError, QueryError
 from rag.core.filters import Filters
 from rag.core.profile import Profile
@@ -98,7 +105,7 @@ class Turn:
         for asked in self.earlier[-1].leaves if self.earlier else ():
             if choice := chosen_from(asked.choices, self.question):
                 self.mode = asked.mode
-                self.filters = Filters(collection=(choice.collection,), document=(choice.document,))
+                self.filters = _only(choice)
                 note = f"Answered from {label_of(choice)}."
                 return Plan(lines or [asked.standalone], (note,), "user")
         if lines:
@@ -111,19 +118,21 @@ class Turn:
     def _answer_part(self, part: str, planned: Plan, stages: Stages) -> Answer:
         mode = "summary" if self.mode == "answer" and asks_for_summary(part) else self.mode
         corpus, before = self.readers.retriever.corpus(), [*self.earlier, *self._parts]
-        question = part
+        question, in_hand = part, document_in_hand(before)
         if before and (planned.by == "rules" or (planned.by == "model" and has_pronoun(part))):
             with stages.timed("planning"):
-                options = readings(part, before[-1], corpus)
+                options = readings(part, before[-1], corpus, in_hand)
                 question = likeliest(options, self._search, self.readers.cross_encoder)
-        addresser = Addresser(corpus, allowed_by(self.filters, corpus))
+        addresser = Addresser(corpus, allowed_by(self.filters, corpus), in_hand)
         address = addresser.address(question, is_summary=mode == "summary")
         if mode == "summary":
             wide = self.profile.replace(top_k=max(self.profile.top_k, _TOPIC_PASSAGES))
             trace = self.readers.retriever.search(topic_of(question), self.filters, wide)
         else:
             is_whole = len(planned.questions) == 1 and planned.by != "user"
-            trace = self._search_widely(question, self.question if is_whole else part, stages)
+            filters = _only(address.within) if address.within else self.filters
+            original = self.question if is_whole else part
+            trace = self._search_widely(question, original, filters, stages)
         first = 1 + max((s.number for each in self._parts for s in each.sources), default=0)
         answerer = Answerer(self.readers.cross_encoder, self._writer(), mode, stages, first)
         answer = answerer.answer(question, trace, address)
@@ -134,18 +143,20 @@ class Turn:
     def _search(self, query: str) -> Trace:
         return self.readers.retriever.search(query, self.filters, self.profile)
 
-    def _search_widely(self, question: str, original: str, stages: Stages) -> Trace:
+    def _search_widely(
+        self, question: str, original: str, filters: Filters, stages: Stages
+    ) -> Trace:
         """Search for the question as understood, as it was asked, and by an imagined answer."""
-        trace = self._search(question)
-        others = [self._search(original)] if original != question else []
-        wanted = self.filters.collection or self.readers.retriever.corpus().collections
+        search = partial(self.readers.retriever.search, profile=self.profile)
+        trace = search(question, filters)
+        others = [search(original, filters)] if original != question else []
+        wanted = filters.collection or self.readers.retriever.corpus().collections
         collections = tuple(each for each in self.settings.answer.hyde if each in wanted)
         if collections and self._planner:
             try:
                 with stages.timed("hyde"):
                     imagined = imagine_answer(question, self._planner)
-                filters = self.filters.replace(collection=collections)
-                others += [self.readers.retriever.search(imagined, filters, self.profile)]
+                others += [search(imagined, filters.replace(collection=collections))]
             except (ModelUnavailableError, QueryError) as error:
                 cause = error if isinstance(error, ModelUnavailableError) else "It wrote nothing."
                 trace = replace(trace, warnings=(*trace.warnings, f"HyDE was left out. {cause}"))
@@ -173,3 +184,7 @@ class Turn:
 
     def _on_sources(self, sources: Sequence[Source]) -> None:
         self.listener.on_sources([*(s for part in self._parts for s in part.sources), *sources])
+
+
+def _only(passage: Passage) -> Filters:
+    return Filters(collection=(passage.collection,), document=(passage.document,))

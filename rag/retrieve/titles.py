@@ -6,12 +6,15 @@ from os.path import commonprefix
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+import regex
+
 from rag.core.documents import Mask
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.terms import stem
 from rag.text.words import words
 
 _ALIKE = frozenset(["term", "agreement", "contract"])
+_RUN_TOGETHER = regex.compile(r"(?<=[A-Za-z]{3})(?=\d)")  # as in title1.pdf
 _SHORTEST_ROOT = 5  # letters that "supplier" and "supply" share
 
 
@@ -35,7 +38,8 @@ class Title(NamedTuple):
 
 def stems_of(text: str) -> list[str]:
     """Return the stems of a name, less function words. Annex A keeps its letter."""
-    kept = (w for w in words(text) if w.key not in ANY_STOPWORD or (w.start and w.surface == "A"))
+    found = words(_RUN_TOGETHER.sub(" ", text))
+    kept = (w for w in found if w.key not in ANY_STOPWORD or (w.start and w.surface == "A"))
     return [stem(word.key, "en") for word in kept]
 
 
