@@ -1,10 +1,14 @@
 """Each generated sentence against its sources, with the real entailment model."""
 
+from dataclasses import replace
+
 import pytest
 
 from rag import Passage, Settings
 from rag.answer.citations import split_reply
 from rag.answer.excerpts import numbered
+from rag.answer.literals import missing_from
+from rag.answer.markup import as_html
 from rag.answer.verification import Verifier
 from rag.models.cross_encoder import CrossEncoder, Entailment
 
@@ -59,6 +63,39 @@ def test_a_sentence_is_supported_corrected_or_marked(reply, verdict, sources, re
     assert reason in claim.reason
 
 
+def test_headings_claim_nothing_and_a_table_is_checked_row_by_row():
+    table = "| Item | Price |\n|---|---|\n| Hotel | £175 [3] |\n| Dinner | £175 [3] |"
+    checked = verify(f"**Travel costs**\nHere is what the sources say:\n\n{table}")
+    assert [claim.verdict for claim in checked.claims] == ["supported", "unsupported"]
+    assert checked.text.startswith("### Travel costs\n")
+    assert "|---|---|\n| Hotel | £175 | [3]\n" in checked.text
+    assert as_html(checked.text, str, checked.claims).count("<tr>") == 3
+    assert verify("## Dinner is free\nA hotel costs £175 [3].").claims[0].verdict == "unsupported"
+
+
+@pytest.mark.parametrize(
+    ("source", "sentence", "lacking"),
+    [
+        ("It costs £14.2 million.", "It costs £14,200,000.", ""),
+        ("It costs $5,000,000.", "It costs $5 million.", ""),
+        ("It costs $5,000,000.", "It costs $5 billion.", "the number 5"),
+        ("Pay within thirty (30) days.", "Pay within 30 weeks.", "the period of 30 weeks"),
+        ("3.3 Sums bear interest.", "Under Section 3.3, sums bear interest.", ""),
+        ("in vier wochen, bis 14.03.2025", "in 4 wochen, bis 14. märz 2025", ""),
+    ],
+)
+def test_a_figure_may_be_written_another_way_but_not_changed(source, sentence, lacking):
+    assert missing_from(source, sentence, with_names=True) == lacking
+
+
+def test_a_citation_is_not_moved_to_a_passage_that_cannot_be_read():
+    german = replace(SOURCES[0].passage, id=9, text="Das Wetter ist schön.", language="de")
+    sources = (*SOURCES, *numbered([german], 4))
+    verifier = Verifier(ENTAILMENT, CROSS_ENCODER.score, "How is the project?")
+    [claim] = verifier.verify("The project has failed [1].", sources).claims
+    assert claim.verdict == "unsupported"
+
+
 def test_the_text_is_marked_and_the_supporting_span_is_kept():
     checked = verify("She earned her doctorate at Nordvarre [1]. She is 52 years old [2].")
     assert checked.text == (
@@ -83,6 +120,7 @@ def test_without_the_entailment_model_nothing_is_called_supported(tmp_path):
         ("One [1]. Two. [2][3]", [("One.", [1]), ("Two.", [2, 3])]),
         ("According to [2], it is so.", [("It is so.", [2])]),
         ("- One (source 1)\n- Two [1-3]", [("One", [1]), ("Two", [1, 2, 3])]),
+        ("Bis zum 14. März 2025 [1].", [("Bis zum 14. März 2025.", [1])]),
         ("Yes. It is **so** [1, 2].", [("Yes. It is so.", [1, 2])]),
     ],
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -48,14 +49,19 @@ class Excerpt(NamedTuple):
         """The sentence on one line; of a row, each cell after the name of its column."""
         if not self.header:
             return " ".join(self.text.split())
-        names, cells = (self.passage.text[slice(*span)].split("|") for span in self.spans)
-        pairs = ((name.strip(), cell.strip()) for name, cell in zip(names, cells, strict=False))
-        return ", ".join(f"{name}: {cell}".lstrip(": ") for name, cell in pairs if cell) + "."
+        return row_as_prose(self.passage.text[slice(*self.header)], self.text)
 
     @property
     def terms(self) -> set[str]:
         """The index terms of its reading."""
         return set(index_terms(self.reading, self.passage.language))
+
+
+def row_as_prose(header: str, row: str) -> str:
+    """Put each cell of a table's row after the name of its column."""
+    columns = zip_longest(header.split("|"), row.split("|"), fillvalue="")
+    pairs = ((name.strip(), cell.strip()) for name, cell in columns)
+    return ", ".join(f"{name}: {cell}".lstrip(": ") for name, cell in pairs if cell) + "."
 
 
 def excerpts(passage: Passage) -> list[Excerpt]:

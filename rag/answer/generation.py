@@ -70,7 +70,7 @@ class Writer:
             prompted=tuple(source.passage.id for source in prompt.sources),
             model=settings.model,
         )
-        said = {key_of(sentence.text) for sentence in split_reply(reply)}
+        said = {key_of(sentence.text) for sentence in split_reply(reply) if not sentence.is_layout}
         if not said and not self.llm.stop.is_set():
             raise ModelUnavailableError(f"{settings.model} gave an empty reply.")
         if said and said <= {key_of(wording.refusal), key_of(REFUSAL)}:

@@ -1,6 +1,7 @@
 """What a sentence must have from its source letter for letter: quotes, numbers and names."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from difflib import SequenceMatcher
 
 import regex
@@ -27,6 +28,15 @@ _SPELT_NUMBER = regex.compile(
     rf"({'|'.join(SPELT)})\b",
     regex.IGNORECASE,
 )
+_GERMAN = "zwei drei vier fünf sechs sieben acht neun zehn elf zwölf"
+_DOTTED_DATE = regex.compile(r"\b(\d\d?)\.(\d\d?)\.(\d{4})\b")
+_SCALES = {"thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "bn": 9}
+_SCALED = regex.compile(rf"({_NUMBER.pattern})\s?({'|'.join(_SCALES)})\b", regex.IGNORECASE)
+_PERIOD = regex.compile(
+    r"(?<![\d.,])(\d+)\)?[ -](?:(?:business|working|calendar) )?(hour|day|week|month|year)s?\b",
+    regex.IGNORECASE,
+)
+_PARTS_OF_A_DOCUMENT = frozenset(["section", "article", "clause", "paragraph", "chapter"])
 
 
 def missing_from(source: str, sentence: str, *, with_names: bool, asked: str = "") -> str:
@@ -36,15 +46,45 @@ def missing_from(source: str, sentence: str, *, with_names: bool, asked: str = "
         quote = next(filter(None, match.groups()))
         if any(f" {key} " not in held for key in map(key_of, _ELLIPSIS.split(quote)) if key):
             return f"the quotation “{quote}”"
-    known = numbers_in(source)
-    for value, written in numbers_in(sentence).items():
-        if value not in known and written.lower() != "one":  # as often a pronoun
-            return f"the number {written}"
+    if lacking := _missing_number(source, sentence) or _missing_period(source, sentence):
+        return lacking
     stems = {stem(word.key, "en") for word in words(f"{source} {asked}")}
     for word in words(sentence)[1:] if with_names else ():
         is_name = word.surface[0].isupper() and word.key not in ANY_STOPWORD
-        if is_name and stem(word.key, "en") not in stems:
+        if is_name and word.key not in _PARTS_OF_A_DOCUMENT and stem(word.key, "en") not in stems:
             return f"the name {word.surface}"
+    return ""
+
+
+def _missing_number(source: str, sentence: str) -> str:
+    """Either may have 14.2 million where the other has 14,200,000."""
+    known = {*numbers_in(source), *_in_full(source).values()}
+    held = {word.surface.lower() for word in words(source)}
+    known |= {f"{n}." for n, word in enumerate(_GERMAN.split(), start=2) if word in held}
+    in_full = _in_full(sentence)
+    for value, written in numbers_in(sentence).items():
+        is_pronoun = written.lower() == "one"  # as often as not
+        if not (is_pronoun or value in known or in_full.get(value) in known):
+            return f"the number {written}"
+    return ""
+
+
+def _in_full(text: str) -> dict[str, str]:
+    """Return the value that each figure before a word such as "million" stands for."""
+    return {
+        value: f"{Decimal('0' + value).scaleb(_SCALES[fold(scale)]):.0f}."
+        for written, scale in _SCALED.findall(text)
+        for value in numbers_in(written)
+    }
+
+
+def _missing_period(source: str, sentence: str) -> str:
+    """An entailment model takes 45 weeks for 45 days."""
+    periods = {(number, unit.lower()) for number, unit in _PERIOD.findall(source)}
+    for match in _PERIOD.finditer(sentence):
+        units = {unit for number, unit in periods if number == match[1]}
+        if units and match[2].lower() not in units:
+            return f"the period of {match[1]} {match[2].lower()}{'s' * (match[1] != '1')}"
     return ""
 
 
@@ -87,7 +127,7 @@ def _stretch(text: str, run: Sequence[Word]) -> str:
 def numbers_in(text: str) -> dict[str, str]:
     """Return each number as written, by a value that 1,500 and 1.500, or 4 and four, share."""
     found = {}
-    for written in _NUMBER.findall(text):
+    for written in _NUMBER.findall(_DOTTED_DATE.sub(r"\1 \2 \3", text)):
         whole, _, fraction = _THOUSANDS.sub("", written).replace(",", ".").partition(".")
         found[f"{fold(whole).lstrip('0')}.{fraction.rstrip('0')}"] = written
     for match in _SPELT_NUMBER.finditer(text):

@@ -12,7 +12,7 @@ from itertools import groupby
 from rag.answer.result import UNSUPPORTED, Answer, Claim
 from rag.text.phrasing import counted
 
-_CITATIONS = r"(?: ?\[\d{1,3}\])+"
+_CITATIONS = rf"(?: ?\[\d{{1,3}}\]| {re.escape(UNSUPPORTED)})+"
 _HEADING = re.compile(r"(#{2,3}) (.*)")
 _BULLET = re.compile(r"\s*[-*+•] (.*)", re.DOTALL)
 _ROW = re.compile(rf"\|(?P<cells>.*)\|(?P<marks>{_CITATIONS})?")
@@ -39,7 +39,7 @@ def as_html(text: str, cite: Callable[[int], str], claims: Iterable[Claim] = ())
             f'<span class="tl-unsupported">{marked}</span> '
             f'<span class="tl-flag">{UNSUPPORTED}</span>',
         )
-    return html
+    return html.replace(f"<td>{UNSUPPORTED}", f'<td><span class="tl-flag">{UNSUPPORTED}</span>')
 
 
 def provenance(answer: Answer) -> str:

@@ -24,7 +24,11 @@ _MOST_CORRECTIONS = 3
 _LEAST_SHARED = 0.4  # of a sentence's terms, for the model's word to count
 _LONGEST_FRAGMENT = 8  # words
 _NEGATIONS = frozenset(["not", "no", "never", "nor", "neither", "cannot", "t", "without"])
-_LEAD_IN = frozenset(["following", "follows", "key", "main", "points", "summary", "answer"])
+_LEAD_IN_WORDS = """
+    following follows key main points summary answer here source sources document documents say says
+    state states provided based according details
+"""
+_LEAD_IN = frozenset(_LEAD_IN_WORDS.split())
 
 Sources = tuple[Source, ...]
 
@@ -52,7 +56,7 @@ class Verifier:
         """Check every sentence of a reply."""
         text, claims, used = "", [], []
         for sentence in split_reply(reply):
-            if _is_lead_in(sentence, sources, self.question):
+            if sentence.is_layout or _is_lead_in(sentence, sources, self.question):
                 text += sentence.before + sentence.text
                 continue
             claim, support = self._check(sentence, sources)
@@ -64,7 +68,7 @@ class Verifier:
     def _check(self, sentence: Sentence, sources: Sources) -> tuple[Claim, list[Excerpt]]:
         written = tuple(dict.fromkeys(sentence.cited))
         cited = tuple(source for source in sources if source.number in written)
-        statement = _Statement(sentence.text, self)
+        statement = _Statement(sentence.statement, self)
         support = [each for source in cited for each in statement.support((source,))]
         for others in _alternatives(statement, cited, sources):
             support = support or statement.support(others)
@@ -107,6 +111,11 @@ class _Statement:
     def shared(self, chosen: Sequence[Excerpt]) -> int:
         held = set[str]().union(*(each.terms for each in chosen))
         return sum(bool(term & held) for term in self.terms)
+
+    def can_be_held_to(self, source: Source) -> bool:
+        """Across languages that the model cannot read, any passage would seem to support it."""
+        languages = {self.language, source.passage.language}
+        return len(languages) == 1 or languages <= set(self.verifier.entailment.settings.languages)
 
     def lacking(self, sources: Sources) -> str:
         text = "\n".join(source.passage.text_in_context for source in sources)
@@ -198,8 +207,9 @@ def _alternatives(statement: _Statement, cited: Sources, sources: Sources) -> It
     """Yield the cited sources together, then the likeliest others, singly or in pairs."""
     if len(cited) > 1:
         yield cited
-    alone = {source: statement.shared(_evidence((source,))) for source in sources}
-    best = sorted(sources, key=lambda source: -alone[source])[: _MOST_CORRECTIONS + 1]
+    others = [each for each in sources if each in cited or statement.can_be_held_to(each)]
+    alone = {source: statement.shared(_evidence((source,))) for source in others}
+    best = sorted(others, key=lambda source: -alone[source])[: _MOST_CORRECTIONS + 1]
     singles = [(source,) for source in best if source not in cited]
     pairs = [
         pair
