@@ -102,6 +102,12 @@ def test_an_export_has_the_marks_the_sources_and_no_live_markup(
     assert r"![x]\(y.png) \<b>" in markdown
 
 
+def test_an_exported_table_keeps_its_marks_inside_its_rows(scripted, fake_ollama):
+    fake_ollama.pieces = ["| Who | Age |\n|---|---|\n| Ingrid Solvang | 99 [1] |\nThat is all."]
+    conversation = scripted.history.record(scripted.ask("Who leads Project Kestrel?")).conversation
+    assert "| 99 [unsupported] |\n\nThat is all." in scripted.history.export(conversation).decode()
+
+
 def test_an_answer_is_laid_out_and_nothing_in_it_is_html():
     text = "## Points\n- a <i> [1]\n- b\nwrapped [2]\n| x | y | [1]\n| 1 | 2 | [1]\nEnd."
     assert as_html(text, "({})".format) == (

@@ -15,6 +15,7 @@ from rag.ingest.readers.reading import Source
 
 _MARKUP = re.compile(r"[\\`*_<$~]|&(?=#?\w+;)|(?<=\])[(:]")
 _PAST_THE_ROW = re.compile(r"(?m)^(\|.*)\| ((?:\[\w+\] ?)+)$")  # where a table would hide it
+_TABLE_EDGE = re.compile(r"(?<=\|)\n(?=[^|\n])|(?<=[^\n])\n(?=\|.*\n\|[ :]*-[-|: ]*\n)")
 _STANDINGS = {"stored": "", "changed": " (source changed)", "deleted": " (source deleted)"}
 _MARGIN = 56  # points
 _STYLE = """
@@ -79,7 +80,7 @@ def _name(source: result.Source) -> str:
 def _markdown(block: _Block) -> str:
     text = _MARKUP.sub(r"\\\g<0>", block.text)
     if block.kind == "answer":  # its headings go below the question's, and its lines stay apart
-        text = _PAST_THE_ROW.sub(r"\1\2 |", text)
+        text = _TABLE_EDGE.sub("\n\n", _PAST_THE_ROW.sub(r"\1\2 |", text))
         return re.sub(r"(?m)^(?=#{2,3} )", "#", text).replace("]\n", "]  \n")
     lead = {"h1": "# ", "h2": "## ", "small": "", "blockquote": "> "}[block.kind]
     return lead + " ".join(text.split())
