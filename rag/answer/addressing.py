@@ -1,37 +1,30 @@
 """Which document a question is addressed to, and which section of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
+from rag.answer.naming import (
+    ASKING_WORDS,
+    KIND_WORDS,
+    has_kind,
+    names_around,
+    names_by_kind,
+    names_opening,
+)
 from rag.answer.result import Answer
-from rag.answer.sections import Reference, references_in
+from rag.answer.sections import Reference, find_section, references_in
 from rag.core.documents import Mask, Passage
 from rag.retrieve.corpus import Corpus
 from rag.retrieve.titles import Title, stems_of
-from rag.text.stopwords import ANY_STOPWORD
-from rag.text.words import Word, key_of, words
+from rag.text.words import key_of, words
 
 MOST_CHOICES = 8
 
-_KINDS = """
-    agreement contract terms policy handbook manual report minutes memo lease licence license plan
-    guide guidelines specification charter regulation regulations act statute bylaws proposal
-    invoice code register vertrag richtlinie handbuch bericht protokoll bedingungen
-"""
-_ASKING = """
-    say says said state states cover covers contain contains mean means provide provides show
-    tell give quote read explain find get open please text full whole entire content contents
-    document file article page summarise summarize summary compare steht sagt besagt regelt
-"""
-_KIND_WORDS, _ASKING_WORDS = frozenset(_KINDS.split()), frozenset(_ASKING.split())
-_NO_NAME = ANY_STOPWORD | _ASKING_WORDS
-_ARTICLES = frozenset(["the", "our", "this", "der", "die", "das", "des", "dem", "im"])
 _SEVERAL = frozenset(["both", "each", "every", "all", "compare", "differ", "between", "which"])
-_QUALIFIERS = frozenset(["on", "about", "with", "regarding", "concerning", "uber", "zum", "zur"])
 _OF = regex.compile(r"\s*,?\s*(?:of|in|from|under|der|des|im|aus)\s+", regex.IGNORECASE)
 _SUMMARISE = regex.compile(
     r"""
@@ -41,7 +34,6 @@ _SUMMARISE = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_LONGEST_NAME = 12  # words
 _OPENING = 3  # passages
 _MOST_OPENED = 50  # documents
 
@@ -117,13 +109,14 @@ class Addresser:
 
     def _whole(self, question: str) -> Address:
         """Find the document to summarise, unless it is a topic."""
-        name = " ".join(w.surface for w in words(topic_of(question)) if w.key not in _ASKING_WORDS)
+        name = " ".join(w.surface for w in words(topic_of(question)) if w.key not in ASKING_WORDS)
         stems = frozenset(stems_of(name))
         fits = self.corpus.titles.fitting(name, self.allowed)
         if not stems:
             documents = self._only() or self._in_hand()
-        elif self._only() or _has_kind(name) or any(each.beyond(stems) == 0 for each in fits):
-            documents = self._read(fits, question) or self._by_opening(name)
+        elif self._only() or has_kind(name) or any(each.beyond(stems) == 0 for each in fits):
+            # In lower case, "the payment terms" are a topic, whatever a contract opens with.
+            documents = self._read(fits, question) or self._by_opening(name * (not name.islower()))
         else:
             documents = []
         return Address(self._narrowed(documents, question), asks_more=False)
@@ -131,7 +124,7 @@ class Addresser:
     def _ambiguous(self, question: str) -> Address:
         """Find the documents behind a name that fits several, or the one of them that is meant."""
         if _SEVERAL.isdisjoint(key_of(question).split()):
-            for name in _names_by_kind(words(question), as_bare_name=True):
+            for name in names_by_kind(words(question), as_bare_name=True):
                 documents = self._read(self.corpus.titles.fitting(name, self.allowed), question)
                 if 1 < len(documents) <= MOST_CHOICES:
                     return Address(self._narrowed(documents, question))
@@ -141,7 +134,7 @@ class Addresser:
         start, end = sections[0].start, sections[-1].end
         before, after = question[:start], question[end:]
         of = _OF.match(after)
-        names = list(_names_opening(after[of.end() :]) if of else _names_around(before, after))
+        names = list(names_opening(after[of.end() :]) if of else names_around(before, after))
         rest, label = f"{before} {after}", set(stems_of(question[start:end]))
 
         def at(documents: list[list[Passage]], name: str) -> Address:
@@ -160,12 +153,18 @@ class Addresser:
                 return at(documents, name)
         if of and names:
             unknown = f"No document is called “{names[-1]}”, so this is from a search of them all."
-            return Address([], note=unknown * any(map(_has_kind, names)))
-        if documents := self._only() or self._in_hand():
+            return Address([], note=unknown * any(map(has_kind, names)))
+        is_bare = not _asks_more(rest, "", [])
+        in_hand = [
+            each
+            for each in ([] if any(map(has_kind, names)) else self._in_hand())
+            if is_bare or find_section(sections[0], each).passages
+        ]
+        if documents := self._only() or in_hand:
             return at(documents, "")
         example = f"“{sections[0].label} of the supplier terms”"
         unnamed = f"This is from a search. To read a section, name its document, as in {example}."
-        return Address([], note=unnamed * (not _asks_more(rest, "", [])))
+        return Address([], note=unnamed * is_bare)
 
     def _only(self) -> list[list[Passage]]:
         """Return the one document that can be meant, if the filters or the corpus leave one."""
@@ -180,7 +179,7 @@ class Addresser:
 
     def _by_opening(self, name: str) -> list[list[Passage]]:
         """Among the documents of a name's kind, find those whose opening has all its words."""
-        kinds = [word.surface for word in words(name)[-1:] if word.key in _KIND_WORDS]
+        kinds = [word.surface for word in words(name)[-1:] if word.key in KIND_WORDS]
         fits = self.corpus.titles.fitting("".join(kinds), self.allowed, loosely=True)
         wanted = set(stems_of(name))
         named = [
@@ -216,52 +215,7 @@ def _stems_in(passages: Sequence[Passage]) -> set[str]:
     return set(stems_of("\n".join(each.text_in_context for each in passages)))
 
 
-def _has_kind(name: str) -> bool:
-    return not _KIND_WORDS.isdisjoint(key_of(name).split())
-
-
-def _names_opening(text: str) -> Iterator[str]:
-    """Yield the names that a text may open with, longest first."""
-    found = words(text)
-    for count in range(min(len(found), _LONGEST_NAME), 0, -1):
-        last, following = found[count - 1], found[count : count + 1]
-        is_whole = (
-            not following
-            or following[0].key in _NO_NAME
-            or last.key in _KIND_WORDS
-            or text[last.end] in ",:;?"
-        )
-        if is_whole and last.key not in _NO_NAME:
-            yield text[: last.end]
-
-
-def _names_around(before: str, after: str) -> Iterator[str]:
-    """Yield the names beside a section, as in "the lease's section 3"."""
-    yield from _names_by_kind(words(f"{before} the {after}"), as_bare_name=False)
-    yield " ".join(word.surface for word in _run_ending(words(before)))
-
-
-def _names_by_kind(found: list[Word], *, as_bare_name: bool) -> Iterator[str]:
-    """Yield each run of words that ends in a kind of document, as "the supplier terms" does.
-
-    A bare name has an article before it, and nothing after it that says which one is meant.
-    """
-    for at, word in enumerate(found):
-        if word.key in _KIND_WORDS:
-            run = _run_ending(found[: at + 1])
-            before = {each.key for each in found[: at + 1 - len(run)][-1:]}
-            after = {each.key for each in found[at + 1 : at + 2]}
-            if not as_bare_name or (before & _ARTICLES and not after & _QUALIFIERS):
-                yield " ".join(each.surface for each in run)
-
-
-def _run_ending(found: list[Word]) -> list[Word]:
-    found = found[:-1] if found and found[-1].key == "s" else found
-    breaks = [at for at, word in enumerate(found) if word.key in _NO_NAME]
-    return found[breaks[-1] + 1 :] if breaks else found
-
-
 def _asks_more(rest: str, name: str, documents: list[list[Passage]]) -> bool:
     own = "".join(f"{each[0].title} {each[0].document}" for each in documents[:1])
-    spent = stems_of(f"{name} {own} {_ASKING} {_KINDS}")
+    spent = stems_of(f"{name} {own} {' '.join(ASKING_WORDS | KIND_WORDS)}")
     return not set(stems_of(rest)) <= set(spent)
