@@ -52,6 +52,11 @@ def test_a_table_row_is_quoted_under_its_header(demo):
     assert re.search(r"\| Year .* \[1\]\n\| 2023 .*28.6 million", answer.text)
 
 
+def test_a_list_is_quoted_with_the_sentence_that_announces_it(holding):
+    workbench = holding(a="The buyer pays these licensing fees:\n- 100 at signing\n- 900 at launch")
+    assert workbench.ask("Which licensing fees does the buyer pay?").text.endswith("launch [1]")
+
+
 def test_the_gate_refuses_before_the_model_is_asked(scripted, fake_ollama):
     answer = scripted.ask("What is the capital of Peru?")
     assert answer.text == "I don't have that information in my knowledge base."

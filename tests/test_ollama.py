@@ -1,6 +1,5 @@
 """The real Ollama server, and its faults from a stand-in."""
 
-import os
 import threading
 
 import pytest
@@ -9,7 +8,7 @@ from rag import ModelUnavailableError, Settings
 from rag.answer.wording import REFUSAL
 from rag.models.breaker import Breaker
 from rag.models.llm import Llm
-from tests.support.needs import missing
+from tests.support.needs import real_ollama
 
 QUESTION = "Who leads Project Kestrel?"
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -100,14 +99,12 @@ def test_a_proxy_is_never_used(scripted, fake_ollama, monkeypatch, dead_url):
 
 
 def test_a_real_ollama_answers_follows_up_imagines_and_summarises(holding, open_workbench):
-    url, model = (os.environ.get(f"THROUGHLINE_TEST_OLLAMA_{name}") for name in ("URL", "MODEL"))
-    if not (url and model):
-        missing("set THROUGHLINE_TEST_OLLAMA_URL and _MODEL to test with Ollama, as .ci/run does")
+    llm, pieces = real_ollama() | {"temperature": 0, "max_tokens": 48}, []
+    model = llm["model"]
     holding(
         a=("Project Kestrel", "Ingrid Solvang leads Project Kestrel."),
         b=("Ingrid Solvang", "Ingrid Solvang was born in Nordvarre. She plays the cello."),
     ).close()
-    llm, pieces = {"base_url": url, "model": model, "temperature": 0, "max_tokens": 48}, []
     workbench = open_workbench(llm=llm)
     assert f"{model}:latest" in workbench.models()
     conversation = workbench.history.start()

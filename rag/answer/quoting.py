@@ -80,7 +80,13 @@ class _Chooser:
             least = self._odds[self._chosen[0]] - _RIVAL
             self._add(each for each in self._ranked[1:2] if self._odds[each] > least)
         chosen = self._chosen[:_MOST_QUOTES]
+        chosen += [each for each in self._list_after(chosen[0]) if each not in chosen]
         return sorted(chosen, key=lambda each: (self._passages.index(each.passage), each.start))
+
+    def _list_after(self, lead: Excerpt) -> list[Excerpt]:
+        """A sentence that ends in a colon only announces its answer."""
+        rest = (e for e in self._ranked if e.passage == lead.passage and e.start > lead.start)
+        return sorted(rest, key=lambda e: e.start)[:_MOST_QUOTES] if lead.text.endswith(":") else []
 
     def _cover(self, entity: str) -> None:
         """Quote on each thing that the question names: a comparison, or the start of a chain."""

@@ -48,7 +48,8 @@ _LEADING = frozenset(["project", "lake", "mount", "port", "isle", "berth", "hall
 _DEFINED = regex.compile(
     r"""
     \W{0,2} (?:\([^()]*\))?
-    (?: ,\ an?\b | ,?\ ?(?:is|was|are|were|means)\ (?:(?:an?|the|its|our)\b|\w+(?:\ \w+)?['’]s|(?=\p{Lu})) )
+    (?: ,\ an?\b
+      | ,?\ ?(?:is|was|are|were|means)\ (?:(?:an?|the|its|our)\b|\w+(?:\ \w+)?['’]s|(?=\p{Lu})) )
     (?P<noun>
         (?:\ ?(?!(?:of|in|on|at|by|for|from|to|with|that|which|who|\w+ed\ by)\b)[\w'’-]+\b){1,8}
     )

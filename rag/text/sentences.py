@@ -16,7 +16,8 @@ _ABBREVIATION = regex.compile(
       (?<![\p{L}\p{N}'’°/])\p{L}
     | (?:^|\n)[ \t]*[\d.]{1,6}
     | \b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Gen|Col|Lt|Sgt|Capt|Rev|Hon|Gov|Sen|Rep|Bros|No|Nr
-          |Art|Sec|Fig|Vol|vol|vs|cf|ca|pp|al|approx|bzw|vgl|ggf)
+          |Art|Sec|Fig|Vol|vol|vs|cf|ca|pp|al|approx|bzw|vgl|ggf
+          |Pub|Stat|ch|Cong|Sess|Reg|Ord|Proc|div|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec)
     )\Z""",
     regex.VERBOSE,
 )

@@ -43,6 +43,6 @@ def see(page, text):
 
 
 def drawn_nodes(page, expected):
-    network = page.locator(".network")
+    network = page.locator(".network").first
     expect(network).to_have_attribute("data-drawn", re.compile(re.escape(expected)))
     return json.loads(network.get_attribute("data-drawn"))

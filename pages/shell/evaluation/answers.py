@@ -82,10 +82,10 @@ def _row(run: AnswerEvaluation) -> dict[str, object]:
     return {
         "Model": run.model or "Quotes",
         "Profile": run.profile_name,
+        "Gate": "passed" if run.passed else "failed",
         "Asked": run.questions,
         **{label: run.metrics.get(name) for name, label in MEASURES.items()},
         "First token": run.first_token_ms["p50"] / 1000 if run.first_token_ms else None,
-        "Gate": "passed" if run.passed else "failed",
     }
 
 

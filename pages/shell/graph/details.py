@@ -40,7 +40,8 @@ def show_entity(workbench: Workbench, entity: Entity, expand: Callable[[str], No
     for document, sentence in list(facts.documents.items())[:3]:
         quote, place = escape(excerpt(sentence, 220)), escape(document)
         st.html(
-            f'<div class="tl-text tl-quoted tl-edge">{quote}<div class="tl-small">{place}</div></div>'
+            f'<div class="tl-text tl-quoted tl-edge">{quote}'
+            f'<div class="tl-small">{place}</div></div>'
         )
 
 
