@@ -17,7 +17,8 @@ and Borealis Labs, Inc. ("Borealis").
 
 ## 3. PRODUCT DEVELOPMENT
 
-3.1 Effect of Termination. Acme shall pay Borealis in March, as Section 4 and Exhibit A say.
+3.1 Effect of Termination. Acme shall pay Borealis in March, as Section 4 and Exhibit A say,
+and shall Market the Products.
 NEITHER PARTY SHALL BE LIABLE FOR ANY INDIRECT, SPECIAL, INCIDENTAL OR EXEMPLARY DAMAGES.
 
 ## References

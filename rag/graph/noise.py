@@ -23,6 +23,7 @@ _BACK_MATTER = regex.compile(
     r"(?:\d+ )?(?:references|citations|bibliography|sources|works cited|external links"
     r"|further reading|footnotes|literatur\w*|einzelnachweise|weblinks)"
 )
+_BEFORE_A_VERB = frozenset(["to", "shall", "will", "may", "not", "and", "or"])
 _SHOUTED = 8  # words in capitals
 _FILLER = regex.compile(r".*\b(?:here(?:under|in|of|to|by)|there(?:of|to|under|in)|such|other)\b.*")
 
@@ -44,7 +45,9 @@ def is_shown(mention: Mention, name: Name, sentence: Sentence | None, title: str
         return False
     if name.is_phrase:
         return not _FILLER.fullmatch(name.key)
-    is_stray = name.kind == "name" and bool(_ABSTRACT.fullmatch(name.key))
+    is_stray = name.kind == "name" and bool(
+        _ABSTRACT.fullmatch(name.key) or _is_verb(mention, name, sentence)
+    )
     capitals = sum(word.surface.isupper() for word in sentence.words)
     return not (
         is_stray
@@ -58,3 +61,10 @@ def _is_run_in_heading(sentence: Sentence) -> bool:
     found = sentence.words
     is_title = all(not word.surface.islower() or word.key in ANY_STOPWORD for word in found)
     return is_title and len(found) > 2 and found[0].key.isdigit() and found[1].key.isdigit()
+
+
+def _is_verb(mention: Mention, name: Name, sentence: Sentence) -> bool:
+    """Tell a contract's "shall Market the Products" from "Alexander the Great"."""
+    before = [word.key for word in sentence.words if word.end <= mention.start][-1:]
+    is_gerund = name.key.partition(" ")[0].endswith("ing") and not name.key.startswith("king")
+    return " the " in name.key and (is_gerund or not _BEFORE_A_VERB.isdisjoint(before))

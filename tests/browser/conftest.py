@@ -3,11 +3,13 @@ import shutil
 import sys
 from pathlib import Path
 
+import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from rag.models.cross_encoder import Entailment
 from tests.support.needs import ROOT, missing
-from tests.support.servers import free_port, running_app
+from tests.support.servers import FakeOllama, free_port, running_app
 
 expect.set_options(timeout=60_000)
 
@@ -26,34 +28,56 @@ def browser():
         yield playwright.chromium.launch(executable_path=path)
 
 
-@pytest.fixture
-def page(browser, demo, tmp_path, fake_ollama):
-    """A page of `streamlit run app.py` on an empty file. Nothing may contact another host."""
+@pytest.fixture(scope="session")
+def app(demo, tmp_path_factory):
+    """`streamlit run app.py` on an empty file, and its stand-in for Ollama."""
     demo.ask("Are the models on disk?", mode="quote")
-    fake_ollama.status = 404
-    port, outside_log, outside = free_port(), tmp_path / "outside.log", []
-    env = os.environ | {
-        "THROUGHLINE_STORE__PATH": str(tmp_path / "app.duckdb"),
-        "THROUGHLINE_LLM__BASE_URL": fake_ollama.url,
-        "PYTHONPATH": str(Path(__file__).with_name("watch")),
-        "OUTSIDE_LOG": str(outside_log),
-    }
+    Entailment(demo.settings.entailment).score("They are.", ["They are."])
+    folder, port = tmp_path_factory.mktemp("app"), free_port()
     command = [sys.executable, "-m", "streamlit", "run", "app.py", f"--server.port={port}"]
     command.append("--server.headless=true")
-    with (
-        running_app(command, port=port, log=tmp_path / "app.log", env=env, cwd=ROOT) as url,
-        browser.new_context(base_url=url, viewport={"width": 1400, "height": 1100}) as context,
-    ):
+    with FakeOllama() as ollama:
+        env = os.environ | {
+            "THROUGHLINE_STORE__PATH": str(folder / "app.duckdb"),
+            "THROUGHLINE_BACKUP__DAILY": "false",
+            "THROUGHLINE_LLM__BASE_URL": ollama.url,
+            "PYTHONPATH": str(Path(__file__).with_name("watch")),
+            "OUTSIDE_LOG": str(folder / "outside.log"),
+        }
+        with running_app(command, port=port, log=folder / "app.log", env=env, cwd=ROOT) as url:
+            empty = {"file": str(folder / "empty.duckdb")}
+            httpx.post(f"{url}/api/backup", json=empty, trust_env=False).raise_for_status()
+            yield url, folder, ollama
+        ollama.shutdown()
 
-        def block(route):
-            outside.append(route.request.url)
-            route.abort()
 
+@pytest.fixture
+def fake_ollama(app):
+    *_, ollama = app
+    ollama.reset()
+    ollama.status = 404
+    yield ollama
+    ollama.go_on.set()
+
+
+@pytest.fixture
+def page(browser, app, fake_ollama):
+    """A page of the app, back on its empty file. Nothing may contact another host."""
+    (url, folder, _), outside = app, []
+
+    def block(route):
+        outside.append(route.request.url)
+        route.abort()
+
+    with browser.new_context(base_url=url, viewport={"width": 1400, "height": 1100}) as context:
         context.route(lambda address: not address.startswith(f"{url}/"), block)
         page = context.new_page()
         page.set_default_timeout(60_000)
-        page.on("websocket", lambda s: f"127.0.0.1:{port}/" in s.url or outside.append(s.url))
+        page.on(
+            "websocket", lambda s: f"{url.removeprefix('http')}/" in s.url or outside.append(s.url)
+        )
+        assert page.request.post("/api/restore", data={"file": str(folder / "empty.duckdb")}).ok
         yield page
     assert outside == []
-    assert not outside_log.exists(), outside_log.read_text()
-    assert "Traceback" not in (tmp_path / "app.log").read_text()
+    assert not (folder / "outside.log").exists(), (folder / "outside.log").read_text()
+    assert "Traceback" not in (folder / "app.log").read_text()

@@ -3,7 +3,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from rag.core.paths import DEMO_FOLDER
 from tests.browser.steps import ask, choose, click, go, see, slide, wait_until_idle
 from tests.support.files import write
 
@@ -11,9 +10,8 @@ TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
 
 
 @pytest.fixture
-def demo_page(page):
-    request = {"paths": [str(DEMO_FOLDER / "documents")], "collection": "demo"}
-    assert page.request.post("/api/ingest", data=request, timeout=120_000).ok
+def demo_page(page, demo_file):
+    assert page.request.post("/api/restore", data={"file": str(demo_file)}).ok
     return page
 
 

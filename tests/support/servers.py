@@ -51,10 +51,13 @@ class FakeOllama(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
+        self.reset()
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def reset(self):
         self.pieces, self.ending, self.status, self.requests = [], "stop", 200, []
         self.plan, self.statuses, self.context_length = None, [], 8192
         self.pause_at, self.go_on = None, threading.Event()
-        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def handle_error(self, *_):
         pass  # a client that hangs up is what some tests are about
