@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import astuple
 
 from rag.core.graph import Edit
-from store.database import Cursor
+from store.database import Cursor, scalar
 
 
 def listing(cursor: Cursor) -> list[Edit]:
@@ -39,3 +39,19 @@ def in_the_text(cursor: Cursor, keys: Sequence[str]) -> set[str]:
         [list(keys)],
     )
     return {key for (key,) in rows.fetchall()}
+
+
+def are_in_one_text(cursor: Cursor, words: Sequence[str]) -> bool:
+    """Tell whether some stored chunk, or some model's reply to one, has all of some words."""
+    query = """
+        SELECT EXISTS (
+            FROM (SELECT text FROM chunks UNION ALL SELECT reply FROM extractions)
+            WHERE list_bool_and([contains(lower(text), lower(word)) FOR word IN ?::VARCHAR[]])
+        )
+    """
+    return not words or bool(scalar(cursor, query, [list(words)]))
+
+
+def is_document(cursor: Cursor, name: str) -> bool:
+    """Tell whether a stored document has a name."""
+    return bool(scalar(cursor, "SELECT EXISTS (FROM passages WHERE document = ?)", [name]))

@@ -148,13 +148,15 @@ def entity(cursor: Cursor, key: str) -> Entity | None:
 
 
 def aliases(cursor: Cursor, node: str) -> dict[str, str]:
-    """Return the other names of an entity, by key."""
+    """Return the other names of an entity, by key. An alias comes before its own aliases."""
     rows = cursor.execute(
         """
-        WITH RECURSIVE own (key) AS (
-            SELECT $1::VARCHAR UNION SELECT names.key FROM names JOIN own ON names.node = own.key
+        WITH RECURSIVE own (key, depth) AS (
+            SELECT $1::VARCHAR, 0
+            UNION ALL SELECT names.key, depth + 1 FROM names JOIN own ON names.node = own.key
+            WHERE names.key <> $1
         )
-        SELECT key, surface FROM names SEMI JOIN own USING (key) WHERE key <> $1 ORDER BY key
+        SELECT key, surface FROM names JOIN own USING (key) WHERE depth > 0 ORDER BY depth, key
         """,
         [node],
     )

@@ -47,12 +47,12 @@ def mentions_in(cursor: Cursor, chunk_id: int) -> list[Mention]:
     return [Mention(*row) for row in rows.fetchall()]
 
 
-def adopt(cursor: Cursor, digest: str, finding: Finding, new: Mapping[str, str]) -> None:
-    """Use a finding, with its new names by key, and queue the chunks that have its text."""
+def adopt(cursor: Cursor, digest: str, finding: Finding, names: Mapping[str, str]) -> None:
+    """Use a finding, with its names by key, and queue the chunks that have its text."""
     detail = json.dumps([finding.entities, finding.triples])
     cursor.execute(
         "INSERT OR REPLACE INTO findings VALUES (?, ?, ?, ?, ?)",
-        [digest, finding.origin, list(new), list(new.values()), detail],
+        [digest, finding.origin, list(names), list(names.values()), detail],
     )
     cursor.execute(
         "INSERT INTO unlinked_chunks SELECT id FROM chunks WHERE md5(text) = ?", [digest]
@@ -84,8 +84,8 @@ def of_chunks(cursor: Cursor, ids: Sequence[int]) -> Iterator[tuple[int, Finding
         )
 
 
-def new_names(cursor: Cursor) -> dict[str, str]:
-    """Return a spelling for each key that only an LLM found in the stored chunks."""
+def stated_names(cursor: Cursor) -> dict[str, str]:
+    """Return a spelling for each key that an LLM found in the stored chunks."""
     if not _has_any(cursor):
         return {}
     rows = cursor.execute(

@@ -90,6 +90,23 @@ def stated_otherwise(cursor: Cursor, stated: Mapping[str, str]) -> list[str]:
     return keys
 
 
+def nodes_of(cursor: Cursor, keys: Sequence[str]) -> dict[str, str]:
+    """Return the entity that each of some keys stands for, through any number of aliases."""
+    if not keys:
+        return {}
+    rows = cursor.execute(
+        """
+        WITH RECURSIVE means (given, key) AS (
+            SELECT key, key FROM (SELECT unnest(?::VARCHAR[]) AS key)
+            UNION SELECT given, node FROM means JOIN names USING (key)
+        )
+        SELECT given, key FROM means JOIN names USING (key) WHERE node = key
+        """,
+        [list(keys)],
+    )
+    return dict(rows.fetchall())
+
+
 def mark_stale(cursor: Cursor, keys: Sequence[str]) -> None:
     """Have the standing of some names worked out again."""
     insert(cursor, "stale_keys", ["key"], zip(keys))

@@ -87,6 +87,29 @@ def test_an_alias_or_a_namesake_is_split_off(films):
     assert all("Bob Ray" not in r.path for r in films.search(QUESTION).results)
 
 
+def test_edits_that_build_on_each_other_hold(films):
+    edits = films.edits
+    retype = edits.retype("Robert Raye", "thing")
+    edits.rename("Robert Raye", "Bobby")
+    edits.merge("Bobby", "Lima")
+    edits.undo(retype.id)
+    assert films.graph.about("Lima").entity.type != "thing"
+    edits.split("Bobby")
+    assert neighbours(films, "Bobby") == {"Tromsø"}
+    edits.split_namesake("Bob Ray", "ann", "Bob the Second")
+    edits.merge("Bob the Second", "Bobby")
+    edits.split_namesake("Bobby", "ann", "Bob the Third")
+    assert neighbours(films, "Bob the Third") == {"Ann Lee"}
+
+
+def test_a_new_name_is_not_taken_from_a_hidden_or_a_merged_entity(films):
+    films.edits.hide("Lima")
+    films.edits.merge("National Film Board", "Acme Works")
+    for name, whose in (("Lima", "a hidden entity"), ("NFB", "another entity")):
+        with pytest.raises(SettingsError, match=whose):
+            films.edits.rename("Ann Lee", name)
+
+
 def test_a_wrong_edit_is_explained_and_changes_nothing(films):
     for edit, arguments, error, message in (
         (films.edits.merge, ("NFB", "National Film Board"), SettingsError, "same entity"),
@@ -113,9 +136,11 @@ def test_a_merge_is_suggested_until_it_is_decided(films):
 def test_a_purge_takes_the_edits_and_vectors_of_its_names(films):
     films.edits.suggestions()
     films.edits.rename("Robert Raye", "Bobby")
-    kept = films.edits.rename("Ann Lee", "Annie")
-    assert "1 edit" in " ".join(films.purge("robert").notes)
-    assert films.edits.listing() == [kept]
+    films.edits.reject("Ann Lee", "Bob Ray", "is a director")
+    films.edits.split_namesake("Ann Lee", "fans", "Ann of the Fans")
+    kept = [films.edits.rename("Ann Lee", "Annie"), films.edits.reject("Annie", "Lima", "born in")]
+    assert "3 edits" in " ".join(films.purge("robert", "fans").notes)
+    assert films.edits.listing() == kept
     assert "Raye" not in repr([query(films, f"FROM {t}") for t in ("names", "entity_vectors")])
 
 

@@ -75,6 +75,21 @@ def test_it_is_cached_outlasts_a_reingest_and_goes_with_its_document(acme, fake_
     assert [query(acme, f"FROM {table}") for table in tables] == [[]] * 4
 
 
+def test_its_names_and_their_edits_outlast_other_documents(acme, fake_ollama):
+    acme.upload([(f"{n}.txt", f"Ada Byron built a tidal barrage, {n}.".encode()) for n in "ab"])
+    fake_ollama.pieces = [reply(subject="Ada Byron", object="tidal barrage")]
+    enrich(acme)
+    rename = acme.edits.rename("pump", "Big Pump")
+    merge = acme.edits.merge("Acme Works", "Big Pump")
+    acme.edits.undo(rename.id)
+    assert acme.graph.about("pump").entity.name == "pump"
+    acme.delete("a.txt")
+    assert [each.target for each in stated(acme)] == ["tidal barrage"]
+    acme.enrichment.withdraw()
+    acme.purge("a.txt")
+    assert acme.edits.listing() == [merge]
+
+
 MALFORMED = {  # the reply, its status, if it was repaired, the edges kept, the items dropped
     "a code fence and chatter": (f"Sure!\n```json\n{GOOD}\n```", "valid", 1, 1, 0),
     "single quotes and a last comma": (

@@ -102,9 +102,12 @@ class Extracting:
             known = findings.mentions_in(cursor, stored[0].chunk_id)
             entities = finding.entities if finding.origin == "llm" else ()
             names = {each: " ".join(text.text[each.start : each.end].split()) for each in entities}
-            new = {
-                key_of(name): name for each, name in names.items() if not mention_at(each, known)
+            # One that the text has too is kept, since it may lose its standing with a document.
+            stated = {
+                key_of(name): name
+                for each, name in names.items()
+                if not (mention := mention_at(each, known)) or mention.node == key_of(name)
             }
-            findings.adopt(cursor, text.digest, finding, new)
+            findings.adopt(cursor, text.digest, finding, stated)
             derive(cursor)
             vectors_of(cursor, list(names.values()), self.embedder_of)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.graph import Edit, EditKind
@@ -10,10 +11,11 @@ from rag.core.validation import checked_name
 from rag.explore.graph import entity_named
 from rag.explore.suggesting import Suggestion, suggest
 from rag.graph.linking import derive
+from rag.graph.overlay import coins_a_name
 from rag.graph.vectors import EmbedderOf
 from rag.text.phrasing import some_of
-from rag.text.words import key_of
-from store import edits, exploring, graph, linking
+from rag.text.words import key_of, words
+from store import edits, exploring, findings, graph, linking
 from store.database import Cursor, Database, new_ids
 
 Named = tuple[str, str]  # a key and a name
@@ -50,7 +52,9 @@ class Edits:
                     f"Its others are {some_of([*others.values()])}." if others else "It has none."
                 )
                 raise SettingsError(f"{name} is the entity's own name, not another. {known}")
-            return (key, others[key]), (node, name)
+            # A code, or an entity that was renamed, has two keys with one spelling.
+            whole = next(each for each in others if others[each] == others[key])
+            return (whole, others[key]), (node, name)
 
         return self._add("split", ends)
 
@@ -115,13 +119,30 @@ class Edits:
 
 
 def drop_orphans(cursor: Cursor) -> int:
-    """Remove, and count, the edits that name an entity which no stored document has."""
+    """Remove, and count, the edits that name or quote what no stored document has."""
     listed, dropped = edits.listing(cursor), 0
     known = edits.in_the_text(cursor, [key for e in listed for key in (e.subject, e.object)]) | {""}
+    labels = {"", "mentions"}
+
+    @cache
+    def replies() -> str:
+        return " | ".join(key_of(each.reply) for each in findings.logged(cursor))
+
+    def is_known(key: str) -> bool:
+        """A name that an LLM gave comes back from the cache, though it is out of the graph now."""
+        return key in known or f" {key} " in f" {replies()} "
+
+    def has_its_value(edit: Edit) -> bool:
+        if edit.kind == "reject" and edit.value not in labels:
+            said = [word.surface for word in words(edit.value)]
+            return edits.are_in_one_text(cursor, said)
+        return edit.kind != "split" or not edit.value or edits.is_document(cursor, edit.value)
+
     for each in listed:
-        coins_a_name = each.kind == "rename" or (each.kind == "split" and each.value)
-        if each.subject in known and (coins_a_name or each.object in known):
+        has_ends = is_known(each.subject) and (coins_a_name(each) or is_known(each.object))
+        if has_ends and has_its_value(each):
             known.add(each.object)
+            labels |= {each.value} if each.kind == "link" else set()
         else:
             edits.remove(cursor, each.id)
             _apply(cursor, each)
@@ -134,7 +155,7 @@ def _apply(cursor: Cursor, edit: Edit) -> None:
     namesakes = (each.subject for each in edits.listing(cursor) if each.kind == "split")
     keys = list(filter(None, {edit.subject, edit.object, *namesakes}))
     linking.mark_stale(cursor, keys)
-    linking.unlink_chunks_with(cursor, keys)
+    linking.unlink_chunks_with(cursor, [*keys, *linking.nodes_of(cursor, keys).values()])
     derive(cursor)
 
 
@@ -155,7 +176,11 @@ def _free(cursor: Cursor, name: str, own: str = "") -> Named:
     name = checked_name(name, "new entity")
     if not (key := key_of(name)):
         raise SettingsError("A name needs a letter or a digit.")
-    is_own = key == own or key in exploring.aliases(cursor, own)
-    if not is_own and graph.is_in_use(cursor, key):
+    if (node := linking.nodes_of(cursor, [key]).get(key, own)) == own:
+        return key, name
+    hidden = [each.subject for each in edits.listing(cursor) if each.kind == "hide"]
+    if node in linking.nodes_of(cursor, hidden).values():
+        raise SettingsError(f"{name} is the name of a hidden entity. Choose another.")
+    if graph.is_in_use(cursor, node):
         raise SettingsError(f"{name} is the name of another entity. Choose another, or merge them.")
     return key, name

@@ -52,8 +52,13 @@ def _refresh_names(cursor: Cursor) -> None:
     before = set(linking.stale_names(cursor))
     wanted = {name.key for name in before}.union(differing)
     after = renaming.over(_accepted(cursor, stale_only=True), wanted)
+    edited = [key for each in edits.listing(cursor) for key in (each.subject, each.object)]
+    meanings = set(linking.nodes_of(cursor, edited).items())
     linking.replace_names(cursor, before - after, after - before)
-    linking.unlink_chunks_with(cursor, sorted({name.key for name in before ^ after}))
+    # An edit follows its name, so it bears on the entity that the name left and the one it joined.
+    moved = meanings ^ set(linking.nodes_of(cursor, edited).items())
+    changed = {name.key for name in before ^ after} | {node for _, node in moved}
+    linking.unlink_chunks_with(cursor, sorted(changed))
 
 
 def _accepted(cursor: Cursor, *, stale_only: bool) -> list[Name]:
@@ -62,4 +67,4 @@ def _accepted(cursor: Cursor, *, stale_only: bool) -> list[Name]:
 
 
 def _renaming(cursor: Cursor) -> Renaming:
-    return Renaming(edits.listing(cursor), findings.new_names(cursor))
+    return Renaming(edits.listing(cursor), findings.stated_names(cursor))

@@ -10,6 +10,11 @@ from rag.core.graph import Edit, Name, StatedEdge, TextEdge
 from rag.graph.matching import Matcher
 
 
+def coins_a_name(edit: Edit) -> bool:
+    """Tell whether an edit's object is a name that the person made up."""
+    return edit.kind == "rename" or (edit.kind == "split" and bool(edit.value))
+
+
 class Renaming:
     """The names as the edits and the LLM leave them. `stated` has a spelling for each key."""
 
@@ -26,7 +31,11 @@ class Renaming:
             elif edit.kind == "split" and not edit.value:
                 self._nodes[edit.subject] = edit.subject
             if edit.kind in ("merge", "rename", "split"):
-                self.stated |= {edit.subject: edit.subject_name, edit.object: edit.object_name}
+                # These may be names that a rename gave, which must go when that is undone.
+                self.stated.setdefault(edit.subject, edit.subject_name)
+                self.stated.setdefault(edit.object, edit.object_name)
+            if coins_a_name(edit):
+                self.stated[edit.object] = edit.object_name
 
     def over(self, accepted: Sequence[Name], wanted: set[str]) -> set[Name]:
         """Change some accepted names, and add those of the stated ones that are `wanted`."""
@@ -49,13 +58,17 @@ class Corrections:
         self.hidden = {self._node(each.subject) for each in self._of("hide")}
         self.types = {self._node(each.subject): each.value for each in self._of("retype")}
         self.detached = {each.subject for each in self._of("split") if not each.value}
-        self._splits = {
-            (self._node(e.subject), e.value): e.object for e in self._of("split") if e.value
-        }
+        self._namesakes: dict[str, list[Edit]] = {}
+        for each in self._of("split"):
+            if each.value:
+                self._namesakes.setdefault(each.value, []).append(each)
 
     def meant(self, node: str, document: str) -> str:
         """Return the entity that a name means in a document."""
-        return self._node(self._splits.get((node, document), "")) or node
+        for each in self._namesakes.get(document, ()):
+            if self._node(each.subject) == node:
+                node = self._node(each.object) or node
+        return node
 
     def allows(self, edge: TextEdge) -> bool:
         """Tell whether nobody has rejected an edge."""
