@@ -11,9 +11,17 @@ from store.graph import WALK, Path
 
 _ALIKE = 0.86  # Jaro-Winkler
 
-_CHOSEN = """
+# Edges and drawings go by name, so an entity that is spelt like another is called by its key.
+_NODES = """(
+    SELECT * REPLACE (CASE
+        WHEN row_number() OVER (PARTITION BY name ORDER BY kind = 'code', key) = 1 THEN name
+        WHEN kind = 'code' THEN upper(key) ELSE key
+    END AS name) FROM nodes
+) nodes"""
+
+_CHOSEN = f"""
 WITH RECURSIVE shown AS MATERIALIZED (
-    FROM nodes
+    FROM {_NODES}
     WHERE len($type::VARCHAR[]) = 0 OR type IN $type OR list_contains($kept::VARCHAR[], key)
 ), chosen AS MATERIALIZED (
     FROM edges
@@ -65,10 +73,10 @@ class Scope:
         """Return the edges between some entities, surest first, each with its sentence."""
         rows = self._rows(
             """
-            SELECT s.surface, t.surface, e.label, e.origin, round(e.confidence::DOUBLE, 3),
+            SELECT s.name, t.name, e.label, e.origin, round(e.confidence::DOUBLE, 3),
                    coalesce(p.text[e.start + 1 : e."end"], ''), coalesce(p.document, ''), p.page,
                    coalesce(e.category, '')
-            FROM chosen e JOIN names s ON s.key = e.source JOIN names t ON t.key = e.target
+            FROM chosen e JOIN shown s ON s.key = e.source JOIN shown t ON t.key = e.target
                           LEFT JOIN passages p ON p.id = e.chunk_id
             WHERE e.source IN (SELECT unnest($keys)) AND e.target IN (SELECT unnest($keys))
             ORDER BY 5 DESC, e.label = 'mentions', 1, 2, 3, 7, 6
@@ -125,7 +133,7 @@ def search(cursor: Cursor, key: str, limit: int) -> list[Entity]:
             END) AS score
             FROM names n LEFT JOIN names a ON a.key = n.node GROUP BY 1
         )
-        SELECT nodes.* FROM nodes JOIN likeness USING (key) WHERE score >= {_ALIKE}
+        SELECT nodes.* FROM {_NODES} JOIN likeness USING (key) WHERE score >= {_ALIKE}
         ORDER BY round(score, 2) DESC, passages DESC, key LIMIT $2
         """,
         [key, limit],
@@ -136,11 +144,11 @@ def search(cursor: Cursor, key: str, limit: int) -> list[Entity]:
 def entity(cursor: Cursor, key: str) -> Entity | None:
     """Return the entity that a name or alias stands for."""
     rows = cursor.execute(
-        """
+        f"""
         WITH RECURSIVE means (key) AS (
             SELECT ?::VARCHAR UNION SELECT node FROM names JOIN means USING (key)
         )
-        FROM nodes SEMI JOIN means USING (key)
+        FROM {_NODES} SEMI JOIN means USING (key)
         """,
         [key],
     ).fetchall()

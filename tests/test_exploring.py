@@ -35,6 +35,17 @@ def test_an_entity_is_found_despite_typos(demo, typed):
     assert demo.graph.search(typed)[0].name == "Ingrid Solvang"
 
 
+def test_two_entities_that_are_spelt_alike_are_told_apart(holding):
+    graph = holding(
+        a=("HT-1500", "The HT-1500 hums. Ann Lee likes the HT-1500, and she sells the HT-1500."),
+        b="We saw that Carl Moe broke the HT1500.",
+    ).graph
+    assert [each.name for each in graph.search("HT 1500")][:2] == ["HT-1500", "HT1500"]
+    assert [str(each) for each in graph.neighbourhood("HT1500").edges] == [
+        "Carl Moe → broke → HT1500"
+    ]
+
+
 def test_an_unknown_name_gets_a_suggestion(demo):
     assert demo.graph.search("zzqx") == []
     with pytest.raises(NotFoundError, match="Did you mean Project Kestrel"):
