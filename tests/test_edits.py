@@ -75,6 +75,18 @@ def test_a_renamed_entity_goes_by_both_names_and_keeps_its_type(films):
     assert (entity.name, entity.type) == ("Ann Lee", "artist")
 
 
+def test_a_rename_changes_neither_mentions_nor_type(holding):
+    workbench = holding(
+        a="We built a tidal barrage for Project Kestrel.", b="Ann Lee saw a tidal barrage."
+    )
+    first = workbench.edits.rename("tidal barrage", "The Wall")
+    workbench.edits.rename("The Wall", "Severn Barrage")
+    workbench.edits.undo(first.id)
+    workbench.edits.rename("Project Kestrel", "Falcon")
+    found = {each.name: (each.passages, each.type) for each in workbench.graph.search()}
+    assert (found["Severn Barrage"], found["Falcon"]) == ((2, "concept"), (1, "event"))
+
+
 def test_an_alias_or_a_namesake_is_split_off(films):
     assert films.graph.about("NFB").entity.name == "National Film Board"
     films.edits.split("NFB")

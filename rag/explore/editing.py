@@ -70,8 +70,15 @@ class Edits:
         return self._add("split", ends, document)
 
     def rename(self, name: str, new_name: str) -> Edit:
-        """Change what an entity is called. Its old name still finds it."""
-        return self._add("rename", lambda c: (own := _named(c, name), _free(c, new_name, own[0])))
+        """Change what an entity is called. Its old name still finds it.
+
+        The edit's value is the name that the entity had before any rename.
+        """
+        with self._database.read() as cursor:
+            key, first = _named(cursor, name)
+            earlier = (e for e in edits.listing(cursor) if (e.kind, e.subject) == ("rename", key))
+            first = next((each.value for each in earlier), first)
+        return self._add("rename", lambda c: (_named(c, key), _free(c, new_name, key)), first)
 
     def retype(self, name: str, type_: str) -> Edit:
         """Give an entity a type."""

@@ -4,7 +4,7 @@ from rag.core.graph import Name
 from rag.graph.matching import Matcher
 from rag.graph.mentions import Linker
 from rag.graph.names import accept
-from rag.graph.overlay import Corrections, Renaming
+from rag.graph.overlay import Corrections, Renaming, as_written
 from store import edits, entity_vectors, findings, graph, linking
 from store.database import Cursor, Database
 
@@ -35,8 +35,9 @@ def derive(cursor: Cursor) -> None:
 
 def linker_of(cursor: Cursor, names: list[Name]) -> Linker:
     """Make a linker for some names, under the stored edits."""
-    matcher = Matcher(names)
-    return Linker(matcher, Corrections(edits.listing(cursor), matcher))
+    listed = edits.listing(cursor)
+    matcher = Matcher(as_written(names, listed))
+    return Linker(matcher, Corrections(listed, matcher))
 
 
 def all_names(cursor: Cursor) -> set[Name]:

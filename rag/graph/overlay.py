@@ -15,6 +15,12 @@ def coins_a_name(edit: Edit) -> bool:
     return edit.kind == "rename" or (edit.kind == "split" and bool(edit.value))
 
 
+def as_written(names: Sequence[Name], edits: Sequence[Edit]) -> list[Name]:
+    """Spell names as before any rename, since how they are found and typed goes by that."""
+    spellings = {e.subject: e.value for e in edits if e.kind == "rename" and e.value}
+    return [n._replace(surface=spellings[n.key]) if n.key in spellings else n for n in names]
+
+
 class Renaming:
     """The names as the edits and the LLM leave them. `stated` has a spelling for each key."""
 
