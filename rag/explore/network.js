@@ -85,9 +85,13 @@ function drawNetwork(container, data, onSelect, onExpand) {
     const writeNode = (node, isForced) => {
       const { x, y } = at.get(node.id);
       const radius = node.size * scale + 2;
-      const spots = (width) => [
-        [x, y + radius + 7], [x, y - radius - 7], [x + radius + width / 2, y], [x - radius - width / 2, y],
-      ];
+      const spots = (width) => {
+        const inside = Math.max(width / 2, Math.min(x, canvas.clientWidth - width / 2 - 1));
+        const middle = Math.abs(inside - x) < width / 2 ? inside : x; // unless it is out of view
+        return [
+          [middle, y + radius + 7], [middle, y - radius - 7], [x + radius + width / 2, y], [x - radius - width / 2, y],
+        ];
+      };
       if (!write(node.caption, `${node.role ? "bold " : ""}13px`, ink, spots, isForced)) return;
       written.push(node.id);
       const last = taken.at(-1);

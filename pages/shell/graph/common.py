@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from pages.shell.text import distinct, note, problem, small
-from rag.core.errors import ThroughlineError
+from rag.core.errors import NotFoundError, ThroughlineError
 from rag.core.graph import ORIGINS, Edge, Edit, Entity
 from rag.enrich.replies import CATEGORIES
 from rag.text.phrasing import counted
@@ -18,23 +18,49 @@ state = st.session_state
 
 def centre_on(name: str) -> None:
     """Explore from an entity. Call it from a widget's callback."""
-    state.update(graph_pane="Explore", centre_text=name, selected=[], expanded={}, graph_turn=None)
+    state.update(graph_pane="Explore", centre=name, centre_pick=None)
+    state.update(selected=[], expanded={}, graph_turn=None)
+
+
+def as_it_is_now(workbench: Workbench, name: str | None) -> Entity | None:
+    """Return what an entity has become after any edits, unless it has left the graph."""
+    try:
+        return workbench.graph.about(name).entity if name else None
+    except NotFoundError:
+        return None
 
 
 def find_entity(
     workbench: Workbench, label: str, key: str, *, default: bool = False
 ) -> Entity | None:
     """Let the user type a name and pick among the matches; by `default`, the most mentioned."""
-    text = st.text_input(label, key=key, placeholder="A name, or part of one")
+    match, pick = f"{key}_match", f"{key}_pick"  # the pick outlasts edits, and the list itself
+    text = st.text_input(
+        label,
+        key=key,
+        placeholder="A name, or part of one",
+        on_change=lambda: state.update({pick: None}),
+        persist_state="session",
+    )
     if not (text or default):
         return None
     if not (found := {each.key: each for each in workbench.graph.search(text, limit=40)}):
         small(f"No entity's name is like “{text}”." if text else "No names were found in the text.")
         return None
+    if picked := found.get(state.get(pick, "")) or as_it_is_now(workbench, state.get(pick)):
+        found.setdefault(picked.key, picked)
+    state[match] = picked.key if picked else next(iter(found))
     labels = {k: f"{e.name} ({counted(e.passages, 'passage')})" for k, e in found.items()}
     title = f"{label}: matches" if text else "Most mentioned"
     return found[
-        st.selectbox(title, found, format_func=labels.__getitem__, label_visibility="hidden")
+        st.selectbox(
+            title,
+            found,
+            format_func=labels.__getitem__,
+            key=match,
+            on_change=lambda: state.update({pick: state[match]}),
+            label_visibility="hidden",
+        )
     ]
 
 

@@ -24,7 +24,7 @@ def explore(workbench: Workbench, filters: dict[str, Any]) -> None:
         _show_turn(workbench, filters)
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        entity = find_entity(workbench, "Find an entity", "centre_text", default=True)
+        entity = find_entity(workbench, "Find an entity", "centre", default=True)
         depth = st.segmented_control("Depth", [1, 2, 3], default=1, required=True)
     if entity is None:
         return
@@ -38,7 +38,9 @@ def explore(workbench: Workbench, filters: dict[str, Any]) -> None:
     beyond = f" {subgraph.left_out:,} more within this depth are not drawn." * bool(
         subgraph.left_out
     )
-    _show_table(subgraph, f"{len(subgraph.nodes) - 1} entities round {entity.name}.{beyond}")
+    count = len(subgraph.nodes) - 1
+    noun = "entity" if count == 1 else "entities"
+    _show_table(subgraph, f"{count} {noun} round {entity.name}.{beyond}")
 
 
 def paths(workbench: Workbench, filters: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from pages.shell.graph.common import as_it_is_now
 from pages.shell.graph.details import show_entity, show_links
 from pages.shell.text import small
 from rag.core.graph import Subgraph
@@ -66,7 +67,11 @@ def show_network(
     with right:
         if links:
             show_links(workbench, links)
-        elif node := nodes.get(selected[0] if selected else centre) or nodes.get(centre):
+            return
+        name = selected[0] if selected else centre
+        if name not in nodes and (renamed := as_it_is_now(workbench, name)):
+            name = renamed.name
+        if node := nodes.get(name) or nodes.get(centre):
             show_entity(workbench, node, expand)
 
 

@@ -21,7 +21,7 @@ def show(workbench: Workbench, filters: dict[str, Any]) -> None:
     with st.spinner("Surveying the graph"):
         overview = workbench.graph.overview(**filters)
     if not overview.central:
-        small("No two entities are linked.")
+        small(f"No two entities are linked{' under these filters' * any(filters.values())}.")
         return
     groups = {"The most central entities": tuple(each.entity for each in overview.central)} | {
         f"{number}. {some_of([each.name for each in members], most=3)}": members
