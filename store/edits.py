@@ -50,8 +50,3 @@ def are_in_one_text(cursor: Cursor, words: Sequence[str]) -> bool:
         )
     """
     return not words or bool(scalar(cursor, query, [list(words)]))
-
-
-def is_document(cursor: Cursor, name: str) -> bool:
-    """Tell whether a stored document has a name."""
-    return bool(scalar(cursor, "SELECT EXISTS (FROM passages WHERE document = ?)", [name]))

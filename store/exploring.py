@@ -22,7 +22,7 @@ _NODES = """(
 _CHOSEN = f"""
 WITH RECURSIVE shown AS MATERIALIZED (
     FROM {_NODES}
-    WHERE len($type::VARCHAR[]) = 0 OR type IN $type OR list_contains($kept::VARCHAR[], key)
+    WHERE len($type::VARCHAR[]) = 0 OR lower(type) IN $type OR list_contains($kept::VARCHAR[], key)
 ), chosen AS MATERIALIZED (
     FROM edges
     WHERE source IN (SELECT key FROM shown) AND target IN (SELECT key FROM shown)
@@ -199,3 +199,8 @@ def in_chunks(cursor: Cursor, ids: Sequence[int]) -> list[tuple[int, str, float]
 def types(cursor: Cursor) -> list[str]:
     """List the types that entities have."""
     return list(scalar(cursor, "SELECT list(DISTINCT type ORDER BY type) FROM nodes") or ())
+
+
+def is_document(cursor: Cursor, name: str) -> bool:
+    """Tell whether a stored document has a name."""
+    return bool(scalar(cursor, "SELECT EXISTS (FROM passages WHERE document = ?)", [name]))

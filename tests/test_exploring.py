@@ -1,6 +1,7 @@
 """Searching, walking and surveying the graph, and taking it out."""
 
 import json
+from dataclasses import replace
 from io import BytesIO
 from random import Random
 
@@ -46,6 +47,13 @@ def test_two_entities_that_are_spelt_alike_are_told_apart(holding):
     ]
 
 
+def test_graphml_leaves_out_what_xml_cannot_hold(demo):
+    found = demo.graph.neighbourhood("Ingrid Solvang", limit=2)
+    found = replace(found, edges=(replace(found.edges[0], label="a\x1b\x00b"),))
+    graph = nx.read_graphml(BytesIO(demo.graph.export(found, "graphml")))
+    assert [label for *_, label in graph.edges(data="label")] == ["ab"]
+
+
 def test_an_unknown_name_gets_a_suggestion(demo):
     assert demo.graph.search("zzqx") == []
     with pytest.raises(NotFoundError, match="Did you mean Project Kestrel"):
@@ -88,6 +96,11 @@ def test_filters_narrow_the_walk(demo):
         return demo.graph.neighbourhood("Project Kestrel", depth=2, **filters)
 
     assert {node.type for node in around(type="person").nodes[1:]} == {"person"}
+    assert around(type="Person", document="kestrel.md") == around(
+        type="person", document="projects/kestrel.md"
+    )
+    with pytest.raises(NotFoundError, match="No file"):
+        around(document="nope.md")
     assert {e.document for e in around(document="projects/kestrel.md").edges} == {
         "projects/kestrel.md"
     }

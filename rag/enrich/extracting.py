@@ -55,10 +55,11 @@ class Extracting:
         recipe = sha256(repr(messages_for("", settings)).encode()).hexdigest()[:12]
         with self.database.read() as cursor:
             known = findings.logged(cursor, model=model, digest=text.digest)
-        if known and (known[0].recipe, known[0].status) == (recipe, "valid"):
-            reply, is_cut, seconds = known[0].reply, False, known[0].seconds
+        last = next((each for each in known if each.recipe == recipe), None)
+        if last and last.status == "valid":
+            reply, is_cut, seconds = last.reply, False, last.seconds
         else:
-            reply, is_cut, seconds = self._ask(run, model, text.text, is_retry=bool(known))
+            reply, is_cut, seconds = self._ask(run, model, text.text, is_retry=bool(last))
         parsed = parse(reply)
         finding, dropped, status = ground(parsed, text.text, settings)
         status = "truncated" if is_cut else status if reply.strip() else "empty"

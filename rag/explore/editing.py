@@ -143,7 +143,7 @@ def drop_orphans(cursor: Cursor) -> int:
         if edit.kind == "reject" and edit.value not in labels:
             said = [word.surface for word in words(edit.value)]
             return edits.are_in_one_text(cursor, said)
-        return edit.kind != "split" or not edit.value or edits.is_document(cursor, edit.value)
+        return edit.kind != "split" or not edit.value or exploring.is_document(cursor, edit.value)
 
     for each in listed:
         has_ends = is_known(each.subject) and (coins_a_name(each) or is_known(each.object))

@@ -1,6 +1,7 @@
 """A subgraph as a file: standalone HTML, GraphML or JSON."""
 
 import json
+import re
 from dataclasses import asdict
 from io import BytesIO
 from pathlib import Path
@@ -12,6 +13,7 @@ from rag.explore.drawing import drawing, script
 
 FORMATS = ("html", "graphml", "json")
 MOST_DRAWN = 1000
+_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 
 
 def export(subgraph: Subgraph, to: str) -> bytes:
@@ -48,4 +50,4 @@ def _graphml(subgraph: Subgraph) -> bytes:
         facts = ("label", "origin", "confidence", "evidence", "document", "category")
         graph.add_edge(edge.source, edge.target, number, **{f: getattr(edge, f) for f in facts})
     nx.write_graphml_xml(graph, file := BytesIO())
-    return file.getvalue()
+    return _NOT_IN_XML.sub(b"", file.getvalue())

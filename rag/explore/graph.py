@@ -14,6 +14,7 @@ from rag.core.filters import GraphFilters
 from rag.core.graph import Entity, Subgraph
 from rag.explore.exporting import export
 from rag.explore.overview import Overview, overview_of
+from rag.ingest.naming import resolve
 from rag.retrieve.trace import Trace
 from rag.text.phrasing import some_of
 from rag.text.sentences import sentences
@@ -174,7 +175,12 @@ class Graph:
     def _scope(self, filters: Mapping[str, Any], *names: str) -> Iterator[Scope]:
         with self._database.read() as cursor:
             kept = [entity_named(cursor, name).key for name in names]
-            yield Scope(cursor, GraphFilters.checked(filters), kept)
+            given = GraphFilters.checked(filters)
+            stored = {
+                "type": tuple(each.lower() for each in given.type),
+                "document": tuple(_document(cursor, each) for each in given.document),
+            }
+            yield Scope(cursor, given.model_copy(update=stored), kept)
 
 
 def entity_named(cursor: Cursor, name: str) -> Entity:
@@ -186,6 +192,14 @@ def entity_named(cursor: Cursor, name: str) -> Entity:
     )
     hint = f" Did you mean {some_of(alike)}?" if alike else ""
     raise NotFoundError(f"No entity is named {name}.{hint}")
+
+
+def _document(cursor: Cursor, name: str) -> str:
+    """Take a document's name, or any name of a file or a record, such as the end of a path."""
+    if exploring.is_document(cursor, name):
+        return name
+    named = resolve(cursor, name, None)
+    return named.record or named.location
 
 
 def _among(scope: Scope, distances: Mapping[str, int]) -> Subgraph:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from rag.core.filters import GraphFilters
 from rag.core.graph import ORIGINS
 from rag.explore.exporting import FORMATS
 from rag.serve import graph_messages as m
@@ -51,7 +52,8 @@ def neighbours(app: Globals, /, entity: str, as_json: bool, **options: Any) -> N
         reply = service.graph_neighbours(m.NeighboursRequest(entity=clean(entity), **options))
     print_reply(reply, as_json, _show_edges)
     warn([f"{reply.left_out:,} more entities are left out. Raise --limit."] * bool(reply.left_out))
-    warn([f"{reply.nodes[0].name} has no neighbour."] * (not reply.edges))
+    if not (reply.edges or reply.left_out):
+        warn([f"{reply.nodes[0].name} has no neighbour{_under(options)}."])
 
 
 @graph.command()
@@ -67,7 +69,8 @@ def path(app: Globals, /, source: str, target: str, as_json: bool, **filters: An
             m.PathRequest(source=clean(source), target=clean(target), **filters)
         )
     print_reply(reply, as_json, _show_edges)
-    warn([f"No path joins {source} and {target}."] * (not reply.nodes))
+    warn([f"No path joins {source} and {target}{_under(filters)}."] * (not reply.nodes))
+    warn([f"{source} and {target} are the same entity."] * (len(reply.nodes) == 1))
 
 
 @graph.command()
@@ -110,6 +113,10 @@ def health(app: Globals, as_json: bool) -> None:
         reply = service.extraction_health()
     print_reply(reply, as_json, _show_health)
     warn(reply.warnings if reply.models else ["No LLM has read the documents yet."])
+
+
+def _under(options: dict[str, Any]) -> str:
+    return " under these filters" * any(options[name] for name in GraphFilters.model_fields)
 
 
 def _show_edges(reply: m.GraphReply) -> None:

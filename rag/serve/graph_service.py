@@ -1,7 +1,9 @@
 """The operations on the graph."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from rag.core.errors import SettingsError
 from rag.core.filters import GraphFilters
 from rag.serve import graph_messages as m
 from rag.serve.messages import FileReply
@@ -39,6 +41,8 @@ class GraphService(Operations):
 
     def enrich(self, request: m.EnrichRequest) -> m.HealthsReply:
         """Have a model add to the graph, or compare some, and wait for the end."""
+        if request.compare and request.documents:
+            raise SettingsError("A comparison samples all the documents, so name none.")
         enrichment, jobs = self._workbench.enrichment, self._workbench.jobs
         if request.compare:
             task = enrichment.trial_task(request.compare, sample=request.sample)
@@ -48,16 +52,17 @@ class GraphService(Operations):
             options = request.model_dump(include={"model", "only_failed"})
             task = enrichment.task(request.documents, **options)
         jobs.run(task, self._on_progress)
-        return self._healths(request.sample if request.compare else None)
+        return self._healths(request.sample if request.compare else None, request.compare)
 
     def extraction_health(self) -> m.HealthsReply:
         """Say how each model's extractions fared, with the raw reply of each failure."""
         return self._healths(None)
 
-    def _healths(self, sample: int | None) -> m.HealthsReply:
-        health = self._workbench.enrichment.health(sample=sample)
+    def _healths(self, sample: int | None, models: Sequence[str] = ()) -> m.HealthsReply:
+        enrichment = self._workbench.enrichment
+        health = [h for h in enrichment.health(sample=sample) if not models or h.model in models]
         warnings = [each.advice for each in health if each.advice]
-        failures = self._workbench.enrichment.failures()
+        failures = [f for f in enrichment.failures() if not models or f.model in models]
         return m.HealthsReply(models=health, failures=failures, warnings=warnings)
 
 
