@@ -11,10 +11,18 @@ from store.graph import WALK, Path
 
 _ALIKE = 0.86  # Jaro-Winkler
 
-_CHOSEN = """
+# Edges and drawings go by name, so an entity that is spelt like another is called by its key.
+_NODES = """(
+    SELECT * REPLACE (CASE
+        WHEN row_number() OVER (PARTITION BY name ORDER BY kind = 'code', key) = 1 THEN name
+        WHEN kind = 'code' THEN upper(key) ELSE key
+    END AS name) FROM nodes
+) nodes"""
+
+_CHOSEN = f"""
 WITH RECURSIVE shown AS MATERIALIZED (
-    FROM nodes
-    WHERE len($type::VARCHAR[]) = 0 OR type IN $type OR list_contains($kept::VARCHAR[], key)
+    FROM {_NODES}
+    WHERE len($type::VARCHAR[]) = 0 OR lower(type) IN $type OR list_contains($kept::VARCHAR[], key)
 ), chosen AS MATERIALIZED (
     FROM edges
     WHERE source IN (SELECT key FROM shown) AND target IN (SELECT key FROM shown)
@@ -65,10 +73,10 @@ class Scope:
         """Return the edges between some entities, surest first, each with its sentence."""
         rows = self._rows(
             """
-            SELECT s.surface, t.surface, e.label, e.origin, round(e.confidence::DOUBLE, 3),
+            SELECT s.name, t.name, e.label, e.origin, round(e.confidence::DOUBLE, 3),
                    coalesce(p.text[e.start + 1 : e."end"], ''), coalesce(p.document, ''), p.page,
                    coalesce(e.category, '')
-            FROM chosen e JOIN names s ON s.key = e.source JOIN names t ON t.key = e.target
+            FROM chosen e JOIN shown s ON s.key = e.source JOIN shown t ON t.key = e.target
                           LEFT JOIN passages p ON p.id = e.chunk_id
             WHERE e.source IN (SELECT unnest($keys)) AND e.target IN (SELECT unnest($keys))
             ORDER BY 5 DESC, e.label = 'mentions', 1, 2, 3, 7, 6
@@ -125,7 +133,7 @@ def search(cursor: Cursor, key: str, limit: int) -> list[Entity]:
             END) AS score
             FROM names n LEFT JOIN names a ON a.key = n.node GROUP BY 1
         )
-        SELECT nodes.* FROM nodes JOIN likeness USING (key) WHERE score >= {_ALIKE}
+        SELECT nodes.* FROM {_NODES} JOIN likeness USING (key) WHERE score >= {_ALIKE}
         ORDER BY round(score, 2) DESC, passages DESC, key LIMIT $2
         """,
         [key, limit],
@@ -136,11 +144,11 @@ def search(cursor: Cursor, key: str, limit: int) -> list[Entity]:
 def entity(cursor: Cursor, key: str) -> Entity | None:
     """Return the entity that a name or alias stands for."""
     rows = cursor.execute(
-        """
+        f"""
         WITH RECURSIVE means (key) AS (
             SELECT ?::VARCHAR UNION SELECT node FROM names JOIN means USING (key)
         )
-        FROM nodes SEMI JOIN means USING (key)
+        FROM {_NODES} SEMI JOIN means USING (key)
         """,
         [key],
     ).fetchall()
@@ -148,13 +156,15 @@ def entity(cursor: Cursor, key: str) -> Entity | None:
 
 
 def aliases(cursor: Cursor, node: str) -> dict[str, str]:
-    """Return the other names of an entity, by key."""
+    """Return the other names of an entity, by key. An alias comes before its own aliases."""
     rows = cursor.execute(
         """
-        WITH RECURSIVE own (key) AS (
-            SELECT $1::VARCHAR UNION SELECT names.key FROM names JOIN own ON names.node = own.key
+        WITH RECURSIVE own (key, depth) AS (
+            SELECT $1::VARCHAR, 0
+            UNION ALL SELECT names.key, depth + 1 FROM names JOIN own ON names.node = own.key
+            WHERE names.key <> $1
         )
-        SELECT key, surface FROM names SEMI JOIN own USING (key) WHERE key <> $1 ORDER BY key
+        SELECT key, surface FROM names JOIN own USING (key) WHERE depth > 0 ORDER BY depth, key
         """,
         [node],
     )
@@ -189,3 +199,8 @@ def in_chunks(cursor: Cursor, ids: Sequence[int]) -> list[tuple[int, str, float]
 def types(cursor: Cursor) -> list[str]:
     """List the types that entities have."""
     return list(scalar(cursor, "SELECT list(DISTINCT type ORDER BY type) FROM nodes") or ())
+
+
+def is_document(cursor: Cursor, name: str) -> bool:
+    """Tell whether a stored document has a name."""
+    return bool(scalar(cursor, "SELECT EXISTS (FROM passages WHERE document = ?)", [name]))

@@ -75,6 +75,18 @@ def test_a_renamed_entity_goes_by_both_names_and_keeps_its_type(films):
     assert (entity.name, entity.type) == ("Ann Lee", "artist")
 
 
+def test_a_rename_changes_neither_mentions_nor_type(holding):
+    workbench = holding(
+        a="We built a tidal barrage for Project Kestrel.", b="Ann Lee saw a tidal barrage."
+    )
+    first = workbench.edits.rename("tidal barrage", "The Wall")
+    workbench.edits.rename("The Wall", "Severn Barrage")
+    workbench.edits.undo(first.id)
+    workbench.edits.rename("Project Kestrel", "Falcon")
+    found = {each.name: (each.passages, each.type) for each in workbench.graph.search()}
+    assert (found["Severn Barrage"], found["Falcon"]) == ((2, "concept"), (1, "event"))
+
+
 def test_an_alias_or_a_namesake_is_split_off(films):
     assert films.graph.about("NFB").entity.name == "National Film Board"
     films.edits.split("NFB")
@@ -85,6 +97,29 @@ def test_an_alias_or_a_namesake_is_split_off(films):
         {"Ann Lee"},
     )
     assert all("Bob Ray" not in r.path for r in films.search(QUESTION).results)
+
+
+def test_edits_that_build_on_each_other_hold(films):
+    edits = films.edits
+    retype = edits.retype("Robert Raye", "thing")
+    edits.rename("Robert Raye", "Bobby")
+    edits.merge("Bobby", "Lima")
+    edits.undo(retype.id)
+    assert films.graph.about("Lima").entity.type != "thing"
+    edits.split("Bobby")
+    assert neighbours(films, "Bobby") == {"Tromsø"}
+    edits.split_namesake("Bob Ray", "ann", "Bob the Second")
+    edits.merge("Bob the Second", "Bobby")
+    edits.split_namesake("Bobby", "ann", "Bob the Third")
+    assert neighbours(films, "Bob the Third") == {"Ann Lee"}
+
+
+def test_a_new_name_is_not_taken_from_a_hidden_or_a_merged_entity(films):
+    films.edits.hide("Lima")
+    films.edits.merge("National Film Board", "Acme Works")
+    for name, whose in (("Lima", "a hidden entity"), ("NFB", "another entity")):
+        with pytest.raises(SettingsError, match=whose):
+            films.edits.rename("Ann Lee", name)
 
 
 def test_a_wrong_edit_is_explained_and_changes_nothing(films):
@@ -113,9 +148,11 @@ def test_a_merge_is_suggested_until_it_is_decided(films):
 def test_a_purge_takes_the_edits_and_vectors_of_its_names(films):
     films.edits.suggestions()
     films.edits.rename("Robert Raye", "Bobby")
-    kept = films.edits.rename("Ann Lee", "Annie")
-    assert "1 edit" in " ".join(films.purge("robert").notes)
-    assert films.edits.listing() == [kept]
+    films.edits.reject("Ann Lee", "Bob Ray", "is a director")
+    films.edits.split_namesake("Ann Lee", "fans", "Ann of the Fans")
+    kept = [films.edits.rename("Ann Lee", "Annie"), films.edits.reject("Annie", "Lima", "born in")]
+    assert "3 edits" in " ".join(films.purge("robert", "fans").notes)
+    assert films.edits.listing() == kept
     assert "Raye" not in repr([query(films, f"FROM {t}") for t in ("names", "entity_vectors")])
 
 

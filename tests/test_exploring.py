@@ -1,6 +1,7 @@
 """Searching, walking and surveying the graph, and taking it out."""
 
 import json
+from dataclasses import replace
 from io import BytesIO
 from random import Random
 
@@ -34,6 +35,24 @@ def names(subgraph):
 @pytest.mark.parametrize("typed", ["ingrid solvang", "Solvang", "Ingird Solvnag", "solvagn"])
 def test_an_entity_is_found_despite_typos(demo, typed):
     assert demo.graph.search(typed)[0].name == "Ingrid Solvang"
+
+
+def test_two_entities_that_are_spelt_alike_are_told_apart(holding):
+    graph = holding(
+        a=("HT-1500", "The HT-1500 hums. Ann Lee likes the HT-1500, and she sells the HT-1500."),
+        b="We saw that Carl Moe broke the HT1500.",
+    ).graph
+    assert [each.name for each in graph.search("HT 1500")][:2] == ["HT-1500", "HT1500"]
+    assert [str(each) for each in graph.neighbourhood("HT1500").edges] == [
+        "Carl Moe → broke → HT1500"
+    ]
+
+
+def test_graphml_leaves_out_what_xml_cannot_hold(demo):
+    found = demo.graph.neighbourhood("Ingrid Solvang", limit=2)
+    found = replace(found, edges=(replace(found.edges[0], label="a\x1b\x00b"),))
+    graph = nx.read_graphml(BytesIO(demo.graph.export(found, "graphml")))
+    assert [label for *_, label in graph.edges(data="label")] == ["ab"]
 
 
 def test_an_unknown_name_gets_a_suggestion(demo):
@@ -78,6 +97,11 @@ def test_filters_narrow_the_walk(demo):
         return demo.graph.neighbourhood("Project Kestrel", depth=2, **filters)
 
     assert {node.type for node in around(type="person").nodes[1:]} == {"person"}
+    assert around(type="Person", document="kestrel.md") == around(
+        type="person", document="projects/kestrel.md"
+    )
+    with pytest.raises(NotFoundError, match="No file"):
+        around(document="nope.md")
     assert {e.document for e in around(document="projects/kestrel.md").edges} == {
         "projects/kestrel.md"
     }

@@ -55,10 +55,11 @@ class Extracting:
         recipe = sha256(repr(messages_for("", settings)).encode()).hexdigest()[:12]
         with self.database.read() as cursor:
             known = findings.logged(cursor, model=model, digest=text.digest)
-        if known and (known[0].recipe, known[0].status) == (recipe, "valid"):
-            reply, is_cut, seconds = known[0].reply, False, known[0].seconds
+        last = next((each for each in known if each.recipe == recipe), None)
+        if last and last.status == "valid":
+            reply, is_cut, seconds = last.reply, False, last.seconds
         else:
-            reply, is_cut, seconds = self._ask(run, model, text.text, is_retry=bool(known))
+            reply, is_cut, seconds = self._ask(run, model, text.text, is_retry=bool(last))
         parsed = parse(reply)
         finding, dropped, status = ground(parsed, text.text, settings)
         status = "truncated" if is_cut else status if reply.strip() else "empty"
@@ -102,9 +103,12 @@ class Extracting:
             known = findings.mentions_in(cursor, stored[0].chunk_id)
             entities = finding.entities if finding.origin == "llm" else ()
             names = {each: " ".join(text.text[each.start : each.end].split()) for each in entities}
-            new = {
-                key_of(name): name for each, name in names.items() if not mention_at(each, known)
+            # One that the text has too is kept, since it may lose its standing with a document.
+            stated = {
+                key_of(name): name
+                for each, name in names.items()
+                if not (mention := mention_at(each, known)) or mention.node == key_of(name)
             }
-            findings.adopt(cursor, text.digest, finding, new)
+            findings.adopt(cursor, text.digest, finding, stated)
             derive(cursor)
             vectors_of(cursor, list(names.values()), self.embedder_of)

@@ -4,7 +4,7 @@ from rag.core.graph import Name
 from rag.graph.matching import Matcher
 from rag.graph.mentions import Linker
 from rag.graph.names import accept
-from rag.graph.overlay import Corrections, Renaming
+from rag.graph.overlay import Corrections, Renaming, as_written
 from store import edits, entity_vectors, findings, graph, linking
 from store.database import Cursor, Database
 
@@ -35,8 +35,9 @@ def derive(cursor: Cursor) -> None:
 
 def linker_of(cursor: Cursor, names: list[Name]) -> Linker:
     """Make a linker for some names, under the stored edits."""
-    matcher = Matcher(names)
-    return Linker(matcher, Corrections(edits.listing(cursor), matcher))
+    listed = edits.listing(cursor)
+    matcher = Matcher(as_written(names, listed))
+    return Linker(matcher, Corrections(listed, matcher))
 
 
 def all_names(cursor: Cursor) -> set[Name]:
@@ -52,8 +53,13 @@ def _refresh_names(cursor: Cursor) -> None:
     before = set(linking.stale_names(cursor))
     wanted = {name.key for name in before}.union(differing)
     after = renaming.over(_accepted(cursor, stale_only=True), wanted)
+    edited = [key for each in edits.listing(cursor) for key in (each.subject, each.object)]
+    meanings = set(linking.nodes_of(cursor, edited).items())
     linking.replace_names(cursor, before - after, after - before)
-    linking.unlink_chunks_with(cursor, sorted({name.key for name in before ^ after}))
+    # An edit follows its name, so it bears on the entity that the name left and the one it joined.
+    moved = meanings ^ set(linking.nodes_of(cursor, edited).items())
+    changed = {name.key for name in before ^ after} | {node for _, node in moved}
+    linking.unlink_chunks_with(cursor, sorted(changed))
 
 
 def _accepted(cursor: Cursor, *, stale_only: bool) -> list[Name]:
@@ -62,4 +68,4 @@ def _accepted(cursor: Cursor, *, stale_only: bool) -> list[Name]:
 
 
 def _renaming(cursor: Cursor) -> Renaming:
-    return Renaming(edits.listing(cursor), findings.new_names(cursor))
+    return Renaming(edits.listing(cursor), findings.stated_names(cursor))
