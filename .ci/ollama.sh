@@ -1,15 +1,19 @@
 # Source this and call start_ollama: it serves a small model on a free loopback port until the
 # shell exits, and exports the variables that point the tests at it.
 
-start_ollama() {
-  local home="${XDG_CACHE_HOME:-$HOME/.cache}/throughline-ci" port weights
-  local ollama="$home/ollama/bin/ollama" model=smollm2-test
-  mkdir -p "$home"
-  if [ ! -x "$ollama" ]; then
-    command -v micromamba >/dev/null || { echo "Installing Ollama needs micromamba." >&2; return 1; }
-    micromamba create -y -q -p "$home/ollama" -c conda-forge 'ollama=0.24.0=cpu*'
-  fi
+OLLAMA_HOME="${XDG_CACHE_HOME:-$HOME/.cache}/throughline-ci"
 
+install_ollama() {
+  [ -x "$OLLAMA_HOME/ollama/bin/ollama" ] && return
+  command -v micromamba >/dev/null || { echo "Installing Ollama needs micromamba." >&2; return 1; }
+  mkdir -p "$OLLAMA_HOME"
+  micromamba create -y -q -p "$OLLAMA_HOME/ollama" -c conda-forge 'ollama=0.24.0=cpu*'
+}
+
+start_ollama() {
+  local home="$OLLAMA_HOME" port weights
+  local ollama="$home/ollama/bin/ollama" model=smollm2-test
+  install_ollama || return 1
   port=$(.venv/bin/python -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
   export OLLAMA_HOST="127.0.0.1:$port"
   OLLAMA_NO_CLOUD=1 OLLAMA_MODELS="$home/models" "$ollama" serve >"$home/ollama.log" 2>&1 &

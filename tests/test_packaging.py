@@ -48,17 +48,19 @@ def test_an_installed_package_works_away_from_the_checkout(tmp_path, package, de
     subprocess.run(
         [program, "ingest", site / "rag/_app/data/demo/documents/people"], check=True, **where
     )
+    for shipped in (
+        each for each in (ROOT / "pages").rglob("*.*") if "__pycache__" not in each.parts
+    ):
+        assert (site / "rag/_app" / shipped.relative_to(ROOT)).exists()
+    assert (site / "rag/explore/network.js").exists()
+    if package is git_url:
+        return  # it is the same wheel
     log = tmp_path / "log"
     with running_app([program, "ui", "--port", str(port)], port=port, log=log, **where) as url:
         held = httpx.get(f"{url}/api/health", trust_env=False).json()["database"]
         answer = subprocess.check_output(
-            [program, "ask", "Who is Chief Engineer?"], text=True, **where
+            [program, "search", "Who is Chief Engineer?"], text=True, **where
         )
     assert Path(held) == tmp_path / "data" / "throughline" / "throughline.duckdb"
     assert "Ingrid Solvang" in answer
     assert f"URL: http://127.0.0.1:{port}" in log.read_text()
-    for shipped in (ROOT / "pages").rglob("*.*"):
-        assert (
-            "__pycache__" in shipped.parts
-            or (site / "rag/_app" / shipped.relative_to(ROOT)).exists()
-        )

@@ -106,7 +106,8 @@ class StatedEdge(NamedTuple):
 class Edit:
     """A person's correction. `subject` and `object` are keys, each with its name at the time.
 
-    `value` is the type of a retype, the label of a link or a rejection, or the document of a split.
+    `value` is the type of a retype, the label of a link or a rejection, the document of a split,
+    or for a rename the spelling that the text has.
     """
 
     id: int

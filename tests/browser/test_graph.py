@@ -70,6 +70,7 @@ def test_from_an_answer_into_the_graph_and_a_merge_that_is_undone(page, fake_oll
     see(page, "paused, at 0")
     fake_ollama.go_on.set()
     click(page, "Resume")
+    see(page, "done, at")
     see(page, "Try a larger model")
     expect(page.locator(".tl-prompt")).to_have_text("<b>No</b>")
     go(page, "Chat")
