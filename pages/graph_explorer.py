@@ -27,7 +27,7 @@ def _page() -> None:
         return
     st.session_state.setdefault("graph_pane", "Explore")
     pane = header.pills(
-        "Task", _PANES, required=True, key="graph_pane", label_visibility="collapsed"
+        "Task", _PANES, required=True, key="graph_pane", label_visibility="collapsed", wrap=True
     )
     with st.container():
         show_last_edit(workbench)

@@ -14,7 +14,8 @@ _KEPT = 20  # jobs that have ended
 
 def add(cursor: Cursor, task: Task, *, in_background: bool) -> int:
     """Queue a task, forget the oldest jobs, and return the new one's id."""
-    old = f"SELECT id FROM jobs WHERE NOT {_ACTIVE} ORDER BY id DESC OFFSET {_KEPT}"
+    ended = f"NOT {_ACTIVE} AND state <> 'paused'"
+    old = f"SELECT id FROM jobs WHERE {ended} ORDER BY id DESC OFFSET {_KEPT}"
     cursor.execute(f"DELETE FROM job_items WHERE job_id IN ({old})")
     cursor.execute(f"DELETE FROM jobs WHERE id IN ({old})")
     [id_] = new_ids(cursor, 1)

@@ -66,7 +66,9 @@ def test_the_text_gives_types(demo):
         "Ingrid Solvang": "person",
         "University of Nordvarre": "organisation",
         "Drummock Gearworks": "organisation",
+        "Halden Tidal": "organisation",
         "Port Averil": "location",
+        "Port Averil Chamber Orchestra": "organisation",
         "HT-1500": "technology",
     }
     assert {name: demo.graph.about(name).entity.type for name in expected} == expected

@@ -77,7 +77,9 @@ def type_of(mention: Mention, name: Name, text: str) -> tuple[str, float]:
         return "concept", 0.5
     if mention.end and (type_ := _by_definition(text, mention)):
         return type_, 5
-    if name.kind != "code" and (type_ := _by_name(name.surface)):
+    # With its legal form, which the name itself has lost.
+    written = text[mention.start : mention.end] or name.surface
+    if name.kind != "code" and (type_ := _by_name(name.surface) or _by_name(written)):
         return type_, 2
     start = max(0, mention.start - _NEAR)
     for type_, cue in _CUES.items() if mention.end else ():
@@ -104,7 +106,8 @@ def _by_name(surface: str) -> str:
     """Go by the noun at the head of a name: Bank of Norway, Ohio River, Project Kestrel."""
     keys = [word.key for word in words(surface)]
     ends = [at for at, key in enumerate(keys) if at and key in ("of", "for", "on")]
-    head = keys[0] if keys[0] in _LEADING else keys[(ends or [0])[0] - 1]
+    head = keys[(ends or [0])[0] - 1]
+    head = keys[0] if keys[0] in _LEADING and head not in _TYPE_OF else head
     type_ = _TYPE_OF.get(head, "") if keys[1:] else ""
     is_a_post = type_ == "person" and head not in ("king", "queen", "duke", "earl", "count")
     return "concept" if is_a_post else type_

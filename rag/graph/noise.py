@@ -67,4 +67,4 @@ def _is_verb(mention: Mention, name: Name, sentence: Sentence) -> bool:
     """Tell a contract's "shall Market the Products" from "Alexander the Great"."""
     before = [word.key for word in sentence.words if word.end <= mention.start][-1:]
     is_gerund = name.key.partition(" ")[0].endswith("ing") and not name.key.startswith("king")
-    return " the " in name.key and (is_gerund or not _BEFORE_A_VERB.isdisjoint(before))
+    return " the " in name.key and (is_gerund or _BEFORE_A_VERB.issuperset(before))
