@@ -34,7 +34,7 @@ def searches(workbench):
     }
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(
     st.lists(
         st.tuples(

@@ -66,7 +66,8 @@ function drawNetwork(container, data, onSelect, onExpand) {
     const positions = Object.entries(network.getPositions());
     const at = new Map(positions.map(([id, place]) => [id, network.canvasToDOM(place)]));
     const scale = network.getScale();
-    const taken = nodes.map(({ id, size }) => box(at.get(id).x, at.get(id).y, 1.5 * size * scale, 1.5 * size * scale));
+    const taken = [];
+    const discs = nodes.map(({ id, size }) => box(at.get(id).x, at.get(id).y, 1.5 * size * scale, 1.5 * size * scale));
     const written = [];
     const write = (text, font, colour, spots, isForced) => {
       pen.font = `${font} sans-serif`;
@@ -114,7 +115,11 @@ function drawNetwork(container, data, onSelect, onExpand) {
     const others = edges.filter((edge) => edge.id !== hovered.edge);
     byWeight.filter(isUrgent).forEach((node) => writeNode(node, true));
     edges.filter((edge) => edge.id === hovered.edge).forEach((edge) => writeEdge(edge, true));
-    byWeight.filter((node) => !isUrgent(node)).forEach((node) => writeNode(node));
+    const rest = byWeight.filter((node) => !isUrgent(node));
+    const hubs = nodes.length > 60 ? rest.splice(0, 20) : []; // in a crowd, these may cover a dot
+    hubs.forEach((node) => writeNode(node));
+    taken.push(...discs);
+    rest.forEach((node) => writeNode(node));
     others.filter(isClose).forEach((edge) => writeEdge(edge));
     const hasRoom = edges.length <= 90 * Math.max(1, scale * scale);
     others.filter((edge) => hasRoom && !isClose(edge)).forEach((edge) => writeEdge(edge));

@@ -67,7 +67,8 @@ _AFTER = regex.compile(
     r" ?\( ?(?:born\b|[^()]*\d{4} ?[–-][^()]*\d{4})|,? who\b| (?:said|wrote|leads|chaired)\b"
 )
 _CUES = {type_: regex.compile(rf"(?r)\b(?:{cue}) \Z") for type_, cue in _BEFORE.items()}
-_IN = regex.compile(r"(?r)\bin \Z")
+_IN = regex.compile(r"(?r)\b(?:in|from) (?:the )?\Z")
+_OPENING = regex.compile(r"(?r)(?:\A|[.\n])\W*(?:The )?\Z")
 _NEAR = 40  # characters
 
 
@@ -76,7 +77,8 @@ def type_of(mention: Mention, name: Name, text: str) -> tuple[str, float]:
     if name.is_phrase:
         return "concept", 0.5
     if mention.end and (type_ := _by_definition(text, mention)):
-        return type_, 5
+        # In "a film about Canada, who…" or "My Own Canada is a film", the words are of another.
+        return type_, 5 if _OPENING.match(text, 0, mention.start) else 0.5
     # With its legal form, which the name itself has lost.
     written = text[mention.start : mention.end] or name.surface
     if name.kind != "code" and (type_ := _by_name(name.surface) or _by_name(written)):
