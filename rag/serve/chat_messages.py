@@ -63,6 +63,7 @@ class AskReply(BaseModel):
     understood: list[str]
     model: str
     conversation: int | None
+    turn: int | None
     warnings: tuple[str, ...]
 
     @classmethod
@@ -73,6 +74,7 @@ class AskReply(BaseModel):
         return cls(
             **{name: getattr(answer, name) for name in same},
             answer=answer.text,
+            turn=answer.id,
             sources=[
                 Cited.at(each.passage, number=each.number, cited=each.cited, quotes=each.quotes)
                 for each in answer.sources
