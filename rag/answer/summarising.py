@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import regex
 
-from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts
+from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts, numbered
 from rag.answer.generation import Listener, Writer
 from rag.answer.result import Answer, Source
 from rag.answer.sections import outline
@@ -175,7 +175,7 @@ def _bullets(piece: Answer) -> str:
 
 
 def _sources(passages: Sequence[Passage], first: int) -> dict[Passage, Source]:
-    return {each: Source(n, each, False) for n, each in enumerate(dict.fromkeys(passages), first)}
+    return {source.passage: source for source in numbered(passages, first)}
 
 
 def _laid_out(opening: str, bodies: Sequence[tuple[str, str]], language: str) -> str:
