@@ -61,6 +61,11 @@ def _choose_inspected(latest: list[Answer], asker: Asker) -> None:
         state.update(inspected=ids[-1], is_live=False)
 
 
+def _keep_typed() -> None:
+    """The box forgets its text when the run is restarted, as it is whenever a job ends."""
+    state.unasked = state.typed
+
+
 def _show_start(asker: Asker) -> None:
     st.write("Ask a question. Each sentence of the answer is checked against its sources.")
     if DEMO_COLLECTION in workbench.stats().collections:
@@ -80,13 +85,14 @@ def _page() -> None:
             show_menu(workbench.history, conversation)
     with st.bottom:
         mode = _choose_mode()
-    typed = st.chat_input("Ask your documents")  # not in that block, or the page would not scroll
+    # Not in that block, or the page would not scroll.
+    st.chat_input("Ask your documents", key="typed", on_submit=_keep_typed)
     filters = choose_filters(workbench)
     model_panel(workbench)
     idle = {"gate": "No effect on a search: only an answer can be refused."}
     profile = profile_sliders(workbench, idle if mode == "search" else {})
     asker = Asker(workbench, mode, profile, filters)
-    if typed:
+    if typed := state.pop("unasked", None):
         with st.bottom, shown_errors():
             checked_query(typed)
             asker.ask(typed)

@@ -52,12 +52,18 @@ class Entailment(_PairReader):
 
     def score(self, statement: str, texts: Sequence[str]) -> Floats:
         """Score the statement against each text."""
+        return self._chances("entailment", [(text, statement) for text in texts])
+
+    def contradiction(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        """Score how surely the second text of each pair contradicts the first."""
+        return self._chances("contradiction", pairs)
+
+    def _chances(self, label: str, pairs: Sequence[tuple[str, str]]) -> Floats:
         labels = self._model().model.config.id2label.items()
-        column = next((at for at, name in labels if name.lower().startswith("entail")), None)
+        column = next((at for at, name in labels if name.lower().startswith(label[:6])), None)
         if column is None:
             raise ModelUnavailableError(
-                f"{self.settings.model} has no label for entailment. Set entailment.model to an "
+                f"{self.settings.model} has no label for {label}. Set entailment.model to an "
                 "NLI model."
             )
-        logits = self._logits([(text, statement) for text in texts])
-        return np.asarray(softmax(logits, axis=1)[:, column], dtype=np.float32)
+        return np.asarray(softmax(self._logits(pairs), axis=1)[:, column], dtype=np.float32)
