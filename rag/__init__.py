@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rag.answer.result import Answer, Claim, NearMiss, Source
+    from rag.answer.result import Answer, Claim, Media, NearMiss, Source
     from rag.core.conversations import Conversation
     from rag.core.documents import Passage, Progress
     from rag.core.errors import (
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
         ModelUnavailableError,
         NotFoundError,
         QueryError,
+        ReadOnlyError,
         SearchError,
         SettingsError,
         StoreError,
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from rag.core.graph import Edge, Edit, Entity, Subgraph
     from rag.core.jobs import Job
     from rag.core.profile import Profile
+    from rag.core.review import Conflict, Gap, Handoff, Topic
     from rag.core.settings import Settings
     from rag.evaluate.answers import AnswerEvaluation
     from rag.evaluate.comparison import Comparison
@@ -49,6 +51,7 @@ __all__ = [
     "CheckReport",
     "Claim",
     "Comparison",
+    "Conflict",
     "Conversation",
     "Diagnosis",
     "DiskFullError",
@@ -56,10 +59,13 @@ __all__ = [
     "Edit",
     "Entity",
     "Evaluation",
+    "Gap",
+    "Handoff",
     "IngestReport",
     "Job",
     "JobError",
     "Label",
+    "Media",
     "ModelMismatchError",
     "ModelUnavailableError",
     "NearMiss",
@@ -71,6 +77,7 @@ __all__ = [
     "QueryError",
     "Question",
     "QuestionSet",
+    "ReadOnlyError",
     "SearchError",
     "Settings",
     "SettingsError",
@@ -80,6 +87,7 @@ __all__ = [
     "Subgraph",
     "Sweep",
     "ThroughlineError",
+    "Topic",
     "Trace",
     "Tuning",
     "UnreadableFileError",
@@ -93,6 +101,7 @@ _MODULES = (
     "core.documents",
     "core.conversations",
     "core.graph",
+    "core.review",
     "retrieve.trace",
     "answer.result",
     "evaluate.questions",

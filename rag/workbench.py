@@ -9,6 +9,7 @@ from typing import Any, Self
 from rag.answer.generation import Listener, ignore
 from rag.answer.result import Answer, Mode, Source
 from rag.conversation.chat import Chat
+from rag.conversation.desk import Handoffs
 from rag.conversation.history import History
 from rag.conversation.preferences import Preferences
 from rag.conversation.turn import Readers
@@ -29,15 +30,10 @@ from rag.core.profile import Profile
 from rag.core.settings import Settings
 from rag.enrich.enrichment import Enrichment
 from rag.enrich.extracting import ENRICH, Extracting
-from rag.evaluate.answers import AnswerEvaluation, AnswerRuns, evaluate_answers
-from rag.evaluate.drafting import Drafts, draft_questions
-from rag.evaluate.measuring import evaluate
+from rag.evaluate.answers import AnswerRuns
+from rag.evaluate.evaluating import Evaluating
 from rag.evaluate.question_sets import QuestionSets
-from rag.evaluate.questions import QuestionSet
-from rag.evaluate.runs import Evaluation, Runs
-from rag.evaluate.sweep import Sweep, sweep_gate
-from rag.evaluate.trial import Trial
-from rag.evaluate.tuning import Tuning, tune
+from rag.evaluate.runs import Runs
 from rag.explore.editing import Edits
 from rag.explore.graph import Graph
 from rag.graph.linking import refresh_graph
@@ -56,6 +52,10 @@ from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
 from rag.retrieve.tracing import rank
 from rag.retrieve.view import View
+from rag.review.conflicts import Conflicts
+from rag.review.gaps import Gaps
+from rag.review.reviewing import REVIEW, Reviewing
+from rag.review.topics import Topics
 from rag.text.encoding import clean
 from rag.upkeep.backups import BACK_UP, Backups
 from rag.upkeep.checking import check
@@ -65,14 +65,15 @@ from store import copies, corpus
 from store.database import Database
 
 
-class Workbench:
+class Workbench(Evaluating):
     """A knowledge base in one DuckDB file. Threads may share it; models load on first use.
 
     With no settings, it reads config.toml and the environment. `db` overrides the file to open.
     `any_model` opens a file that has another embedding model than they name, to `reembed` it.
     `library`, `history`, `profiles`, `question_sets`, `runs` and `answer_runs` hold what is saved.
     `graph` explores the entities, and `edits` corrects them.
-    `jobs.submit` runs a task of `tasks` or `enrichment` in the background.
+    `gaps`, `conflicts`, `topics` and `handoffs` hold what awaits a person.
+    `jobs.submit` runs a task of `tasks`, `enrichment` or `review` in the background.
     """
 
     def __init__(
@@ -94,18 +95,26 @@ class Workbench:
         self.enrichment = Enrichment(database, settings)
         self.backups = Backups(database, settings)
         self.tasks = Tasks(database, embedders)
+        cross_encoder = CrossEncoder(settings.cross_encoder)
+        self._retriever = retriever = Retriever(
+            database, embedders.of, cross_encoder, settings.vectors
+        )
+        self.question_sets = QuestionSets(database, retriever.corpus)
+        self.conflicts = Conflicts(database, retriever.corpus, settings.review)
+        self.topics = Topics(database, retriever.corpus, settings.review.topic_entries)
+        self.review = Reviewing(database, embedders, settings, self.conflicts, self.topics)
+        self.gaps = Gaps(database, retriever, self._ask_again, self.upload)
+        self.handoffs = Handoffs(database, self.history, lambda: self.preferences.applied().desk)
+        readers = Readers(retriever, cross_encoder, Entailment(settings.entailment), self.conflicts)
+        self._chat = Chat(database, readers, self.history, settings)
         handlers: dict[str, Handler] = {
             INGEST: Intake(database, embedders, settings),
             SWITCH_MODEL: Switching(database, embedders, settings),
             ENRICH: Extracting(database, embedders.of, settings),
             BACK_UP: self.backups.daily,
+            REVIEW: self.review,
         }
-        self.jobs = Jobs(database, handlers, patient=[ENRICH])
-        cross_encoder = CrossEncoder(settings.cross_encoder)
-        self._retriever = Retriever(database, embedders.of, cross_encoder, settings.vectors)
-        self.question_sets = QuestionSets(database, self._retriever.corpus)
-        readers = Readers(self._retriever, cross_encoder, Entailment(settings.entailment))
-        self._chat = Chat(readers, self.history, settings)
+        self.jobs = Jobs(database, handlers, patient=[ENRICH, REVIEW])
         try:
             if not any_model:
                 embedders.check()
@@ -136,8 +145,8 @@ class Workbench:
     ) -> IngestReport:
         """Ingest files and folders. A bad file is reported, not raised.
 
-        The options are `collection`, `kind`, `password`, `chunking`, and `remove_gone`, which
-        deletes the stored files that have left a folder.
+        The options are `collection`, `kind`, `password`, `chunking`; `columns`, which corrects the
+        roles of a table's columns; and `remove_gone`, which deletes the files that left a folder.
         """
         return self.report(self.jobs.run(self.tasks.ingest(paths, **options), on_progress).id)
 
@@ -197,8 +206,7 @@ class Workbench:
 
     def profile(self, profile: Profile | str | None = None, *, top_k: int | None = None) -> Profile:
         """Return a profile by name; None means the settings' own."""
-        if not isinstance(profile, Profile):
-            profile = self.profiles.get(profile or "default")
+        profile = self.profiles.resolve(profile)
         return profile if top_k is None else profile.replace(top_k=top_k)
 
     def gather(self, query: str, **filters: Any) -> View:
@@ -229,8 +237,8 @@ class Workbench:
     ) -> Trace:
         """Find the passages that bear on a question, with the reasons.
 
-        The filters, here and in `gather`, `ask` and `evaluate`, are `collection`, `document` and
-        `language`, each one value or a list, and `metadata`, a dict of such by field.
+        The filters, here and in `gather`, `ask` and `evaluate`, are `collection`, `kind`,
+        `document` and `language`, each one value or a list, and `metadata`, a dict of such by field.
         """
         chosen = self.profile(profile, top_k=top_k)
         return self._retriever.search(query, Filters.checked(filters), chosen)
@@ -248,14 +256,16 @@ class Workbench:
         on_text: Callable[[str], None] = ignore,
         on_sources: Callable[[Sequence[Source]], None] = ignore,
         stop: Event | None = None,
+        image: bytes | None = None,
         **filters: Any,
     ) -> Answer:
         """Answer with checked citations, or refuse.
 
         In a `conversation`, the question follows its turns and is stored; `redo` is the id of one
         of them to answer again. `rewrite` says what the question means, a line for each part.
-        `settings` changes the `llm` and `answer` sections for this call. `on_sources` and then
-        `on_text` get a generated answer as it is written, unchecked, until `stop` is set.
+        `settings` changes `llm`, `answer` and `desk` for this call. `on_sources` and
+        then `on_text` get a generated answer as it is written, unchecked, until `stop` is set.
+        An `image` from the user is dealt with as `desk.images` says.
         """
         return self._chat.ask(
             *(question, mode, self.profile(profile), Filters.checked(filters)),
@@ -265,82 +275,13 @@ class Workbench:
             changes=settings,
             listener=Listener(on_text, on_sources),
             stop=stop,
+            image=image,
         )
 
     def models(self) -> list[str]:
         """List the models that are installed in Ollama."""
         return Llm(self.settings.llm).installed()
 
-    def evaluate(
-        self,
-        questions: QuestionSet | str | Path,
-        *,
-        profile: Profile | str | None = None,
-        on_progress: OnProgress = ignore_progress,
-        **filters: Any,
-    ) -> Evaluation:
-        """Score a profile on questions, as `question_sets.get` takes them, and store the run."""
-        name, chosen = self._named(profile)
-        return self.runs.add(evaluate(self._trial(questions, on_progress, filters), chosen, name))
-
-    def evaluate_answers(
-        self,
-        questions: QuestionSet | str | Path,
-        *,
-        mode: Mode = "answer",
-        profile: Profile | str | None = None,
-        settings: Mapping[str, Any] | None = None,
-        most: int | None = None,
-        on_progress: OnProgress = ignore_progress,
-        **filters: Any,
-    ) -> AnswerEvaluation:
-        """Ask the questions, or `most` of them, score the answers, and store the figures."""
-        trial, named = self._trial(questions, on_progress, filters), self._named(profile)
-        run = evaluate_answers(trial, self._chat, named, mode, settings or {}, most)
-        return self.answer_runs.add(run)
-
-    def sweep_gate(
-        self,
-        questions: QuestionSet | str | Path,
-        *,
-        profile: Profile | str | None = None,
-        on_progress: OnProgress = ignore_progress,
-        **filters: Any,
-    ) -> Sweep:
-        """Count the wrong answers and the wrong refusals at every value of the gate."""
-        trial = self._trial(questions, on_progress, filters)
-        return sweep_gate(trial, self.profile(profile), self._chat.readers.cross_encoder)
-
-    def tune(
-        self,
-        questions: QuestionSet | str | Path,
-        *,
-        profile: Profile | str | None = None,
-        metric: str = "ndcg@10",
-        trials: int = 200,
-        seed: int = 0,
-        on_progress: OnProgress = ignore_progress,
-        **filters: Any,
-    ) -> Tuning:
-        """Look for better settings on part of the questions, and check them on the rest."""
-        trial = self._trial(questions, on_progress, filters)
-        return tune(trial, self.profile(profile), metric, trials, seed)
-
-    def draft_questions(
-        self, count: int, *, seed: int | None = None, on_progress: OnProgress = ignore_progress
-    ) -> Drafts:
-        """Have the LLM write a model-labelled question on each of some passages."""
-        return draft_questions(
-            self._retriever.corpus(), Llm(self.settings.llm), count, seed, on_progress
-        )
-
-    def _named(self, profile: Profile | str | None) -> tuple[str, Profile]:
-        chosen = self.profile(profile)
-        return profile if isinstance(profile, str) else self.profiles.name_of(chosen), chosen
-
-    def _trial(
-        self, source: QuestionSet | str | Path, on_progress: OnProgress, filters: dict[str, Any]
-    ) -> Trial:
-        questions, scope = self.question_sets.get(source), Filters.checked(filters)
-        corpus = self._retriever.corpus()
-        return Trial(questions, scope, self._database, self._retriever, corpus, on_progress)
+    def _ask_again(self, question: str, profile: Profile, filters: Filters) -> Answer:
+        changes = self.preferences.changes()
+        return self._chat.ask(question, "answer", profile, filters, changes=changes, is_trial=True)

@@ -64,8 +64,9 @@ def tag(cursor: Cursor, conversation_id: int, tags: Sequence[str]) -> None:
 
 
 def clear(cursor: Cursor, conversation_id: int) -> None:
-    """Remove a conversation's messages."""
-    cursor.execute("DELETE FROM messages WHERE conversation_id = ?", [conversation_id])
+    """Remove a conversation's messages, with the gaps and handoffs that came of them."""
+    for table in ("messages", "gaps", "handoffs"):
+        cursor.execute(f"DELETE FROM {table} WHERE conversation_id = ?", [conversation_id])
 
 
 def remove(cursor: Cursor, conversation_id: int) -> None:

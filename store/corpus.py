@@ -13,7 +13,8 @@ def passages(cursor: Cursor) -> pa.Table:
     return cursor.execute(
         """
         SELECT id, document_id, document, title, collection, headings, page, start, "end", text,
-               language, metadata, location, parent, parent_start, file_id
+               language, metadata AS metadata_json, location, parent, parent_start, file_id, kind,
+               record_id
         FROM passages ORDER BY collection, location, document, start, "end"
         """
     ).to_arrow_table()

@@ -5,12 +5,12 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import duckdb
 import pyarrow as pa
 
-from rag.core.errors import DiskFullError, StoreError, StoreLockedError
+from rag.core.errors import DiskFullError, ReadOnlyError, StoreError, StoreLockedError
 from store import schema
 from store.gate import Gate
 
@@ -35,11 +35,12 @@ def connect_in_memory() -> Cursor:
 class Database:
     """An open database file. Any number of threads may read; they write one at a time.
 
-    `generation` counts the times that the file was swapped for another.
+    `generation` counts the times that the file was swapped for another. Any number of processes
+    may have a file open `read_only`, while none has it open to write.
     """
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, read_only: bool = False) -> None:
+        self.path, self.read_only = path, read_only
         self.generation = 0
         self._corpus_lock, self._records_lock = threading.RLock(), threading.RLock()
         self._gate = Gate()
@@ -56,6 +57,12 @@ class Database:
             self.close()
             raise
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     @contextmanager
     def read(self) -> Iterator[Cursor]:
         """Give a cursor that sees one consistent state of the file."""
@@ -65,12 +72,14 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Cursor]:
         """Give a cursor whose changes to the corpus are committed together, or not at all."""
+        self.require_writable()
         with self._corpus_lock, self._transaction() as cursor:
             yield cursor
 
     @contextmanager
     def record(self) -> Iterator[Cursor]:
         """Like `write`, for conversations, jobs and what is saved. It waits for no ingest."""
+        self.require_writable()
         with self._records_lock, self._transaction() as cursor:
             yield cursor
 
@@ -92,6 +101,11 @@ class Database:
             finally:
                 self.generation += 1
                 self._reconnect()
+
+    def require_writable(self) -> None:
+        """Refuse to change a file that is open read-only."""
+        if self.read_only:
+            raise ReadOnlyError(f"{self.path.name} is open read-only. Change it at its writer.")
 
     def close(self) -> None:
         """Fold the log into the file and release it."""
@@ -132,11 +146,13 @@ class Database:
         self._is_broken = False
 
     def _attach(self) -> None:
-        is_new = not self.path.exists()
+        is_new, options = not self.path.exists(), "READ_ONLY" if self.read_only else FILE_OPTIONS
+        if self.read_only and (is_new or not self.path.stat().st_size):
+            raise StoreError(f"There is no database {self.path}.")
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._check_signature()
-            self._connection.execute(f"ATTACH {literal(self.path)} AS kb ({FILE_OPTIONS})")
+            self._connection.execute(f"ATTACH {literal(self.path)} AS kb ({options})")
             self._connection.execute("SET temp_directory = ?", [f"{self.path}.tmp"])
         except (OSError, duckdb.Error) as error:
             if "Could not set lock" in str(error) or "already open in" in str(error):
@@ -166,6 +182,13 @@ class Database:
                 f"{self.path} has format {found}, and this Throughline reads up to "
                 f"{len(schema.MIGRATIONS)}. Upgrade Throughline to open it."
             )
+        if self.read_only and found < len(schema.MIGRATIONS):
+            raise StoreError(
+                f"{self.path} has the older format {found}. To bring it up to date, run: "
+                f"throughline --db {self.path} stats"
+            )
+        if self.read_only:
+            return
         for version, migration in enumerate(schema.MIGRATIONS[found:], start=found + 1):
             with self.write() as cursor:
                 cursor.execute(migration)

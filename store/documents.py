@@ -8,6 +8,7 @@ import numpy as np
 
 from rag.core.documents import Document, Findings, IndexedDocument, Passage, Region, Span
 from rag.core.graph import NameSpan
+from rag.core.records import Link
 from store import vectors
 from store.database import Cursor, insert, mark_changed, new_ids, staged
 
@@ -42,7 +43,7 @@ def add(cursor: Cursor, file_id: int, documents: Sequence[IndexedDocument]) -> N
         metadata = json.dumps(document.metadata, ensure_ascii=False)
         identity = (document_id, file_id, document.record_id, indexed.digest)
         content = (document.title, document.text, metadata, indexed.language, document.pages)
-        document_rows.append((*identity, *content, _layout(indexed)))
+        document_rows.append((*identity, *content, _layout(indexed), document.kind))
         for chunk in indexed.chunks:
             chunk_id, span = next(ids), chunk.span
             text = document.text[span.start : span.end]
@@ -54,7 +55,7 @@ def add(cursor: Cursor, file_id: int, documents: Sequence[IndexedDocument]) -> N
                 else (None, None)
             )
             chunk_rows.append((chunk_id, document_id, *place, text, *parent, chunk.fingerprint))
-    columns = "id file_id record_id digest title text metadata language pages layout"
+    columns = "id file_id record_id digest title text metadata language pages layout kind"
     insert(cursor, "documents", columns.split(), document_rows)
     columns = "id document_id headings page start end text parent_start parent fingerprint"
     insert(cursor, "chunks", columns.split(), chunk_rows)
@@ -109,7 +110,8 @@ def contents(cursor: Cursor, document_ids: Sequence[int]) -> list[Content]:
         layout = json.loads(stored or "{}")
         blocks = tuple(Span(*block) for block in layout.get("blocks", ()))
         regions = tuple(Region(s, e, p, tuple(box)) for s, e, p, box in layout.get("regions", ()))
-        document = Document(text, blocks, title, record_id, regions=regions)
+        links = tuple(Link(*link) for link in layout.get("links", ()))
+        document = Document(text, blocks, title, record_id, regions=regions, links=links)
         found[id_] = Content(id_, document, language, layout.get("has_own_title", True), {})
     for document_id, id_, start, end, headings, page in chunks:
         found[document_id].chunks[id_] = Span(start, end, tuple(headings), page)
@@ -158,6 +160,7 @@ def _layout(indexed: IndexedDocument) -> str:
         (*region[:3], [round(x, 1) for x in region.box]) for region in indexed.document.regions
     ]
     layout = {"has_own_title": indexed.has_own_title, "blocks": blocks, "regions": regions}
+    layout |= {"links": indexed.document.links} if indexed.document.links else {}
     return json.dumps(layout, separators=(",", ":"))
 
 

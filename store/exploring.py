@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from rag.core.filters import GraphFilters
 from rag.core.graph import Edge, Entity
 from store.database import Cursor, scalar
-from store.graph import WALK, Path
 
 _ALIKE = 0.86  # Jaro-Winkler
 
@@ -41,6 +40,31 @@ WITH RECURSIVE shown AS MATERIALIZED (
 )
 """
 
+# It keeps each node's best neighbours: the $first of the seed, and $later of the others.
+_WALK = """
+walk (seed, path, node, confidence) AS (
+    SELECT seed, [seed], seed, 1::FLOAT FROM (SELECT unnest($seeds::VARCHAR[]) AS seed)
+    UNION ALL
+    SELECT seed, list_append(path, next), next, confidence FROM (
+        SELECT w.seed, w.path, e.next, w.confidence * max(e.confidence) AS confidence
+        FROM walk w JOIN links e USING (node)
+        WHERE len(w.path) <= $depth AND NOT list_contains(w.path, e.next)
+        GROUP BY w.seed, w.path, w.confidence, e.next
+        QUALIFY row_number() OVER (
+            PARTITION BY w.path ORDER BY max(e.confidence) DESC, count(*) DESC, e.next
+        ) <= if(len(w.path) = 1, $first, $later)
+    )
+)
+SELECT path, confidence FROM walk ORDER BY len(path), confidence DESC, path
+"""
+
+
+class Path(NamedTuple):
+    """Node keys from a seed outward, and the product of the confidences of the edges between."""
+
+    nodes: list[str]
+    confidence: float
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -52,8 +76,7 @@ class Scope:
 
     def walk(self, seed: str, depth: int, first: int, later: int) -> list[Path]:
         """Return the paths from an entity, by its `first` neighbours and their `later` ones."""
-        query = WALK.format(edges="chosen", neighbours="if(len(w.path) = 1, $first, $later)")
-        rows = self._rows(f", {query}", seeds=[seed], depth=depth, first=first, later=later)
+        rows = self._rows(f", {_WALK}", seeds=[seed], depth=depth, first=first, later=later)
         return [Path(*row) for row in rows]
 
     def entities(self, keys: Sequence[str] | None) -> list[Entity]:

@@ -25,6 +25,9 @@ _QUERIES = {
         SELECT conversation_id, title AS conversation, tags, role, text, flag, created_at,
                detail::JSON AS detail
         FROM messages m JOIN conversations c ON c.id = conversation_id ORDER BY m.id""",
+    "gaps": "SELECT * REPLACE (scope::JSON AS scope) FROM gaps ORDER BY id",
+    "handoffs": "SELECT * EXCLUDE (image) FROM handoffs ORDER BY id",
+    "conflicts": "FROM conflicts LEFT JOIN rulings USING (sentences) ORDER BY id",
     "profiles": "SELECT name, detail::JSON AS detail FROM profiles ORDER BY name",
     "question_sets": "SELECT name, detail::JSON AS detail FROM question_sets ORDER BY name",
     "runs": "SELECT * REPLACE (detail::JSON AS detail) FROM runs ORDER BY id",

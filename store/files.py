@@ -1,9 +1,12 @@
 """Collections, the folders that they were read from, and files."""
 
+import json
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from rag.core.documents import Deleted, FileKey, Folder, StoredFile
+from rag.core.records import Columns
 from rag.core.settings import Chunking
 from store import documents, versions
 from store.database import Cursor, mark_changed, new_ids
@@ -20,6 +23,7 @@ class FileState(NamedTuple):
     id: int
     digest: str | None
     chunking: Chunking | None
+    columns: Columns | None
 
 
 def collection_kinds(cursor: Cursor) -> dict[str, str]:
@@ -30,10 +34,11 @@ def collection_kinds(cursor: Cursor) -> dict[str, str]:
 def find(cursor: Cursor, key: FileKey) -> FileState | None:
     """Return the file at this place, if it is stored."""
     row = cursor.execute(
-        f"SELECT id, digest, chunking FROM files f WHERE collection = ? AND {LOCATION} = ?",
+        "SELECT id, digest, chunking, columns FROM files f "
+        f"WHERE collection = ? AND {LOCATION} = ?",
         [key.collection, key.location],
     ).fetchone()
-    return FileState(*row) if row else None
+    return FileState(row[0], row[1], row[2], json.loads(row[3] or "null")) if row else None
 
 
 def keys(cursor: Cursor) -> dict[int, FileKey]:
@@ -43,9 +48,16 @@ def keys(cursor: Cursor) -> dict[int, FileKey]:
 
 
 def save(
-    cursor: Cursor, key: FileKey, size: int, *, kind: str | None, chunking: Chunking | None
+    cursor: Cursor,
+    key: FileKey,
+    size: int,
+    *,
+    kind: str | None,
+    chunking: Chunking | None,
+    columns: Columns | None,
 ) -> int:
     """Store a file as not yet complete, and return its id. A known file keeps its name."""
+    how = [chunking, json.dumps(columns) if columns else None]
     cursor.execute(
         "INSERT INTO collections VALUES ($1, coalesce($2, 'documents')) "
         "ON CONFLICT DO UPDATE SET kind = coalesce($2, kind)",
@@ -53,15 +65,15 @@ def save(
     )
     if known := find(cursor, key):
         cursor.execute(
-            "UPDATE files SET size = ?, ingested_at = ?, chunking = ?, digest = NULL, "
-            "message = NULL WHERE id = ?",
-            [size, datetime.now(), chunking, known.id],
+            "UPDATE files SET size = ?, ingested_at = ?, chunking = ?, columns = ?, "
+            "digest = NULL, message = NULL WHERE id = ?",
+            [size, datetime.now(), *how, known.id],
         )
         return known.id
     [file_id] = new_ids(cursor, 1)
     cursor.execute(
-        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, NULL, ?, NULL, NULL)",
-        [file_id, key.collection, key.source, key.path, size, datetime.now(), chunking],
+        "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, NULL, ?, NULL, NULL, ?)",
+        [file_id, key.collection, key.source, key.path, size, datetime.now(), *how],
     )
     return file_id
 
@@ -81,9 +93,30 @@ def remove(cursor: Cursor, file_id: int) -> None:
     documents.remove(cursor, [stored.id for stored in documents.in_file(cursor, file_id).values()])
     versions.remove(cursor, file_id)
     cursor.execute("DELETE FROM files WHERE id = ?", [file_id])
+    cursor.execute("DELETE FROM summarised WHERE file_id = ?", [file_id])
     cursor.execute("DELETE FROM collections WHERE name NOT IN (SELECT collection FROM files)")
     cursor.execute(f"DELETE FROM folders WHERE NOT EXISTS (FROM files f WHERE {_IN_FOLDER})")
     mark_changed(cursor)
+
+
+def note_summarised(cursor: Cursor, file_id: int, document_ids: Sequence[int]) -> None:
+    """Record that a file is a summary of some documents."""
+    cursor.execute("INSERT INTO summarised SELECT ?, unnest(?)", [file_id, list(document_ids)])
+    cursor.execute("UPDATE documents SET kind = 'summaries' WHERE file_id = ?", [file_id])
+    mark_changed(cursor)
+
+
+def summaries(cursor: Cursor) -> dict[int, frozenset[int]]:
+    """Return the documents that each summary is of, by its file's id."""
+    rows = cursor.execute("SELECT file_id, list(document_id) FROM summarised GROUP BY 1")
+    return {file_id: frozenset(ids) for file_id, ids in rows.fetchall()}
+
+
+def drop_stale_summaries(cursor: Cursor) -> None:
+    """Remove each summary of a document that has changed or gone."""
+    stale = "SELECT DISTINCT file_id FROM summarised ANTI JOIN documents d ON d.id = document_id"
+    for (file_id,) in cursor.execute(stale).fetchall():
+        remove(cursor, file_id)
 
 
 def listing(cursor: Cursor) -> list[StoredFile]:
@@ -91,7 +124,8 @@ def listing(cursor: Cursor) -> list[StoredFile]:
     rows = cursor.execute(
         f"""
         WITH parts AS (
-            SELECT file_id, count(*) AS documents, sum(pages) AS pages FROM documents GROUP BY 1
+            SELECT file_id, count(*) AS documents, sum(pages) AS pages, mode(kind) AS kind
+            FROM documents GROUP BY 1
         ), placed AS (
             SELECT c.id AS chunk_id, file_id FROM chunks c JOIN documents d ON d.id = document_id
         ), cut AS (SELECT file_id, count(*) AS chunks FROM placed GROUP BY 1),
@@ -108,8 +142,11 @@ def listing(cursor: Cursor) -> list[StoredFile]:
                coalesce(message, if(digest IS NULL, 'It is not wholly in. Add it again.', '')),
                nullif(first_value(location) OVER (
                    PARTITION BY collection, coalesce(sha256, f.id::VARCHAR) ORDER BY f.id
-               ), location)
-        FROM files f LEFT JOIN parts ON parts.file_id = f.id LEFT JOIN cut ON cut.file_id = f.id
+               ), location),
+               if(k.kind = 'documents' OR parts.kind = 'summaries',
+                  coalesce(parts.kind, k.kind), k.kind)
+        FROM files f JOIN collections k ON k.name = f.collection
+             LEFT JOIN parts ON parts.file_id = f.id LEFT JOIN cut ON cut.file_id = f.id
              LEFT JOIN named ON named.file_id = f.id LEFT JOIN latest ON latest.file_id = f.id
         ORDER BY 2, 3, 4
         """

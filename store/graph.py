@@ -1,47 +1,25 @@
-"""What a search reads of the graph. A walk is a recursive CTE over each node's best neighbours."""
+"""What a search reads of the graph."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import pyarrow as pa
 
 from rag.core.graph import Name, StatedEdge
 from store.database import Cursor, scalar
 
-_FAN_OUT = 20
 
-# A table expression, for a query that supplies {edges} and how many {neighbours} to keep.
-WALK = """
-walk (seed, path, node, confidence) AS (
-    SELECT seed, [seed], seed, 1::FLOAT FROM (SELECT unnest($seeds::VARCHAR[]) AS seed)
-    UNION ALL
-    SELECT seed, list_append(path, next), next, confidence FROM (
-        SELECT w.seed, w.path, e.next, w.confidence * max(e.confidence) AS confidence
-        FROM walk w JOIN (
-            SELECT source AS node, target AS next, confidence FROM {edges}
-            UNION ALL SELECT target, source, confidence FROM {edges}
-        ) e USING (node)
-        WHERE len(w.path) <= $depth AND NOT list_contains(w.path, e.next)
-        GROUP BY w.seed, w.path, w.confidence, e.next
-        QUALIFY row_number() OVER (
-            PARTITION BY w.path ORDER BY max(e.confidence) DESC, count(*) DESC, e.next
-        ) <= {neighbours}
-    )
-)
-SELECT path, confidence FROM walk ORDER BY len(path), confidence DESC, path
-"""
-
-
-class Path(NamedTuple):
-    """Node keys from a seed outward, and the product of the confidences of the edges between."""
-
-    nodes: list[str]
-    confidence: float
-
-
-def walk(cursor: Cursor, seeds: Sequence[str], depth: int) -> list[Path]:
-    """Return the paths of up to `depth` edges from each seed, shortest and surest first."""
-    query = "WITH RECURSIVE" + WALK.format(edges="edges", neighbours=_FAN_OUT)
-    rows = cursor.execute(query, {"seeds": list(seeds), "depth": depth}).fetchall()
-    return [Path(*row) for row in rows]
+def best_neighbours(cursor: Cursor, most: int) -> pa.Table:
+    """Return `node`, `next` and `confidence` of each entity's surest neighbours, best first."""
+    return cursor.execute(
+        """
+        SELECT node, next, max(confidence) AS confidence, row_number() OVER (
+            PARTITION BY node ORDER BY max(confidence) DESC, count(*) DESC, next
+        ) AS place
+        FROM (
+            SELECT source AS node, target AS next, confidence FROM edges
+            UNION ALL SELECT target, source, confidence FROM edges
+        ) GROUP BY node, next QUALIFY place <= ? ORDER BY place
+        """,
+        [most],
+    ).to_arrow_table()
 
 
 def names(cursor: Cursor) -> list[Name]:

@@ -97,13 +97,12 @@ def ids(cursor: Cursor, table: str) -> list[int]:
 def rows_by_chunk(
     cursor: Cursor, table: str, columns: Sequence[str], chunk_ids: Sequence[int]
 ) -> dict[int, list[tuple[Any, ...]]]:
-    """Return what a table holds for each of some chunks; of edges, those that linking makes."""
+    """Return what a table holds for each of some chunks."""
     key = "id" if table == "chunks" else "chunk_id"
-    origin = "AND origin IN ('text', 'llm')" * (table == "edges")
     quoted = ", ".join(f'"{column}"' for column in columns)
     with staged(cursor, "wanted", id=chunk_ids):
         rows = cursor.execute(
-            f"SELECT {key}, {quoted} FROM {table} WHERE {key} IN (SELECT id FROM wanted) {origin}"
+            f"SELECT {key}, {quoted} FROM {table} WHERE {key} IN (SELECT id FROM wanted)"
         ).fetchall()
     found = defaultdict(list)
     for chunk_id, *row in rows:
@@ -127,7 +126,7 @@ def unlink_all(cursor: Cursor) -> None:
     """Drop the derived graph, and queue all of it to be derived again."""
     cursor.execute(
         """
-        DELETE FROM names; DELETE FROM mentions; DELETE FROM edges WHERE origin <> 'field';
+        DELETE FROM names; DELETE FROM mentions; DELETE FROM edges;
         INSERT INTO stale_keys SELECT DISTINCT key FROM name_spans;
         INSERT INTO unlinked_chunks SELECT id FROM chunks
         """

@@ -173,13 +173,10 @@ def chunks_to_link(cursor: Cursor, ids: Sequence[int]) -> list[UnlinkedChunk]:
 def replace_links(
     cursor: Cursor, ids: Sequence[int], mentions: Iterable[Mention], edges: Iterable[TextEdge]
 ) -> None:
-    """Replace some chunks' mentions, and the edges that the text or an LLM gave them."""
+    """Replace some chunks' mentions and edges."""
     with staged(cursor, "linked", id=ids):
         cursor.execute("DELETE FROM mentions WHERE chunk_id IN (SELECT id FROM linked)")
-        cursor.execute(
-            "DELETE FROM edges WHERE origin IN ('text', 'llm') "
-            "AND chunk_id IN (SELECT id FROM linked)"
-        )
+        cursor.execute("DELETE FROM edges WHERE chunk_id IN (SELECT id FROM linked)")
     insert(cursor, "mentions", Mention._fields, mentions)
     insert(cursor, "edges", TextEdge._fields, edges)
 

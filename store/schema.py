@@ -99,16 +99,19 @@ ALTER TABLE files ADD COLUMN chunking VARCHAR;  -- NULL unless it was chosen for
 ALTER TABLE files ADD COLUMN message VARCHAR;
 ALTER TABLE files ADD COLUMN seconds FLOAT;
 ALTER TABLE documents ADD COLUMN layout VARCHAR;  -- JSON; NULL where format 1 wrote the row
+ALTER TABLE files ADD COLUMN columns VARCHAR;  -- JSON; NULL unless they were corrected
+ALTER TABLE documents ADD COLUMN kind VARCHAR;  -- as its columns suggest
 ALTER TABLE chunks ADD COLUMN fingerprint BIGINT;
 ALTER TABLE embedding_models ADD COLUMN settings_name VARCHAR;  -- embedding.model at the switch
 CREATE OR REPLACE VIEW passages AS
     SELECT c.*, coalesce(d.record_id, f.name) AS document, d.title, d.language, d.metadata,
-           d.file_id, f.collection, f.location
+           d.file_id, f.collection, f.location, d.record_id,
+           if(k.kind = 'documents' OR d.kind = 'summaries', coalesce(d.kind, k.kind), k.kind) kind
     FROM chunks c JOIN documents d ON d.id = c.document_id JOIN (
         SELECT id, collection, rtrim(source, '/') || '/' || path AS location,
                if(count(*) OVER (PARTITION BY collection, path) > 1, location, path) AS name
         FROM files
-    ) f ON f.id = d.file_id;
+    ) f ON f.id = d.file_id LEFT JOIN collections k ON k.name = f.collection;
 
 ALTER TABLE conversations ADD COLUMN tags VARCHAR[];
 ALTER TABLE messages ADD COLUMN flag VARCHAR;  -- the comment; NULL where it is not flagged
@@ -152,6 +155,28 @@ CREATE TABLE deleted (
     documents INTEGER, collection VARCHAR, location VARCHAR, file_id BIGINT, record VARCHAR,
     records VARCHAR[]
 );
+
+CREATE TABLE gaps (
+    id BIGINT PRIMARY KEY, cause VARCHAR NOT NULL, question VARCHAR NOT NULL,
+    asked VARCHAR NOT NULL, asked_at TIMESTAMP NOT NULL, conversation_id BIGINT,
+    scope VARCHAR NOT NULL,  -- JSON: the profile and the filters
+    closed_by VARCHAR
+);
+CREATE TABLE handoffs (
+    id BIGINT PRIMARY KEY, conversation_id BIGINT NOT NULL, trigger VARCHAR NOT NULL,
+    intent VARCHAR NOT NULL, summary VARCHAR NOT NULL, reasoning VARCHAR NOT NULL,
+    created_at TIMESTAMP NOT NULL, paused_until TIMESTAMP NOT NULL, closed_at TIMESTAMP, image BLOB
+);
+-- These go by the MD5 of a chunk's text or of a sentence, and so outlast a re-ingest.
+CREATE TABLE comparisons (digest VARCHAR PRIMARY KEY, is_whole BOOLEAN NOT NULL);
+CREATE TABLE conflicts (
+    id BIGINT PRIMARY KEY, first VARCHAR, first_start INTEGER, first_end INTEGER,
+    second VARCHAR, second_start INTEGER, second_end INTEGER,
+    sentences VARCHAR,  -- the MD5 of both, which a ruling goes by
+    found_by VARCHAR, reason VARCHAR
+);
+CREATE TABLE rulings (sentences VARCHAR PRIMARY KEY, winner VARCHAR);  -- '' where both hold
+CREATE TABLE summarised (file_id BIGINT, document_id BIGINT);
 
 CREATE TABLE jobs (
     id BIGINT PRIMARY KEY, name VARCHAR NOT NULL, title VARCHAR NOT NULL,

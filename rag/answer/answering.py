@@ -26,7 +26,7 @@ _ON_TOPIC = 0.1  # of the best passage's score
 class Answerer:
     """Answers from a trace. A model that is down costs quality and a note, never the answer.
 
-    Its sources are numbered from `first`.
+    Its sources are numbered from `first`. A `fallback` takes the place of the built-in refusal.
     """
 
     cross_encoder: CrossEncoder
@@ -34,12 +34,14 @@ class Answerer:
     mode: Mode
     stages: Stages
     first: int = 1
+    fallback: str = ""
 
     def answer(self, question: str, trace: Trace, address: Address) -> Answer:
         """Answer from the document or section that a question names, or else from its search."""
         wording = wording_in(self.writer.language)
+        refusal = self.fallback or wording.refusal
         draft = Answer(
-            question, wording.refusal, "refused", (), None, trace.warnings, trace, mode=self.mode
+            question, refusal, "refused", (), None, trace.warnings, trace, mode=self.mode
         )
         if len(address.documents) > 1:
             firsts = (each[0] for each in address.documents[:MOST_CHOICES])

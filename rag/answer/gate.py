@@ -17,7 +17,7 @@ from rag.retrieve.trace import Candidate, Trace
 from rag.text.language import language_of_question
 from rag.text.terms import index_terms, query_terms
 
-_READ = 3  # passages, of each wording that was searched
+_READ = 3  # passages, of each wording that was searched, and of each side of a paired profile
 _COUNTED = 5
 _USUAL_SHARE = 2 / 3
 _LOG_ODDS_A_SHARE = 12
@@ -32,9 +32,9 @@ class Reading(NamedTuple):
 
 def read_at_gate(trace: Trace, cross_encoder: CrossEncoder) -> Reading:
     """Score the top passages; one reached by a chain is also read after its hops."""
-    by_wording: dict[str, list[Candidate]] = {}
+    by_wording: dict[tuple[str, str], list[Candidate]] = {}
     for result in trace.results:
-        by_wording.setdefault(result.found_by, []).append(result)
+        by_wording.setdefault((result.found_by, result.side), []).append(result)
     texts: dict[str, Passage] = {}
     for result in (each for group in by_wording.values() for each in group[:_READ]):
         passage = result.passage.to_answer_from

@@ -19,9 +19,14 @@ _ROW = re.compile(rf"\|(?P<cells>.*)\|(?P<marks>{_CITATIONS})?")
 _CELL_END = re.compile(r"(?<!\\)\|")
 _MARK = re.compile(r"\[(\d{1,3})\]")
 _LAYERS = {
+    "fixed": "A fixed reply from the FAQ.",
+    "handoff": "Handed to a person.",
+    "paused": "The assistant is paused. This went to the person who has taken over.",
+    "person": "Written by a person.",
+    "ignored": "The image was ignored.",
     "generated": "Written by {model}.",
     "quoted": "Quoted word for word from your documents.",
-    "clarify": "More than one document fits that name.",
+    "clarify": "A question back.",
     "refused": "Not answered.",
     "searched": "A search, with no answer.",
 }
@@ -51,6 +56,11 @@ def provenance(answer: Answer) -> str:
         pieces.append(f"Faithfulness {answer.faithfulness:.2f}: {share}.")
     elif answer.claims:
         pieces.append("Its faithfulness is unknown, since not every sentence could be checked.")
+    if answer.similarity is not None:
+        least = answer.trace.profile.fixed_reply
+        pieces.append(
+            f"Similarity to its question {answer.similarity:.2f}, against {least:g} needed."
+        )
     score, needed = answer.gate_score, answer.trace.profile.gate
     if score is not None and score < needed:
         pieces.append(f"The best passage scored {score:.3f}, under the gate of {needed:g}.")

@@ -9,7 +9,9 @@ from rag.core.documents import Passage
 from rag.retrieve.trace import Trace
 
 Mode = Literal["answer", "quote", "summary"]
-Layer = Literal["generated", "quoted", "clarify", "refused", "searched"]
+# A handoff goes to a person, whose reply is a turn too. The assistant is paused meanwhile.
+DeskLayer = Literal["handoff", "paused", "person", "ignored"]
+Layer = Literal["fixed", "generated", "quoted", "clarify", "refused", "searched", DeskLayer]
 Standing = Literal["stored", "changed", "deleted"]
 Verdict = Literal["supported", "corrected", "unsupported", "unchecked"]
 
@@ -62,6 +64,16 @@ class NearMiss:
 
 
 @dataclass(frozen=True)
+class Media:
+    """An image or a link of the entry that is an answer's source number `source`."""
+
+    kind: Literal["image", "url"]
+    address: str
+    source: int
+    score: float
+
+
+@dataclass(frozen=True)
 class Answer:
     """A reply to a question.
 
@@ -73,6 +85,9 @@ class Answer:
     `rewrite` is the question as it was understood, where that differs. A compound question has
     `parts`, each an answer with its own trace. `choices` stand for the documents that a question
     back offers, and `drew_on` for those behind the earlier turns that this one saw.
+
+    A fixed reply has the `similarity` of the question to its entry's. `conflicts` are the ids of
+    the open ones that it rests on, and `handoff` is the id of one that it began or waits on.
 
     Once stored, an answer has an `id`, a `conversation`, and perhaps a `flag`: a reader's comment.
     If it answers an earlier turn again, `redoes` is the id of that turn's first answer.
@@ -102,6 +117,10 @@ class Answer:
     conversation: int | None = None
     redoes: int | None = None
     flag: str | None = None
+    similarity: float | None = None
+    media: tuple[Media, ...] = ()
+    conflicts: tuple[int, ...] = ()
+    handoff: int | None = None
 
     @property
     def standalone(self) -> str:
@@ -116,7 +135,7 @@ class Answer:
     @property
     def faithfulness(self) -> float | None:
         """The share of its sentences that their sources support; None if not all were checked."""
-        if self.layer == "quoted":
+        if self.layer in ("fixed", "quoted"):
             return 1.0
         if not self.claims or any(claim.verdict == "unchecked" for claim in self.claims):
             return None
@@ -175,6 +194,8 @@ class Answer:
             mode=first.mode,
             model=max(part.model for part in parts),
             claims=tuple(claim for part in parts for claim in part.claims),
+            media=tuple(each for part in parts for each in part.media),
+            conflicts=tuple(dict.fromkeys(each for part in parts for each in part.conflicts)),
             parts=tuple(parts),
             drew_on=tuple(dict.fromkeys(each for part in parts for each in part.drew_on)),
         )

@@ -1,7 +1,7 @@
 """A summary: an introduction, and then key points theme by theme, so that no part is left out."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import log, sqrt
 from typing import NamedTuple, TypeVar
@@ -86,7 +86,7 @@ def outline_summary(passages: Sequence[Passage], topic: str, score: Scorer | Non
             [e for e in own if e in best and worth[e] >= worth[best[0]] / 4] if score else spread
         )
         if points:
-            themes.append(Theme(heading or _key_words(own), members, points))
+            themes.append(Theme(heading or key_words(each.text for each in own), members, points))
     return Summary(opening, themes)
 
 
@@ -225,9 +225,9 @@ def _typicality(pool: Sequence[Excerpt]) -> list[float]:
     ]
 
 
-def _key_words(sentences: Sequence[Excerpt]) -> str:
+def key_words(texts: Iterable[str]) -> str:
     """Name a theme that has no heading."""
-    found = [word for each in sentences for word in words(each.text)]
-    counts = Counter(w.surface for w in found if len(w.key) > 3 and w.key not in ANY_STOPWORD)
-    name = ", ".join(word for word, _ in counts.most_common(3)) or sentences[0].text[:20]
+    text = " ".join(texts)
+    counts = Counter(w.surface for w in words(text) if len(w.key) > 3 and w.key not in ANY_STOPWORD)
+    name = ", ".join(word for word, _ in counts.most_common(3)) or text[:20]
     return name[0].upper() + name[1:]

@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_args
 
 from rag.answer.generation import Listener
 from rag.answer.result import Answer, Mode
 from rag.conversation import memory
+from rag.conversation.desk import Desk
 from rag.conversation.history import History, versions
 from rag.conversation.preferences import laid_over
 from rag.conversation.turn import Readers, Turn
@@ -16,13 +17,17 @@ from rag.core.errors import ModelUnavailableError, NotFoundError, SettingsError
 from rag.core.filters import Filters
 from rag.core.profile import Profile
 from rag.core.settings import Settings
+from rag.retrieve.pairing import within_reach
 from rag.retrieve.retriever import checked_query
+from rag.text.words import words
+from store.database import Database
 
 
 @dataclass(frozen=True)
 class Chat:
     """Answers questions, and records those that are asked in a conversation."""
 
+    database: Database
     readers: Readers
     history: History
     settings: Settings
@@ -40,22 +45,29 @@ class Chat:
         changes: Mapping[str, Any] | None = None,
         listener: Listener | None = None,
         stop: threading.Event | None = None,
+        image: bytes | None = None,
+        is_trial: bool = False,
     ) -> Answer:
-        """Answer after a conversation's turns, or with `redo` after those before that turn."""
+        """Answer after a conversation's turns, or with `redo` after those before that turn.
+
+        A trial, such as an evaluation's question, logs no gap and is never handed off.
+        """
         if mode not in get_args(Mode):
             raise SettingsError(f"mode cannot be {mode!r}: use {', '.join(get_args(Mode))}.")
         settings = laid_over(self.settings, changes or {})
         earlier, redoes = self._before(conversation, redo)
-        turn = Turn(self.readers, settings, question, mode, profile, filters, rewrite, earlier)
+        filters = within_reach(filters, profile)
+        turn = Turn(self.readers, settings, question, mode, profile, filters, rewrite)
+        turn.earlier = memory.within_reach(earlier)
         turn.listener, turn.stop = listener or turn.listener, stop or turn.stop
-        notes = []
         try:
-            is_wanted = settings.answer.recall and mode == "answer"
+            is_wanted = settings.answer.recall and mode == "answer" and bool(words(question))
             turn.recalled = self._recall(question, conversation) if is_wanted else ()
         except ModelUnavailableError as error:
-            notes.append(f"No other conversation was recalled. {error}")
-        answer = replace(turn.answer().noting(*notes), redoes=redoes)
-        return answer if conversation is None else self.history.record(answer, conversation)
+            turn.notes.append(f"No other conversation was recalled. {error}")
+        if is_trial:
+            return turn.answer()
+        return Desk(self.database, self.history, turn, conversation, earlier, image, redoes).reply()
 
     def _before(
         self, conversation: int | None, redo: int | None
@@ -66,7 +78,7 @@ class Chat:
         if redo is not None and not places:
             raise NotFoundError(f"That conversation has no turn {redo}.")
         earlier = [group[-1] for group in groups[: places[0] if places else None]]
-        return memory.within_reach(earlier), groups[places[0]][0].id if places else None
+        return earlier, groups[places[0]][0].id if places else None
 
     def _recall(self, question: str, conversation: int | None) -> list[Answer]:
         retriever = self.readers.retriever

@@ -55,12 +55,14 @@ def _blocks(conversation: Conversation, answers: Sequence[Answer]) -> Iterator[_
     yield _Block("h1", conversation.title or "Conversation")
     yield _Block("small", " · ".join([f"{conversation.started_at:%Y-%m-%d}", *conversation.tags]))
     for answer in answers:
-        yield _Block("h2", answer.question)
+        if answer.question:
+            yield _Block("h2", answer.question)
         if answer.rewrite:
             yield _Block("small", f"Understood as: {answer.rewrite}")
         yield _Block("answer", answer.text, answer.claims)
+        media = [f"With [{each.source}]: {each.address}" for each in answer.media]
         flags = [] if answer.flag is None else [f"Flagged. {answer.flag}"]
-        for remark in (provenance(answer), *findings(answer), *answer.notes, *flags):
+        for remark in (provenance(answer), *findings(answer), *answer.notes, *flags, *media):
             yield _Block("small", remark)
         for source in (each for each in answer.sources if each.cited):
             yield _Block("small", _name(source))

@@ -12,7 +12,7 @@ from rag.core.conversations import Conversation
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.validation import checked_name
 from rag.text.encoding import clean
-from store import conversations, documents
+from store import conversations, documents, gaps, handoffs
 from store.database import Cursor, Database
 
 _ANSWER = TypeAdapter(Answer)
@@ -122,13 +122,16 @@ def versions(answers: Sequence[Answer]) -> list[list[Answer]]:
 
 def rewrite(cursor: Cursor, change: Callable[[Answer], Answer]) -> int:
     """Apply a change to every stored answer, and count those that it affected."""
-    affected = 0
+    affected, changed = 0, set()
     for turn in conversations.turns(cursor):
         before = _ANSWER.validate_json(turn.detail)
         if (after := change(before)) != before:
             detail = _ANSWER.dump_json(after).decode()
             conversations.replace_answer(cursor, turn.id, after.text, detail)
             affected += 1
+            changed.add(turn.conversation_id)
+    gaps.forget_rewrites(cursor, list(changed))
+    handoffs.forget_reasoning(cursor, list(changed))
     return affected
 
 
@@ -146,6 +149,7 @@ def _loaded(cursor: Cursor, turns: Sequence[conversations.Turn]) -> list[Answer]
     ]
     passages = [source.passage for answer in found for source in answer.sources]
     standings = dict(zip(passages, documents.standings(cursor, passages), strict=True))
+    standings |= {passage: True for passage in passages if passage.is_shared}
 
     def marked(answer: Answer) -> Answer:
         sources = (replace(s, standing=_STANDINGS[standings[s.passage]]) for s in answer.sources)

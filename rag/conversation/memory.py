@@ -1,11 +1,12 @@
 """What the model is told of earlier turns. None of it is ever a source."""
 
 from collections.abc import Callable, Sequence
+from typing import get_args
 
 import numpy as np
 
 from rag.answer.citations import without_citations
-from rag.answer.result import Answer
+from rag.answer.result import Answer, DeskLayer
 from rag.conversation.history import History
 from rag.core.documents import Floats
 from rag.text.phrasing import excerpt
@@ -20,8 +21,10 @@ _SIMILAR = (0.7, 0.5)  # the cosine to reach, and the one to settle for
 
 
 def within_reach(earlier: list[Answer]) -> list[Answer]:
-    """Return the turns that are recent enough to be told."""
-    return earlier[-(_IN_FULL + _IN_BRIEF) :]
+    """Return the assistant's turns that are recent enough to be told."""
+    return [each for each in earlier if each.layer not in get_args(DeskLayer)][
+        -(_IN_FULL + _IN_BRIEF) :
+    ]
 
 
 def lines_of(earlier: Sequence[Answer]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Changes to the `llm` and `answer` settings: those of one call, and those saved in the app."""
+"""Changes to the `llm`, `answer` and `desk` settings: of one call, and those saved in the app."""
 
 import json
 from collections.abc import Mapping
@@ -11,20 +11,20 @@ from rag.core.validation import merged
 from store.database import Database
 from store.shelves import PREFERENCES
 
-_SECTIONS = ("llm", "answer")
+_SECTIONS = ("llm", "answer", "desk")
 _NAME = "chat"
 
 
 def laid_over(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """Apply changes such as {"llm": {"model": "gemma3"}}. The other sections cannot change."""
     if others := sorted(set(changes) - set(_SECTIONS)):
-        raise SettingsError(f"Only llm and answer settings can be changed here, not {others[0]}.")
+        raise SettingsError(f"Only llm, answer and desk can be changed here, not {others[0]}.")
     return settings.replace(**changes) if changes else settings
 
 
 @dataclass(frozen=True)
 class Preferences:
-    """What was chosen in the app's Model panel. It applies where it is passed to `ask`."""
+    """What was chosen in the app. It applies where it is passed to `ask`."""
 
     _database: Database
     _settings: Settings
@@ -49,7 +49,8 @@ class Preferences:
         with self._database.record() as cursor:
             PREFERENCES.put(cursor, _NAME, json.dumps({n: x for n, x in differing.items() if x}))
 
-    def reset(self) -> None:
-        """Go back to the settings."""
+    def reset(self, *sections: str) -> None:
+        """Go back to the settings, in some sections or in all."""
+        kept = {n: values for n, values in self.changes().items() if n not in (sections or [n])}
         with self._database.record() as cursor:
-            PREFERENCES.remove(cursor, _NAME)
+            PREFERENCES.put(cursor, _NAME, json.dumps(kept))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
+from rag.answer import policy
 from rag.answer.addressing import (
     Addresser,
     asks_for_summary,
@@ -15,8 +16,10 @@ from rag.answer.addressing import (
     topic_of,
 )
 from rag.answer.answering import Answerer, label_of
+from rag.answer.fixed import fixed_reply
 from rag.answer.following import has_pronoun, likeliest, readings
 from rag.answer.generation import STOPPED, Listener, Writer
+from rag.answer.media import with_media
 from rag.answer.planning import MOST_PARTS, Plan, imagine_answer, plan
 from rag.answer.result import Answer, Mode, Source
 from rag.conversation import memory
@@ -31,6 +34,9 @@ from rag.retrieve.filtering import allowed_by
 from rag.retrieve.retriever import Retriever, checked_query
 from rag.retrieve.stages import Stages
 from rag.retrieve.trace import Trace, merged
+from rag.review.clashes import Comparer
+from rag.review.conflicts import Conflicts
+from rag.review.heeding import Heeding
 from rag.text.language import language_of_question
 from rag.text.words import words
 
@@ -43,6 +49,7 @@ class Readers(NamedTuple):
     retriever: Retriever
     cross_encoder: CrossEncoder
     entailment: Entailment
+    conflicts: Conflicts
 
 
 @dataclass
@@ -60,6 +67,7 @@ class Turn:
     recalled: Sequence[Answer] = ()
     listener: Listener = field(default_factory=Listener)
     stop: threading.Event = field(default_factory=threading.Event)
+    notes: list[str] = field(default_factory=list)
     _parts: list[Answer] = field(default_factory=list)
     _started: float = field(default_factory=time.perf_counter)
     _first_token_ms: float | None = None
@@ -68,9 +76,19 @@ class Turn:
         """Answer each part in turn, and join the replies."""
         self.question, cut = checked_query(self.question)
         stages = Stages()
+        with stages.timed("fixed"):
+            fixed = self._fixed()
+        if fixed:
+            understood = fixed.question * (fixed.question != self.question)
+            return replace(
+                fixed.noting(*cut),
+                question=self.question,
+                rewrite=understood,
+                timings_ms=stages.timings_ms,
+            )
         with stages.timed("planning"):
             planned = self._plan()
-        notes = [*cut, *planned.notes]
+        notes = [*cut, *planned.notes, *self.notes]
         for number, part in enumerate(planned.questions):
             if number and self.stop.is_set():
                 notes.append(STOPPED)
@@ -90,13 +108,40 @@ class Turn:
         )
 
     @cached_property
-    def _llm(self) -> Llm:
+    def llm(self) -> Llm:
+        """The model. Once it has failed, this turn does not try it again."""
         return Llm.for_turn(self.settings.llm, self.stop)
+
+    @cached_property
+    def language(self) -> str:
+        """The language to reply in."""
+        before = language_of_question(self.earlier[-1].standalone) if self.earlier else "en"
+        return self.settings.answer.language or language_of_question(self.question, before)
+
+    @cached_property
+    def _heeding(self) -> Heeding:
+        def reach(passage: Passage) -> bool:
+            return passage.collection in (self.filters.collection or [passage.collection])
+
+        return Heeding(self.readers.conflicts, Comparer(self.readers.entailment), reach)
+
+    def _fixed(self) -> Answer | None:
+        question, readers = self.rewrite.strip() or self.question, self.readers
+        if self.mode == "summary" or "\n" in self.rewrite.strip() or not words(question):
+            return None
+        try:
+            answer = fixed_reply(readers.retriever, question, self.filters, self.profile, self.mode)
+        except ModelUnavailableError as error:
+            self.notes.append(f"No fixed reply was looked for. {error}")
+            return None
+        if answer is None or self._heeding.is_overruled(answer):
+            return None
+        return with_media(self._heeding.told(answer), readers.cross_encoder)
 
     @cached_property
     def _planner(self) -> Llm | None:
         model = self.settings.llm.planning_model or self.settings.llm.model
-        return self._llm.using(model=model) if model else None
+        return self.llm.using(model=model) if model else None
 
     def _plan(self) -> Plan:
         lines = [line.strip() for line in self.rewrite.splitlines() if words(line)]
@@ -123,19 +168,29 @@ class Turn:
             with stages.timed("planning"):
                 options = readings(part, before[-1], corpus, in_hand)
                 question = likeliest(options, self._search, self.readers.cross_encoder)
-        addresser = Addresser(corpus, allowed_by(self.filters, corpus), in_hand)
+        filters = policy.for_question(
+            question, self.filters, corpus, is_paired=bool(self.profile.shared_file)
+        )
+        is_policy = filters != self.filters
+        addresser = Addresser(corpus, allowed_by(filters, corpus), in_hand)
         address = addresser.address(question, is_summary=mode == "summary")
         if mode == "summary":
-            wide = self.profile.replace(top_k=max(self.profile.top_k, _TOPIC_PASSAGES))
-            trace = self.readers.retriever.search(topic_of(question), self.filters, wide)
+            overview = "never" if self.profile.overview == "never" else "always"
+            top_k = max(self.profile.top_k, _TOPIC_PASSAGES)
+            wide = self.profile.replace(top_k=top_k, overview=overview)
+            trace = self.readers.retriever.search(topic_of(question), filters, wide)
         else:
             is_whole = len(planned.questions) == 1 and planned.by != "user"
-            filters = _only(address.within) if address.within else self.filters
+            filters = _only(address.within) if address.within else filters
             original = self.question if is_whole else part
             trace = self._search_widely(question, original, filters, stages)
         first = 1 + max((s.number for each in self._parts for s in each.sources), default=0)
-        answerer = Answerer(self.readers.cross_encoder, self._writer(), mode, stages, first)
-        answer = answerer.answer(question, trace, address)
+        cross_encoder, fallback = self.readers.cross_encoder, self.settings.desk.fallback
+        answerer = Answerer(cross_encoder, self._writer(), mode, stages, first, fallback)
+        answer = self._heeding.answer(trace, partial(answerer.answer, question, address=address))
+        answer = with_media(answer, cross_encoder)
+        if is_policy and answer.layer == "refused":
+            answer = answer.noting(policy.LEFT_OUT)
         if answer.prompt or question != self.question:
             answer = answer.drawing_on([*self.recalled, *before])
         return replace(answer, timings_ms=stages.timings_ms)
@@ -163,13 +218,11 @@ class Turn:
         return merged(trace, others)
 
     def _writer(self) -> Writer:
-        settings = self.settings.answer
-        before = language_of_question(self.earlier[-1].standalone) if self.earlier else "en"
         return Writer(
-            self._llm,
+            self.llm,
             self.readers.entailment,
-            settings.language or language_of_question(self.question, before),
-            settings.template,
+            self.language,
+            self.settings.answer.template,
             [
                 *memory.recalled_lines(self.recalled),
                 *memory.lines_of([*self.earlier, *self._parts]),

@@ -1,5 +1,6 @@
 """Documents and chunks, on their way into the store and out of it."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rag.core.graph import NameSpan, WordCase
+from rag.core.records import DOCUMENTS, SUMMARIES, Link
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.intp]
@@ -57,6 +59,9 @@ class Document:
     pages: int | None = None
     likely_language: str = "en"  # for where the text is too short to tell
     regions: tuple[Region, ...] = ()
+    language: str = ""  # where a column states it
+    kind: str = DOCUMENTS  # as its columns suggest; a collection's own kind overrides it
+    links: tuple[Link, ...] = ()
 
 
 class Findings(NamedTuple):
@@ -125,6 +130,7 @@ class StoredFile:
     is_whole: bool
     message: str
     copy_of: str | None
+    kind: str
 
 
 @dataclass(frozen=True)
@@ -174,6 +180,10 @@ class Deleted:
 
     def held(self, passage: "Passage") -> bool:
         """Tell whether a passage came from it, in whichever version."""
+        if passage.kind == SUMMARIES and not set(self.records).isdisjoint(
+            passage.metadata.get("cites", ())
+        ):
+            return True
         is_here = (passage.collection, passage.location) == (self.collection, self.location)
         is_in_file = is_here or passage.file_id == self.file_id
         return is_in_file and self.record in (None, passage.document)
@@ -203,6 +213,19 @@ class Passage:
     parent: str | None = None
     parent_start: int | None = None
     file_id: int = 0
+    kind: str = DOCUMENTS
+    record_id: str | None = None
+    metadata_json: str = "{}"
+
+    @property
+    def metadata(self) -> dict[str, Any]:
+        """Its record's fields."""
+        return dict(json.loads(self.metadata_json))
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether it comes from another file, whose ids are negated to keep them apart."""
+        return self.id < 0
 
     @property
     def to_answer_from(self) -> "Passage":
@@ -215,12 +238,14 @@ class Passage:
     @property
     def blank(self) -> "Passage":
         """The passage with none of its document's words: only where it came from."""
-        return replace(self, title="", headings=(), text="", parent=None, parent_start=None)
+        bare = replace(self, title="", headings=(), text="", metadata_json="{}")
+        return replace(bare, parent=None, parent_start=None)
 
     @property
     def is_in_pdf(self) -> bool:
         """Whether it has a page that can be drawn."""
-        return bool(self.page and self.text) and self.location.lower().endswith(".pdf")
+        is_here = bool(self.page and self.text) and not self.is_shared
+        return is_here and self.location.lower().endswith(".pdf")
 
     @property
     def place(self) -> str:

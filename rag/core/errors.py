@@ -21,6 +21,10 @@ class DiskFullError(StoreError):
     """A disk has no room for what was to be written."""
 
 
+class ReadOnlyError(StoreError):
+    """The database file is open only to be read."""
+
+
 class ModelMismatchError(StoreError):
     """The file was embedded with another model than the settings name."""
 

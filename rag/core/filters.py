@@ -23,6 +23,7 @@ class Filters(Section):
 
     collection: Names = ()
     document: Names = ()
+    kind: Names = ()
     language: Names = ()
     metadata: dict[str, Values] = {}  # noqa: RUF012 - pydantic copies it
 

@@ -23,6 +23,7 @@ class Knob(NamedTuple):
 
 
 _SHARE = (0.0, 1.0, 0.05)
+OF_ANSWERS = ("fixed_reply", "gate", "media")  # they change no ranking
 
 KNOBS = {
     "top_k": Knob("Passages (top-k)", 1, 20, 1, "How many passages an answer may draw on."),
@@ -56,6 +57,22 @@ KNOBS = {
         "find it. 0 is off.",
         "dense_weight",
     ),
+    "min_results": Knob(
+        "Fewest results", 1, 20, 1, "The ladder goes down a floor while fewer than this clear it."
+    ),
+    "fixed_reply": Knob(
+        "Fixed reply",
+        0.0,
+        1.0,
+        0.01,
+        "An FAQ entry's answer is given as it stands when the question is this like its own. "
+        "0 is off.",
+    ),
+    "media": Knob(
+        "Media",
+        *_SHARE,
+        "An entry's images and links are attached when it scores this well as an answer.",
+    ),
     "gate": Knob(
         "Gate",
         0.0,
@@ -71,6 +88,8 @@ def why_idle(setting: str, profile: Profile) -> str:
     """Say why turning a knob would change nothing under a profile; empty if it could."""
     if (needed := KNOBS[setting].needs) and not getattr(profile, needed):
         return f"No effect while {KNOBS[needed].label} is 0."
+    if setting == "min_results" and not profile.floor_ladder:
+        return "No effect without a ladder of floors."
     if setting == "rrf_k" and profile.fusion != "rrf":
         return "No effect unless lanes are fused by rank."
     if [setting] == [f"{lane}_weight" for lane in profile.weights]:

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from rag.core.validation import Section
+from rag.core.rules import SHOP_RULES, parse_rule
+from rag.core.validation import Listed, Section
 
 LANES = ("dense", "bm25", "graph")
 
@@ -32,15 +33,30 @@ class Profile(Section):
     mmr: Share = 1.0
     floor: Share = 0.0
     floor_ladder: tuple[Share, ...] = ()
+    min_results: int = Field(3, ge=1, le=1000)
+    cut: bool = False
+    fuzzy: bool = False
     expand: bool = False
+    rules: Listed = ()
+    overview: Literal["auto", "always", "never"] = "auto"
+    private: str = ""
+    shared: str = ""
+    shared_file: str = ""
     strict: bool = False
+    fixed_reply: Share = 0.9
     gate: Share = 0.05
+    media: Share = 0.5
 
     @property
     def weights(self) -> dict[str, float]:
         """The weight of each lane that is switched on."""
         weights = zip(LANES, (self.dense_weight, self.bm25_weight, self.graph_weight), strict=True)
         return {lane: weight for lane, weight in weights if weight > 0}
+
+    @property
+    def is_paired(self) -> bool:
+        """Whether a shared collection is searched beside the private one."""
+        return bool(self.shared or self.shared_file)
 
     def only(self, lane: str) -> Self:
         """Return this profile cut down to one lane, with no later stage."""
@@ -54,7 +70,9 @@ class Profile(Section):
     def to_toml(self) -> str:
         """Write the profile as the [search] section of a config.toml."""
         values = self.model_dump(mode="json").items()
-        return "[search]\n" + "".join(f"{name} = {json.dumps(value)}\n" for name, value in values)
+        return "[search]\n" + "".join(
+            f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in values
+        )
 
     @field_validator("floor_ladder", mode="before")
     @classmethod
@@ -68,6 +86,11 @@ class Profile(Section):
             raise ValueError("each floor should be lower than the one before")
         return ladder
 
+    @field_validator("rules")
+    @classmethod
+    def _parse(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(str(parse_rule(each)) for each in rules)
+
     @model_validator(mode="after")
     def _has_a_lane(self) -> Self:
         if not self.weights:
@@ -77,8 +100,22 @@ class Profile(Section):
 
 def _plain(**weights: float) -> dict[str, Any]:
     """Some lanes, summed, and no other stage."""
-    stages = {"coverage": 0, "hops": 1, "rerank": 0, "duplicates": 0, "mmr": 1, "expand": False}
+    stages: dict[str, Any] = {
+        "coverage": 0,
+        "hops": 1,
+        "rerank": 0,
+        "duplicates": 0,
+        "mmr": 1,
+        "expand": False,
+    }
+    stages |= {"cut": False, "fuzzy": False, "rules": ()}
     return stages | {"fusion": "sum"} | {f"{name}_weight": weights.get(name, 0) for name in LANES}
+
+
+def _catalogue(*ladder: float, least: int = 5, most: int = 10, **more: Any) -> dict[str, Any]:
+    """One result a record, with no chains. Two sizes of a product are not duplicates."""
+    plain = {"top_k": most, "per_document": True, "hops": 1, "duplicates": 0}
+    return plain | {"floor_ladder": ladder, "min_results": least, "cut": bool(ladder)} | more
 
 
 # What each built-in profile changes in the default one.
@@ -99,4 +136,11 @@ BUILT_IN: dict[str, dict[str, Any]] = {
     "hybrid": _plain(dense=0.7, bm25=0.3),
     "dense": _plain(dense=1),
     "bm25": _plain(bm25=1),
+    "catalogue": _catalogue(most=20),
+    "shop": _catalogue(most=20, fuzzy=True, rules=SHOP_RULES),
+    "entity-lookup": _catalogue(0.7, 0.5, least=1, most=3),
+    "general": _catalogue(0.5, 0.25),
+    "context": _catalogue(0.5, 0.25, 0.0, least=10, most=20),
+    "multilingual": _catalogue(0.25, 0.1),
+    "typo-tolerant": _catalogue(0.5, 0.25, fuzzy=True),
 }

@@ -166,6 +166,26 @@ class EnrichSettings(Section):
     ner_model: str = Field("dslim/bert-base-NER", min_length=1)
 
 
+class DeskSettings(Section):
+    """The fallback, users' images, and handoff to a person. config.toml explains each value."""
+
+    fallback: str = ""
+    images: Literal["handoff", "ask", "ignore"] = "ask"
+    handoff: bool = False
+    intents: Listed = ()
+    fallbacks: int = Field(2, ge=1, le=10)
+    code_word: str = ""
+    pause_minutes: float = Field(60, gt=0, le=60 * 24 * 365)
+
+
+class ReviewSettings(Section):
+    """Looking for conflicts and topics. config.toml explains each value."""
+
+    automatic: bool = True
+    cosine: Share = 0.6
+    topic_entries: int = Field(5, ge=2)
+
+
 class Settings(Section):
     """All settings. `Settings()` gives the defaults; `Settings.load()` reads the user's."""
 
@@ -180,6 +200,8 @@ class Settings(Section):
     answer: AnswerSettings = AnswerSettings()
     llm: LlmSettings = LlmSettings()
     enrich: EnrichSettings = EnrichSettings()
+    desk: DeskSettings = DeskSettings()
+    review: ReviewSettings = ReviewSettings()
 
     @classmethod
     def load(cls, config: str | Path | None = None, *, db: str | Path | None = None) -> Self:

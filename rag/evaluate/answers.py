@@ -129,9 +129,8 @@ def evaluate_answers(
     model = "" if mode == "quote" else settings.llm.model
     if model:
         Llm(settings.llm).check()
-    ask = partial(
-        replace(chat, settings=settings).ask, mode=mode, profile=profile[1], filters=trial.filters
-    )
+    chat = replace(chat, settings=settings)
+    ask = partial(chat.ask, mode=mode, profile=profile[1], filters=trial.filters, is_trial=True)
     results = list(_scored(trial, most, ask, chat.readers.cross_encoder))
     if not results:
         raise NotFoundError(f"{trial.questions.name} has no question to ask.")

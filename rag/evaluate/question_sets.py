@@ -17,6 +17,7 @@ from rag.evaluate.judging import Anchors
 from rag.evaluate.question_files import read_set
 from rag.evaluate.questions import Label, Question, QuestionSet
 from rag.retrieve.corpus import Corpus
+from rag.review.gaps import log_thumb
 from rag.text.encoding import clean
 from rag.text.phrasing import some_of
 from store.database import Cursor, Database
@@ -107,9 +108,11 @@ class QuestionSets:
         """Record a thumb on an answer, or with None take it back.
 
         Up makes what it cites the question's evidence, or a refused question unanswerable. Down
-        adds no label, so the question waits for passages to be marked.
+        adds no label, so the question waits for passages to be marked, and is a gap to review.
         """
         self._change_in_chat(answer.topic, lambda known: ratings.rated(known, answer, thumb))
+        with self._database.record() as cursor:
+            log_thumb(cursor, answer, thumb)
 
     def mark(self, question: str, passage: Passage, *, relevant: bool = True) -> None:
         """Mark a passage as evidence for a question of Chat, or take that back."""

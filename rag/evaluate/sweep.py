@@ -1,16 +1,23 @@
-"""The gate's trade: questions answered that should not be, against those wrongly refused."""
+"""A threshold's trade: the gate's wrong answers and refusals, and wrong and right fixed replies."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from rag.answer.fixed import best_match
 from rag.answer.gate import read_at_gate
+from rag.core.documents import Progress
 from rag.core.errors import NotFoundError
 from rag.core.knobs import KNOBS
 from rag.core.profile import Profile
+from rag.core.records import FAQ
 from rag.evaluate.trial import Trial
 from rag.models.cross_encoder import CrossEncoder
+from rag.retrieve.pairing import within_reach
 from rag.retrieve.tracing import rank
+from rag.text.words import words
+
+_LEAST_FIXED = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,53 @@ class Sweep:
         ]
         best = [point for point, cost in zip(self.points, costs, strict=True) if cost == min(costs)]
         return best[len(best) // 2]
+
+
+@dataclass(frozen=True)
+class FixedPoint:
+    """At one threshold, how many questions get the fixed reply of their entry, and of another."""
+
+    threshold: float
+    right: int
+    wrong: int
+
+    @property
+    def precision(self) -> float:
+        """The share of its fixed replies that are right."""
+        return self.right / (self.right + self.wrong) if self.right + self.wrong else 1.0
+
+
+@dataclass(frozen=True)
+class FixedSweep:
+    """A point for each step of the threshold, lowest first, over some questions."""
+
+    points: tuple[FixedPoint, ...]
+    questions: int
+
+    def lowest(self, precision: float = 0.99) -> FixedPoint:
+        """Return the lowest point from which on every one has a precision."""
+        failing = [at for at, point in enumerate(self.points[:-1]) if point.precision < precision]
+        return self.points[max(failing, default=-1) + 1]
+
+
+def sweep_fixed(trial: Trial, profile: Profile) -> FixedSweep:
+    """Match each question once, as `ask` would. Any fixed reply to an unanswerable one is wrong."""
+    questions = [q for q in trial.questions.questions if q.evidence or not q.answerable]
+    if FAQ not in trial.corpus.kinds and not profile.shared_file:
+        raise NotFoundError("There are no FAQ entries. Add some to a collection of the kind faq.")
+    filters, matches = within_reach(trial.filters, profile), []
+    for done, each in enumerate(questions):
+        trial.on_progress(
+            Progress(f"Question {done + 1} of {len(questions)}", done / len(questions))
+        )
+        if words(each.text) and (found := best_match(trial.retriever, each.text, filters, profile)):
+            is_right = found[0].passage.document in {label.document for label in each.evidence}
+            matches.append((found[0].similarity, is_right))
+    points = []
+    for threshold in (value for value in KNOBS["fixed_reply"].values if value >= _LEAST_FIXED):
+        given = [is_right for similarity, is_right in matches if similarity >= threshold - 1e-6]
+        points.append(FixedPoint(threshold, sum(given), len(given) - sum(given)))
+    return FixedSweep(tuple(points), len(questions))
 
 
 def sweep_gate(trial: Trial, profile: Profile, cross_encoder: CrossEncoder) -> Sweep:

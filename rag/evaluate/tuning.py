@@ -104,7 +104,8 @@ def _climb(
 ) -> Profile:
     start, scores = best, score(best)
     known = (Profile().replace(**changes) for changes in BUILT_IN.values())
-    presets = [start.replace(**each.model_dump(include=set(_CHOICES))) for each in known]
+    settings = (each.model_dump(include=set(_CHOICES)) for each in known)
+    presets = list(dict.fromkeys(start.replace(**each) for each in settings))
     for number in range(trials):
         report(number, float(scores.mean()))
         tried = presets[number] if number < len(presets) else _changed(best, chance)

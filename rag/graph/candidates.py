@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan, WordCase
 from rag.graph.definitions import definitions
+from rag.graph.fields import field_names
 from rag.graph.phrases import codes, phrases
 from rag.graph.references import References
 from rag.graph.runs import capitalised_runs, count_cases, parse
@@ -45,4 +46,11 @@ def find_candidates(
             ]
         about = list(subjects(document, chunk, previous, runs, language))
         others += [form for name in (*about, *runs) for form in company_forms(name)]
-        yield Candidates(tuple(references.resolve([*about, *runs, *others])), cases[at])
+        names = references.resolve([*about, *runs, *others])
+        if fields := field_names(document, chunk):  # a field says where its name starts and ends
+            names = [each for each in names if not each.end or each.end <= _first(fields)]
+        yield Candidates((*names, *fields), cases[at])
+
+
+def _first(fields: Sequence[NameSpan]) -> int:
+    return min(each.start for each in fields if each.end)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from rag.core.graph import Finding, Found, Mention, TextEdge
 from rag.graph.classifying import type_of
 from rag.graph.edges import text_edges
+from rag.graph.fields import FIELD_TYPES, RECORD, field_edges
 from rag.graph.matching import Matcher
 from rag.graph.noise import is_back_matter, is_shown
 from rag.graph.overlay import Corrections
@@ -13,7 +14,7 @@ from rag.graph.runs import Sentence, parse
 from rag.text.words import key_of
 from store.linking import UnlinkedChunk
 
-_WEIGHTS = {"ner": 1.5, "llm": 3.0, "person": 1e6}  # of a vote on an entity's type
+_WEIGHTS = {"ner": 1.5, "llm": 3.0, "field": 5.0, "person": 1e6}  # of a vote on an entity's type
 _MOSTLY = 0.6
 
 
@@ -28,6 +29,7 @@ class Linker:
         """Find a chunk's mentions of the accepted names, and the edges between them."""
         names, parsed = self.matcher.names, parse(chunk.text)
         is_listing = is_back_matter(chunk.headings)
+        fields = {(s.start, s.end): s.kind for s in chunk.spans if s.kind in FIELD_TYPES}
         mentions = []
         for (start, end, node), about in sorted(self._places(chunk, parsed).items()):
             mention = Mention(
@@ -35,12 +37,18 @@ class Linker:
             )
             sentence = next((each for each in parsed if start < each.end and end), None)
             shown = not is_listing and is_shown(mention, names[node], sentence, chunk.title)
-            mentions.append(
-                Mention(*mention[:5], *type_of(mention, names[node], chunk.text), shown)
-            )
-        visible = [each for each in mentions if each.node not in self.corrections.hidden]
+            vote = type_of(mention, names[node], chunk.text)
+            if role := fields.get((start, end)):
+                vote, shown = (FIELD_TYPES[role], _WEIGHTS["field"]), True
+            mentions.append(Mention(*mention[:5], *vote, shown))
+        hidden = self.corrections.hidden
+        visible = [m for m in mentions if m.node not in hidden and m[2:4] not in fields]
         named = [each for each in visible if not names[each.node].is_phrase]
         edges = text_edges(parsed, named, [each for each in visible if each not in named])
+        if fields:
+            own = (self.matcher.node(s.key) for s in chunk.spans if s.kind == RECORD)
+            record = self.corrections.meant(next(own, ""), chunk.document)
+            edges += field_edges(chunk.text, chunk.spans, mentions, record)
         for finding in chunk.findings:
             edges += self._add_found(chunk, finding, mentions)
         return self._corrected(mentions, edges)
@@ -49,7 +57,7 @@ class Linker:
         self, chunk: UnlinkedChunk, parsed: Sequence[Sentence]
     ) -> dict[tuple[int, int, str], float]:
         """Return where each entity stands, and how surely the chunk is about it."""
-        names, referred = self.matcher.names, set()
+        names, referred, fields_from = self.matcher.names, set(), len(chunk.text)
         about: dict[tuple[int, int, str], float] = {}
         for span in chunk.spans:
             own, full = names.get(span.key), names.get(span.refers_to or "")
@@ -58,12 +66,15 @@ class Linker:
             if span.kind == "reference" and full and not stands_alone:
                 about.setdefault((span.start, span.end, full.node), 0.0)
                 referred.add((span.start, span.end))
+            elif span.kind in FIELD_TYPES and own:
+                about[span.start, span.end, own.node] = 0.0
+                fields_from = min(fields_from, span.start)
             elif span.about and own:
                 place = (span.start, span.end, own.node)
                 about[place] = max(span.about, about.get(place, 0.0))
         for sentence in parsed:
             for name, found in self.matcher.find(sentence.words):
-                if (found[0].start, found[-1].end) not in referred:
+                if (found[0].start, found[-1].end) not in referred and found[-1].end <= fields_from:
                     about.setdefault((found[0].start, found[-1].end, name.node), 0.0)
         return about
 

@@ -13,6 +13,7 @@ The overlay adds `stated` and, with no capitals, `topic`: names that a person or
 """
 
 from rag.core.graph import Name, NameEvidence
+from rag.graph.fields import FIELD_TYPES, RECORD
 from rag.text.words import is_unspaced
 
 _COHESION = 0.2  # of the uses of a phrase's first word, the least share that the phrase must have
@@ -21,6 +22,10 @@ _COHESION = 0.2  # of the uses of a phrase's first word, the least share that th
 def accept(evidence: NameEvidence) -> Name | None:
     """Return the name or alias that the corpus's evidence supports, if any."""
     kinds = set(evidence.kinds)
+    if kinds & {RECORD, *FIELD_TYPES}:
+        kind = "subject" if kinds & {RECORD, "title"} else "name"
+        is_word = " " not in evidence.key and evidence.first.lower > evidence.first.capitalised
+        return Name(evidence.key, evidence.key, evidence.surface, "word" if is_word else kind)
     # "Sapporo Museum" need not be "Sapporo Beer Museum": a surname is rarely an ordinary word.
     is_variant = "variant" in kinds and evidence.last.lower * 10 <= evidence.last.capitalised
     is_short_form = kinds == {"reference"} or (

@@ -39,9 +39,9 @@ class Indexer:
         recipe = (readers.VERSION, self._chunker.limit, cutting)
         self._recipe, self._vision_model = repr(recipe).encode(), settings.llm.vision_model
 
-    def digest(self, content: bytes | Document) -> str:
+    def digest(self, content: bytes | Document, how: tuple[object, ...] = ()) -> str:
         """Fingerprint a file or a document together with the way it would be read and chunked."""
-        digest = hashlib.sha256(self._recipe)
+        digest = hashlib.sha256(self._recipe + repr(how).encode())
         digest.update(content if isinstance(content, bytes) else repr(content).encode())
         digest.update(self._vision_model.encode() * isinstance(content, bytes))
         return digest.hexdigest()
@@ -74,7 +74,7 @@ class Indexer:
 
         indexed, remaining = [], iter(prints)
         for as_read, (document, spans) in zip(documents, chunked, strict=True):
-            language = detect_language(document.text, document.likely_language)
+            language = document.language or detect_language(document.text, document.likely_language)
             has_own_title = bool(as_read.title)
             findings = examine(document, spans, language, has_own_title=has_own_title)
             chunks = tuple(

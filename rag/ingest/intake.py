@@ -60,7 +60,8 @@ class Intake:
             # Any folder has logos and photographs, and one with no text is no failure.
             if readers.format_of(path) != "image":
                 unread = "failed"
-            chosen = {name: run.arguments[name] for name in ("kind", "chunking", "reembed")}
+            names = ("kind", "chunking", "columns", "reembed")
+            chosen = {name: run.arguments[name] for name in names}
             options = Options(**chosen, password=run.secret, is_stored=file.origin == "stored")
             content = self._load(file)
             pipeline = Pipeline(self.database, self.embedders.active(), self.settings, run.report)

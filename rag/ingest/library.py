@@ -16,14 +16,16 @@ from rag.core.documents import (
 )
 from rag.core.errors import AmbiguousNameError, NotFoundError
 from rag.core.paths import located
+from rag.core.records import DOCUMENTS, Columns, Preview
 from rag.graph.linking import refresh_graph
+from rag.ingest import readers
 from rag.ingest.drawing import draw_pages
 from rag.ingest.isolation import run_apart
 from rag.ingest.naming import Named, resolve, resolve_file
 from rag.ingest.readers.reading import Source
 from rag.ingest.sources import is_folder
 from rag.text.encoding import clean
-from store import documents, files, findings, versions
+from store import conflicts, documents, files, findings, versions
 from store.database import Cursor, Database
 
 
@@ -63,6 +65,24 @@ class Library:
             )
             for each in contents
         ]
+
+    def kinds(self) -> dict[str, str]:
+        """Return the kind of each collection."""
+        with self._database.read() as cursor:
+            return files.collection_kinds(cursor)
+
+    def columns(self, name: str, *, collection: str | None = None) -> Columns | None:
+        """Return the corrections to a file's columns, if any were made."""
+        with self._database.read() as cursor:
+            key = files.keys(cursor)[resolve_file(cursor, name, collection)]
+            known = files.find(cursor, key)
+        return known.columns if known else None
+
+    def preview(
+        self, name: str, content: bytes, *, kind: str = DOCUMENTS, columns: Columns | None = None
+    ) -> Preview:
+        """Say how the rows of a CSV, Excel or JSON file would be read. Nothing is stored."""
+        return run_apart(readers.preview, Source(name, content, kind=kind, columns=columns))
 
     def versions(self, name: str, *, collection: str | None = None) -> list[Version]:
         """List a file's versions, latest first."""
@@ -150,7 +170,9 @@ def remove(cursor: Cursor, named: Named) -> Deleted:
     record, records = None if is_whole else named.record, tuple(filter(None, doomed))
     gone = Deleted(len(doomed), named.collection, named.location, named.file_id, record, records)
     files.note_deleted(cursor, gone)
+    files.drop_stale_summaries(cursor)
     findings.sweep(cursor)
+    conflicts.sweep(cursor)
     return gone
 
 

@@ -7,11 +7,12 @@ from functools import partial
 
 from rag.core.documents import Document, FileKey, Floats, IndexedDocument, OnProgress, Progress
 from rag.core.errors import UnreadableFileError
+from rag.core.records import DOCUMENTS, Columns
 from rag.core.settings import Chunking, Settings
 from rag.ingest.entries import split_into_entries
 from rag.ingest.indexing import Indexer
 from rag.ingest.isolation import run_apart
-from rag.ingest.readers import read
+from rag.ingest.readers import has_rows, read
 from rag.ingest.readers.reading import Reading, Source
 from rag.ingest.report import FileReport, Status
 from rag.models.embedder import Embedder
@@ -29,6 +30,7 @@ class Options:
 
     kind: str | None = None
     chunking: Chunking | None = None
+    columns: Columns | None = None
     reembed: bool = False
     password: str | None = None
     is_stored: bool = False
@@ -49,15 +51,18 @@ class Pipeline:
         with self.database.read() as cursor:
             known = files.find(cursor, key)
             stored = documents.in_file(cursor, known.id) if known else {}
-            same_kind = options.kind in (None, files.collection_kinds(cursor).get(key.collection))
-        options = replace(options, chunking=options.chunking or (known.chunking if known else None))
+            kind = files.collection_kinds(cursor).get(key.collection, DOCUMENTS)
+        same_kind, kind = options.kind in (None, kind), options.kind or kind
+        if known:
+            columns = known.columns if options.columns is None else options.columns
+            options = replace(options, chunking=options.chunking or known.chunking, columns=columns)
         chunking = options.chunking or self.settings.ingest.chunking
         indexer = Indexer(self.embedder, self.settings.replace(ingest={"chunking": chunking}))
-        digest = indexer.digest(content)
+        digest = indexer.digest(content, (kind, options.columns or None) * has_rows(key.path))
         if known and known.digest == digest and same_kind and not options.is_stored:
             return FileReport(key.path, "unchanged")
 
-        reading = self._read(key, content, options, chunking)
+        reading = self._read(key, content, replace(options, kind=kind), chunking)
         if reading.is_damaged and stored and known and not self._is_latest(known.id, content):
             raise UnreadableFileError(
                 f"{key.path} is damaged, so the version stored earlier was kept. To replace it "
@@ -77,6 +82,8 @@ class Pipeline:
                 self._replace(cursor, file_id, indexed)
                 if start + len(batch) == len(changed):
                     _finish(cursor, file_id, digest, reading, time.perf_counter() - started)
+                if stored:
+                    files.drop_stale_summaries(cursor)
         status, notes = self._status(file_id, reading, is_new=known is None)
         return FileReport(key.path, status, len(changed), chunks, " ".join(notes), embedded)
 
@@ -85,7 +92,10 @@ class Pipeline:
             self.on_progress(replace(step, fraction=step.fraction * _READING))
 
         ingest, llm = self.settings.ingest, self.settings.llm
-        reading = run_apart(read, Source(key.path, content, ingest, options.password, llm, report))
+        source = Source(key.path, content, ingest, options.password, llm, report)
+        reading = run_apart(
+            read, replace(source, kind=options.kind or DOCUMENTS, columns=options.columns)
+        )
         return split_into_entries(reading, Llm(llm), report) if chunking == "entries" else reading
 
     def _changed(
@@ -121,8 +131,9 @@ class Pipeline:
         if vectors.active_model(cursor) is None:
             named = self.settings.embedding.model
             vectors.activate(cursor, vectors.create(cursor, self.embedder.model), named)
+        columns = options.columns if has_rows(key.path) else None
         file_id = files.save(
-            cursor, key, len(content), kind=options.kind, chunking=options.chunking
+            cursor, key, len(content), kind=options.kind, chunking=options.chunking, columns=columns
         )
         versions.add(cursor, file_id, content, keep=self.settings.ingest.keep_versions)
         if not options.is_stored:

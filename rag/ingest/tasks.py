@@ -9,7 +9,9 @@ from rag.core.documents import DEFAULT_COLLECTION, Folder, StoredFile
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.jobs import Task
 from rag.core.paths import located
+from rag.core.records import SUMMARIES, Columns, Role
 from rag.core.settings import Chunking
+from rag.core.validation import checked_name
 from rag.ingest import sources
 from rag.ingest.embedding import Embedders
 from rag.ingest.naming import resolve_file
@@ -27,7 +29,7 @@ INGEST, SWITCH_MODEL = "ingest", "switch model"
 class Tasks:
     """Each method only looks at what there is to do.
 
-    A `chunking` stays with a file until another is given. A `password` is never stored.
+    `chunking` and `columns` stay with a file until others are given. A `password` is never stored.
     """
 
     _database: Database
@@ -126,13 +128,30 @@ def _task(
     kind: str | None = None,
     password: str | None = None,
     chunking: Chunking | None = None,
+    columns: Columns | None = None,
     remove_gone: bool = False,
     reembed: bool = False,
 ) -> Task:
     if chunking not in (None, *get_args(Chunking)):
         raise SettingsError(f"chunking cannot be {chunking!r}. Use {some_of(get_args(Chunking))}.")
-    arguments = {"kind": kind, "chunking": chunking, "remove_gone": remove_gone, "reembed": reembed}
+    roles = columns.values() if isinstance(columns, dict) else [columns] * (columns != "table")
+    if wrong := [role for role in roles if role not in (None, *get_args(Role))]:
+        raise SettingsError(f"A column cannot be {wrong[0]!r}. Use {', '.join(get_args(Role))}.")
+    arguments = {
+        "kind": kind if kind is None else _checked_kind(kind),
+        "chunking": chunking,
+        "columns": columns,
+        "remove_gone": remove_gone,
+        "reembed": reembed,
+    }
     items = [each.as_item() for each in incoming]
     return Task(
         INGEST, title, {**arguments, "folders": list(map(astuple, folders))}, items, password
     )
+
+
+def _checked_kind(kind: str) -> str:
+    kind = checked_name(kind, "kind").lower()
+    if kind == SUMMARIES:
+        raise SettingsError(f"The kind {kind} is kept for the topic summaries. Choose another.")
+    return {"brands": "manufacturers", "product": "products", "faqs": "faq"}.get(kind, kind)

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -39,8 +39,8 @@ class Jobs:
         self._running: Run | None = None
         self._secrets: dict[int, str | None] = {}
         self._unrecorded: dict[int, str] = {}  # failures that a full disk kept out of the file
-        self._due: Callable[[], Task | None] = lambda: None
-        self._was_due = 0.0
+        self._due: Sequence[Callable[[], Task | None]] = ()
+        self._was_due: dict[str, tuple[float, int]] = {}  # by name: a time, and the job's id
         with suppress(StoreError), database.record() as cursor:
             jobs.cancel_all(cursor, "The program that ran it was ended.", but_background=True)
 
@@ -65,8 +65,8 @@ class Jobs:
             raise JobError(f"“{job.title}” was cancelled. What it had finished is kept.")
         return job
 
-    def start(self, due: Callable[[], Task | None] | None = None) -> None:
-        """Work through the background jobs. When there are none, `due` is asked for a task."""
+    def start(self, *due: Callable[[], Task | None]) -> None:
+        """Work through the background jobs. When there are none, each of `due` may give a task."""
         with self._lock:
             self._due = due or self._due
             if self._worker is None:
@@ -197,10 +197,14 @@ class Jobs:
         urgent = [each for each in waiting if each[1] not in self._patient]
         if waiting:
             return next((id_ for id_, _, in_background in urgent or waiting if in_background), None)
-        # By the wall clock, since the other stands still while a laptop sleeps.
-        if time.time() - self._was_due > _SECONDS_BETWEEN_DUE and (task := self._due()):
-            self._was_due = time.time()
-            return self._add(task, in_background=True)
+        for task in filter(None, (due() for due in self._due)):
+            # By the wall clock, since the other stands still while a laptop sleeps.
+            when, last = self._was_due.get(task.name, (0.0, 0))
+            has_gone_well = any(j.id == last and j.state == "done" for j in self.listing())
+            if has_gone_well or time.time() - when > _SECONDS_BETWEEN_DUE:
+                job_id = self._add(task, in_background=True)
+                self._was_due[task.name] = time.time(), job_id
+                return job_id
         return None
 
     def _execute(self, job_id: int, on_progress: OnProgress, *, may_give_way: bool = False) -> None:

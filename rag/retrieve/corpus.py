@@ -1,17 +1,20 @@
 """One version of the corpus, in memory. It never changes, so any thread may read it."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import fields
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from rag.core.documents import Passage, Rows
+from rag.core.documents import Mask, Passage, Rows
 from rag.retrieve.entities import EntityIndex
 from rag.retrieve.fields import Fields, index_fields
 from rag.retrieve.keywords import KeywordIndex
 from rag.retrieve.titles import Titles
+from rag.retrieve.walking import KEPT, Neighbours
 from store import corpus, edits, graph, vectors
 from store.database import Cursor, corpus_version
 
@@ -25,7 +28,9 @@ class Corpus:
     the same way whatever order documents arrived in.
     """
 
-    def __init__(self, cursor: Cursor, store: str, generation: int) -> None:
+    def __init__(
+        self, cursor: Cursor, store: str, generation: int, *, is_shared: bool = False
+    ) -> None:
         self.store = store
         self.version = corpus_version(cursor)
         self.state = (generation, self.version)  # a restored file counts its versions anew
@@ -39,6 +44,9 @@ class Corpus:
         ]
         self._by_id = np.argsort(self.ids)
         self._passage_fields = self.table.select(_PASSAGE_COLUMNS)
+        for name in ("id", "document_id", "file_id") if is_shared else ():
+            at, negated = _PASSAGE_COLUMNS.index(name), pc.negate(self.table[name])
+            self._passage_fields = self._passage_fields.set_column(at, name, negated)
 
         ids, matrix = corpus.active_vectors(cursor)
         self.vectors = matrix[np.argsort(self.rows_of(ids))]
@@ -55,16 +63,22 @@ class Corpus:
         self.entities = EntityIndex(
             names, edges, edits.apart(cursor), mentions, rows, self.documents
         )
+        self.neighbours = Neighbours(graph.best_neighbours(cursor, KEPT), self.entities.numbers)
 
     @cached_property
     def fields(self) -> Fields:
         """The rows that have each value of each metadata field."""
-        return index_fields(self.table["metadata"].to_pylist())
+        return index_fields(self.table["metadata_json"].to_pylist())
 
     @cached_property
     def collections(self) -> tuple[str, ...]:
         """The names of the collections."""
         return tuple(self.table["collection"].unique().to_pylist())
+
+    @cached_property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of the collections and their records."""
+        return tuple(self.table["kind"].unique().to_pylist())
 
     @cached_property
     def parents(self) -> Rows:
@@ -79,6 +93,10 @@ class Corpus:
         rows = np.flatnonzero(np.diff(self.documents, prepend=-1))
         names = (self.table[column].take(rows).to_pylist() for column in ("title", "document"))
         return Titles(rows.tolist(), *names)
+
+    def of_kinds(self, kinds: Sequence[str]) -> Mask:
+        """Mark the rows of some kinds."""
+        return np.asarray(pc.is_in(self.table["kind"], pa.array(kinds)).to_numpy(), dtype=np.bool_)
 
     def document_at(self, row: int) -> list[Passage]:
         """Return what there is to answer from in the document that a row belongs to, in order."""

@@ -11,6 +11,7 @@ from rag.graph.matching import Matcher
 from rag.retrieve.selecting import best_of_each
 
 PER_SIBLING = 0.5  # what each further passage of a group keeps, so that one cannot fill the results
+_MOST_EDGES = 20  # that a chain may take from one entity
 _SMALLEST_CORPUS = 20  # a few passages cannot show that a name is common
 
 
@@ -60,6 +61,13 @@ class EntityIndex:
                 self.edges.setdefault(source, []).append((target, edge))
                 self.edges.setdefault(target, []).append((source, edge))
 
+        for entity, its in self.edges.items():  # a brand has an edge to each of its products
+            if len(its) > _MOST_EDGES:
+                its.sort(
+                    key=lambda pair: (pair[1].source != self.keys[entity], -pair[1].confidence)
+                )
+                del its[_MOST_EDGES:]
+
         self.apart: dict[int, set[int]] = {}  # entities that a person said are not linked
         for pair in apart:
             one, other = (self.numbers.get(self.matcher.node(key), -1) for key in pair)
@@ -72,6 +80,10 @@ class EntityIndex:
         counts = self._by_entity[entities + 1] - firsts
         owners = np.repeat(np.arange(len(entities)), counts)
         return np.arange(len(owners)) + (firsts - counts.cumsum() + counts)[owners], owners
+
+    def of_entity(self, entity: int) -> Rows:
+        """Return an entity's mentions."""
+        return np.arange(*self._by_entity[entity : entity + 2])
 
     def in_passage(self, row: int) -> Rows:
         """Return a passage's mentions."""

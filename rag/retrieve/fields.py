@@ -1,10 +1,26 @@
-"""An index of documents' metadata, for filters."""
+"""Documents' metadata: an index of it for filters, and the usual fields under any name."""
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
+from rag.text.values import field_name, truth_of
+
 Fields = dict[str, dict[str, list[int]]]
+
+_USUAL = {
+    "in_stock": "instock available availability stock stock_status stock_quantity quantity "
+    "inventory status",
+    "featured": "is_featured",
+    "discontinued": "is_discontinued status availability",
+    "rating": "average_rating avg_rating stars",
+    "date": "added date_added added_at created created_at released release_date published "
+    "published_at updated updated_at",
+    "popularity": "sales sold views review_count reviews",
+}
+_IN_STOCK = {"in_stock": True, "instock": True, "available": True, "unavailable": False}
+_IN_STOCK |= dict.fromkeys(["out_of_stock", "outofstock", "sold_out"], False)
 
 
 def index_fields(metadata: Iterable[str]) -> Fields:
@@ -12,8 +28,35 @@ def index_fields(metadata: Iterable[str]) -> Fields:
     fields: Fields = {}
     for row, stored in enumerate(metadata):
         for name, value in _flattened("", json.loads(stored)):
-            fields.setdefault(name, {}).setdefault(value, []).append(row)
+            fields.setdefault(name, {}).setdefault(spelling(value), []).append(row)
     return fields
+
+
+@lru_cache(maxsize=20_000)
+def values_of(stored: str) -> dict[str, list[Any]]:
+    """Return the values of each field of some metadata, with the usual ones that others imply."""
+    values: dict[str, list[Any]] = {}
+    for name, value in _flattened("", json.loads(stored)):
+        values.setdefault(name, []).append(value)
+    for usual, others in _USUAL.items() if values else ():
+        given = ((name, values[name][0]) for name in (usual, *others.split()) if name in values)
+        implied = (_implied(usual, name, value) for name, value in given)
+        if found := [each for each in implied if each is not None][:1]:
+            values[usual] = found
+    return values
+
+
+def _implied(usual: str, name: str, value: Any) -> Any:
+    if usual not in ("in_stock", "featured", "discontinued"):
+        return value
+    if usual not in name and name in ("status", "availability"):
+        if usual == "discontinued":
+            return True if field_name(value) == usual else None
+        if name == "status":
+            return _IN_STOCK.get(field_name(value))
+    if isinstance(value, int | float):
+        return value > 0
+    return _IN_STOCK.get(field_name(value), truth_of(value))
 
 
 def spelling(value: object) -> str:
@@ -22,12 +65,12 @@ def spelling(value: object) -> str:
     return (f"{value:.0f}" if is_whole else str(value)).strip().casefold()
 
 
-def _flattened(name: str, value: Any) -> Iterator[tuple[str, str]]:
+def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from _flattened(f"{name}.{spelling(key)}" if name else spelling(key), item)
+            yield from _flattened(f"{name}.{field_name(key)}".removeprefix("."), item)
     elif isinstance(value, list):
         for item in value:
             yield from _flattened(name, item)
     elif value is not None:
-        yield name, spelling(value)
+        yield name, value

@@ -9,10 +9,12 @@ import pyarrow.compute as pc
 from rag.core.documents import Mask
 from rag.core.errors import NotFoundError
 from rag.core.filters import Filters
+from rag.core.records import KINDS, SUMMARIES
 from rag.retrieve.corpus import Corpus
 from rag.retrieve.fields import spelling
 from rag.text.encoding import clean
 from rag.text.phrasing import some_of
+from rag.text.values import field_name
 
 
 def allowed_by(filters: Filters, corpus: Corpus) -> Mask | None:
@@ -22,6 +24,8 @@ def allowed_by(filters: Filters, corpus: Corpus) -> Mask | None:
         masks.append(_any(_in_collection(corpus, clean(name)) for name in filters.collection))
     if filters.document:
         masks.append(_any(_in_document(corpus, clean(name)) for name in filters.document))
+    if filters.kind:
+        masks.append(_any(_of_kind(corpus, clean(kind).lower()) for kind in filters.kind))
     if filters.language:
         masks.append(_any(_in_language(corpus, clean(code).lower()) for code in filters.language))
     return np.logical_and.reduce(masks) if masks else None
@@ -43,6 +47,13 @@ def _in_document(corpus: Corpus, name: str) -> Mask:
     return mask
 
 
+def _of_kind(corpus: Corpus, kind: str) -> Mask:
+    if kind not in (*KINDS, SUMMARIES, *corpus.kinds):
+        known = some_of(sorted(corpus.kinds)) or "none yet"
+        raise NotFoundError(f"No collection is of the kind {kind}. There are: {known}.")
+    return corpus.of_kinds([kind])
+
+
 def _in_language(corpus: Corpus, code: str) -> Mask:
     if not (len(code) == 2 and code.isalpha()):
         known = some_of(sorted(corpus.languages)) or "none yet"
@@ -51,7 +62,7 @@ def _in_language(corpus: Corpus, code: str) -> Mask:
 
 
 def _with_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mask:
-    rows_by_value = corpus.fields.get(spelling(name))
+    rows_by_value = corpus.fields.get(field_name(name))
     if rows_by_value is None:
         known = some_of(sorted(corpus.fields), most=20) or "none"
         raise NotFoundError(f"No document has a field named {name}. There are: {known}.")

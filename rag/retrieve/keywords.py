@@ -1,6 +1,6 @@
 """BM25 over a sparse matrix, with Lucene's IDF, which is positive even in a tiny corpus."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from rag.retrieve.selecting import values_at
 from rag.text.terms import QueryTerm
 
 K1, B = 1.2, 0.75
+_SHORTEST_TYPO, _LONG_WORD = 4, 8  # letters
 
 
 class TermScores(NamedTuple):
@@ -32,7 +33,8 @@ class KeywordIndex:
 
     def __init__(self, terms: pa.ChunkedArray, rows: Rows, counts: np.ndarray, size: int) -> None:
         encoded = terms.combine_chunks().dictionary_encode()
-        self._terms = {term: number for number, term in enumerate(encoded.dictionary.to_pylist())}
+        self._vocabulary: list[str] = encoded.dictionary.to_pylist()
+        self._terms = {term: number for number, term in enumerate(self._vocabulary)}
         positions = (encoded.indices.to_numpy(), rows)
         self._counts = sparse.csr_array((counts, positions), shape=(len(self._terms), size))
         self._counts.sort_indices()
@@ -48,6 +50,24 @@ class KeywordIndex:
             if numbers:
                 scored.append(self.weigh(term.word, *self._postings(numbers)))
         return scored
+
+    def nearest_term(self, spellings: Iterable[str]) -> str | None:
+        """Return the commonest term that one typing slip, or two in a long word, would explain."""
+        from rapidfuzz import distance, process
+
+        found = [
+            (slips, -self._counts.indptr[number + 1] + self._counts.indptr[number], term)
+            for word in spellings
+            if len(word) >= _SHORTEST_TYPO
+            for term, slips, number in process.extract(
+                word,
+                self._vocabulary,
+                scorer=distance.OSA.distance,
+                score_cutoff=1 + (len(word) >= _LONG_WORD),
+                limit=None,
+            )
+        ]
+        return min(found)[2] if found else None
 
     def weigh(self, word: str, rows: Rows, counts: np.ndarray) -> TermScores:
         """Score a term, given how often each passage that has it does."""

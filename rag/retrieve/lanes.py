@@ -64,13 +64,10 @@ def graph_lane(view: View, profile: Profile) -> Lane:
 
 def _walked(view: View, depth: int, size: int) -> Lane:
     index, paths, pulls = view.corpus.entities, [], []
-    for path in view.walk(depth):
-        # An entity may have been linked after this version of the corpus was loaded.
-        if all(key in index.numbers for key in path.nodes):
-            entities = [index.numbers[key] for key in path.nodes]
-            pull = view.named[entities[0]] * path.confidence * _PER_EDGE ** (len(entities) - 1)
-            paths.append(entities)
-            pulls.append(pull * prod(index.specificity[entity] for entity in entities))
+    for entities, confidence in view.corpus.neighbours.walk(view.named, depth):
+        pull = view.named[entities[0]] * confidence * _PER_EDGE ** (len(entities) - 1)
+        paths.append(entities)
+        pulls.append(pull * prod(index.specificity[entity] for entity in entities))
     ends, weights = np.array([path[-1] for path in paths], dtype=np.intp), np.array(pulls)
     surest = best_of_each(ends, weights)
     mentions, owners = index.of_entities(ends[surest])

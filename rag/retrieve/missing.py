@@ -8,7 +8,7 @@ import numpy as np
 
 from rag.core.documents import Passage
 from rag.core.errors import NotFoundError
-from rag.core.knobs import KNOBS, why_idle
+from rag.core.knobs import KNOBS, OF_ANSWERS, why_idle
 from rag.core.profile import Profile
 from rag.retrieve import fusion
 from rag.retrieve.ranking import Ranking, rank_rows
@@ -24,6 +24,7 @@ Stage = Literal[
     "fusion",
     "rerank",
     "chains",
+    "rules",
     "duplicates",
     "mmr",
     "document",
@@ -34,12 +35,16 @@ _SWITCHES: dict[str, list[Any]] = {
     "per_document": [False, True],
     "expand": [False, True],
     "floor_ladder": [()],
+    "cut": [False],
+    "fuzzy": [False, True],
+    "rules": [()],
     "duplicates": [0.0],  # a lower threshold would drop passages that merely share a topic
 }
 _SCORING_STAGES: dict[Stage, str] = {
     "fusion": "The lanes together put others first.",
     "rerank": "It was in until reranking.",
     "chains": "It was in until chains lifted other passages.",
+    "rules": "It was in until the rules were applied.",
 }
 
 
@@ -82,7 +87,7 @@ def diagnose(view: View, profile: Profile, passage_id: int) -> Diagnosis:
     [passage], ranking = view.passages([row]), rank_rows(view, profile, Stages())
     if passage in (results := ranking.results()):
         return Diagnosis(passage, "none", None, f"It is result {results.index(passage) + 1}.", ())
-    if view.allowed is not None and not view.allowed[row]:
+    if ranking.view.allowed is not None and not ranking.view.allowed[row]:
         reason = "A filter or a quoted phrase rules it out, and no setting overrides those."
         return Diagnosis(passage, "filter", None, reason, ())
     stage, reason, margin = _loss(ranking, row)
@@ -95,6 +100,10 @@ def _loss(ranking: Ranking, row: int) -> _Loss:
     if row in ranking.originals:
         [original] = view.passages([ranking.originals[row]])
         return _Loss("duplicates", f"It says the same as a better passage of {original.document}.")
+    if row in ranking.cut:
+        likeness = float(view.likeness(np.array([row]))[0])
+        reason = f"Its likeness is {likeness:.3f}, and results are cut at {profile.floor:g}."
+        return _Loss("floor", reason, profile.floor - likeness)
     if row not in ranking.scores:
         return _outside_the_lanes(ranking, row)
     earlier = order[: order.index(row)]
@@ -104,7 +113,11 @@ def _loss(ranking: Ranking, row: int) -> _Loss:
     stages: dict[Stage, Any] = {
         "fusion": fusion.shares(ranking.lanes, rows, profile).sum(axis=0),
         "rerank": ranking.unlifted(rows),
-        "chains": [ranking.scores[each] for each in order],
+        "chains": [
+            ranking.scores[r] - sum(each.amount for each in ranking.boosts.get(r, ()))
+            for r in order
+        ],
+        "rules": [ranking.scores[each] for each in order],
     }
     lost_at: Stage | None = None
     for stage, scores in stages.items():
@@ -165,8 +178,8 @@ def _outside_the_lanes(ranking: Ranking, row: int) -> _Loss:
 
 
 def _remedies(view: View, profile: Profile, passage: Passage) -> Iterator[Remedy]:
-    scales = {name: knob.values for name, knob in KNOBS.items() if not why_idle(name, profile)}
-    del scales["gate"]
+    live = (name for name in KNOBS if name not in OF_ANSWERS and not why_idle(name, profile))
+    scales = {name: KNOBS[name].values for name in live}
     # Reading more passages with the cross-encoder takes too long to try on spec.
     scales["rerank"] = [count for count in scales["rerank"] if count <= profile.rerank]
     for setting, values in (scales | _SWITCHES).items():

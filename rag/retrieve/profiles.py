@@ -36,6 +36,10 @@ class Profiles:
             )
         return Profile.model_validate_json(saved)
 
+    def resolve(self, profile: Profile | str | None) -> Profile:
+        """Return a profile as it is, or by name; None means the settings' own."""
+        return profile if isinstance(profile, Profile) else self.get(profile or "default")
+
     def name_of(self, profile: Profile) -> str:
         """Return the first name of a profile with these values, or else "unsaved"."""
 

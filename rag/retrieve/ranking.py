@@ -10,14 +10,15 @@ import numpy as np
 from rag.core.documents import Floats, Passage, Rows
 from rag.core.errors import SearchError
 from rag.core.profile import Profile
-from rag.retrieve import fusion, widening
+from rag.retrieve import fusion, rules, widening
 from rag.retrieve.chains import Chain, follow_chains
 from rag.retrieve.duplicates import originals
 from rag.retrieve.lanes import LANES, Lane
+from rag.retrieve.pairing import private_side
 from rag.retrieve.reranking import Reranked, rerank
 from rag.retrieve.selecting import best_first
 from rag.retrieve.stages import Stages
-from rag.retrieve.trace import Rung, first_results
+from rag.retrieve.trace import Boost, Rung, first_results
 from rag.retrieve.variety import diversify
 from rag.retrieve.view import View
 
@@ -27,7 +28,10 @@ _WIDEST_LANE = 5000
 
 @dataclass
 class Ranking:
-    """What each stage made of some rows. `view` and `profile` are as widened, if they were."""
+    """What each stage made of some rows. `view` and `profile` are as widened, if they were.
+
+    `scores` are not yet clamped, so that rules which push two passages past 1 leave their order.
+    """
 
     view: View
     profile: Profile
@@ -36,6 +40,8 @@ class Ranking:
     scores: dict[int, float] = field(default_factory=dict)
     reranked: dict[int, Reranked] = field(default_factory=dict)
     chains: dict[int, Chain] = field(default_factory=dict)
+    cut: set[int] = field(default_factory=set)
+    boosts: dict[int, list[Boost]] = field(default_factory=dict)
     originals: dict[int, int] = field(default_factory=dict)
     redundancy: dict[int, float] = field(default_factory=dict)
 
@@ -70,7 +76,8 @@ class Ranking:
         return list(first_results(self.passages(), self.profile))
 
     def _without_duplicates(self) -> Iterator[int]:
-        for row, original in originals(self.view, best_first(self.scores), self.profile.duplicates):
+        rows = rules.in_order(self.view, self.scores)
+        for row, original in originals(self.view, rows, self.profile.duplicates):
             if original == row:
                 yield row
             else:
@@ -78,7 +85,8 @@ class Ranking:
 
 
 def rank_rows(view: View, profile: Profile, stages: Stages) -> Ranking:
-    """Run the lanes, fuse, rerank and follow chains. Times and failures go into `stages`."""
+    """Run the lanes, fuse, rerank, follow chains and apply rules. `stages` gets the times."""
+    view = private_side(view, profile)
     if not view.corpus.size or (view.allowed is not None and not view.allowed.any()):
         return Ranking(view, profile)
     size = max(profile.lane_size, profile.top_k)
@@ -92,6 +100,9 @@ def rank_rows(view: View, profile: Profile, stages: Stages) -> Ranking:
 
 
 def _rank(view: View, profile: Profile, stages: Stages) -> Ranking:
+    if profile.fuzzy:
+        with stages.optional("fuzzy", "Correcting typos"):
+            view = view.remembered("corrected", partial(widening.corrected, view))
     ranking = Ranking(view, profile)
     with stages.optional("dense", "The ladder of floors"):
         if ladder := widening.descend(view, profile):
@@ -108,7 +119,20 @@ def _rank(view: View, profile: Profile, stages: Stages) -> Ranking:
         with stages.optional("chains", "Following chains"):
             ranking.chains = follow_chains(ranking.view, ranking.scores, ranking.unlifted, profile)
             ranking.scores |= {row: chain.score for row, chain in ranking.chains.items()}
+    if profile.cut and ranking.profile.floor:
+        _cut(ranking, view)
+    with stages.optional("rules", "Applying the rules"):
+        ranking.boosts = rules.boosts(view, ranking.scores, profile)
+        for row, boosts in ranking.boosts.items():
+            ranking.scores[row] += sum(each.amount for each in boosts)
     return ranking
+
+
+def _cut(ranking: Ranking, view: View) -> None:
+    rows = np.array(list(ranking.scores), dtype=np.intp)
+    ranking.cut = set(rows[view.likeness(rows) < ranking.profile.floor].tolist())
+    ranking.scores = {row: x for row, x in ranking.scores.items() if row not in ranking.cut}
+    ranking.chains = {row: x for row, x in ranking.chains.items() if row not in ranking.cut}
 
 
 def _fuse(ranking: Ranking, stages: Stages) -> None:
@@ -128,7 +152,7 @@ def _expand(ranking: Ranking, stages: Stages) -> None:
         ranking.view,
         ranking.ladder[-1].passages if ranking.ladder else len(ranking.scores),
     )
-    if found < widening.ENOUGH or widening.is_short(view.query):
+    if found < ranking.profile.min_results or widening.is_short(view.query):
         rows = tuple(best_first(ranking.scores)[: widening.ENOUGH])
         with stages.optional("expansion", "Query expansion"):
             ranking.view = view.remembered(

@@ -1,14 +1,15 @@
 """Gathering a question's view of the current corpus, and remembering recent work."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 from cachetools import LRUCache
 
 from rag.core.documents import EmbeddingModel, Floats, Mask
-from rag.core.errors import QueryError
+from rag.core.errors import NotFoundError, QueryError
 from rag.core.filters import Filters
 from rag.core.profile import Profile
 from rag.core.settings import VectorSettings
@@ -18,13 +19,13 @@ from rag.retrieve.corpus import Corpus
 from rag.retrieve.filtering import allowed_by
 from rag.retrieve.nearest import Approximate
 from rag.retrieve.phrases import Phrases, find_phrases
+from rag.retrieve.shared import SharedFiles
 from rag.retrieve.stages import Stages
 from rag.retrieve.trace import Trace
 from rag.retrieve.tracing import rank
 from rag.retrieve.view import Services, View
 from rag.text.encoding import clean
 from rag.text.words import words
-from store import graph
 from store.database import Database, corpus_version
 
 LONGEST_QUERY = 1000
@@ -47,7 +48,8 @@ class Retriever:
         self._database = database
         self._embedder = embedder
         self._approximate = Approximate(settings)
-        self._services = Services(self._approximate.nearest, self._walk, cross_encoder.score)
+        self._services = Services(self._approximate.nearest, cross_encoder.score, self._shared)
+        self._shared_files = SharedFiles(database.path.parent)
         self._lock = threading.Lock()
         self._corpus: Corpus | None = None
         self._cache_lock = threading.Lock()
@@ -69,7 +71,7 @@ class Retriever:
     def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
         """Gather and rank, or repeat the trace of the same search on the same corpus."""
         corpus, stages = self.corpus(), Stages(strict=profile.strict)
-        key = (corpus.state, query, repr(filters), profile)
+        key = (corpus.state, query, repr(filters), profile, date.today())  # rules may read dates
         with stages.timed("cache"), self._cache_lock:
             trace = self._traces.get(key)
         if trace:
@@ -78,7 +80,7 @@ class Retriever:
         view = self._view(query, filters, corpus, stages)
         trace = rank(view, profile, stages)
         is_whole = not stages.failures and not isinstance(view.vector, Exception)
-        if is_whole and _weight(trace) <= _CACHED_CANDIDATES:
+        if is_whole and not profile.shared_file and _weight(trace) <= _CACHED_CANDIDATES:
             with self._cache_lock:
                 self._traces[key] = trace
         return trace
@@ -152,9 +154,23 @@ class Retriever:
         except Exception as error:  # noqa: BLE001 - the dense lane reports it; the others go on
             return error
 
-    def _walk(self, seeds: Sequence[str], depth: int) -> list[graph.Path]:
-        with self._database.read() as cursor:
-            return graph.walk(cursor, seeds, depth)
+    def _shared(self, view: View, profile: Profile) -> View:
+        """Gather a view's question in a profile's shared collection."""
+        file = profile.shared_file
+        corpus = self._shared_files.corpus(file) if file else view.corpus
+        filters = view.filters.replace(collection=[profile.shared] * bool(profile.shared))
+
+        def gather() -> View:
+            allowed_by(Filters(collection=filters.collection), corpus)  # it must be there
+            try:
+                found = self._gather(view.query, filters, corpus, Stages())
+            except NotFoundError:  # a document or a field that only the private side has
+                found = self._gather(view.query, Filters(), corpus, Stages())
+                found = replace(found, allowed=np.zeros(corpus.size, dtype=np.bool_))
+            exact = self._services._replace(approximate=lambda *_: None)  # it has no HNSW index
+            return replace(found, services=exact)
+
+        return view.remembered(("shared", corpus, filters.collection), gather)
 
 
 def checked_query(query: str) -> tuple[str, list[str]]:

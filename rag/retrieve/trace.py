@@ -8,7 +8,7 @@ from rag.core.documents import Passage
 from rag.core.filters import Filters
 from rag.core.profile import Profile
 
-_BANDS = {"high": 0.7, "medium": 0.5, "low": 0.25}  # the least cosine of each
+_BANDS = {"very high": 0.85, "high": 0.7, "medium": 0.5, "low": 0.25}  # the least cosine of each
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,32 @@ class Hop:
 
 
 @dataclass(frozen=True)
+class Boost:
+    """A rule that a passage met, and what that added to its score."""
+
+    rule: str
+    amount: float
+
+
+@dataclass(frozen=True)
+class Detected:
+    """An entity in a question: its kind, or "unknown", and an id if one record is surely meant."""
+
+    name: str
+    kind: str
+    id: str | None
+
+    def __str__(self) -> str:
+        known = [self.kind] * (self.kind != "unknown") + [f"id {self.id}"] * bool(self.id)
+        return f"{self.name} ({', '.join(known)})" if known else self.name
+
+
+@dataclass(frozen=True)
 class Candidate:
     """A passage that some stage considered.
 
-    The lanes' shares, `rerank_shift` and `lift` add up to `score`. `rerank` is the cross-encoder's
+    The lanes' shares, `rerank_shift`, `lift` and `boost` add up to `score`. `boost` is the sum of
+    the `rules`, less what would take the score outside 0 to 1. `rerank` is the cross-encoder's
     own score, if it read the passage. `chain` holds the hops that led here and gave the `lift`.
     `graph_path` is the graph lane's way from the question to an entity in the passage.
 
@@ -54,7 +76,8 @@ class Candidate:
     that MMR held against it. `duplicate_of` is the id of a better passage that says the same; that
     one lists this one's document under `also_in`.
 
-    Where searches were merged, `found_by` is the other wording that gave it its best score.
+    Where searches were merged, `found_by` is the other wording that gave it its best score. Under
+    a paired profile, `side` is private or shared, and `rrf` is what the two are ordered by.
     """
 
     passage: Passage
@@ -72,6 +95,10 @@ class Candidate:
     duplicate_of: int | None
     also_in: tuple[str, ...]
     found_by: str = ""
+    rules: tuple[Boost, ...] = ()
+    boost: float = 0.0
+    side: str = ""
+    rrf: float = 0.0
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -80,7 +107,7 @@ class Candidate:
 
     @property
     def confidence(self) -> str | None:
-        """The band of the raw cosine: high, medium, low or very low."""
+        """The band of the raw cosine: very high, high, medium, low or very low."""
         if self.cosine is None:
             return None
         return next((band for band, least in _BANDS.items() if self.cosine >= least), "very low")
@@ -113,6 +140,12 @@ class Trace:
     timings_ms: dict[str, float]
     warnings: tuple[str, ...]
     cached: bool = False
+    detected: tuple[Detected, ...] = ()
+
+    @classmethod
+    def of_nothing(cls, query: str, profile: Profile, filters: Filters) -> "Trace":
+        """Stand for the search of a turn that needed none."""
+        return cls(query, profile, filters, 0, (), (), (), (), {"total": 0.0}, ())
 
     @property
     def results(self) -> tuple[Candidate, ...]:
@@ -153,7 +186,7 @@ def merged(main: Trace, others: Sequence[Trace]) -> Trace:
     for id_ in copies:  # two searches may each take the other's original for the copy
         if best[id_].duplicate_of in copies:
             best[id_] = replace(best[id_], duplicate_of=None)
-    ordered = sorted(best.values(), key=lambda c: (c.duplicate_of is not None, -c.score))
+    ordered = sorted(best.values(), key=lambda c: (c.duplicate_of is not None, -c.rrf, -c.score))
     candidates = tuple(replace(each, rank=rank) for rank, each in enumerate(ordered, start=1))
     return replace(main, candidates=candidates, timings_ms=dict(timings))
 

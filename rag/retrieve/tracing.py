@@ -6,8 +6,9 @@ import numpy as np
 
 from rag.core.documents import Passage
 from rag.core.profile import Profile
-from rag.retrieve import fusion
+from rag.retrieve import fusion, pairing
 from rag.retrieve.chains import onward
+from rag.retrieve.detecting import detected
 from rag.retrieve.links import WEIGHTS
 from rag.retrieve.ranking import Ranking, rank_rows
 from rag.retrieve.stages import Stages
@@ -19,15 +20,27 @@ from rag.text.sentences import sentences
 def rank(view: View, profile: Profile, stages: Stages | None = None) -> Trace:
     """Rank a view, and explain every candidate."""
     stages = stages or Stages(dict(view.timings_ms), profile.strict)
+    shared = None
+    if profile.is_paired:
+        with stages.optional("shared", "The shared collection"):
+            alone = profile.model_copy(update={"private": "", "shared": "", "shared_file": ""})
+            shared = rank(view.services.gather_shared(view, profile), alone)
+    trace = _traced(view, profile, stages)
+    return pairing.by_rank(trace, shared) if shared else trace
+
+
+def _traced(view: View, profile: Profile, stages: Stages) -> Trace:
     ranking = rank_rows(view, profile, stages)
     with stages.timed("trace"):
         candidates = _candidates(ranking) if ranking.scores else ()
+        entities = detected(ranking.view)
     return Trace(
         query=view.query,
         profile=profile,
         filters=view.filters,
         corpus_version=view.corpus.version,
-        entities=tuple(view.corpus.entities.names[entity].surface for entity in view.named),
+        entities=tuple(each.name for each in entities),
+        detected=entities,
         ladder=ranking.ladder,
         expansion=tuple(term.word for term in ranking.view.added),
         candidates=candidates,
@@ -53,11 +66,14 @@ def _candidates(ranking: Ranking) -> tuple[Candidate, ...]:
     candidates = []
     for at, (row, unlifted) in enumerate(zip(order, ranking.unlifted(rows).tolist(), strict=True)):
         original, reranked = ranking.originals.get(row), ranking.reranked.get(row)
+        boosts, score = ranking.boosts.get(row, ()), ranking.scores[row]
+        unboosted = score - sum(each.amount for each in boosts)
+        score = min(1.0, max(0.0, score)) if boosts else score
         candidates.append(
             Candidate(
                 passage=passages[row],
                 rank=at + 1,
-                score=ranking.scores[row],
+                score=score,
                 cosine=cosines[at] if cosines else None,
                 lanes={name: found[at] for name, found in by_lane.items()},
                 matched_terms=tuple(word for word, has in matched if has[at]),
@@ -65,10 +81,12 @@ def _candidates(ranking: Ranking) -> tuple[Candidate, ...]:
                 rerank=reranked.score if reranked else None,
                 rerank_shift=reranked.shift if reranked else 0.0,
                 chain=hops.get(row, ()),
-                lift=ranking.scores[row] - unlifted if row in hops else 0.0,
+                lift=unboosted - unlifted if row in hops else 0.0,
                 redundancy=ranking.redundancy.get(row, 0.0),
                 duplicate_of=None if original is None else passages[original].id,
                 also_in=tuple(also_in.get(row, ())),
+                rules=tuple(boosts),
+                boost=score - unboosted,
             )
         )
     return tuple(candidates)

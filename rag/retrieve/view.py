@@ -9,13 +9,13 @@ import numpy as np
 
 from rag.core.documents import Floats, Mask, Passage, Rows
 from rag.core.filters import Filters
+from rag.core.profile import Profile
 from rag.retrieve import selecting
 from rag.retrieve.corpus import Corpus
 from rag.retrieve.keywords import TermScores
 from rag.retrieve.phrases import Phrases
 from rag.retrieve.seeds import named_in
-from rag.text.terms import query_terms
-from store.graph import Path
+from rag.text.terms import QueryTerm, query_terms
 
 Value = TypeVar("Value")
 
@@ -26,8 +26,8 @@ class Services(NamedTuple):
     """What a view calls on to fill itself."""
 
     approximate: Callable[[Corpus, Floats, int], Rows | None]
-    walk_graph: Callable[[Sequence[str], int], list[Path]]
     cross_encode: Callable[[str, Sequence[str]], Floats]
+    gather_shared: Callable[["View", Profile], "View"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,8 @@ class View:
     """Gathered evidence. Any number of profiles can be ranked over it without embedding again.
 
     `allowed` marks the rows that pass the filters, or is None where all do. `vector` is the error
-    that embedding the question raised, if it did. `added` holds the terms of an expansion.
+    that embedding the question raised, if it did. `added` holds the terms of an expansion, and
+    those that stand for the misspelt words in `corrected`.
     """
 
     query: str
@@ -48,6 +49,7 @@ class View:
     timings_ms: dict[str, float]
     warnings: tuple[str, ...]
     added: tuple[TermScores, ...] = ()
+    corrected: tuple[str, ...] = ()
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _cross_encoded: dict[int, float] = field(default_factory=dict)
     _passages: dict[int, Passage] = field(default_factory=dict)
@@ -103,6 +105,19 @@ class View:
         """The entities that the question names, and how surely."""
         return named_in(self.query, self.corpus.entities)
 
+    @cached_property
+    def unknown(self) -> list[QueryTerm]:
+        """The question's words that no passage has, and that no added term stands for."""
+        known = {term.word for term in self.terms} | {*self.corrected}
+        wanted = query_terms(self.phrases.rest, self.corpus.languages)
+        return [term for term in wanted if term.word not in known]
+
+    def likeness(self, rows: Rows) -> Floats:
+        """Return passages' cosines, or the share of the question's words that they hold if more."""
+        shares = self.coverage[rows] * len(self.terms) / (len(self.terms) + len(self.unknown) or 1)
+        is_embedded = not isinstance(self.vector, Exception)
+        return np.asarray(np.maximum(shares, self.cosines(rows) if is_embedded else 0), np.float32)
+
     def term_scores(self, rows: Rows) -> Floats:
         """Return a matrix of BM25 scores: a row for each passage, a column for each term."""
         matrix = np.zeros((len(rows), len(self.terms)), dtype=np.float32)
@@ -138,13 +153,6 @@ class View:
     def best(self, scores: Floats, count: int) -> Rows:
         """Return the allowed rows with the highest scores above 0."""
         return selecting.best(scores if self.allowed is None else scores * self.allowed, count)
-
-    def walk(self, depth: int) -> list[Path]:
-        """Return the graph's paths of up to `depth` edges from the question's entities."""
-        seeds = [self.corpus.entities.keys[entity] for entity in self.named]
-        if not seeds or not depth:
-            return [Path([seed], 1.0) for seed in seeds]
-        return self.remembered(("walk", depth), lambda: self.services.walk_graph(seeds, depth))
 
     def passages(self, rows: Sequence[int]) -> list[Passage]:
         """Return the passages in some rows."""

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from rag.core.profile import Profile
 from rag.retrieve.trace import Rung
 from rag.retrieve.view import View
@@ -19,14 +21,32 @@ _ADDED_WEIGHT = 0.5  # of the question's own score, for all added terms together
 
 def descend(view: View, profile: Profile) -> tuple[Rung, ...]:
     """Try each floor of the ladder until enough passages clear one, never going under `floor`."""
-    if not profile.floor_ladder or not profile.dense_weight or isinstance(view.vector, Exception):
+    has_dense = profile.dense_weight and not isinstance(view.vector, Exception)
+    if not profile.floor_ladder or not (has_dense or profile.cut):
         return ()
-    cosines, rungs = view.cosines(view.nearest(max(profile.lane_size, ENOUGH))), []
+    size, rungs = max(profile.lane_size, profile.min_results), []
+    rows = view.nearest(size) if has_dense else np.empty(0, np.intp)
+    rows = np.union1d(rows, view.best(view.coverage, size)) if profile.cut else rows
+    likeness = view.likeness(rows) if profile.cut else view.cosines(rows)
+    groups = view.corpus.documents[rows] if profile.per_document else rows
     for floor in dict.fromkeys(max(floor, profile.floor) for floor in profile.floor_ladder):
-        rungs.append(Rung(floor, int((cosines >= floor).sum())))
-        if rungs[-1].passages >= ENOUGH:
+        rungs.append(Rung(floor, len(np.unique(groups[likeness >= floor]))))
+        if rungs[-1].passages >= profile.min_results:
             break
     return tuple(rungs)
+
+
+def corrected(view: View) -> View:
+    """Return a view in which each word that no passage has counts as the one spelt most like it."""
+    keywords, added = view.corpus.keywords, {}
+    for typed in (each for each in view.unknown if not each.word.isdigit()):
+        if root := keywords.nearest_term({typed.word, *typed.variants}):
+            [term] = keywords.score([QueryTerm(root, frozenset([root]))])
+            [passage] = view.passages([int(term.rows[0])])
+            keys = (word.key for word in words(passage.text_in_context))
+            spelt = next((key for key in keys if stem(key, passage.language) == root), root)
+            added[typed.word] = term._replace(word=spelt)
+    return replace(view, added=tuple(added.values()), corrected=tuple(added)) if added else view
 
 
 def is_short(query: str) -> bool:
@@ -57,4 +77,4 @@ def expanded(view: View, rows: Sequence[int]) -> View:
         term._replace(word=spellings[term.word], idf=weight * term.idf, scores=weight * term.scores)
         for term in key
     )
-    return replace(view, added=tuple(added))
+    return replace(view, added=(*view.added, *added))

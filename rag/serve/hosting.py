@@ -38,7 +38,7 @@ class Host:
 
     def _open(self) -> Workbench:
         workbench = self._cleanup.enter_context(Workbench(any_model=self._any_model))
-        workbench.jobs.start(workbench.backups.due)
+        workbench.jobs.start(workbench.backups.due, workbench.review.due)
         if self._port is not None:
             address.announce(workbench.settings.store.path, self._port)
             self._cleanup.callback(address.withdraw, workbench.settings.store.path)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rag.core.documents import Passage, Progress
 from rag.core.filters import Filters
 from rag.core.profile import Profile, Share
-from rag.retrieve.trace import Candidate, Hop, LaneScore, Rung
+from rag.retrieve.trace import Boost, Candidate, Detected, Hop, LaneScore, Rung
 
 if TYPE_CHECKING:
     from rag.evaluate.comparison import Comparison
@@ -77,6 +77,11 @@ class Located(BaseModel):
     text: str
     title: str
     collection: str
+    kind: str
+    record_id: str | None
+    language: str
+    metadata: dict[str, Any]
+    store: str
     location: str
     headings: tuple[str, ...]
     page: int | None
@@ -99,6 +104,10 @@ class Result(Located):
     rerank: float | None
     rerank_shift: float
     lift: float
+    boost: float
+    rules: tuple[Boost, ...]
+    side: str
+    rrf: float
     path: tuple[str, ...]
     chain: tuple[Hop, ...]
     matched_terms: tuple[str, ...]
@@ -117,6 +126,7 @@ class SearchReply(BaseModel):
 
     results: list[Result]
     entities: tuple[str, ...]
+    detected: tuple[Detected, ...]
     ladder: tuple[Rung, ...]
     expansion: tuple[str, ...]
     cached: bool

@@ -63,6 +63,7 @@ def scoped(command: Command) -> Command:
         click.option("--profile", metavar="NAME", help="Rank under this profile."),
         click.option("--collection", multiple=True, metavar="NAME", help="Look only here."),
         click.option("--document", multiple=True, metavar="NAME", help="Look only in this one."),
+        click.option("--kind", multiple=True, metavar="KIND", help="Such as products or faq."),
         click.option("--language", multiple=True, metavar="CODE", help="Such as en or de."),
         click.option(
             "--where",

@@ -11,6 +11,18 @@ _SAMPLE = 2000
 _SURE = 0.9
 _LIKELY = 0.5
 _LATIN = re.compile("[a-z]")
+_CODE = re.compile(r"[a-z]{2}(?:[-_]\w+)?")
+_NAMES = {
+    "en": "english eng englisch",
+    "de": "german deutsch deu ger",
+    "fr": "french français fra fre",
+    "es": "spanish español spa",
+    "it": "italian italiano ita",
+    "pt": "portuguese português por",
+    "nl": "dutch nederlands nld",
+    "zh": "chinese 中文 zho",
+    "ja": "japanese 日本語 jpn",
+}
 
 
 def detect_language(text: str, fallback: str = "en") -> str:
@@ -18,6 +30,14 @@ def detect_language(text: str, fallback: str = "en") -> str:
     middle = max(0, (len(text) - _SAMPLE) // 2)
     language, probability = _identifier().classify(text[middle : middle + _SAMPLE])
     return str(language) if probability >= _SURE else fallback
+
+
+def language_code(name: str) -> str:
+    """Return the code for "de", "de-AT", "German" or "Deutsch"; nothing for what is unknown."""
+    name = name.strip().lower()
+    if _CODE.fullmatch(name):
+        return name[:2]
+    return next((code for code, names in _NAMES.items() if name in names.split()), "")
 
 
 def language_of_question(question: str, fallback: str = "en") -> str:

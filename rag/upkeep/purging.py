@@ -18,7 +18,7 @@ from rag.ingest.naming import Named, choose, ends_in, resolve
 from rag.text.phrasing import counted, some_of
 from rag.upkeep.reports import Purged
 from rag.upkeep.scrubbing import scrubbed_answer, scrubbed_question, scrubbed_run
-from store import copies, files, findings, graph, jobs, versions
+from store import conflicts, copies, files, findings, graph, jobs, versions
 from store.database import Cursor, Database
 
 BACKUPS_KEEP_IT = "Backups and exports that were made before still hold its text."
@@ -38,6 +38,7 @@ class Purging:
         with self.database.write() as cursor:
             gone = [each for name in names for each in _delete(cursor, name, collection, notes)]
             findings.sweep(cursor)
+            conflicts.sweep(cursor)
             if dropped := drop_orphans(cursor):
                 notes.append(f"{counted(dropped, 'edit')} of entities that have gone went too.")
         refresh_graph(self.database)

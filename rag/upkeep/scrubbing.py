@@ -49,7 +49,7 @@ def _scrubbed(answer: Answer, asked: str, is_purged: IsPurged, entities: Collect
         trace = replace(answer.trace, query=asked)
         answer = replace(answer, question=asked, rewrite="", prompt=(), notes=(), trace=trace)
     if answer.text and is_repeated:
-        return replace(answer, text=PURGED, prompt=(), notes=(), claims=())
+        return replace(answer, text=PURGED, prompt=(), notes=(), claims=(), media=())
     return answer
 
 
@@ -59,6 +59,7 @@ def _trace(trace: Trace, purged: set[int], entities: Collection[str]) -> Trace:
         trace,
         candidates=tuple(_candidate(each, kept, entities) for each in trace.candidates),
         entities=tuple(name for name in trace.entities if name in entities),
+        detected=tuple(replace(e, id=None) for e in trace.detected if e.name in entities),
         expansion=() if purged else trace.expansion,
     )
 

@@ -43,8 +43,9 @@ def model_panel(workbench: Workbench) -> None:
             _choose_understanding(workbench)
             if st.button("Edit the prompt"):
                 _edit_template(workbench)
-            if workbench.preferences.changes():
-                st.button("Go back to config.toml's", on_click=workbench.preferences.reset)
+            if workbench.preferences.changes().keys() - {"desk"}:
+                reset = workbench.preferences.reset
+                st.button("Go back to config.toml's", on_click=reset, args=["llm", "answer"])
 
 
 def _choose_models(workbench: Workbench) -> None:

@@ -4,10 +4,13 @@ from importlib import import_module
 from pathlib import PurePosixPath
 
 from rag.core.errors import UnreadableFileError
+from rag.core.records import DOCUMENTS, Preview
 from rag.ingest.readers.reading import Reader, Reading, Source
+from rag.text.phrasing import some_of
+from rag.text.values import field_name
 
 # Raise this when a reader's output changes, so that stored files are read again.
-VERSION = 3
+VERSION = 4
 
 _EXTENSIONS = {
     "pdf": "pdf",
@@ -16,7 +19,7 @@ _EXTENSIONS = {
     "powerpoint": "pptx",
     "html": "html htm xhtml",
     "delimited": "csv tsv tab",
-    "records": "jsonl ndjson json",
+    "objects": "jsonl ndjson json",
     "markdown": "md markdown mdx",
     "text": "txt text rst log tex adoc xml yaml yml toml ini cfg sh ps1 css",
     "image": "png jpg jpeg tif tiff bmp gif webp",
@@ -38,12 +41,31 @@ def format_of(name: str) -> str:
     raise UnreadableFileError(f"{name} is not in a format that can be read. {remedy}")
 
 
+def has_rows(name: str) -> bool:
+    """Tell whether a file is in a format that can hold records."""
+    return _FORMATS.get(PurePosixPath(name).suffix.lower()) in ("excel", "delimited", "objects")
+
+
+def preview(source: Source) -> Preview:
+    """Say how a file's rows would be read."""
+    reading = read(source)
+    records = [each for each in reading.documents if each.record_id is not None]
+    kind = records[0].kind if records and source.kind == DOCUMENTS else source.kind
+    return Preview(reading.columns, kind, len(records), (*reading.problems, *reading.remarks))
+
+
 def read(source: Source) -> Reading:
     """Read a file, or raise an UnreadableFileError that says why it cannot be."""
     if not source.content:
         raise UnreadableFileError(f"{source.name} is empty.")
     reader: Reader = import_module(f"{__name__}.{format_of(source.name)}").read
     reading = reader(source)
+    if isinstance(source.columns, dict) and has_rows(source.name):
+        known = [each.name for each in reading.columns]
+        if lacking := [n for n in source.columns if field_name(n) not in map(field_name, known)]:
+            raise UnreadableFileError(
+                f"{source.name} has no column {lacking[0]}. It has: {some_of(known, most=30)}."
+            )
     if not any(document.blocks for document in reading.documents):
         raise UnreadableFileError(" ".join([f"{source.name} holds no text.", *reading.problems]))
     return reading

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from dataclasses import replace
 from datetime import datetime, time
 from functools import partial
 from typing import Any
@@ -10,9 +11,8 @@ import openpyxl
 from openpyxl.utils import column_index_from_string
 
 from rag.ingest.readers.office import open_package
-from rag.ingest.readers.outline import Writer
 from rag.ingest.readers.reading import Reading, Source
-from rag.ingest.readers.sheets import write_sheet
+from rag.ingest.readers.sheets import Sheet, read_sheets
 from rag.text.phrasing import counted
 
 _UNNAMED = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Blad) ?\d*")
@@ -26,9 +26,9 @@ _LOCALE = re.compile(r"\[\$([^\]-]*)[^\]]*\]")
 
 
 def read(source: Source) -> Reading:
-    """Read a workbook as one document."""
+    """Read every sheet of a workbook."""
     load = partial(openpyxl.load_workbook, read_only=True, data_only=True, keep_links=False)
-    writer, blank = Writer(), 0
+    sheets, blank = [], 0
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it drops
         for sheet in open_package(source, "Excel", load).worksheets:
             sheet.reset_dimensions()  # many programs state them wrong
@@ -38,12 +38,11 @@ def read(source: Source) -> Reading:
                 xml = part.read()
             blank += len(_NEVER_CALCULATED.findall(xml))
             _fill_merged(grid, xml)
-            if any(map(any, grid)):
-                writer.close_sections()
-                writer.heading("" if _UNNAMED.fullmatch(sheet.title) else sheet.title, 2)
-                write_sheet(writer, grid)
+            name = "" if _UNNAMED.fullmatch(sheet.title) else sheet.title
+            sheets.append(Sheet(name, dict(enumerate(grid, start=1))))
+    reading = read_sheets(source, sheets, [])
     problem = f"No value is stored for {counted(blank, 'formula')}. Open it in Excel and save it."
-    return Reading([writer.document()], [problem] if blank else [])
+    return replace(reading, problems=[*reading.problems, *[problem] * bool(blank)])
 
 
 def _shown(cell: Any) -> str:

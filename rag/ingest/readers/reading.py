@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from rag.core.documents import Document, OnProgress, ignore_progress
 from rag.core.errors import UnreadableFileError
+from rag.core.records import DOCUMENTS, Column, Columns
 from rag.core.settings import IngestSettings, LlmSettings
 
 
@@ -18,6 +19,8 @@ class Source:
     password: str | None = field(default=None, repr=False)
     llm: LlmSettings = field(default_factory=LlmSettings)
     on_progress: OnProgress = ignore_progress
+    kind: str = DOCUMENTS  # of its collection
+    columns: Columns | None = None
 
     def check_pages(self, count: int) -> None:
         """Refuse a file with more pages than the settings allow."""
@@ -40,6 +43,7 @@ class Reading:
     problems: Sequence[str] = ()
     remarks: Sequence[str] = ()
     is_damaged: bool = False
+    columns: tuple[Column, ...] = ()
 
 
 Reader = Callable[[Source], Reading]

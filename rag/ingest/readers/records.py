@@ -1,66 +1,226 @@
-"""JSON and JSON Lines. Each object of a list, or on a line, is a document of its own."""
+"""Records: each row of a table, or object of a JSON file, as a document with typed metadata."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
+from html import unescape
 from typing import Any
 
+import regex
+
 from rag.core.documents import Document
-from rag.core.errors import UnreadableFileError
-from rag.ingest.readers.outline import Writer
+from rag.core.records import DOCUMENTS, FAQ, LINKED, Column, Link, Role
+from rag.ingest.readers import columns
 from rag.ingest.readers.reading import Reading, Source
 from rag.ingest.readers.text import paragraphs
-from rag.text.encoding import decode
-from rag.text.jsonl import Line, line_of, parse_json, read_lines
-from rag.text.language import detect_language
-from rag.text.phrasing import some_of
+from rag.text.jsonl import Line
+from rag.text.language import detect_language, language_code
+from rag.text.phrasing import excerpt, some_of
+from rag.text.values import Price, Typed, field_name, price_in, type_of
 
-_OWN_FIELDS = ("_id", "id", "title", "text")
 _PROSE = 100  # characters
+_SAMPLE = 2000  # cells from which a column's type is told
+_LEVELS = regex.compile(r"\s*[>›»→]\s*|\s+/\s+")
+_ADDRESSES = regex.compile(r"[\s,;|]+(?=https?://)|\s*[|\n]\s*")
+_BREAK = regex.compile(r"(?i)<(?:br ?/?|/p|/li|/div|/h\d)>")
+_TAG = regex.compile(r"(?i)</?(?:p|li|ul|ol|div|span|h\d|b|i|strong|em|a)(?: [^<>]*)?>")
 
 
-def read(source: Source) -> Reading:
-    """Go by what a file holds, since the two extensions are often mixed up."""
-    text, remarks = decode(source.content, source.name)
-    is_json = source.name.lower().endswith(".json")
-    try:
-        value = parse_json(text)
-    except ValueError as error:
-        first = next(read_lines(text), None)
-        if is_json and first and first.problem:
-            raise UnreadableFileError(f"{source.name} is not valid JSON: {error}.") from None
-        return _records(source.name, read_lines(text), "line", remarks)
-    if isinstance(value, list) and any(isinstance(item, dict) for item in value):
-        items = (line_of(number, item) for number, item in enumerate(value, start=1))
-        return _records(source.name, items, "item", remarks)
-    if not is_json:
-        return _records(source.name, [line_of(1, value)], "line", remarks)
-    writer = Writer()
-    _write(writer, value, ())
-    return Reading([writer.document()], remarks=remarks)
+@dataclass
+class Table:
+    """Rows with the same columns. Those of a sheet have a `header`, and values yet to type."""
+
+    source: Source
+    lines: Sequence[Line]
+    unit: str
+    header: Sequence[str] = ()
+    roles: columns.Roles = field(init=False)
+    types: dict[str, Typed] = field(init=False)
+
+    def __post_init__(self) -> None:
+        rows = [_flat(line.fields) for line in self.lines]
+        self._rows, self.are_cells, given = rows, bool(self.header), self.source.columns
+        corrections = given if isinstance(given, dict) else {}
+        nested = {key for line in self.lines for key in _nested(line.fields)}
+        headers = dict.fromkeys(self.header or (key for row in rows for key in row))
+        self.roles = columns.guess_roles((h for h in headers if h not in nested), corrections)
+        # What a record keeps under "metadata" is never its text.
+        inner = columns.guess_roles((h for h in headers if h in nested), corrections)
+        self.are_records = given != "table" and (
+            bool(corrections) or self.source.kind != DOCUMENTS or columns.are_records(self.roles)
+        )
+        if self.are_cells and self.are_records:
+            self.roles = columns.completed(self.roles, rows[:_SAMPLE], corrections)
+        self.roles |= {
+            header: role if role in (*LINKED, "image", "url") or header in corrections else "field"
+            for header, role in inner.items()
+        }
+        self._unwritten = nested if self.are_cells or "text" not in headers else set(headers)
+        self.kind = columns.guess_kind(self.roles, nested)
+        self.types = {header: self._type_of(header) for header in self.roles}
+
+    def described(self) -> list[Column]:
+        """Describe each column, for a preview."""
+        found = []
+        for header, role in self.roles.items():
+            values = [row[header] for row in self._rows[:50] if row.get(header) not in (None, "")]
+            shown = (self._typed(header, v) if role == "field" else v for v in values[:3])
+            examples = (" ".join(map(str, v)) if isinstance(v, Price) else str(v) for v in shown)
+            type_ = self.types[header].name if role == "field" else ""
+            found.append(Column(header, role, type_, tuple(excerpt(x, 60) for x in examples)))
+        return found
+
+    def documents(self) -> Iterator[tuple[Line, Document]]:
+        """Yield each row as a document. One with no id goes by a digest of what it holds."""
+        for line, row in zip(self.lines, self._rows, strict=True):
+            ids = self._values(row, "id") or [line.id]
+            # Not its number, which would pass to another record when one is put in above it.
+            digest = sha256(repr(line.fields).encode()).hexdigest()[:10]
+            record_id = str(ids[0]).strip() or f"{self.source.name}#{digest}"
+            yield line, self._document(record_id, row)
+
+    def _document(self, record_id: str, row: Mapping[str, Any]) -> Document:
+        titles = self._values(row, "question") or self._values(row, "name")
+        title = " ".join(" ".join(spelt_out(titles[:1])).split())
+        bodies = [*self._values(row, "answer"), *self._values(row, "text")]
+        text = "\n\n".join("\n".join(spelt_out(each)) for each in bodies)
+        text = _untagged(text) if self.are_cells else text
+        links: list[Link] = []
+        if FAQ not in (self.kind, self.source.kind):  # an answer is given as it stands
+            text, links = self._with_fields(text, row)
+            text = text or title
+        languages = (language_code(str(each)) for each in self._values(row, "language"))
+        return Document(
+            *(text, paragraphs(text), title, record_id, self._metadata(row)),
+            language=next(languages, ""),
+            kind=self.kind,
+            links=tuple(links),
+        )
+
+    def _with_fields(self, text: str, row: Mapping[str, Any]) -> tuple[str, list[Link]]:
+        """Add a line for each field, so that it is searched, and can be quoted."""
+        has_text, links = bool(text), []
+        text += "\n" * has_text
+        for header, role in self.roles.items():
+            value = row.get(header)
+            is_row_number = header == "_id" or (field_name(header) == "id" and str(value).isdigit())
+            is_wanted = role == "field" or (role == "id" and not is_row_number)
+            if is_wanted and not (has_text and header in self._unwritten):
+                text += "".join(f"\n{line}" for line in spelt_out(value, header))
+        for linked in LINKED:
+            for path in self._paths(row, linked):
+                text += f"\n- {linked}: "
+                for level in path:
+                    is_last = level is path[-1]
+                    links.append(
+                        Link(len(text), len(text + level), linked if is_last else "parent")
+                    )
+                    text += level if is_last else f"{level} > "
+        lead = len(text) - len(text.lstrip())
+        return text.strip(), [Link(start - lead, end - lead, role) for start, end, role in links]
+
+    def _paths(self, row: Mapping[str, Any], role: str) -> list[list[str]]:
+        """Return a role's names; of a category, each level. Further columns are further levels."""
+        paths: list[list[str]] = []
+        for value in self._values(row, role):
+            items = value if isinstance(value, list) else [value]
+            names = [" ".join(str(x).split()) for x in items if isinstance(x, str | int) and x]
+            own = [_LEVELS.split(name) if role == "category" else [name] for name in names]
+            paths = [[*above, *path] for above in paths or [[]] for path in own] or paths
+        return [kept for path in paths if (kept := list(dict.fromkeys(filter(None, path))))]
+
+    def _metadata(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        metadata: dict[str, Any] = {}
+        for header, role in self.roles.items():
+            is_own = role in ("id", "text", "question", "answer", "language", "image", "url")
+            is_title = role == "name" and not self._values(row, "question")
+            if row.get(header) in (None, "") or is_own or is_title:
+                continue
+            name, value = field_name(header) or header, self._typed(header, row[header])
+            if isinstance(value, Price):
+                metadata |= {"currency": value.currency} if value.currency else {}
+                value = value.amount
+            metadata[name] = value
+        for role in ("image", "url"):
+            cells = (x for v in self._values(row, role) for x in (v if type(v) is list else [v]))
+            if found := [x for cell in cells for x in _ADDRESSES.split(str(cell).strip()) if x]:
+                metadata[role] = found
+        for linked in LINKED:
+            if names := [level for path in self._paths(row, linked) for level in path]:
+                metadata[linked] = names if names[1:] else names[0]
+        return metadata
+
+    def _values(self, row: Mapping[str, Any], role: Role | str) -> list[Any]:
+        values = (row.get(header) for header, its in self.roles.items() if its == role)
+        return [value for value in values if value not in (None, "", [])]
+
+    def _type_of(self, header: str) -> Typed:
+        values = [row.get(header) for row in self._rows] if self.roles[header] == "field" else []
+        typed = type_of([v for v in values if isinstance(v, str) and v][:_SAMPLE])
+        # JSON has types of its own, but none for a price.
+        return typed if self.are_cells or typed.name == "price" else Typed("as given", str)
+
+    def _typed(self, header: str, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        typed = self.types[header].read(value)
+        if self.types[header].name == "text" and (price := price_in(value)) and price.currency:
+            return price
+        return value if typed is None else typed
 
 
-def _records(name: str, lines: Iterable[Line], unit: str, remarks: list[str]) -> Reading:
+def read_records(tables: Sequence[Table], remarks: list[str]) -> Reading:
     """Read each record. A bad one is reported by number and costs only itself."""
-    documents: dict[str, Document] = {}
+    documents: dict[str | None, Document] = {}
     problems = []
-    for line in lines:
-        # Not its number, which would pass to another record when one is put in above it.
-        record_id = line.id or f"{name}#{sha256(repr(line.fields).encode()).hexdigest()[:10]}"
-        document = _document(record_id, line.fields)
-        problem = line.problem or ("" if document.blocks else "has no text")
-        if not problem and line.id in documents:
-            problem = f"repeats the id {record_id}"
-        if problem:
-            problems.append(f"{unit} {line.number} {problem}")
-        else:
-            documents[record_id] = document
+    for table in tables:
+        for line, document in table.documents():
+            problem = line.problem or ("" if document.blocks else "has no text")
+            if not problem and documents.get(document.record_id, document) != document:
+                problem = f"repeats the id {document.record_id}"
+            if problem:
+                problems.append(f"{table.unit} {line.number} {problem}")
+            else:
+                documents[document.record_id] = document
     left_out = [f"Left out: {some_of(problems, most=5)}."] if problems else []
-    if unread := sorted({field for each in documents.values() for field in _likely_text(each)}):
-        remarks.append(f'Only "title" and "text" are searched, not: {some_of(unread)}.')
+    if unread := sorted({name for each in documents.values() for name in _likely_text(each)}):
+        remarks.append(f"Not searched: {some_of(unread)}. To search it, give it the role text.")
     language = detect_language(" ".join(each.text[:_PROSE] for each in documents.values()))
     found = [replace(each, likely_language=language) for each in documents.values()]
-    return Reading(found, left_out, remarks)
+    return Reading(found, left_out, remarks, columns=described(tables))
+
+
+def described(tables: Sequence[Table]) -> tuple[Column, ...]:
+    """Describe the columns of some tables, each name once."""
+    return tuple({each.name: each for table in tables for each in table.described()}.values())
+
+
+def spelt_out(value: Any, label: str = "") -> Iterator[str]:
+    """Spell out a value, each part after the keys that lead to it."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from spelt_out(item, f"{label} {key}".strip())
+    elif isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
+        for item in value:
+            yield from spelt_out(item, label)
+    elif value not in (None, "", []):
+        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value).strip()
+        yield f"- {label}: {text}" if label else text
+
+
+def _nested(fields: Mapping[str, Any]) -> dict[str, Any]:
+    inner = fields.get("metadata")
+    return {k: v for k, v in inner.items() if k not in fields} if isinstance(inner, dict) else {}
+
+
+def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
+    own = {k: v for k, v in fields.items() if k != "metadata" or not isinstance(v, dict)}
+    return own | _nested(fields)
+
+
+def _untagged(text: str) -> str:
+    """Shops export their descriptions as HTML."""
+    return unescape(_TAG.sub("", _BREAK.sub("\n", text))).strip() if _BREAK.search(text) else text
 
 
 def _likely_text(document: Document) -> list[str]:
@@ -68,41 +228,3 @@ def _likely_text(document: Document) -> list[str]:
     least = max(len(document.text), _PROSE)
     fields = document.metadata.items()
     return [name for name, value in fields if isinstance(value, str) and len(value) > least]
-
-
-def _document(record_id: str, fields: dict[str, Any]) -> Document:
-    """A record with no "text" is searched by all its fields."""
-    metadata = {name: value for name, value in fields.items() if name not in _OWN_FIELDS}
-    if isinstance(metadata.get("metadata"), dict):
-        metadata.update(metadata.pop("metadata"))
-    title = " ".join(" ".join(_lines(fields.get("title"))).split())
-    if (body := fields.get("text")) is None:
-        body = metadata and {"id": fields.get("id"), **metadata}
-    text = "\n".join(_lines(body)) or title
-    return Document(text, paragraphs(text), title, record_id, metadata)
-
-
-def _lines(value: Any, label: str = "") -> Iterator[str]:
-    """Spell out a value, each part after the keys that lead to it."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _lines(item, f"{label} {key}".strip())
-    elif isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
-        for item in value:
-            yield from _lines(item, label)
-    elif value not in (None, "", []):
-        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value).strip()
-        yield f"- {label}: {text}" if label else text
-
-
-def _write(writer: Writer, value: Any, path: tuple[str, ...]) -> None:
-    """Write a tree with its upper keys as headings, and a paragraph for each item of a list."""
-    if not isinstance(value, dict) or len(path) == 2:
-        for item in value if isinstance(value, list) else [value]:
-            writer.paragraph("\n".join(_lines(item)))
-        return
-    nested = {key: item for key, item in value.items() if len(list(_lines(item))) > 1}
-    writer.paragraph("\n".join(_lines({k: v for k, v in value.items() if k not in nested})))
-    for key, item in nested.items():
-        writer.heading(key, len(path) + 2)
-        _write(writer, item, (*path, key))

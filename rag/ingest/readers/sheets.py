@@ -1,11 +1,18 @@
 """A sheet of cells as people fill it in: with titles above the header, gaps and margins."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise, zip_longest
 from statistics import median_high
+from typing import NamedTuple
 
+from rag.core.records import FAQ
 from rag.ingest.readers.outline import Writer
-from rag.ingest.readers.tables import Grid
+from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.records import Table, described, read_records
+from rag.text.encoding import clean
+from rag.text.jsonl import Line
 
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
 _HEADER_WITHIN = 12  # rows
@@ -13,16 +20,62 @@ _LONGEST_TITLE = 120
 _FAR_TOO_WIDE = 600  # characters in a header or a usual row, which must share a chunk
 
 
-def write_sheet(writer: Writer, grid: Grid) -> None:
-    """Write what stands above the header as text, and the rest as a table."""
-    rows = [[cell.strip() for cell in row] for row in grid if any(map(str.strip, row))]
-    if not rows:
-        return
+class Sheet(NamedTuple):
+    """A sheet's name, if it has one of its own, and its rows of cells by number."""
+
+    name: str
+    rows: dict[int, list[str]]
+
+
+def read_sheets(source: Source, sheets: Sequence[Sheet], remarks: list[str]) -> Reading:
+    """Read the rows that are records as such, and all else as one document of tables."""
+    writer, tables = Writer(), []
+    for sheet in sheets:
+        numbers = [number for number, row in sheet.rows.items() if any(map(str.strip, row))]
+        if not numbers:
+            continue
+        rows, first = _with_header([[cell.strip() for cell in sheet.rows[n]] for n in numbers])
+        unit = f"{sheet.name} row" if sheets[1:] else "row"
+        tables.append(table := _as_table(source, rows[first:], numbers, unit.strip()))
+        table.are_records &= bool(table.lines)
+        # A title above records says nothing by itself, but a note there may.
+        if not table.are_records or first > 1:
+            writer.close_sections()
+            writer.heading(sheet.name, 2)
+            _write(writer, rows[:first] if table.are_records else rows, first)
+    reading = read_records([each for each in tables if each.are_records], remarks)
+    rest = [writer.document()] if writer.blocks else []
+    return replace(reading, documents=[*reading.documents, *rest], columns=described(tables))
+
+
+def _as_table(source: Source, rows: list[list[str]], numbers: list[int], unit: str) -> Table:
+    width = max(map(len, rows))
+    is_bare = source.kind == FAQ and any(cell.endswith(("?", "？")) for cell in rows[0][:1])
+    header, body = ([], rows) if is_bare and len(rows[0][0].split()) > 1 else (rows[0], rows[1:])
+    names: list[str] = []
+    for number, name in enumerate([*header, *[""] * (width - len(header))], start=1):
+        name = " ".join(name.split())
+        names.append(f"{name or 'Column'} {number}" if not name or name in names else name)
+    lines = [
+        Line(number, {name: clean(cell) for name, cell in zip(names, row, strict=False) if cell})
+        for number, row in zip(numbers[len(numbers) - len(body) :], body, strict=True)
+        if row != header
+    ]
+    used = {name for line in lines for name in line.fields}
+    return Table(source, lines, unit, [name for name in names if name in used])
+
+
+def _with_header(rows: list[list[str]]) -> tuple[list[list[str]], int]:
+    """Return the rows with a header of two joined into one, and that one's place."""
     first = _header_of(rows)
     for top in range(max(0, first - 1), min(first + 1, len(rows) - 2)):
         if header := _stacked(rows[top], rows[top + 1]):
-            first, rows[top : top + 2] = top, [header]
-            break
+            return [*rows[:top], header, *rows[top + 2 :]], top
+    return rows, first
+
+
+def _write(writer: Writer, rows: list[list[str]], first: int) -> None:
+    """Write what stands above the header as text, and the rest as a table."""
     for at, row in enumerate(rows[:first]):
         text = " ".join(filter(None, row))
         if at == 0 and len(text) <= _LONGEST_TITLE:

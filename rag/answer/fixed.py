@@ -1,0 +1,119 @@
+"""The first layer: an approved FAQ entry's own answer to a question much like its own."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rag.answer.differences import difference
+from rag.answer.planning import split_plainly
+from rag.answer.result import Answer, Mode, Source
+from rag.core.documents import Passage
+from rag.core.filters import Filters
+from rag.core.profile import Profile
+from rag.core.records import FAQ
+from rag.retrieve.retriever import Retriever
+from rag.retrieve.trace import Trace
+from rag.text.values import field_name, truth_of
+
+ALSO_ASKED = "also_asked"  # the field that holds an entry's other wordings
+
+_SHORTEST = 5  # characters
+_UNAPPROVED = frozenset(
+    [
+        "draft",
+        "pending",
+        "review",
+        "in_review",
+        "rejected",
+        "archived",
+        "retired",
+        "disabled",
+        "inactive",
+        "unapproved",
+        "unpublished",
+        "entwurf",
+    ]
+)
+_PLAIN = {"hops": 1, "rerank": 0, "mmr": 1, "duplicates": 0, "floor": 0, "floor_ladder": ()}
+
+
+class Match(NamedTuple):
+    """An entry, how like its question the one asked is, and how the two differ, if they do."""
+
+    passage: Passage
+    similarity: float
+    difference: str
+
+
+def best_match(
+    retriever: Retriever, question: str, filters: Filters, profile: Profile
+) -> tuple[Match, Trace] | None:
+    """Return the approved entry that is nearest and differs in nothing, whatever the threshold."""
+    corpus = retriever.corpus()
+    is_simple = len(question) >= _SHORTEST and len(split_plainly(question)) == 1
+    has_entries = FAQ in (filters.kind or [FAQ]) and (FAQ in corpus.kinds or profile.shared_file)
+    if not (is_simple and has_entries):
+        return None
+    nearest = profile.replace(**_PLAIN, top_k=10, per_document=True)
+    trace = retriever.search(question, filters.replace(kind=FAQ), nearest)
+    matches = [
+        each for each in _matches(retriever, question, trace.passages) if not each.difference
+    ]
+    # A private entry that is as near as a shared one overrides it.
+    sides = {each.passage.id: each.side for each in trace.results}
+    best = max(
+        matches,
+        key=lambda each: (round(each.similarity, 3), sides[each.passage.id] != "shared"),
+        default=None,
+    )
+    return (best, trace) if best else None
+
+
+def fixed_reply(
+    retriever: Retriever, question: str, filters: Filters, profile: Profile, mode: Mode
+) -> Answer | None:
+    """Give the answer of the entry that matches a question, if one does."""
+    found = best_match(retriever, question, filters, profile) if profile.fixed_reply else None
+    if found is None or found[0].similarity < profile.fixed_reply - 1e-6:
+        return None
+    (entry, similarity, _), trace = found
+    whole = trace.profile.replace(top_k=1000, per_document=False)
+    pieces = retriever.search(question, trace.filters.replace(document=entry.document), whole)
+    own = {each for each in pieces.passages if each.document_id == entry.document_id}
+    passages = sorted({each.start: each for each in own | {entry}}.values(), key=lambda p: p.start)
+    sources = (Source(n, p, True, ((0, len(p.text)),)) for n, p in enumerate(passages, start=1))
+    text, notes = _joined(passages), trace.warnings
+    return Answer(
+        question, text, "fixed", (*sources,), None, notes, trace, mode=mode, similarity=similarity
+    )
+
+
+def is_approved(entry: Passage) -> bool:
+    """An entry is approved unless its `approved` or `status` field says otherwise."""
+    fields = entry.metadata
+    approved = fields.get("approved", True)
+    is_draft = field_name(fields.get("status", "")) in _UNAPPROVED
+    return bool(approved == 1 or truth_of(approved) or approved == "approved") and not is_draft
+
+
+def _matches(retriever: Retriever, question: str, entries: Sequence[Passage]) -> Iterator[Match]:
+    corpus = retriever.corpus()
+    vector = retriever.embed(question, corpus)
+    for entry in (each for each in entries if each.record_id and is_approved(each)):
+        others = entry.metadata.get(ALSO_ASKED, [])
+        others = others if isinstance(others, list) else str(others).replace("|", "\n").split("\n")
+        for wording in filter(None, (str(each).strip() for each in (entry.title, *others))):
+            similarity = float(np.vecdot(retriever.embed(wording, corpus), vector))
+            yield Match(entry, min(similarity, 1.0), difference(question, wording))
+
+
+def _joined(passages: Sequence[Passage]) -> str:
+    """Put an entry's chunks together again. Only white space lies between them."""
+    text, end = "", passages[0].start
+    for each in passages:
+        gap = each.start - end
+        between = "\n\n" if gap > 1 else "\n" if each.text[0] in "-*•0123456789" else " "
+        text += between * (gap > 0) + each.text[max(0, -gap) :]
+        end = max(end, each.end)
+    return text

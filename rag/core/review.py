@@ -1,0 +1,106 @@
+"""Records of what awaits a person: gaps, conflicts, topics and handoffs."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from rag.core.documents import Passage
+
+Cause = Literal["refused", "missed", "unverified", "thumbs_down", "handoff"]
+Trigger = Literal["intent", "struggling", "fallbacks", "code_word", "image"]
+State = Literal["conflict", "clear", "not checked"]
+Ruling = Literal["first", "second", "both"]
+
+CAUSES: dict[Cause, str] = {
+    "refused": "refused",
+    "missed": "a missed part of a question",
+    "unverified": "failed verification",
+    "thumbs_down": "thumbs down",
+    "handoff": "handed off",
+}
+TRIGGERS: dict[Trigger, str] = {
+    "intent": "an intent that goes to a person",
+    "struggling": "the model was struggling",
+    "fallbacks": "repeated fallbacks",
+    "code_word": "the code word",
+    "image": "an image",
+}
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Questions of one meaning that went unanswered. `wordings` has the commonest first.
+
+    `collection` is where they were asked, if that was one collection.
+    """
+
+    id: int
+    wordings: tuple[str, ...]
+    count: int
+    causes: dict[Cause, int]
+    last_asked: datetime
+    collection: str
+    events: tuple[int, ...]
+
+    @property
+    def question(self) -> str:
+        """Its commonest wording."""
+        return self.wordings[0]
+
+
+@dataclass(frozen=True)
+class Side:
+    """A passage, and where its side of a conflict stands in its text."""
+
+    passage: Passage
+    start: int
+    end: int
+
+    @property
+    def sentence(self) -> str:
+        """What it says."""
+        return self.passage.text[self.start : self.end]
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Two passages that disagree. It is open until a `ruling` says which prevails, or both."""
+
+    id: int
+    first: Side
+    second: Side
+    found_by: str
+    reason: str
+    ruling: Ruling | None
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A summary entry, and the ids of the entries that it cites. With no `model`, it quotes."""
+
+    title: str
+    collection: str
+    text: str
+    cites: tuple[str, ...]
+    model: str
+
+
+@dataclass(frozen=True)
+class Handoff:
+    """A conversation that was handed to a person. It is in the queue until it is closed."""
+
+    id: int
+    conversation: int
+    trigger: Trigger
+    intent: str
+    summary: str
+    reasoning: str
+    created_at: datetime
+    paused_until: datetime
+    closed_at: datetime | None
+    has_image: bool
+
+    @property
+    def is_pausing(self) -> bool:
+        """Whether the assistant is silent in its conversation."""
+        return self.closed_at is None and datetime.now() < self.paused_until

@@ -1,0 +1,190 @@
+"""Gaps: the questions that went unanswered, grouped by meaning, and the ways to close them."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rag.answer.differences import difference
+from rag.answer.fixed import ALSO_ASKED
+from rag.answer.result import Answer
+from rag.core.errors import NotFoundError, SettingsError, UnreadableFileError
+from rag.core.filters import Filters
+from rag.core.profile import Profile
+from rag.core.records import DOCUMENTS, FAQ
+from rag.core.review import Cause, Gap
+from rag.ingest.report import IngestReport
+from rag.retrieve.retriever import Retriever
+from rag.text.encoding import clean
+from rag.text.words import words
+from store import files, gaps
+from store.database import Cursor, Database
+
+_SAME_MEANING = 0.72  # cosine
+_MOST_WORDINGS = 2000  # that are grouped; any rarer ones wait until those are closed
+_RERUN = 5  # wordings of a gap
+
+
+def shortfalls(answer: Answer) -> Iterator[tuple[Cause, str]]:
+    """Yield each way in which an answer fell short, with the question that it did so on."""
+    for part in answer.leaves:
+        question = part.question if answer.parts else answer.standalone
+        if part.layer == "refused":
+            yield "refused" if answer.layer == "refused" else "missed", question
+        elif any(claim.verdict == "unsupported" for claim in part.claims):
+            yield "unverified", question
+
+
+def log(cursor: Cursor, answer: Answer, cause: Cause, question: str) -> None:
+    """Record that an answer fell short."""
+    if words(question):
+        trace, asked = answer.trace, answer.question or question
+        # Less the kinds that were chosen for it, which a second asking chooses again.
+        filters = trace.filters.replace(kind=()).model_dump(mode="json", exclude_defaults=True)
+        scope = json.dumps([trace.profile.model_dump(mode="json"), filters])
+        event = gaps.Event(0, cause, question, asked, answer.asked_at, answer.conversation, scope)
+        gaps.add(cursor, event)
+
+
+def log_thumb(cursor: Cursor, answer: Answer, thumb: bool | None) -> None:
+    """Record a thumbs-down, or take one back. A thumbs-up on a refusal says that it was right."""
+    gaps.withdraw(cursor, "thumbs_down", answer.asked_at)
+    if thumb is False:
+        log(cursor, answer, "thumbs_down", answer.topic)
+    elif thumb:
+        gaps.withdraw(cursor, "refused", answer.asked_at)
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """The open gaps. One goes by the id of any of its events."""
+
+    _database: Database
+    _retriever: Retriever
+    _ask: Callable[[str, Profile, Filters], Answer]
+    _upload: Callable[..., IngestReport]
+
+    def listing(self) -> list[Gap]:
+        """List the open gaps, most often asked first. Questions unlike in a fact stay apart."""
+        by_wording: dict[tuple[str, str], list[gaps.Event]] = {}
+        for event in self._events():
+            by_wording.setdefault((event.question, _collection_of(event)), []).append(event)
+        ordered = sorted(by_wording, key=lambda key: (-len(by_wording[key]), by_wording[key][0].id))
+        corpus, groups = self._retriever.corpus(), list[list[tuple[str, str]]]()
+        vectors = [
+            self._retriever.embed(wording, corpus) for wording, _ in ordered[:_MOST_WORDINGS]
+        ]
+        leaders = np.zeros_like(vectors)
+        for key, vector in zip(ordered, vectors, strict=False):
+            cosines = leaders[: len(groups)] @ vector
+            near = sorted(np.flatnonzero(cosines >= _SAME_MEANING), key=lambda at: -cosines[at])
+            alike = (groups[at] for at in near if groups[at][0][1] == key[1])
+            if group := next((g for g in alike if not difference(g[0][0], key[0])), None):
+                group.append(key)
+            else:
+                leaders[len(groups)] = vector
+                groups.append([key])
+        found = [_gap([event for key in group for event in by_wording[key]]) for group in groups]
+        return sorted(found, key=lambda gap: (gap.count, gap.last_asked), reverse=True)
+
+    def get(self, gap: int) -> Gap:
+        """Return an open gap."""
+        if found := next((each for each in self.listing() if gap in each.events), None):
+            return found
+        raise NotFoundError(f"There is no open gap {gap}. `throughline review gaps` lists them.")
+
+    def answer(
+        self,
+        gap: int,
+        text: str,
+        *,
+        question: str | None = None,
+        wordings: Sequence[str] | None = None,
+        collection: str | None = None,
+        images: Sequence[str] = (),
+        links: Sequence[str] = (),
+    ) -> str:
+        """Close a gap with an approved FAQ entry, and return that record's id.
+
+        It is the fixed reply to the `question` and to its other `wordings`; by default the gap's.
+        """
+        found, record_id = self.get(gap), f"answer-{gap}"
+        question, text = clean(question or found.question).strip(), clean(text).strip()
+        if not (words(text) and words(question)):
+            raise SettingsError("An entry needs both a question and an answer.")
+        collection = collection or found.collection or FAQ
+        with self._database.read() as cursor:
+            kind = files.collection_kinds(cursor).get(collection, FAQ)
+        if kind not in (FAQ, DOCUMENTS):
+            raise SettingsError(f"{collection} holds {kind}. Choose a collection for FAQ entries.")
+        others = [x for x in (found.wordings if wordings is None else wordings) if x != question]
+        entry = {"_id": record_id, "question": question, "answer": text, ALSO_ASKED: others}
+        content = json.dumps(entry | {"image": [*images], "url": [*links]}, ensure_ascii=False)
+        upload = [(f"{record_id}.jsonl", content.encode())]
+        report = self._upload(upload, collection=collection, kind=kind, replace=True)
+        if not report.ok:
+            raise UnreadableFileError(report.files[0].message)
+        self._close(found.events, record_id)
+        return record_id
+
+    def rerun(self, gap: int) -> tuple[bool, Answer]:
+        """Ask a gap's questions again, as they were asked, and close those that are now answered.
+
+        Return whether all were, and the answer to the first that was not, or else to the first.
+        A thumbs-down or a handoff needs an answer that cites something added since.
+        """
+        found = self.get(gap)
+        events = [event for event in self._events() if event.id in found.events]
+        answers, closed = {}, []
+        for event in events:
+            key = (event.question, event.scope)
+            if key not in answers and event.question in found.wordings[:_RERUN]:
+                profile, filters = json.loads(event.scope)
+                scope = Profile.checked(profile), Filters.checked(filters)
+                answers[key] = self._ask(event.question, *scope)
+            if key in answers and _settles(answers[key], event):
+                closed.append(event)
+        self._close([event.id for event in closed], "a second asking")
+        left = [event for event in events if event not in closed]
+        unsettled = (answers.get((event.question, event.scope)) for event in left)
+        return not left, next(filter(None, unsettled), next(iter(answers.values())))
+
+    def dismiss(self, gap: int) -> None:
+        """Close a gap with no answer. If it is asked again, it comes back."""
+        self._close(self.get(gap).events, "dismissal")
+
+    def _events(self) -> list[gaps.Event]:
+        with self._database.read() as cursor:
+            return gaps.still_open(cursor)
+
+    def _close(self, events: Sequence[int], by: str) -> None:
+        with self._database.record() as cursor:
+            gaps.close(cursor, events, by)
+
+
+def _gap(events: Sequence[gaps.Event]) -> Gap:
+    ids = sorted(event.id for event in events)
+    return Gap(
+        id=ids[0],
+        wordings=tuple(dict.fromkeys(event.question for event in events)),
+        count=len({event.asked_at for event in events}),
+        causes=dict(Counter(event.cause for event in events).most_common()),
+        last_asked=max(event.asked_at for event in events),
+        collection=_collection_of(events[0]),
+        events=tuple(ids),
+    )
+
+
+def _collection_of(event: gaps.Event) -> str:
+    profile, filters = json.loads(event.scope)
+    named = filters.get("collection", [])
+    return str(profile["private"] or (named[0] if len(named) == 1 else ""))
+
+
+def _settles(answer: Answer, event: gaps.Event) -> bool:
+    # Events and passages draw their ids from one sequence.
+    is_new = any(source.cited and source.passage.id > event.id for source in answer.sources)
+    is_answered = bool(answer.sources) and not any(shortfalls(answer))
+    return is_answered and (is_new or event.cause not in ("thumbs_down", "handoff"))

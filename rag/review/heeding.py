@@ -1,0 +1,98 @@
+"""Conflicts in an answer: an overruled sentence is not used, and an open conflict is told."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rag.answer.result import Answer, Source
+from rag.core.documents import Passage
+from rag.core.review import Conflict, Side
+from rag.retrieve.trace import Trace
+from rag.review.clashes import Comparer
+from rag.review.conflicts import Conflicts
+from rag.text.phrasing import excerpt
+
+
+@dataclass(frozen=True)
+class Heeding:
+    """Only passages within `reach` are named, so that no other collection's text is given away."""
+
+    conflicts: Conflicts
+    comparer: Comparer
+    reach: Callable[[Passage], bool]
+
+    def answer(self, trace: Trace, answer_from: Callable[[Trace], Answer]) -> Answer:
+        """Answer from a search with its overruled sentences blanked, and say what that changed."""
+        passages = [each.passage for each in trace.results]
+        lost = list(self._lost(passages))
+        hidden = {p.id: blanked for p in passages if (blanked := _blanked(p, lost)) != p}
+        if not hidden:
+            return self.told(answer_from(trace))
+        kept = (replace(c, passage=hidden.get(c.passage.id, c.passage)) for c in trace.candidates)
+        left = tuple(each for each in kept if each.passage.text.strip())
+        answer = answer_from(replace(trace, candidates=left))
+        whole = {hidden[p.id].to_answer_from: p.to_answer_from for p in passages if p.id in hidden}
+        sources = tuple(replace(s, passage=whole.get(s.passage, s.passage)) for s in answer.sources)
+        answer = replace(answer, trace=trace, sources=sources)
+        for loser, winner in lost:
+            names = loser.passage.document, winner.passage.document
+            said = "A sentence of {} was left out, since {} prevails.".format(*names)
+            answer = _noting(answer, said, loser, winner)
+        return self.told(answer)
+
+    def is_overruled(self, answer: Answer) -> bool:
+        """Tell whether an answer rests on a sentence that another prevails over."""
+        lost = self._lost([source.passage for source in answer.sources])
+        return any(_rests_on(source, loser) for loser, _ in lost for source in answer.sources)
+
+    def told(self, answer: Answer) -> Answer:
+        """Add a note on each open conflict that an answer rests on."""
+        cited = [source for source in answer.sources if source.cited]
+        chunks = {each.passage.id: each.passage for each in answer.trace.candidates}
+        passages = [chunks.get(source.passage.id, source.passage) for source in cited]
+        if not passages:
+            return answer
+        self.conflicts.glance(self.comparer, passages)
+        for conflict in self._within_reach(passages):
+            sides = conflict.first, conflict.second
+            if not conflict.ruling and any(_rests_on(s, side) for s in cited for side in sides):
+                one, other = (
+                    f"{s.passage.document} says “{excerpt(s.sentence, 160)}”" for s in sides
+                )
+                said = f"This rests on an open conflict: {one} and {other}"
+                answer = _noting(
+                    replace(answer, conflicts=(*answer.conflicts, conflict.id)), said, *sides
+                )
+        return answer
+
+    def _lost(self, passages: Sequence[Passage]) -> Iterator[tuple[Side, Side]]:
+        """Yield each overruled side among some passages, with the side that prevails."""
+        texts = {each.text for each in passages}
+        for each in self._within_reach(passages):
+            sides = (each.first, each.second)[:: 1 if each.ruling == "second" else -1]
+            if each.ruling in ("first", "second") and sides[0].passage.text in texts:
+                yield sides[0], sides[1]
+
+    def _within_reach(self, passages: Sequence[Passage]) -> list[Conflict]:
+        found = self.conflicts.listing(passages) if passages else []
+        return [c for c in found if self.reach(c.first.passage) and self.reach(c.second.passage)]
+
+
+def _blanked(passage: Passage, lost: Sequence[tuple[Side, Side]]) -> Passage:
+    """Put spaces in place of its overruled sentences, so that every offset holds."""
+    for sentence in [loser.sentence for loser, _ in lost if loser.passage.text == passage.text]:
+        spaces = " " * len(sentence)
+        parent = passage.parent and passage.parent.replace(sentence, spaces)
+        passage = replace(passage, text=passage.text.replace(sentence, spaces), parent=parent)
+    return passage
+
+
+def _rests_on(source: Source, side: Side) -> bool:
+    start = source.passage.text.find(side.sentence)
+    overlaps = (a < start + len(side.sentence) and start < b for a, b in source.quotes)
+    return start >= 0 and (not source.quotes or any(overlaps))
+
+
+def _noting(answer: Answer, note: str, *sides: Side) -> Answer:
+    """A purge clears the notes of an answer that drew on the document."""
+    drew_on = dict.fromkeys([*answer.drew_on, *(side.passage.blank for side in sides)])
+    return replace(answer.noting(note), drew_on=tuple(drew_on))

@@ -1,0 +1,88 @@
+"""The job that looks for conflicts and refreshes the topic summaries."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from rag.answer.generation import Listener, Writer
+from rag.answer.summarising import TEMPLATE
+from rag.core.documents import FileKey, Progress, ignore_progress
+from rag.core.errors import ModelUnavailableError
+from rag.core.jobs import Task
+from rag.core.settings import Settings
+from rag.graph.linking import refresh_graph
+from rag.ingest.embedding import Embedders
+from rag.ingest.pipeline import Options, Pipeline
+from rag.jobs.run import Run
+from rag.models.cross_encoder import Entailment
+from rag.models.llm import IN_CHAT, Llm
+from rag.review.clashes import Comparer
+from rag.review.conflicts import Conflicts
+from rag.review.topics import Topics
+from store import conflicts as stored_conflicts
+from store import vectors
+from store.database import Database, corpus_version
+from store.shelves import PREFERENCES
+
+REVIEW = "review"
+
+
+@dataclass(frozen=True)
+class Reviewing:
+    """It runs after a change and never holds one up. It does without an LLM that is down."""
+
+    _database: Database
+    _embedders: Embedders
+    _settings: Settings
+    _conflicts: Conflicts
+    _topics: Topics
+
+    def task(self, *, model: str | None = None) -> Task:
+        """Review what is new, or could not be checked. A `model` of "" uses no LLM."""
+        return Task(REVIEW, "Look for conflicts and topics", {"model": model, "again": True})
+
+    def due(self) -> Task | None:
+        """Return the task, if reviews are automatic and the corpus has changed since the last."""
+        with self._database.read() as cursor:
+            is_new = PREFERENCES.get(cursor, REVIEW) != str(corpus_version(cursor))
+            if not (self._settings.review.automatic and is_new and vectors.active_model(cursor)):
+                return None
+        return replace(self.task(), arguments={"model": None, "again": False})
+
+    def __call__(self, run: Run) -> str:
+        """Do the job."""
+        with self._database.write() as cursor:
+            version = corpus_version(cursor)
+            stored_conflicts.sweep(cursor)
+        entailment, llm = Entailment(self._settings.entailment), self._llm(run)
+
+        def report(half: int, step: Progress) -> None:
+            run.report(replace(step, fraction=(half + step.fraction) / 2))
+
+        comparer = Comparer(entailment, llm if llm.settings.model else None)
+        self._conflicts.find(comparer, partial(report, 0), again=run.arguments["again"])
+        writer_in = partial(
+            Writer, llm, entailment, template=TEMPLATE, history=(), listener=Listener()
+        )
+        try:
+            self._topics.refresh(writer_in, self._store, partial(report, 1))
+        finally:
+            refresh_graph(self._database)
+        with self._database.record() as cursor:
+            PREFERENCES.put(cursor, REVIEW, str(version))
+        return ""
+
+    def _llm(self, run: Run) -> Llm:
+        chosen = run.arguments["model"]
+        llm = Llm(self._settings.llm, IN_CHAT, run.stopping, {})
+        llm = llm if chosen is None else llm.using(model=chosen)
+        with suppress(ModelUnavailableError):
+            llm.check()
+            return llm
+        return llm.using(model="")
+
+    def _store(self, key: FileKey, content: bytes) -> None:
+        pipeline = Pipeline(
+            self._database, self._embedders.active(), self._settings, ignore_progress
+        )
+        pipeline.ingest(key, content, Options(chunking="structural"))

@@ -1,0 +1,147 @@
+"""Topic summaries: an entry that cites the entries on one topic, and goes when one changes."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+
+from rag.answer.excerpts import excerpts, numbered, shared_words
+from rag.answer.fixed import is_approved
+from rag.answer.generation import Writer
+from rag.answer.result import Answer
+from rag.answer.summarising import key_words
+from rag.core.documents import FileKey, OnProgress, Passage, Progress
+from rag.core.errors import ModelUnavailableError
+from rag.core.filters import Filters
+from rag.core.profile import Profile
+from rag.core.records import CATALOGUE, DOCUMENTS, SUMMARIES
+from rag.core.review import Topic
+from rag.retrieve.corpus import Corpus
+from rag.retrieve.stages import Stages
+from rag.retrieve.trace import Trace
+from rag.text.words import words
+from store import documents, files
+from store.database import Database
+
+_SAME_TOPIC = 0.35  # the mean cosine between the entries of a topic that no field names
+_MOST_CLUSTERED = 5000  # entries of a collection; the cost is their square
+_MOST_TOLD = 15  # entries
+_FULL_ANSWER = 8  # words
+
+
+@dataclass(frozen=True)
+class Topics:
+    """The summaries of each collection of entries: any but documents and catalogues."""
+
+    _database: Database
+    _corpus: Callable[[], Corpus]
+    _least: int
+
+    def listing(self) -> list[Topic]:
+        """List the summaries."""
+        corpus = self._corpus()
+        firsts = {
+            p.document_id: p for p in corpus.passages(np.flatnonzero(corpus.of_kinds([SUMMARIES])))
+        }
+        with self._database.read() as cursor:
+            contents = documents.contents(cursor, list(firsts)) if firsts else []
+        return [
+            Topic(
+                p.title,
+                p.collection,
+                each.document.text,
+                (*p.metadata["cites"],),
+                p.metadata.get("model", ""),
+            )
+            for each in contents
+            for p in [firsts[each.id]]
+        ]
+
+    def refresh(
+        self,
+        writer_in: Callable[[str], Writer],
+        store: Callable[[FileKey, bytes], object],
+        on_progress: OnProgress,
+    ) -> None:
+        """Summarise each topic whose entries have changed, and drop the summaries of no topic."""
+        corpus = self._corpus()
+        topics = {
+            frozenset(p.document_id for p in x): (name, x) for name, x in self._topics(corpus)
+        }
+        with self._database.write() as cursor:
+            known = files.summaries(cursor)
+            stored = (id_ for id_, key in files.keys(cursor).items() if key.source == SUMMARIES)
+            for file_id in [id_ for id_ in stored if known.get(id_) not in topics]:
+                files.remove(cursor, file_id)
+        new = [topic for members, topic in topics.items() if members not in known.values()]
+        for done, (name, entries) in enumerate(new):
+            on_progress(Progress("Summarising topics", done / len(new)))
+            text, model = _summary(name, entries[:_MOST_TOLD], writer_in(entries[0].language))
+            cites = [each.document for each in entries]
+            record_id = f"summary-{sha256(repr(sorted(cites)).encode()).hexdigest()[:8]}"
+            record = {"_id": record_id, "title": f"Overview: {name}", "text": text}
+            content = json.dumps(record | {"metadata": {"cites": cites, "model": model}})
+            key = FileKey(entries[0].collection, SUMMARIES, f"{record_id}.jsonl")
+            store(key, content.encode())
+            with self._database.write() as cursor:
+                if file := files.find(cursor, key):
+                    files.note_summarised(cursor, file.id, [each.document_id for each in entries])
+                files.drop_stale_summaries(cursor)  # an entry may have been deleted meanwhile
+
+    def _topics(self, corpus: Corpus) -> Iterator[tuple[str, list[Passage]]]:
+        """Yield each topic's name and its entries' first passages, the most typical first."""
+        is_first = np.diff(corpus.documents, prepend=-1) != 0
+        rows = np.flatnonzero(is_first & ~corpus.of_kinds([DOCUMENTS, SUMMARIES, *CATALOGUE]))
+        entries = dict(zip(rows.tolist(), corpus.passages(rows), strict=True))
+        groups: dict[tuple[str, str], list[int]] = {}
+        for row, entry in entries.items():
+            category = entry.metadata.get("category", "")
+            if is_approved(entry):
+                name = str(category[-1] if isinstance(category, list) else category)
+                groups.setdefault((entry.collection, name), []).append(row)
+        for (_, name), members in groups.items():
+            for topic in [members] if name else _clusters(corpus, members[:_MOST_CLUSTERED]):
+                if len(topic) >= self._least:
+                    vectors = corpus.vectors[topic]
+                    order = np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")
+                    own = [entries[topic[at]] for at in order]
+                    yield name or key_words(each.title or each.text for each in own), own
+
+
+def _clusters(corpus: Corpus, rows: list[int]) -> list[list[int]]:
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    if len(rows) < 2:
+        return []
+    tree = linkage(corpus.vectors[rows], "average", "cosine")
+    clusters: dict[int, list[int]] = {}
+    for row, label in zip(rows, fcluster(tree, 1 - _SAME_TOPIC, "distance"), strict=True):
+        clusters.setdefault(int(label), []).append(row)
+    return list(clusters.values())
+
+
+def _summary(name: str, entries: Sequence[Passage], writer: Writer) -> tuple[str, str]:
+    """Take the model's sentences that their entries support, and quote the entries that it left."""
+    lines, told, model = [], set[Passage](), ""
+    task = f"Give an overview of “{name}”."
+    draft = Answer(task, "", "refused", (), None, (), Trace.of_nothing(task, Profile(), Filters()))
+    sources = numbered(entries, 1)
+    with suppress(ModelUnavailableError):
+        written = writer.write(draft, sources, shared_words, Stages())
+        for claim in (each for each in written.claims if each.holds):
+            cited = [sources[number - 1].passage for number in claim.sources]
+            lines.append(f"- {claim.text} ({', '.join(each.document for each in cited)})")
+            told, model = told | set(cited), written.model
+    lines += [f"- {_opening(each)} ({each.document})" for each in entries if each not in told]
+    return "\n".join(lines), model
+
+
+def _opening(entry: Passage) -> str:
+    said = ""
+    for sentence in excerpts(entry):
+        if len(words(said)) < _FULL_ANSWER:
+            said += f" {sentence.prose}"
+    return f"{entry.title}{'' if entry.title[-1:] in '?？' else ':'}{said}".strip()

@@ -1,0 +1,114 @@
+"""Reading the cells of a column as what they are: flags, numbers, prices or dates."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import partial
+from typing import Any, NamedTuple
+
+import regex
+
+_YES = frozenset("true yes y ja oui si sí x on".split())  # noqa: SIM905
+_NO = frozenset("false no n nein non off".split())  # noqa: SIM905
+_CURRENCY = (
+    r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|INR|BRL|MXN"
+    r"|kr\.?|zł|Kč|Ft|Fr\.|元|円"
+)
+_AMOUNT = regex.compile(
+    rf"(?P<sign>[-−])?(?:(?P<currency>{_CURRENCY})\s*)?(?P<sign>[-−])?"
+    r"(?P<figure>\d{1,3}(?:[.,'’\s]\d{2,3})*(?:[.,]\d+)?|\d+(?:[.,]\d+)?)(?:[.,][-–])?"
+    rf"\s*(?P<currency>{_CURRENCY})?"
+)
+_DECIMAL_MARK = regex.compile(r"(?:[.,'’\s]\d{3}|^0)([.,])\d+$|([.,])(?:\d\d?|\d{4,})$")
+_ISO_DATE = regex.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ].*)?")
+_DATE = regex.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})(?: [\d: APM]+)?")
+_NOT_A_NAME = regex.compile(r"[^\w.]+|(?<=\p{Ll})(?=\p{Lu})")
+_MOSTLY = 0.8
+_LONGEST_NUMBER = 15  # digits; a float would round a longer one
+
+
+class Price(NamedTuple):
+    """An amount, and its currency as it was written."""
+
+    amount: float
+    currency: str
+
+
+class Typed(NamedTuple):
+    """A column's type, and how to read a cell of it. A cell that does not fit gives None."""
+
+    name: str
+    read: Callable[[str], Any]
+
+
+def field_name(header: object) -> str:
+    """Spell "In Stock", "in-stock" and "inStock" alike."""
+    return str(_NOT_A_NAME.sub("_", str(header).strip()).strip("_").casefold())
+
+
+def type_of(cells: Sequence[str]) -> Typed:
+    """Find the type that most of a column's filled cells have."""
+    figures = [match["figure"] for cell in cells if (match := _AMOUNT.fullmatch(cell))]
+    marks = [m[1] or m[2] for figure in figures if (m := _DECIMAL_MARK.search(figure))]
+    read_price = partial(price_in, decimal_mark=max(".,", key=marks.count) if marks else "")
+    dates = [match for cell in cells if (match := _DATE.fullmatch(cell))]
+    is_day_first = any(int(each[1]) > 12 or each[2] == "." for each in dates)
+    is_month_first = any(int(each[3]) > 12 for each in dates)
+    has_currency = any(price and price.currency for price in map(read_price, cells))
+    is_code = any(regex.match(r"[0+]\d", cell) for cell in cells)
+    types = [
+        Typed("yes or no", truth_of),
+        Typed("date", partial(_date_in, is_day_first, is_month_first)),
+        *[Typed("price", read_price)] * has_currency,
+        *[Typed("number", lambda c: (p := read_price(c)) and p.amount)] * (not is_code),
+    ]
+    for each in types if cells else ():
+        least = 0.5 if each.name == "price" else _MOSTLY
+        if sum(each.read(cell) is not None for cell in cells) >= least * len(cells):
+            return each
+    return Typed("text", str)
+
+
+def truth_of(value: object) -> bool | None:
+    """Read yes or no, however it is spelt."""
+    word = str(value).strip().casefold()
+    return True if word in _YES else False if word in _NO else None
+
+
+def price_in(text: str, decimal_mark: str = "") -> Price | None:
+    """Read "$1,299.00" or "1.299,00 €". The `decimal_mark` settles what 1.299 alone means."""
+    match = _AMOUNT.fullmatch(text.strip())
+    if not match or sum(map(str.isdigit, figure := match["figure"])) > _LONGEST_NUMBER:
+        return None
+    if own := _DECIMAL_MARK.search(figure):
+        decimal_mark = own[1] or own[2]
+    elif not decimal_mark and not match["currency"]:
+        decimal_mark = "."
+    whole, _, fraction = figure.partition(decimal_mark or "#")
+    if len(whole) > 3 and not whole.isdigit() and not whole[-3:].isdigit():
+        return None  # a telephone number
+    if fraction and not fraction.isdigit():
+        whole, fraction = figure, ""
+    amount = float(f"{'-' * bool(match['sign'])}{regex.sub(r'[^0-9]', '', whole) or 0}.{fraction}")
+    return Price(amount if fraction else int(amount), match["currency"] or "")
+
+
+def date_in(value: object) -> date | None:
+    """Read a date that starts with its year."""
+    match = _ISO_DATE.fullmatch(str(value).strip())
+    return _date(*match.groups()) if match else None
+
+
+def _date_in(is_day_first: bool, is_month_first: bool, cell: str) -> str | None:
+    """A column in which every date could be read either way stays text."""
+    found = date_in(cell)
+    if (match := _DATE.fullmatch(cell)) and is_day_first != is_month_first:
+        day, month = (match[1], match[3]) if is_day_first else (match[3], match[1])
+        found = _date(match[4], month, day)
+    return found.isoformat() if found else None
+
+
+def _date(*parts: str) -> date | None:
+    try:
+        return date(*map(int, parts))
+    except ValueError:
+        return None

@@ -1,0 +1,52 @@
+"""Each time that a question went unanswered."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from rag.core.review import Cause
+from store.database import Cursor, new_ids
+
+
+class Event(NamedTuple):
+    """A `question` as it was understood, the words that were `asked`, and its `scope` as JSON."""
+
+    id: int
+    cause: Cause
+    question: str
+    asked: str
+    asked_at: datetime
+    conversation_id: int | None
+    scope: str
+
+
+def add(cursor: Cursor, event: Event) -> None:
+    """Store an event under a new id."""
+    values = [*new_ids(cursor, 1), *event[1:]]
+    cursor.execute("INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", values)
+
+
+def withdraw(cursor: Cursor, cause: Cause, asked_at: datetime) -> None:
+    """Remove what one answer gave for one cause."""
+    cursor.execute("DELETE FROM gaps WHERE cause = ? AND asked_at = ?", [cause, asked_at])
+
+
+def still_open(cursor: Cursor) -> list[Event]:
+    """List the events that nothing has closed, oldest first."""
+    query = "SELECT * EXCLUDE (closed_by) FROM gaps WHERE closed_by IS NULL ORDER BY id"
+    return [Event(*row) for row in cursor.execute(query).fetchall()]
+
+
+def close(cursor: Cursor, ids: Sequence[int], by: str) -> None:
+    """Close some events, and note by what."""
+    cursor.execute(
+        "UPDATE gaps SET closed_by = ? WHERE id IN (SELECT unnest(?::BIGINT[]))", [by, list(ids)]
+    )
+
+
+def forget_rewrites(cursor: Cursor, conversation_ids: Sequence[int]) -> None:
+    """Keep only the user's own words, since a rewrite may repeat a document's."""
+    cursor.execute(
+        "UPDATE gaps SET question = asked WHERE conversation_id IN (SELECT unnest(?::BIGINT[]))",
+        [list(conversation_ids)],
+    )
