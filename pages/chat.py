@@ -11,10 +11,11 @@ from pages.shell.chat.pending import show_pending, unfinished
 from pages.shell.chat.turns import show_turn
 from pages.shell.filters import choose_filters
 from pages.shell.sliders import profile_sliders
-from pages.shell.text import shown_errors
+from pages.shell.text import note, shown_errors
 from pages.shell.welcome import DEMO_COLLECTION, welcome_if_empty
 from rag.answer.result import Answer, Mode
 from rag.conversation.history import versions
+from rag.core.knobs import OF_ANSWERS
 from rag.retrieve.retriever import checked_query
 from rag.serve.hosting import HOST
 
@@ -23,6 +24,7 @@ _EXAMPLES = (
     "Who owns the company that supplies the gearbox for Project Kestrel?",
     "What is the nightly hotel cap for field work?",
 )
+_IMAGES = ("png", "jpg", "jpeg", "webp", "gif")
 _MODES: dict[Mode | Literal["search"], str] = {
     "answer": "Answer",
     "quote": "Quote",
@@ -73,6 +75,17 @@ def _show_start(asker: Asker) -> None:
             st.button(example, on_click=asker.ask, args=[example])
 
 
+@st.fragment(run_every=2)
+def _await_a_person(conversation: int, turns: int, is_pausing: bool) -> None:
+    is_same = is_pausing == any(
+        each.is_pausing for each in workbench.handoffs.listing(conversation)
+    )
+    if not is_same or len(workbench.history.answers(conversation)) != turns:
+        st.rerun()
+    if is_pausing:
+        note("The assistant is paused. A person replies, and resumes it, on the Review page.")
+
+
 def _page() -> None:
     header = st.container(horizontal=True, vertical_alignment="center")
     header.title("Chat", anchor=False)
@@ -86,16 +99,26 @@ def _page() -> None:
     with st.bottom:
         mode = _choose_mode()
     # Not in that block, or the page would not scroll.
-    st.chat_input("Ask your documents", key="typed", on_submit=_keep_typed)
+    st.chat_input(
+        "Ask your documents",
+        key="typed",
+        on_submit=_keep_typed,
+        accept_file=True,
+        file_type=_IMAGES,
+        max_upload_size=10,
+    )
     filters = choose_filters(workbench)
     model_panel(workbench)
-    idle = {"gate": "No effect on a search: only an answer can be refused."}
+    idle = dict.fromkeys(OF_ANSWERS, "No effect on a search.")
+    idle |= {"gate": "No effect on a search: only an answer can be refused."}
     profile = profile_sliders(workbench, idle if mode == "search" else {})
     asker = Asker(workbench, mode, profile, filters)
     if typed := state.pop("unasked", None):
         with st.bottom, shown_errors():
-            checked_query(typed)
-            asker.ask(typed)
+            image = typed.files[0].getvalue() if typed.files else None
+            if image is None:
+                checked_query(typed.text)
+            asker.ask(typed.text, image)
             st.rerun()
     # In this order: a turn that ends meanwhile is then shown twice for a moment, and never lost.
     waiting = unfinished(state.conversation)
@@ -110,6 +133,8 @@ def _page() -> None:
             show_turn(group, asker, is_last=group is turns[-1] and not waiting)
     for turn in waiting:
         show_pending(state.conversation, turn)
+    if conversation and (queued := workbench.handoffs.listing(conversation.id)):
+        _await_a_person(conversation.id, sum(map(len, turns)), queued[-1].is_pausing)
     if not (turns or waiting):
         _show_start(asker)
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import streamlit as st
 
-from pages.shell.evaluation import answers, comparing, measuring, questions, refusals, tuning
+from pages.shell.evaluation import answers, comparing, fixed, measuring, questions, refusals, tuning
 from pages.shell.progress import say_if_cancelled
 from pages.shell.sliders import profile_sliders
 from pages.shell.text import note, small
 from pages.shell.welcome import DEMO_COLLECTION, welcome_if_empty
 from rag.core.errors import NotFoundError, UnreadableFileError
-from rag.core.knobs import KNOBS
+from rag.core.knobs import KNOBS, OF_ANSWERS
 from rag.core.paths import DEMO_FOLDER
 from rag.core.profile import Profile
 from rag.evaluate.questions import QuestionSet
@@ -22,6 +22,7 @@ _PANES = {
     "Compare": comparing.show,
     "Answers": answers.show,
     "Refusals": refusals.show,
+    "Fixed replies": fixed.show,
     "Tune": tuning.show,
     "Questions": questions.show,
 }
@@ -33,7 +34,8 @@ state = st.session_state
 def _idle(profile: Profile) -> dict[str, str]:
     if state.get("task") == "Answers":
         return {}
-    idle = {"gate": "No effect on these figures. Set it under Refusals."}
+    idle = dict.fromkeys(OF_ANSWERS, "No effect on these figures.")
+    idle |= {"gate": "No effect on these figures. Set it under Refusals."}
     # Top-k also sizes MMR's pool, and lanes that are smaller than it.
     if profile.mmr == 1 and profile.lane_size >= KNOBS["top_k"].high:
         idle["top_k"] = "No effect here. Choose k on the page."

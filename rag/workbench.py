@@ -263,9 +263,9 @@ class Workbench(Evaluating):
 
         In a `conversation`, the question follows its turns and is stored; `redo` is the id of one
         of them to answer again. `rewrite` says what the question means, a line for each part.
-        `settings` changes `llm`, `answer` and `desk` for this call. `on_sources` and
-        then `on_text` get a generated answer as it is written, unchecked, until `stop` is set.
-        An `image` from the user is dealt with as `desk.images` says.
+        `settings` changes `llm`, `answer` and `desk` for this call. `on_sources` and then `on_text`
+        get a generated answer as it is written, unchecked, until `stop` is set. An `image` from
+        the user is dealt with as `desk.images` says.
         """
         return self._chat.ask(
             *(question, mode, self.profile(profile), Filters.checked(filters)),

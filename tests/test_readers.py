@@ -51,9 +51,9 @@ def test_markdown_leaves_out_embedded_pictures_and_reads_a_folded_title():
 
 
 def test_a_record_with_its_prose_in_another_field_is_remarked_on():
-    line = json.dumps({"_id": 1.5, "title": "Pumps", "text": "", "body": "About pumps. " * 20})
+    line = json.dumps({"_id": 1.5, "text": "Pumps.", "notes": "About pumps. " * 20})
     reading = read("a.jsonl", line.encode())
-    assert (reading.documents[0].record_id, "not: body" in reading.remarks[0]) == ("1.5", True)
+    assert (reading.documents[0].record_id, reading.remarks[0][:20]) == ("1.5", "Not searched: notes.")
 
 
 def test_markdown_front_matter_gives_the_title_and_code_holds_no_headings():
@@ -125,7 +125,7 @@ def test_an_unreadable_file_is_named_with_the_cause(name, content, options, mess
 
 def test_json_is_records_or_a_tree():
     records = read("a.json", '[{"id": 7, "name": "Pump", "sizes": [1, 2]}, {"text": "Valve."}]')
-    assert [d.text for d in records.documents] == ["- id: 7\n- name: Pump\n- sizes: 1, 2", "Valve."]
+    assert [d.text for d in records.documents] == ["Pump\n\n- sizes: 1, 2", "Valve."]
     moved_down = read("a.json", '[{"text": "New."}, {"x": 1}, {"text": "Valve."}]')
     assert moved_down.documents[2].record_id == records.documents[1].record_id
     tree = {"site": "Oslo", "staff": [{"name": "Ada", "role": "lead"}, {"name": "Omar"}]}

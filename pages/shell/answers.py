@@ -7,7 +7,8 @@ import streamlit as st
 
 from pages.shell.text import as_passage, note, small
 from rag.answer.markup import as_html, findings, provenance
-from rag.answer.result import Answer, Claim, NearMiss, Source
+from rag.answer.result import Answer, Claim, Media, NearMiss, Source
+from rag.review.heeding import OPEN_CONFLICT
 from rag.text.phrasing import some_of
 
 _STANDINGS = {
@@ -43,6 +44,8 @@ def show_answer(answer: Answer, key: str) -> None:
     """Show an answer with its sources, its checks and its notes."""
     if answer.text:
         show_text(answer.text, answer.sources, key, answer.claims)
+    if answer.media:
+        st.html("".join(map(_media, answer.media)))
     show_sources(answer.sources, key, answer)
     if misses := [miss for part in answer.leaves for miss in part.near_misses]:
         st.html("".join(map(_near_miss, misses)))
@@ -51,11 +54,26 @@ def show_answer(answer: Answer, key: str) -> None:
         is_whole = all(claim.verdict != "unsupported" for claim in answer.claims)
         note("\n".join(found), "info" if is_whole else "warning")
     for remark in answer.notes:
-        note(remark)
+        note(remark, "warning" if remark.startswith(OPEN_CONFLICT) else "info")
+
+
+def _media(media: Media) -> str:
+    """An image is fetched only once it is opened, since its host would learn of the question."""
+    address = escape(media.address)
+    if not media.address.lower().startswith(("http://", "https://")):
+        return f'<div class="tl-media">{media.kind.capitalize()}: {address}</div>'
+    if media.kind == "url":
+        link = f'<a href="{address}" target="_blank" rel="noreferrer">{address}</a>'
+        return f'<div class="tl-media">{link}</div>'
+    return (
+        f'<details class="tl-media"><summary>Show the image {address}</summary><img loading="lazy" '
+        f'referrerpolicy="no-referrer" src="{address}" alt="It could not be loaded."></details>'
+    )
 
 
 def _source(source: Source, key: str, answer: Answer | None) -> str:
     passage, place, page = source.passage, source.passage.place, ""
+    place += f", in {passage.store}" * passage.is_shared
     if answer:
         results = (result for part in answer.leaves for result in part.trace.results)
         also_in = next((each.also_in for each in results if each.passage.id == passage.id), ())

@@ -14,6 +14,7 @@ def choose_filters(workbench: Workbench) -> Filters:
         collections = st.multiselect(
             "Collections", sorted({f.collection for f in files}), placeholder="All"
         )
+        kinds = st.multiselect("Kinds", sorted({f.kind for f in files}), placeholder="All")
         paths = {
             f.location: f.path for f in files if not collections or f.collection in collections
         }
@@ -21,6 +22,6 @@ def choose_filters(workbench: Workbench) -> Filters:
             "Files", paths, format_func=distinct(paths).__getitem__, placeholder="All"
         )
     with st.sidebar.container():
-        if collections or locations:
+        if collections or kinds or locations:
             note("Only part of the knowledge base is searched.")
-    return Filters(collection=tuple(collections), document=tuple(locations))
+    return Filters(collection=tuple(collections), kind=tuple(kinds), document=tuple(locations))

@@ -6,22 +6,21 @@ from pages.shell.text import note, small
 from rag.core.errors import StoreError
 from rag.core.jobs import Job, Task
 from rag.enrich.extracting import ENRICH
+from rag.review.reviewing import REVIEW
 from rag.serve.hosting import HOST
 from rag.text.phrasing import counted, excerpt, roughly
 
 
-def submit(task: Task) -> None:
-    """Start a job in the background, and show it."""
-    st.session_state.watched = {
-        *st.session_state.get("watched", ()),
-        HOST.workbench().jobs.submit(task),
-    }
+def submit(*tasks: Task) -> None:
+    """Start jobs in the background, and show them."""
+    ids = [HOST.workbench().jobs.submit(task) for task in tasks]
+    st.session_state.watched = {*st.session_state.get("watched", ()), *ids}
     st.rerun()
 
 
 def is_busy() -> bool:
-    """Tell whether a job waits or runs."""
-    return any(job.is_active for job in HOST.workbench().jobs.listing())
+    """Tell whether a job waits or runs, other than a review, which gives way."""
+    return any(job.is_active and job.name != REVIEW for job in HOST.workbench().jobs.listing())
 
 
 def show_jobs(*, with_outcomes: bool) -> None:
@@ -32,7 +31,7 @@ def show_jobs(*, with_outcomes: bool) -> None:
             with_outcomes
             and job.id in state.get("watched", ())
             and job.can_retry
-            and job.name != ENRICH
+            and job.name not in (ENRICH, REVIEW)
         ):
             how = f"left {counted(job.failed, 'file')} unread or read in part"
             how = (

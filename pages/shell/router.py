@@ -25,6 +25,7 @@ page = st.navigation(
         ingest_page,
         st.Page("../graph_explorer.py", title="Graph Explorer"),
         st.Page("../evaluation.py", title="Evaluation"),
+        st.Page("../review.py", title="Review"),
     ]
 )
 st.set_page_config(page_title=f"{page.title} · Throughline")

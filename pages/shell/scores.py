@@ -6,11 +6,19 @@ from html import escape
 import streamlit as st
 
 from pages.shell.text import small
+from rag.core.records import DOCUMENTS
 from rag.retrieve.movement import Movement
 from rag.retrieve.trace import Candidate, Trace, widening_notes
-from rag.text.phrasing import some_of
+from rag.text.phrasing import excerpt, some_of
 
-PARTS = {"dense": "Dense", "bm25": "BM25", "graph": "Graph", "rerank": "Reranker", "chain": "Chain"}
+PARTS = {
+    "dense": "Dense",
+    "bm25": "BM25",
+    "graph": "Graph",
+    "rerank": "Reranker",
+    "chain": "Chain",
+    "rules": "Rules",
+}
 _RUNNERS_UP = 3
 
 
@@ -40,6 +48,8 @@ def show_scores(
         id_ = each.passage.id
         labels = [_movement((moved or {}).get(id_)), (tags or {}).get(id_, "")]
         labels += [
+            each.passage.kind * (each.passage.kind != DOCUMENTS),
+            "shared" * (each.side == "shared"),
             "in the prompt" * (id_ in prompted),
             "duplicate" * (each.duplicate_of is not None),
         ]
@@ -47,7 +57,8 @@ def show_scores(
         if each.rank == max(used, default=0) < len(shown):
             html.append(f'<div class="tl-cut tl-small">Below the top {trace.profile.top_k}</div>')
     st.html("".join(html))
-    named = f" The question names {', '.join(trace.entities)}." if trace.entities else ""
+    named_ones = trace.detected or trace.entities
+    named = f" The question names {', '.join(map(str, named_ones))}." if named_ones else ""
     small(
         " ".join(
             [f"Click a row for its reasons.{named}", *widening_notes(trace.ladder, trace.expansion)]
@@ -59,18 +70,19 @@ def show_scores(
 
 def _parts(candidate: Candidate) -> dict[str, float]:
     parts = {name: lane.share for name, lane in candidate.lanes.items()}
-    return parts | {"rerank": candidate.rerank_shift, "chain": candidate.lift}
+    return parts | {
+        "rerank": candidate.rerank_shift,
+        "chain": candidate.lift,
+        "rules": candidate.boost,
+    }
 
 
 def _bar(candidate: Candidate) -> str:
-    """Stack the parts up to the score. What the reranker took is drawn as an outline beyond it."""
+    """Stack the parts up to the score. What was taken from it is drawn as an outline beyond."""
     parts = _parts(candidate)
-    taken = max(0.0, -parts["rerank"])
-    lanes = sum(lane.share for lane in candidate.lanes.values())
-    widths = {name: max(0.0, value) for name, value in parts.items()}
-    widths |= {
-        name: lane.share * (1 - taken / (lanes or 1)) for name, lane in candidate.lanes.items()
-    }
+    taken = -sum(value for value in parts.values() if value < 0)
+    scale = candidate.score / ((candidate.score + taken) or 1)
+    widths = {name: max(0.0, value) * scale for name, value in parts.items()}
     spans = (
         f'<i class="tl-{name}" style="width:{100 * width:.2f}%"></i>'
         for name, width in (widths | {"taken": taken}).items()
@@ -102,7 +114,11 @@ def _row(candidate: Candidate, trace: Trace, is_used: bool, labels: list[str]) -
 
 def _gist(candidate: Candidate) -> str:
     lanes = candidate.lanes
-    gist = [f"cosine {candidate.cosine:.2f}"] if candidate.cosine is not None else []
+    gist = (
+        [f"cosine {candidate.cosine:.2f}, {candidate.confidence}"]
+        if candidate.cosine is not None
+        else []
+    )
     if "bm25" in lanes and lanes["bm25"].raw:
         gist.append(f"BM25 {lanes['bm25'].raw:.1f} ({some_of(candidate.matched_terms, most=4)})")
     return " · ".join([*gist, f"via {' → '.join(candidate.path)}"] if candidate.path else gist)
@@ -133,6 +149,12 @@ def _facts(candidate: Candidate, trace: Trace) -> Iterator[tuple[str, str]]:
         edge = f" The graph adds: {hop.edge}." if hop.edge else ""
         said = f"{hop.document} names {hop.entity}: “{' '.join(hop.sentence.split())}”{edge}"
         yield f"Link {number}", f"{said} Strength {hop.strength:.2f}."
+    if candidate.rules:
+        met = "; ".join(f"{each.rule}: {each.amount:+.2f}" for each in candidate.rules)
+        is_clamped = abs(sum(each.amount for each in candidate.rules) - candidate.boost) > 1e-6
+        yield "Rules", met + f". The score stops at {candidate.score:g}." * is_clamped
+    if candidate.side:
+        yield "Merged", f"from the {candidate.side} side, by rank: RRF {candidate.rrf:.4f}"
     if trace.profile.mmr < 1 and candidate.redundancy:
         yield (
             "MMR",
@@ -142,7 +164,12 @@ def _facts(candidate: Candidate, trace: Trace) -> Iterator[tuple[str, str]]:
         yield "Also in", ", ".join(candidate.also_in)
     if candidate.found_by:
         yield "Found by", f"another wording: {candidate.found_by}"
-    yield "From", passage.place
+    if passage.record_id and (fields := passage.metadata):
+        yield (
+            "Fields",
+            excerpt("; ".join(f"{name}: {value}" for name, value in fields.items()), 400),
+        )
+    yield "From", f"{passage.place}, in {passage.collection} ({passage.kind}, {passage.language})"
 
 
 def _movement(movement: Movement | None) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.shell.rules import edit_rules
 from pages.shell.text import note, problem, small
 from rag.core.errors import SettingsError
 from rag.core.knobs import KNOBS, why_idle
@@ -22,7 +23,7 @@ _GROUPS = {
         "graph_depth",
         "lane_size",
     ),
-    "Thresholds": ("floor", "gate"),
+    "Thresholds": ("floor", "min_results", "fixed_reply", "gate", "media"),
     "Chains and reranking": ("hops", "rerank", "rerank_weight"),
     "Variety": ("mmr", "duplicates"),
     "Fusion": ("rrf_k",),
@@ -30,7 +31,8 @@ _GROUPS = {
 _FUSIONS = {"sum": "Add scores", "rrf": "By rank"}
 _PROFILES = (
     "What the sliders start from. **default** follows chains from passage to passage; **classic** "
-    "fuses by rank, reranks and varies; **hybrid** is dense and BM25 alone."
+    "fuses by rank, reranks and varies; **hybrid** is dense and BM25 alone. Those from "
+    "**catalogue** on are presets for records."
 )
 
 state = st.session_state
@@ -65,6 +67,14 @@ def profile_sliders(workbench: Workbench, idle: Mapping[str, str]) -> Profile:
                     )
                 for setting in settings:
                     _slider(setting, profile, idle)
+                if title == "Thresholds":
+                    _choose_ladder()
+        with st.expander("Catalogue and desk"):
+            st.toggle("Forgive typos", **_bound("fuzzy"))
+            st.toggle("One result a record", **_bound("per_document"))
+            if st.button(f"Edit the rules ({len(profile.rules)})"):
+                edit_rules(profile, apply_profile)
+            _choose_pair(workbench, profile)
     return profile
 
 
@@ -97,6 +107,31 @@ def _slider(setting: str, profile: Profile, idle: Mapping[str, str]) -> None:
     st.slider(knob.label, low, high, **options, **_bound(setting))
     if reason:
         small(reason)
+
+
+def _choose_ladder() -> None:
+    floors = sorted({0.85, 0.7, 0.5, 0.25, 0.1, 0.0, *state.profile.floor_ladder}, reverse=True)
+    state.ladder = list(state.profile.floor_ladder)
+    st.multiselect(
+        "Ladder of floors",
+        floors,
+        key="ladder",
+        on_change=lambda: apply_changes(floor_ladder=sorted(state.ladder, reverse=True)),
+        placeholder="None",
+    )
+    st.toggle(
+        "Cut results at the floor",
+        help="Drops a passage that clears it by neither its cosine nor its share of the words.",
+        **_bound("cut"),
+    )
+
+
+def _choose_pair(workbench: Workbench, profile: Profile) -> None:
+    for setting, label in (("private", "Private collection"), ("shared", "Shared collection")):
+        names = list(dict.fromkeys(["", getattr(profile, setting), *workbench.library.kinds()]))
+        options = {"accept_new_options": setting == "shared", **_bound(setting)}
+        st.selectbox(label, names, format_func=lambda name: name or "None", **options)
+    st.text_input("The shared one is in this file", placeholder="This one", **_bound("shared_file"))
 
 
 def _choose_profile(workbench: Workbench, profile: Profile) -> None:

@@ -78,10 +78,8 @@ def fixed_reply(
     if found is None or found[0].similarity < profile.fixed_reply - 1e-6:
         return None
     (entry, similarity, _), trace = found
-    whole = trace.profile.replace(top_k=1000, per_document=False)
-    pieces = retriever.search(question, trace.filters.replace(document=entry.document), whole)
-    own = {each for each in pieces.passages if each.document_id == entry.document_id}
-    passages = sorted({each.start: each for each in own | {entry}}.values(), key=lambda p: p.start)
+    if not (passages := retriever.document_of(entry, profile)):  # it has just been deleted
+        return None
     sources = (Source(n, p, True, ((0, len(p.text)),)) for n, p in enumerate(passages, start=1))
     text, notes = _joined(passages), trace.warnings
     return Answer(

@@ -18,7 +18,7 @@ _BULLET = re.compile(r"\s*[-*+•] (.*)", re.DOTALL)
 _ROW = re.compile(rf"\|(?P<cells>.*)\|(?P<marks>{_CITATIONS})?")
 _CELL_END = re.compile(r"(?<!\\)\|")
 _MARK = re.compile(r"\[(\d{1,3})\]")
-_LAYERS = {
+LAYERS = {
     "fixed": "A fixed reply from the FAQ.",
     "handoff": "Handed to a person.",
     "paused": "The assistant is paused. This went to the person who has taken over.",
@@ -49,7 +49,7 @@ def as_html(text: str, cite: Callable[[int], str], claims: Iterable[Claim] = ())
 
 def provenance(answer: Answer) -> str:
     """Say how an answer was made, how faithful it is, and how it fared at the gate."""
-    pieces = [_LAYERS[answer.layer].format(model=answer.model or "the model")]
+    pieces = [LAYERS[answer.layer].format(model=answer.model or "the model")]
     if answer.claims and answer.faithfulness is not None:
         held, count = sum(each.holds for each in answer.claims), len(answer.claims)
         share = f"the sources support {held} of {counted(count, 'sentence')}"

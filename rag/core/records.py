@@ -1,5 +1,6 @@
 """The kinds of collection, and what the columns of a table of records mean."""
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 DOCUMENTS, PRODUCTS, FAQ, SUMMARIES = "documents", "products", "faq", "summaries"
@@ -36,7 +37,8 @@ class Link(NamedTuple):
     role: str
 
 
-class Column(NamedTuple):
+@dataclass(frozen=True)
+class Column:
     """A column as it was read: its role, the type of its values, and the first few of them."""
 
     name: str

@@ -1,5 +1,6 @@
 """What the entities in a question are, where the records say so."""
 
+from rag.core.documents import Passage, Rows
 from rag.core.records import DOCUMENTS, LINKED
 from rag.retrieve.trace import Detected
 from rag.retrieve.view import View
@@ -9,34 +10,50 @@ _MOST_RECORDS = 50
 
 
 def detected(view: View) -> tuple[Detected, ...]:
-    """Give each named entity its kind, and its id if exactly one record is surely meant."""
-    return tuple(_described(view, entity, pull) for entity, pull in view.named.items())
+    """Give each entity and model number its kind, and its id if one record is surely meant."""
+    found = {each.name: each for each in (_entity(view, *named) for named in view.named.items())}
+    if not set(view.corpus.kinds) <= {DOCUMENTS}:
+        for code in (each.strip(".,;:?!()\"'") for each in view.query.split()):
+            if not (code.isdigit() or code.isalpha()) and (own := _code(view, code)):
+                found = {n: each for n, each in found.items() if _bare(n) != _bare(code)}
+                found[code] = own
+    return tuple(found.values())
 
 
-def _described(view: View, entity: int, pull: float) -> Detected:
-    index, corpus = view.corpus.entities, view.corpus
-    name, key = index.names[entity], index.keys[entity]
+def _entity(view: View, entity: int, pull: float) -> Detected:
+    index = view.corpus.entities
+    name, key, mentions = index.names[entity].surface, index.keys[entity], index.of_entity(entity)
     roles = (edge.label for _, edge in index.edges.get(entity, ()) if edge.target == key)
     kind = next((LINKED[role] for role in roles if role in LINKED), "unknown")
-    if set(corpus.kinds) <= {DOCUMENTS}:
-        return Detected(name.surface, kind, None)
-    mentions = index.of_entity(entity)
-    # A product is called by its name, or by the model number in that.
-    rows = index.row[mentions if name.kind == "code" else mentions[index.about[mentions] > 0]]
+    if set(view.corpus.kinds) <= {DOCUMENTS}:
+        return Detected(name, kind, None)
+    about = _records(view, index.row[mentions[index.about[mentions] > 0]])
+    records = [each for each in about if key_of(each.title) == key]
+    return _described(name, records, kind, is_sure=pull == 1 or has_words(key, view.query))
+
+
+def _code(view: View, code: str) -> Detected | None:
+    """A product is also called by its id, or by the model number in its name."""
+    terms = [term for term in view.terms if term.word == _bare(code)]
+    records = [
+        each
+        for each in (_records(view, terms[0].rows) if terms else ())
+        if _bare(code) in map(_bare, [str(each.record_id), *each.title.split()])
+    ]
+    return _described(code, records, "unknown", is_sure=True) if records else None
+
+
+def _records(view: View, rows: Rows) -> list[Passage]:
     rows = rows if view.allowed is None else rows[view.allowed[rows]]
-    records = {
-        each.document_id: each
-        for each in view.passages(rows[:_MOST_RECORDS].tolist())
-        if each.record_id and each.kind != DOCUMENTS
-        if key_of(each.title) == key
-        or (name.kind == "code" and _has_code(each.title, key))
-        or (name.kind == "code" and key_of(each.record_id).replace(" ", "") == key)
-    }
-    kinds = {each.kind for each in records.values()}
-    is_sure = len(records) == 1 and (pull == 1 or has_words(key, view.query))
-    record_id = next(iter(records.values())).record_id if is_sure else None
-    return Detected(name.surface, kinds.pop() if len(kinds) == 1 else kind, record_id)
+    passages = view.passages(rows[:_MOST_RECORDS].tolist())
+    return list({p.document_id: p for p in passages if p.record_id and p.kind != DOCUMENTS}.values())
 
 
-def _has_code(title: str, key: str) -> bool:
-    return any(key_of(word).replace(" ", "") == key.replace(" ", "") for word in title.split())
+def _described(name: str, records: list[Passage], kind: str, *, is_sure: bool) -> Detected:
+    kinds = {each.kind for each in records}
+    record_id = records[0].record_id if is_sure and len(records) == 1 else None
+    return Detected(name, kinds.pop() if len(kinds) == 1 else kind, record_id)
+
+
+def _bare(code: str) -> str:
+    return key_of(code).replace(" ", "")

@@ -8,7 +8,7 @@ from datetime import date
 import numpy as np
 from cachetools import LRUCache
 
-from rag.core.documents import EmbeddingModel, Floats, Mask
+from rag.core.documents import EmbeddingModel, Floats, Mask, Passage
 from rag.core.errors import NotFoundError, QueryError
 from rag.core.filters import Filters
 from rag.core.profile import Profile
@@ -103,6 +103,13 @@ class Retriever:
         with self._cache_lock:
             self._vectors[key] = vector
         return vector
+
+    def document_of(self, passage: Passage, profile: Profile) -> list[Passage]:
+        """Return all there is to answer from in the document of a passage that a profile found."""
+        shared = profile.shared_file
+        corpus = self._shared_files.corpus(shared) if passage.is_shared else self.corpus()
+        [row] = corpus.rows_of(np.array([abs(passage.id)]))
+        return corpus.document_at(row) if row >= 0 else []
 
     def close(self) -> None:
         """Stop any index build."""

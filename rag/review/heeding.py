@@ -11,6 +11,8 @@ from rag.review.clashes import Comparer
 from rag.review.conflicts import Conflicts
 from rag.text.phrasing import excerpt
 
+OPEN_CONFLICT = "This rests on an open conflict"
+
 
 @dataclass(frozen=True)
 class Heeding:
@@ -58,7 +60,7 @@ class Heeding:
                 one, other = (
                     f"{s.passage.document} says “{excerpt(s.sentence, 160)}”" for s in sides
                 )
-                said = f"This rests on an open conflict: {one} and {other}"
+                said = f"{OPEN_CONFLICT}: {one} and {other}"
                 answer = _noting(
                     replace(answer, conflicts=(*answer.conflicts, conflict.id)), said, *sides
                 )

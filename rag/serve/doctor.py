@@ -11,8 +11,8 @@ from rag.ingest.readers.printed import ocr
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.embedder import load_embedder
 from rag.models.llm import Llm
-from rag.serve.client import connect
-from rag.serve.terminal import warn
+from rag.serve.cli.client import connect
+from rag.serve.cli.terminal import warn
 from rag.text.phrasing import counted
 from store.hnsw import connect_with_vss
 

@@ -24,15 +24,17 @@ class Asker:
     profile: Profile
     filters: Filters
 
-    def ask(self, question: str) -> None:
+    def ask(self, question: str, image: bytes | None = None) -> None:
         """Ask in the open conversation, or start one."""
         if state.get("conversation") is None:
             state.conversation = self.workbench.history.start(question)
-        if self.mode == "search":
+        if self.mode == "search" and image is None:
             state.opens_next = True
             self._start(question, partial(self._search, question, state.conversation))
         else:
-            self._answer(question, mode=self.mode)
+            self._answer(
+                question, mode="answer" if self.mode == "search" else self.mode, image=image
+            )
 
     def redo(self, answer: Answer, rewrite: str) -> None:
         """Answer a turn again. The earlier answer is kept."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import get_args
 
 import streamlit as st
 
@@ -11,7 +12,7 @@ from pages.shell.inspector import Inspector
 from pages.shell.sliders import apply_profile
 from pages.shell.text import note, plain, small
 from rag.answer.generation import STOPPED
-from rag.answer.result import Answer
+from rag.answer.result import Answer, DeskLayer
 from rag.conversation.exporting import memo_of
 from rag.evaluate.question_sets import FROM_CHAT, QuestionSets
 from rag.evaluate.ratings import rating_of
@@ -23,9 +24,15 @@ state = st.session_state
 def show_turn(versions: Sequence[Answer], asker: Asker, *, is_last: bool) -> None:
     """Show a question and its latest answer, with the earlier ones folded away."""
     *earlier, answer = versions
-    with st.chat_message("user"):
-        plain(answer.question)
+    if answer.question:
+        with st.chat_message("user"):
+            plain(answer.question)
     with st.chat_message("assistant"):
+        if answer.layer in get_args(DeskLayer) or (
+            answer.layer == "clarify" and not answer.choices and not answer.parts
+        ):
+            show_answer(answer, str(answer.id))
+            return
         if answer.rewrite:
             small("Understood as: " + " · ".join(answer.rewrite.splitlines()))
         show_answer(answer, str(answer.id))

@@ -4,10 +4,13 @@ from typing import Any
 
 import streamlit as st
 
+from pages.shell.ingest.columns import ColumnChooser
 from pages.shell.jobs import submit
 from pages.shell.text import note, plain, problem, small
 from rag.core.documents import DEFAULT_COLLECTION, UPLOADS, FileKey, Folder, StoredFile
 from rag.core.paths import located
+from rag.core.records import DOCUMENTS, KINDS, Columns
+from rag.ingest.readers import has_rows
 from rag.ingest.sources import is_folder
 from rag.text.phrasing import some_of
 from rag.workbench import Workbench
@@ -21,6 +24,7 @@ _CHUNKING = {
     "entries": "Into entries, by the LLM",
 }
 _FORMATS = "PDF, Word, Excel, PowerPoint, HTML, CSV, JSON, Markdown, text, code or scans"
+_PREVIEWS = 10  # files; the others' columns can be corrected once they are in
 
 state = st.session_state
 
@@ -30,6 +34,14 @@ def choose_options() -> dict[str, Any]:
     with st.sidebar:
         return {
             "collection": st.text_input("Add to collection", DEFAULT_COLLECTION).strip(),
+            "kind": st.selectbox(
+                "Kind of collection",
+                KINDS,
+                None,
+                placeholder="As before, or by the columns",
+                accept_new_options=True,
+                help="Pick one, or type your own. In documents, columns tell products and FAQs.",
+            ),
             "password": st.text_input("Password for protected PDFs", type="password") or None,
             "chunking": st.selectbox(
                 "Cut into chunks",
@@ -58,11 +70,29 @@ def show_upload(workbench: Workbench, files: list[StoredFile], options: dict[str
         choice = st.radio(
             "What should happen?", ["Replace", "Keep both"], index=None, horizontal=True
         )
-    if st.button("Add files", type="primary", disabled=not uploads or bool(clashes and not choice)):
-        contents = [(upload.name, upload.getvalue()) for upload in uploads]
-        task = workbench.tasks.upload(contents, replace=choice == "Replace", **options)
+    is_ready = bool(uploads) and bool(choice or not clashes)
+    is_added = st.button("Add files", type="primary", disabled=not is_ready)
+    kind = options["kind"] or workbench.library.kinds().get(collection, DOCUMENTS)
+    corrected: dict[str, Columns] = {}
+    for upload in [each for each in uploads if has_rows(each.name)][:_PREVIEWS]:
+        chooser = ColumnChooser(workbench, upload.name, upload.getvalue(), kind, upload.file_id)
+        with st.container(border=True):
+            corrected[upload.file_id] = chooser.choose()
+    if is_added:
+        # A file whose columns were corrected is a job of its own.
+        groups = [[u] for u in uploads if corrected.get(u.file_id)]
+        groups += filter(None, [[u for u in uploads if not corrected.get(u.file_id)]])
+        tasks = [
+            workbench.tasks.upload(
+                [(upload.name, upload.getvalue()) for upload in group],
+                replace=choice == "Replace",
+                columns=corrected.get(group[0].file_id) or None,
+                **options,
+            )
+            for group in groups
+        ]
         state.uploaded = state.get("uploaded", 0) + 1  # a new key empties the uploader
-        submit(task)
+        submit(*tasks)
 
 
 def show_folders(workbench: Workbench, options: dict[str, Any]) -> None:
@@ -75,7 +105,7 @@ def show_folders(workbench: Workbench, options: dict[str, Any]) -> None:
     elif submitted:
         problem("Type the path of a folder or a file.")
     for folder in workbench.library.folders():
-        _show_folder(workbench, folder, options | {"collection": folder.collection})
+        _show_folder(workbench, folder, options | {"collection": folder.collection, "kind": None})
 
 
 def _show_folder(workbench: Workbench, folder: Folder, options: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ from rag.core.jobs import Job
 from rag.enrich.extracting import ENRICH
 from rag.ingest.report import FileReport, IngestReport
 from rag.ingest.tasks import INGEST
+from rag.review.reviewing import REVIEW
 from rag.text.phrasing import counted, excerpt, some_of
 from rag.upkeep.backups import BACK_UP
 from rag.workbench import Workbench
@@ -27,7 +28,7 @@ _ENDINGS = {
 def show_outcomes(workbench: Workbench, password: str | None) -> None:
     """Show the latest job that has ended, or an earlier one that the user picks."""
     ended = (job for job in workbench.jobs.listing() if not job.is_active and job.name != ENRICH)
-    jobs = {job.id: job for job in ended if job.name != BACK_UP or job.can_retry}
+    jobs = {job.id: job for job in ended if job.name not in (BACK_UP, REVIEW) or job.can_retry}
     if not jobs:
         return
     st.subheader("Jobs", anchor=False)

@@ -5,10 +5,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from pages.shell.ingest.columns import ColumnChooser
 from pages.shell.ingest.viewer import show_file
 from pages.shell.jobs import submit
-from pages.shell.text import note, plain, small
+from pages.shell.text import note, plain, shown_errors, small
 from rag.core.documents import StoredFile
+from rag.ingest.readers import has_rows
 from rag.text.phrasing import counted, some_of
 from rag.upkeep.purging import BACKUPS_KEEP_IT
 from rag.workbench import Workbench
@@ -44,7 +46,19 @@ def show_stored(workbench: Workbench, files: list[StoredFile], options: dict[str
             _offer_indexing(workbench, chosen, options)
             _offer_deleting(workbench, chosen)
     if len(chosen) == 1:
+        if has_rows(chosen[0].path) and st.toggle("Correct its columns"):
+            with st.container(border=True), shown_errors():
+                _correct_columns(workbench, chosen[0])
         show_file(workbench, chosen[0])
+
+
+def _correct_columns(workbench: Workbench, file: StoredFile) -> None:
+    library, name, collection = workbench.library, file.location, file.collection
+    content, key = library.original(name, collection=collection), f"{file.id}-{file.ingested_at}"
+    chooser = ColumnChooser(workbench, file.path, content, library.kinds()[collection], key)
+    columns = chooser.choose(library.columns(name, collection=collection))
+    if st.button("Read it again", type="primary"):
+        submit(workbench.tasks.reindex([file], columns=columns))
 
 
 def purge(workbench: Workbench, places: list[tuple[str, str]]) -> None:
@@ -65,6 +79,7 @@ def _row(file: StoredFile) -> dict[str, Any]:
     return {
         "File": file.path,
         "Collection": file.collection,
+        "Kind": file.kind,
         "Pages": file.pages,
         "Documents": file.documents,
         "Chunks": file.chunks,

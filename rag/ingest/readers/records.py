@@ -87,8 +87,7 @@ class Table:
         text = _untagged(text) if self.are_cells else text
         links: list[Link] = []
         if FAQ not in (self.kind, self.source.kind):  # an answer is given as it stands
-            text, links = self._with_fields(text, row)
-            text = text or title
+            text, links = self._with_fields(text or title, row, has_text=bool(text))
         languages = (language_code(str(each)) for each in self._values(row, "language"))
         return Document(
             *(text, paragraphs(text), title, record_id, self._metadata(row)),
@@ -97,10 +96,9 @@ class Table:
             links=tuple(links),
         )
 
-    def _with_fields(self, text: str, row: Mapping[str, Any]) -> tuple[str, list[Link]]:
+    def _with_fields(self, text: str, row: Mapping[str, Any], *, has_text: bool) -> tuple[str, list[Link]]:
         """Add a line for each field, so that it is searched, and can be quoted."""
-        has_text, links = bool(text), []
-        text += "\n" * has_text
+        text, links = f"{text}\n", []
         for header, role in self.roles.items():
             value = row.get(header)
             is_row_number = header == "_id" or (field_name(header) == "id" and str(value).isdigit())

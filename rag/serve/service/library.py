@@ -2,8 +2,8 @@
 
 from rag.core.documents import Stats
 from rag.core.jobs import Job, Task
-from rag.serve import library_messages as m
-from rag.serve.operations import Operations
+from rag.serve.messages import library as m
+from rag.serve.service.operations import Operations
 from rag.upkeep.reports import Backup
 
 
@@ -13,6 +13,11 @@ class LibraryService(Operations):
     def ingest(self, request: m.IngestRequest) -> m.IngestReply:
         """Ingest files and folders."""
         return self._take_in(self._workbench.tasks.ingest(**request.model_dump()))
+
+    def preview(self, request: m.PreviewRequest) -> m.PreviewReply:
+        """Say how the rows of a CSV, Excel or JSON file would be read. Nothing is stored."""
+        columns, kind, records, notes = self._workbench.library.preview(**dict(request))
+        return m.PreviewReply(columns=columns, kind=kind, records=records, warnings=notes)
 
     def sync(self, request: m.SyncRequest) -> m.IngestReply:
         """Ingest again every folder that was ingested whole."""

@@ -10,10 +10,10 @@ import click
 from rag.core.errors import QueryError, SettingsError, ThroughlineError
 from rag.core.paths import APP_FOLDER
 from rag.core.settings import CONFIG_VARIABLE, find_config
-from rag.serve import batch, chat_cli, graph_cli, library_cli, terminal, tuning_cli, upkeep_cli
 from rag.serve import messages as m
-from rag.serve.options import FILE, Globals, json_flag, queries_file, scoped
-from rag.serve.terminal import print_reply, say, warn
+from rag.serve.cli import batch, chat, graph, library, review, terminal, tuning, upkeep
+from rag.serve.cli.options import FILE, Globals, json_flag, queries_file, scoped
+from rag.serve.cli.terminal import print_reply, say, warn
 from rag.text.encoding import clean
 
 
@@ -36,7 +36,7 @@ def main(context: click.Context, db: Path | None, config: Path | None) -> None:
     context.obj = Globals(db, config)
 
 
-for module in (chat_cli, graph_cli, library_cli, tuning_cli, upkeep_cli):
+for module in (chat, graph, library, review, tuning, upkeep):
     for command in module.COMMANDS:
         main.add_command(command)
 

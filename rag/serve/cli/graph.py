@@ -8,9 +8,9 @@ import click
 from rag.core.filters import GraphFilters
 from rag.core.graph import ORIGINS
 from rag.explore.exporting import FORMATS
-from rag.serve import graph_messages as m
-from rag.serve.options import FILE, Command, Globals, json_flag, write_new
-from rag.serve.terminal import print_reply, say, warn
+from rag.serve.cli.options import FILE, Command, Globals, json_flag, write_new
+from rag.serve.cli.terminal import print_reply, say, warn
+from rag.serve.messages import graph as m
 from rag.text.encoding import clean
 from rag.text.phrasing import counted, excerpt
 

@@ -12,9 +12,9 @@ from rag.core.errors import QueryError, ThroughlineError
 from rag.evaluate.question_files import read_queries
 from rag.evaluate.questions import Question
 from rag.serve import messages as m
-from rag.serve.chat_messages import AskRequest
+from rag.serve.cli.terminal import ProgressLine, say, warn
+from rag.serve.messages.chat import AskRequest
 from rag.serve.service import Service
-from rag.serve.terminal import ProgressLine, say, warn
 
 _RUN_DEPTH = 10
 

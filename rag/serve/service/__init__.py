@@ -1,18 +1,18 @@
 """The operations behind the command line and the API, which are both thin skins on this."""
 
 from functools import partial
-from typing import Any
 
-from rag.core.filters import Filters
 from rag.core.profile import Profile
 from rag.evaluate.metrics import checked_metric
-from rag.serve import chat_messages as chat
 from rag.serve import messages as m
-from rag.serve.graph_service import GraphService
-from rag.serve.library_service import LibraryService
+from rag.serve.messages import chat as chat
+from rag.serve.service.chat import ChatService
+from rag.serve.service.graph import GraphService
+from rag.serve.service.library import LibraryService
+from rag.serve.service.review import ReviewService
 
 
-class Service(LibraryService, GraphService):
+class Service(ChatService, LibraryService, GraphService, ReviewService):
     """Each operation is the route /api/<its name>: a POST if it takes a request, else a GET."""
 
     def search(self, request: m.SearchRequest) -> m.SearchReply:
@@ -21,30 +21,6 @@ class Service(LibraryService, GraphService):
         trace = self._workbench.search(request.query, **options)
         own = {name: getattr(trace, name) for name in m.SearchReply.model_fields}
         return m.SearchReply(**own | {"results": [m.Result.of(each) for each in trace.results]})
-
-    def ask(self, request: chat.AskRequest) -> chat.AskReply:
-        """Answer a question with checked citations, or refuse."""
-        settings = {"llm": {"model": request.model}} if request.model is not None else {}
-        settings |= {"answer": {"language": request.reply_in}} if request.reply_in else {}
-        answer = self._workbench.ask(
-            request.question,
-            mode=request.mode,
-            conversation=None if request.conversation == "new" else request.conversation,
-            rewrite=request.rewrite,
-            settings=settings,
-            **self._scope(request),
-        )
-        is_new = request.conversation == "new"
-        return chat.AskReply.of(self._workbench.history.record(answer) if is_new else answer)
-
-    def conversations(self, request: chat.ConversationsRequest) -> chat.ConversationsReply:
-        """List or search the stored conversations."""
-        return chat.ConversationsReply(conversations=self._workbench.history.listing(request.text))
-
-    def transcript(self, request: chat.TranscriptRequest) -> m.FileReply:
-        """Write a conversation with its sources."""
-        content = self._workbench.history.export(request.conversation, request.to)
-        return m.FileReply(content=content)
 
     def evaluate(self, request: m.EvaluateRequest) -> m.EvaluateReply:
         """Score a profile on a set of questions, against gates or another profile."""
@@ -107,12 +83,6 @@ class Service(LibraryService, GraphService):
         profile = self.profile(request)
         self._workbench.profiles.delete(request.name)
         return profile
-
-    def _scope(self, request: m.Scoped, **changes: Any) -> dict[str, Any]:
-        """Return a request's filters and profile. Only the changes that it asks for apply."""
-        asked = {name: v for name, v in {**changes, "strict": request.strict}.items() if v}
-        profile = self._workbench.profile(request.profile).replace(**asked)
-        return {"profile": profile, **request.model_dump(include=set(Filters.model_fields))}
 
 
 OPERATIONS = [name for name in dir(Service) if not name.startswith("_")]

@@ -7,9 +7,10 @@ from pydantic import BaseModel, Field
 
 from rag.core.documents import DEFAULT_COLLECTION, StoredDocument, StoredFile, Version
 from rag.core.jobs import Job
+from rag.core.records import DOCUMENTS, Column, Columns
 from rag.core.settings import Chunking, ExportFormat
 from rag.ingest.report import FileReport, IngestReport
-from rag.serve.messages import Request
+from rag.serve.messages import Id, Request
 from rag.upkeep.reports import Problem
 
 
@@ -28,6 +29,25 @@ class IngestRequest(SyncRequest):
     collection: str = DEFAULT_COLLECTION
     kind: str | None = None
     chunking: Chunking | None = None
+    columns: Columns | None = None
+
+
+class PreviewRequest(Request):
+    """Say how the rows of a file would be read, in a collection of some kind."""
+
+    name: str
+    content: bytes
+    kind: str = DOCUMENTS
+    columns: Columns | None = None
+
+
+class PreviewReply(BaseModel):
+    """Each column's role, and the kind and number of the records. With none, it stays a table."""
+
+    columns: tuple[Column, ...]
+    kind: str
+    records: int
+    warnings: tuple[str, ...]
 
 
 class NameRequest(Request):
@@ -47,6 +67,7 @@ class RechunkRequest(NameRequest):
     """Index a file again from its stored original. With `reembed`, no vector is reused."""
 
     chunking: Chunking | None = None
+    columns: Columns | None = None
     password: str | None = None
     reembed: bool = False
 
@@ -67,7 +88,7 @@ class ReembedRequest(Request):
 class JobRequest(Request):
     """Name a job. A retry may give a `password`."""
 
-    id: int = Field(ge=0, lt=2**63)
+    id: Id
     password: str | None = None
 
 

@@ -6,11 +6,20 @@ from typing import Any, Literal, get_args
 
 import click
 
+from rag.answer.markup import LAYERS
 from rag.answer.result import Mode
-from rag.serve import batch
-from rag.serve import chat_messages as m
-from rag.serve.options import FILE, Globals, json_flag, queries_file, scoped, write_new
-from rag.serve.terminal import place_of, print_reply, say, warn
+from rag.serve.cli import batch
+from rag.serve.cli.options import (
+    FILE,
+    Globals,
+    json_flag,
+    queries_file,
+    read_bytes,
+    scoped,
+    write_new,
+)
+from rag.serve.cli.terminal import place_of, print_reply, say, warn
+from rag.serve.messages import chat as m
 from rag.text.encoding import clean
 from rag.text.phrasing import counted, excerpt
 
@@ -29,6 +38,12 @@ def _id_or_new(_: click.Context, __: click.Parameter, given: str | None) -> int 
 )
 @click.option("--reply-in", metavar="CODE", help="Reply in this language, such as de.")
 @click.option("--model", metavar="NAME", help="Use this Ollama model.")
+@click.option(
+    "--image",
+    type=FILE,
+    callback=lambda *given: given[2] and read_bytes(given[2]),
+    help="Send it too.",
+)
 @scoped
 @queries_file
 @json_flag
@@ -76,6 +91,10 @@ def _show_answer(reply: m.AskReply) -> None:
     say(reply.answer + "\n" * bool(reply.sources or reply.near_misses))
     for source in reply.sources:
         say(f"[{source.number}] {place_of(source)}{'' if source.cited else ', not cited'}")
+    for each in reply.media:
+        say(f"With [{each.source}]: {each.address}")
+    if reply.layer not in ("generated", "quoted", "refused"):
+        warn([LAYERS[reply.layer]])
     for miss in reply.near_misses:
         say(f"Near miss, at {miss.score:.3f}: {place_of(miss)}")
     if reply.claims and reply.faithfulness is not None:

@@ -4,9 +4,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
-from rag.answer.result import Answer, Claim, Layer, Mode
+from rag.answer.result import Answer, Claim, Layer, Media, Mode
 from rag.core.conversations import Conversation
-from rag.serve.messages import Located, Request, Scoped
+from rag.retrieve.trace import Detected
+from rag.serve.messages import Id, Located, Request, Scoped
 
 
 class AskRequest(Scoped):
@@ -16,8 +17,9 @@ class AskRequest(Scoped):
     """
 
     question: str
+    image: bytes | None = None
     mode: Mode = "answer"
-    conversation: int | Literal["new"] | None = None
+    conversation: Id | Literal["new"] | None = None
     rewrite: str = ""
     reply_in: str | None = None
     model: str | None = None
@@ -32,7 +34,7 @@ class ConversationsRequest(Request):
 class TranscriptRequest(Request):
     """Write a conversation with its sources, as Markdown or as a PDF."""
 
-    conversation: int
+    conversation: Id
     to: Literal["md", "pdf"] = "md"
 
 
@@ -58,7 +60,12 @@ class AskReply(BaseModel):
     sources: list[Cited]
     claims: tuple[Claim, ...]
     faithfulness: float | None
+    similarity: float | None
     gate_score: float | None
+    media: tuple[Media, ...]
+    conflicts: tuple[int, ...]
+    handoff: int | None
+    detected: list[Detected]
     near_misses: list[Missed]
     understood: list[str]
     model: str
@@ -69,12 +76,21 @@ class AskReply(BaseModel):
     @classmethod
     def of(cls, answer: Answer) -> Self:
         """Describe an answer."""
-        same = ("layer", "claims", "faithfulness", "gate_score", "model", "conversation")
+        same: tuple[str, ...] = (
+            "layer",
+            "claims",
+            "faithfulness",
+            "gate_score",
+            "model",
+            "conversation",
+        )
+        same += ("similarity", "media", "conflicts", "handoff")
         misses = (miss for part in answer.leaves for miss in part.near_misses)
         return cls(
             **{name: getattr(answer, name) for name in same},
             answer=answer.text,
             turn=answer.id,
+            detected=[each for part in answer.leaves for each in part.trace.detected],
             sources=[
                 Cited.at(each.passage, number=each.number, cited=each.cited, quotes=each.quotes)
                 for each in answer.sources

@@ -11,9 +11,9 @@ import click
 from rag.core.errors import ThroughlineError
 from rag.core.paths import expanded
 from rag.core.settings import Settings
-from rag.serve.client import connect
+from rag.serve.cli.client import connect
+from rag.serve.cli.terminal import ProgressLine, warn
 from rag.serve.service import Service
-from rag.serve.terminal import ProgressLine, warn
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -46,6 +46,14 @@ class Globals:
 def absolute(path: str | Path) -> str:
     """Spell out a path from the working folder, which an app that runs elsewhere cannot know."""
     return str(path).strip() and str(expanded(path).absolute())
+
+
+def read_bytes(file: Path) -> bytes:
+    """Read a file that was named."""
+    try:
+        return expanded(file).read_bytes()
+    except OSError as error:
+        raise ThroughlineError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def write_new(file: Path, content: bytes) -> None:

@@ -3,17 +3,27 @@
 import sys
 from collections import Counter
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, get_args
 
 import click
 
 from rag.core.documents import DEFAULT_COLLECTION, Stats
 from rag.core.paths import located
+from rag.core.records import DOCUMENTS, Role
 from rag.core.settings import Chunking
-from rag.serve import library_messages as m
-from rag.serve.options import Globals, absolute, in_collection, json_flag
+from rag.serve.cli.options import (
+    FILE,
+    Globals,
+    absolute,
+    in_collection,
+    json_flag,
+    pairs,
+    read_bytes,
+)
+from rag.serve.cli.terminal import print_reply, say, warn
+from rag.serve.messages import library as m
 from rag.serve.service import Service
-from rag.serve.terminal import print_reply, say, warn
 from rag.text.encoding import clean
 from rag.text.phrasing import counted, size_of
 
@@ -26,10 +36,31 @@ _remove_gone = click.option(
 )
 
 
+def _corrections(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> Any:
+    if given == ("table",):
+        return "table"
+    roles = {name: values[-1] for name, values in pairs(context, option, given).items()}
+    if wrong := [role for role in roles.values() if role not in get_args(Role)]:
+        raise click.BadParameter(f"{wrong[0]} is none of {', '.join(get_args(Role))}")
+    return roles or None
+
+
+_columns = click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="NAME=ROLE",
+    callback=_corrections,
+    help="Correct a column's role. `--column table` keeps the rows as one table.",
+)
+_kind = click.option("--kind", help="What the collection holds: documents, products, faq, …")
+
+
 @click.command()
 @click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False))
 @click.option("--collection", default=DEFAULT_COLLECTION, metavar="NAME", help="Where to put them.")
-@click.option("--kind", help="What the collection holds: documents, products, faq, …")
+@_kind
+@_columns
 @_password
 @_chunking
 @_remove_gone
@@ -40,6 +71,27 @@ def ingest(app: Globals, /, paths: tuple[str, ...], as_json: bool, **options: An
     with app.connect() as service:
         reply = service.ingest(m.IngestRequest(paths=list(map(absolute, paths)), **options))
     _conclude(reply, as_json)
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@_kind
+@_columns
+@json_flag
+@click.pass_obj
+def preview(app: Globals, file: Path, kind: str | None, columns: Any, as_json: bool) -> None:
+    """Say how the rows of a CSV, Excel or JSON file would be read."""
+    request = m.PreviewRequest(
+        name=clean(file.name), content=read_bytes(file), kind=kind or DOCUMENTS, columns=columns
+    )
+    with app.connect() as service:
+        reply = service.preview(request)
+    lines = [
+        f"{c.name:<23} {c.role:<10}{c.type:<11}{' | '.join(c.examples)}" for c in reply.columns
+    ]
+    lines.append(f"{counted(reply.records, 'record')}, of the kind {reply.kind}")
+    print_reply(reply, as_json, lambda _: say("\n".join(lines)))
+    warn(reply.warnings)
 
 
 @click.command()
@@ -59,6 +111,7 @@ def sync(app: Globals, /, as_json: bool, **options: Any) -> None:
 @click.argument("name")
 @in_collection
 @_chunking
+@_columns
 @_password
 @click.option("--reembed", is_flag=True, help="Embed every chunk anew, changed or not.")
 @json_flag
@@ -204,4 +257,4 @@ def _counts(documents: int, chunks: int) -> str:
     return f"{counted(documents, 'document')}, {counted(chunks, 'chunk')}"
 
 
-COMMANDS = (ingest, sync, rechunk, repoint, list_files, show, versions, delete, stats)
+COMMANDS = (ingest, preview, sync, rechunk, repoint, list_files, show, versions, delete, stats)

@@ -1,6 +1,6 @@
 """What searches and evaluations take and give. Scripts depend on these keys."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -12,11 +12,13 @@ from rag.retrieve.trace import Boost, Candidate, Detected, Hop, LaneScore, Rung
 if TYPE_CHECKING:
     from rag.evaluate.comparison import Comparison
 
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+
 
 class Request(BaseModel):
-    """A request. An unknown key is an error, so that a typo is never ignored."""
+    """A request. An unknown key is an error, so that a typo is never ignored. Bytes are base64."""
 
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", ser_json_bytes="base64", val_json_bytes="base64")
 
 
 class Scoped(Request, Filters):

@@ -5,9 +5,9 @@ from typing import Any
 
 from rag.core.errors import SettingsError
 from rag.core.filters import GraphFilters
-from rag.serve import graph_messages as m
 from rag.serve.messages import FileReply
-from rag.serve.operations import Operations
+from rag.serve.messages import graph as m
+from rag.serve.service.operations import Operations
 
 
 class GraphService(Operations):

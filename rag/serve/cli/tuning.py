@@ -8,9 +8,9 @@ import click
 
 from rag.core.paths import located
 from rag.serve import messages as m
-from rag.serve import terminal
-from rag.serve.options import Globals, json_flag, pairs, scoped
-from rag.serve.terminal import print_reply, say, warn
+from rag.serve.cli import terminal
+from rag.serve.cli.options import Globals, json_flag, pairs, scoped
+from rag.serve.cli.terminal import print_reply, say, warn
 from rag.text.encoding import clean
 
 _metric = click.option("--metric", default="ndcg@10", show_default=True, help="What to judge by.")

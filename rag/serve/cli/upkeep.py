@@ -9,10 +9,10 @@ import click
 from rag.core.jobs import Job
 from rag.core.paths import located
 from rag.core.settings import ExportFormat
-from rag.serve import library_messages as m
-from rag.serve.client import through_app
-from rag.serve.options import FILE, Globals, absolute, json_flag
-from rag.serve.terminal import ProgressLine, print_reply, say, warn
+from rag.serve.cli.client import through_app
+from rag.serve.cli.options import FILE, Globals, absolute, json_flag
+from rag.serve.cli.terminal import ProgressLine, print_reply, say, warn
+from rag.serve.messages import library as m
 from rag.text.phrasing import counted, roughly, size_of
 
 _JOB = click.IntRange(0, 2**62)

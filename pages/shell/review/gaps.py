@@ -1,0 +1,79 @@
+"""Gaps: the questions that went unanswered, and the ways to close them."""
+
+import streamlit as st
+
+from pages.shell.review.common import conclude, one_page
+from pages.shell.text import plain, shown_errors, small
+from rag.core.records import DOCUMENTS, FAQ
+from rag.core.review import CAUSES, Gap
+from rag.text.phrasing import counted, excerpt, some_of
+from rag.workbench import Workbench
+
+
+def show(workbench: Workbench) -> None:
+    """List the gaps, most often asked first."""
+    gaps = workbench.gaps.listing()
+    if not gaps:
+        st.write(
+            "There are no open gaps. Refusals, failed checks, missed parts of questions, "
+            "thumbs-down and handoffs gather here."
+        )
+        return
+    small(f"{counted(len(gaps), 'gap')}. Write the answer, or add documents and ask again.")
+    for gap in one_page(gaps, "first_gap"):
+        with st.container(border=True), shown_errors():
+            _show_gap(workbench, gap)
+
+
+def _show_gap(workbench: Workbench, gap: Gap) -> None:
+    with st.container(gap="xsmall"):
+        plain(gap.question, "tl-lead")
+        causes = ", ".join(f"{count} {CAUSES[cause]}" for cause, count in gap.causes.items())
+        place = f" in {gap.collection}" * bool(gap.collection)
+        last = f"{gap.last_asked:%d %b %H:%M}"
+        small(f"Asked {counted(gap.count, 'time')}{place}, last on {last}: {causes}.")
+        if others := [f"“{excerpt(each, 90)}”" for each in gap.wordings[1:]]:
+            small(f"Also asked as {some_of(others, most=4)}.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_writing = st.toggle("Write the answer", key=f"writing{gap.id}")
+        is_rerun = st.button("Ask again", f"rerun{gap.id}", type="tertiary")
+        if st.button("Dismiss", f"dismiss{gap.id}", type="tertiary"):
+            workbench.gaps.dismiss(gap.id)
+            conclude("Dismissed. If it is asked again, it comes back.", "info")
+    if is_rerun:
+        with st.spinner("Asking again"):
+            is_closed, answer = workbench.gaps.rerun(gap.id)
+        said = excerpt(answer.text, 400)
+        if is_closed:
+            conclude(f"The gap is closed. The answer is now: {said}")
+        conclude(f"The gap is still open. To “{answer.question}” the reply is: {said}", "warning")
+    if is_writing:
+        _write(workbench, gap)
+
+
+def _write(workbench: Workbench, gap: Gap) -> None:
+    kinds = workbench.library.kinds()
+    homes = [name for name, kind in kinds.items() if kind == FAQ]
+    own = [gap.collection] * (kinds.get(gap.collection) in (FAQ, DOCUMENTS))
+    with st.form(f"entry{gap.id}", border=False):
+        question = st.text_input("Question", gap.question)
+        text = st.text_area("Answer", help="Given word for word, as a fixed reply.")
+        wordings = gap.wordings
+        if wordings[1:]:
+            wordings = (*st.multiselect("It answers these wordings", wordings, wordings),)
+        first, second, third = st.columns(3)
+        names = list(dict.fromkeys([*own, *homes, FAQ]))
+        collection = first.selectbox("Collection", names, accept_new_options=True)
+        links, images = second.text_input("Links"), third.text_input("Addresses of images")
+        if st.form_submit_button("Save as an FAQ entry", type="primary"):
+            options = {"links": links.split(), "images": images.split()}
+            with st.spinner("Saving"):
+                saved = workbench.gaps.answer(
+                    gap.id,
+                    text,
+                    question=question,
+                    wordings=wordings,
+                    collection=collection,
+                    **options,
+                )
+            conclude(f"The gap is closed. The entry {saved} in {collection} is its fixed reply.")

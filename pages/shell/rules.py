@@ -1,0 +1,47 @@
+"""The editor of a profile's business rules."""
+
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from pages.shell.text import problem, small
+from rag.core.errors import SettingsError
+from rag.core.profile import Profile
+from rag.core.rules import SHOP_RULES, TESTS, parse_rule
+
+
+@st.dialog("Business rules", width="medium")
+def edit_rules(profile: Profile, apply: Callable[[Profile], None]) -> None:
+    """Edit the rules as a table, and `apply` the profile that has them."""
+    small(
+        "A record that meets a rule gains or loses its boost, after the threshold. Scores stay "
+        "between 0 and 1. “within” counts days. To keep the rules, save the profile."
+    )
+    rows = pd.DataFrame(map(parse_rule, profile.rules), columns=["Field", "Test", "Value", "Boost"])
+    edited = st.data_editor(
+        rows.astype({"Field": str, "Test": str, "Value": str, "Boost": float}),
+        num_rows="dynamic",
+        hide_index=True,
+        column_config={
+            "Test": st.column_config.SelectboxColumn(options=TESTS, default="=", required=True),
+            "Boost": st.column_config.NumberColumn(
+                min_value=-1, max_value=1, default=0.05, step=0.01
+            ),
+        },
+    )
+    with st.container(horizontal=True):
+        is_applied, is_preset = st.button("Apply", type="primary"), st.button("Use the shop preset")
+    if is_applied or is_preset:
+        cells = edited.fillna({"Field": "", "Value": "", "Boost": 0}).itertuples(index=False)
+        own = [
+            f"{field} {test} {value} {boost:+f}"
+            for field, test, value, boost in cells
+            if field or value
+        ]
+        try:
+            apply(profile.replace(rules=SHOP_RULES if is_preset else own))
+        except SettingsError as error:
+            problem(str(error))
+        else:
+            st.rerun()
