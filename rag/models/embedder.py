@@ -11,8 +11,11 @@ from tokenizers import Tokenizer
 from rag.core.documents import EmbeddingModel, Floats
 from rag.core.errors import ModelUnavailableError
 from rag.core.settings import DEFAULT_EMBEDDER, EmbeddingSettings
+from rag.models.lazy import Lazy
 from rag.models.loading import load_local_first, load_with_torch
 
+_MINILM_EXPORT = "Xenova/all-MiniLM-L6-v2"
+_MINILM_TOKENS = 256
 _BGE_QUERY = "Represent this sentence for searching relevant passages: "
 # Query and passage prefixes of model families whose files do not state them.
 _FAMILY_PREFIXES = {
@@ -65,35 +68,37 @@ class Embedder(ABC):
         """Return unit vectors."""
 
 
+@Lazy
+def _minilm() -> tuple[Any, Tokenizer]:
+    """A process loads the session and its tokenizer once. Threads may share both."""
+    import onnxruntime
+    from huggingface_hub import hf_hub_download
+
+    def file(name: str) -> str:
+        return load_local_first(
+            DEFAULT_EMBEDDER,
+            lambda local: hf_hub_download(_MINILM_EXPORT, name, local_files_only=local),
+        )
+
+    weights, tokenizer = file("onnx/model.onnx"), Tokenizer.from_file(file("tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(_MINILM_TOKENS)
+    options = onnxruntime.SessionOptions()
+    # Spinning threads slow to a crawl whenever another process wants a core.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"]), tokenizer
+
+
 class OnnxMiniLM(Embedder):
     """all-MiniLM-L6-v2 from its ONNX export: the same vectors as under torch."""
 
-    _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-    _MAX_TOKENS = 256
     _BATCH = 4  # small batches of like length waste the least padding on a CPU
 
     def __init__(self, settings: EmbeddingSettings) -> None:
-        import onnxruntime
-
-        weights, tokenizer = self._file("onnx/model.onnx"), self._file("tokenizer.json")
-        options = onnxruntime.SessionOptions()
-        # Spinning threads slow to a crawl whenever another process wants a core.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
-        self._tokenizer = Tokenizer.from_file(tokenizer)
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(self._MAX_TOKENS)
+        self._session, self._tokenizer = _minilm()
         dimension = self._session.get_outputs()[0].shape[-1]
         super().__init__(
-            settings, self._tokenizer.to_str(), max_tokens=self._MAX_TOKENS, dimension=dimension
-        )
-
-    def _file(self, name: str) -> str:
-        from huggingface_hub import hf_hub_download
-
-        return load_local_first(
-            DEFAULT_EMBEDDER,
-            lambda local: hf_hub_download(self._REPOSITORY, name, local_files_only=local),
+            settings, self._tokenizer.to_str(), max_tokens=_MINILM_TOKENS, dimension=dimension
         )
 
     def _encode(self, texts: list[str]) -> Floats:
