@@ -6,6 +6,7 @@ import pytest
 
 from rag import ModelMismatchError, ModelUnavailableError, Settings, Workbench
 from rag.core.settings import EmbeddingSettings
+from rag.models.cross_encoder import _AnyModel, _load
 from rag.models.embedder import OnnxMiniLM, TorchEmbedder, load_embedder
 from tests.support.files import found, query, write
 
@@ -19,11 +20,28 @@ def test_onnx_gives_the_vectors_of_sentence_transformers():
     assert np.allclose(onnx.embed_passages(texts), torch.embed_passages(texts), atol=1e-4)
 
 
-def test_search_with_the_default_model_never_imports_torch(demo_copy):
+@pytest.mark.parametrize("settings", [Settings().cross_encoder, Settings().entailment])
+def test_a_default_cross_encoder_gives_the_logits_of_sentence_transformers(settings):
+    pairs = [
+        ("Who leads it?", "Ingrid leads it."),
+        (" Größe und 数量 ²", "| Rotor | 18 m |\n\n“ﬁne” … 😀 "),
+        ("A long passage, cut at the window. " * 80, "It is cut."),
+    ]
+    own, library = _load(settings.model, "cpu"), _AnyModel(settings.model, "cpu")
+    expected = np.vstack([library.logits([pair]) for pair in pairs])
+    assert (isinstance(own, _AnyModel), own.labels) == (False, library.labels)
+    assert np.allclose(own.logits(pairs), expected, atol=1e-4)
+    assert np.allclose(own.logits(pairs[:2] * 9), np.tile(expected[:2], (9, 1)), atol=1e-4)
+
+
+def test_by_default_a_search_needs_no_torch_and_a_question_no_transformers(demo_copy):
     script = f"""
 import rag, sys
-assert rag.Workbench(db={str(demo_copy)!r}).search("turbine").results
+workbench = rag.Workbench(db={str(demo_copy)!r})
+assert workbench.search("turbine").results
 assert not {{"torch", "streamlit"}} & set(sys.modules)
+assert workbench.ask("What is the capital of Peru?").layer == "refused"
+assert "transformers" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Protocol
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -15,22 +15,46 @@ from rag.models.lazy import Lazy
 from rag.models.loading import load_with_torch
 
 
+class _Model(Protocol):
+    labels: dict[int, str]
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats: ...
+
+
+class _AnyModel:
+    """Any cross-encoder or folder of sentence-transformers, on a CPU or a GPU."""
+
+    def __init__(self, name: str, device: str) -> None:
+        self._model = load_with_torch("CrossEncoder", name, device)
+        self.labels: dict[int, str] = self._model.model.config.id2label
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        logits = self._model.predict(
+            pairs, batch_size=8, activation_fn=lambda logit: logit, show_progress_bar=False
+        )
+        return np.asarray(logits, dtype=np.float32).reshape(len(pairs), len(self.labels))
+
+
+def _load(name: str, device: str) -> _Model:
+    from rag.models.classifiers import load_classifier  # it imports torch
+
+    return load_classifier(name, device) or _AnyModel(name, device)
+
+
 @cache
-def _shared(name: str, device: str) -> tuple[Lazy[Any], threading.Lock]:
-    """A process loads a model once. It needs a lock: each call reconfigures its tokenizer."""
-    return Lazy(lambda: load_with_torch("CrossEncoder", name, device)), threading.Lock()
+def _shared(name: str, device: str) -> tuple[Lazy[_Model], threading.Lock]:
+    """A process loads a model once. It needs a lock: a call may reconfigure its tokenizer."""
+    return Lazy(lambda: _load(name, device)), threading.Lock()
 
 
 class _PairReader:
     def __init__(self, settings: CrossEncoderSettings | EntailmentSettings) -> None:
+        self.name = settings.model
         self._model, self._lock = _shared(settings.model, settings.device)
 
     def _logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         with self._lock:
-            logits = self._model().predict(
-                pairs, batch_size=8, activation_fn=lambda logit: logit, show_progress_bar=False
-            )
-        return np.asarray(logits, dtype=np.float32)
+            return self._model().logits(pairs)
 
 
 class CrossEncoder(_PairReader):
@@ -40,7 +64,7 @@ class CrossEncoder(_PairReader):
         """Score each text against the question."""
         if not texts:
             return np.empty(0, dtype=np.float32)
-        return np.asarray(expit(self._logits([(question, text) for text in texts])))
+        return np.asarray(expit(self._logits([(question, text) for text in texts])[:, 0]))
 
 
 class Entailment(_PairReader):
@@ -59,7 +83,7 @@ class Entailment(_PairReader):
         return self._chances("contradiction", pairs)
 
     def _chances(self, label: str, pairs: Sequence[tuple[str, str]]) -> Floats:
-        labels = self._model().model.config.id2label.items()
+        labels = self._model().labels.items()
         column = next((at for at, name in labels if name.lower().startswith(label[:6])), None)
         if column is None:
             raise ModelUnavailableError(

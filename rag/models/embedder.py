@@ -12,7 +12,7 @@ from rag.core.documents import EmbeddingModel, Floats
 from rag.core.errors import ModelUnavailableError
 from rag.core.settings import DEFAULT_EMBEDDER, EmbeddingSettings
 from rag.models.lazy import Lazy
-from rag.models.loading import load_local_first, load_with_torch
+from rag.models.loading import hub_file, load_with_torch
 
 _MINILM_EXPORT = "Xenova/all-MiniLM-L6-v2"
 _MINILM_TOKENS = 256
@@ -72,15 +72,9 @@ class Embedder(ABC):
 def _minilm() -> tuple[Any, Tokenizer]:
     """A process loads the session and its tokenizer once. Threads may share both."""
     import onnxruntime
-    from huggingface_hub import hf_hub_download
 
-    def file(name: str) -> str:
-        return load_local_first(
-            DEFAULT_EMBEDDER,
-            lambda local: hf_hub_download(_MINILM_EXPORT, name, local_files_only=local),
-        )
-
-    weights, tokenizer = file("onnx/model.onnx"), Tokenizer.from_file(file("tokenizer.json"))
+    weights = hub_file(_MINILM_EXPORT, "onnx/model.onnx")
+    tokenizer = Tokenizer.from_file(hub_file(_MINILM_EXPORT, "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MINILM_TOKENS)
     options = onnxruntime.SessionOptions()

@@ -32,6 +32,15 @@ def load_local_first(name: str, load: Callable[[bool], Model]) -> Model:
         ) from error
 
 
+def hub_file(repository: str, name: str) -> str:
+    """Return the path of one file of a model."""
+    from huggingface_hub import hf_hub_download
+
+    return load_local_first(
+        repository, lambda local: hf_hub_download(repository, name, local_files_only=local)
+    )
+
+
 def load_with_torch(class_name: str, name: str, device: str) -> Any:
     """Load a model with one of sentence-transformers' classes."""
     import sentence_transformers
