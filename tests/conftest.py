@@ -1,6 +1,7 @@
 import os
 import shutil
 import socket
+import tempfile
 from contextlib import ExitStack
 
 import pytest
@@ -9,11 +10,21 @@ from hypothesis import settings
 from rag import Settings, Workbench
 from rag.core.paths import DEMO_FOLDER
 from rag.models.breaker import breaker_of
+from tests.support import memory
 from tests.support.files import write_records
 from tests.support.servers import FakeOllama
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Set up, before the workers start, what they inherit."""
+    if not hasattr(config, "workerinput"):
+        folder = tempfile.TemporaryDirectory(prefix="throughline-memory-")
+        config.add_cleanup(folder.cleanup)
+        os.environ[memory.VARIABLE] = folder.name
+    memory.remember_model_outputs()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -7,9 +7,13 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from rag.models.cross_encoder import Entailment
+from rag import Settings
+from rag.models.cross_encoder import CrossEncoder, Entailment
+from tests.support import memory
 from tests.support.needs import ROOT, missing
 from tests.support.servers import FakeOllama, free_port, running_app
+
+STREAMLIT = f"{memory.SNIPPET}; import runpy; runpy.run_module('streamlit', run_name='__main__')"
 
 expect.set_options(timeout=60_000)
 
@@ -29,12 +33,12 @@ def browser():
 
 
 @pytest.fixture(scope="session")
-def app(demo, tmp_path_factory):
+def app(demo_file, tmp_path_factory):
     """`streamlit run app.py` on an empty file, and its stand-in for Ollama."""
-    demo.ask("Are the models on disk?", mode="quote")
-    Entailment(demo.settings.entailment).score("They are.", ["They are."])
+    CrossEncoder(Settings().cross_encoder).score("Are the models on disk?", ["They are."])
+    Entailment(Settings().entailment).score("They are.", ["They are."])
     folder, port = tmp_path_factory.mktemp("app"), free_port()
-    command = [sys.executable, "-m", "streamlit", "run", "app.py", f"--server.port={port}"]
+    command = [sys.executable, "-c", STREAMLIT, "run", "app.py", f"--server.port={port}"]
     command.append("--server.headless=true")
     with FakeOllama() as ollama:
         env = os.environ | {
