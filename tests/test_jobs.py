@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 
 import pytest
 
@@ -72,18 +73,21 @@ def test_a_job_goes_on_after_the_app_was_closed(open_workbench, at_bees):
 def test_a_job_goes_on_after_a_kill(open_workbench, tmp_path):
     script = f"""
 import os, rag
+from rag.ingest.pipeline import Pipeline
+ingest = Pipeline.ingest
+Pipeline.ingest = lambda own, key, *rest: (
+    os._exit(9) if key.path == "2.txt" else ingest(own, key, *rest)
+)
 workbench = rag.Workbench(db={str(tmp_path / "kb.duckdb")!r})
-task = workbench.tasks.upload([(f"{{n}}.txt", b"Text %d." % n) for n in range(20)])
-job = workbench.jobs.submit(task)
-while not workbench.jobs.get(job).done: pass
-os._exit(9)
+task = workbench.tasks.upload([(f"{{n}}.txt", b"Text %d." % n) for n in range(5)])
+workbench.jobs.wait(workbench.jobs.submit(task))
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
     workbench = open_workbench()
     [job] = workbench.jobs.listing()
-    assert (job.is_active, job.done < 20) == (True, True)
+    assert (job.is_active, job.done) == (True, 2)
     workbench.jobs.start()
-    assert (workbench.jobs.wait(job.id).state, workbench.stats().documents) == ("done", 20)
+    assert (workbench.jobs.wait(job.id).state, workbench.stats().documents) == ("done", 5)
 
 
 def test_a_failed_upload_is_retried_with_a_password_that_is_never_stored(workbench):
@@ -120,16 +124,18 @@ def test_jobs_still_run_when_the_backup_folder_cannot_be_reached(open_workbench,
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends signals")
 @pytest.mark.parametrize(
-    ("fault", "message"), [("SIGKILL", "crashed"), ("SIGSTOP", "took over 3 s")]
+    ("fault", "limit", "message"), [("SIGKILL", 60, "crashed"), ("SIGSTOP", 1, "took over 1 s")]
 )
 def test_a_parser_that_crashes_or_hangs_costs_only_its_file(
-    open_workbench, monkeypatch, fault, message
+    open_workbench, monkeypatch, fault, limit, message
 ):
-    workbench, read = open_workbench(ingest={"parse_timeout": 3}), isolation.Parser.read
+    workbench, read = open_workbench(ingest={"parse_timeout": limit}), isolation.Parser.read
 
     def faulty(self, source, work):
         if source.name == "bees.txt":
             self.process.send_signal(getattr(signal, fault))
+        else:  # on a busy machine, a new parser needs seconds to start
+            source = replace(source, settings=source.settings.replace(parse_timeout=60))
         return read(self, source, work)
 
     monkeypatch.setattr(isolation.Parser, "read", faulty)
