@@ -37,7 +37,8 @@ def test_an_installed_package_works_away_from_the_checkout(tmp_path, package, de
     pip = [tmp_path / "env/bin/python", "-m", "pip", "install", "--ignore-installed", "--no-deps"]
     subprocess.run([*pip, "--no-build-isolation", package(tmp_path)], check=True, cwd=tmp_path)
 
-    env = {name: value for name, value in os.environ.items() if not name.startswith("THROUGHLINE")}
+    ours = ("THROUGHLINE", "PYTHONPATH")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     env |= {"XDG_DATA_HOME": str(tmp_path / "data"), "XDG_CONFIG_HOME": str(tmp_path / "config")}
     env |= {"THROUGHLINE_LLM__BASE_URL": dead_url}
     program, port, where = (
