@@ -14,6 +14,8 @@ from tests.support.needs import ROOT, missing
 from tests.support.servers import FakeOllama, free_port, running_app
 
 STREAMLIT = f"{memory.SNIPPET}; import runpy; runpy.run_module('streamlit', run_name='__main__')"
+# Without these, a machine that has no GPU emulates one.
+CHEAP_DRAWING = ["--disable-gpu", "--disable-software-rasterizer"]
 
 expect.set_options(timeout=60_000)
 
@@ -29,7 +31,7 @@ def browser():
     if path is None:
         missing("no Chromium on PATH; install it, or name one in THROUGHLINE_TEST_BROWSER")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=CHEAP_DRAWING)
 
 
 @pytest.fixture(scope="session")
@@ -45,7 +47,7 @@ def app(demo_file, tmp_path_factory):
             "THROUGHLINE_STORE__PATH": str(folder / "app.duckdb"),
             "THROUGHLINE_BACKUP__DAILY": "false",
             "THROUGHLINE_LLM__BASE_URL": ollama.url,
-            "PYTHONPATH": str(Path(__file__).with_name("watch")),
+            "PYTHONPATH": os.pathsep.join(map(str, (Path(__file__).with_name("watch"), ROOT))),
             "OUTSIDE_LOG": str(folder / "outside.log"),
         }
         with running_app(command, port=port, log=folder / "app.log", env=env, cwd=ROOT) as url:

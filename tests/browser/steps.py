@@ -17,8 +17,10 @@ def go(page, name):
 
 
 def ask(page, question):
-    page.get_by_placeholder("Ask your documents").fill(question)
-    page.keyboard.press("Enter")
+    box = page.get_by_placeholder("Ask your documents")
+    box.fill(question)
+    expect(page.get_by_test_id("stChatInputSubmitButton")).to_be_enabled()
+    box.press("Enter")
 
 
 def click(page, text):

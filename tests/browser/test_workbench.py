@@ -15,6 +15,13 @@ def demo_page(page, demo_file):
     return page
 
 
+def start_tuning(page, trials):
+    wait_until_idle(page)
+    page.get_by_label("Trials").fill(str(trials))
+    page.get_by_label("Trials").press("Enter")
+    click(page, "Start tuning")
+
+
 def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
     page, fake_ollama.status, fake_ollama.pieces = demo_page, 200, ["She studied at Nordvarre. [2]"]
     page.goto("/")
@@ -114,12 +121,10 @@ def test_from_a_run_to_a_comparison_a_gate_and_a_tuned_profile(demo_page, tmp_pa
     expect(page.locator(".tl-tag", has_text="evidence").first).to_be_visible()
 
     click(page, "Tune")
-    click(page, "Start tuning")
+    start_tuning(page, trials=2000)  # so many that it cannot end before the click
     page.get_by_role("button", name="Cancel").click()
     see(page, "Cancelled.")
-    page.get_by_label("Trials").fill("20")
-    page.keyboard.press("Enter")
-    click(page, "Start tuning")
+    start_tuning(page, trials=20)
     see(page, "The tuned profile is better")
     click(page, "Move the sliders there")
     expect(page.get_by_text("the only lane")).to_have_count(0)
