@@ -53,10 +53,10 @@ def test_a_neighbourhood_reaches_as_deep_as_asked(workbench, tmp_path):
 def test_the_graph_is_the_same_whatever_order_documents_came_and_went_in(open_workbench):
     files = sorted(path for path in (DEMO_FOLDER / "documents").rglob("*") if path.is_file())
     random.Random(1).shuffle(files)
-    at_once, one_by_one = open_workbench("a.duckdb"), open_workbench("b.duckdb")
+    at_once, in_steps = open_workbench("a.duckdb"), open_workbench("b.duckdb")
     at_once.ingest(sorted(files[5:]))
-    for file in files:
-        one_by_one.ingest(file)
+    for start in range(0, len(files), 4):
+        in_steps.ingest(files[start : start + 4])
     for file in files[:5]:
-        one_by_one.delete(str(file))
-    assert graph_of(one_by_one) == graph_of(at_once)
+        in_steps.delete(str(file))
+    assert graph_of(in_steps) == graph_of(at_once)
