@@ -38,7 +38,11 @@ def test_from_an_answer_into_the_graph_and_a_merge_that_is_undone(page, fake_oll
 
     fill(page, "Find an entity", "university of nordvare")
     expect(page.locator(".tl-entity")).to_have_text("University of Nordvarre")
+    # The drawing comes after the text, and the last one had her in another place.
+    expect(page.locator(".network")).not_to_have_attribute("data-drawn", re.compile("Kestrel"))
     click_at(page, "Ingrid Solvang")
+    expect(page.locator(".tl-entity")).to_have_text("Ingrid Solvang")
+    wait_until_idle(page)
     page.get_by_role("button", name=re.compile(r"Show \d+ more")).click()
     drawn_nodes(page, "Project Kestrel")
     click(page, "Correct it")
