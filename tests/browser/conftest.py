@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -16,6 +17,12 @@ from tests.support.servers import FakeOllama, free_port, running_app
 STREAMLIT = f"{memory.SNIPPET}; import runpy; runpy.run_module('streamlit', run_name='__main__')"
 # Without these, a machine that has no GPU emulates one.
 CHEAP_DRAWING = ["--disable-gpu", "--disable-software-rasterizer"]
+NO_ANIMATION = """{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(`*, ::before, ::after { animation-duration: 1ms !important;
+    animation-iteration-count: 1 !important; transition-duration: 0s !important }`);
+  document.adoptedStyleSheets.push(sheet);
+}"""
 
 expect.set_options(timeout=60_000)
 
@@ -75,8 +82,11 @@ def page(browser, app, fake_ollama):
         outside.append(route.request.url)
         route.abort()
 
-    with browser.new_context(base_url=url, viewport={"width": 1400, "height": 1100}) as context:
-        context.route(lambda address: not address.startswith(f"{url}/"), block)
+    viewport = {"width": 1400, "height": 1100}
+    with browser.new_context(base_url=url, viewport=viewport, reduced_motion="reduce") as context:
+        # A pattern is matched in the driver; a function would be called for every request.
+        context.route(re.compile(f"^(?!{re.escape(url)}/)"), block)
+        context.add_init_script(NO_ANIMATION)
         page = context.new_page()
         page.set_default_timeout(60_000)
         page.on(
