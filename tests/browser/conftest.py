@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -7,9 +8,21 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from rag.models.cross_encoder import Entailment
+from rag import Settings
+from rag.models.cross_encoder import CrossEncoder, Entailment
+from tests.support import memory
 from tests.support.needs import ROOT, missing
 from tests.support.servers import FakeOllama, free_port, running_app
+
+STREAMLIT = f"{memory.SNIPPET}; import runpy; runpy.run_module('streamlit', run_name='__main__')"
+# Without these, a machine that has no GPU emulates one.
+CHEAP_DRAWING = ["--disable-gpu", "--disable-software-rasterizer"]
+NO_ANIMATION = """{
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(`*, ::before, ::after { animation-duration: 1ms !important;
+    animation-iteration-count: 1 !important; transition-duration: 0s !important }`);
+  document.adoptedStyleSheets.push(sheet);
+}"""
 
 expect.set_options(timeout=60_000)
 
@@ -25,23 +38,23 @@ def browser():
     if path is None:
         missing("no Chromium on PATH; install it, or name one in THROUGHLINE_TEST_BROWSER")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=CHEAP_DRAWING)
 
 
 @pytest.fixture(scope="session")
-def app(demo, tmp_path_factory):
+def app(demo_file, tmp_path_factory):
     """`streamlit run app.py` on an empty file, and its stand-in for Ollama."""
-    demo.ask("Are the models on disk?", mode="quote")
-    Entailment(demo.settings.entailment).score("They are.", ["They are."])
+    CrossEncoder(Settings().cross_encoder).score("Are the models on disk?", ["They are."])
+    Entailment(Settings().entailment).score("They are.", ["They are."])
     folder, port = tmp_path_factory.mktemp("app"), free_port()
-    command = [sys.executable, "-m", "streamlit", "run", "app.py", f"--server.port={port}"]
+    command = [sys.executable, "-c", STREAMLIT, "run", "app.py", f"--server.port={port}"]
     command.append("--server.headless=true")
     with FakeOllama() as ollama:
         env = os.environ | {
             "THROUGHLINE_STORE__PATH": str(folder / "app.duckdb"),
             "THROUGHLINE_BACKUP__DAILY": "false",
             "THROUGHLINE_LLM__BASE_URL": ollama.url,
-            "PYTHONPATH": str(Path(__file__).with_name("watch")),
+            "PYTHONPATH": os.pathsep.join(map(str, (Path(__file__).with_name("watch"), ROOT))),
             "OUTSIDE_LOG": str(folder / "outside.log"),
         }
         with running_app(command, port=port, log=folder / "app.log", env=env, cwd=ROOT) as url:
@@ -69,8 +82,11 @@ def page(browser, app, fake_ollama):
         outside.append(route.request.url)
         route.abort()
 
-    with browser.new_context(base_url=url, viewport={"width": 1400, "height": 1100}) as context:
-        context.route(lambda address: not address.startswith(f"{url}/"), block)
+    viewport = {"width": 1400, "height": 1100}
+    with browser.new_context(base_url=url, viewport=viewport, reduced_motion="reduce") as context:
+        # A pattern is matched in the driver; a function would be called for every request.
+        context.route(re.compile(f"^(?!{re.escape(url)}/)"), block)
+        context.add_init_script(NO_ANIMATION)
         page = context.new_page()
         page.set_default_timeout(60_000)
         page.on(
