@@ -238,7 +238,7 @@ class Workbench(Evaluating):
         """Find the passages that bear on a question, with the reasons.
 
         The filters, here and in `gather`, `ask` and `evaluate`, are `collection`, `kind`,
-        `document` and `language`, each one value or a list, and `metadata`, a dict of such by field.
+        `document` and `language`, each a value or a list, and `metadata`, a dict of such by field.
         """
         chosen = self.profile(profile, top_k=top_k)
         return self._retriever.search(query, Filters.checked(filters), chosen)

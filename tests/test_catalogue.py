@@ -45,7 +45,9 @@ def test_rules_move_scores_within_bounds_and_are_in_the_trace(shop):
     assert (met["H-3"], met["M-1"]) == ({"discontinued = true": -0.3, "rating < 3": -0.1}, {})
     assert min(each.score for each in trace.candidates) == 0
     for each in trace.candidates:
-        assert sum(x.share for x in each.lanes.values()) + each.boost == pytest.approx(each.score, abs=1e-6)
+        assert sum(x.share for x in each.lanes.values()) + each.boost == pytest.approx(
+            each.score, abs=1e-6
+        )
     view = shop.gather("headphones with noise cancelling")
     lost = shop.why_missing(view, plain.passages[0], shop.profile("shop", top_k=1))
     assert lost.stage == "rules"

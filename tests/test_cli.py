@@ -212,10 +212,12 @@ def test_a_folder_is_synced_checked_backed_up_and_purged(run, tmp_path):
 def test_every_command_and_option_is_documented():
     manual = (ROOT / "docs" / "cli.md").read_text(encoding="utf-8")
     commands = dict(main.commands)
-    commands |= {f"profile {name}": each for name, each in commands.pop("profile").commands.items()}
+    for group in [name for name, each in commands.items() if hasattr(each, "commands")]:
+        commands |= {f"{group} {name}": each for name, each in commands.pop(group).commands.items()}
     for name, command in commands.items():
         rows = "".join(line for line in manual.splitlines() if line.startswith(f"| `{name}"))
         rows += manual[manual.index("## Scope") :].split("\n## ")[0] if "[SCOPE]" in rows else ""
+        rows += manual[manual.index("`FILTERS` are") :].split("\n\n")[0] * ("[FILTERS]" in rows)
         flags = [option for parameter in command.params for option in parameter.opts]
         assert rows, name
         assert [flag for flag in flags if flag.startswith("-") and flag not in rows] == [], name

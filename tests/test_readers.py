@@ -53,7 +53,10 @@ def test_markdown_leaves_out_embedded_pictures_and_reads_a_folded_title():
 def test_a_record_with_its_prose_in_another_field_is_remarked_on():
     line = json.dumps({"_id": 1.5, "text": "Pumps.", "notes": "About pumps. " * 20})
     reading = read("a.jsonl", line.encode())
-    assert (reading.documents[0].record_id, reading.remarks[0][:20]) == ("1.5", "Not searched: notes.")
+    assert (reading.documents[0].record_id, reading.remarks[0][:20]) == (
+        "1.5",
+        "Not searched: notes.",
+    )
 
 
 def test_markdown_front_matter_gives_the_title_and_code_holds_no_headings():

@@ -46,7 +46,9 @@ def _code(view: View, code: str) -> Detected | None:
 def _records(view: View, rows: Rows) -> list[Passage]:
     rows = rows if view.allowed is None else rows[view.allowed[rows]]
     passages = view.passages(rows[:_MOST_RECORDS].tolist())
-    return list({p.document_id: p for p in passages if p.record_id and p.kind != DOCUMENTS}.values())
+    return list(
+        {p.document_id: p for p in passages if p.record_id and p.kind != DOCUMENTS}.values()
+    )
 
 
 def _described(name: str, records: list[Passage], kind: str, *, is_sure: bool) -> Detected:

@@ -53,6 +53,7 @@ def app(demo_file, tmp_path_factory):
         env = os.environ | {
             "THROUGHLINE_STORE__PATH": str(folder / "app.duckdb"),
             "THROUGHLINE_BACKUP__DAILY": "false",
+            "THROUGHLINE_REVIEW__AUTOMATIC": "false",
             "THROUGHLINE_LLM__BASE_URL": ollama.url,
             "PYTHONPATH": os.pathsep.join(map(str, (Path(__file__).with_name("watch"), ROOT))),
             "OUTSIDE_LOG": str(folder / "outside.log"),

@@ -68,7 +68,9 @@ def show_menu(history: History, conversation: Conversation) -> None:
     with st.popover("Export"):
         for label, to in (("Download as Markdown", "md"), ("Download as PDF", "pdf")):
             content = partial(history.export, id_, to)
-            st.download_button(label, content, f"conversation-{id_}.{to}", width="stretch")
+            st.download_button(
+                label, content, f"conversation-{id_}.{to}", on_click="ignore", width="stretch"
+            )
         small("This link reopens it on this computer:")
         st.code(f"{st.context.url or ''}?conversation={id_}", None, wrap_lines=True)
     with st.popover("Remove", key=f"removing{id_}"):

@@ -79,4 +79,4 @@ def _offer_export(workbench: Workbench, subgraph: Subgraph) -> None:
     with st.popover("Export"):
         for to, label in zip(FORMATS, ("A standalone HTML page", "GraphML", "JSON"), strict=True):
             content = partial(workbench.graph.export, subgraph, to)
-            st.download_button(label, content, f"graph.{to}", width="stretch")
+            st.download_button(label, content, f"graph.{to}", on_click="ignore", width="stretch")

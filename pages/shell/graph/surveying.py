@@ -79,4 +79,6 @@ def show(workbench: Workbench, filters: dict[str, Any]) -> None:
 
     with st.container(horizontal=True):
         for label, to in (("GraphML", "graphml"), ("JSON", "json")):
-            st.download_button(f"The whole graph as {label}", partial(whole, to), f"graph.{to}")
+            st.download_button(
+                f"The whole graph as {label}", partial(whole, to), f"graph.{to}", on_click="ignore"
+            )

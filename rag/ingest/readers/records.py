@@ -96,7 +96,9 @@ class Table:
             links=tuple(links),
         )
 
-    def _with_fields(self, text: str, row: Mapping[str, Any], *, has_text: bool) -> tuple[str, list[Link]]:
+    def _with_fields(
+        self, text: str, row: Mapping[str, Any], *, has_text: bool
+    ) -> tuple[str, list[Link]]:
         """Add a line for each field, so that it is searched, and can be quoted."""
         text, links = f"{text}\n", []
         for header, role in self.roles.items():
