@@ -1,11 +1,16 @@
 """Whole-corpus reads: what the in-memory indexes are built from, and the totals."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+
 import numpy as np
 import pyarrow as pa
 
-from rag.core.documents import Floats, Stats
+from rag.core.documents import Floats, Rows, Stats
 from store import vectors
-from store.database import Cursor
+from store.database import Cursor, staged
+
+_VECTORS_AT_ONCE, _POSTINGS_AT_ONCE = 2**13, 2**20
 
 
 def passages(cursor: Cursor) -> pa.Table:
@@ -20,34 +25,93 @@ def passages(cursor: Cursor) -> pa.Table:
     ).to_arrow_table()
 
 
-def active_vectors(cursor: Cursor) -> tuple[np.ndarray, Floats]:
-    """Return chunk ids and their vectors under the active model."""
-    model = vectors.active_model(cursor)
-    if model is None:
-        return np.empty(0, dtype=np.int64), np.empty((0, 0), dtype=np.float32)
-    name = vectors.table_of(vectors.active_id(cursor))
-    table = cursor.execute(f"SELECT chunk_id, vector FROM {name}").to_arrow_table()
-    values = table["vector"].combine_chunks().flatten().to_numpy()
-    return table["chunk_id"].to_numpy(), values.reshape(-1, model.dimension)
+def active_vectors(cursor: Cursor) -> Iterator[tuple[Rows, Floats]]:
+    """Yield chunk ids and their vectors under the active model, a batch at a time."""
+    cursor.execute(f"SELECT chunk_id, vector FROM {vectors.table_of(vectors.active_id(cursor))}")
+    for batch in cursor.to_arrow_reader(_VECTORS_AT_ONCE):
+        values = batch["vector"].flatten().to_numpy()
+        yield batch["chunk_id"].to_numpy(), values.reshape(len(batch), -1)
 
 
-def postings(cursor: Cursor) -> pa.Table:
-    """Return `chunk_id`, `term` and `frequency` of every posting."""
-    return cursor.execute("SELECT chunk_id, term, frequency FROM postings").to_arrow_table()
+def vocabulary(cursor: Cursor) -> pa.ChunkedArray:
+    """Return every index term, sorted."""
+    return cursor.execute("SELECT DISTINCT term FROM postings ORDER BY 1").to_arrow_table()["term"]
 
 
-def mentions(cursor: Cursor) -> pa.Table:
-    """Return `chunk_id`, `node`, `about` and the first `start` of each entity in each chunk.
+def postings(cursor: Cursor, terms: pa.ChunkedArray) -> Iterator[tuple[Rows, Rows, Rows]]:
+    """Yield chunk ids, positions among the `terms` and frequencies, a batch at a time."""
+    with _numbered(cursor, terms):
+        cursor.execute(
+            "SELECT chunk_id, number, frequency FROM postings JOIN numbered ON term = key"
+        )
+        for batch in cursor.to_arrow_reader(_POSTINGS_AT_ONCE):
+            ids, numbers, counts = (column.to_numpy() for column in batch.columns)
+            yield ids, numbers, counts
 
-    `start` is -1 where only the title or a heading names it.
+
+def names(cursor: Cursor) -> pa.Table:
+    """Return every accepted name and alias, sorted by key."""
+    query = "SELECT key, node, surface, kind FROM names ORDER BY key"
+    return cursor.execute(query).to_arrow_table().combine_chunks()
+
+
+def mentions(cursor: Cursor, keys: pa.ChunkedArray) -> dict[str, np.ndarray]:
+    """Return `chunk_id`, `entity`, `about` and the first `start` of each entity in each chunk.
+
+    An entity is a position among the `keys`. `start` is -1 where only a title or heading names it.
     """
-    return cursor.execute(
-        """
-        SELECT chunk_id, node, max(about) AS about,
-               coalesce(min(start) FILTER ("end" > 0), -1) AS start
-        FROM mentions GROUP BY ALL ORDER BY node
-        """
-    ).to_arrow_table()
+    with _numbered(cursor, keys):
+        return _columns(
+            cursor,
+            """
+            SELECT chunk_id, number AS entity, max(about) AS about,
+                   coalesce(min(start) FILTER ("end" > 0), -1) AS start
+            FROM mentions JOIN numbered ON node = key GROUP BY ALL
+            """,
+        )
+
+
+def neighbours(cursor: Cursor, keys: pa.ChunkedArray) -> dict[str, np.ndarray]:
+    """Return `entity`, `next` and `confidence` of each linked pair: by entity, the surest first."""
+    with _numbered(cursor, keys):
+        return _columns(
+            cursor,
+            """
+            WITH pairs AS (
+                SELECT least(s.number, t.number) AS one, greatest(s.number, t.number) AS other,
+                       max(confidence) AS confidence, count(*)::INTEGER AS times
+                FROM edges JOIN numbered s ON source = s.key JOIN numbered t ON target = t.key
+                GROUP BY ALL
+            )
+            SELECT one AS entity, other AS next, confidence
+            FROM (FROM pairs UNION ALL SELECT other, one, confidence, times FROM pairs)
+            ORDER BY one, confidence DESC, times DESC, other
+            """,
+        )
+
+
+def digest(cursor: Cursor) -> str:
+    """Sum up what the indexes are built from. Two copies of a file may share a version number."""
+    return repr(
+        cursor.execute(
+            """
+            SELECT corpus_version, (SELECT count(*) FROM postings),
+                   (SELECT sum(hash(id, text)) FROM chunks), (SELECT sum(hash(key)) FROM names),
+                   (SELECT sum(hash(chunk_id, node, about)) FROM mentions),
+                   (SELECT sum(hash(source, target, confidence)) FROM edges)
+            FROM meta
+            """
+        ).fetchall()
+    )
+
+
+def _numbered(cursor: Cursor, keys: pa.ChunkedArray) -> AbstractContextManager[None]:
+    return staged(cursor, "numbered", key=keys, number=np.arange(len(keys), dtype=np.int32))
+
+
+def _columns(cursor: Cursor, query: str) -> dict[str, np.ndarray]:
+    table = cursor.execute(query).to_arrow_table()
+    return {name: table[name].to_numpy() for name in table.column_names}
 
 
 def stats(cursor: Cursor) -> Stats:

@@ -2,12 +2,11 @@ import math
 from collections import Counter
 
 import numpy as np
-import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 from rank_bm25 import BM25Okapi
 
-from rag.retrieve.keywords import K1, B, KeywordIndex
+from rag.retrieve.keywords import K1, B, KeywordIndex, index_postings
 from rag.text.terms import QueryTerm
 
 WORDS = st.sampled_from(list("abcdefgh"))
@@ -24,7 +23,9 @@ class LuceneIdf(BM25Okapi):
 def test_scores_agree_with_rank_bm25(corpus, query):
     postings = [(w, row, n) for row, words in enumerate(corpus) for w, n in Counter(words).items()]
     terms, rows, counts = zip(*postings, strict=True)
-    index = KeywordIndex(pa.chunked_array([terms]), np.array(rows), np.array(counts), len(corpus))
+    vocabulary = sorted(set(terms))
+    batch = np.array(rows), np.searchsorted(vocabulary, terms), np.array(counts)
+    index = KeywordIndex(vocabulary, index_postings([batch], len(vocabulary), len(corpus)))
     scores = np.zeros(len(corpus))
     for term in index.score([QueryTerm(word, frozenset([word])) for word in query]):
         scores[term.rows] += term.scores

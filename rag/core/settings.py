@@ -43,7 +43,8 @@ class VectorSettings(Section):
     """How nearest vectors are found."""
 
     index: Literal["auto", "exact", "hnsw"] = "auto"
-    hnsw_from: int = Field(200_000, ge=1)
+    signs_from: int = Field(50_000, ge=1)
+    hnsw_from: int = Field(2_000_000, ge=1)
     m: int = Field(16, ge=2)
     ef_construction: int = Field(200, ge=1)
     ef_search: int = Field(50, ge=1)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rag.core.documents import Floats, Rows
+from rag.core.graph import StatedEdge
 from rag.core.profile import Profile
-from rag.retrieve.links import Links, links_from
-from rag.retrieve.selecting import best, best_first, best_of_each
+from rag.retrieve.links import links_from
+from rag.retrieve.selecting import best, best_first, best_of_each, places_in_groups
 from rag.retrieve.view import View
 
 STARTS = 6  # a chain starts from, or goes on from, a passage that ranks this well
@@ -22,10 +23,21 @@ _SMALLEST_LIFT = 0.02  # of the score that it comes from; less would only clutte
 _FURTHER = 0.8  # what a link keeps of its strength for each link before it
 
 
+class Step(NamedTuple):
+    """A link to a `row`: the mention and any edge that it leaves by, and what each cue added."""
+
+    row: int
+    strength: float
+    mention: int
+    edge: StatedEdge | None
+    evidence: list[float]
+
+
 class Chain(NamedTuple):
-    """Some rows in order, and the score that they give the last."""
+    """Some rows in order, the steps between them, and the score that they give the last."""
 
     rows: tuple[int, ...]
+    steps: tuple[Step, ...]
     score: float
 
 
@@ -34,7 +46,7 @@ def follow_chains(
 ) -> dict[int, Chain]:
     """Return the best chain to each passage that one lifts. `own` scores any passage without."""
     starts = best_first(scores)[:STARTS]
-    frontier = [Chain((row,), scores[row]) for row in starts]
+    frontier = [Chain((row,), (), scores[row]) for row in starts]
     chains: dict[int, Chain] = {}
     leaders = {row: scores[row] for row in starts}
     for length in range(2, profile.hops + 1):
@@ -46,31 +58,42 @@ def follow_chains(
     return chains
 
 
-def onward(view: View, rows: tuple[int, ...]) -> tuple[Links, np.ndarray]:
-    """Return the links worth following from a chain, one to each passage, and their strengths."""
-
-    def choose() -> tuple[Links, np.ndarray]:
-        links = links_from(view, rows)
-        strength = links.strength * _FURTHER ** (len(rows) - 1)
-        strongest = best_of_each(links.rows, strength)
-        chosen = strongest[best(strength[strongest] - _WEAKEST, _MOST_LINKS)]
-        return links.take(chosen), strength[chosen]
-
-    return view.remembered(("onward", rows), choose)
-
-
 def _extended(
     view: View, chains: Sequence[Chain], own: Callable[[Rows], Floats], most: int
 ) -> Iterator[Chain]:
-    found = [onward(view, chain.rows) for chain in chains]
-    rows = np.concatenate([links.rows for links, _ in found])
-    sources = np.repeat(np.arange(len(chains)), [len(strength) for _, strength in found])
-    above, scores = np.array([chain.score for chain in chains])[sources], own(rows)
-    lifts = np.concatenate([strength for _, strength in found]) * (above - scores)
+    known: dict[tuple[int, ...], list[Step]] = view.remembered("steps", dict)
+    if new := [chain.rows for chain in chains if chain.rows not in known]:
+        known.update(zip(new, _steps_from(view, new), strict=True))
+    onward = [(chain, step) for chain in chains for step in known[chain.rows]]
+    rows = np.array([step.row for _, step in onward], dtype=np.intp)
+    above, scores = np.array([chain.score for chain, _ in onward]), own(rows)
+    lifts = np.array([step.strength for _, step in onward]) * (above - scores)
     lifted = (scores + lifts) * (lifts >= _SMALLEST_LIFT * above)
     highest = best_of_each(rows, lifted)
     kept = highest[best(lifted[highest], most)]
-    for source, row, score in zip(
-        *(x[kept].tolist() for x in (sources, rows, lifted)), strict=True
-    ):
-        yield Chain((*chains[source].rows, row), score)
+    for at, score in zip(kept.tolist(), lifted[kept].tolist(), strict=True):
+        chain, step = onward[at]
+        yield Chain((*chain.rows, step.row), (*chain.steps, step), score)
+
+
+def _steps_from(view: View, chains: Sequence[tuple[int, ...]]) -> list[list[Step]]:
+    """Return the links worth following from each of some chains, one to each passage."""
+    links = links_from(view, *chains)
+    sources, strength = links.exits.chain[links.by], links.strength
+    strength *= _FURTHER ** (len(chains[0]) - 1)
+    kept = np.flatnonzero(strength > _WEAKEST)
+    kept = kept[best_of_each(sources[kept] * view.corpus.size + links.rows[kept], strength[kept])]
+    kept = kept[places_in_groups(sources[kept], strength[kept]) < _MOST_LINKS]
+    by = links.by[kept]
+    steps = zip(
+        links.rows[kept].tolist(),
+        strength[kept].tolist(),
+        links.exits.mention[by].tolist(),
+        [links.exits.edge[each] for each in by.tolist()],
+        links.evidence[kept].tolist(),
+        strict=True,
+    )
+    found: list[list[Step]] = [[] for _ in chains]
+    for source, step in zip(sources[kept].tolist(), map(Step._make, steps), strict=True):
+        found[source].append(step)
+    return found

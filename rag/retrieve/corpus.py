@@ -1,24 +1,32 @@
 """One version of the corpus, in memory. It never changes, so any thread may read it."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import fields
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import repeat
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rag.core.documents import Mask, Passage, Rows
-from rag.retrieve.entities import EntityIndex
+from rag.core.documents import Floats, Mask, Passage, Rows
+from rag.retrieve.entities import EntityIndex, index_mentions
 from rag.retrieve.fields import Fields, index_fields
-from rag.retrieve.keywords import KeywordIndex
+from rag.retrieve.keywords import KeywordIndex, index_postings
+from rag.retrieve.names import Names
+from rag.retrieve.records import from_columns
+from rag.retrieve.signs import Signs
 from rag.retrieve.titles import Titles
-from rag.retrieve.walking import KEPT, Neighbours
+from rag.retrieve.walking import Neighbours, index_neighbours
 from store import corpus, edits, graph, vectors
+from store.cache import Arrays, IndexCache
 from store.database import Cursor, corpus_version
 
 _PASSAGE_COLUMNS = [field.name for field in fields(Passage) if field.name != "store"]
+_REMEMBERED_PASSAGES = 20_000
+CACHED_FROM = 20_000  # chunks; the indexes of fewer are built in under a second
+_CACHE_FORMAT = 1  # raise it when the arrays of an index change
 
 
 class Corpus:
@@ -29,7 +37,13 @@ class Corpus:
     """
 
     def __init__(
-        self, cursor: Cursor, store: str, generation: int, *, is_shared: bool = False
+        self,
+        cursor: Cursor,
+        store: str,
+        generation: int,
+        cache: IndexCache,
+        *,
+        is_shared: bool = False,
     ) -> None:
         self.store = store
         self.version = corpus_version(cursor)
@@ -39,31 +53,35 @@ class Corpus:
         self.table = corpus.passages(cursor).combine_chunks()
         self.size: int = len(self.table)
         self.ids: Rows = self.table["id"].to_numpy()
-        self.languages = [
-            code for code, _ in Counter(self.table["language"].to_pylist()).most_common()
-        ]
-        self._by_id = np.argsort(self.ids)
+        self.documents: Rows = self.table["document_id"].to_numpy()
+        counted = self.table["language"].value_counts().to_pylist()
+        self.languages = [each["values"] for each in sorted(counted, key=lambda x: -x["counts"])]
+        self._rows_by_id = np.full(self.ids.max(initial=0) + 2, -1, dtype=np.intp)
+        self._rows_by_id[self.ids] = np.arange(self.size)
+        self._passages: dict[int, Passage] = {}
         self._passage_fields = self.table.select(_PASSAGE_COLUMNS)
         for name in ("id", "document_id", "file_id") if is_shared else ():
             at, negated = _PASSAGE_COLUMNS.index(name), pc.negate(self.table[name])
             self._passage_fields = self._passage_fields.set_column(at, name, negated)
 
-        ids, matrix = corpus.active_vectors(cursor)
-        self.vectors = matrix[np.argsort(self.rows_of(ids))]
-        postings = corpus.postings(cursor)
-        rows, counts = (
-            self.rows_of(postings["chunk_id"].to_numpy()),
-            postings["frequency"].to_numpy(),
-        )
-        self.keywords = KeywordIndex(postings["term"], rows, counts, self.size)
-        mentions = corpus.mentions(cursor)
-        rows = self.rows_of(mentions["chunk_id"].to_numpy())
-        self.documents: Rows = self.table["document_id"].to_numpy()
-        names, edges = graph.names(cursor), graph.stated_edges(cursor)
-        self.entities = EntityIndex(
-            names, edges, edits.apart(cursor), mentions, rows, self.documents
-        )
-        self.neighbours = Neighbours(graph.best_neighbours(cursor, KEPT), self.entities.numbers)
+        terms, names = corpus.vocabulary(cursor), corpus.names(cursor)
+        build = partial(self._index, cursor, terms, names["key"])
+        if self.size >= CACHED_FROM:
+            stamp = (_CACHE_FORMAT, corpus.digest(cursor), crc32(self.ids.tobytes()), len(terms))
+            arrays = cache.arrays(repr(stamp), build)
+        else:
+            cache.discard()
+            arrays = build()
+        self.keywords = KeywordIndex(terms.to_pylist(), arrays)
+        edges, apart = graph.stated_edges(cursor), edits.apart(cursor)
+        self.entities = EntityIndex(Names(names), edges, apart, arrays)
+        self.neighbours = Neighbours(arrays)
+        self.vectors = self._vectors(cursor)
+
+    @cached_property
+    def signs(self) -> Signs:
+        """The vectors, at one bit a dimension."""
+        return Signs(self.vectors)
 
     @cached_property
     def fields(self) -> Fields:
@@ -105,19 +123,17 @@ class Corpus:
 
     def rows_of(self, ids: Rows) -> Rows:
         """Return each chunk id's row, or -1 for an id that this version does not hold."""
-        if not self.size:
-            return np.full(len(ids), -1, dtype=np.intp)
-        positions = np.searchsorted(self.ids[self._by_id], ids).clip(max=self.size - 1)
-        rows = self._by_id[positions]
-        return np.where(self.ids[rows] == ids, rows, -1)
+        return self._rows_by_id.take(ids, mode="clip")
 
-    def passages(self, rows: Rows | list[int]) -> list[Passage]:
+    def passages(self, rows: Rows | Sequence[int]) -> list[Passage]:
         """Return the passages in some rows."""
-        found = self._passage_fields.take(np.asarray(rows, dtype=np.intp)).to_pylist()
-        return [
-            Passage(**{**row, "headings": tuple(row["headings"])}, store=self.store)
-            for row in found
-        ]
+        if len(known := self._passages) > _REMEMBERED_PASSAGES:
+            known = self._passages = {}
+        if new := [row for row in rows if row not in known]:
+            columns = self._passage_fields.take(np.asarray(new, dtype=np.intp)).to_pydict()
+            columns |= {"headings": map(tuple, columns["headings"]), "store": repeat(self.store)}
+            known.update(zip(new, from_columns(Passage, **columns), strict=True))
+        return [known[row] for row in rows]
 
     def containing(self, text: str, limit: int) -> list[Passage]:
         """Return the first passages that have every piece of a text, in their words or name."""
@@ -128,3 +144,18 @@ class Corpus:
             found = (pc.match_substring(each, piece, ignore_case=True) for each in columns)
             has_all &= np.logical_or.reduce([each.to_numpy() for each in found])
         return self.passages(has_all.nonzero()[0][:limit])
+
+    def _index(self, cursor: Cursor, terms: pa.ChunkedArray, keys: pa.ChunkedArray) -> Arrays:
+        """Build the keyword and graph indexes."""
+        postings = ((self.rows_of(ids), n, x) for ids, n, x in corpus.postings(cursor, terms))
+        arrays = index_postings(postings, len(terms), self.size)
+        arrays |= index_neighbours(corpus.neighbours(cursor, keys), len(keys))
+        mentions = corpus.mentions(cursor, keys)
+        rows = self.rows_of(mentions["chunk_id"])
+        return arrays | index_mentions(mentions, rows, self.documents, len(keys))
+
+    def _vectors(self, cursor: Cursor) -> Floats:
+        matrix = np.zeros((self.size, self.model.dimension if self.model else 0), dtype=np.float32)
+        for ids, batch in corpus.active_vectors(cursor) if self.model else ():
+            matrix[self.rows_of(ids)] = batch
+        return matrix

@@ -1,5 +1,7 @@
 """What the entities in a question are, where the records say so."""
 
+import numpy as np
+
 from rag.core.documents import Passage, Rows
 from rag.core.records import DOCUMENTS, LINKED
 from rag.retrieve.trace import Detected
@@ -22,12 +24,13 @@ def detected(view: View) -> tuple[Detected, ...]:
 
 def _entity(view: View, entity: int, pull: float) -> Detected:
     index = view.corpus.entities
-    name, key, mentions = index.names[entity].surface, index.keys[entity], index.of_entity(entity)
+    name, key = index.names.surfaces[entity], index.names.keys[entity]
     roles = (edge.label for _, edge in index.edges.get(entity, ()) if edge.target == key)
     kind = next((LINKED[role] for role in roles if role in LINKED), "unknown")
     if set(view.corpus.kinds) <= {DOCUMENTS}:
         return Detected(name, kind, None)
-    about = _records(view, index.row[mentions[index.about[mentions] > 0]])
+    mentions, _ = index.of_entities(np.array([entity]), only_about=True)
+    about = _records(view, index.row[mentions])
     records = [each for each in about if key_of(each.title) == key]
     return _described(name, records, kind, is_sure=pull == 1 or has_words(key, view.query))
 

@@ -3,16 +3,46 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from rag.core.documents import Mask, Rows
-from rag.core.graph import Name, StatedEdge
-from rag.graph.matching import Matcher
-from rag.retrieve.selecting import best_of_each
+from rag.core.graph import StatedEdge
+from rag.retrieve.names import Names
+from rag.retrieve.selecting import spans
+from store.cache import Arrays
 
 PER_SIBLING = 0.5  # what each further passage of a group keeps, so that one cannot fill the results
 _MOST_EDGES = 20  # that a chain may take from one entity
 _SMALLEST_CORPUS = 20  # a few passages cannot show that a name is common
+
+
+def index_mentions(mentions: Arrays, rows: Rows, documents: Rows, count: int) -> Arrays:
+    """Sort the mentions of `count` entities: by entity, those that are about it first, by row."""
+    size = len(documents)
+    sides = 2 * mentions["entity"].astype(np.intp) + (mentions["about"] <= 0)
+    order = np.argsort(sides * size + rows)
+    entity, about, rows = mentions["entity"][order], mentions["about"][order], rows[order]
+    follows = (np.diff(entity, prepend=-1) == 0) & (np.diff(documents[rows], prepend=-1) == 0)
+    opens = ~(follows & (about > 0))
+    group, firsts = opens.cumsum() - 1, opens.nonzero()[0]
+    surest = np.maximum.reduceat(about, firsts)
+    rivals = np.bincount(entity[firsts], surest**2, count)
+    return {
+        "entity": entity,
+        "row": rows,
+        "about": about,
+        "offset": mentions["start"][order],
+        "group": group,
+        "claim": surest[group] / np.sqrt(np.maximum(1, rivals))[entity],
+        "places": np.bincount(entity[firsts], minlength=count),
+        "side_starts": _starts(sides, 2 * count),
+        "row_starts": _starts(rows, size),
+        "row_order": np.argsort(rows * len(rows) + np.arange(len(rows))),
+    }
+
+
+def _starts(numbers: Rows, count: int) -> Rows:
+    """Return where each number's run would start if they were sorted, and where the last ends."""
+    return np.concatenate([[0], np.bincount(numbers, minlength=count).cumsum()])
 
 
 class EntityIndex:
@@ -27,77 +57,52 @@ class EntityIndex:
 
     def __init__(
         self,
-        names: Sequence[Name],
+        names: Names,
         edges: Sequence[StatedEdge],
         apart: Sequence[tuple[str, str]],
-        mentions: pa.Table,
-        rows: Rows,
-        documents: Rows,
+        arrays: Arrays,
     ) -> None:
-        self.matcher = Matcher(names)
-        encoded = mentions["node"].combine_chunks().dictionary_encode()
-        self.keys: list[str] = encoded.dictionary.to_pylist()
-        self.numbers = {key: number for number, key in enumerate(self.keys)}
-        self.names = [self.matcher.names[key] for key in self.keys]
-        self.is_phrase = np.array([name.is_phrase for name in self.names], dtype=np.bool_)
-        # The store sorts mentions by entity, so each entity's are one slice.
-        self.entity: Rows = encoded.indices.to_numpy().astype(np.intp)
-        self.row = rows
-        self.about = mentions["about"].to_numpy()
-        self.offset = mentions["start"].to_numpy()
-        self._by_entity = np.searchsorted(self.entity, np.arange(len(self.keys) + 1))
-        self._row_order = np.argsort(rows, kind="stable")
-        self._by_row = np.searchsorted(rows[self._row_order], np.arange(len(documents) + 1))
-
-        self.group = _groups(self.entity, self.about > 0, documents[rows])
-        self.places, self.claim = self._count()
-        scale = max(len(documents), _SMALLEST_CORPUS)
-        self.specificity = np.minimum(1, np.log((scale + 1) / self.places) / np.log(scale / 2))
+        self.names = names
+        self.entity, self.row, self.offset = arrays["entity"], arrays["row"], arrays["offset"]
+        self.about, self.claim = arrays["about"], arrays["claim"]
+        self.group, self.places = arrays["group"], arrays["places"]
+        self._sides = arrays["side_starts"]
+        self._by_row, self._row_order = arrays["row_starts"], arrays["row_order"]
+        scale = max(len(self._by_row) - 1, _SMALLEST_CORPUS)
+        rarity = np.log((scale + 1) / np.maximum(1, self.places))
+        self.specificity = np.minimum(1, rarity / np.log(scale / 2))
 
         self.edges: dict[int, list[tuple[int, StatedEdge]]] = {}
         for edge in edges:
-            if edge.source in self.numbers and edge.target in self.numbers:
-                source, target = self.numbers[edge.source], self.numbers[edge.target]
+            source, target = self.number(edge.source), self.number(edge.target)
+            if source is not None and target is not None:
                 self.edges.setdefault(source, []).append((target, edge))
                 self.edges.setdefault(target, []).append((source, edge))
 
         for entity, its in self.edges.items():  # a brand has an edge to each of its products
             if len(its) > _MOST_EDGES:
                 its.sort(
-                    key=lambda pair: (pair[1].source != self.keys[entity], -pair[1].confidence)
+                    key=lambda pair: (pair[1].source != names.keys[entity], -pair[1].confidence)
                 )
                 del its[_MOST_EDGES:]
 
         self.apart: dict[int, set[int]] = {}  # entities that a person said are not linked
         for pair in apart:
-            one, other = (self.numbers.get(self.matcher.node(key), -1) for key in pair)
-            self.apart.setdefault(one, set()).add(other)
-            self.apart.setdefault(other, set()).add(one)
+            one, other = (self.number(names.matcher(pair).node(key)) for key in pair)
+            if one is not None and other is not None:
+                self.apart.setdefault(one, set()).add(other)
+                self.apart.setdefault(other, set()).add(one)
 
-    def of_entities(self, entities: Rows) -> tuple[Rows, Rows]:
+    def number(self, key: str) -> int | None:
+        """Return the number of an entity that some passage mentions."""
+        number = self.names.number(key)
+        return number if number is not None and self.places[number] else None
+
+    def of_entities(self, entities: Rows, *, only_about: Mask | bool = False) -> tuple[Rows, Rows]:
         """Return some entities' mentions, and for each the position of its entity among them."""
-        firsts = self._by_entity[entities]
-        counts = self._by_entity[entities + 1] - firsts
-        owners = np.repeat(np.arange(len(entities)), counts)
-        return np.arange(len(owners)) + (firsts - counts.cumsum() + counts)[owners], owners
+        return spans(self._sides[2 * entities], self._sides[2 * entities + 2 - only_about])
 
-    def of_entity(self, entity: int) -> Rows:
-        """Return an entity's mentions."""
-        return np.arange(*self._by_entity[entity : entity + 2])
-
-    def in_passage(self, row: int) -> Rows:
-        """Return a passage's mentions."""
-        return self._row_order[self._by_row[row] : self._by_row[row + 1]]
-
-    def _count(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return how many groups each entity has, and each mention's claim."""
-        surest = best_of_each(self.group, self.about)
-        entities, count = self.entity[surest], len(self.keys)
-        rivals = np.bincount(entities, self.about[surest] ** 2, minlength=count)
-        claims = self.about[surest][self.group] / np.sqrt(np.maximum(1, rivals))[self.entity]
-        return np.bincount(entities, minlength=count), claims
-
-
-def _groups(entities: Rows, is_about: Mask, documents: Rows) -> Rows:
-    pairs = entities * (documents.max(initial=0) + 1) + documents
-    return np.unique(np.where(is_about, pairs, -1 - np.arange(len(pairs))), return_inverse=True)[1]
+    def in_passages(self, rows: Rows) -> tuple[Rows, Rows]:
+        """Return some passages' mentions, and for each the position of its passage among them."""
+        positions, owners = spans(self._by_row[rows], self._by_row[rows + 1])
+        return self._row_order[positions], owners

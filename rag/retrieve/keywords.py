@@ -1,18 +1,18 @@
-"""BM25 over a sparse matrix, with Lucene's IDF, which is positive even in a tiny corpus."""
+"""BM25 over sorted postings, with Lucene's IDF, which is positive even in a tiny corpus."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from scipy import sparse
 
 from rag.core.documents import Floats, Rows
-from rag.retrieve.selecting import values_at
+from rag.retrieve.selecting import position_in, values_at
 from rag.text.terms import QueryTerm
+from store.cache import Arrays
 
 K1, B = 1.2, 0.75
 _SHORTEST_TYPO, _LONG_WORD = 4, 8  # letters
+_COUNT_BITS = 16
 
 
 class TermScores(NamedTuple):
@@ -28,17 +28,35 @@ class TermScores(NamedTuple):
         return values_at(self.rows, self.scores, rows)
 
 
-class KeywordIndex:
-    """Term frequencies: a row for each term, a column for each passage."""
+def index_postings(batches: Iterable[tuple[Rows, Rows, Rows]], terms: int, size: int) -> Arrays:
+    """Sort batches of rows, term numbers and counts by term and row. Each packs into one number."""
+    parts, lengths = [np.empty(0, np.int64)], np.zeros(size)
+    for rows, numbers, counts in batches:
+        lengths += np.bincount(rows, counts, size)
+        cells = numbers.astype(np.int64) * size + rows
+        parts.append(cells << _COUNT_BITS | np.minimum(counts, 2**_COUNT_BITS - 1))
+    packed = np.concatenate(parts)
+    parts.clear()
+    packed.sort()
+    frequencies = packed.astype(np.uint16)
+    packed >>= _COUNT_BITS
+    starts = packed.searchsorted(np.arange(terms + 1) * size)
+    packed %= max(size, 1)
+    return {
+        "term_starts": starts,
+        "term_rows": packed.astype(np.int32),
+        "term_counts": frequencies,
+        "lengths": lengths,
+    }
 
-    def __init__(self, terms: pa.ChunkedArray, rows: Rows, counts: np.ndarray, size: int) -> None:
-        encoded = terms.combine_chunks().dictionary_encode()
-        self._vocabulary: list[str] = encoded.dictionary.to_pylist()
-        self._terms = {term: number for number, term in enumerate(self._vocabulary)}
-        positions = (encoded.indices.to_numpy(), rows)
-        self._counts = sparse.csr_array((counts, positions), shape=(len(self._terms), size))
-        self._counts.sort_indices()
-        lengths = np.bincount(rows, weights=counts, minlength=size)
+
+class KeywordIndex:
+    """The passages that have each term of a sorted vocabulary, and how often."""
+
+    def __init__(self, vocabulary: list[str], arrays: Arrays) -> None:
+        self._vocabulary, self._starts = vocabulary, arrays["term_starts"]
+        self._rows, self._counts = arrays["term_rows"], arrays["term_counts"]
+        lengths = arrays["lengths"]
         average = lengths.mean() if lengths.any() else 1.0
         self._saturation = K1 * (1 - B + B * lengths / average)
 
@@ -46,8 +64,8 @@ class KeywordIndex:
         """Score each term that occurs in the corpus."""
         scored = []
         for term in terms:
-            numbers = [self._terms[variant] for variant in term.variants if variant in self._terms]
-            if numbers:
+            found = (position_in(self._vocabulary, variant) for variant in term.variants)
+            if numbers := [number for number in found if number is not None]:
                 scored.append(self.weigh(term.word, *self._postings(numbers)))
         return scored
 
@@ -56,7 +74,7 @@ class KeywordIndex:
         from rapidfuzz import distance, process
 
         found = [
-            (slips, -self._counts.indptr[number + 1] + self._counts.indptr[number], term)
+            (slips, self._starts[number] - self._starts[number + 1], term)
             for word in spellings
             if len(word) >= _SHORTEST_TYPO
             for term, slips, number in process.extract(
@@ -77,10 +95,9 @@ class KeywordIndex:
 
     def _postings(self, numbers: list[int]) -> tuple[Rows, np.ndarray]:
         """Count the stems of one word in several languages as one term."""
-        matrix = self._counts
-        slices = [slice(*matrix.indptr[number : number + 2]) for number in numbers]
-        rows = np.concatenate([matrix.indices[part] for part in slices]).astype(np.intp)
-        counts = np.concatenate([matrix.data[part] for part in slices])
+        slices = [slice(*self._starts[number : number + 2]) for number in numbers]
+        rows = np.concatenate([self._rows[part] for part in slices], dtype=np.intp)
+        counts = np.concatenate([self._counts[part] for part in slices])
         if len(numbers) == 1:
             return rows, counts
         rows, positions = np.unique(rows, return_inverse=True)

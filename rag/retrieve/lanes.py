@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from math import prod
+from functools import cache
 
 import numpy as np
 
 from rag.core.documents import Floats, Rows
 from rag.core.profile import Profile
 from rag.retrieve.entities import PER_SIBLING
-from rag.retrieve.selecting import best, best_of_each, places_in_groups, values_at
+from rag.retrieve.selecting import best_of_each, places_in_groups
 from rag.retrieve.view import View
 
 _PER_EDGE = 0.3  # what is left of an entity's pull after one more edge
@@ -27,7 +26,7 @@ class Lane:
     hits: Rows
     raw: Callable[[Rows], Floats]
     marks: Callable[[Rows], Floats]
-    path: Callable[[int], tuple[str, ...]] = lambda _: ()
+    paths: Callable[[Rows], list[tuple[str, ...]]] | None = None
 
 
 def dense_lane(view: View, profile: Profile) -> Lane:
@@ -63,40 +62,49 @@ def graph_lane(view: View, profile: Profile) -> Lane:
 
 
 def _walked(view: View, depth: int, size: int) -> Lane:
-    index, paths, pulls = view.corpus.entities, [], []
-    for entities, confidence in view.corpus.neighbours.walk(view.named, depth):
-        pull = view.named[entities[0]] * confidence * _PER_EDGE ** (len(entities) - 1)
-        paths.append(entities)
-        pulls.append(pull * prod(index.specificity[entity] for entity in entities))
-    ends, weights = np.array([path[-1] for path in paths], dtype=np.intp), np.array(pulls)
-    surest = best_of_each(ends, weights)
+    index, walked = view.corpus.entities, view.corpus.neighbours.walk(view.named, depth)
+    paths = [path for each in walked for path in each.entities.tolist()]
+    ends = np.concatenate([each.entities[:, -1] for each in walked])
+    pulls = np.array([view.named[path[0]] for path in paths]) * np.concatenate(
+        [
+            confidence * _PER_EDGE**edges * index.specificity[entities].prod(axis=1)
+            for edges, (entities, confidence) in enumerate(walked)
+        ]
+    )
+    surest = best_of_each(ends, pulls)
     mentions, owners = index.of_entities(ends[surest])
-    gained = weights[surest][owners] * np.maximum(_claims(view, mentions), _MERE_MENTION)
-    kept = best_of_each(index.row[mentions], gained)
-    if view.allowed is not None:
-        kept = kept[view.allowed[index.row[mentions[kept]]]]
-    rows, scores = index.row[mentions[kept]], gained[kept].astype(np.float32)
-    by_path = dict(zip(rows.tolist(), surest[owners[kept]].tolist(), strict=True))
+    claims, is_about = np.full(len(mentions), _MERE_MENTION), index.about[mentions] > 0
+    claims[is_about] = np.maximum(_claims(view, mentions[is_about]), _MERE_MENTION)
+    rows, by = index.row[mentions], surest[owners]
+    gained = (pulls[by] * claims).astype(np.float32)
+    scores, ways = np.zeros(view.corpus.size, np.float32), np.full(view.corpus.size, -1, np.int32)
+    np.maximum.at(scores, rows, gained)
+    is_best = gained == scores[rows]
+    ways[rows[is_best][::-1]] = by[is_best][::-1]  # of equals, the first is written last
 
-    def path_to(row: int) -> tuple[str, ...]:
-        return tuple(index.names[e].surface for e in paths[by_path[row]]) if row in by_path else ()
+    @cache
+    def spelt(way: int) -> tuple[str, ...]:
+        return tuple([index.names.surfaces[entity] for entity in paths[way]]) if way >= 0 else ()
 
-    marks = partial(values_at, rows, scores)
-    return Lane("graph", rows[best(scores, size)], marks, marks, path_to)
+    def paths_to(rows: Rows) -> list[tuple[str, ...]]:
+        return list(map(spelt, ways[rows].tolist()))
+
+    return Lane("graph", view.best(scores, size), scores.take, scores.take, paths_to)
 
 
-def _claims(view: View, mentions: Rows) -> np.ndarray:
+def _claims(view: View, subjects: Rows) -> np.ndarray:
     """Of a long document about an entity, favour the passages that fit the question best."""
     index = view.corpus.entities
-    claims, is_about = index.claim[mentions], index.about[mentions] > 0
-    subjects, rows = mentions[is_about], index.row[mentions[is_about]]
+    claims, groups = index.claim[subjects], index.group[subjects]
+    has_siblings = groups.searchsorted(groups, "right") - groups.searchsorted(groups) > 1
+    subjects, rows = subjects[has_siblings], index.row[subjects[has_siblings]]
     fit = _OPENING * index.about[subjects]
     for likeness in (view.cosines, lambda rows: view.coverage[rows]):
         with suppress(Exception):  # the lane that it belongs to reports the failure
             fit += likeness(rows)
     if view.allowed is not None:
         fit[~view.allowed[rows]] = -np.inf
-    claims[is_about] *= PER_SIBLING ** places_in_groups(index.group[subjects], fit)
+    claims[has_siblings] *= PER_SIBLING ** places_in_groups(index.group[subjects], fit)
     return np.asarray(claims)
 
 

@@ -32,31 +32,28 @@ _COMMON = 40  # places; through a commoner name, go only to passages about it or
 _EARLY = 200  # characters
 
 
-class Exit(NamedTuple):
-    """A way out of a passage: one of its mentions, and perhaps an edge from there to `entity`."""
+class Exits(NamedTuple):
+    """Ways out of chains' last passages: by a `mention`, and perhaps an `edge`, to an `entity`."""
 
-    mention: int
-    entity: int
-    edge: StatedEdge | None = None
+    chain: Rows
+    mention: Rows
+    entity: Rows
+    edge: list[StatedEdge | None]
 
 
 class Links(NamedTuple):
-    """Each link leaves by `exits[by]` and leads to `rows`.
+    """Each link leaves `by` one of the `exits` and leads to `rows`.
 
     `cues` has a column for each weight, and `evidence` what each adds to the log-odds. `ceiling` is
     the most strength that a link can have: less over a doubtful edge, or to a lesser sibling.
     """
 
-    exits: list[Exit]
+    exits: Exits
     by: Rows
     rows: Rows
     cues: np.ndarray
     evidence: np.ndarray
     ceiling: np.ndarray
-
-    def take(self, positions: Rows) -> "Links":
-        """Return some of the links."""
-        return Links(self.exits, *(column[positions] for column in self[1:]))
 
     @property
     def strength(self) -> np.ndarray:
@@ -64,42 +61,61 @@ class Links(NamedTuple):
         return np.asarray(self.ceiling / (1 + np.exp(-self.evidence.sum(axis=1))))
 
 
-def links_from(view: View, chain: Sequence[int]) -> Links:
-    """Return the links from the last of a chain's passages to allowed passages outside it."""
-    index, exits = view.corpus.entities, _exits(view, chain[-1])
-    entities = np.array([each.entity for each in exits], dtype=np.intp)
-    mentions, by = index.of_entities(entities)
+def links_from(view: View, *chains: Sequence[int]) -> Links:
+    """Return the links from each chain's last passage to allowed passages outside that chain.
+
+    The chains are of one length.
+    """
+    index, members = view.corpus.entities, np.array(chains, dtype=np.intp)
+    exits = _exits(view, members[:, -1])
+    mentions, by = _arrivals(view, exits.entity)
     rows = index.row[mentions]
-    wanted = (index.places[entities] <= _COMMON)[by] | (index.about[mentions] > 0)
-    wanted = (wanted | _among(rows, view.promising)) & ~_among(rows, chain)
+    wanted = (members.T[:, exits.chain[by]] != rows).all(axis=0)
     # The rest of a document is no hop away from its own subject.
-    leaving = np.array([each.mention for each in exits], dtype=np.intp)
-    wanted &= index.group[mentions] != index.group[leaving][by]
+    wanted &= index.group[mentions] != index.group[exits.mention][by]
     if view.allowed is not None:
         wanted &= view.allowed[rows]
     mentions, by, rows = mentions[wanted], by[wanted], rows[wanted]
-    named = _name_cues(view, leaving[by], mentions) | _question_cues(view, chain, rows)
-    cues = np.column_stack([named[name] for name in WEIGHTS])
+    named = _name_cues(view, exits.mention[by], mentions)
+    named |= _question_cues(view, members, exits.chain[by], rows)
+    cues = np.array([named[name] for name in WEIGHTS]).T
     evidence = cues * np.array(list(WEIGHTS.values()))
     odds = evidence.sum(axis=1)
-    siblings = places_in_groups(index.group[mentions] * len(exits) + by, odds)
-    confidence = np.array([each.edge.confidence if each.edge else 1.0 for each in exits])
+    siblings = places_in_groups(index.group[mentions] * len(exits.edge) + by, odds)
+    confidence = np.array([edge.confidence if edge else 1.0 for edge in exits.edge])
     return Links(exits, by, rows, cues, evidence, confidence[by] * PER_SIBLING**siblings)
 
 
-def _exits(view: View, row: int) -> list[Exit]:
+def _exits(view: View, rows: Rows) -> Exits:
     index = view.corpus.entities
-    mentions = index.in_passage(row)
-    exits = list(map(Exit, mentions.tolist(), index.entity[mentions].tolist()))
+    mentions, chains = index.in_passages(rows)
+    ways = list(zip(*(x.tolist() for x in (chains, mentions, index.entity[mentions])), strict=True))
     if index.apart:
-        subjects = (each.entity for each in exits if index.about[each.mention] >= _ABOUT)
-        barred = set[int]().union(*(index.apart.get(each, ()) for each in subjects))
-        exits = [each for each in exits if each.entity not in barred]
-    return exits + [
-        Exit(each.mention, entity, edge)
-        for each in exits
-        for entity, edge in index.edges.get(each.entity, ())
-    ]
+        barred = {
+            (chain, other)
+            for chain, mention, entity in ways
+            if index.about[mention] >= _ABOUT
+            for other in index.apart.get(entity, ())
+        }
+        ways = [way for way in ways if (way[0], way[2]) not in barred]
+    edges: list[StatedEdge | None] = [None] * len(ways)
+    for chain, mention, entity in ways.copy() if index.edges else ():
+        for other, edge in index.edges.get(entity, ()):
+            ways.append((chain, mention, other))
+            edges.append(edge)
+    chains, mentions, entities = np.array(ways, dtype=np.intp).reshape(-1, 3).T
+    return Exits(chains, mentions, entities, edges)
+
+
+def _arrivals(view: View, entities: Rows) -> tuple[Rows, Rows]:
+    """Return the mentions worth going to, and for each the position of its entity."""
+    index = view.corpus.entities
+    is_common = index.places[entities] > _COMMON
+    mentions, by = index.of_entities(entities, only_about=is_common)
+    near, common = index.in_passages(view.promising)[0], is_common.nonzero()[0]
+    near = near[index.about[near] == 0]
+    which, at = np.equal.outer(entities[common], index.entity[near]).nonzero()
+    return np.concatenate([mentions, near[at]]), np.concatenate([by, common[which]])
 
 
 def _name_cues(view: View, leaving: Rows, mentions: Rows) -> dict[str, np.ndarray]:
@@ -111,32 +127,37 @@ def _name_cues(view: View, leaving: Rows, mentions: Rows) -> dict[str, np.ndarra
     return {
         "prior": np.ones(len(mentions)),
         "about": index.claim[mentions] * specificity,
-        "rare": specificity**2 * ~index.is_phrase[entities],
+        "rare": specificity**2 * ~index.names.is_phrase[entities],
         "back": specificity * is_subject,
         "same subject": index.claim[mentions] * is_subject,
         "early": np.exp(-index.offset[leaving] / _EARLY) * ~is_subject,
     }
 
 
-def _question_cues(view: View, chain: Sequence[int], rows: Rows) -> dict[str, np.ndarray]:
-    matrix = view.term_scores(np.concatenate([chain, rows]))
-    covered, scores = matrix[: len(chain)].max(axis=0), matrix[len(chain) :]
-    lacking = view.term_shares * (covered == 0)
+def _question_cues(view: View, chains: Rows, sources: Rows, rows: Rows) -> dict[str, np.ndarray]:
+    """`sources` says from which of the `chains` each of the `rows` is reached."""
+    distinct, at = np.unique(np.concatenate([chains.ravel(), rows]), return_inverse=True)
+    matrix = view.term_scores(distinct)
+    covered = matrix[at[: chains.size].reshape(chains.shape)].max(axis=1)
+    scores, lacking = matrix[at[chains.size :]], view.term_shares * (covered == 0)
+    lacking /= lacking.sum(axis=1, keepdims=True) + 0.05
     return {
-        "new words": (scores > 0) @ lacking / (lacking.sum() + 0.05),
-        "gain": (scores - covered).clip(min=0).sum(axis=1) / view.best_bm25,
-        "meaning": _open_meaning(view, chain[-1], rows),
+        "new words": np.einsum("ij,ij->i", scores > 0, lacking[sources]),
+        "gain": np.einsum("ij->i", np.maximum(scores - covered[sources], 0)) / view.best_bm25,
+        "meaning": _open_meaning(view, chains[:, -1], sources, rows),
         "found already": view.bm25[rows] / view.best_bm25,
     }
 
 
-def _open_meaning(view: View, row: int, rows: Rows) -> Floats:
-    if isinstance(view.vector, Exception):
-        return np.zeros(len(rows), dtype=np.float32)
-    passage = view.corpus.vectors[row]
-    rest = view.vector - (view.vector @ passage) * passage
-    scale = np.linalg.norm(rest) * view.best_cosine
-    return (view.cosines(rows, rest) / max(float(scale), 1e-3)).clip(-1, 1)
+def _open_meaning(view: View, lasts: Rows, sources: Rows, rows: Rows) -> Floats:
+    meaning = np.zeros(len(rows), dtype=np.float32)
+    if not isinstance(view.vector, Exception):
+        rests = view.vector - view.cosines(lasts)[:, None] * view.corpus.vectors[lasts]
+        rests /= np.maximum(np.linalg.norm(rests, axis=1, keepdims=True) * view.best_cosine, 1e-3)
+        for source, rest in enumerate(rests):
+            own = sources == source
+            meaning[own] = view.cosines(rows[own], rest)
+    return meaning.clip(-1, 1)
 
 
 def _among(numbers: Rows, few: Rows | Sequence[int]) -> Mask:

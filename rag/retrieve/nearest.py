@@ -1,4 +1,4 @@
-"""Choosing between exact and HNSW vector search, and keeping the HNSW index fed."""
+"""Choosing how to search vectors: exactly, by their signs or by HNSW, which has to be fed."""
 
 import threading
 from typing import TYPE_CHECKING
@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from store.hnsw import HnswIndex
 
 _BATCH = 2048
+# Signs put forward one passage in a hundred, 20 for each that is wanted, or 4,000: the most.
+_ONE_IN, _PER_WANTED, _SHORTEST_LIST = 100, 20, 4000
 
 
 class Approximate:
-    """The HNSW index across corpus versions. Until it has caught up, search is exact."""
+    """Shortlists for a large corpus. The HNSW index is kept from one version to the next."""
 
     def __init__(self, settings: VectorSettings) -> None:
         self._settings = settings
@@ -28,22 +30,30 @@ class Approximate:
         self._state = (0, -1)  # of the latest corpus that the index wholly holds
 
     def nearest(self, corpus: "Corpus", vector: Floats, count: int) -> Rows | None:
-        """Return about the `count` nearest rows, or None where search has to be exact."""
-        index = self._ready_index(corpus)
-        if index is None:
+        """Return rows that should include the `count` nearest; None where search is exact."""
+        if index := self._ready_index(corpus):
+            return self._from_index(index, corpus, vector, count)
+        if self._settings.index == "exact" or corpus.size < self._settings.signs_from:
             return None
-        # Deleted chunks stay in the index: fetch enough that `count` live ones should remain.
-        dead_share = 1 - corpus.size / len(index.ids)
-        extra = int(2 * count * dead_share / (1 - dead_share)) + 10 if dead_share > 0 else 0
-        rows = corpus.rows_of(index.nearest(vector, count + extra))
-        live: Rows = rows[rows >= 0]
-        return live if len(live) >= min(count, corpus.size) else None
+        length = max(corpus.size // _ONE_IN, count * _PER_WANTED, _SHORTEST_LIST)
+        return corpus.signs.shortlist(vector, length)
 
     def close(self) -> None:
         """Stop building."""
         self._closing.set()
         if self._builder:
             self._builder.join()
+
+    @staticmethod
+    def _from_index(
+        index: "HnswIndex", corpus: "Corpus", vector: Floats, count: int
+    ) -> Rows | None:
+        # Deleted chunks stay in the index: fetch enough that `count` live ones should remain.
+        dead_share = 1 - corpus.size / len(index.ids)
+        extra = int(2 * count * dead_share / (1 - dead_share)) + 10 if dead_share > 0 else 0
+        rows = corpus.rows_of(index.nearest(vector, count + extra))
+        live: Rows = rows[rows >= 0]
+        return live if len(live) >= min(count, corpus.size) else None
 
     def _ready_index(self, corpus: "Corpus") -> "HnswIndex | None":
         mode = self._settings.index

@@ -3,9 +3,9 @@
 import operator
 from collections.abc import Mapping
 from datetime import date
-from itertools import groupby
 from typing import Any
 
+import numpy as np
 import regex
 
 from rag.core.documents import Passage
@@ -56,15 +56,14 @@ def boosts(view: View, scores: Mapping[int, float], profile: Profile) -> dict[in
 def in_order(view: View, scores: Mapping[int, float]) -> list[int]:
     """Sort rows by score. A tie goes by kind, then to the newer, then to the more popular."""
     ordered = best_first(scores)
-    rounded = [round(scores[row], 6) for row in ordered]
-    if len(set(rounded)) == len(rounded):
-        return ordered
-    runs = (list(run) for _, run in groupby(ordered, lambda row: round(scores[row], 6)))
-    return [
-        row
-        for run in runs
-        for row in (sorted(run, key=lambda r: _precedence(*view.passages([r]))) if run[1:] else run)
-    ]
+    rounded = np.round([scores[row] for row in ordered], 6)
+    is_tie = np.concatenate([[False], rounded[1:] == rounded[:-1], [False]])
+    tied = np.flatnonzero(is_tie[1:] | is_tie[:-1]).tolist()
+    rows = [ordered[at] for at in tied]
+    keys = zip(-rounded[tied], map(_precedence, view.passages(rows)), tied, rows, strict=True)
+    for at, (*_, row) in zip(tied, sorted(keys), strict=True):
+        ordered[at] = row
+    return ordered
 
 
 def _precedence(passage: Passage) -> tuple[int, int, float]:

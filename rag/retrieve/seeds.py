@@ -10,12 +10,13 @@ _INSIDE_ANOTHER = 0.1
 
 def named_in(query: str, index: EntityIndex) -> dict[int, float]:
     """Return each entity that a question names, with how surely it is meant, from 0 to 1."""
-    matches = index.matcher.find(words(query), any_case=True)
+    found = words(query)
+    matches = index.names.matcher(index.names.keys_in(found)).find(found, any_case=True)
     uses_capitals = query[1:] != query[1:].lower()
     named: dict[int, float] = {}
     covered = 0
     for match in matches:
-        if (entity := index.numbers.get(match.name.node)) is not None:
+        if (entity := index.number(match.name.node)) is not None:
             is_inner = match.words[-1].end <= covered and match.name.kind != "code"
             pull = (
                 _INSIDE_ANOTHER if is_inner else 1 if _is_sure(match, uses_capitals) else _PERHAPS

@@ -1,16 +1,19 @@
 """Ranking with the reasons: turning what the stages did to rows into a trace."""
 
-from functools import cache
+from functools import partial
+from itertools import compress
 
 import numpy as np
 
-from rag.core.documents import Passage
+from rag.core.documents import Passage, Rows
+from rag.core.graph import StatedEdge
 from rag.core.profile import Profile
 from rag.retrieve import fusion, pairing
-from rag.retrieve.chains import onward
+from rag.retrieve.chains import Step
 from rag.retrieve.detecting import detected
 from rag.retrieve.links import WEIGHTS
 from rag.retrieve.ranking import Ranking, rank_rows
+from rag.retrieve.records import from_columns
 from rag.retrieve.stages import Stages
 from rag.retrieve.trace import Candidate, Hop, LaneScore, Trace
 from rag.retrieve.view import View
@@ -54,42 +57,48 @@ def _candidates(ranking: Ranking) -> tuple[Candidate, ...]:
     passages = dict(zip(ranking.scores, view.passages(list(ranking.scores)), strict=True))
     order = [*ranking.ordered(), *ranking.originals]
     rows = np.array(order, dtype=np.intp)
-    shares = fusion.shares(lanes, rows, ranking.profile).tolist()
-    by_lane = {
-        lane.name: list(map(LaneScore, lane.raw(rows).tolist(), fusion.ranks(lane, rows), its))
-        for lane, its in zip(lanes, shares, strict=True)
-    }
-    cosines = None if isinstance(view.vector, Exception) else view.cosines(rows).tolist()
-    terms = view.terms if ranking.has("bm25") else []
-    matched = [(term.word, (term.at(rows) > 0).tolist()) for term in terms]
-    hops, also_in = _hops(ranking), _also_in(ranking, passages)
-    candidates = []
-    for at, (row, unlifted) in enumerate(zip(order, ranking.unlifted(rows).tolist(), strict=True)):
-        original, reranked = ranking.originals.get(row), ranking.reranked.get(row)
-        boosts, score = ranking.boosts.get(row, ()), ranking.scores[row]
-        unboosted = score - sum(each.amount for each in boosts)
-        score = min(1.0, max(0.0, score)) if boosts else score
-        candidates.append(
-            Candidate(
-                passage=passages[row],
-                rank=at + 1,
-                score=score,
-                cosine=cosines[at] if cosines else None,
-                lanes={name: found[at] for name, found in by_lane.items()},
-                matched_terms=tuple(word for word, has in matched if has[at]),
-                graph_path=max(lane.path(row) for lane in lanes),
-                rerank=reranked.score if reranked else None,
-                rerank_shift=reranked.shift if reranked else 0.0,
-                chain=hops.get(row, ()),
-                lift=unboosted - unlifted if row in hops else 0.0,
-                redundancy=ranking.redundancy.get(row, 0.0),
-                duplicate_of=None if original is None else passages[original].id,
-                also_in=tuple(also_in.get(row, ())),
-                rules=tuple(boosts),
-                boost=score - unboosted,
-            )
+    shares = fusion.shares(lanes, rows, ranking.profile)
+    by_lane = [
+        from_columns(
+            LaneScore, raw=lane.raw(rows).tolist(), rank=fusion.ranks(lane, rows), share=its
         )
+        for lane, its in zip(lanes, shares.tolist(), strict=True)
+    ]
+    names, nothing = [lane.name for lane in lanes], [None] * len(order)
+    scores = unboosted = np.array([ranking.scores[row] for row in order])
+    boosts = [tuple(ranking.boosts.get(row, ())) for row in order]
+    if ranking.boosts:
+        unboosted = scores - [sum(each.amount for each in its) for its in boosts]
+        scores = np.where(list(map(bool, boosts)), scores.clip(0, 1), scores)
+    hops, also_in = _hops(ranking), _also_in(ranking, passages)
+    is_lifted = [row in hops for row in order]
+    reranked = [ranking.reranked.get(row) for row in order]
+    originals = {copy: passages[row].id for copy, row in ranking.originals.items()}
+    candidates = from_columns(
+        Candidate,
+        passage=map(passages.get, order),
+        rank=range(1, len(order) + 1),
+        score=scores.tolist(),
+        cosine=nothing if isinstance(view.vector, Exception) else view.cosines(rows).tolist(),
+        lanes=[dict(zip(names, each, strict=True)) for each in zip(*by_lane, strict=True)],
+        matched_terms=_matched(view, rows) if ranking.has("bm25") else [()] * len(order),
+        graph_path=next((lane.paths(rows) for lane in lanes if lane.paths), [()] * len(order)),
+        rerank=[each and each.score for each in reranked],
+        rerank_shift=[each.shift if each else 0.0 for each in reranked],
+        chain=[hops.get(row, ()) for row in order],
+        lift=np.where(is_lifted, unboosted - ranking.unlifted(rows), 0).tolist(),
+        redundancy=[ranking.redundancy.get(row, 0.0) for row in order],
+        duplicate_of=map(originals.get, order),
+        also_in=[tuple(also_in.get(row, ())) for row in order],
+        rules=boosts,
+        boost=(scores - unboosted).tolist(),
+    )
     return tuple(candidates)
+
+
+def _matched(view: View, rows: Rows) -> list[tuple[str, ...]]:
+    words = [term.word for term in view.terms]
+    return [tuple(compress(words, has)) for has in (view.term_scores(rows) > 0).tolist()]
 
 
 def _also_in(ranking: Ranking, passages: dict[int, Passage]) -> dict[int, dict[str, None]]:
@@ -101,31 +110,35 @@ def _also_in(ranking: Ranking, passages: dict[int, Passage]) -> dict[int, dict[s
 
 
 def _hops(ranking: Ranking) -> dict[int, tuple[Hop, ...]]:
-    view, split = ranking.view, cache(sentences)
-    index = view.corpus.entities
+    view = ranking.view
+    known: dict[tuple[int, ...], Hop] = view.remembered("hops", dict)
+    hops = {}
+    for row, (rows, steps, _) in ranking.chains.items():
+        ways = [rows[:end] for end in range(2, len(rows) + 1)]
+        for way, step in zip(ways, steps, strict=True):
+            if way not in known:
+                known[way] = _hop(view, way[-2], step)
+        hops[row] = tuple([known[way] for way in ways])
+    return hops
 
-    def name(key: str) -> str:
-        return index.names[index.numbers[key]].surface
 
-    @cache
-    def last_hop(rows: tuple[int, ...]) -> Hop:
-        links, strengths = onward(view, rows[:-1])
-        at = links.rows.tolist().index(rows[-1])
-        mention, _, edge = links.exits[links.by[at]]
-        [passage] = view.passages([rows[-2]])
-        spans = (span for span in split(passage.text) if index.offset[mention] < span[1])
-        sentence = passage.text[slice(*next(spans, (0, None)))]
-        return Hop(
-            passage=passage.id,
-            document=passage.document,
-            entity=index.names[index.entity[mention]].surface,
-            sentence=sentence if index.offset[mention] >= 0 else passage.context,
-            edge=f"{name(edge.source)} {edge.label} {name(edge.target)}" if edge else "",
-            strength=float(strengths[at]),
-            cues={cue: x for cue, x in zip(WEIGHTS, links.evidence[at].tolist(), strict=True) if x},
-        )
+def _hop(view: View, row: int, step: Step) -> Hop:
+    mention, edge = step.mention, step.edge
+    leaving = view.remembered(("leaving", mention), partial(_leaving, view, row, mention))
+    cues = {cue: x for cue, x in zip(WEIGHTS, step.evidence, strict=True) if x}
+    return Hop(*leaving, _spelt(view, edge) if edge else "", step.strength, cues)
 
-    return {
-        row: tuple(last_hop(chain.rows[:end]) for end in range(2, len(chain.rows) + 1))
-        for row, chain in ranking.chains.items()
-    }
+
+def _leaving(view: View, row: int, mention: int) -> tuple[int, str, str, str]:
+    """Return the passage's id and document, the entity, and the sentence that names it."""
+    index, [passage] = view.corpus.entities, view.passages([row])
+    offset, sentence = int(index.offset[mention]), passage.context
+    if offset >= 0:
+        spans = view.remembered(("sentences", row), partial(sentences, passage.text))
+        sentence = passage.text[slice(*next((x for x in spans if offset < x[1]), (0, None)))]
+    return passage.id, passage.document, index.names.surfaces[index.entity[mention]], sentence
+
+
+def _spelt(view: View, edge: StatedEdge) -> str:
+    names = view.corpus.entities.names.matcher([edge.source, edge.target]).names
+    return f"{names[edge.source].surface} {edge.label} {names[edge.target].surface}"

@@ -20,6 +20,7 @@ from rag.text.terms import QueryTerm, query_terms
 Value = TypeVar("Value")
 
 _PROMISING = 15
+_NEAREST = 50  # the fewest to look for, so that one search serves the usual lane and the chains
 
 
 class Services(NamedTuple):
@@ -52,7 +53,6 @@ class View:
     corrected: tuple[str, ...] = ()
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _cross_encoded: dict[int, float] = field(default_factory=dict)
-    _passages: dict[int, Passage] = field(default_factory=dict)
 
     def remembered(self, key: Hashable, work: Callable[[], Value]) -> Value:
         """Do some work once for this view. The key must hold every setting that it depends on."""
@@ -140,15 +140,17 @@ class View:
     def nearest(self, count: int) -> Rows:
         """Return the allowed passages nearest to the question. A filtered search is exact."""
 
+        wanted = max(count, _NEAREST)
+
         def find() -> Rows:
             vector, rows = self._embedded(), None
             if self.allowed is None:
-                rows = self.services.approximate(self.corpus, vector, count)
+                rows = self.services.approximate(self.corpus, vector, wanted)
             if rows is None:
-                rows = self.best(np.vecdot(self.corpus.vectors, vector) + 2, count)
-            return rows[np.lexsort((rows, -self.cosines(rows)))][:count]
+                rows = self.best(np.vecdot(self.corpus.vectors, vector) + 2, wanted)
+            return rows[np.lexsort((rows, -self.cosines(rows)))][:wanted]
 
-        return self.remembered(("nearest", count), find)
+        return self.remembered(("nearest", wanted), find)[:count]
 
     def best(self, scores: Floats, count: int) -> Rows:
         """Return the allowed rows with the highest scores above 0."""
@@ -156,9 +158,7 @@ class View:
 
     def passages(self, rows: Sequence[int]) -> list[Passage]:
         """Return the passages in some rows."""
-        if new := [row for row in rows if row not in self._passages]:
-            self._passages.update(zip(new, self.corpus.passages(new), strict=True))
-        return [self._passages[row] for row in rows]
+        return self.corpus.passages(rows)
 
     def cross_encoded(self, rows: list[int]) -> Floats:
         """Return the cross-encoder's scores of some passages against the question."""

@@ -3,50 +3,61 @@
 As a recursive query it took half of a search's time.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+
+from rag.core.documents import Rows
+from rag.retrieve.selecting import spans
+from store.cache import Arrays
 
 _FAN_OUT = 20
-KEPT = _FAN_OUT + 2  # a path does not go back to the entities that it came through
+_KEPT = _FAN_OUT + 2  # a path does not go back to the entities that it came through
 
 
-class Path(NamedTuple):
-    """Entities from a seed outward, and the product of the confidences of the edges between."""
+class Paths(NamedTuple):
+    """Paths of one length: a row of entities from a seed outward, and its edges' confidence."""
 
-    entities: tuple[int, ...]
-    confidence: float
+    entities: Rows
+    confidence: np.ndarray
+
+
+def index_neighbours(pairs: Arrays, count: int) -> Arrays:
+    """Keep the first few pairs of each of `count` entities."""
+    starts = pairs["entity"].searchsorted(np.arange(count + 1))
+    counts = np.minimum(np.diff(starts), _KEPT)
+    kept, _ = spans(starts[:-1], starts[:-1] + counts)
+    return {
+        "next_starts": np.concatenate([[0], counts.cumsum()]),
+        "next": pairs["next"][kept],
+        "next_confidence": pairs["confidence"][kept],
+    }
 
 
 class Neighbours:
-    """Each entity's neighbours, best first, given as rows of `node`, `next` and `confidence`."""
+    """Each entity's neighbours, best first."""
 
-    def __init__(self, pairs: pa.Table, numbers: Mapping[str, int]) -> None:
-        keys = pa.array(list(numbers), pa.string())
-        nodes, nexts = (
-            pc.index_in(pairs[name], keys).fill_null(-1).to_numpy() for name in ("node", "next")
-        )
-        known = np.flatnonzero((nodes >= 0) & (nexts >= 0))
-        order = known[np.argsort(nodes[known], kind="stable")]
-        self._next, self._confidence = nexts[order], pairs["confidence"].to_numpy()[order]
-        self._starts = np.searchsorted(nodes[order], np.arange(len(numbers) + 1))
+    def __init__(self, arrays: Arrays) -> None:
+        self._starts, self._next = arrays["next_starts"], arrays["next"]
+        self._confidence = arrays["next_confidence"]
 
-    def walk(self, seeds: Iterable[int], depth: int) -> list[Path]:
-        """Return the paths of up to `depth` edges from each seed, shortest and surest first."""
-        paths = frontier = [Path((seed,), 1.0) for seed in sorted(seeds)]
+    def walk(self, seeds: Iterable[int], depth: int) -> list[Paths]:
+        """Return the paths from the seeds of each length up to `depth` edges, surest first."""
+        entities = np.array(sorted(seeds), dtype=np.intp)
+        found = [Paths(entities[:, None], np.ones(len(entities)))]
         for _ in range(depth):
-            frontier = [longer for path in frontier for longer in self._onward(path)]
-            paths = paths + sorted(frontier, key=lambda path: (-path.confidence, path.entities))
-        return paths
+            found.append(self._onward(found[-1]))
+        return found
 
-    def _onward(self, path: Path) -> list[Path]:
-        own = slice(*self._starts[path.entities[-1] : path.entities[-1] + 2])
-        pairs = zip(self._next[own].tolist(), self._confidence[own].tolist(), strict=True)
-        return [
-            Path((*path.entities, entity), path.confidence * confidence)
-            for entity, confidence in pairs
-            if entity not in path.entities
-        ][:_FAN_OUT]
+    def _onward(self, paths: Paths) -> Paths:
+        last = paths.entities[:, -1]
+        edges, owners = spans(self._starts[last], self._starts[last + 1])
+        is_new = (paths.entities[owners] != self._next[edges, None]).all(axis=1)
+        edges, owners = edges[is_new], owners[is_new]
+        is_early = np.arange(len(owners)) - owners.searchsorted(owners) < _FAN_OUT
+        edges, owners = edges[is_early], owners[is_early]
+        entities = np.column_stack([paths.entities[owners], self._next[edges]])
+        confidence = paths.confidence[owners] * self._confidence[edges]
+        order = np.lexsort((*entities.T[::-1], -confidence))
+        return Paths(entities[order], confidence[order])

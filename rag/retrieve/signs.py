@@ -1,0 +1,35 @@
+"""Vectors at one bit a dimension: a 32nd of the bytes to scan, and no index to build.
+
+The more signs two vectors share, the smaller their angle tends to be. That is too rough to rank
+by, but good enough to choose the few passages whose true cosine is worth working out.
+"""
+
+import numpy as np
+
+from rag.core.documents import Floats, Rows
+from rag.retrieve.selecting import best
+
+_BLOCK = 2**15  # rows; what is worked out for so many stays in the processor's cache
+_SAMPLED = 16  # one vector in so many gives the centre
+
+
+class Signs:
+    """Which side of the centre each vector lies on, in each dimension."""
+
+    def __init__(self, vectors: Floats) -> None:
+        centre, starts = vectors[::_SAMPLED].mean(axis=0), range(0, len(vectors), _BLOCK)
+        self._blocks = [_packed(vectors[at : at + _BLOCK] > centre).T.copy() for at in starts]
+
+    def shortlist(self, vector: Floats, count: int) -> Rows:
+        """Return, in order, the `count` rows that share most signs with a vector."""
+        unlike = ~_packed(vector[None] > 0).T
+        shared = [
+            np.bitwise_count(block ^ unlike).sum(axis=0, dtype=np.int16) for block in self._blocks
+        ]
+        return np.sort(best(np.concatenate(shared) + 1, count))
+
+
+def _packed(bits: np.ndarray) -> np.ndarray:
+    """Pack each row of bits into 64-bit words."""
+    octets = np.packbits(bits, axis=1)
+    return np.pad(octets, ((0, 0), (0, -octets.shape[1] % 8))).view(np.uint64)
