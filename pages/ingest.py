@@ -1,11 +1,10 @@
-"""Ingest: add files, see what became of each, open and delete them, and look after the file."""
+"""Ingest: add files, see what became of each, and open or delete them."""
 
 import streamlit as st
 
 from pages.shell.ingest.adding import choose_options, show_folders, show_upload
 from pages.shell.ingest.outcomes import show_outcomes
 from pages.shell.ingest.stored import show_stored
-from pages.shell.ingest.upkeep import show_upkeep
 from pages.shell.progress import say_if_cancelled
 from pages.shell.text import note, shown_errors
 from pages.shell.welcome import offer_demo
@@ -19,13 +18,11 @@ with st.container():
     if notice := st.session_state.pop("notice", None):
         note(notice, "success")
 files, options = workbench.files(), choose_options()
-upload_tab, folder_tab, upkeep_tab = st.tabs(["Upload", "Folder", "Upkeep"])
+upload_tab, folder_tab = st.tabs(["Upload", "Folder"])
 with upload_tab, shown_errors():
     show_upload(workbench, files, options)
 with folder_tab, shown_errors():
     show_folders(workbench, options)
-with upkeep_tab:
-    show_upkeep(workbench)
 with st.container(), shown_errors():
     show_outcomes(workbench, options["password"])
 if files:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from rag.core.jobs import Job
     from rag.core.profile import Profile
     from rag.core.review import Conflict, Gap, Handoff, Topic
+    from rag.core.serving import ApiKey
     from rag.core.settings import Settings
     from rag.evaluate.answers import AnswerEvaluation
     from rag.evaluate.comparison import Comparison
@@ -47,6 +48,7 @@ __all__ = [
     "AmbiguousNameError",
     "Answer",
     "AnswerEvaluation",
+    "ApiKey",
     "Candidate",
     "CheckReport",
     "Claim",
@@ -102,10 +104,12 @@ _MODULES = (
     "core.conversations",
     "core.graph",
     "core.review",
+    "core.serving",
     "retrieve.trace",
     "answer.result",
     "evaluate.questions",
     "evaluate.comparison",
+    "evaluate.evaluating",
     "workbench",
 )
 

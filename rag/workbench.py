@@ -22,7 +22,7 @@ from rag.core.documents import (
     StoredFile,
     ignore_progress,
 )
-from rag.core.errors import DiskFullError
+from rag.core.errors import DiskFullError, ReadOnlyError
 from rag.core.filters import Filters
 from rag.core.jobs import Job
 from rag.core.paths import located
@@ -59,6 +59,7 @@ from rag.review.topics import Topics
 from rag.text.encoding import clean
 from rag.upkeep.backups import BACK_UP, Backups
 from rag.upkeep.checking import check
+from rag.upkeep.keys import Keys
 from rag.upkeep.purging import Purging
 from rag.upkeep.reports import CheckReport, Purged
 from store import copies, corpus
@@ -70,6 +71,7 @@ class Workbench(Evaluating):
 
     With no settings, it reads config.toml and the environment. `db` overrides the file to open.
     `any_model` opens a file that has another embedding model than they name, to `reembed` it.
+    Several processes may open one file `read_only`, while none has it open to write.
     `library`, `history`, `profiles`, `question_sets`, `runs` and `answer_runs` hold what is saved.
     `graph` explores the entities, and `edits` corrects them.
     `gaps`, `conflicts`, `topics` and `handoffs` hold what awaits a person.
@@ -82,10 +84,12 @@ class Workbench(Evaluating):
         *,
         db: str | Path | None = None,
         any_model: bool = False,
+        read_only: bool = False,
     ) -> None:
         settings = settings or Settings.load()
         self.settings = settings = settings.replace(store={"path": db}) if db else settings
-        self._database = database = Database(settings.store.path)
+        self.read_only = read_only
+        self._database = database = Database(settings.store.path, read_only=read_only)
         self._embedders = embedders = Embedders(database, settings.embedding)
         self.library = Library(database)
         self.profiles = Profiles(database, settings.search)
@@ -93,7 +97,7 @@ class Workbench(Evaluating):
         self.history, self.preferences = History(database), Preferences(database, settings)
         self.graph, self.edits = Graph(database), Edits(database, embedders.of)
         self.enrichment = Enrichment(database, settings)
-        self.backups = Backups(database, settings)
+        self.backups, self.keys = Backups(database, settings), Keys(database)
         self.tasks = Tasks(database, embedders)
         cross_encoder = CrossEncoder(settings.cross_encoder)
         self._retriever = retriever = Retriever(
@@ -118,7 +122,7 @@ class Workbench(Evaluating):
         try:
             if not any_model:
                 embedders.check()
-            with suppress(DiskFullError):
+            with suppress(DiskFullError, ReadOnlyError):
                 refresh_graph(database)
         except BaseException:
             self.close()
@@ -193,8 +197,9 @@ class Workbench(Evaluating):
         return check(self._database, self._embedders, self.settings, repair, on_progress)
 
     def restore(self, backup: str | Path) -> Path | None:
-        """Go back to a backup, and return where the file that it replaced is kept."""
-        with self.jobs.idle():
+        """Go back to a backup, keys apart, and return where the file that it replaced is kept."""
+        self._database.require_writable()
+        with self.jobs.idle(), self.keys.kept():
             aside = copies.restore(self._database.path, located(backup), self._database)
         refresh_graph(self._database)
         return aside

@@ -1,9 +1,10 @@
-"""The tables as JSONL or Parquet files, for other programs."""
+"""The tables as JSONL, Parquet or CSV files, for other programs."""
 
 from pathlib import Path
 
 import duckdb
 
+from rag.core.formulas import FORMULA
 from rag.core.settings import ExportFormat
 from store import vectors
 from store.database import Cursor, literal, scalar, store_error
@@ -33,6 +34,11 @@ _QUERIES = {
     "runs": "SELECT * REPLACE (detail::JSON AS detail) FROM runs ORDER BY id",
     "answer_runs": "SELECT detail::JSON AS detail FROM answer_runs ORDER BY name",
 }
+_DEFUSED = rf"""
+    SELECT if(typeof(COLUMNS(*)) = 'VARCHAR',
+              regexp_replace(COLUMNS(*)::VARCHAR, '{FORMULA.pattern}', chr(39) || '\1'),
+              COLUMNS(*)::VARCHAR) AS '\0'
+    FROM ({{}})"""
 _NO_VECTORS = "(SELECT NULL::BIGINT AS chunk_id, NULL::FLOAT[] AS vector)"
 
 
@@ -42,7 +48,8 @@ def write_tables(cursor: Cursor, folder: Path, form: ExportFormat) -> dict[str, 
     for name, query in _QUERIES.items():
         file = folder / f"{name}.{form}"
         query = query.replace("{vectors}", vectors.table_of(model_id) if model_id else _NO_VECTORS)
-        options = "FORMAT json" if form == "jsonl" else "FORMAT parquet"
+        query = _DEFUSED.format(query) if form == "csv" else query
+        options = f"FORMAT {'json' if form == 'jsonl' else form}"
         try:
             rows[file.name] = scalar(cursor, f"COPY ({query}) TO {literal(file)} ({options})")
         except duckdb.IOException as error:

@@ -117,6 +117,7 @@ ALTER TABLE conversations ADD COLUMN tags VARCHAR[];
 ALTER TABLE messages ADD COLUMN flag VARCHAR;  -- the comment; NULL where it is not flagged
 CREATE TABLE preferences (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
 CREATE TABLE answer_runs (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+CREATE TABLE api_keys (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
 
 ALTER TABLE mentions ADD COLUMN type VARCHAR;
 ALTER TABLE mentions ADD COLUMN type_weight FLOAT;

@@ -10,7 +10,7 @@ from store.database import Cursor, scalar
 class Shelf:
     """A table of names, each with its JSON."""
 
-    table: Literal["profiles", "question_sets", "preferences", "answer_runs"]
+    table: Literal["profiles", "question_sets", "preferences", "answer_runs", "api_keys"]
 
     def names(self, cursor: Cursor) -> list[str]:
         """List the names in order."""
@@ -39,3 +39,4 @@ PROFILES = Shelf("profiles")
 QUESTION_SETS = Shelf("question_sets")
 PREFERENCES = Shelf("preferences")
 ANSWER_RUNS = Shelf("answer_runs")
+API_KEYS = Shelf("api_keys")

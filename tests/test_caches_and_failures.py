@@ -5,14 +5,14 @@ import pytest
 from rag import ModelUnavailableError, Profile, SearchError
 from rag.models.embedder import Embedder
 from rag.retrieve.keywords import KeywordIndex
-from store import graph
+from rag.retrieve.walking import Neighbours
 from tests.support.files import found, write
 
 QUESTION = "Who leads Project Kestrel?"
 FAULTS = {
     "dense": (Embedder, "embed_query"),
     "bm25": (KeywordIndex, "score"),
-    "graph": (graph, "walk"),
+    "graph": (Neighbours, "walk"),
 }
 
 

@@ -139,7 +139,9 @@ def test_re_chunking_brings_back_no_deleted_record(workbench, tmp_path):
 def test_every_chunk_of_a_table_has_its_header_and_whole_rows(workbench, chunking):
     rows = [f"Part {n},Maker {n},{n}.50" for n in range(60)]
     workbench.upload(
-        [("a.csv", "\n".join(["Name,Maker,Price", *rows]).encode())], chunking=chunking
+        [("a.csv", "\n".join(["Name,Maker,Price", *rows]).encode())],
+        chunking=chunking,
+        columns="table",
     )
     [document] = workbench.show("a.csv")
     chunks = [document.text[chunk.start : chunk.end].split("\n") for chunk in document.chunks]

@@ -116,7 +116,7 @@ def test_profiles_are_saved_tuned_used_and_deleted(run):
     run("tune", DEMO_FOLDER, "--save", "good", code=2)
     run("profile", "delete", "bad")
     assert [line.split()[0] for line in run("profile", "list").stdout.splitlines()][-2:] == [
-        "bm25",
+        "typo-tolerant",
         "good",
     ]
 

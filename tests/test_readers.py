@@ -226,6 +226,8 @@ def test_no_value_is_dropped_moved_or_run_together(name, content, expected):
 
 def test_public_documents_yield_their_phrases():
     for name, facts in json.loads(public("documents.json").read_text()).items():
+        if facts.get("pages", 0) > 100:  # benchmarks/reading.py has the long ones
+            continue
         reading = read(
             name, public(f"documents/{name}").read_bytes(), password=facts.get("password")
         )

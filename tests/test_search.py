@@ -15,10 +15,11 @@ def test_every_score_is_the_sum_of_its_parts(demo, name):
     trace = demo.search(TWO_HOPS, profile=name)
     for each in trace.candidates:
         shares = sum(lane.share for lane in each.lanes.values())
-        assert shares + each.rerank_shift + each.lift == pytest.approx(each.score, abs=1e-5)
+        parts = shares + each.rerank_shift + each.lift + each.boost
+        assert parts == pytest.approx(each.score, abs=1e-5)
         assert 0 <= each.score <= 1 + 1e-6
         assert set(each.lanes) == set(trace.profile.weights)
-    assert (len(trace.results), trace.warnings) == (5, ())
+    assert trace.profile.cut or (len(trace.results), trace.warnings) == (trace.profile.top_k, ())
 
 
 def test_rrf_shares_are_weighted_reciprocal_ranks(demo):
@@ -32,7 +33,7 @@ def test_rrf_shares_are_weighted_reciprocal_ranks(demo):
 def test_cosines_are_raw_and_have_a_band(holding):
     workbench = holding(same="The tide turns twice a day.", other="Invoices are due in May.")
     same, other = workbench.search("The tide turns twice a day.").results
-    assert (same.cosine, same.confidence) == (pytest.approx(1, abs=1e-4), "high")
+    assert (same.cosine, same.confidence) == (pytest.approx(1, abs=1e-4), "very high")
     assert (other.cosine, other.confidence) == (other.lanes["dense"].raw, "very low")
 
 

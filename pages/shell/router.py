@@ -7,9 +7,12 @@ from pathlib import Path
 
 import streamlit as st
 
+from pages.shell.access import caller
 from pages.shell.jobs import show_jobs
 from pages.shell.text import problem
 from rag.core.errors import ModelMismatchError, ThroughlineError
+from rag.serve.access import OWNER
+from rag.serve.api.signing_in import OUT
 from rag.serve.hosting import HOST
 
 _HERE = Path(__file__).parent
@@ -26,15 +29,19 @@ page = st.navigation(
         st.Page("../graph_explorer.py", title="Graph Explorer"),
         st.Page("../evaluation.py", title="Evaluation"),
         st.Page("../review.py", title="Review"),
+        *[st.Page("../system.py", title="System")] * caller().has("admin"),
     ]
 )
 st.set_page_config(page_title=f"{page.title} · Throughline")
+if caller() is not OWNER:
+    st.sidebar.html(f'<a class="tl-small" href="{OUT}" target="_self">Sign out</a>')
 try:
     with st.container():
         show_jobs(with_outcomes=page.title != ingest_page.title)
     page.run()
 except ModelMismatchError as error:
     problem(str(error))
-    st.button("Switch it in the background", type="primary", on_click=HOST.switch_model)
+    if caller().has("admin"):
+        st.button("Switch it in the background", type="primary", on_click=HOST.switch_model)
 except ThroughlineError as error:
     problem(str(error))

@@ -6,11 +6,13 @@ from typing import Any
 
 import streamlit as st
 
+from pages.shell.access import caller
 from pages.shell.rules import edit_rules
 from pages.shell.text import note, problem, small
 from rag.core.errors import SettingsError
 from rag.core.knobs import KNOBS, why_idle
 from rag.core.profile import BUILT_IN, Profile
+from rag.serve.access import OWNER
 from rag.text.phrasing import counted
 from rag.workbench import Workbench
 
@@ -131,7 +133,8 @@ def _choose_pair(workbench: Workbench, profile: Profile) -> None:
         names = list(dict.fromkeys(["", getattr(profile, setting), *workbench.library.kinds()]))
         options = {"accept_new_options": setting == "shared", **_bound(setting)}
         st.selectbox(label, names, format_func=lambda name: name or "None", **options)
-    st.text_input("The shared one is in this file", placeholder="This one", **_bound("shared_file"))
+    options = {"disabled": caller() is not OWNER, **_bound("shared_file")}
+    st.text_input("The shared one is in this file", placeholder="This one", **options)
 
 
 def _choose_profile(workbench: Workbench, profile: Profile) -> None:

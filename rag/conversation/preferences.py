@@ -1,4 +1,4 @@
-"""Changes to the `llm`, `answer` and `desk` settings: of one call, and those saved in the app."""
+"""Changes to some sections of the settings: of one call, and those saved in the app."""
 
 import json
 from collections.abc import Mapping
@@ -11,14 +11,14 @@ from rag.core.validation import merged
 from store.database import Database
 from store.shelves import PREFERENCES
 
-_SECTIONS = ("llm", "answer", "desk")
+_SECTIONS = ("llm", "answer", "desk", "alerts")
 _NAME = "chat"
 
 
 def laid_over(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """Apply changes such as {"llm": {"model": "gemma3"}}. The other sections cannot change."""
     if others := sorted(set(changes) - set(_SECTIONS)):
-        raise SettingsError(f"Only llm, answer and desk can be changed here, not {others[0]}.")
+        raise SettingsError(f"Only {', '.join(_SECTIONS)} can be changed here, not {others[0]}.")
     return settings.replace(**changes) if changes else settings
 
 

@@ -55,3 +55,19 @@ class NotFoundError(ThroughlineError):
 
 class AmbiguousNameError(ThroughlineError):
     """A name fits more than one document."""
+
+
+class UnauthorisedError(ThroughlineError):
+    """A request has no valid key or token, and the server needs one."""
+
+
+class ForbiddenError(ThroughlineError):
+    """A request asks for more than its role, its origin or the allowed folders permit."""
+
+
+class RateLimitError(ThroughlineError):
+    """A key has made too many requests, and may go on in `seconds`."""
+
+    def __init__(self, message: str, seconds: int = 1) -> None:
+        super().__init__(message)
+        self.seconds = seconds

@@ -15,6 +15,7 @@ from rag.core.errors import SettingsError
 from rag.core.graph import TYPES
 from rag.core.paths import config_files, default_database, expanded
 from rag.core.profile import Profile, Share
+from rag.core.serving import AlertSettings, LogSettings, ServerSettings
 from rag.core.validation import Listed, Section, merged
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -24,7 +25,7 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _PREFIX = "THROUGHLINE_"
 _DEVICE = r"^(auto|cpu|mps|cuda(:\d+)?)$"
 
-ExportFormat = Literal["jsonl", "parquet"]
+ExportFormat = Literal["jsonl", "parquet", "csv"]
 Chunking = Literal["structural", "fixed", "semantic", "parent-child", "entries"]
 
 
@@ -202,6 +203,9 @@ class Settings(Section):
     enrich: EnrichSettings = EnrichSettings()
     desk: DeskSettings = DeskSettings()
     review: ReviewSettings = ReviewSettings()
+    server: ServerSettings = ServerSettings()
+    log: LogSettings = LogSettings()
+    alerts: AlertSettings = AlertSettings()
 
     @classmethod
     def load(cls, config: str | Path | None = None, *, db: str | Path | None = None) -> Self:

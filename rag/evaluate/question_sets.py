@@ -104,6 +104,11 @@ class QuestionSets:
         with self._database.read() as cursor:
             return _in_chat({each.id: each for each in _load(cursor, FROM_CHAT)}, question)
 
+    def thumbs(self) -> list[bool]:
+        """List the thumbs that answers have had: True for up."""
+        with self._database.read() as cursor:
+            return [rating.thumb for each in _load(cursor, FROM_CHAT) for rating in each.ratings]
+
     def rate(self, answer: Answer, thumb: bool | None) -> None:
         """Record a thumb on an answer, or with None take it back.
 

@@ -14,7 +14,7 @@ from rag.core.settings import DEFAULT_EMBEDDER, EmbeddingSettings
 from rag.models.lazy import Lazy
 from rag.models.loading import hub_file, load_with_torch
 
-_MINILM_EXPORT = "Xenova/all-MiniLM-L6-v2"
+MINILM_EXPORT = "Xenova/all-MiniLM-L6-v2"
 _MINILM_TOKENS = 256
 _BGE_QUERY = "Represent this sentence for searching relevant passages: "
 # Query and passage prefixes of model families whose files do not state them.
@@ -73,8 +73,8 @@ def _minilm() -> tuple[Any, Tokenizer]:
     """A process loads the session and its tokenizer once. Threads may share both."""
     import onnxruntime
 
-    weights = hub_file(_MINILM_EXPORT, "onnx/model.onnx")
-    tokenizer = Tokenizer.from_file(hub_file(_MINILM_EXPORT, "tokenizer.json"))
+    weights = hub_file(MINILM_EXPORT, "onnx/model.onnx")
+    tokenizer = Tokenizer.from_file(hub_file(MINILM_EXPORT, "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MINILM_TOKENS)
     options = onnxruntime.SessionOptions()

@@ -1,15 +1,31 @@
-"""A note beside the database that tells the command line where the app holding it listens."""
+"""A note beside the database that tells the command line how to reach the server holding it.
 
+Only its owner can read the note, so the key in it stands for whoever could open the file itself.
+"""
+
+import os
 from pathlib import Path
+from typing import NamedTuple
+
+
+class Address(NamedTuple):
+    """Where the API is, and the key that lets the file's owner in."""
+
+    url: str
+    key: str
 
 
 def _note(database: Path) -> Path:
-    return database.with_name(f"{database.name}.port")
+    return database.with_name(f"{database.name}.server")
 
 
-def announce(database: Path, port: int) -> None:
-    """Record the app's port."""
-    _note(database).write_text(f"{port}\n")
+def announce(database: Path, host: str, port: int, key: str) -> None:
+    """Write the note."""
+    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    withdraw(database)
+    descriptor = os.open(_note(database), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    with os.fdopen(descriptor, "w") as note:
+        note.write(f"http://{f'[{host}]' if ':' in host else host}:{port}/api {key}\n")
 
 
 def withdraw(database: Path) -> None:
@@ -17,9 +33,10 @@ def withdraw(database: Path) -> None:
     _note(database).unlink(missing_ok=True)
 
 
-def look_up(database: Path) -> str | None:
-    """Return the API's address by the note, which a killed app may have left behind."""
+def look_up(database: Path) -> Address | None:
+    """Read the note, which a killed server may have left behind."""
     try:
-        return f"http://127.0.0.1:{int(_note(database).read_text())}/api"
+        url, key = _note(database).read_text().split()
     except (OSError, ValueError):
         return None
+    return Address(url, key)

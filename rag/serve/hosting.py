@@ -1,32 +1,66 @@
-"""The one workbench of the app's process, which the pages and the API share."""
+"""The one workbench of a server's process, which the pages and the API share."""
 
 import contextlib
 import logging
 from collections.abc import Iterator
+from functools import cached_property
+from ipaddress import ip_address
 
-from rag.core.errors import ThroughlineError
+from rag.core.errors import SettingsError, ThroughlineError
+from rag.core.settings import Settings
 from rag.models.lazy import Lazy
 from rag.serve import address
+from rag.serve.credentials import Credentials
+from rag.serve.monitor.logs import log_as_json
+from rag.serve.monitor.requests import Monitor
 from rag.workbench import Workbench
 
 
 class Host:
     """Opens the workbench. If that fails, every page and route says why, and tries again."""
 
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings | None = None, *, read_only: bool = False) -> None:
         self.workbench = Lazy(self._open)
-        self._port: int | None = None
+        self._given, self._read_only = settings, read_only
+        self._bound: tuple[str, int] | None = None
         self._any_model = False
         self._cleanup = contextlib.ExitStack()
 
+    @cached_property
+    def settings(self) -> Settings:
+        """The settings at the start. If they are wrong, the defaults serve to say so."""
+        with contextlib.suppress(SettingsError):
+            self._given = self._given or Settings.load()
+        return self._given or Settings()
+
+    @cached_property
+    def credentials(self) -> Credentials:
+        """Who holds which key."""
+        return Credentials(self.settings.server, lambda: self.workbench().keys)
+
+    @cached_property
+    def monitor(self) -> Monitor:
+        """The recent requests."""
+        return Monitor(self.settings.log)
+
+    @property
+    def needs_login(self) -> bool:
+        """True if the settings ask for one, or other machines can reach the server."""
+        return self.settings.server.login or bool(self._bound and not is_loopback(self._bound[0]))
+
     @contextlib.contextmanager
-    def serving(self, port: int) -> Iterator[None]:
+    def serving(self, host: str, port: int, *, must_open: bool = False) -> Iterator[None]:
         """Hold the file, and tell the command line where to find it, while the server runs."""
-        self._port = port
+        self._bound = host, port
         with self._cleanup:
+            self._cleanup.enter_context(log_as_json(self.settings.log))
+            self._cleanup.callback(self.monitor.close)
+            _ = self.credentials  # a weak secret ends the start
             try:
                 self.workbench()
             except ThroughlineError as error:
+                if must_open:
+                    raise
                 logging.getLogger(__name__).error("%s", error)
             yield
 
@@ -37,12 +71,26 @@ class Host:
         workbench.jobs.submit(workbench.tasks.switch_model())
 
     def _open(self) -> Workbench:
-        workbench = self._cleanup.enter_context(Workbench(any_model=self._any_model))
-        workbench.jobs.start(workbench.backups.due, workbench.review.due)
-        if self._port is not None:
-            address.announce(workbench.settings.store.path, self._port)
-            self._cleanup.callback(address.withdraw, workbench.settings.store.path)
+        settings = self._given or Settings.load()
+        if settings.server != self.settings.server:
+            raise SettingsError("The settings under [server] have changed. Start the app again.")
+        opened = Workbench(settings, any_model=self._any_model, read_only=self._read_only)
+        workbench, path = self._cleanup.enter_context(opened), settings.store.path
+        if not self._read_only:
+            workbench.jobs.start(workbench.backups.due, workbench.review.due)
+        if self._bound and not self._read_only:
+            address.announce(path, *self._bound, self.credentials.owner_key)
+            self._cleanup.callback(address.withdraw, path)
         return workbench
+
+
+def is_loopback(host: str | None) -> bool:
+    """Tell whether a name or an address can only mean this computer."""
+    try:
+        found = ip_address(host or "")
+    except ValueError:
+        return host == "localhost"
+    return (getattr(found, "ipv4_mapped", None) or found).is_loopback
 
 
 HOST = Host()

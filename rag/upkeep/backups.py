@@ -66,7 +66,7 @@ class Backups:
         """Write the tables to a new or empty folder, and return the rows of each file."""
         target = located(folder)
         if form not in get_args(ExportFormat):
-            raise SettingsError(f"{form} is no format to export to. Use jsonl or parquet.")
+            raise SettingsError(f"{form} is no format to export to. Use jsonl, parquet or csv.")
         try:
             target.mkdir(parents=True, exist_ok=True)
             if any(target.iterdir()):

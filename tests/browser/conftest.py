@@ -53,6 +53,7 @@ def app(demo_file, tmp_path_factory):
         env = os.environ | {
             "THROUGHLINE_STORE__PATH": str(folder / "app.duckdb"),
             "THROUGHLINE_BACKUP__DAILY": "false",
+            "THROUGHLINE_SERVER__FOLDERS": str(tmp_path_factory.getbasetemp()),
             "THROUGHLINE_REVIEW__AUTOMATIC": "false",
             "THROUGHLINE_LLM__BASE_URL": ollama.url,
             "PYTHONPATH": os.pathsep.join(map(str, (Path(__file__).with_name("watch"), ROOT))),
@@ -97,4 +98,4 @@ def page(browser, app, fake_ollama):
         yield page
     assert outside == []
     assert not (folder / "outside.log").exists(), (folder / "outside.log").read_text()
-    assert "Traceback" not in (folder / "app.log").read_text()
+    assert "traceback" not in (folder / "app.log").read_text().lower()

@@ -46,9 +46,9 @@ class Asker:
         options |= {"conversation": state.conversation, **dict(self.filters)}
         self._start(question, partial(self.workbench.ask, question, **options), options.get("redo"))
 
-    def _search(self, question: str, conversation: int, **_: Any) -> None:
+    def _search(self, question: str, conversation: int, **_: Any) -> Answer:
         trace = self.workbench.search(question, profile=self.profile, **dict(self.filters))
-        self.workbench.history.record(Answer.of_search(trace), conversation)
+        return self.workbench.history.record(Answer.of_search(trace), conversation)
 
     def _start(self, question: str, work: partial[Any], redo: int | None = None) -> None:
         pending.start(state.conversation, pending.Pending(question, work, redo))

@@ -4,14 +4,15 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import streamlit as st
 
 from pages.shell.answers import show_sources, show_text
 from pages.shell.text import plain, problem, small
-from rag.answer.result import Source
+from rag.answer.result import Answer, Source
 from rag.core.errors import ThroughlineError
+from rag.serve.hosting import HOST
+from rag.serve.monitor.events import Event, note_answer
 
 _POLL_SECONDS = 0.25
 
@@ -21,7 +22,7 @@ class Pending:
     """A question, and the `work` that answers and stores it, given `ask`'s listeners and `stop`."""
 
     question: str
-    work: Callable[..., Any]
+    work: Callable[..., Answer]
     redo: int | None = None
     text: str = ""
     sources: Sequence[Source] = ()
@@ -34,7 +35,11 @@ class Pending:
         for each in after:
             each.ended.wait()
         try:
-            self.work(on_text=self._add_text, on_sources=self._set_sources, stop=self.stop)
+            with HOST.monitor.watching(event := Event("chat")):
+                listeners = {"on_text": self._add_text, "on_sources": self._set_sources}
+                answer = self.work(**listeners, stop=self.stop)
+                event.operation = "search" if answer.layer == "searched" else "chat"
+                note_answer(answer)
         except ThroughlineError as error:
             self.error = str(error)
         except Exception as error:

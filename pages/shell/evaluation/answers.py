@@ -9,6 +9,7 @@ import streamlit as st
 from pages.shell.answers import show_answer
 from pages.shell.chat.model import installed_models
 from pages.shell.progress import cancellable
+from pages.shell.tables import show_table
 from pages.shell.text import distinct, note, shown_errors, small
 from rag.core.profile import Profile
 from rag.core.validation import merged
@@ -51,8 +52,8 @@ def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None
         small("No run yet. A model takes some seconds for each question.")
         return
     _show_latest(runs[0])
-    st.dataframe(
-        pd.DataFrame(map(_row, runs)), hide_index=True, placeholder="–", column_config=_columns()
+    show_table(
+        pd.DataFrame(map(_row, runs)), "answer-runs", placeholder="–", column_config=_columns()
     )
     if "answer_run" in state and state.answer_run.id == runs[0].id:
         _show_results(state.answer_run)

@@ -10,6 +10,7 @@ from pages.shell.evaluation.common import (
     show_changes,
     show_trace,
 )
+from pages.shell.tables import show_table
 from pages.shell.text import Tone, note, plain, small
 from rag.core.profile import Profile
 from rag.evaluate.comparison import Comparison
@@ -74,9 +75,9 @@ def _show_comparison(
         ("Win" if each.b > each.a else "Loss", each.a, each.b, each.question.text)
         for each in outcomes
     ]
-    event = st.dataframe(
+    event = show_table(
         pd.DataFrame(rows, columns=["For B", "A", "B", "Question"]),
-        hide_index=True,
+        "comparison",
         height=min(250, 38 + 35 * len(rows)),
         on_select="rerun",
         selection_mode="single-cell",

@@ -7,7 +7,9 @@ from pathlib import PurePath
 import pandas as pd
 import streamlit as st
 
+from pages.shell.access import caller
 from pages.shell.progress import cancellable
+from pages.shell.tables import show_table
 from pages.shell.text import distinct, note, problem, small
 from rag.core.errors import ThroughlineError
 from rag.core.profile import Profile
@@ -33,9 +35,9 @@ def show(workbench: Workbench, questions: QuestionSet, _: Profile) -> None:
     sets, name = workbench.question_sets, questions.name
     if message := state.pop("questions_added", None):
         note(message, "success")
-    event = st.dataframe(
+    event = show_table(
         pd.DataFrame(map(_row, questions.questions), columns=["Question", "Evidence", "Labelled"]),
-        hide_index=True,
+        "questions",
         on_select="rerun",
         row_height=72,  # from 65 on, long cells wrap
         column_config={
@@ -106,7 +108,7 @@ def _folder(workbench: Workbench) -> None:
         path = st.text_input("A BEIR folder, with queries.jsonl and qrels/test.tsv")
         name = st.text_input("Name of the new set", placeholder="The folder's name")
         if st.form_submit_button("Import the folder"):
-            found = workbench.question_sets.get(path.strip().strip("\"'"))
+            found = workbench.question_sets.get(caller().reach(path.strip().strip("\"'")))
             saved = workbench.question_sets.save(name or PurePath(found.name).name, found.questions)
             _show_set(saved, found.questions)
 

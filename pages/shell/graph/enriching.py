@@ -7,6 +7,7 @@ import streamlit as st
 
 from pages.shell.chat.model import installed_models
 from pages.shell.jobs import submit
+from pages.shell.tables import show_table
 from pages.shell.text import distinct, note, plain, problem, shown_errors, small
 from rag.enrich.enrichment import Health
 from rag.enrich.extracting import ENRICH
@@ -100,6 +101,6 @@ def _show_health(health: list[Health]) -> None:
         }
         for each in health
     ]
-    st.dataframe(pd.DataFrame(rows), hide_index=True)
+    show_table(pd.DataFrame(rows), "extractions")
     for advice in filter(None, (each.advice for each in health)):
         note(advice, "warning")

@@ -8,6 +8,7 @@ import streamlit as st
 
 from pages.shell.graph.common import find_entity, show_edge
 from pages.shell.graph.network import show_network
+from pages.shell.tables import show_table
 from pages.shell.text import note, small
 from rag.core.graph import ORIGINS, Subgraph
 from rag.text.phrasing import counted
@@ -116,4 +117,4 @@ def _show_table(subgraph: Subgraph, caption: str) -> None:
     if rows:
         with st.expander(f"{counted(len(rows), 'link')} as a table"):
             columns = ["From", "Link", "To", "Origin", "Confidence", "Document", "Sentence"]
-            st.dataframe(pd.DataFrame(rows, columns=columns), hide_index=True)
+            show_table(pd.DataFrame(rows, columns=columns), "edges")

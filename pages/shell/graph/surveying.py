@@ -8,6 +8,7 @@ import streamlit as st
 
 from pages.shell.graph.common import centre_on
 from pages.shell.graph.network import show_network
+from pages.shell.tables import show_table
 from pages.shell.text import small
 from rag.text.phrasing import some_of
 from rag.workbench import Workbench
@@ -49,7 +50,7 @@ def show(workbench: Workbench, filters: dict[str, Any]) -> None:
             centre_on(listed[chosen[0]].entity.name)
 
     share = partial(st.column_config.NumberColumn, format="%.4f")
-    st.dataframe(
+    show_table(
         pd.DataFrame(
             rows,
             columns=[
@@ -62,7 +63,7 @@ def show(workbench: Workbench, filters: dict[str, Any]) -> None:
                 "Community",
             ],
         ),
-        hide_index=True,
+        "central-entities",
         key="central",
         on_select=explore,
         selection_mode="single-row",

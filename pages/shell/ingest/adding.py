@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from pages.shell.access import caller
 from pages.shell.ingest.columns import ColumnChooser
 from pages.shell.jobs import submit
 from pages.shell.text import note, plain, problem, small
@@ -101,7 +102,7 @@ def show_folders(workbench: Workbench, options: dict[str, Any]) -> None:
         path = st.text_input("A folder or file on this computer", placeholder="~/Documents/reports")
         submitted = st.form_submit_button("Add folder", type="primary")
     if submitted and (path := _typed(path)):
-        submit(workbench.tasks.ingest(path, **options))
+        submit(caller().reach_files(workbench.tasks.ingest(caller().reach(path), **options)))
     elif submitted:
         problem("Type the path of a folder or a file.")
     for folder in workbench.library.folders():
@@ -115,11 +116,11 @@ def _show_folder(workbench: Workbench, folder: Folder, options: dict[str, Any]) 
             plain(folder.path)
             small(f"In {folder.collection}" + ("" if is_there else ". It cannot be found."))
         if st.button("Sync", f"sync{folder}", disabled=not is_there):
-            submit(workbench.tasks.ingest(folder.path, **options))
+            submit(caller().reach_files(workbench.tasks.ingest(folder.path, **options)))
         with st.popover("It has moved"), st.form(f"move{folder}", border=False):
             new = _typed(st.text_input("Where it is now"))
             if st.form_submit_button("Follow it") and new:
-                workbench.library.repoint(folder.path, new)
+                workbench.library.repoint(folder.path, caller().reach(new))
                 st.rerun()
 
 

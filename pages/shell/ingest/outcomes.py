@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.shell.jobs import submit
+from pages.shell.tables import show_table
 from pages.shell.text import Tone, distinct, note, problem, small
 from rag.core.jobs import Job
 from rag.enrich.extracting import ENRICH
@@ -86,9 +87,9 @@ def _show_report(workbench: Workbench, job: Job, report: IngestReport) -> None:
     counts = ["Pages", "Chunks", "Embedded", "Entities"]
     table = pd.DataFrame(rows, columns=["File", "Status", *counts, "Time", "Remarks"])
     number = st.column_config.NumberColumn
-    st.dataframe(
+    show_table(
         table.astype(dict.fromkeys(counts, "Int64")),
-        hide_index=True,
+        "outcomes",
         placeholder="",
         column_config={
             **dict.fromkeys(counts, number(width=62)),

@@ -8,6 +8,7 @@ import streamlit as st
 from pages.shell.ingest.columns import ColumnChooser
 from pages.shell.ingest.viewer import show_file
 from pages.shell.jobs import submit
+from pages.shell.tables import show_table
 from pages.shell.text import note, plain, shown_errors, small
 from rag.core.documents import StoredFile
 from rag.ingest.readers import has_rows
@@ -29,9 +30,9 @@ def show_stored(workbench: Workbench, files: list[StoredFile], options: dict[str
     if partial := [file.path for file in files if not file.is_whole]:
         note(f"Not wholly in: {some_of(partial)}.", "warning")
     table = pd.DataFrame(map(_row, files)).astype({"Pages": "Int64"})
-    event = st.dataframe(
+    event = show_table(
         table,
-        hide_index=True,
+        "files",
         placeholder="",
         on_select="rerun",
         # A selection is a list of row numbers, so it must not outlive the rows.

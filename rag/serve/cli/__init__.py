@@ -1,6 +1,5 @@
 """The `throughline` command. Exit 0; 1 when something failed; 2 for a wrong call."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -8,12 +7,10 @@ from typing import Any
 import click
 
 from rag.core.errors import QueryError, SettingsError, ThroughlineError
-from rag.core.paths import APP_FOLDER
-from rag.core.settings import CONFIG_VARIABLE, find_config
 from rag.serve import messages as m
-from rag.serve.cli import batch, chat, graph, library, review, terminal, tuning, upkeep
+from rag.serve.cli import batch, chat, graph, library, review, serving, terminal, tuning, upkeep
 from rag.serve.cli.options import FILE, Globals, json_flag, queries_file, scoped
-from rag.serve.cli.terminal import print_reply, say, warn
+from rag.serve.cli.terminal import print_reply, warn
 from rag.text.encoding import clean
 
 
@@ -36,21 +33,9 @@ def main(context: click.Context, db: Path | None, config: Path | None) -> None:
     context.obj = Globals(db, config)
 
 
-for module in (chat, graph, library, review, tuning, upkeep):
+for module in (chat, graph, library, review, serving, tuning, upkeep):
     for command in module.COMMANDS:
         main.add_command(command)
-
-
-@main.command()
-@click.option("--port", type=click.IntRange(1, 65535), help="Listen here instead of on 8501.")
-@click.pass_obj
-def ui(app: Globals, port: int | None) -> None:
-    """Run the app."""
-    os.environ["THROUGHLINE_STORE__PATH"] = str(app.settings().store.path)
-    if config := find_config(app.config):
-        os.environ[CONFIG_VARIABLE] = str(config.resolve())
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP_FOLDER / "app.py")]
-    os.execv(sys.executable, command + ([f"--server.port={port}"] if port else []))
 
 
 @main.command()
@@ -82,16 +67,3 @@ def search(
             warn(reply.warnings)
         elif queries and run:
             sys.exit(0 if batch.write_run(service, queries, run, options) else 1)
-
-
-@main.command()
-@json_flag
-@click.pass_obj
-def doctor(app: Globals, as_json: bool) -> None:
-    """Check the database, the models and Ollama, downloading models if need be."""
-    from rag.serve.doctor import examine
-
-    findings = list(examine(app.settings()))
-    lines = (f"{finding.status:<9}{finding.name:<15}{finding.detail}" for finding in findings)
-    print_reply({"checks": findings}, as_json, lambda _: say("\n".join(lines)))
-    sys.exit(1 if any(finding.status == "failed" for finding in findings) else 0)

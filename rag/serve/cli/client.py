@@ -1,10 +1,12 @@
 """Reaching a knowledge base: directly, or through the app while that holds the file."""
 
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast, get_type_hints
+from urllib.parse import quote
 
 from pydantic import TypeAdapter
 
@@ -12,8 +14,10 @@ from rag.core import errors
 from rag.core.documents import OnProgress
 from rag.core.settings import Settings
 from rag.serve import address
-from rag.serve.messages import HealthReply, Request
+from rag.serve.messages import Request
+from rag.serve.messages.system import HealthReply
 from rag.serve.service import Service
+from rag.serve.service.operations import ROUTES
 
 _POLL_SECONDS = 0.5
 
@@ -42,12 +46,13 @@ def through_app(
 ) -> Iterator[Service | None]:
     """Give the operations of the app that holds the settings' database, if one does."""
     path = settings.store.path
-    if not (url := address.look_up(path)):
+    if not (found := address.look_up(path)):
         yield None
         return
     import httpx
 
-    with httpx.Client(base_url=url, timeout=None, trust_env=False) as http:
+    headers = {"Authorization": f"Bearer {found.key}"}
+    with httpx.Client(base_url=found.url, headers=headers, timeout=None, trust_env=False) as http:
         remote = _Remote(http, on_progress)
         if not ((health := remote.health()) and health.database == str(path)):
             yield None
@@ -87,8 +92,7 @@ class _Remote:
         watcher = threading.Thread(target=self._watch, args=[done], daemon=True)
         watcher.start()
         try:
-            body = request.model_dump(mode="json") if request else None
-            response = self._http.request("POST" if request else "GET", f"/{name}", json=body)
+            response = self._http.request(**_spelt_out(name, request))
         except httpx.HTTPError as error:
             raise errors.StoreError(f"The app stopped answering: {error}. Try again.") from None
         finally:
@@ -103,6 +107,21 @@ class _Remote:
         while not done.wait(_POLL_SECONDS):
             if (health := self.health()) and health.progress:
                 self._on_progress(health.progress)
+
+
+def _spelt_out(name: str, request: Request | None) -> dict[str, Any]:
+    """Put a request where its route wants it."""
+    method, path, _ = ROUTES[name]
+    fields = request.model_dump(mode="json") if request else {}
+    if method == "POST":
+        return {"method": method, "url": path, "json": fields}
+
+    def filled(place: re.Match[str]) -> str:
+        return quote(str(fields.pop(place[1])), safe="", errors="replace").replace(".", "%2E")
+
+    url = re.sub(r"\{(\w+)[^}]*\}", filled, path)
+    params = {name: value for name, value in fields.items() if value is not None}
+    return {"method": method, "url": url, "params": params}
 
 
 def _error_of(response: Any) -> errors.ThroughlineError:

@@ -32,7 +32,7 @@ def jobs(
         if cancel is not None:
             found = [service.cancel_job(m.JobRequest(id=cancel))]
         elif retry is not None:
-            found = [service.retry_job(m.JobRequest(id=retry, password=password))]
+            found = [service.retry_job(m.RetryRequest(id=retry, password=password))]
         else:
             found = service.jobs().jobs
     lines = "\n".join(map(_job_line, found)) or "There are no jobs."

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rag.core.documents import Passage, Progress
+from rag.core.documents import Passage
 from rag.core.filters import Filters
 from rag.core.profile import Profile, Share
 from rag.retrieve.trace import Boost, Candidate, Detected, Hop, LaneScore, Rung
@@ -202,12 +202,3 @@ class FileReply(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     content: bytes
-
-
-class HealthReply(BaseModel):
-    """The app's file, a fingerprint of its settings, and how far any long request has come."""
-
-    status: str
-    database: str
-    settings: dict[str, str]
-    progress: Progress | None

@@ -1,22 +1,23 @@
 """What questions and conversations take and give. Scripts depend on these keys."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from rag.answer.result import Answer, Claim, Layer, Media, Mode
+from rag.answer.result import Answer, Claim, Layer, Media, Mode, Source
 from rag.core.conversations import Conversation
 from rag.retrieve.trace import Detected
 from rag.serve.messages import Id, Located, Request, Scoped
+from rag.serve.messages.graph import GraphReply
 
 
-class AskRequest(Scoped):
-    """Answer a question. In a `conversation`, an id or "new", it follows on and is stored.
+class Asking(Scoped):
+    """How to answer. In a `conversation`, an id or "new", it follows on and is stored.
 
     `reply_in` is a language's code, and `rewrite` what the question means, a line for each part.
     """
 
-    question: str
+    top_k: int | None = Field(None, ge=1, le=1000)
     image: bytes | None = None
     mode: Mode = "answer"
     conversation: Id | Literal["new"] | None = None
@@ -25,16 +26,42 @@ class AskRequest(Scoped):
     model: str | None = None
 
 
+class AskRequest(Asking):
+    """Answer a question."""
+
+    question: str
+
+
+class QueryRequest(Asking):
+    """Answer a question, and with `include_entities` give the graph of its sources."""
+
+    query: str
+    include_entities: bool = True
+
+
+class FeedbackRequest(Request):
+    """Rate a stored turn, or with no `thumb` take that back. A `comment` flags it."""
+
+    turn: Id
+    thumb: Literal["up", "down"] | None
+    comment: str | None = None
+
+
 class ConversationsRequest(Request):
     """List the conversations that have each word of a text."""
 
     text: str = ""
 
 
-class TranscriptRequest(Request):
-    """Write a conversation with its sources, as Markdown or as a PDF."""
+class ConversationRequest(Request):
+    """Name a conversation."""
 
     conversation: Id
+
+
+class TranscriptRequest(ConversationRequest):
+    """Write a conversation with its sources, as Markdown or as a PDF."""
+
     to: Literal["md", "pdf"] = "md"
 
 
@@ -44,6 +71,13 @@ class Cited(Located):
     number: int
     cited: bool
     quotes: tuple[tuple[int, int], ...]
+
+    @classmethod
+    def of(cls, source: Source) -> Self:
+        """Describe a source."""
+        return cls.at(
+            source.passage, number=source.number, cited=source.cited, quotes=source.quotes
+        )
 
 
 class Missed(Located):
@@ -55,6 +89,7 @@ class Missed(Located):
 class AskReply(BaseModel):
     """An answer, its sources, and what checking each sentence found."""
 
+    question: str
     answer: str
     layer: Layer
     sources: list[Cited]
@@ -74,31 +109,43 @@ class AskReply(BaseModel):
     warnings: tuple[str, ...]
 
     @classmethod
-    def of(cls, answer: Answer) -> Self:
-        """Describe an answer."""
-        same: tuple[str, ...] = (
-            "layer",
-            "claims",
-            "faithfulness",
-            "gate_score",
-            "model",
-            "conversation",
-        )
-        same += ("similarity", "media", "conflicts", "handoff")
+    def of(cls, answer: Answer, **more: Any) -> Self:
+        """Describe an answer, given a subclass's own fields."""
+        same = ["question", "layer", "claims", "faithfulness", "similarity", "gate_score", "media"]
+        same += ["conflicts", "handoff", "model", "conversation"]
         misses = (miss for part in answer.leaves for miss in part.near_misses)
         return cls(
             **{name: getattr(answer, name) for name in same},
             answer=answer.text,
             turn=answer.id,
             detected=[each for part in answer.leaves for each in part.trace.detected],
-            sources=[
-                Cited.at(each.passage, number=each.number, cited=each.cited, quotes=each.quotes)
-                for each in answer.sources
-            ],
+            sources=[Cited.of(each) for each in answer.sources],
             near_misses=[Missed.at(each.passage, score=each.score) for each in misses],
             understood=answer.rewrite.splitlines(),
             warnings=answer.notes,
+            **more,
         )
+
+
+class QueryReply(AskReply):
+    """An answer, and the entities of its sources if those were asked for."""
+
+    entity_graph: GraphReply | None
+
+
+class FeedbackReply(BaseModel):
+    """A turn's thumb and flag as they now stand."""
+
+    turn: int
+    thumb: Literal["up", "down"] | None
+    comment: str | None
+
+
+class ConversationReply(BaseModel):
+    """A conversation, and the latest answer to each of its turns."""
+
+    conversation: Conversation
+    turns: list[AskReply]
 
 
 class ConversationsReply(BaseModel):

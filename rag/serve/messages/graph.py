@@ -1,21 +1,21 @@
 """What the graph's operations take and give. Scripts depend on these keys."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
 from rag.core.filters import GraphFilters
-from rag.core.graph import Edge, Entity
+from rag.core.graph import Edge, Entity, Subgraph
 from rag.enrich.enrichment import Failure, Health
 from rag.serve.messages import Request
 
 
 class NeighboursRequest(Request, GraphFilters):
-    """An entity and what lies up to `depth` edges from it."""
+    """An entity and what lies up to `depth` edges from it; with none, the most mentioned."""
 
-    entity: str
+    entity: str | None = None
     depth: int = Field(1, ge=1, le=3)
-    limit: int = Field(200, ge=1)
+    limit: int = Field(200, ge=1, lt=2**31)
 
 
 class PathRequest(Request, GraphFilters):
@@ -44,7 +44,7 @@ class EnrichRequest(Request):
     only_failed: bool = False
     ner: bool = False
     compare: tuple[str, ...] = ()
-    sample: int = Field(10, ge=1)
+    sample: int = Field(10, ge=1, lt=2**31)
 
 
 class GraphReply(BaseModel):
@@ -53,6 +53,11 @@ class GraphReply(BaseModel):
     nodes: tuple[Entity, ...]
     edges: tuple[Edge, ...]
     left_out: int = 0
+
+    @classmethod
+    def of(cls, found: Subgraph) -> Self:
+        """Describe a subgraph."""
+        return cls(nodes=found.nodes, edges=found.edges, left_out=found.left_out)
 
 
 class HealthsReply(BaseModel):

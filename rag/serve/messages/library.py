@@ -15,8 +15,12 @@ from rag.upkeep.reports import Problem
 
 
 class SyncRequest(Request):
-    """Ingest again the folders of a collection, or of all. `remove_gone` deletes what left them."""
+    """Ingest again the folders of a collection, or of all. `remove_gone` deletes what left them.
 
+    In the `background`, the reply comes at once, and its `job` can be followed.
+    """
+
+    background: bool = False
     collection: str | None = None
     password: str | None = None
     remove_gone: bool = False
@@ -30,6 +34,18 @@ class IngestRequest(SyncRequest):
     kind: str | None = None
     chunking: Chunking | None = None
     columns: Columns | None = None
+
+
+class UploadRequest(Request):
+    """Ingest pairs of name and bytes. A name in use gets a number, unless `replace` is set."""
+
+    contents: list[tuple[str, bytes]]
+    collection: str = DEFAULT_COLLECTION
+    kind: str | None = None
+    chunking: Chunking | None = None
+    password: str | None = None
+    replace: bool = False
+    background: bool = False
 
 
 class PreviewRequest(Request):
@@ -86,9 +102,14 @@ class ReembedRequest(Request):
 
 
 class JobRequest(Request):
-    """Name a job. A retry may give a `password`."""
+    """Name a job."""
 
     id: Id
+
+
+class RetryRequest(JobRequest):
+    """Name a job, and perhaps the `password` of its files."""
+
     password: str | None = None
 
 
@@ -161,6 +182,13 @@ class RepointReply(BaseModel):
     """How many files moved."""
 
     files: int
+
+
+class JobReply(BaseModel):
+    """A job, and of an ingest what has become of each file so far."""
+
+    job: Job
+    files: tuple[FileReport, ...]
 
 
 class JobsReply(BaseModel):

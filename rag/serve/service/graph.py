@@ -7,19 +7,23 @@ from rag.core.errors import SettingsError
 from rag.core.filters import GraphFilters
 from rag.serve.messages import FileReply
 from rag.serve.messages import graph as m
-from rag.serve.service.operations import Operations
+from rag.serve.service.operations import Operations, route
 
 
 class GraphService(Operations):
     """The part of the Service that reads the graph and adds to it."""
 
+    @route("GET /graph", "readonly")
     def graph_neighbours(self, request: m.NeighboursRequest) -> m.GraphReply:
-        """Return an entity's neighbourhood, each edge with its evidence."""
-        found = self._workbench.graph.neighbourhood(
-            request.entity, depth=request.depth, limit=request.limit, **_filters(request)
-        )
-        return m.GraphReply(nodes=found.nodes, edges=found.edges, left_out=found.left_out)
+        """Return an entity's neighbours, or the most mentioned entities; edges have evidence."""
+        graph, filters = self._workbench.graph, _filters(request)
+        if request.entity is None:
+            names = [each.key for each in graph.search(limit=request.limit)]
+            return m.GraphReply.of(graph.among(names, **filters))
+        size: dict[str, Any] = {"depth": request.depth, "limit": request.limit}
+        return m.GraphReply.of(graph.neighbourhood(request.entity, **size | filters))
 
+    @route("GET /graph/path", "readonly")
     def graph_path(self, request: m.PathRequest) -> m.GraphReply:
         """Return the best of the shortest paths between two entities; no nodes if there is none."""
         paths = self._workbench.graph.paths(
@@ -31,6 +35,7 @@ class GraphService(Operations):
             else m.GraphReply(nodes=(), edges=())
         )
 
+    @route("GET /graph/export", "readonly")
     def graph_export(self, request: m.GraphExportRequest) -> FileReply:
         """Write the graph, or a neighbourhood, as HTML, GraphML or JSON."""
         graph, filters = self._workbench.graph, _filters(request)
@@ -39,6 +44,7 @@ class GraphService(Operations):
         found = graph.neighbourhood(request.entity, depth=request.depth, **filters)
         return FileReply(content=graph.export(found, request.to))
 
+    @route("POST /graph/enrich", "user")
     def enrich(self, request: m.EnrichRequest) -> m.HealthsReply:
         """Have a model add to the graph, or compare some, and wait for the end."""
         if request.compare and request.documents:
@@ -54,6 +60,7 @@ class GraphService(Operations):
         jobs.run(task, self._on_progress)
         return self._healths(request.sample if request.compare else None, request.compare)
 
+    @route("GET /graph/health", "readonly")
     def extraction_health(self) -> m.HealthsReply:
         """Say how each model's extractions fared, with the raw reply of each failure."""
         return self._healths(None)

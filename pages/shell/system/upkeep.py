@@ -1,11 +1,15 @@
 """Looking after the database: backups, the check, exports, purges and the embedding model."""
 
+from typing import get_args
+
 import streamlit as st
 
+from pages.shell.access import caller
 from pages.shell.ingest.stored import purge
 from pages.shell.jobs import submit
 from pages.shell.progress import cancellable
 from pages.shell.text import note, plain, problem, shown_errors, small
+from rag.core.settings import ExportFormat
 from rag.text.phrasing import counted, size_of, some_of
 from rag.upkeep.backups import backup_folder
 from rag.upkeep.purging import BACKUPS_KEEP_IT
@@ -14,11 +18,11 @@ from rag.workbench import Workbench
 state = st.session_state
 
 
-def show_upkeep(workbench: Workbench) -> None:
+def show(workbench: Workbench) -> None:
     """Show each chore in a box of its own."""
-    for show in (_backups, _check, _export, _deleted, _model):
+    for chore in (_backups, _check, _export, _deleted, _model):
         with st.container(border=True), shown_errors():
-            show(workbench)
+            chore(workbench)
 
 
 def _backups(workbench: Workbench) -> None:
@@ -70,10 +74,12 @@ def _export(workbench: Workbench) -> None:
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
         folder = st.text_input("To a new folder", placeholder="~/Documents/export").strip()
-        form = st.selectbox("Format", ("jsonl", "parquet"), width=140)
+        form = st.selectbox("Format", get_args(ExportFormat), width=140)
         is_asked = st.form_submit_button("Export")
     if is_asked and folder:
-        rows = workbench.backups.export(folder, "jsonl" if form == "jsonl" else "parquet")
+        rows = workbench.backups.export(
+            caller().reach(folder, backup_folder(workbench.settings)), form
+        )
         note(f"Wrote {some_of(list(rows))}.", "success")
     elif is_asked:
         problem("Type the path of a new folder.")

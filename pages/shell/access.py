@@ -1,0 +1,16 @@
+"""Who is using the pages."""
+
+import streamlit as st
+
+from rag.core.serving import ROLES
+from rag.serve.access import OWNER, Caller
+from rag.serve.api.guard import ROLE_HEADER
+from rag.serve.hosting import HOST
+
+
+def caller() -> Caller:
+    """Return the one who signed in, or the owner where nobody has to."""
+    role = st.context.headers.get(ROLE_HEADER)
+    return next(
+        (Caller(each, HOST.settings.server.folders) for each in ROLES if each == role), OWNER
+    )

@@ -1,0 +1,40 @@
+"""Keys: making and revoking them."""
+
+import streamlit as st
+
+from pages.shell.text import note, plain, shown_errors, small
+from rag.core.serving import ROLES
+from rag.serve.hosting import HOST
+from rag.workbench import Workbench
+
+
+def show(workbench: Workbench) -> None:
+    """List the keys, and offer to make one."""
+    need = "needs a key" if HOST.needs_login else "answers only on this computer, and needs no key"
+    st.write(
+        f"This server {need}. A **readonly** key searches and asks through the "
+        "[API](/api/docs); **user** also changes content and opens the pages; **admin** has this "
+        "page too."
+    )
+    with (
+        st.form("key", clear_on_submit=True),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        name = st.text_input("Who or what it is for")
+        role = st.selectbox("Role", ROLES, ROLES.index("user"), width=160)
+        is_asked = st.form_submit_button("Make a key", type="primary")
+    with st.container(), shown_errors():
+        if is_asked:
+            key = workbench.keys.add(name, role)
+            note("Copy it now. It cannot be shown again.", "success")
+            st.code(key, language=None)
+    for each in workbench.keys.listing():
+        with st.container(horizontal=True, vertical_alignment="center", border=True):
+            with st.container(gap=None):
+                plain(each.name)
+                small(f"{each.role}, since {each.created_at:%d %b %Y}")
+            with st.popover("Revoke", key=f"revoking{each.name}"):
+                plain("Its tokens and sign-ins end too.")
+                if st.button("Yes, revoke", f"revoke{each.name}", type="primary"):
+                    workbench.keys.revoke(each.name)
+                    st.rerun()

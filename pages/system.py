@@ -1,0 +1,22 @@
+"""System: the state of each part, the requests, backups and checks, and the keys."""
+
+import streamlit as st
+
+from pages.shell.progress import say_if_cancelled
+from pages.shell.system import keys, status, upkeep
+from pages.shell.text import note, shown_errors
+from rag.serve.hosting import HOST
+
+_PANES = {"Status": status.show, "Upkeep": upkeep.show, "Keys": keys.show}
+
+header = st.container(horizontal=True, vertical_alignment="center")
+header.title("System", anchor=False)
+st.session_state.setdefault("system_pane", "Status")
+pane = header.pills("Task", _PANES, required=True, key="system_pane", label_visibility="collapsed")
+with st.container():
+    say_if_cancelled()
+    if notice := st.session_state.pop("notice", None):
+        note(notice, "success")
+workbench = HOST.workbench()
+with shown_errors():
+    _PANES[pane or "Status"](workbench)

@@ -1,0 +1,65 @@
+"""Who is calling, and what that lets them do."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from rag.core.errors import ForbiddenError
+from rag.core.jobs import Task
+from rag.core.paths import expanded, located
+from rag.core.profile import Profile
+from rag.core.serving import ROLES, Role
+from rag.core.settings import Settings
+
+
+@dataclass(frozen=True)
+class Caller:
+    """A role, and the `folders` that any path must lie in; None lets it lie anywhere.
+
+    One who came with a key has its `name` and the `digest` that it is stored under.
+    """
+
+    role: Role
+    folders: tuple[str, ...] | None = None
+    name: str = ""
+    digest: str = ""
+
+    def has(self, role: Role) -> bool:
+        """Tell whether the caller may do all that a role may."""
+        return ROLES.index(self.role) >= ROLES.index(role)
+
+    def require(self, role: Role) -> None:
+        """Refuse a caller who has less than a role."""
+        if not self.has(role):
+            raise ForbiddenError(f"That needs the role {role}, and this key has {self.role}.")
+
+    def reach(self, path: str, *also: Path) -> str:
+        """Return a path, unless it leads out of the folders, through a link or otherwise."""
+        if self.folders is None:
+            return path
+        try:
+            real = Path(os.path.realpath(located(path)))
+        except (OSError, ValueError, RuntimeError):
+            real = Path()
+        if not any(real.is_relative_to(folder) for folder in [*map(Path, self.folders), *also]):
+            raise ForbiddenError(
+                f"{path} lies outside the folders that this server may use. Upload the file, or "
+                "name its folder under server.folders in config.toml."
+            )
+        return path
+
+    def reach_shared(self, profile: Profile, settings: Settings) -> None:
+        """Refuse a profile whose shared file lies outside the folders."""
+        if profile.shared_file:
+            self.reach(str(settings.store.path.parent / expanded(profile.shared_file)))
+
+    def reach_files(self, task: Task) -> Task:
+        """Return an ingest, unless a file that it found links out of the folders."""
+        for item in task.items:
+            if path := item.detail["path"]:
+                self.reach(path)
+        return task
+
+
+# Whoever can open the database file: the command line, and the pages where there is no login.
+OWNER = Caller("admin")

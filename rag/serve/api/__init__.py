@@ -1,0 +1,70 @@
+"""The HTTP API: under /api, in the app's own process or alone."""
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import Depends, FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.responses import RedirectResponse
+from starlette.routing import Mount, Route
+
+from rag.core.errors import ThroughlineError
+from rag.serve.api.errors import ErrorReply, error_response
+from rag.serve.api.guard import Guard
+from rag.serve.api.routing import Router
+from rag.serve.api.special import Special
+from rag.serve.hosting import Host
+from rag.serve.service.operations import ROUTES
+
+_BEARER = HTTPBearer(auto_error=False, description="An API key or a token. Loopback needs none.")
+
+
+def wiring(host: Host) -> dict[str, Any]:
+    """Return the routes and the middleware that give a Starlette app, or the pages, the API."""
+    return {"routes": [Mount("/api", app=_api(host))], "middleware": [Middleware(Guard, host)]}
+
+
+def alone(host: Host) -> Starlette:
+    """Build a server of the API with no pages."""
+    app = Starlette(**wiring(host))
+    app.router.routes.append(Route("/", lambda _: RedirectResponse("/api/docs")))
+    return app
+
+
+def _api(host: Host) -> FastAPI:
+    error = {"model": ErrorReply, "description": "An error"}
+    api: FastAPI = FastAPIOffline(
+        title="Throughline",
+        version=version("throughline"),
+        redoc_url=None,
+        static_url="/docs-files",
+        swagger_ui_parameters={"validatorUrl": None},  # or the page would ask a site for a badge
+        dependencies=[Depends(_BEARER)],  # for the manual; the Guard is what checks
+        responses={"4XX": error, "5XX": error},
+        max_body_size=int(host.settings.server.max_request_mb * 1e6),
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    router = Router(api, host)
+    special = Special(router)
+    api.add_api_route("/health", special.health, operation_id="health", tags=["health"])
+    special.add_all()
+    for name, route in ROUTES.items():
+        router.add_operation(name, route)
+    for kind in (ThroughlineError, RequestValidationError, HTTPException):
+        api.add_exception_handler(kind, _respond)
+    api.add_exception_handler(Exception, _hand_on)
+    return api
+
+
+async def _respond(_: object, error: Exception) -> Any:
+    return error_response(error)
+
+
+async def _hand_on(_: object, error: Exception) -> Any:
+    """Keep Starlette from answering a fault in plain text, before the Guard can."""
+    raise error

@@ -1,0 +1,154 @@
+"""The door of the whole server, pages included: who is calling, and from where."""
+
+import re
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import HTTPConnection, Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from rag.core.errors import ForbiddenError, ThroughlineError, UnauthorisedError
+from rag.serve.access import OWNER, Caller
+from rag.serve.api import signing_in
+from rag.serve.api.errors import error_response
+from rag.serve.hosting import Host, is_loopback
+from rag.serve.monitor.events import Event
+
+ROLE_HEADER = "x-throughline-role"  # how the pages learn the role of someone who signed in
+_OPEN = re.compile(r"/api/(health|docs|openapi\.json|docs-files/[\w.-]+)")
+_REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
+
+
+class Guard:
+    """Lets a request in or refuses it. One to the API gets an id and a `caller`, and is watched."""
+
+    def __init__(self, app: ASGIApp, host: Host) -> None:
+        self._app, self._host = app, host
+        self._api = CORSMiddleware(
+            self._admit,
+            allow_origins=host.settings.server.cors,
+            allow_methods=["GET", "POST", "DELETE"],
+            allow_headers=["Authorization", "X-API-Key", "X-Request-ID", "traceparent"],
+            expose_headers=["Retry-After", "X-Request-ID"],
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Serve a request."""
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+        elif scope["type"] == "http" and scope["path"].startswith("/api/"):
+            await self._serve_api(scope, receive, send)
+        else:
+            try:
+                await self._serve_pages(scope, receive, send)
+            except ThroughlineError as error:
+                if scope["type"] == "websocket":
+                    await send({"type": "websocket.close", "code": 1008})
+                else:
+                    await error_response(error)(scope, receive, send)
+
+    async def _serve_api(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers, has_begun = Headers(scope=scope), False
+        # Probes and the manual's own files would drown out the requests that matter.
+        event = Event("" if _OPEN.fullmatch(scope["path"]) else "other")
+        event.traceparent, scope["event"] = headers.get("traceparent", ""), event
+        if _REQUEST_ID.fullmatch(given := headers.get("x-request-id", "")):
+            event.id = given
+
+        async def with_id(message: Message) -> None:
+            nonlocal has_begun
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["X-Request-ID"], has_begun = event.id, True
+            await send(message)
+
+        with self._host.monitor.watching(event):
+            try:
+                self._check_site(scope, *self._host.settings.server.cors)
+                await self._api(scope, receive, with_id)
+            except Exception as error:  # noqa: BLE001 - it is logged, and told to the caller
+                response = error_response(error)
+                if not has_begun:
+                    await response(scope, receive, with_id)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_open = _OPEN.fullmatch(scope["path"])
+        try:
+            scope["caller"] = caller = await self._caller(scope)
+            scope["event"].key = caller.name
+            if not is_open:
+                self._host.credentials.count(caller)
+        except ThroughlineError as error:
+            if not is_open:
+                await error_response(error)(scope, receive, send)
+                return
+        await self._app(scope, receive, send)
+
+    async def _serve_pages(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._check_site(scope)
+        del MutableHeaders(scope=scope)[ROLE_HEADER]
+        if not self._needs_login(scope):
+            await self._app(scope, receive, send)
+            return
+        if scope["type"] == "http" and scope["path"] in (signing_in.IN, signing_in.OUT):
+            response = await signing_in.respond(Request(scope, receive), self._host)
+            await response(scope, receive, send)
+            return
+        try:
+            caller = await self._caller(scope)
+        except UnauthorisedError:
+            if scope["type"] == "websocket":
+                raise
+            await signing_in.form(Request(scope))(scope, receive, send)
+            return
+        caller.require("user")
+        MutableHeaders(scope=scope)[ROLE_HEADER] = caller.role
+
+        async def while_signed_in() -> Message:
+            """An open page is one long request, which a revoked key must not outlast."""
+            message = await receive()
+            with suppress(ThroughlineError):
+                await self._caller(scope)
+                return message
+            await send({"type": "websocket.close", "code": 1008})
+            return {"type": "websocket.disconnect", "code": 1008}
+
+        await self._app(scope, while_signed_in if scope["type"] == "websocket" else receive, send)
+
+    async def _caller(self, scope: Scope) -> Caller:
+        connection, needs_login = HTTPConnection(scope), self._needs_login(scope)
+        cookie = connection.cookies.get(signing_in.COOKIE, "") if needs_login else ""
+        if credential := credential_in(connection.headers) or cookie:
+            return await run_in_threadpool(self._host.credentials.caller, credential)
+        if needs_login:
+            raise UnauthorisedError(
+                "This server needs a key or a token, as “Authorization: Bearer …”. "
+                "Its operator makes a key with: throughline keys add NAME"
+            )
+        return Caller(OWNER.role, self._host.settings.server.folders)
+
+    def _needs_login(self, scope: Scope) -> bool:
+        """However the server was started, another machine never gets in without a key."""
+        return self._host.needs_login or not is_loopback((scope.get("client") or [None])[0])
+
+    def _check_site(self, scope: Scope, *other_origins: str) -> None:
+        """Where no key is needed, a foreign Host is how DNS rebinding arrives."""
+        headers = Headers(scope=scope)
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        try:
+            is_local = "@" not in host and is_loopback(urlsplit(f"//{host}").hostname)
+        except ValueError:
+            is_local = False
+        if not (is_local or self._needs_login(scope)):
+            raise ForbiddenError("Throughline answers only at localhost or 127.0.0.1.")
+        allowed = (f"http://{host}", f"https://{host}", *other_origins)
+        if origin is not None and origin.lower() not in allowed:
+            raise ForbiddenError("Throughline does not answer other sites' pages. See server.cors.")
+
+
+def credential_in(headers: Headers) -> str:
+    """Return the key or the token that a request brings, if any."""
+    scheme, _, value = headers.get("authorization", "").partition(" ")
+    return (value if scheme.lower() == "bearer" else headers.get("x-api-key", "")).strip()

@@ -1,0 +1,115 @@
+"""The routes that are not JSON in and JSON out, or that concern the server itself."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Annotated, Any
+
+from fastapi import Form, Request, UploadFile
+from fastapi.responses import Response
+from fastapi.sse import EventSourceResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from rag.core.documents import DEFAULT_COLLECTION
+from rag.core.errors import NotFoundError
+from rag.core.settings import Chunking
+from rag.serve.api.guard import credential_in
+from rag.serve.api.routing import Router
+from rag.serve.api.streaming import streamed
+from rag.serve.messages import Id
+from rag.serve.messages.chat import AskReply, AskRequest
+from rag.serve.messages.library import IngestReply, UploadRequest
+from rag.serve.messages.system import HealthReply, TokenReply
+from rag.serve.service.operations import Route
+
+# A request for an image carries no Origin, and a purged page must not live on in a cache.
+_OWN_PAGES_ONLY = {"Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store"}
+
+
+@dataclass(frozen=True)
+class Special:
+    """Each method but `add_all` is an endpoint."""
+
+    _router: Router
+
+    def add_all(self) -> None:
+        """Add those that need a role."""
+        add = self._router.add
+        add(self.token, Route("POST", "/token", "readonly"))
+        add(self.chat, Route("POST", "/chat", "readonly"), **_giving("text/event-stream"))
+        add(self.upload, Route("POST", "/upload", "user"))
+        add(self.page_image, Route("GET", "/page_image", "readonly"), **_giving("image/png"))
+        add(self.metrics, Route("GET", "/metrics", "readonly"), **_giving("text/plain"))
+
+    def health(self, http: Request) -> HealthReply:
+        """Say that the server is up and has its file open. It needs no key."""
+        settings, caller = self._router.host.workbench().settings, http.scope.get("caller")
+        if not (caller and caller.has("admin")):
+            return HealthReply()
+        return HealthReply(
+            database=str(settings.store.path),
+            settings=settings.fingerprints(),
+            progress=self._router.progress,
+        )
+
+    def token(self, http: Request) -> TokenReply:
+        """Exchange the request's API key for a short-lived JWT that has the same role."""
+        host = self._router.host
+        lifetime = timedelta(minutes=host.settings.server.token_minutes)
+        token = host.credentials.token(credential_in(http.headers), lifetime)
+        return TokenReply(access_token=token, expires_in=int(lifetime.total_seconds()))
+
+    async def chat(self, http: Request, request: AskRequest) -> EventSourceResponse:
+        """Answer as server-sent events, by default in a new conversation.
+
+        While a model writes, `sources` and `token` events come, which are unchecked. The last
+        event is `answer`, which is the checked reply of `ask`, or else `error`.
+        """
+
+        def answer(**listeners: Any) -> AskReply:
+            with self._router.service(http) as service:
+                return service.chat(request, **listeners)
+
+        return await streamed(answer)
+
+    def upload(
+        self,
+        http: Request,
+        files: list[UploadFile],
+        collection: Annotated[str, Form()] = DEFAULT_COLLECTION,
+        kind: Annotated[str | None, Form()] = None,
+        chunking: Annotated[Chunking | None, Form()] = None,
+        password: Annotated[str | None, Form()] = None,
+        replace: Annotated[bool, Form()] = False,
+        background: Annotated[bool, Form()] = False,
+    ) -> IngestReply:
+        """Ingest the files of a form, under their bare names. A name in use gets a number."""
+        request = UploadRequest(
+            contents=[(each.filename or "", each.file.read()) for each in files],
+            collection=collection,
+            kind=kind,
+            chunking=chunking,
+            password=password,
+            replace=replace,
+            background=background,
+        )
+        with self._router.service(http) as service:
+            return service.upload(request)
+
+    def page_image(self, turn: Id, source: int) -> Response:
+        """Draw the PDF page of a stored answer's source, with a box round what it cites."""
+        workbench = self._router.host.workbench()
+        for each in workbench.history.turn(turn).sources:
+            if each.number == source:
+                image = workbench.library.page_image(each.passage, each.quotes)
+                return Response(image, media_type="image/png", headers=_OWN_PAGES_ONLY)
+        raise NotFoundError(f"Turn {turn} has no source {source}.")
+
+    def metrics(self) -> Response:
+        """Give the counts and times since the server started, for Prometheus."""
+        host = self._router.host
+        text = host.monitor.metrics.exposition(host.workbench().stats())
+        return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _giving(media_type: str) -> dict[str, Any]:
+    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}

@@ -1,0 +1,65 @@
+"""An answer as server-sent events, while it is written."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import Any
+
+from fastapi.sse import EventSourceResponse, format_sse_event
+from pydantic_core import to_json
+from starlette.concurrency import run_in_threadpool
+
+from rag.answer.result import Source
+from rag.serve.api.errors import described
+from rag.serve.messages.chat import AskReply, Cited
+
+_QUIET_SECONDS = 15  # then a comment is sent, so that no proxy gives up
+_answering: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
+
+
+async def streamed(answer: Callable[..., AskReply]) -> EventSourceResponse:
+    """Answer in a thread. An error before the first event is raised, and so gets its status."""
+    loop, stop = asyncio.get_running_loop(), threading.Event()
+    events: asyncio.Queue[tuple[str, Any]] = asyncio.Queue()
+
+    def emit(name: str, data: Any) -> None:
+        loop.call_soon_threadsafe(events.put_nowait, (name, data))
+
+    def on_sources(sources: Sequence[Source]) -> None:
+        emit("sources", {"sources": [Cited.of(each) for each in sources]})
+
+    def on_text(text: str) -> None:
+        if text:
+            emit("token", {"text": text})
+
+    def work() -> None:
+        try:
+            emit("answer", answer(on_text=on_text, on_sources=on_sources, stop=stop))
+        except Exception as error:  # noqa: BLE001 - it is handed on
+            emit("error", error)
+
+    _answering.add(task := asyncio.create_task(run_in_threadpool(work)))
+    task.add_done_callback(_answering.discard)
+    if (first := await events.get())[0] == "error":
+        raise first[1]
+
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return EventSourceResponse(_encoded(first, events, stop), headers=headers)
+
+
+async def _encoded(
+    first: tuple[str, Any], events: asyncio.Queue[tuple[str, Any]], stop: threading.Event
+) -> AsyncIterator[bytes]:
+    name, data = first
+    try:
+        while True:
+            text = to_json(described(data)[1] if name == "error" else data).decode()
+            yield format_sse_event(event=name, data_str=text) if name else b":\n\n"
+            if name in ("answer", "error"):
+                return
+            try:
+                name, data = await asyncio.wait_for(events.get(), _QUIET_SECONDS)
+            except TimeoutError:
+                name, data = "", None
+    finally:
+        stop.set()  # if the client has left, what was written is checked and stored

@@ -1,0 +1,133 @@
+"""The commands that run a server, and those of its operator."""
+
+import os
+import sys
+
+import click
+
+from rag.core.documents import Stats, ignore_progress
+from rag.core.errors import SettingsError
+from rag.core.paths import APP_FOLDER
+from rag.core.serving import ROLES, Role
+from rag.core.settings import CONFIG_VARIABLE, find_config
+from rag.serve.cli.client import connect
+from rag.serve.cli.options import Globals, json_flag
+from rag.serve.cli.terminal import print_reply, say, warn
+from rag.serve.messages import system as m
+from rag.text.encoding import clean
+
+_PORT = click.IntRange(1, 65535)
+_host = click.option(
+    "--host", default="127.0.0.1", help="Listen here. Beyond loopback, callers need a key."
+)
+
+
+@click.command()
+@_host
+@click.option("--port", type=_PORT, help="Listen here instead of on 8501.")
+@click.pass_obj
+def ui(app: Globals, host: str, port: int | None) -> None:
+    """Run the app."""
+    os.environ["THROUGHLINE_STORE__PATH"] = str(app.settings().store.path)
+    if config := find_config(app.config):
+        os.environ[CONFIG_VARIABLE] = str(config.resolve())
+    command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP_FOLDER / "app.py")]
+    command += [f"--server.address={host}", *[f"--server.port={port}"] * bool(port)]
+    # Told no address to show, Streamlit would ask a site for this machine's public one.
+    command += ["--browser.serverAddress=localhost"] * (host in ("", "0.0.0.0", "::"))
+    os.execv(sys.executable, command)
+
+
+@click.command()
+@_host
+@click.option("--port", type=_PORT, default=8000, show_default=True)
+@click.option("--read-only", is_flag=True, help="Change nothing, so that others can serve it too.")
+@click.pass_obj
+def serve(app: Globals, host: str, port: int, read_only: bool) -> None:
+    """Run the API with no pages."""
+    import signal
+
+    import uvicorn
+
+    from rag.serve.api import alone
+    from rag.serve.hosting import Host
+
+    # Uvicorn raises the signal again once it has stopped, which must not skip closing the file.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    served = Host(app.settings(), read_only=read_only)
+    with served.serving(host, port, must_open=True):
+        if served.needs_login and not served.workbench().keys.listing():
+            raise SettingsError(
+                "This server would need a key, and the file has none. Make one first: "
+                "throughline keys add NAME --role admin"
+            )
+        warn([f"The API is at http://{host}:{port}/api, and its manual at /api/docs."])
+        uvicorn.run(alone(served), host=host, port=port, log_level="warning", access_log=False)
+
+
+@click.command()
+@click.pass_obj
+def mcp(app: Globals) -> None:
+    """Offer search, ask and the graph to an MCP client, on standard input and output."""
+    from rag.serve.mcp import run
+
+    run(app.settings())
+
+
+@click.group()
+def keys() -> None:
+    """Make and revoke API keys."""
+
+
+@keys.command()
+@click.argument("name")
+@click.option("--role", type=click.Choice(ROLES), default="user", show_default=True)
+@json_flag
+@click.pass_obj
+def add(app: Globals, name: str, role: Role, as_json: bool) -> None:
+    """Make a key and print it. It cannot be shown again."""
+    with app.connect(any_model=True) as service:
+        reply = service.add_key(m.NewKeyRequest(name=clean(name), role=role))
+    print_reply(reply, as_json, lambda _: say(reply.key))
+
+
+@keys.command("list")
+@json_flag
+@click.pass_obj
+def list_(app: Globals, as_json: bool) -> None:
+    """List the keys' names and roles."""
+    with app.connect(any_model=True) as service:
+        reply = service.keys()
+    lines = (f"{each.role:<10}{each.created_at:%Y-%m-%d}  {each.name}" for each in reply.keys)
+    print_reply(reply, as_json, lambda _: say("\n".join(lines) or "There are no keys."))
+
+
+@keys.command()
+@click.argument("name")
+@click.pass_obj
+def revoke(app: Globals, name: str) -> None:
+    """End a key, with its tokens and sign-ins."""
+    with app.connect(any_model=True) as service:
+        service.revoke_key(m.KeyRequest(name=clean(name)))
+
+
+@click.command()
+@json_flag
+@click.pass_obj
+def doctor(app: Globals, as_json: bool) -> None:
+    """Check the database, the models and Ollama, downloading models if need be."""
+    from rag.serve.monitor.doctor import examine
+
+    settings = app.settings()
+
+    def stats() -> Stats:
+        with connect(settings, ignore_progress, warn) as service:
+            return service.stats()
+
+    findings = list(examine(settings, stats, thorough=True))
+    lines = (f"{finding.status:<9}{finding.name:<15}{finding.detail}" for finding in findings)
+    print_reply({"checks": findings}, as_json, lambda _: say("\n".join(lines)))
+    sys.exit(1 if any(finding.status == "failed" for finding in findings) else 0)
+
+
+COMMANDS = (ui, serve, mcp, keys, doctor)

@@ -1,0 +1,119 @@
+"""What the operator's operations take and give. Scripts depend on these keys."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from rag.core.documents import Progress
+from rag.core.serving import ApiKey, Role
+from rag.serve.messages import Request
+
+
+class HealthReply(BaseModel):
+    """That the server is up. An admin also gets its file, a fingerprint of its settings, and how
+    far any long request has come.
+    """
+
+    status: str = "ok"
+    database: str = ""
+    settings: dict[str, str] = {}
+    progress: Progress | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One part's state, with any remedy. `warning` marks what Throughline can work without."""
+
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+class Latency(BaseModel):
+    """Percentiles, in milliseconds, of `count` times."""
+
+    count: int
+    p50: float
+    p95: float
+    p99: float
+
+
+class Fault(BaseModel):
+    """A request that ended in an error."""
+
+    at: datetime
+    request_id: str
+    operation: str
+    type: str
+
+
+class Traffic(BaseModel):
+    """The latest requests: `rejected` for the caller's mistake, `failed` for the server's."""
+
+    since: datetime
+    requests: int
+    rejected: int
+    failed: int
+    searches: int
+    cache_hits: int
+    operations: dict[str, Latency]
+    stages: dict[str, Latency]
+    layers: dict[str, int]
+    topics: dict[str, int]
+    errors: list[Fault]
+
+
+class Satisfaction(BaseModel):
+    """All thumbs so far."""
+
+    up: int
+    down: int
+
+
+class SystemRequest(Request):
+    """To be `thorough` is to run each model, and download it if need be."""
+
+    thorough: bool = False
+
+
+class SystemReply(BaseModel):
+    """Each part's state, the requests if a server is running, and what needs looking at."""
+
+    checks: list[Finding]
+    traffic: Traffic | None
+    satisfaction: Satisfaction
+    warnings: list[str]
+
+
+class KeyRequest(Request):
+    """Name a key."""
+
+    name: str
+
+
+class NewKeyRequest(KeyRequest):
+    """Make a key."""
+
+    role: Role = "user"
+
+
+class NewKeyReply(BaseModel):
+    """The key, which cannot be shown again."""
+
+    key: str
+
+
+class KeysReply(BaseModel):
+    """The keys, by name."""
+
+    keys: list[ApiKey]
+
+
+class TokenReply(BaseModel):
+    """A JWT, and the seconds that it lasts."""
+
+    access_token: str
+    token_type: str = "bearer"
+    expires_in: int

@@ -1,0 +1,107 @@
+"""Watching requests: each is logged, counted, traced if that is wanted, and kept for a while."""
+
+import logging
+import threading
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+import numpy as np
+
+from rag.core.serving import LogSettings
+from rag.serve.messages.system import Fault, Latency, Traffic
+from rag.serve.monitor.events import CURRENT, Event
+from rag.serve.monitor.exporting import Metrics, Spans
+
+_log = logging.getLogger("rag.requests")
+_KEPT = 10_000
+_SHOWN = 10
+_LEVELS = {"ok": logging.INFO, "rejected": logging.INFO, "failed": logging.ERROR}
+
+
+class Monitor:
+    """The latest requests of this process. Nothing of them is stored."""
+
+    def __init__(self, settings: LogSettings) -> None:
+        self.metrics = Metrics()
+        self._spans = Spans(settings.otlp_endpoint) if settings.otlp_endpoint else None
+        self._with_text = settings.text
+        self._events: deque[Event] = deque(maxlen=_KEPT)
+        self._lock, self._started = threading.Lock(), time.time()
+
+    @contextmanager
+    def watching(self, event: Event) -> Iterator[None]:
+        """Time a request. One whose `operation` is empty by the end is forgotten."""
+        token, started = CURRENT.set(event), time.perf_counter()
+        try:
+            yield
+        except Exception as error:
+            event.fail(error)
+            raise
+        finally:
+            event.milliseconds = 1000 * (time.perf_counter() - started)
+            if event.operation:
+                self._record(event)
+            CURRENT.reset(token)
+
+    def traffic(self) -> Traffic:
+        """Sum up the requests that are kept."""
+        with self._lock:
+            events = list(self._events)
+        operations, stages = (
+            defaultdict[str, list[float]](list),
+            defaultdict[str, list[float]](list),
+        )
+        for event in (each for each in events if each.outcome == "ok"):
+            operations[event.operation].append(event.milliseconds)
+            for stage, milliseconds in event.stages.items():
+                stages[stage].append(milliseconds)
+        outcomes, cached = Counter(e.outcome for e in events), Counter(e.cached for e in events)
+        faults = [each for each in reversed(events) if each.outcome != "ok"][:_SHOWN]
+        return Traffic(
+            since=datetime.fromtimestamp(
+                events[0].started if events[_KEPT - 1 :] else self._started
+            ),
+            requests=len(events),
+            rejected=outcomes["rejected"],
+            failed=outcomes["failed"],
+            searches=cached[True] + cached[False],
+            cache_hits=cached[True],
+            operations={name: _latency(times) for name, times in sorted(operations.items())},
+            stages={name: _latency(times) for name, times in stages.items()},
+            layers=Counter(each.layer for each in events if each.layer),
+            topics=dict(Counter(t for e in events for t in set(e.topics)).most_common(_SHOWN)),
+            errors=[
+                Fault(
+                    at=datetime.fromtimestamp(e.started),
+                    request_id=e.id,
+                    operation=e.operation,
+                    type=e.error,
+                )
+                for e in faults
+            ],
+        )
+
+    def close(self) -> None:
+        """Send the spans that wait."""
+        if self._spans:
+            self._spans.close()
+
+    def _record(self, event: Event) -> None:
+        names = ["operation", "outcome", "error", "key", "layer", *["question"] * self._with_text]
+        fields = {name: value for name in names if (value := getattr(event, name))}
+        fields["ms"] = round(event.milliseconds, 1)
+        _log.log(_LEVELS[event.outcome], "request", extra={"fields": fields})
+        self.metrics.add(event)
+        if self._spans:
+            self._spans.add(event, fields)
+        event.question = ""
+        with self._lock:
+            self._events.append(event)
+
+
+def _latency(milliseconds: list[float]) -> Latency:
+    p50, p95, p99 = np.percentile(milliseconds, [50, 95, 99]).tolist()
+    return Latency(count=len(milliseconds), p50=p50, p95=p95, p99=p99)
