@@ -31,8 +31,8 @@ def names(cursor: Cursor) -> list[Name]:
 def stated_edges(cursor: Cursor) -> list[StatedEdge]:
     """Return the edges that do not come from the wording of a passage."""
     rows = cursor.execute(
-        "SELECT source, target, label, max(confidence) FROM edges WHERE origin <> 'text' "
-        "GROUP BY ALL ORDER BY ALL"
+        "SELECT source, target, label, max(confidence), bool_and(origin = 'field') FROM edges "
+        "WHERE origin <> 'text' GROUP BY ALL ORDER BY ALL"
     ).fetchall()
     return [StatedEdge(*row) for row in rows]
 

@@ -2,116 +2,201 @@ import json
 import shutil
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
 import pytest
 from click.testing import CliRunner
 
+from rag import Workbench
 from rag.core.paths import DEMO_FOLDER
 from rag.serve.cli import main
+from tests.support.api import events_of, serving
 from tests.support.files import write
 from tests.support.servers import free_port, running_app
 
 THROUGHLINE = Path(sys.executable).with_name("throughline")
-
-
-@pytest.fixture(scope="module")
-def database(demo_file, tmp_path_factory):
-    return shutil.copy(demo_file, tmp_path_factory.mktemp("api") / "kb.duckdb")
-
-
-@pytest.fixture(scope="module")
-def http(database):
-    port = free_port()
-    command = [THROUGHLINE, "--db", database, "ui", "--port", str(port)]
-    with (
-        running_app(command, port=port, log=database.with_name("log"), cwd=database.parent) as url,
-        httpx.Client(base_url=url, trust_env=False, timeout=120) as client,
-    ):
-        yield client
-
-
-def test_search_stats_and_health(http, database):
-    reply = http.post("/api/search", json={"query": "Project Kestrel", "top_k": 2}).json()
-    assert [result["document"] for result in reply["results"]][:1] == ["projects/kestrel.md"]
-    assert len(reply["results"]) == 2
-    assert http.get("/api/stats").json()["documents"] == 47
-    assert http.get("/api/health").json()["database"] == str(database)
-
-
-@pytest.mark.parametrize(
-    "headers",
-    [
-        {"Origin": "https://example.com"},
-        {"Origin": "null"},
-        {"Origin": "http://localhost:1"},
-        {"Host": "example.com"},
-        {"Host": "localhost.example.com", "Origin": "http://localhost.example.com"},
-    ],
-)
-def test_a_foreign_origin_or_host_is_refused(http, headers):
-    assert http.post("/api/search", json={"query": "tide"}, headers=headers).status_code == 403
-    assert http.get("/", headers=headers).status_code == 403
-
-
-def test_the_apps_own_origin_is_served(http):
-    assert http.get("/api/stats", headers={"Origin": str(http.base_url)}).status_code == 200
-
-
-@pytest.mark.parametrize(
-    ("route", "body", "status", "message"),
-    [
-        ("search", {"query": "?"}, 400, "no words"),
-        ("search", {"query": "x", "top_k": 0}, 422, "top_k"),
-        ("search", {"query": "x", "topk": 1}, 422, "topk"),
-        ("show", {"name": "nothing.md"}, 404, "nothing.md"),
-        ("nowhere", {}, 404, "Not Found"),
-    ],
-)
-def test_errors_have_one_shape(http, route, body, status, message):
-    response = http.post(f"/api/{route}", json=body)
-    assert response.status_code == status
-    assert message in response.json()["error"]["message"]
+LEADER = "Who leads Project Kestrel?"
 
 
 @pytest.fixture
-def run(http, database, tmp_path, monkeypatch):
-    """Run a command here, while the app holds the file in its own process."""
-    monkeypatch.chdir(tmp_path)
-    return lambda *arguments: CliRunner().invoke(
-        main, ["--db", *map(str, (database, *arguments))], catch_exceptions=False
-    )
+def http(demo_copy, fake_ollama):
+    with serving(demo_copy, llm={"base_url": fake_ollama.url}) as client:
+        yield client
 
 
-def test_the_command_line_works_while_the_app_holds_the_file(run, tmp_path):
-    write(tmp_path, "otter.txt", "The office otter is called Pebble.")
-    assert run("ingest", "otter.txt").exit_code == 0
-    assert json.loads(run("stats", "--json").stdout)["documents"] == 48
-    assert "1. otter.txt" in run("search", "otter").stdout
-    asked = json.loads(
-        run("ask", "What is the otter called?", "--conversation", "new", "--json").stdout
-    )
-    assert "Pebble. [1]" in asked["answer"]
-    assert "> The office otter" in run("transcript", asked["conversation"]).stdout
-    assert "Pebble" in run("show", "./otter.txt").stdout
-    assert "recall@5" in run("evaluate", DEMO_FOLDER).stdout
-    assert run("delete", "otter.txt").exit_code == 0
-    assert (run("show", "otter.txt").exit_code, run("search", "?").exit_code) == (1, 2)
+def test_search_query_and_the_graph(http):
+    reply = http.post("/search", json={"query": "Project Kestrel", "top_k": 2}).json()
+    assert [result["document"] for result in reply["results"]][:1] == ["projects/kestrel.md"]
+    assert (len(reply["results"]), http.get("/stats").json()["documents"]) == (2, 47)
+    body = {"query": LEADER, "top_k": 2, "model": ""}
+    reply = http.post("/query", json=body).json()
+    assert ("Solvang" in reply["answer"], 0 < len(reply["sources"]) <= 2) == (True, True)
+    assert "Ingrid Solvang" in [node["name"] for node in reply["entity_graph"]["nodes"]]
+    assert not http.post("/query", json=body | {"include_entities": False}).json()["entity_graph"]
+    top = http.get("/graph?limit=5").json()
+    assert (len(top["nodes"]), bool(top["edges"])) == (5, True)
+    people = http.get("/graph", params={"entity": "Project Kestrel", "type": "person"}).json()
+    assert {node["type"] for node in people["nodes"][1:]} == {"person"}
 
 
-def test_backup_and_restore_work_while_the_app_runs(http, run):
-    def daily():
-        jobs = http.get("/api/jobs").json()["jobs"]
-        return [job["state"] for job in jobs if job["name"] == "back up"]
+def test_errors_have_one_shape(http, monkeypatch):
+    monkeypatch.setattr(Workbench, "stats", lambda _: 1 / 0)
+    for method, path, body, status, message in [
+        ("POST", "/search", {"query": "?"}, 400, "no words"),
+        ("POST", "/search", {"query": "x", "top_k": 0}, 422, "top_k"),
+        ("POST", "/search", {"query": "x", "topk": 1}, 422, "topk"),
+        ("POST", "/chat", {"question": "?"}, 400, "no words"),
+        ("GET", "/graph?dept=2", None, 422, "dept"),
+        ("GET", "/documents/nothing.md", None, 404, "nothing.md"),
+        ("GET", "/nowhere", None, 404, "Not Found"),
+        ("GET", "/search", None, 405, "Not Allowed"),
+        ("GET", "/stats", None, 500, "server's log"),
+    ]:
+        response = http.request(method, path, json=body)
+        error = response.json()["error"]
+        assert (response.status_code, message in error["message"]) == (status, True), error
+        assert error["request_id"] == response.headers["X-Request-ID"]
+    assert http.get("/conversations").json()["conversations"] == []
 
+
+def test_chat_streams_and_is_stored_and_rated(http, fake_ollama):
+    fake_ollama.pieces = ["Project Kestrel is led by", " Ingrid Solvang. [1]"]
+    fake_ollama.pause_at = 1
+    with http.stream("POST", "/chat", json={"question": LEADER}) as response:
+        assert response.headers["Content-Type"].startswith("text/event-stream")
+        events = events_of(response)
+        assert [next(events)[0], next(events)] == [
+            "sources",
+            ("token", {"text": "Project Kestrel is led by"}),
+        ]
+        fake_ollama.go_on.set()
+        *_, (name, answer) = events
+    assert (name, answer["layer"], answer["faithfulness"]) == ("answer", "generated", 1)
+    rated = http.post("/feedback", json={"turn": answer["turn"], "thumb": "down", "comment": "No"})
+    assert rated.json()["comment"] == "No"
+    assert http.get("/gaps").json()["gaps"][0]["causes"] == {"thumbs_down": 1}
+    place = f"/conversations/{answer['conversation']}"
+    assert [turn["question"] for turn in http.get(place).json()["turns"]] == [LEADER]
+    assert (http.delete(place).status_code, http.get(place).status_code) == (200, 404)
+
+
+def test_a_client_that_leaves_stops_the_answer_and_loses_nothing(http, fake_ollama):
+    fake_ollama.pieces, fake_ollama.pause_at = ["Project Kestrel is led by", " nobody."], 1
+    with http.stream("POST", "/chat", json={"question": LEADER}) as response:
+        assert any(name == "token" for name, _ in events_of(response))
+    [conversation] = http.get("/conversations").json()["conversations"]
     for _ in range(600):
-        if daily() == ["done"]:
+        if turns := http.get(f"/conversations/{conversation['id']}").json()["turns"]:
             break
-        time.sleep(0.1)
-    assert run("backup", "copy.duckdb").exit_code == 0
-    http.post("/api/delete", json={"name": "kestrel.md"}).raise_for_status()
-    run("restore", "copy.duckdb")
-    assert http.post("/api/show", json={"name": "kestrel.md"}).status_code == 200
-    assert http.post("/api/check", json={}).json()["ok"]
-    assert daily() == ["done"]
+        time.sleep(0.05)
+    assert "Stopped before the end." in " ".join(turns[0]["warnings"])
+
+
+def test_an_uploads_name_cannot_escape(http):
+    names = ["../../a.txt", "/etc/b.txt", "..\\..\\c.txt", ".."]
+    files = [("files", (name, f"An otter lives at {name}.".encode())) for name in names]
+    reply = http.post("/upload", files=files, data={"collection": "zoo"}).json()
+    assert [(each["path"], each["status"]) for each in reply["files"]][:3] == [
+        (f"{letter}.txt", "added") for letter in "abc"
+    ]
+    assert reply["files"][3]["status"] == "failed"
+    assert "otter" in http.get("/documents/a.txt").json()["documents"][0]["text"]
+    assert http.delete("/documents/a.txt?purge=true").json()["deleted"] == 1
+    assert "a.txt" not in [each["path"] for each in http.get("/documents").json()["files"]]
+
+
+def test_sixteen_clients_get_no_errors_during_an_ingest(http):
+    files = [("files", (f"{n}.txt", f"Buoy {n} is kept by Ann Lee.".encode())) for n in range(20)]
+    job = http.post("/upload", files=files, data={"background": "true"}).json()["job"]
+
+    def client(number):
+        with httpx.Client(base_url=http.base_url, trust_env=False, timeout=120) as own:
+            for turn in range(4):
+                yield own.post("/search", json={"query": f"Who keeps buoy {number + turn}?"})
+                yield own.get(("/stats", "/graph?entity=Project Kestrel", "/jobs", "/documents")[turn])
+            ask = {"question": LEADER, "mode": "quote", "conversation": "new"}
+            yield own.post("/ask", json=ask)
+
+    with ThreadPoolExecutor(16) as pool:
+        replies = [r for each in pool.map(lambda n: list(client(n)), range(16)) for r in each]
+    assert [each.text for each in replies if each.status_code != 200] == []
+    http.host.workbench().jobs.wait(job)
+    assert [each["status"] for each in http.get(f"/jobs/{job}").json()["files"]] == ["added"] * 20
+
+
+def test_the_command_line_works_while_a_server_holds_the_file(demo_copy, tmp_path, monkeypatch):
+    def run(*arguments, code=0):
+        result = CliRunner().invoke(
+            main, ["--db", *map(str, (demo_copy, *arguments))], catch_exceptions=False
+        )
+        assert result.exit_code == code, result.output
+        return result.stdout
+
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, "odd #1 & 50%.txt", "The office otter is called Pebble.")
+    write(tmp_path, "faq.csv", "Question,Answer\nIs there a pool?,No.")
+    with serving(demo_copy, server={"login": True}):
+        run("ingest", "odd #1 & 50%.txt")
+        assert json.loads(run("stats", "--json"))["documents"] == 48
+        asked = json.loads(
+            run("ask", "What is the otter called?", "--conversation", "new", "--json")
+        )
+        run("ask", "How tall is a giraffe?")
+        [gap] = json.loads(run("review", "gaps", "--json"))["gaps"]
+        for command, expected in {
+            ("search", "otter"): "1. odd",
+            ("transcript", asked["conversation"]): "> The office otter",
+            ("conversations", "otter"): "otter called",
+            ("show", "./odd #1 & 50%.txt"): "Pebble",
+            ("versions", "projects/kestrel.md"): "1",
+            ("preview", "faq.csv"): "question",
+            ("graph", "neighbours", "Project Kestrel", "--type", "person"): "Solvang",
+            ("graph", "path", "Project Kestrel", "Halden Tidal"): "Halden Tidal",
+            ("graph", "export", "graph.json"): "",
+            ("graph", "health"): "",
+            ("profile", "save", "a/b", "top_k=2"): "",
+            ("profile", "export", "a/b"): "top_k = 2",
+            ("profile", "delete", "a/b"): "",
+            ("evaluate", DEMO_FOLDER): "recall@5",
+            ("review", "answer", gap["id"], "Five metres."): "Saved",
+            ("ask", "How tall is a giraffe?"): "Five metres.",
+            ("review", "run", "--model", ""): "£175",
+            ("review", "topics"): "",
+            ("review", "handoffs"): "Nobody",
+            ("keys", "add", "ann"): "tl_",
+            ("backup", "copy.duckdb"): "",
+            ("keys", "revoke", "ann"): "",
+            ("delete", "odd #1 & 50%.txt"): "",
+            ("restore", "copy.duckdb"): "Restored",
+            ("keys", "list"): "no keys",
+            ("list",): "odd #1",
+            ("jobs",): "done",
+            ("export", "tables"): "chunks",
+            ("check",): "no problems",
+        }.items():
+            assert expected in run(*command), command
+        run("show", "..", code=1)
+        run("search", "?", code=2)
+
+
+def test_two_replicas_serve_one_backup_and_change_nothing(demo_file, tmp_path):
+    with Workbench(db=shutil.copy(demo_file, tmp_path)) as writer:
+        backup = writer.backups.make(tmp_path / "backup.duckdb").path
+    before, port = backup.read_bytes(), free_port()
+    command = [THROUGHLINE, "--db", backup, "serve", "--read-only", "--port", str(port)]
+    with (
+        running_app(command, port=port, log=tmp_path / "log") as other,
+        serving(backup, read_only=True, desk={"handoff": True, "fallbacks": 1}) as http,
+    ):
+        body = {"query": LEADER}
+        results = httpx.post(f"{other}/api/search", json=body, trust_env=False, timeout=60).json()
+        assert results["results"] == http.post("/search", json=body).json()["results"]
+        [(_, refusal)] = events_of(http.post("/chat", json={"question": "How tall is a giraffe?"}))
+        assert (refusal["layer"], refusal["conversation"]) == ("refused", None)
+        for path in ("graph", "documents", "jobs", "gaps", "conflicts", "system", "metrics"):
+            assert http.get(f"/{path}").status_code == 200, path
+        refused = http.delete("/documents/kestrel.md")
+        assert (refused.status_code, "read-only" in refused.text) == (403, True)
+    assert backup.read_bytes() == before

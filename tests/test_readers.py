@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 
 import pytest
@@ -226,7 +227,7 @@ def test_no_value_is_dropped_moved_or_run_together(name, content, expected):
 
 def test_public_documents_yield_their_phrases():
     for name, facts in json.loads(public("documents.json").read_text()).items():
-        if facts.get("pages", 0) > 100:  # benchmarks/reading.py has the long ones
+        if re.search(r"_\d{3}p\.", name):  # hundreds of pages take too long
             continue
         reading = read(
             name, public(f"documents/{name}").read_bytes(), password=facts.get("password")

@@ -100,6 +100,7 @@ class StatedEdge(NamedTuple):
     target: str
     label: str
     confidence: float
+    is_of_field: bool
 
 
 @dataclass(frozen=True)

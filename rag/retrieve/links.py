@@ -95,10 +95,12 @@ def _exits(view: View, row: int) -> list[Exit]:
         subjects = (each.entity for each in exits if index.about[each.mention] >= _ABOUT)
         barred = set[int]().union(*(index.apart.get(each, ()) for each in subjects))
         exits = [each for each in exits if each.entity not in barred]
+    # A record mentions its own brand, so a field's edge would only hide how common that name is.
     return exits + [
         Exit(each.mention, entity, edge)
         for each in exits
         for entity, edge in index.edges.get(each.entity, ())
+        if not edge.is_of_field
     ]
 
 

@@ -33,7 +33,7 @@ _CONTRADICTS = {"numbers": 0.5, "entailment": 0.9}
 _MOST_PAIRS = 4
 _QUANTITY = regex.compile(
     r"(?P<unit>\p{Sc})\s?(?P<figure>\d[\d.,]*\d|\d)"
-    r"|(?<![\w./-])(?P<figure>\d[\d.,]*\d|\d|\p{L}+(?:-\p{L}+)?)"
+    r"|(?<![\w./\p{Sc}-])(?P<figure>\d[\d.,]*\d|\d|\p{L}+(?:-\p{L}+)?)"
     r"[ -]?(?:working |business |calendar )?"
     r"(?P<unit>%|\p{Sc}|(?<=[\d -])\p{Ll}+)"
 )

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import HTTPConnection, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -67,6 +68,7 @@ class Guard:
         with self._host.monitor.watching(event):
             try:
                 self._check_site(scope, *self._host.settings.server.cors)
+                self._check_size(headers)
                 await self._api(scope, receive, with_id)
             except Exception as error:  # noqa: BLE001 - it is logged, and told to the caller
                 response = error_response(error)
@@ -132,6 +134,12 @@ class Guard:
     def _needs_login(self, scope: Scope) -> bool:
         """However the server was started, another machine never gets in without a key."""
         return self._host.needs_login or not is_loopback((scope.get("client") or [None])[0])
+
+    def _check_size(self, headers: Headers) -> None:
+        """Starlette would refuse it too, but not in the shape of the other errors."""
+        most, length = self._host.settings.server.max_request_mb, headers.get("content-length", "")
+        if length.isdecimal() and int(length) > most * 1e6:
+            raise HTTPException(413, f"The request is over {most:g} MB. See server.max_request_mb.")
 
     def _check_site(self, scope: Scope, *other_origins: str) -> None:
         """Where no key is needed, a foreign Host is how DNS rebinding arrives."""

@@ -1,0 +1,157 @@
+import time
+from datetime import timedelta
+
+import jwt
+import pytest
+from click.testing import CliRunner
+from starlette.testclient import TestClient
+
+from rag import Settings, SettingsError
+from rag.serve import address
+from rag.serve.api import alone
+from rag.serve.cli import main
+from rag.serve.service.operations import ROUTES
+from tests.support.api import bearer, serving
+from tests.support.files import write
+
+SECRET = "a secret that two replicas have in common"
+
+
+@pytest.fixture
+def database(tmp_path):
+    return tmp_path / "kb.duckdb"
+
+
+def keys_of(http):
+    keys = http.host.workbench().keys
+    return [bearer(keys.add(role, role)) for role in ("readonly", "user", "admin")]
+
+
+def test_a_foreign_origin_or_host_is_refused_and_cors_is_closed_unless_set(database):
+    with serving(database, server={"cors": ["https://Shop.test/"]}) as http:
+        for headers in [
+            {"Origin": "https://other.test"},
+            {"Origin": "null"},
+            {"Origin": "http://localhost:1"},
+            {"Host": "other.test"},
+            {"Host": "localhost.other.test", "Origin": "http://localhost.other.test"},
+        ]:
+            for path in ("/api/stats", "/api/health", "/"):
+                refused = http.get(http.base_url.join(path), headers=headers)
+                assert refused.status_code == 403
+                assert "access-control-allow-origin" not in refused.headers
+        own, shop = (
+            {"Origin": str(http.base_url).removesuffix("/api/")},
+            {"Origin": "https://shop.test"},
+        )
+        assert http.get("/stats", headers=own).status_code == 200
+        preflight = http.options(
+            "/search", headers=shop | {"Access-Control-Request-Method": "POST"}
+        )
+        for response in (preflight, http.get("/stats", headers=shop)):
+            assert response.headers["access-control-allow-origin"] == "https://shop.test"
+        assert http.get(http.base_url.join("/"), headers=shop).status_code == 403
+
+
+def test_beyond_loopback_every_route_needs_a_key_with_its_role(database):
+    with serving(database, bound="0.0.0.0") as http:
+        readonly, user, admin = keys_of(http)
+        lesser = {"user": readonly, "admin": user}
+        for method, path, role in ROUTES.values():
+            path = path.replace(":path", "").format(name="x", id=1, conversation=1)
+            assert http.request(method, path).status_code == 401, path
+            if role in lesser:
+                assert http.request(method, path, headers=lesser[role]).status_code == 403, path
+        assert [http.post(f"/{name}").status_code for name in ("chat", "upload")] == [401, 401]
+        assert http.post("/upload", headers=readonly).status_code == 403
+        stored = {"question": "Who?", "conversation": "new"}
+        assert http.post("/ask", json=stored, headers=readonly).status_code == 403
+        assert http.get("/stats", headers=readonly | {"Host": "kb.test"}).status_code == 200
+        assert http.get("/stats", headers=bearer("tl_guess")).status_code == 401
+        assert http.get(http.base_url.join("/")).status_code == 401
+        assert [http.get("/health", headers=h).json()["database"] for h in ({}, admin)] == [
+            "",
+            str(database),
+        ]
+        assert (
+            address.look_up(database) is not None,
+            database.with_suffix(".duckdb.server").stat().st_mode & 0o77,
+        ) == (True, 0)
+    assert admin["Authorization"].split()[1].encode() not in database.read_bytes()
+
+
+def test_another_machine_needs_a_key_however_the_server_was_started(database):
+    with serving(database) as http:
+        # No socket is opened: the client only tells the app that it comes from there.
+        far = TestClient(alone(http.host), base_url="http://localhost", client=("192.0.2.1", 1))
+        assert (far.get("/api/stats").status_code, http.get("/stats").status_code) == (401, 200)
+
+
+def test_a_server_that_nobody_could_enter_does_not_start(database, monkeypatch):
+    monkeypatch.setenv("THROUGHLINE_SERVER__LOGIN", "true")
+    result = CliRunner().invoke(main, ["--db", str(database), "serve"])
+    assert (result.exit_code, "throughline keys add" in result.stderr) == (2, True)
+    with (
+        pytest.raises(SettingsError, match="32 characters"),
+        serving(database, server={"secret": "short"}),
+    ):
+        pass
+    assert SECRET not in repr(Settings().replace(server={"secret": SECRET}))
+
+
+def test_a_token_has_its_keys_role_and_ends_with_it(database):
+    with serving(database, server={"login": True, "secret": SECRET}) as http:
+        _, user, admin = keys_of(http)
+        token = http.post("/token", headers=user).json()["access_token"]
+        claims = jwt.decode(token, SECRET, ["HS256"])
+        assert timedelta(seconds=claims["exp"] - time.time()) <= timedelta(minutes=15)
+
+        def status(credential, path="/stats"):
+            return http.get(path, headers=bearer(credential)).status_code
+
+        assert (status(token), status(token, "/keys")) == (200, 403)
+        assert http.post("/token", headers=bearer(token)).status_code == 401
+        assert status(jwt.encode(claims | {"exp": 1}, SECRET)) == 401
+        assert status(jwt.encode(claims, SECRET[::-1])) == 401
+        assert status(jwt.encode(claims, None, "none")) == 401
+        http.delete("/keys/user", headers=admin).raise_for_status()
+        http.post("/keys", json={"name": "user"}, headers=admin).raise_for_status()
+        assert (status(token), http.get("/stats", headers=user).status_code) == (401, 401)
+
+
+def test_each_key_has_its_own_rate_limit(database):
+    with serving(database, server={"requests_a_minute": 3}) as http:
+        first, second, _ = keys_of(http)
+        token = bearer(http.post("/token", headers=first).json()["access_token"])
+        replies = [http.get("/stats", headers=each) for each in (first, token, token, second)]
+        assert [each.status_code for each in replies] == [200, 200, 429, 200]
+        assert 1 <= int(replies[2].headers["Retry-After"]) <= 60
+
+
+def test_paths_must_lie_in_the_configured_folders(database, tmp_path):
+    inbox, private = tmp_path / "inbox", write(tmp_path / "inbox-private", "pay.txt", "Secret pay.")
+    write(inbox, "a.txt", "The otter is called Pebble.")
+    with serving(database, server={"folders": [str(inbox)], "max_request_mb": 0.01}) as http:
+        assert http.post("/ingest", json={"paths": [str(inbox)]}).json()["ok"]
+        (inbox / "link.txt").symlink_to(private)
+        for route, body in [
+            *(
+                ("ingest", {"paths": [str(path)]})
+                for path in (private, inbox / "../inbox-private", inbox / "link.txt", inbox, "\0")
+            ),
+            ("sync", {}),
+            ("repoint", {"old": str(inbox), "new": str(private.parent)}),
+            ("evaluate", {"questions": str(private)}),
+            ("tune", {"questions": str(private)}),
+            ("backup", {"file": str(tmp_path / "copy.duckdb")}),
+            ("restore", {"file": str(private)}),
+            ("export", {"folder": str(tmp_path / "out")}),
+            ("profiles", {"name": "p", "settings": {"shared_file": "other.duckdb"}}),
+        ]:
+            refused = http.post(f"/{route}", json=body)
+            assert (refused.status_code, "server.folders" in refused.text) == (403, True), body
+        assert http.get("/stats").json()["documents"] == 1
+        backup = http.post("/backup", json={}).json()["path"]
+        assert http.post("/restore", json={"file": backup}).status_code == 200
+        large = http.post("/upload", files={"files": ("a.txt", b"word " * 5000)})
+        assert (large.status_code, set(large.json())) == (413, {"error"})

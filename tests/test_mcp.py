@@ -1,0 +1,43 @@
+import asyncio
+import os
+import sys
+
+from mcp import Client, StdioServerParameters
+
+from rag import Settings, Workbench
+from rag.serve.mcp import Tools
+from tests.support import memory
+
+LEADER = "Who leads Project Kestrel?"
+
+
+def test_the_official_client_searches_asks_and_walks_the_graph(demo_copy):
+    program = f"{memory.SNIPPET}; from rag.serve.cli import main; main()"
+    arguments = ["-c", program, "--db", str(demo_copy), "mcp"]
+
+    async def session():
+        server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        async with Client(server) as client:
+            return [
+                [tool.name for tool in (await client.list_tools()).tools],
+                await client.call_tool("search", {"query": LEADER, "top_k": 2}),
+                await client.call_tool("ask", {"question": LEADER, "mode": "quote"}),
+                await client.call_tool("graph_neighbours", {"entity": "Project Kestrel"}),
+                await client.call_tool("graph_neighbours", {"entity": "Zorro Quux"}),
+            ]
+
+    names, found, answered, graph, unknown = asyncio.run(session())
+    assert names == ["search", "ask", "graph_neighbours"]
+    assert found.structured_content["results"][0]["document"] == "projects/kestrel.md"
+    assert "Solvang" in answered.structured_content["answer"]
+    assert "Ingrid Solvang" in [node["name"] for node in graph.structured_content["nodes"]]
+    assert (unknown.is_error, "Zorro Quux" in unknown.content[0].text) == (True, True)
+
+
+def test_a_quiet_client_leaves_the_file_to_the_app(demo_copy, monkeypatch):
+    monkeypatch.setattr("rag.serve.mcp._IDLE_SECONDS", 0)
+    tools = Tools(Settings.load(db=demo_copy))
+    assert tools.search(LEADER).results
+    tools._timer.join()
+    with Workbench(db=demo_copy) as workbench:
+        assert workbench.stats().documents == 47
