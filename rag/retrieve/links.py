@@ -101,8 +101,10 @@ def _exits(view: View, rows: Rows) -> Exits:
     edges: list[StatedEdge | None] = [None] * len(ways)
     for chain, mention, entity in ways.copy() if index.edges else ():
         for other, edge in index.edges.get(entity, ()):
-            ways.append((chain, mention, other))
-            edges.append(edge)
+            # A record mentions its own brand: a field's edge would hide how common that name is.
+            if not edge.is_of_field:
+                ways.append((chain, mention, other))
+                edges.append(edge)
     chains, mentions, entities = np.array(ways, dtype=np.intp).reshape(-1, 3).T
     return Exits(chains, mentions, entities, edges)
 
