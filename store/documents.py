@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from rag.core.documents import Document, Findings, IndexedDocument, Passage, Region, Span
 from rag.core.graph import NameSpan
@@ -71,7 +72,7 @@ def remove(cursor: Cursor, document_ids: Sequence[int]) -> None:
         return
     chunks = "SELECT id FROM chunks WHERE document_id IN (SELECT id FROM doomed)"
     with staged(cursor, "doomed", id=document_ids):
-        _mark_names_stale(cursor, chunks)
+        _mark_names_stale(cursor, chunks, sign=-1)
         for table in (*PER_CHUNK_TABLES, *vectors.tables(cursor)):
             cursor.execute(f"DELETE FROM {table} WHERE chunk_id IN ({chunks})")
         cursor.execute("DELETE FROM chunks WHERE document_id IN (SELECT id FROM doomed)")
@@ -85,6 +86,17 @@ def in_file(cursor: Cursor, file_id: int) -> dict[str | None, DocumentState]:
         "SELECT record_id, id, digest FROM documents WHERE file_id = ? ORDER BY id", [file_id]
     ).fetchall()
     return {record_id: DocumentState(*state) for record_id, *state in rows}
+
+
+def ids_in_file(cursor: Cursor, file_id: int, records: Sequence[str | None]) -> list[int]:
+    """Return the ids of those of some records that a file has; None is the file's one document."""
+    with staged(cursor, "wanted", record=pa.array(records, pa.string())):
+        rows = cursor.execute(
+            "SELECT id FROM documents SEMI JOIN wanted ON record IS NOT DISTINCT FROM record_id "
+            "WHERE file_id = ?",
+            [file_id],
+        ).fetchall()
+    return [id_ for (id_,) in rows]
 
 
 def records_named(cursor: Cursor, record_id: str) -> list[tuple[int, int]]:
@@ -150,7 +162,7 @@ def add_indexes(cursor: Cursor, chunks: Mapping[int, Findings]) -> None:
     insert(cursor, "word_cases", ("chunk_id", "word", "capitalised", "lower"), cases)
     with staged(cursor, "added", id=list(chunks)):
         cursor.execute("INSERT INTO unlinked_chunks SELECT id FROM added")
-        _mark_names_stale(cursor, "SELECT id FROM added")
+        _mark_names_stale(cursor, "SELECT id FROM added", sign=1)
 
 
 def _layout(indexed: IndexedDocument) -> str:
@@ -164,12 +176,12 @@ def _layout(indexed: IndexedDocument) -> str:
     return json.dumps(layout, separators=(",", ":"))
 
 
-def _mark_names_stale(cursor: Cursor, chunks: str) -> None:
-    """Note the names and words whose standing in the corpus these chunks affect."""
+def _mark_names_stale(cursor: Cursor, chunks: str, *, sign: int) -> None:
+    """Note the names that these chunks have, and what their coming or going does to each word."""
     cursor.execute(
         f"""
-        INSERT INTO stale_keys
-        SELECT key FROM name_spans WHERE chunk_id IN ({chunks})
-        UNION SELECT word FROM word_cases WHERE chunk_id IN ({chunks})
+        INSERT INTO stale_keys SELECT DISTINCT key FROM name_spans WHERE chunk_id IN ({chunks});
+        INSERT INTO word_changes SELECT word, {sign} * sum(capitalised), {sign} * sum(lower)
+        FROM word_cases WHERE chunk_id IN ({chunks}) GROUP BY word
         """
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rag.core.documents import Floats
-from store.database import Cursor, insert
+from store.database import Cursor, insert, scalar
 
 
 def get(cursor: Cursor, model: str, names: Sequence[str]) -> dict[str, Floats]:
@@ -25,4 +25,5 @@ def add(cursor: Cursor, model: str, names: Sequence[str], vectors: Floats) -> No
 
 def sweep(cursor: Cursor) -> None:
     """Forget the vectors of names that have gone."""
-    cursor.execute("DELETE FROM entity_vectors WHERE name NOT IN (SELECT surface FROM names)")
+    if scalar(cursor, "SELECT EXISTS (FROM entity_vectors)"):
+        cursor.execute("DELETE FROM entity_vectors WHERE name NOT IN (SELECT surface FROM names)")

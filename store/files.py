@@ -9,7 +9,7 @@ from rag.core.documents import Deleted, FileKey, Folder, StoredFile
 from rag.core.records import Columns
 from rag.core.settings import Chunking
 from store import documents, versions
-from store.database import Cursor, mark_changed, new_ids
+from store.database import Cursor, mark_changed, new_ids, staged
 
 LOCATION = "rtrim(f.source, '/') || '/' || f.path"
 _IN_FOLDER = (
@@ -39,6 +39,19 @@ def find(cursor: Cursor, key: FileKey) -> FileState | None:
         [key.collection, key.location],
     ).fetchone()
     return FileState(row[0], row[1], row[2], json.loads(row[3] or "null")) if row else None
+
+
+def ids_of(cursor: Cursor, wanted: Sequence[FileKey]) -> list[int]:
+    """Return the ids of those of some files that are stored."""
+    if not wanted:
+        return []
+    places = {name: [getattr(key, name) for key in wanted] for name in ("collection", "location")}
+    with staged(cursor, "wanted", **places):
+        rows = cursor.execute(
+            "SELECT id FROM files f SEMI JOIN wanted w "
+            f"ON w.collection = f.collection AND w.location = {LOCATION}"
+        ).fetchall()
+    return [id_ for (id_,) in rows]
 
 
 def keys(cursor: Cursor) -> dict[int, FileKey]:
@@ -119,15 +132,17 @@ def drop_stale_summaries(cursor: Cursor) -> None:
         remove(cursor, file_id)
 
 
-def listing(cursor: Cursor) -> list[StoredFile]:
-    """List every file with its counts."""
+def listing(cursor: Cursor, only: Sequence[int] | None = None) -> list[StoredFile]:
+    """List every file with its counts, or `only` those with some ids."""
+    is_wanted = "IS NOT NULL" if only is None else f"IN ({', '.join(map(str, [0, *only]))})"
     rows = cursor.execute(
         f"""
         WITH parts AS (
             SELECT file_id, count(*) AS documents, sum(pages) AS pages, mode(kind) AS kind
-            FROM documents GROUP BY 1
+            FROM documents WHERE file_id {is_wanted} GROUP BY 1
         ), placed AS (
             SELECT c.id AS chunk_id, file_id FROM chunks c JOIN documents d ON d.id = document_id
+            WHERE file_id {is_wanted}
         ), cut AS (SELECT file_id, count(*) AS chunks FROM placed GROUP BY 1),
         named AS (
             SELECT file_id, count(DISTINCT node) AS entities
@@ -148,7 +163,7 @@ def listing(cursor: Cursor) -> list[StoredFile]:
         FROM files f JOIN collections k ON k.name = f.collection
              LEFT JOIN parts ON parts.file_id = f.id LEFT JOIN cut ON cut.file_id = f.id
              LEFT JOIN named ON named.file_id = f.id LEFT JOIN latest ON latest.file_id = f.id
-        ORDER BY 2, 3, 4
+        QUALIFY f.id {is_wanted} ORDER BY 2, 3, 4
         """
     ).fetchall()
     return [StoredFile(*row) for row in rows]

@@ -17,10 +17,18 @@ from rag.core.graph import (
 from store import findings
 from store.database import Cursor, insert, mark_changed, scalar, staged
 
-# A name's standing depends on its own spans and on the case of its first and last words.
-_IS_STALE = """(key IN (SELECT key FROM stale_keys)
-                OR split_part(key, ' ', 1) IN (SELECT key FROM stale_keys)
-                OR split_part(key, ' ', -1) IN (SELECT key FROM stale_keys))"""
+_FIRST_WORD = "split_part(key, ' ', 1)"
+_LAST_WORD = "split_part(key, ' ', -1)"
+_TOTALS = """SELECT word, sum(capitalised) AS capitalised, sum(lower) AS lower FROM word_cases
+             GROUP BY word HAVING sum(capitalised + lower) > 0"""
+
+
+class Swayed(NamedTuple):
+    """The candidates that start with a word, and are in `least` to `most` chunks."""
+
+    word: str
+    least: int
+    most: int
 
 
 class UnlinkedChunk(NamedTuple):
@@ -37,34 +45,90 @@ class UnlinkedChunk(NamedTuple):
 
 def is_stale(cursor: Cursor) -> bool:
     """Tell whether chunks came or went since the graph was last derived."""
-    return bool(scalar(cursor, "SELECT EXISTS (FROM stale_keys) OR EXISTS (FROM unlinked_chunks)"))
+    queues = ("stale_keys", "word_changes", "unlinked_chunks")
+    return bool(scalar(cursor, "SELECT " + " OR ".join(f"EXISTS (FROM {q})" for q in queues)))
+
+
+def update_totals(cursor: Cursor) -> list[tuple[str, WordCase, WordCase]]:
+    """Bring the words' totals up to date. Return each that moved, with its old and new case.
+
+    Where there are no names, as at first or after a repair, all is worked out from the chunks.
+    """
+    if not scalar(cursor, "SELECT EXISTS (FROM names)"):
+        cursor.execute(
+            f"DELETE FROM word_changes; DELETE FROM word_totals; INSERT INTO word_totals {_TOTALS};"
+            "INSERT INTO stale_keys SELECT DISTINCT key FROM name_spans"
+        )
+        return []
+    rows = cursor.execute(
+        """
+        SELECT word, coalesce(old.capitalised, 0), coalesce(old.lower, 0),
+               sum(change.capitalised) AS more_capitalised, sum(change.lower) AS more_lower
+        FROM word_changes change LEFT JOIN word_totals old USING (word)
+        GROUP BY ALL HAVING more_capitalised <> 0 OR more_lower <> 0
+        """
+    ).fetchall()
+    moved = [(word, WordCase(a, b), WordCase(a + c, b + d)) for word, a, b, c, d in rows]
+    if moved:
+        with staged(cursor, "moved", word=[word for word, _, _ in moved]):
+            cursor.execute("DELETE FROM word_totals WHERE word IN (FROM moved)")
+    totals = ((word, *new) for word, _, new in moved if any(new))
+    insert(cursor, "word_totals", ("word", *WordCase._fields), totals)
+    cursor.execute("DELETE FROM word_changes")
+    return moved
+
+
+def mark_starting_with(cursor: Cursor, swayed: Sequence[Swayed]) -> None:
+    """Have the standing of some candidates worked out again, for their first word's sake."""
+    if not swayed:
+        return
+    word, least, most = zip(*swayed, strict=True)
+    with staged(cursor, "swayed", word=word, least=least, most=most):
+        cursor.execute(
+            f"""
+            INSERT INTO stale_keys SELECT key FROM name_spans JOIN swayed ON word = {_FIRST_WORD}
+            GROUP BY key, least, most HAVING count(DISTINCT chunk_id) BETWEEN least AND most
+            """
+        )
+
+
+def mark_variants_ending_in(cursor: Cursor, words: Sequence[str]) -> None:
+    """Have the standing of some variants worked out again, for their last word's sake."""
+    if not words:
+        return
+    with staged(cursor, "endings", word=words):
+        cursor.execute(
+            "INSERT INTO stale_keys SELECT DISTINCT key FROM name_spans "
+            f"WHERE kind = 'variant' AND {_LAST_WORD} IN (FROM endings)"
+        )
 
 
 def evidence(cursor: Cursor, *, stale_only: bool = True) -> list[NameEvidence]:
-    """Gather the corpus's evidence on each candidate that may have changed its standing, or all."""
-    wanted = _IS_STALE if stale_only else "true"
+    """Gather the corpus's evidence on each stale candidate, or from the chunks alone on all."""
+    wanted = "key IN (FROM stale_keys)" if stale_only else "true"
     rows = cursor.execute(
         f"""
-        WITH spellings AS (
-            SELECT key, surface, count(*) AS uses, max(about) AS about
-            FROM name_spans WHERE {wanted} GROUP BY ALL
+        WITH spans AS MATERIALIZED (
+            SELECT chunk_id, key, surface, kind, about, refers_to FROM name_spans WHERE {wanted}
+        ), spellings AS (
+            SELECT key, surface, count(*) AS uses, max(about) AS about FROM spans GROUP BY ALL
         ), surfaces AS (
             SELECT key, first(surface ORDER BY about DESC, uses DESC, surface) AS surface
             FROM spellings GROUP BY key
-        ), candidates AS (
+        ), candidates AS MATERIALIZED (
             SELECT key, list(DISTINCT kind) AS kinds, count(DISTINCT chunk_id) AS chunks,
                    list(DISTINCT refers_to) FILTER (refers_to IS NOT NULL) AS refers_to
-            FROM name_spans WHERE {wanted} GROUP BY key
-        ), cases AS (
-            SELECT word, sum(capitalised) AS capitalised, sum(lower) AS lower FROM word_cases
-            WHERE word IN (SELECT unnest(string_split(key, ' ')) FROM candidates) GROUP BY word
+            FROM spans GROUP BY key
+        ), cases AS MATERIALIZED (
+            FROM ({"FROM word_totals" if stale_only else _TOTALS})
+            WHERE word IN (SELECT unnest([{_FIRST_WORD}, {_LAST_WORD}]) FROM candidates)
         )
         SELECT key, surface, kinds, chunks, coalesce(refers_to, []),
                coalesce(a.capitalised, 0), coalesce(a.lower, 0),
                coalesce(z.capitalised, 0), coalesce(z.lower, 0)
         FROM candidates JOIN surfaces USING (key)
-        LEFT JOIN cases a ON a.word = split_part(key, ' ', 1)
-        LEFT JOIN cases z ON z.word = split_part(key, ' ', -1)
+        LEFT JOIN cases a ON a.word = {_FIRST_WORD}
+        LEFT JOIN cases z ON z.word = {_LAST_WORD}
         """
     ).fetchall()
     return [
@@ -75,8 +139,26 @@ def evidence(cursor: Cursor, *, stale_only: bool = True) -> list[NameEvidence]:
 
 def stale_names(cursor: Cursor) -> list[Name]:
     """Return the accepted names that may have changed their standing."""
-    rows = cursor.execute(f"SELECT key, node, surface, kind FROM names WHERE {_IS_STALE}")
+    rows = cursor.execute("FROM names WHERE key IN (FROM stale_keys)")
     return [Name(*row) for row in rows.fetchall()]
+
+
+def names_to_link(cursor: Cursor, keys: Iterable[str]) -> list[Name]:
+    """Return the names that the queued chunks may hold, those of some keys, and their entities."""
+    queued = "WHERE chunk_id IN (FROM unlinked_chunks)"
+    rows = cursor.execute(
+        f"FROM names WHERE {_FIRST_WORD} IN (SELECT word FROM word_cases {queued}) "
+        f"AND {_LAST_WORD} IN (SELECT word FROM word_cases {queued})"
+    ).fetchall()
+    spans = cursor.execute(f"SELECT DISTINCT unnest([key, refers_to]) FROM name_spans {queued}")
+    names = {row[0]: Name(*row) for row in rows}
+    wanted = {*keys, *(key for (key,) in spans.fetchall() if key), *(row[1] for row in rows)}
+    while lacking := list(wanted - names.keys()):
+        with staged(cursor, "lacking", key=lacking):
+            rows = cursor.execute("FROM names WHERE key IN (FROM lacking)").fetchall()
+        names |= {row[0]: Name(*row) for row in rows}
+        wanted = {row[1] for row in rows}
+    return list(names.values())
 
 
 def stated_otherwise(cursor: Cursor, stated: Mapping[str, str]) -> list[str]:
@@ -121,30 +203,58 @@ def replace_names(cursor: Cursor, old: Iterable[Name], new: Iterable[Name]) -> N
 
 
 def unlink_chunks_with(cursor: Cursor, keys: Sequence[str]) -> None:
-    """Queue every chunk that may hold these names or their aliases: those with the rarest word."""
-    if not keys:
+    """Queue every chunk that may hold these names or their aliases."""
+    has_others = "SELECT (SELECT count(*) FROM chunks) > count(DISTINCT chunk_id)"
+    if not (keys and scalar(cursor, f"{has_others} FROM unlinked_chunks")):
         return
-    with staged(cursor, "given", key=keys):
+    with staged(cursor, "changed", key=list(_with_aliases(cursor, keys))):
         cursor.execute(
             """
-            WITH RECURSIVE changed AS (
-                SELECT key FROM given
-                UNION SELECT names.key FROM names JOIN changed ON names.node = changed.key
-            ), words AS (SELECT key, unnest(string_split(key, ' ')) AS word FROM changed),
-            counts AS (
-                SELECT word, count(*) AS chunks FROM word_cases
-                WHERE word IN (SELECT word FROM words) GROUP BY word
-            ), rarest AS (
-                SELECT arg_min(word, chunks) AS word FROM words JOIN counts USING (word)
-                GROUP BY key
-            )
             INSERT INTO unlinked_chunks
-            SELECT chunk_id FROM word_cases WHERE word IN (SELECT word FROM rarest)
-            UNION SELECT chunk_id FROM mentions WHERE node IN (SELECT key FROM changed)
-            UNION SELECT chunk_id FROM name_spans
-                  WHERE key IN (SELECT key FROM changed) OR refers_to IN (SELECT key FROM changed)
+            SELECT chunk_id FROM name_spans WHERE key IN (FROM changed)
+            UNION SELECT chunk_id FROM name_spans WHERE refers_to IN (FROM changed)
             """
         )
+        _unlink_by_words(cursor)
+        # Only these can make a chunk mention an entity that its words do not spell.
+        if scalar(cursor, "SELECT EXISTS (FROM edits) OR EXISTS (FROM findings)"):
+            cursor.execute(
+                "INSERT INTO unlinked_chunks "
+                "SELECT DISTINCT chunk_id FROM mentions WHERE node IN (FROM changed)"
+            )
+
+
+def _unlink_by_words(cursor: Cursor) -> None:
+    """Queue the chunks that have every word of a `changed` name, going by its rarest first."""
+    words = "SELECT key, unnest(string_split(key, ' ')) AS word FROM changed"
+    likely = cursor.execute(
+        f"""
+        SELECT key, chunk_id FROM word_cases JOIN (
+            SELECT key, arg_min(word, coalesce(capitalised + lower, 0)) AS word FROM ({words})
+            LEFT JOIN (FROM word_totals SEMI JOIN ({words}) USING (word)) USING (word) GROUP BY key
+        ) USING (word) ANTI JOIN unlinked_chunks USING (chunk_id)
+        """
+    ).to_arrow_table()
+    with staged(cursor, "likely", key=likely["key"], chunk_id=likely["chunk_id"]):
+        cursor.execute(
+            f"""
+            INSERT INTO unlinked_chunks
+            SELECT DISTINCT chunk_id FROM likely JOIN ({words}) USING (key) LEFT JOIN (
+                FROM word_cases WHERE chunk_id IN (SELECT chunk_id FROM likely)
+            ) held USING (chunk_id, word)
+            GROUP BY key, chunk_id HAVING count(held.word) = count(*)
+            """
+        )
+
+
+def _with_aliases(cursor: Cursor, keys: Sequence[str]) -> set[str]:
+    reached, new = set(keys), set(keys)
+    while new:
+        with staged(cursor, "reached", key=list(new)):
+            rows = cursor.execute("SELECT key FROM names WHERE node IN (FROM reached)").fetchall()
+        new = {key for (key,) in rows} - reached
+        reached |= new
+    return reached
 
 
 def unlinked_ids(cursor: Cursor) -> list[int]:

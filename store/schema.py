@@ -132,6 +132,12 @@ CREATE OR REPLACE VIEW nodes AS
         QUALIFY row_number() OVER (PARTITION BY node ORDER BY sum(type_weight) DESC, type) = 1
     ) USING (key);
 INSERT INTO unlinked_chunks SELECT id FROM chunks;
+INSERT INTO stale_keys SELECT DISTINCT key FROM name_spans WHERE EXISTS (FROM stale_keys);
+-- The sums of word_cases when the graph was last derived, and what has come or gone since.
+CREATE TABLE word_totals (word VARCHAR, capitalised BIGINT, lower BIGINT);
+CREATE TABLE word_changes (word VARCHAR, capitalised BIGINT, lower BIGINT);
+INSERT INTO word_totals SELECT word, sum(capitalised), sum(lower) FROM word_cases
+    GROUP BY word HAVING sum(capitalised + lower) > 0;
 
 -- What lies over the derived graph. It goes by keys and by the MD5 of a chunk's text, never by ids.
 CREATE TABLE edits (

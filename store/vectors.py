@@ -88,12 +88,19 @@ def by_fingerprint(cursor: Cursor, fingerprints: Sequence[int]) -> dict[int, Flo
     if not (fingerprints and active_model(cursor)):
         return {}
     with staged(cursor, "wanted", fingerprint=fingerprints):
-        table = cursor.execute(
-            f"SELECT fingerprint, any_value(vector) AS vector FROM {table_of(active_id(cursor))} "
-            "JOIN chunks ON id = chunk_id SEMI JOIN wanted USING (fingerprint) GROUP BY 1"
-        ).to_arrow_table()
+        held = dict(
+            cursor.execute(
+                "SELECT min(id), fingerprint FROM chunks SEMI JOIN wanted USING (fingerprint) "
+                "GROUP BY fingerprint"
+            ).fetchall()
+        )
+    if not held:  # the usual case, in which no vector need be read
+        return {}
+    with staged(cursor, "held", id=list(held)):
+        query = f"FROM {table_of(active_id(cursor))} WHERE chunk_id IN (FROM held)"
+        table = cursor.execute(query).to_arrow_table()
     found = (np.asarray(each.values, dtype=np.float32) for each in table["vector"])
-    return dict(zip(table["fingerprint"].to_pylist(), found, strict=True))
+    return dict(zip(map(held.__getitem__, table["chunk_id"].to_pylist()), found, strict=True))
 
 
 def count(cursor: Cursor) -> int:

@@ -4,7 +4,7 @@ import pytest
 
 from rag import NotFoundError
 from rag.core.paths import DEMO_FOLDER
-from tests.support.files import graph_of, write
+from tests.support.files import graph_of, query, write
 
 
 def names_in(workbench, tmp_path, text):
@@ -60,3 +60,28 @@ def test_the_graph_is_the_same_whatever_order_documents_came_and_went_in(open_wo
     for file in files[:5]:
         in_steps.delete(str(file))
     assert graph_of(in_steps) == graph_of(at_once)
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "key"),
+    [
+        ("Brisk Tide won in Oslo.", "It was brisk.", "brisk tide"),
+        ("# Ada Augusta Byron\n\nShe met Lord Byron.", "A byron is a hat.", "ada byron"),
+        (
+            "# A\n\nSee the tidal turbines.\n\n# B\n\nOf tidal turbines.",
+            "tidal, " * 9,
+            "tidal turbines",
+        ),
+    ],
+    ids=["opening", "variant", "phrase"],
+)
+def test_a_name_follows_its_words_use_in_other_documents(workbench, tmp_path, first, later, key):
+    def standing():
+        return query(workbench, f"FROM names WHERE key = '{key}'")
+
+    workbench.ingest(write(tmp_path, "first.md", first))
+    before = standing()
+    workbench.ingest(write(tmp_path, "later.md", later))
+    assert before and standing() != before
+    workbench.delete("later.md")
+    assert standing() == before

@@ -1,11 +1,13 @@
 """Deriving names, mentions and edges, for just the names and chunks that changed."""
 
-from rag.core.graph import Name
+from collections.abc import Sequence
+
+from rag.core.graph import Edit, Name
 from rag.graph.matching import Matcher
 from rag.graph.mentions import Linker
-from rag.graph.names import accept
+from rag.graph.names import accept, swayed_by
 from rag.graph.overlay import Corrections, Renaming, as_written
-from store import edits, entity_vectors, findings, graph, linking
+from store import edits, entity_vectors, findings, linking
 from store.database import Cursor, Database
 
 _BATCH = 5000
@@ -21,8 +23,12 @@ def derive(cursor: Cursor) -> None:
     """Bring the graph up to date, within a transaction."""
     if not linking.is_stale(cursor):
         return
-    _refresh_names(cursor)
-    linker, ids = linker_of(cursor, graph.names(cursor)), linking.unlinked_ids(cursor)
+    listed = edits.listing(cursor)
+    renaming = Renaming(listed, findings.stated_names(cursor))
+    edited = [key for each in listed for key in (each.subject, each.object)]
+    _refresh_names(cursor, renaming, edited)
+    linker = _linker(linking.names_to_link(cursor, [*edited, *renaming.stated]), listed)
+    ids = linking.unlinked_ids(cursor)
     for start in range(0, len(ids), _BATCH):
         batch = ids[start : start + _BATCH]
         links = [linker.link(chunk) for chunk in linking.chunks_to_link(cursor, batch)]
@@ -35,25 +41,29 @@ def derive(cursor: Cursor) -> None:
 
 def linker_of(cursor: Cursor, names: list[Name]) -> Linker:
     """Make a linker for some names, under the stored edits."""
-    listed = edits.listing(cursor)
-    matcher = Matcher(as_written(names, listed))
-    return Linker(matcher, Corrections(listed, matcher))
+    return _linker(names, edits.listing(cursor))
 
 
 def all_names(cursor: Cursor) -> set[Name]:
     """Work out every name anew."""
-    renaming = _renaming(cursor)
+    renaming = Renaming(edits.listing(cursor), findings.stated_names(cursor))
     return renaming.over(_accepted(cursor, stale_only=False), set(renaming.stated))
 
 
-def _refresh_names(cursor: Cursor) -> None:
-    renaming = _renaming(cursor)
+def _linker(names: Sequence[Name], listed: Sequence[Edit]) -> Linker:
+    matcher = Matcher(as_written(names, listed))
+    return Linker(matcher, Corrections(listed, matcher))
+
+
+def _refresh_names(cursor: Cursor, renaming: Renaming, edited: Sequence[str]) -> None:
+    firsts, lasts = swayed_by(linking.update_totals(cursor))
+    linking.mark_starting_with(cursor, firsts)
+    linking.mark_variants_ending_in(cursor, lasts)
     differing = linking.stated_otherwise(cursor, renaming.stated)
     linking.mark_stale(cursor, differing)
     before = set(linking.stale_names(cursor))
     wanted = {name.key for name in before}.union(differing)
     after = renaming.over(_accepted(cursor, stale_only=True), wanted)
-    edited = [key for each in edits.listing(cursor) for key in (each.subject, each.object)]
     meanings = set(linking.nodes_of(cursor, edited).items())
     linking.replace_names(cursor, before - after, after - before)
     # An edit follows its name, so it bears on the entity that the name left and the one it joined.
@@ -65,7 +75,3 @@ def _refresh_names(cursor: Cursor) -> None:
 def _accepted(cursor: Cursor, *, stale_only: bool) -> list[Name]:
     evidence = linking.evidence(cursor, stale_only=stale_only)
     return [name for each in evidence if (name := accept(each))]
-
-
-def _renaming(cursor: Cursor) -> Renaming:
-    return Renaming(edits.listing(cursor), findings.stated_names(cursor))

@@ -12,11 +12,17 @@ An accepted name has one of these kinds:
 The overlay adds `stated` and, with no capitals, `topic`: names that a person or an LLM gave.
 """
 
-from rag.core.graph import Name, NameEvidence
+from collections.abc import Sequence
+from math import ceil
+
+from rag.core.graph import Name, NameEvidence, WordCase
 from rag.graph.fields import FIELD_TYPES, RECORD
 from rag.text.words import is_unspaced
+from store.linking import Swayed
 
 _COHESION = 0.2  # of the uses of a phrase's first word, the least share that the phrase must have
+_RECURRING = 2  # chunks
+_ANY_NUMBER = 2**62
 
 
 def accept(evidence: NameEvidence) -> Name | None:
@@ -26,8 +32,7 @@ def accept(evidence: NameEvidence) -> Name | None:
         kind = "subject" if kinds & {RECORD, "title"} else "name"
         is_word = " " not in evidence.key and evidence.first.lower > evidence.first.capitalised
         return Name(evidence.key, evidence.key, evidence.surface, "word" if is_word else kind)
-    # "Sapporo Museum" need not be "Sapporo Beer Museum": a surname is rarely an ordinary word.
-    is_variant = "variant" in kinds and evidence.last.lower * 10 <= evidence.last.capitalised
+    is_variant = "variant" in kinds and _may_be_a_surname(evidence.last)
     is_short_form = kinds == {"reference"} or (
         (is_variant or "acronym" in kinds) and not kinds & {"title", "fuller"}
     )
@@ -44,6 +49,22 @@ def accept(evidence: NameEvidence) -> Name | None:
     return Name(evidence.key, evidence.key, evidence.surface, kind) if kind else None
 
 
+def swayed_by(moved: Sequence[tuple[str, WordCase, WordCase]]) -> tuple[list[Swayed], list[str]]:
+    """Say for which candidates `accept` may answer otherwise, now that some words' cases differ.
+
+    They are given by their first word, and variants also by their last.
+    """
+    firsts = []
+    for word, old, new in moved:
+        fewer, more = sorted((_least_for_a_phrase(old), _least_for_a_phrase(new)))
+        if _leaning(old) != _leaning(new):
+            firsts.append(Swayed(word, 0, _ANY_NUMBER))
+        elif fewer < more:
+            firsts.append(Swayed(word, fewer, more - 1))
+    lasts = [word for word, old, new in moved if _may_be_a_surname(old) != _may_be_a_surname(new)]
+    return firsts, lasts
+
+
 def _kind(evidence: NameEvidence, kinds: set[str], *, is_ordinary: bool) -> str:
     if kinds & {"title", "fuller"}:
         return "word" if is_ordinary else "subject"
@@ -53,7 +74,7 @@ def _kind(evidence: NameEvidence, kinds: set[str], *, is_ordinary: bool) -> str:
         return "word" if is_ordinary else "term"
     if _is_capitalised_name(evidence, kinds):
         return "subject" if kinds & {"heading", "part", "variant"} else "name"
-    if "person" in kinds and evidence.chunks >= 2:
+    if "person" in kinds and evidence.chunks >= _RECURRING:
         return "name"
     return "phrase" if "phrase" in kinds and _recurs(evidence) else ""
 
@@ -66,5 +87,18 @@ def _is_capitalised_name(evidence: NameEvidence, kinds: set[str]) -> bool:
 
 
 def _recurs(evidence: NameEvidence) -> bool:
-    is_cohesive = evidence.chunks >= _COHESION * evidence.first.lower or is_unspaced(evidence.key)
-    return evidence.chunks >= 2 and is_cohesive
+    least = _RECURRING if is_unspaced(evidence.key) else _least_for_a_phrase(evidence.first)
+    return evidence.chunks >= least
+
+
+def _least_for_a_phrase(first: WordCase) -> int:
+    return max(_RECURRING, ceil(_COHESION * first.lower))
+
+
+def _leaning(case: WordCase) -> int:
+    return (case.capitalised > case.lower) - (case.capitalised < case.lower)
+
+
+def _may_be_a_surname(last: WordCase) -> bool:
+    """Keep Sapporo Museum from Sapporo Beer Museum: a surname is rarely an ordinary word."""
+    return last.lower * 10 <= last.capitalised

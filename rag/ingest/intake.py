@@ -125,10 +125,10 @@ def report_of(database: Database, job: Job) -> IngestReport:
     """Gather the outcomes of an ingest's files so far."""
     with database.read() as cursor:
         items = jobs.items(cursor, job.id)
-        stored = {(file.collection, file.location): file for file in files.listing(cursor)}
-    reports = []
-    for _, item, outcome in items:
-        key = FileKey(*item.detail["key"])
+        keys = [FileKey(*item.detail["key"]) for _, item, _ in items]
+        listed = files.listing(cursor, files.ids_of(cursor, keys))
+    stored, reports = {(file.collection, file.location): file for file in listed}, []
+    for key, (_, _, outcome) in zip(keys, items, strict=True):
         report = FileReport(**outcome) if outcome else FileReport(key.path, "waiting")
         report = replace(report, collection=key.collection, location=key.location)
         if report.status in _STORED and (file := stored.get((key.collection, key.location))):

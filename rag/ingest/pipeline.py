@@ -141,9 +141,8 @@ class Pipeline:
         return file_id
 
     def _replace(self, cursor: Cursor, file_id: int, indexed: Sequence[IndexedDocument]) -> None:
-        stored = documents.in_file(cursor, file_id)
-        ids = (each.document.record_id for each in indexed)
-        documents.remove(cursor, [stored[id_].id for id_ in ids if id_ in stored])
+        records = [each.document.record_id for each in indexed]
+        documents.remove(cursor, documents.ids_in_file(cursor, file_id, records))
         documents.add(cursor, file_id, indexed)
 
     def _status(
