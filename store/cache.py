@@ -1,64 +1,64 @@
-"""A large corpus's keyword and graph indexes, kept beside its file so that a restart builds none.
+"""A large corpus's keyword and graph indexes, kept in its file so that a restart builds none.
 
-The cache holds only numbers, and can be deleted at any time. One that is damaged, or was made from
-other content, is passed over.
+They are arrays of numbers, with no words in them, and hold for one corpus version only.
 """
 
 import logging
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
+import pyarrow as pa
 
-from store.database import Database
+from rag.core.errors import StoreError
+from store.database import Cursor, Database, corpus_version, staged
 
 Arrays = dict[str, np.ndarray]
+
+_LAYOUT = 1  # raise it when the arrays of an index change
+_PIECE = 2**16  # numbers in a row of the table
 
 _log = logging.getLogger(__name__)
 
 
-class IndexCache:
-    """The cache of one database. That of a read-only database is read, but never written."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._path = database.path.with_name(f"{database.path.name}.index")
-        self._draft = database.path.with_name(f"{database.path.name}.index.draft")
-
-    def arrays(self, stamp: str, build: Callable[[], Arrays]) -> Arrays:
-        """Return the arrays that were kept under a stamp; or else build them, and keep them."""
-        with (
-            suppress(OSError, EOFError, KeyError, ValueError, BadZipFile),
-            self._path.open("rb") as file,
-            np.load(file) as kept,
-        ):
-            if kept["stamp"] == stamp:
-                return dict(kept)
-        arrays = build()
-        if not self._database.read_only:
-            self._keep(arrays | {"stamp": np.array(stamp)})
-        return arrays
-
-    def discard(self) -> None:
-        """Delete the cache."""
-        if not self._database.read_only:
-            _delete(self._path, self._draft)
-
-    def _keep(self, arrays: Arrays) -> None:
-        try:
-            self.discard()
-            self._draft.touch(self._database.path.stat().st_mode)
-            with self._draft.open("wb") as file:
-                np.savez(file, allow_pickle=False, **arrays)
-            self._draft.replace(self._path)
-        except OSError as error:
-            _log.warning("The next start will be slower: cannot write %s (%s)", self._path, error)
-            self.discard()
+def kept(cursor: Cursor) -> Arrays:
+    """Return the arrays that were kept for the present corpus version, if any were."""
+    cursor.execute(
+        "SELECT name, type, length, start, content FROM index_cache "
+        "WHERE layout = ? AND corpus_version = ?",
+        [_LAYOUT, corpus_version(cursor)],
+    )
+    arrays: Arrays = {}
+    for batch in cursor.to_arrow_reader(64):
+        for name, type_, length, start, content in zip(*batch.to_pydict().values(), strict=True):
+            if name not in arrays:
+                arrays[name] = np.empty(length, type_)
+            arrays[name][start : start + _PIECE] = np.frombuffer(content, type_)
+    return arrays
 
 
-def _delete(*paths: Path) -> None:
-    for path in paths:
-        with suppress(OSError):
-            path.unlink()
+def keep(database: Database, state: tuple[int, int], arrays: Arrays) -> None:
+    """Store the arrays of a generation and corpus version, unless the file has moved on."""
+    if database.read_only:
+        return
+    try:
+        with database.record() as cursor:
+            if state == (database.generation, corpus_version(cursor)):
+                clear(cursor)
+                for name, array in arrays.items():
+                    _insert(cursor, state[1], name, array)
+    except StoreError as error:
+        _log.warning("The next start will build the search indexes again. %s", error)
+
+
+def clear(cursor: Cursor) -> None:
+    """Drop what was kept. The cursor must be one of `Database.record`."""
+    cursor.execute("DELETE FROM index_cache")
+
+
+def _insert(cursor: Cursor, version: int, name: str, array: np.ndarray) -> None:
+    starts = range(0, max(len(array), 1), _PIECE)
+    pieces = pa.array([array[at : at + _PIECE].tobytes() for at in starts], pa.large_binary())
+    with staged(cursor, "pieces", start=starts, content=pieces):
+        cursor.execute(
+            "INSERT INTO index_cache SELECT ?, ?, ?, ?, ?, start, content FROM pieces",
+            [_LAYOUT, version, name, array.dtype.str, len(array)],
+        )

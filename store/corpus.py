@@ -90,21 +90,6 @@ def neighbours(cursor: Cursor, keys: pa.ChunkedArray) -> dict[str, np.ndarray]:
         )
 
 
-def digest(cursor: Cursor) -> str:
-    """Sum up what the indexes are built from. Two copies of a file may share a version number."""
-    return repr(
-        cursor.execute(
-            """
-            SELECT corpus_version, (SELECT count(*) FROM postings),
-                   (SELECT sum(hash(id, text)) FROM chunks), (SELECT sum(hash(key)) FROM names),
-                   (SELECT sum(hash(chunk_id, node, about)) FROM mentions),
-                   (SELECT sum(hash(source, target, confidence)) FROM edges)
-            FROM meta
-            """
-        ).fetchall()
-    )
-
-
 def _numbered(cursor: Cursor, keys: pa.ChunkedArray) -> AbstractContextManager[None]:
     return staged(cursor, "numbered", key=keys, number=np.arange(len(keys), dtype=np.int32))
 

@@ -1,25 +1,7 @@
 """What a search reads of the graph."""
 
-import pyarrow as pa
-
 from rag.core.graph import Name, StatedEdge
 from store.database import Cursor, scalar
-
-
-def best_neighbours(cursor: Cursor, most: int) -> pa.Table:
-    """Return `node`, `next` and `confidence` of each entity's surest neighbours, best first."""
-    return cursor.execute(
-        """
-        SELECT node, next, max(confidence) AS confidence, row_number() OVER (
-            PARTITION BY node ORDER BY max(confidence) DESC, count(*) DESC, next
-        ) AS place
-        FROM (
-            SELECT source AS node, target AS next, confidence FROM edges
-            UNION ALL SELECT target, source, confidence FROM edges
-        ) GROUP BY node, next QUALIFY place <= ? ORDER BY place
-        """,
-        [most],
-    ).to_arrow_table()
 
 
 def names(cursor: Cursor) -> list[Name]:

@@ -185,6 +185,11 @@ CREATE TABLE conflicts (
 CREATE TABLE rulings (sentences VARCHAR PRIMARY KEY, winner VARCHAR);  -- '' where both hold
 CREATE TABLE summarised (file_id BIGINT, document_id BIGINT);
 
+CREATE TABLE index_cache (  -- pieces of the arrays that search builds; it may be emptied
+    layout INTEGER, corpus_version BIGINT, name VARCHAR, type VARCHAR, length BIGINT, start BIGINT,
+    content BLOB USING COMPRESSION uncompressed
+);
+
 CREATE TABLE jobs (
     id BIGINT PRIMARY KEY, name VARCHAR NOT NULL, title VARCHAR NOT NULL,
     arguments VARCHAR NOT NULL, state VARCHAR NOT NULL, message VARCHAR NOT NULL,

@@ -115,7 +115,9 @@ def test_sixteen_clients_get_no_errors_during_an_ingest(http):
         with httpx.Client(base_url=http.base_url, trust_env=False, timeout=120) as own:
             for turn in range(4):
                 yield own.post("/search", json={"query": f"Who keeps buoy {number + turn}?"})
-                yield own.get(("/stats", "/graph?entity=Project Kestrel", "/jobs", "/documents")[turn])
+                yield own.get(
+                    ("/stats", "/graph?entity=Project Kestrel", "/jobs", "/documents")[turn]
+                )
             ask = {"question": LEADER, "mode": "quote", "conversation": "new"}
             yield own.post("/ask", json=ask)
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import fields
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import repeat
-from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
@@ -19,31 +18,25 @@ from rag.retrieve.records import from_columns
 from rag.retrieve.signs import Signs
 from rag.retrieve.titles import Titles
 from rag.retrieve.walking import Neighbours, index_neighbours
-from store import corpus, edits, graph, vectors
-from store.cache import Arrays, IndexCache
+from store import cache, corpus, edits, graph, vectors
+from store.cache import Arrays
 from store.database import Cursor, corpus_version
 
 _PASSAGE_COLUMNS = [field.name for field in fields(Passage) if field.name != "store"]
 _REMEMBERED_PASSAGES = 20_000
 CACHED_FROM = 20_000  # chunks; the indexes of fewer are built in under a second
-_CACHE_FORMAT = 1  # raise it when the arrays of an index change
 
 
 class Corpus:
     """Passages by row, and the indexes over them.
 
     Rows are sorted by collection, file and position, so a tie that goes to the lower row is broken
-    the same way whatever order documents arrived in.
+    the same way whatever order documents arrived in. `worth_keeping` holds the indexes, if they
+    were slow to build and the file lacks them.
     """
 
     def __init__(
-        self,
-        cursor: Cursor,
-        store: str,
-        generation: int,
-        cache: IndexCache,
-        *,
-        is_shared: bool = False,
+        self, cursor: Cursor, store: str, generation: int, *, is_shared: bool = False
     ) -> None:
         self.store = store
         self.version = corpus_version(cursor)
@@ -65,13 +58,10 @@ class Corpus:
             self._passage_fields = self._passage_fields.set_column(at, name, negated)
 
         terms, names = corpus.vocabulary(cursor), corpus.names(cursor)
-        build = partial(self._index, cursor, terms, names["key"])
-        if self.size >= CACHED_FROM:
-            stamp = (_CACHE_FORMAT, corpus.digest(cursor), crc32(self.ids.tobytes()), len(terms))
-            arrays = cache.arrays(repr(stamp), build)
-        else:
-            cache.discard()
-            arrays = build()
+        is_large = self.size >= CACHED_FROM
+        kept = cache.kept(cursor) if is_large else {}
+        arrays = kept or self._index(cursor, terms, names["key"])
+        self.worth_keeping = arrays if is_large and not kept else {}
         self.keywords = KeywordIndex(terms.to_pylist(), arrays)
         edges, apart = graph.stated_edges(cursor), edits.apart(cursor)
         self.entities = EntityIndex(Names(names), edges, apart, arrays)

@@ -26,7 +26,7 @@ from rag.retrieve.tracing import rank
 from rag.retrieve.view import Services, View
 from rag.text.encoding import clean
 from rag.text.words import words
-from store.cache import IndexCache
+from store import cache
 from store.database import Database, corpus_version
 
 LONGEST_QUERY = 1000
@@ -48,7 +48,6 @@ class Retriever:
     ) -> None:
         self._database = database
         self._embedder = embedder
-        self._indexes = IndexCache(database)
         self._approximate = Approximate(settings)
         self._services = Services(self._approximate.nearest, cross_encoder.score, self._shared)
         self._shared_files = SharedFiles(database.path.parent)
@@ -63,13 +62,16 @@ class Retriever:
         """Return the current version of the corpus, loading it if the file has changed."""
         with self._lock, self._database.read() as cursor:
             generation = self._database.generation
-            if self._corpus is None or self._corpus.state != (generation, corpus_version(cursor)):
-                self._corpus = None  # so that two versions are not in memory at once
-                with self._cache_lock:
-                    self._views.clear()
-                    self._traces.clear()
-                self._corpus = Corpus(cursor, self._database.path.name, generation, self._indexes)
-            return self._corpus
+            if self._corpus and self._corpus.state == (generation, corpus_version(cursor)):
+                return self._corpus
+            self._corpus = None  # so that two versions are not in memory at once
+            with self._cache_lock:
+                self._views.clear()
+                self._traces.clear()
+            self._corpus = loaded = Corpus(cursor, self._database.path.name, generation)
+        if loaded.worth_keeping:
+            cache.keep(self._database, loaded.state, loaded.worth_keeping)
+        return loaded
 
     def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
         """Gather and rank, or repeat the trace of the same search on the same corpus."""
@@ -115,9 +117,7 @@ class Retriever:
         return corpus.document_at(row) if row >= 0 else []
 
     def close(self) -> None:
-        """Stop any index build. Cached indexes do not outlast a purge or a restore."""
-        if self._database.generation != (self._corpus.state[0] if self._corpus else 0):
-            self._indexes.discard()
+        """Stop any index build."""
         self._approximate.close()
 
     def _view(self, query: str, filters: Filters, corpus: Corpus, stages: Stages) -> View:

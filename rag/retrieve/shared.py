@@ -12,7 +12,6 @@ from cachetools import LRUCache
 from rag.core.errors import StoreLockedError
 from rag.core.paths import expanded
 from rag.retrieve.corpus import Corpus
-from store.cache import IndexCache
 from store.database import Database
 
 
@@ -31,7 +30,7 @@ class SharedFiles:
             if known is None or known[0] != stamp:
                 try:
                     with Database(path, read_only=True) as database, database.read() as cursor:
-                        loaded = Corpus(cursor, path.name, 0, IndexCache(database), is_shared=True)
+                        loaded = Corpus(cursor, path.name, 0, is_shared=True)
                     self._loaded[path] = stamp, loaded
                 except StoreLockedError:
                     if known is None:

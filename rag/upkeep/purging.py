@@ -18,6 +18,7 @@ from rag.ingest.naming import Named, choose, ends_in, resolve
 from rag.text.phrasing import counted, some_of
 from rag.upkeep.reports import Purged
 from rag.upkeep.scrubbing import scrubbed_answer, scrubbed_question, scrubbed_run
+from store import cache as index_cache
 from store import conflicts, copies, files, findings, graph, jobs, versions
 from store.database import Cursor, Database
 
@@ -50,6 +51,7 @@ class Purging:
                 entities={name.surface for name in graph.names(cursor)},
             )
             answers = history.rewrite(cursor, scrub)
+            index_cache.clear(cursor)
             for each in gone:
                 jobs.forget_subject(cursor, subject_of(each.collection, each.location))
         copies.rewrite(self.database)
