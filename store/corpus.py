@@ -20,7 +20,7 @@ def passages(cursor: Cursor) -> pa.Table:
         SELECT id, document_id, document, title, collection, headings, page, start, "end", text,
                language, metadata AS metadata_json, location, parent, parent_start, file_id, kind,
                record_id
-        FROM passages ORDER BY collection, location, document, start, "end"
+        FROM passages ORDER BY collection, location, document, start, "end", id
         """
     ).to_arrow_table()
 

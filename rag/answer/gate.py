@@ -8,7 +8,7 @@ hold between them moves its log-odds up or down.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scipy.special import expit, logit
+import scipy  # its modules load on first use
 
 from rag.answer.result import NearMiss
 from rag.core.documents import Passage, in_context
@@ -41,8 +41,8 @@ def read_at_gate(trace: Trace, cross_encoder: CrossEncoder) -> Reading:
         lead_up = " ".join(hop.sentence for hop in result.chain)
         texts |= {in_context(lead, passage.text_in_context): passage for lead in ("", lead_up)}
     counted = [each.passage.to_answer_from for g in by_wording.values() for each in g[:_COUNTED]]
-    odds = logit(cross_encoder.score(trace.query, list(texts)).astype(float))
-    scores = expit(odds + _shift(trace.query, counted))
+    odds = scipy.special.logit(cross_encoder.score(trace.query, list(texts)).astype(float))
+    scores = scipy.special.expit(odds + _shift(trace.query, counted))
     best: dict[Passage, float] = {}
     for score, passage in sorted(zip(scores, texts.values(), strict=True), key=lambda x: -x[0]):
         best.setdefault(passage, float(score))

@@ -8,7 +8,7 @@ passages that the quotes so far lead to.
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from scipy.special import logit
+import scipy  # its modules load on first use
 
 from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts, numbered
 from rag.answer.instructions import is_order
@@ -148,7 +148,7 @@ class _Chooser:
 
     def _odds_for(self, question: str, pool: Sequence[Excerpt]) -> dict[Excerpt, float]:
         scores = self._score(question, [each.reading for each in pool]).clip(1e-6, 1 - 1e-6)
-        return dict(zip(pool, logit(scores).tolist(), strict=True))
+        return dict(zip(pool, scipy.special.logit(scores).tolist(), strict=True))
 
 
 def _is_quotable(excerpt: Excerpt) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy  # its modules load on first use
 
 from rag.core.errors import NotFoundError
 from rag.evaluate.judging import QuestionResult
@@ -65,7 +65,9 @@ def compare(a: Sequence[QuestionResult], b: Sequence[QuestionResult], metric: st
     if not paired:
         raise NotFoundError("The two runs share no question with the same labels.")
     gains, count = np.array([each.b - each.a for each in paired]), len(paired)
-    reach = stdtrit(count - 1, 0.975) * gains.std(ddof=1) / count**0.5 if count > 1 else 2
+    reach = (
+        scipy.special.stdtrit(count - 1, 0.975) * gains.std(ddof=1) / count**0.5 if count > 1 else 2
+    )
     low, high = np.clip([gains.mean() - reach, gains.mean() + reach], -1, 1).tolist()
     means = np.mean([(each.a, each.b) for each in paired], axis=0).tolist()
     paired.sort(key=lambda each: -abs(each.b - each.a))

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Protocol
 
 import numpy as np
-from scipy.special import expit, softmax
+import scipy  # its modules load on first use
 
 from rag.core.documents import Floats
 from rag.core.errors import ModelUnavailableError
@@ -64,7 +64,9 @@ class CrossEncoder(_PairReader):
         """Score each text against the question."""
         if not texts:
             return np.empty(0, dtype=np.float32)
-        return np.asarray(expit(self._logits([(question, text) for text in texts])[:, 0]))
+        return np.asarray(
+            scipy.special.expit(self._logits([(question, text) for text in texts])[:, 0])
+        )
 
 
 class Entailment(_PairReader):
@@ -90,4 +92,6 @@ class Entailment(_PairReader):
                 f"{self.settings.model} has no label for {label}. Set entailment.model to an "
                 "NLI model."
             )
-        return np.asarray(softmax(self._logits(pairs), axis=1)[:, column], dtype=np.float32)
+        return np.asarray(
+            scipy.special.softmax(self._logits(pairs), axis=1)[:, column], dtype=np.float32
+        )
