@@ -35,13 +35,14 @@ def connect_in_memory() -> Cursor:
 class Database:
     """An open database file. Any number of threads may read; they write one at a time.
 
-    `generation` counts the times that the file was swapped for another. Any number of processes
-    may have a file open `read_only`, while none has it open to write.
+    `generation` counts the times that the file was swapped for another, and `writes` moves on
+    whenever its content may have changed. Any number of processes may have a file open
+    `read_only`, while none has it open to write.
     """
 
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.path, self.read_only = path, read_only
-        self.generation = 0
+        self.generation = self.writes = 0
         self._corpus_lock, self._records_lock = threading.RLock(), threading.RLock()
         self._gate = Gate()
         with _open_files_lock:
@@ -73,7 +74,7 @@ class Database:
     def write(self) -> Iterator[Cursor]:
         """Give a cursor whose changes to the corpus are committed together, or not at all."""
         self.require_writable()
-        with self._corpus_lock, self._transaction() as cursor:
+        with self._corpus_lock, self._counted(), self._transaction() as cursor:
             yield cursor
 
     @contextmanager
@@ -92,7 +93,7 @@ class Database:
     @contextmanager
     def released(self) -> Iterator[None]:
         """Close the file while a block swaps it for another. Other threads wait."""
-        with self.unchanging(), self._gate.alone():
+        with self.unchanging(), self._gate.alone(), self._counted():
             with self._errors():
                 self._connection.execute("CHECKPOINT kb")
             self._connection.close()
@@ -109,11 +110,18 @@ class Database:
 
     def close(self) -> None:
         """Fold the log into the file and release it."""
-        with self.unchanging():
+        with self.unchanging(), self._counted():
             if not self._closed:
                 self._closed = True
                 self._connection.close()
                 _open_files.discard(self.path)
+
+    @contextmanager
+    def _counted(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            self.writes += 1
 
     @contextmanager
     def _transaction(self) -> Iterator[Cursor]:

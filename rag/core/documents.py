@@ -189,7 +189,7 @@ class Deleted:
         return is_in_file and self.record in (None, passage.document)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Passage:
     """A stored chunk. `start` and `end` are offsets into its document's text.
 

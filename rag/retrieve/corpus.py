@@ -122,7 +122,7 @@ class Corpus:
         if new := [row for row in rows if row not in known]:
             columns = self._passage_fields.take(np.asarray(new, dtype=np.intp)).to_pydict()
             columns |= {"headings": map(tuple, columns["headings"]), "store": repeat(self.store)}
-            known.update(zip(new, from_columns(Passage, **columns), strict=True))
+            known.update(zip(new, from_columns(Passage, len(new), **columns), strict=True))
         return [known[row] for row in rows]
 
     def containing(self, text: str, limit: int) -> list[Passage]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import partial
 
 import numpy as np
 
 from rag.core.documents import Passage
 from rag.retrieve.view import View
-from rag.text.words import words
+from rag.text.words import fold, words
 
 _BATCH = 16  # a caller may want only the first few
 _CLOSE = 0.85  # a cosine; copies differ by the file names that they are embedded under
@@ -40,7 +39,7 @@ def originals(view: View, rows: Sequence[int], least: float) -> Iterator[tuple[i
         if passage.parent is not None:
             key: object = (passage.document_id, passage.parent_start)
         else:
-            key = view.remembered(("content", row), partial(_content, passage)) if least else row
+            key = _content(passage) if least else row
         if key not in firsts and least and has_close[at % _BATCH]:
             earlier = (rows[each] for each in close[at % _BATCH].nonzero()[0])
             alike = (each for each in earlier if each in kept and _shared(view, each, row) >= least)
@@ -54,7 +53,10 @@ def _shared(view: View, *rows: int) -> float:
     """Return the share of their words that two passages have in common; 0 if they disagree."""
 
     def compare() -> float:
-        one, other = map(_wording, view.passages(sorted(rows)))
+        first, second = ("\n".join(_content(each)) for each in view.passages(sorted(rows)))
+        if _has_own_name(first, second) or _has_own_name(second, first):
+            return 0  # as below, but much sooner
+        one, other = _wording(first), _wording(second)
         if any(matters for _, matters in set(one) ^ set(other)):
             return 0  # as below, but sooner
         edits = SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
@@ -66,16 +68,24 @@ def _shared(view: View, *rows: int) -> float:
     return view.remembered(("shared", frozenset(rows)), compare)
 
 
-def _content(passage: Passage) -> str:
+def _content(passage: Passage) -> tuple[str, ...]:
     """A record's title is part of what it says; a file's may be no more than its name."""
     is_file = passage.location.endswith(f"/{passage.document.lstrip('/')}")
     title = "" if is_file else passage.title
-    return "\n".join([title, *passage.headings, passage.to_answer_from.text])
+    return title, *passage.headings, passage.to_answer_from.text
 
 
-def _wording(passage: Passage) -> list[tuple[str, bool]]:
-    """Return a passage's words in order, each with whether a difference in it matters."""
-    text, found = _content(passage), []
+def _has_own_name(text: str, other: str) -> bool:
+    """Tell whether a text has a plainly spelt name or number that is nowhere in another."""
+    spelt, own = fold.__wrapped__(other), set(text.split()).difference(other.split())
+    return any(
+        w.isascii() and w.isalnum() and not w.islower() and fold(w) not in spelt for w in own
+    )
+
+
+def _wording(text: str) -> list[tuple[str, bool]]:
+    """Return a text's words in order, each with whether a difference in it matters."""
+    found = []
     for word in words(text):
         is_plain = word.surface.islower() and word.key.isalpha() and word.key not in _DECISIVE
         around = text[max(0, word.start - 1) : word.end + 1]

@@ -1,9 +1,10 @@
 """Ranking a view under a profile. It is deterministic, and never embeds or calls the LLM."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import islice
+from functools import cached_property, partial
+from itertools import islice, tee
 
 import numpy as np
 
@@ -58,6 +59,14 @@ class Ranking:
 
     def ordered(self) -> Iterator[int]:
         """Yield the rows in their final order, less duplicates, working only as far as is read."""
+        return copy(self._order)
+
+    @cached_property
+    def _order(self) -> Iterator[int]:
+        """Its copies share the work."""
+        return tee(self._varied(), 1)[0]
+
+    def _varied(self) -> Iterator[int]:
         kept = self._without_duplicates()
         if self.profile.mmr < 1:
             pool = list(islice(kept, _MMR_POOL * max(self.profile.top_k, 5)))

@@ -1,20 +1,24 @@
 """Making frozen dataclasses in bulk: a trace has about a thousand of them."""
 
+from collections import deque
 from collections.abc import Iterable
+from dataclasses import fields
 from itertools import repeat
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-Record = TypeVar("Record")
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Record = TypeVar("Record", bound="DataclassInstance")
 
 
-def from_columns(kind: type[Record], /, **columns: Iterable[Any]) -> list[Record]:
-    """Make a record of each row. It skips `__init__`, which sets frozen fields one by one.
+def from_columns(kind: type[Record], count: int, /, **columns: Iterable[Any]) -> list[Record]:
+    """Make records that have slots, a field at a time, which is faster than by `__init__`.
 
-    A field with no column keeps its default.
+    A field with no column has its default.
     """
-    records = []
-    for values in map(dict, map(zip, repeat(columns), zip(*columns.values(), strict=False))):
-        record = object.__new__(kind)
-        object.__setattr__(record, "__dict__", values)
-        records.append(record)
+    records = list(map(object.__new__, repeat(kind, count)))
+    for field in fields(kind):
+        values = columns.get(field.name, repeat(field.default))
+        deque(map(getattr(kind, field.name).__set__, records, values), maxlen=0)
     return records

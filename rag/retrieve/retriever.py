@@ -53,6 +53,7 @@ class Retriever:
         self._shared_files = SharedFiles(database.path.parent)
         self._lock = threading.Lock()
         self._corpus: Corpus | None = None
+        self._writes_seen = -1
         self._cache_lock = threading.Lock()
         self._vectors: LRUCache[object, Floats] = LRUCache(_CACHED_VECTORS)
         self._views: LRUCache[object, View] = LRUCache(_CACHED_VIEWS)
@@ -60,18 +61,15 @@ class Retriever:
 
     def corpus(self) -> Corpus:
         """Return the current version of the corpus, loading it if the file has changed."""
-        with self._lock, self._database.read() as cursor:
-            generation = self._database.generation
-            if self._corpus and self._corpus.state == (generation, corpus_version(cursor)):
+        with self._lock:
+            writes = self._database.writes
+            if self._corpus and writes == self._writes_seen:
                 return self._corpus
-            self._corpus = None  # so that two versions are not in memory at once
-            with self._cache_lock:
-                self._views.clear()
-                self._traces.clear()
-            self._corpus = loaded = Corpus(cursor, self._database.path.name, generation)
-        if loaded.worth_keeping:
-            cache.keep(self._database, loaded.state, loaded.worth_keeping)
-        return loaded
+            corpus, self._writes_seen = self._read(), writes
+            arrays, corpus.worth_keeping = corpus.worth_keeping, {}
+        if arrays:
+            cache.keep(self._database, corpus.state, arrays)
+        return corpus
 
     def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
         """Gather and rank, or repeat the trace of the same search on the same corpus."""
@@ -119,6 +117,17 @@ class Retriever:
     def close(self) -> None:
         """Stop any index build."""
         self._approximate.close()
+
+    def _read(self) -> Corpus:
+        with self._database.read() as cursor:
+            generation = self._database.generation
+            if self._corpus is None or self._corpus.state != (generation, corpus_version(cursor)):
+                self._corpus = None  # so that two versions are not in memory at once
+                with self._cache_lock:
+                    self._views.clear()
+                    self._traces.clear()
+                self._corpus = Corpus(cursor, self._database.path.name, generation)
+            return self._corpus
 
     def _view(self, query: str, filters: Filters, corpus: Corpus, stages: Stages) -> View:
         key = (corpus.state, query, repr(filters))

@@ -11,7 +11,7 @@ from rag.core.profile import Profile
 _BANDS = {"very high": 0.85, "high": 0.7, "medium": 0.5, "low": 0.25}  # the least cosine of each
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class LaneScore:
     """A passage in one lane.
 
@@ -24,7 +24,7 @@ class LaneScore:
     share: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Hop:
     """A step of a chain: `sentence`, in the passage with id `passage`, names `entity`.
 
@@ -63,7 +63,7 @@ class Detected:
         return f"{self.name} ({', '.join(known)})" if known else self.name
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Candidate:
     """A passage that some stage considered.
 

@@ -60,7 +60,11 @@ def _candidates(ranking: Ranking) -> tuple[Candidate, ...]:
     shares = fusion.shares(lanes, rows, ranking.profile)
     by_lane = [
         from_columns(
-            LaneScore, raw=lane.raw(rows).tolist(), rank=fusion.ranks(lane, rows), share=its
+            LaneScore,
+            len(order),
+            raw=lane.raw(rows).tolist(),
+            rank=fusion.ranks(lane, rows),
+            share=its,
         )
         for lane, its in zip(lanes, shares.tolist(), strict=True)
     ]
@@ -76,6 +80,7 @@ def _candidates(ranking: Ranking) -> tuple[Candidate, ...]:
     originals = {copy: passages[row].id for copy, row in ranking.originals.items()}
     candidates = from_columns(
         Candidate,
+        len(order),
         passage=map(passages.get, order),
         rank=range(1, len(order) + 1),
         score=scores.tolist(),
