@@ -5,7 +5,10 @@ the commonest of each stand in about a tenth of the passages. A passage does not
 follow it.
 """
 
+import gc
+from collections import Counter
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -18,7 +21,7 @@ from rag.core.settings import EmbeddingSettings
 from rag.models.embedder import Embedder
 from rag.text.stopwords import stopwords
 from store import files, vectors
-from store.database import Cursor, Database, mark_changed, new_ids, staged
+from store.database import Cursor, Database, insert, mark_changed, new_ids
 
 PER_FILE = 1000
 SYNTHETIC = EmbeddingSettings(model="synthetic/bag-of-words")
@@ -30,27 +33,15 @@ _TEXT = (
     "The _ was _ for its _ _, and a _ of _ were _ at @ after the _ of _. They are _ to be _ on the "
     "_ by @, which had been _ as a _ _ under the _ and the _."
 )
-_FILES_AT_ONCE = 25
-_FILL = """
-INSERT INTO documents BY NAME
-    SELECT id, {file_id} AS file_id, format('{{:08d}}', id) AS record_id, names[1] AS title, text,
-           '{{}}' AS metadata, 'en' AS language, '' AS digest FROM made;
-INSERT INTO chunks BY NAME
-    SELECT id, id AS document_id, [] AS headings, 0 AS start, length(text) AS "end", text FROM made;
-INSERT INTO postings SELECT id, term, count(*) FROM (
-    SELECT id, unnest(split(lower(translate(names[1] || ' ' || text, '.,', '')), ' ')) AS term
-    FROM made
-) GROUP BY ALL ORDER BY id;
-INSERT INTO names SELECT lower(names[1]), lower(names[1]), names[1], 'subject' FROM made;
-INSERT INTO mentions BY NAME
-    SELECT id AS chunk_id, lower(name) AS node, instr(text, name) - 1 AS start, true AS is_shown,
-           start + length(name) AS "end", (name = names[1])::FLOAT AS about
-    FROM (SELECT *, unnest(names) AS name FROM made);
-INSERT INTO edges BY NAME
-    SELECT id AS chunk_id, lower(names[if(n = 3, 2, 1)]) AS source, lower(names[n]) AS target,
-           'mentions' AS label, if(n = 3, 0.8, 0.6) AS confidence
-    FROM (SELECT *, unnest(range(2, len(names) + 1)) AS n FROM made) WHERE source <> target
-"""
+_FILES_AT_ONCE = 10
+_COLUMNS = {
+    "documents": "id file_id record_id title text metadata language digest",
+    "chunks": "id document_id headings start end text",
+    "postings": "chunk_id term frequency",
+    "names": "key node surface kind",
+    "mentions": "chunk_id node start end about is_shown",
+    "edges": "chunk_id source target label confidence",
+}
 
 
 class Entry(NamedTuple):
@@ -136,6 +127,7 @@ def _word_number(word: str) -> int:
 def fill(path: Path, size: int) -> None:
     """Write the tables that a search reads, past the pipeline. Run again, it resumes."""
     embedder = BagOfWords(SYNTHETIC)
+    gc.disable()  # it would spend most of the time on millions of rows
     with Database(path) as database:
         with database.write() as cursor:
             if not (stored := vectors.count(cursor)):
@@ -151,6 +143,20 @@ def _fill(cursor: Cursor, made: list[Entry], embedder: Embedder) -> None:
     file_id = files.save(cursor, key, 0, kind=None, chunking=None, columns=None)
     ids, texts = new_ids(cursor, len(made)), [entry.text for entry in made]
     vectors.add(cursor, vectors.active_id(cursor), ids, embedder.embed_passages(texts))
-    with staged(cursor, "made", id=ids, text=texts, names=[entry.names for entry in made]):
-        cursor.execute(_FILL.format(file_id=file_id))
+    rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _COLUMNS}
+    for id_, (_, names, _), text in zip(ids, made, texts, strict=True):
+        title, keys = names[0], [name.lower() for name in names]
+        rows["documents"].append((id_, file_id, f"{id_:08d}", title, text, "{}", "en", ""))
+        rows["chunks"].append((id_, id_, [], 0, len(text), text))
+        terms = Counter(f"{title} {text}".lower().replace(".", "").replace(",", "").split())
+        rows["postings"] += zip(repeat(id_), terms, terms.values())
+        rows["names"].append((keys[0], keys[0], title, "subject"))
+        for n, (name, key) in enumerate(zip(names, keys, strict=True)):
+            start, about = text.index(name), float(name == title)
+            rows["mentions"].append((id_, key, start, start + len(name), about, True))
+            source, confidence = (keys[1], 0.8) if n == 2 else (keys[0], 0.6)
+            if source != key:
+                rows["edges"].append((id_, source, key, "mentions", confidence))
+    for table, columns in _COLUMNS.items():
+        insert(cursor, table, columns.split(), rows[table])
     mark_changed(cursor)
