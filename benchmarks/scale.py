@@ -23,6 +23,7 @@ import numpy as np
 
 from benchmarks.options import keep_option, work_folder
 from benchmarks.scale_corpus import PER_FILE, SYNTHETIC, BagOfWords, entries, fill
+from benchmarks.signs import recall
 from rag.core.settings import Settings
 from rag.workbench import Workbench
 
@@ -96,10 +97,7 @@ def searches(path: Path, size: int) -> Figures:
         workbench.search(questions.pop())
         restart = perf_counter() - started
         times = [1000 * _seconds(partial(workbench.search, each)) for each in questions]
-        recalls = []
-        for view in map(workbench.gather, questions[:: _QUESTIONS // _COMPARED]):
-            tenth = np.partition(view.all_cosines(), -10)[-10]
-            recalls.append(np.mean(view.cosines(view.nearest(10)) >= tenth))
+        recalls = [recall(workbench.gather(each)) for each in questions[:: _QUESTIONS // _COMPARED]]
     return {
         "Search p50, ms": f"{np.percentile(times, 50):.1f}",
         "Search p95, ms": f"{np.percentile(times, 95):.1f}",

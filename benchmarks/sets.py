@@ -72,9 +72,10 @@ class Ingested:
 
 
 @contextmanager
-def ingested(chosen: Set, data: Path, work: Path) -> Iterator[Ingested]:
-    """Ingest a set under the default settings, unless the work folder already has it."""
-    settings = Settings().replace(embedding={"model": chosen.model} if chosen.model else {})
+def ingested(chosen: Set, data: Path, work: Path, **vectors: Any) -> Iterator[Ingested]:
+    """Ingest a set under the default settings but for `vectors`, unless the work folder has it."""
+    embedding = {"model": chosen.model} if chosen.model else {}
+    settings = Settings().replace(embedding=embedding, vectors=vectors)
     places = write_corpus(chosen, data, work / chosen.name)
     with Workbench(settings, db=work / f"{chosen.name}.duckdb") as workbench:
         report = workbench.ingest(work / chosen.name)

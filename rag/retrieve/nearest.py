@@ -13,8 +13,7 @@ if TYPE_CHECKING:
     from store.hnsw import HnswIndex
 
 _BATCH = 2048
-# Signs put forward one passage in a hundred, 20 for each that is wanted, or 4,000: the most.
-_ONE_IN, _PER_WANTED, _SHORTEST_LIST = 100, 20, 4000
+_ONE_IN = 100  # signs put forward at least one passage in so many
 
 
 class Approximate:
@@ -35,7 +34,7 @@ class Approximate:
             return self._from_index(index, corpus, vector, count)
         if self._settings.index == "exact" or corpus.size < self._settings.signs_from:
             return None
-        length = max(corpus.size // _ONE_IN, count * _PER_WANTED, _SHORTEST_LIST)
+        length = max(corpus.size // _ONE_IN, count * self._settings.shortlist)
         return corpus.signs.shortlist(vector, length)
 
     def close(self) -> None:
