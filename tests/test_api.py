@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import sys
 import time
@@ -14,6 +15,7 @@ from rag.core.paths import DEMO_FOLDER
 from rag.serve.cli import main
 from tests.support.api import events_of, serving
 from tests.support.files import write
+from tests.support.needs import ROOT
 from tests.support.servers import free_port, running_app
 
 THROUGHLINE = Path(sys.executable).with_name("throughline")
@@ -200,3 +202,19 @@ def test_two_replicas_serve_one_backup_and_change_nothing(demo_file, tmp_path):
         refused = http.delete("/documents/kestrel.md")
         assert (refused.status_code, "read-only" in refused.text) == (403, True)
     assert backup.read_bytes() == before
+
+
+def test_every_route_is_documented_with_its_role(http):
+    manual = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    listed = {
+        (method.lower(), f"/{path}"): role
+        for role, cell in re.findall(r"^\| (readonly|user|admin) \| (.*) \|$", manual, re.MULTILINE)
+        for method, paths in re.findall(r"`(GET|POST|DELETE) ([^;]*)", cell)
+        for path in re.findall(r"[\w/{}]+", paths)
+    }
+    assert listed == {
+        (method, path): re.search(r"Role: (\w+)", operation["description"])[1]
+        for path, methods in http.get("/openapi.json").json()["paths"].items()
+        for method, operation in methods.items()
+        if path != "/health"
+    }
