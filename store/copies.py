@@ -11,7 +11,7 @@ from pathlib import Path
 
 import duckdb
 
-from rag.core.errors import StoreError, StoreLockedError
+from rag.core.errors import StoreError, StoreLockedError, WrongPathError
 from store import jobs
 from store.database import FILE_OPTIONS, Database, literal, store_error
 
@@ -19,7 +19,7 @@ from store.database import FILE_OPTIONS, Database, literal, store_error
 def back_up(database: Database, target: Path) -> None:
     """Write one consistent state to a new file, while reads and writes go on."""
     if os.path.lexists(target):
-        raise StoreError(f"{target} exists, and was left as it is. Name a new file.")
+        raise WrongPathError(f"{target} exists, and was left as it is. Name a new file.")
     with _draft_of(target) as draft:
         _copy(database, draft, target)
         _put_in_place(draft, target)
@@ -40,9 +40,9 @@ def restore(path: Path, backup: Path, database: Database | None = None) -> Path 
     Pass the `database` if this process has it open. Otherwise it may be too damaged to open.
     """
     if not backup.is_file() or not backup.stat().st_size:
-        raise StoreError(f"There is no backup at {backup}.")
+        raise WrongPathError(f"There is no backup at {backup}.")
     if path.exists() and path.samefile(backup):
-        raise StoreError(f"{backup} is the database itself. Name a backup of it.")
+        raise WrongPathError(f"{backup} is the database itself. Name a backup of it.")
     with _draft_of(path) as draft:
         shutil.copyfile(backup, draft)
         if _log_of(backup).exists():
@@ -77,7 +77,7 @@ def _make_ready(draft: Path, backup: Path) -> None:
             jobs.cancel_all(cursor, "It was under way when the backup was made.")
     except (StoreError, duckdb.Error) as error:
         reason = str(error).replace(str(draft), str(backup)).split(" Name another")[0]
-        raise StoreError(f"Nothing was restored. {reason.split(' Run: ')[0]}") from None
+        raise WrongPathError(f"Nothing was restored. {reason.split(' Run: ')[0]}") from None
 
 
 def _require_unlocked(path: Path) -> None:

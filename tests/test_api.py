@@ -4,6 +4,7 @@ import shutil
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from pathlib import Path
 
 import httpx
@@ -41,6 +42,14 @@ def test_search_query_and_the_graph(http):
     assert (len(top["nodes"]), bool(top["edges"])) == (5, True)
     people = http.get("/graph", params={"entity": "Project Kestrel", "type": "person"}).json()
     assert {node["type"] for node in people["nodes"][1:]} == {"person"}
+
+
+def test_backups_at_one_moment_each_get_a_file_and_a_time_with_its_offset(http):
+    with ThreadPoolExecutor() as pool:
+        made = list(pool.map(lambda _: http.post("/backup", json={}).json(), range(2)))
+    assert len({each["path"] for each in made}) == 2
+    assert datetime.fromisoformat(made[0]["made_at"]).tzinfo
+    assert http.post("/backup", json={"file": made[0]["path"]}).status_code == 400
 
 
 def test_errors_have_one_shape(http, monkeypatch):
@@ -117,7 +126,9 @@ def test_sixteen_clients_get_no_errors_during_an_ingest(http):
         with httpx.Client(base_url=http.base_url, trust_env=False, timeout=120) as own:
             for turn in range(4):
                 yield own.post("/search", json={"query": f"Who keeps buoy {number + turn}?"})
-                yield own.get(("/stats", "/graph?entity=Project Kestrel", "/jobs", "/documents")[turn])
+                yield own.get(
+                    ("/stats", "/graph?entity=Project Kestrel", "/jobs", "/documents")[turn]
+                )
             ask = {"question": LEADER, "mode": "quote", "conversation": "new"}
             yield own.post("/ask", json=ask)
 

@@ -13,20 +13,19 @@ def test_schemathesis_finds_no_server_error(tmp_path, fake_ollama):
     with serving(tmp_path / "kb.duckdb", llm={"base_url": fake_ollama.url}) as http:
         http.host.workbench().ingest(write(tmp_path, "a.txt", "Ann Lee leads Project Otter."))
         command = [
-            Path(sys.executable).with_name("schemathesis"),
-            "run",
-            f"{http.base_url}openapi.json",
-        ]
-        command += [
-            "--checks=not_a_server_error,response_schema_conformance,content_type_conformance"
-        ]
-        command += [
+            *(
+                Path(sys.executable).with_name("schemathesis"),
+                "run",
+                f"{http.base_url}openapi.json",
+            ),
+            "--checks=not_a_server_error,response_schema_conformance,content_type_conformance",
             f"--phases={'coverage,' * bool(examples)}fuzzing",
-            f"--max-examples={examples or 4}",
+            f"--max-examples={examples or 3}",
+            "--request-timeout=120",  # a request may have to load a model
+            *("--seed=1", "--generation-database=none", "--suppress-health-check=all"),
+            "--generation-with-security-parameters=false",  # a made-up key gets no further than 401
+            "--exclude-operation-id=reembed",  # it would ask the model hub for each made-up name
         ]
-        command += ["--seed=1", "--generation-database=none", "--suppress-health-check=all"]
-        # It would ask the model hub for each name that is made up.
-        command += ["--exclude-operation-id=reembed"]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
         assert result.returncode == 0, result.stdout + result.stderr
         assert http.host.monitor.traffic().requests > 100

@@ -1,7 +1,8 @@
 """Records of stored conversations."""
 
 from dataclasses import dataclass
-from datetime import datetime
+
+from rag.core.times import Moment
 
 
 @dataclass(frozen=True)
@@ -10,6 +11,6 @@ class Conversation:
 
     id: int
     title: str
-    started_at: datetime
+    started_at: Moment
     tags: tuple[str, ...] = ()
     flags: int = 0

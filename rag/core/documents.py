@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from rag.core.graph import NameSpan, WordCase
 from rag.core.records import DOCUMENTS, SUMMARIES, Link
+from rag.core.times import Moment
 
 Floats = NDArray[np.float32]
 Rows = NDArray[np.intp]
@@ -122,7 +122,7 @@ class StoredFile:
     documents: int
     chunks: int
     size: int
-    ingested_at: datetime
+    ingested_at: Moment
     pages: int | None
     entities: int
     version: int
@@ -140,7 +140,7 @@ class Version:
     number: int
     sha256: str
     size: int
-    ingested_at: datetime
+    ingested_at: Moment
     is_kept: bool
 
 

@@ -21,6 +21,10 @@ class DiskFullError(StoreError):
     """A disk has no room for what was to be written."""
 
 
+class WrongPathError(StoreError):
+    """What was named is no backup to restore, or would be overwritten."""
+
+
 class ReadOnlyError(StoreError):
     """The database file is open only to be read."""
 

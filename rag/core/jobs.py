@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, Literal
 
 from rag.core.documents import Progress
+from rag.core.times import Moment
 
 JobState = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
 
@@ -45,7 +45,7 @@ class Job:
     title: str
     state: JobState
     message: str
-    created_at: datetime
+    created_at: Moment
     seconds: float
     items: int
     done: int

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from rag.core.documents import Passage
+from rag.core.times import Moment
 
 Cause = Literal["refused", "missed", "unverified", "thumbs_down", "handoff"]
 Trigger = Literal["intent", "struggling", "fallbacks", "code_word", "image"]
@@ -38,7 +39,7 @@ class Gap:
     wordings: tuple[str, ...]
     count: int
     causes: dict[Cause, int]
-    last_asked: datetime
+    last_asked: Moment
     collection: str
     events: tuple[int, ...]
 
@@ -95,9 +96,9 @@ class Handoff:
     intent: str
     summary: str
     reasoning: str
-    created_at: datetime
-    paused_until: datetime
-    closed_at: datetime | None
+    created_at: Moment
+    paused_until: Moment
+    closed_at: Moment | None
     has_image: bool
 
     @property

@@ -1,7 +1,6 @@
 """The settings of a server, and who may do what on it. config.toml explains each value."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Literal, get_args
 from urllib.parse import urlsplit
 
@@ -9,6 +8,7 @@ from pydantic import Field, SecretStr, field_validator
 
 from rag.core.paths import expanded
 from rag.core.profile import Share
+from rag.core.times import Moment
 from rag.core.validation import Listed, Section
 
 Role = Literal["readonly", "user", "admin"]  # each may do all that the ones before it may
@@ -22,7 +22,7 @@ class ApiKey:
 
     name: str
     role: Role
-    created_at: datetime
+    created_at: Moment
 
 
 class ServerSettings(Section):

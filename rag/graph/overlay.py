@@ -87,7 +87,7 @@ class Corrections:
         for each in self._edits:
             ends = self._node(each.subject), self._node(each.object)
             if each.kind == "link" and all(ends) and len(set(ends) - self.hidden) == 2:
-                edges[StatedEdge(*ends, each.value, 1.0)] = None
+                edges[StatedEdge(*ends, each.value, 1.0, is_of_field=False)] = None
             elif each.kind == "reject":
                 kept = (
                     e for e in edges if set(e[:2]) != set(ends) or each.value not in ("", e.label)

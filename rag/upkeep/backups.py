@@ -2,16 +2,18 @@
 
 import os
 import re
+import threading
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import date, datetime
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
 
 from rag.core.documents import Progress
-from rag.core.errors import SettingsError, StoreError
+from rag.core.errors import SettingsError, WrongPathError
 from rag.core.jobs import Task
 from rag.core.paths import located
 from rag.core.settings import ExportFormat, Settings
@@ -51,6 +53,7 @@ class Backups:
 
     _database: Database
     _settings: Settings
+    _making: threading.Lock = field(default_factory=threading.Lock)
 
     def listing(self) -> list[Backup]:
         """List the backups in the backup folder, newest first."""
@@ -58,8 +61,9 @@ class Backups:
 
     def make(self, file: str | Path | None = None) -> Backup:
         """Back up to a new file; by default one in the backup folder, named by the time."""
-        target = located(file) if file else self._named(f"{datetime.now():%Y-%m-%d-%H%M%S}")
-        copies.back_up(self._database, target)
+        with self._making:
+            target = located(file) if file else self._free_name()
+            copies.back_up(self._database, target)
         return Backup.at(target)
 
     def export(self, folder: str | Path, form: ExportFormat = "jsonl") -> dict[str, int]:
@@ -70,7 +74,7 @@ class Backups:
         try:
             target.mkdir(parents=True, exist_ok=True)
             if any(target.iterdir()):
-                raise StoreError(
+                raise WrongPathError(
                     f"{target} is not empty, and was left as it is. Name a new folder."
                 )
             with TemporaryDirectory(dir=target) as draft, self._database.read() as cursor:
@@ -105,6 +109,11 @@ class Backups:
     def _has_todays(self) -> bool:
         """Where the folder cannot be reached, the attempt to back up will say why."""
         return os.path.lexists(self._named(str(date.today())))
+
+    def _free_name(self) -> Path:
+        times = (datetime.now() + timedelta(seconds=n) for n in count())
+        names = (self._named(f"{time:%Y-%m-%d-%H%M%S}") for time in times)
+        return next(name for name in names if not os.path.lexists(name))
 
     def _named(self, stamp: str) -> Path:
         return backup_folder(self._settings) / f"{self._database.path.stem}-{stamp}.duckdb"

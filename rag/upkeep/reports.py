@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 from rag.core.documents import Deleted
+from rag.core.times import Moment
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Backup:
 
     path: Path
     size: int
-    made_at: datetime
+    made_at: Moment
 
     @classmethod
     def at(cls, path: Path) -> "Backup":

@@ -11,6 +11,7 @@ from rag.core import errors
 from rag.serve.monitor.events import CURRENT
 
 _STATUS: dict[type[Exception], int] = {
+    errors.WrongPathError: 400,
     errors.UnauthorisedError: 401,
     errors.ForbiddenError: 403,
     errors.ReadOnlyError: 403,

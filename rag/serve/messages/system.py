@@ -1,13 +1,13 @@
 """What the operator's operations take and give. Scripts depend on these keys."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
 
 from rag.core.documents import Progress
 from rag.core.serving import ApiKey, Role
+from rag.core.times import Moment
 from rag.serve.messages import Request
 
 
@@ -43,7 +43,7 @@ class Latency(BaseModel):
 class Fault(BaseModel):
     """A request that ended in an error."""
 
-    at: datetime
+    at: Moment
     request_id: str
     operation: str
     type: str
@@ -52,7 +52,7 @@ class Fault(BaseModel):
 class Traffic(BaseModel):
     """The latest requests: `rejected` for the caller's mistake, `failed` for the server's."""
 
-    since: datetime
+    since: Moment
     requests: int
     rejected: int
     failed: int
