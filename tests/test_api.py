@@ -1,8 +1,10 @@
 import json
+import re
 import shutil
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from pathlib import Path
 
 import httpx
@@ -14,6 +16,7 @@ from rag.core.paths import DEMO_FOLDER
 from rag.serve.cli import main
 from tests.support.api import events_of, serving
 from tests.support.files import write
+from tests.support.needs import ROOT
 from tests.support.servers import free_port, running_app
 
 THROUGHLINE = Path(sys.executable).with_name("throughline")
@@ -39,6 +42,14 @@ def test_search_query_and_the_graph(http):
     assert (len(top["nodes"]), bool(top["edges"])) == (5, True)
     people = http.get("/graph", params={"entity": "Project Kestrel", "type": "person"}).json()
     assert {node["type"] for node in people["nodes"][1:]} == {"person"}
+
+
+def test_backups_at_one_moment_each_get_a_file_and_a_time_with_its_offset(http):
+    with ThreadPoolExecutor() as pool:
+        made = list(pool.map(lambda _: http.post("/backup", json={}).json(), range(2)))
+    assert len({each["path"] for each in made}) == 2
+    assert datetime.fromisoformat(made[0]["made_at"]).tzinfo
+    assert http.post("/backup", json={"file": made[0]["path"]}).status_code == 400
 
 
 def test_errors_have_one_shape(http, monkeypatch):
@@ -202,3 +213,19 @@ def test_two_replicas_serve_one_backup_and_change_nothing(demo_file, tmp_path):
         refused = http.delete("/documents/kestrel.md")
         assert (refused.status_code, "read-only" in refused.text) == (403, True)
     assert backup.read_bytes() == before
+
+
+def test_every_route_is_documented_with_its_role(http):
+    manual = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    listed = {
+        (method.lower(), f"/{path}"): role
+        for role, cell in re.findall(r"^\| (readonly|user|admin) \| (.*) \|$", manual, re.MULTILINE)
+        for method, paths in re.findall(r"`(GET|POST|DELETE) ([^;]*)", cell)
+        for path in re.findall(r"[\w/{}]+", paths)
+    }
+    assert listed == {
+        (method, path): re.search(r"Role: (\w+)", operation["description"])[1]
+        for path, methods in http.get("/openapi.json").json()["paths"].items()
+        for method, operation in methods.items()
+        if path != "/health"
+    }
