@@ -1,0 +1,1 @@
+"""The systems that benchmarks/speed.py times. Each is a program, run in its own environment."""
