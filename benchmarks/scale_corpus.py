@@ -115,7 +115,8 @@ def _word_vectors() -> Floats:
     chance = np.random.default_rng(0)
     spread = np.linalg.qr(chance.normal(size=(_DIMENSION, _DIMENSION))).Q
     spread *= np.arange(10, _DIMENSION + 10)[:, None] ** -0.5
-    return chance.standard_normal((_WORD_VECTORS, _DIMENSION), np.float32) @ spread.astype("f")
+    drawn = chance.standard_normal((_WORD_VECTORS, _DIMENSION), np.float32)
+    return np.asarray(drawn @ spread.astype(np.float32))
 
 
 @cache
@@ -139,8 +140,8 @@ def fill(path: Path, size: int) -> None:
 
 
 def _fill(cursor: Cursor, made: list[Entry], embedder: Embedder) -> None:
-    key = FileKey("default", "/generated", f"{made[0].number:07d}.jsonl")
-    file_id = files.save(cursor, key, 0, kind=None, chunking=None, columns=None)
+    place = FileKey("default", "/generated", f"{made[0].number:07d}.jsonl")
+    file_id = files.save(cursor, place, 0, kind=None, chunking=None, columns=None)
     ids, texts = new_ids(cursor, len(made)), [entry.text for entry in made]
     vectors.add(cursor, vectors.active_id(cursor), ids, embedder.embed_passages(texts))
     rows: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _COLUMNS}
