@@ -43,7 +43,7 @@ def show(workbench: Workbench, _filters: dict[str, Any]) -> None:
     _show_last_job(workbench)
     if health := enrichment.health():
         st.subheader("Extraction health", anchor=False)
-        _show_health(health)
+        _show_health(health, "extractions")
     if failures:
         labels = {
             n: f"Chunk {f.chunk_id} of {f.document}: {f.status}"
@@ -84,10 +84,10 @@ def _offer_trial(workbench: Workbench, models: list[str]) -> None:
         if health := [
             each for each in workbench.enrichment.health(sample=sample) if each.model in chosen
         ]:
-            _show_health(health)
+            _show_health(health, "comparison")
 
 
-def _show_health(health: list[Health]) -> None:
+def _show_health(health: list[Health], name: str) -> None:
     rows = [
         {
             "Model": each.model,
@@ -101,6 +101,6 @@ def _show_health(health: list[Health]) -> None:
         }
         for each in health
     ]
-    show_table(pd.DataFrame(rows), "extractions")
+    show_table(pd.DataFrame(rows), name)
     for advice in filter(None, (each.advice for each in health)):
         note(advice, "warning")
