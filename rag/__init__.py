@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rag.core.documents import Passage, Progress
     from rag.core.errors import (
         AmbiguousNameError,
+        ClusterError,
         DiskFullError,
         JobError,
         ModelMismatchError,
@@ -52,6 +53,7 @@ __all__ = [
     "Candidate",
     "CheckReport",
     "Claim",
+    "ClusterError",
     "Comparison",
     "Conflict",
     "Conversation",

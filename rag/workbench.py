@@ -150,7 +150,8 @@ class Workbench(Evaluating):
         """Ingest files and folders. A bad file is reported, not raised.
 
         The options are `collection`, `kind`, `password`, `chunking`; `columns`, which corrects the
-        roles of a table's columns; and `remove_gone`, which deletes the files that left a folder.
+        roles of a table's columns; `remove_gone`, which deletes the files that left a folder; and
+        `ray`, the address of a Ray cluster to do the work on.
         """
         return self.report(self.jobs.run(self.tasks.ingest(paths, **options), on_progress).id)
 

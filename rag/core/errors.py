@@ -49,6 +49,10 @@ class JobError(ThroughlineError):
     """A job was cancelled, or stands in the way of what was asked."""
 
 
+class ClusterError(ThroughlineError):
+    """A Ray cluster cannot be joined, was lost, or cannot run this code."""
+
+
 class NotFoundError(ThroughlineError):
     """No document, entity, collection, conversation, question set, run or job has that name."""
 

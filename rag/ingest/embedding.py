@@ -67,7 +67,8 @@ class Embedders:
         """Return the settings for a model. Their prefixes hold only for the one that they name."""
         other = EmbeddingSettings.checked({"model": model or self._settings.model})
         is_same = other.model == self._settings.model
-        return self._settings if is_same else other.replace(device=self._settings.device)
+        kept = self._settings.model_dump(include={"device", "quantised"})
+        return self._settings if is_same else other.replace(**kept)
 
     def load(self, settings: EmbeddingSettings) -> Embedder:
         """Load a model, unless it is one of the last few."""

@@ -4,7 +4,9 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from rag.core.documents import (
     Document,
@@ -16,28 +18,42 @@ from rag.core.documents import (
     context_of,
     in_context,
 )
-from rag.core.settings import Settings
+from rag.core.settings import EmbeddingSettings, IngestSettings, Settings
 from rag.graph.candidates import find_candidates
 from rag.ingest import readers
 from rag.ingest.chunking import Chunker
-from rag.models.embedder import Embedder
+from rag.ingest.workers import Workers
+from rag.models.embedder import Embedder, load_embedder
 from rag.text.language import detect_language
 from rag.text.terms import index_terms
 
-_CHUNKS_PER_REPORT = 32
+_CHUNKS_PER_CALL = 64
 
 KnownVectors = Callable[[Sequence[int]], Mapping[int, Floats]]  # by fingerprint
+
+
+class _Cut(NamedTuple):
+    """A document's chunks, and the text to embed for each."""
+
+    document: Document
+    spans: list[Span]
+    texts: list[str]
+    has_own_title: bool
 
 
 class Indexer:
     """Turns documents into rows for the store. It never touches the store itself."""
 
     def __init__(self, embedder: Embedder, settings: Settings) -> None:
-        self.embedder = embedder
+        self.embedder, self._settings = embedder, settings.ingest
         self._chunker = Chunker(embedder, settings.ingest)
         cutting = settings.ingest.model_dump(include={"chunking", "chunk_overlap", "child_tokens"})
         recipe = (readers.VERSION, self._chunker.limit, cutting)
         self._recipe, self._vision_model = repr(recipe).encode(), settings.llm.vision_model
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Travel to a worker as settings, from which it loads the model once."""
+        return _rebuilt, (self.embedder.settings, self._settings)
 
     def digest(self, content: bytes | Document, how: tuple[object, ...] = ()) -> str:
         """Fingerprint a file or a document together with the way it would be read and chunked."""
@@ -56,34 +72,60 @@ class Indexer:
         file_name: str,
         known: KnownVectors,
         on_share: Callable[[float], None],
+        workers: Workers,
     ) -> tuple[list[IndexedDocument], int]:
         """Index some documents of one file, and count the chunks that had to be embedded."""
-        chunked = [self._chunker.split(_titled(document, file_name)) for document in documents]
-        texts = [
-            self.embedded_text(document.title, span.headings, document.text[span.start : span.end])
-            for document, spans in chunked
-            for span in spans
-        ]
+        cuts = workers.start(self._cut, documents, file_name)(partial(on_share, 0))
+        examined = workers.start(_examine_all, cuts)
+        texts = [text for cut in cuts for text in cut.texts]
         prints = list(map(_fingerprint, texts))
         vectors = dict(known(prints))
-        new = list({p: t for p, t in zip(prints, texts, strict=True) if p not in vectors}.items())
-        for start in range(0, len(new), _CHUNKS_PER_REPORT):
-            on_share(start / len(new))
-            keys, batch = zip(*new[start : start + _CHUNKS_PER_REPORT], strict=True)
-            vectors.update(zip(keys, self.embedder.embed_passages(batch), strict=True))
+        new = {key: text for key, text in zip(prints, texts, strict=True) if key not in vectors}
+        keys, size = list(new), _CHUNKS_PER_CALL
+        parts = [keys[start : start + size] for start in range(0, len(keys), size)]
+        embedding = [workers.start(self._embed, [new[key] for key in part]) for part in parts]
+        findings = examined(partial(on_share, 0))
+        for done, (part, pending) in enumerate(zip(parts, embedding, strict=True)):
+            vectors.update(zip(part, pending(partial(on_share, done / len(parts))), strict=True))
 
         indexed, remaining = [], iter(prints)
-        for as_read, (document, spans) in zip(documents, chunked, strict=True):
-            language = document.language or detect_language(document.text, document.likely_language)
-            has_own_title = bool(as_read.title)
-            findings = examine(document, spans, language, has_own_title=has_own_title)
+        for as_read, cut, (language, found) in zip(documents, cuts, findings, strict=True):
             chunks = tuple(
-                IndexedChunk(span, vectors[key], key, found)
-                for span, found, key in zip(spans, findings, remaining, strict=False)
+                IndexedChunk(span, vectors[key], key, each)
+                for span, each, key in zip(cut.spans, found, remaining, strict=False)
             )
             digest = self.digest(as_read)
-            indexed.append(IndexedDocument(document, digest, language, chunks, has_own_title))
+            indexed.append(
+                IndexedDocument(cut.document, digest, language, chunks, cut.has_own_title)
+            )
         return indexed, len(new)
+
+    def _cut(self, documents: Sequence[Document], file_name: str) -> list[_Cut]:
+        cuts = []
+        for as_read in documents:
+            document, spans = self._chunker.split(_titled(as_read, file_name))
+            parts = ((span.headings, document.text[span.start : span.end]) for span in spans)
+            texts = [self.embedded_text(document.title, *part) for part in parts]
+            cuts.append(_Cut(document, spans, texts, bool(as_read.title)))
+        return cuts
+
+    def _embed(self, texts: Sequence[str]) -> Floats:
+        return self.embedder.embed_passages(texts)
+
+
+@lru_cache(maxsize=1)
+def _rebuilt(embedding: EmbeddingSettings, ingest: IngestSettings) -> Indexer:
+    return Indexer(load_embedder(embedding), Settings(ingest=ingest))
+
+
+def _examine_all(cuts: Sequence[_Cut]) -> list[tuple[str, list[Findings]]]:
+    """Return each document's language, and its chunks' findings."""
+    examined = []
+    for document, spans, _, has_own_title in cuts:
+        language = document.language or detect_language(document.text, document.likely_language)
+        found = examine(document, spans, language, has_own_title=has_own_title)
+        examined.append((language, list(found)))
+    return examined
 
 
 def examine(

@@ -2,18 +2,23 @@
 
 import logging
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from rag.core.documents import FileKey, Folder, Progress
-from rag.core.errors import ModelUnavailableError, StoreError, UnreadableFileError
+from rag.core.documents import FileKey, Folder, OnProgress, Progress
+from rag.core.errors import ClusterError, ModelUnavailableError, StoreError, UnreadableFileError
 from rag.core.jobs import Job
 from rag.core.settings import Settings
 from rag.graph.linking import refresh_graph
 from rag.ingest import library, readers
+from rag.ingest.ahead import Ahead
+from rag.ingest.cluster import Cluster
 from rag.ingest.embedding import Embedders
 from rag.ingest.naming import Named
-from rag.ingest.pipeline import Options, Pipeline
+from rag.ingest.pipeline import Options, Pipeline, Prepared
 from rag.ingest.report import FileReport, IngestReport, Status
 from rag.ingest.sources import Incoming, is_missing, is_name_taken
 from rag.jobs.run import Run
@@ -22,6 +27,8 @@ from store.database import Database
 
 _log = logging.getLogger(__name__)
 _STORED = ("added", "updated", "unchanged", "copy", "partial")
+
+_Ingest = Callable[[Incoming], FileReport]
 
 
 @dataclass(frozen=True)
@@ -35,11 +42,12 @@ class Intake:
     def __call__(self, run: Run) -> str:
         """Deal with each file that the job has not reached yet, and then link the names."""
         try:
-            for item in run.items():
-                started = time.perf_counter()
-                report = self._try_file(Incoming.of(item), run)
-                report = replace(report, seconds=round(time.perf_counter() - started, 3))
-                run.finish(asdict(report), ok=report.status not in ("failed", "partial"))
+            with self._ingesting(run) as ingest:
+                for item in run.items():
+                    started = time.perf_counter()
+                    report = self._try_file(Incoming.of(item), run, ingest)
+                    report = replace(report, seconds=round(time.perf_counter() - started, 3))
+                    run.finish(asdict(report), ok=report.status not in ("failed", "partial"))
             run.report(Progress("Linking names", 1))
         finally:
             if run.ending != "queued":  # when the app is closing, the next start does this
@@ -49,7 +57,39 @@ class Intake:
                 refresh_graph(self.database)
         return ""
 
-    def _try_file(self, file: Incoming, run: Run) -> FileReport:
+    @contextmanager
+    def _ingesting(self, run: Run) -> Iterator[_Ingest]:
+        """Give the way to ingest each file in turn. A cluster prepares the next ones meanwhile."""
+        if not (address := run.arguments.get("ray")):
+            yield partial(self._ingest_here, run)
+            return
+        with self.database.read() as cursor:
+            left = [Incoming.of(item) for _, item, ended in jobs.items(cursor, run.id) if not ended]
+        left = [file for file in left if file.origin == "disk" and not file.error]
+        places = {file.key: at for at, file in enumerate(left)}
+        with Cluster(address, run.report) as cluster:
+            embedder = self.embedders.active()
+            pipeline = Pipeline(self.database, embedder, self.settings, run.report, cluster)
+
+            def prepare(file: Incoming, on_progress: OnProgress) -> Prepared | FileReport:
+                readers.format_of(file.key.path)  # before a file of no use is loaded
+                own = replace(pipeline, on_progress=on_progress)
+                return own.prepare(file.key, self._load(file), _options(file, run))
+
+            def ingest(file: Incoming) -> FileReport:
+                if file.key not in places:
+                    return pipeline.commit(prepare(file, run.report))
+                return pipeline.commit(ahead.take(places[file.key], run.report))
+
+            with Ahead(prepare, left, cluster.width) as ahead:
+                yield ingest
+
+    def _ingest_here(self, run: Run, file: Incoming) -> FileReport:
+        content = self._load(file)
+        pipeline = Pipeline(self.database, self.embedders.active(), self.settings, run.report)
+        return pipeline.ingest(file.key, content, _options(file, run))
+
+    def _try_file(self, file: Incoming, run: Run, ingest: _Ingest) -> FileReport:
         path = file.key.path
         if file.origin == "gone":
             return self._gone(file, remove=run.arguments["remove_gone"])
@@ -60,15 +100,10 @@ class Intake:
             # Any folder has logos and photographs, and one with no text is no failure.
             if readers.format_of(path) != "image":
                 unread = "failed"
-            names = ("kind", "chunking", "columns", "reembed")
-            chosen = {name: run.arguments[name] for name in names}
-            options = Options(**chosen, password=run.secret, is_stored=file.origin == "stored")
-            content = self._load(file)
-            pipeline = Pipeline(self.database, self.embedders.active(), self.settings, run.report)
-            return pipeline.ingest(file.key, content, options)
+            return ingest(file)
         except UnreadableFileError as error:
             return FileReport(path, unread, message=str(error))
-        except (StoreError, ModelUnavailableError):
+        except (StoreError, ModelUnavailableError, ClusterError):
             raise
         except Exception as error:  # noqa: BLE001 - whatever it is, it costs only this file
             _log.exception("Could not ingest %s", path)
@@ -119,6 +154,11 @@ class Intake:
                 f"{name} is {size / 1e6:,.1f} MB, over the limit of {limit:g} MB. "
                 "Split it, or raise ingest.max_file_mb."
             )
+
+
+def _options(file: Incoming, run: Run) -> Options:
+    chosen = {name: run.arguments[name] for name in ("kind", "chunking", "columns", "reembed")}
+    return Options(**chosen, password=run.secret, is_stored=file.origin == "stored")
 
 
 def report_of(database: Database, job: Job) -> IngestReport:

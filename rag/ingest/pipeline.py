@@ -2,19 +2,20 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from rag.core.documents import Document, FileKey, Floats, IndexedDocument, OnProgress, Progress
 from rag.core.errors import UnreadableFileError
 from rag.core.records import DOCUMENTS, Columns
 from rag.core.settings import Chunking, Settings
+from rag.ingest.ahead import Ahead
 from rag.ingest.entries import split_into_entries
 from rag.ingest.indexing import Indexer
-from rag.ingest.isolation import run_apart
-from rag.ingest.readers import has_rows, read
+from rag.ingest.readers import has_rows
 from rag.ingest.readers.reading import Reading, Source
 from rag.ingest.report import FileReport, Status
+from rag.ingest.workers import Workers
 from rag.models.embedder import Embedder
 from rag.models.llm import Llm
 from store import documents, files, vectors, versions
@@ -36,6 +37,26 @@ class Options:
     is_stored: bool = False
 
 
+Batch = tuple[list[IndexedDocument], int]  # with the number of chunks that had to be embedded
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A file that has been read, with the `first` batch of its `changed` documents indexed."""
+
+    key: FileKey
+    content: bytes
+    options: Options
+    indexer: Indexer
+    digest: str
+    reading: Reading
+    file_id: int | None
+    had_documents: bool
+    changed: list[Document]
+    started: float
+    first: Batch = ([], 0)
+
+
 @dataclass(frozen=True)
 class Pipeline:
     """Takes a file from bytes to rows."""
@@ -44,9 +65,14 @@ class Pipeline:
     embedder: Embedder
     settings: Settings
     on_progress: OnProgress
+    workers: Workers = field(default_factory=Workers)
 
     def ingest(self, key: FileKey, content: bytes, options: Options) -> FileReport:
         """Index what has changed in a file, or raise an UnreadableFileError and change nothing."""
+        return self.commit(self.prepare(key, content, options))
+
+    def prepare(self, key: FileKey, content: bytes, options: Options) -> Prepared | FileReport:
+        """Do what can be done before a file's turn to be written. An unchanged one is done."""
         started = time.perf_counter()
         with self.database.read() as cursor:
             known = files.find(cursor, key)
@@ -69,23 +95,43 @@ class Pipeline:
                 "with what can be read, delete it first."
             )
         changed = self._changed(key, reading, indexer, stored, options)
-        chunks, embedded, file_id = 0, 0, known and known.id
-        for start in range(0, max(1, len(changed)), _DOCUMENTS_PER_TRANSACTION):
-            batch = changed[start : start + _DOCUMENTS_PER_TRANSACTION]
-            on_share = partial(self._report, start, len(batch), len(changed))
-            indexed, count = indexer.index(batch, key.path, partial(self._known, options), on_share)
-            chunks, embedded = chunks + sum(len(each.chunks) for each in indexed), embedded + count
-            with self.database.write() as cursor:
-                _require_still_there(cursor, key, file_id)
-                if not start or not file_id:
-                    file_id = self._save(cursor, key, content, options)
-                self._replace(cursor, file_id, indexed)
-                if start + len(batch) == len(changed):
-                    _finish(cursor, file_id, digest, reading, time.perf_counter() - started)
-                if stored:
-                    files.drop_stale_summaries(cursor)
-        status, notes = self._status(file_id, reading, is_new=known is None)
-        return FileReport(key.path, status, len(changed), chunks, " ".join(notes), embedded)
+        before = (known.id if known else None, bool(stored))
+        file = Prepared(key, content, options, indexer, digest, reading, *before, changed, started)
+        return replace(file, first=self._index(file, 0, self.on_progress))
+
+    def commit(self, file: Prepared | FileReport) -> FileReport:
+        """Write a file's batches in order, while the next ones are indexed."""
+        if isinstance(file, FileReport):
+            return file
+        key, file_id, chunks, embedded = file.key, file.file_id, 0, 0
+        starts = range(0, max(1, len(file.changed)), _DOCUMENTS_PER_TRANSACTION)
+        with Ahead(partial(self._index, file), starts[1:], self.workers.width) as later:
+            for number, start in enumerate(starts):
+                indexed, count = later.take(number - 1, self.on_progress) if start else file.first
+                chunks += sum(len(each.chunks) for each in indexed)
+                embedded += count
+                with self.database.write() as cursor:
+                    _require_still_there(cursor, key, file_id)
+                    if not start or not file_id:
+                        file_id = self._save(cursor, key, file.content, file.options)
+                    self._replace(cursor, file_id, indexed)
+                    if start == starts[-1]:
+                        seconds = time.perf_counter() - file.started
+                        _finish(cursor, file_id, file.digest, file.reading, seconds)
+                    if file.had_documents:
+                        files.drop_stale_summaries(cursor)
+        status, notes = self._status(file_id, file.reading, is_new=file.file_id is None)
+        return FileReport(key.path, status, len(file.changed), chunks, " ".join(notes), embedded)
+
+    def _index(self, file: Prepared, start: int, on_progress: OnProgress) -> Batch:
+        batch = file.changed[start : start + _DOCUMENTS_PER_TRANSACTION]
+
+        def report(share: float) -> None:
+            done = (start + share * len(batch)) / max(1, len(file.changed))
+            on_progress(Progress("embedding", _READING + (1 - _READING) * done))
+
+        known = partial(self._known, file.options)
+        return file.indexer.index(batch, file.key.path, known, report, self.workers)
 
     def _read(self, key: FileKey, content: bytes, options: Options, chunking: Chunking) -> Reading:
         def report(step: Progress) -> None:
@@ -93,8 +139,8 @@ class Pipeline:
 
         ingest, llm = self.settings.ingest, self.settings.llm
         source = Source(key.path, content, ingest, options.password, llm, report)
-        reading = run_apart(
-            read, replace(source, kind=options.kind or DOCUMENTS, columns=options.columns)
+        reading = self.workers.read(
+            replace(source, kind=options.kind or DOCUMENTS, columns=options.columns)
         )
         return split_into_entries(reading, Llm(llm), report) if chunking == "entries" else reading
 
@@ -122,10 +168,6 @@ class Pipeline:
     def _known(self, options: Options, fingerprints: Sequence[int]) -> Mapping[int, Floats]:
         with self.database.read() as cursor:
             return {} if options.reembed else vectors.by_fingerprint(cursor, fingerprints)
-
-    def _report(self, done: int, size: int, total: int, share: float) -> None:
-        fraction = _READING + (1 - _READING) * (done + share * size) / total
-        self.on_progress(Progress("embedding", fraction))
 
     def _save(self, cursor: Cursor, key: FileKey, content: bytes, options: Options) -> int:
         if vectors.active_model(cursor) is None:

@@ -13,6 +13,7 @@ from rag.core.records import SUMMARIES, Columns, Role
 from rag.core.settings import Chunking
 from rag.core.validation import checked_name
 from rag.ingest import sources
+from rag.ingest.cluster import checked_address
 from rag.ingest.embedding import Embedders
 from rag.ingest.naming import resolve_file
 from rag.ingest.report import FileReport
@@ -131,7 +132,10 @@ def _task(
     columns: Columns | None = None,
     remove_gone: bool = False,
     reembed: bool = False,
+    ray: str | None = None,
 ) -> Task:
+    if ray is not None:
+        checked_address(ray)
     if chunking not in (None, *get_args(Chunking)):
         raise SettingsError(f"chunking cannot be {chunking!r}. Use {some_of(get_args(Chunking))}.")
     roles = columns.values() if isinstance(columns, dict) else [columns] * (columns != "table")
@@ -143,6 +147,7 @@ def _task(
         "columns": columns,
         "remove_gone": remove_gone,
         "reembed": reembed,
+        "ray": ray,
     }
     items = [each.as_item() for each in incoming]
     return Task(

@@ -1,8 +1,11 @@
 """Text to unit vectors. The default model runs on onnxruntime, so search needs no torch."""
 
+import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -39,6 +42,7 @@ class Embedder(ABC):
         dimension: int,
         prefixes: tuple[str, str] = ("", ""),
     ) -> None:
+        self.settings = settings
         query, passage = settings.query_prefix, settings.passage_prefix
         self.query_prefix = prefixes[0] if query is None else query
         passage_prefix = prefixes[1] if passage is None else passage
@@ -68,49 +72,60 @@ class Embedder(ABC):
         """Return unit vectors."""
 
 
-@Lazy
-def _minilm() -> tuple[Any, Tokenizer]:
-    """A process loads the session and its tokenizer once. Threads may share both."""
+def _load_minilm(weights: str) -> tuple[Any, Tokenizer]:
     import onnxruntime
 
-    weights = hub_file(MINILM_EXPORT, "onnx/model.onnx")
     tokenizer = Tokenizer.from_file(hub_file(MINILM_EXPORT, "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MINILM_TOKENS)
     options = onnxruntime.SessionOptions()
-    # Spinning threads slow to a crawl whenever another process wants a core.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"]), tokenizer
+    options.intra_op_num_threads = 1  # a text on each core beats every core on each text
+    path = hub_file(MINILM_EXPORT, f"onnx/{weights}.onnx")
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]), tokenizer
+
+
+# By whether it is quantised. A process loads a session and its tokenizer once, for all threads.
+_MINILM = {
+    False: Lazy(partial(_load_minilm, "model")),
+    True: Lazy(partial(_load_minilm, "model_quantized")),
+}
+
+
+@Lazy
+def _cores() -> ThreadPoolExecutor:
+    """A thread for each core that the process may use. Ray says how many in OMP_NUM_THREADS."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return ThreadPoolExecutor((limit.isdecimal() and int(limit)) or usable, "embedder")
 
 
 class OnnxMiniLM(Embedder):
-    """all-MiniLM-L6-v2 from its ONNX export: the same vectors as under torch."""
+    """all-MiniLM-L6-v2 from its ONNX export. Unless quantised, its vectors are those of torch.
 
-    _BATCH = 4  # small batches of like length waste the least padding on a CPU
+    Each text is run alone, so none is padded, and its vector never depends on its neighbours.
+    """
 
     def __init__(self, settings: EmbeddingSettings) -> None:
-        self._session, self._tokenizer = _minilm()
+        self._session, self._tokenizer = _MINILM[settings.quantised]()
         dimension = self._session.get_outputs()[0].shape[-1]
         super().__init__(
             settings, self._tokenizer.to_str(), max_tokens=_MINILM_TOKENS, dimension=dimension
         )
 
     def _encode(self, texts: list[str]) -> Floats:
-        tokens = [self._tokenizer.encode(text).ids for text in texts]
-        by_length = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
-        vectors = np.empty((len(texts), self.model.dimension), dtype=np.float32)
-        for start in range(0, len(texts), self._BATCH):
-            batch = by_length[start : start + self._BATCH]
-            ids = np.zeros((len(batch), len(tokens[batch[-1]])), dtype=np.int64)
-            mask = np.zeros_like(ids)
-            for row, index in enumerate(batch):
-                ids[row, : len(tokens[index])] = tokens[index]
-                mask[row, : len(tokens[index])] = 1
-            inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": ids * 0}
-            states = self._session.run(None, inputs)[0]
-            vectors[batch] = np.einsum("bt,btd->bd", mask.astype(np.float32), states)
+        inputs = list(map(self._inputs, texts))
+        # A question never queues behind an ingest.
+        sums = _cores().map(self._summed, inputs) if inputs[1:] else map(self._summed, inputs)
+        vectors: Floats = np.stack(list(sums))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
+
+    def _inputs(self, text: str) -> dict[str, Any]:
+        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
+        return {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
+
+    def _summed(self, inputs: dict[str, Any]) -> Any:
+        return self._session.run(None, inputs)[0][0].sum(axis=0)
 
 
 class TorchEmbedder(Embedder):

@@ -18,7 +18,7 @@ SNIPPET = f"import {__name__}; {__name__}.remember_model_outputs()"
 def remember_model_outputs():
     """Keep them in the folder that the variable names. Call it once in a process."""
     folder = Path(os.environ[VARIABLE])
-    OnnxMiniLM._encode = _remembered(OnnxMiniLM._encode, folder, lambda _: "MiniLM")
+    OnnxMiniLM._encode = _remembered(OnnxMiniLM._encode, folder, lambda own: own.settings.quantised)
     _PairReader._logits = _remembered(_PairReader._logits, folder, lambda own: own.name)
 
 

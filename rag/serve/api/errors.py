@@ -19,6 +19,7 @@ _STATUS: dict[type[Exception], int] = {
     errors.JobError: 409,
     errors.RateLimitError: 429,
     errors.DiskFullError: 507,
+    errors.ClusterError: 503,
     errors.ModelUnavailableError: 503,
     errors.SearchError: 503,
     errors.StoreError: 503,

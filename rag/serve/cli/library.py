@@ -64,6 +64,7 @@ _kind = click.option("--kind", help="What the collection holds: documents, produ
 @_password
 @_chunking
 @_remove_gone
+@click.option("--ray", metavar="ADDRESS", help="Parse, chunk and embed on this Ray cluster.")
 @json_flag
 @click.pass_obj
 def ingest(app: Globals, /, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:

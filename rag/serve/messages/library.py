@@ -27,13 +27,17 @@ class SyncRequest(Request):
 
 
 class IngestRequest(SyncRequest):
-    """Ingest files and folders of the machine that the app runs on."""
+    """Ingest files and folders of the machine that the app runs on.
+
+    `ray` is the HOST:PORT of a Ray cluster to parse, chunk and embed on. It needs the role admin.
+    """
 
     paths: list[str] = Field(min_length=1)
     collection: str = DEFAULT_COLLECTION
     kind: str | None = None
     chunking: Chunking | None = None
     columns: Columns | None = None
+    ray: str | None = None
 
 
 class UploadRequest(Request):

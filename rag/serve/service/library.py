@@ -15,6 +15,8 @@ class LibraryService(Operations):
     @route("POST /ingest", "user")
     def ingest(self, request: m.IngestRequest) -> m.IngestReply:
         """Ingest files and folders."""
+        if request.ray is not None:  # a cluster gets the documents, and its replies are trusted
+            self._caller.require("admin")
         for path in request.paths:
             self._caller.reach(path)
         task = self._workbench.tasks.ingest(**request.model_dump(exclude={"background"}))

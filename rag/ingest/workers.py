@@ -1,0 +1,34 @@
+"""Where the work that needs no database is done: here, or on a cluster (see cluster.py)."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from rag.ingest.isolation import run_apart
+from rag.ingest.readers import read
+from rag.ingest.readers.reading import Reading, Source
+
+Made = TypeVar("Made")
+# Waits for a result. It is given a function to call meanwhile, which may raise to give up.
+Pending = Callable[[Callable[[], None]], Made]
+
+
+class Workers:
+    """This machine. `width` is how many batches are worth having under way at once.
+
+    With two, the embedder has one batch while the other is cut, examined or committed.
+    """
+
+    width = 2
+
+    def read(self, source: Source) -> Reading:
+        """Read a file, or raise an UnreadableFileError."""
+        return run_apart(read, source)
+
+    def start(self, work: Callable[..., Made], *arguments: Any) -> Pending[Made]:
+        """Hand in a call that pickles. Here, it is made by the thread that waits for it."""
+
+        def result(on_beat: Callable[[], None]) -> Made:
+            on_beat()
+            return work(*arguments)
+
+        return result
