@@ -69,7 +69,8 @@ def grow(path: Path, size: int) -> None:
     """Ingest all but the last few files of a corpus. Run again, it resumes."""
     with _opened(path) as workbench:
         files = range(workbench.stats().chunks // PER_FILE, size // PER_FILE - _TIMED_FILES)
-        _ingest(workbench, path.with_suffix(""), files)
+        for start in range(0, len(files), _TIMED_FILES):
+            _ingest(workbench, path.with_suffix(""), files[start : start + _TIMED_FILES])
 
 
 def changes(path: Path, size: int) -> Figures:

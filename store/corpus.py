@@ -1,16 +1,34 @@
 """Whole-corpus reads: what the in-memory indexes are built from, and the totals."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager, suppress
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 
 from rag.core.documents import Floats, Rows, Stats
 from store import vectors
-from store.database import Cursor, staged
+from store.database import Cursor, scalar, staged
 
 _VECTORS_AT_ONCE, _POSTINGS_AT_ONCE = 2**13, 2**20
+_SPARING_FROM, _BYTES_A_CHUNK = 750_000, 2000
+
+
+@contextmanager
+def sparing_memory(cursor: Cursor) -> Iterator[None]:
+    """Keep DuckDB from holding on to a second copy of a very large corpus while it is read."""
+    if (size := vectors.count(cursor)) < _SPARING_FROM:
+        yield
+        return
+    with cursor.cursor() as other:  # a failure would abort the transaction of the first
+        usual = scalar(other, "SELECT current_setting('memory_limit')")
+        with suppress(duckdb.OutOfMemoryException):
+            other.execute(f"SET memory_limit = '{size * _BYTES_A_CHUNK:d} bytes'")
+        try:
+            yield
+        finally:
+            other.execute("SET memory_limit = ?", [usual])  # RESET leaves the lower one in force
 
 
 def passages(cursor: Cursor) -> pa.Table:

@@ -75,3 +75,12 @@ def test_a_shortlist_is_ranked_by_true_cosines(demo, demo_copy, open_workbench):
     ours, exact = (each.search(QUESTION, profile="dense").results for each in (workbench, demo))
     assert [(c.passage.id, c.cosine) for c in ours] == [(c.passage.id, c.cosine) for c in exact]
     assert "signs" in vars(workbench._retriever.corpus())
+
+
+def test_duckdb_gets_its_memory_back_after_a_very_large_load(holding, monkeypatch):
+    monkeypatch.setattr("store.corpus._SPARING_FROM", 1)
+    monkeypatch.setattr("store.corpus._BYTES_A_CHUNK", 2**28)
+    workbench = holding(only="Zebras graze.")
+    limit = "SELECT DISTINCT memory_limit FROM pragma_database_size()"
+    assert found(workbench.search("zebras")) == ["only"]
+    assert query(workbench, limit)[0][0].endswith("GiB")

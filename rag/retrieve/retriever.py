@@ -27,6 +27,7 @@ from rag.retrieve.view import Services, View
 from rag.text.encoding import clean
 from rag.text.words import words
 from store import cache
+from store.corpus import sparing_memory
 from store.database import Database, corpus_version
 
 LONGEST_QUERY = 1000
@@ -126,7 +127,8 @@ class Retriever:
                 with self._cache_lock:
                     self._views.clear()
                     self._traces.clear()
-                self._corpus = Corpus(cursor, self._database.path.name, generation)
+                with sparing_memory(cursor):
+                    self._corpus = Corpus(cursor, self._database.path.name, generation)
             return self._corpus
 
     def _view(self, query: str, filters: Filters, corpus: Corpus, stages: Stages) -> View:
