@@ -10,8 +10,10 @@ from rag.core.profile import Profile
 from rag.core.settings import Settings
 from rag.evaluate.question_files import read_set
 from rag.evaluate.questions import QuestionSet
-from rag.evaluate.sweep import FixedSweep
+from rag.evaluate.sweep import FixedPoint
 from rag.workbench import Workbench
+
+_THRESHOLDS = (0.75, 0.8, 0.85)
 
 
 @click.command()
@@ -33,19 +35,24 @@ def main(data: Path, keep: Path | None) -> None:
             workbench.sweep_fixed(each, collection=name)
             for each, name in ((tuned_on, "whole"), (held_out, "whole"), (held_out, "half"))
         )
-    click.echo("| Threshold | Questions | Answered | Precision | With their entry removed |")
+    click.echo("| Threshold | Tuned on | Held out | All | Entry removed |")
     click.echo("|---|---|---|---|---|")
-    for threshold in (Profile().fixed_reply, first.lowest().threshold):
-        at = [each.threshold for each in first.points].index(threshold)
-        wrong = f"{absent.points[at].wrong / absent.questions:.3f}"
-        click.echo(f"| {threshold} | tuned on, {_cells(first, at)} | |")
-        click.echo(f"| {threshold} | held out, {_cells(second, at)} | {wrong} |")
+    shown = {*_THRESHOLDS, Profile().fixed_reply, first.lowest().threshold}
+    for one, other, without in zip(first.points, second.points, absent.points, strict=True):
+        if one.threshold in shown:
+            both = FixedPoint(one.threshold, one.right + other.right, one.wrong + other.wrong)
+            cells = (
+                f"{one.threshold:.2f}" + ", tuned" * (one == first.lowest()),
+                _cell(one, first.questions),
+                _cell(other, second.questions),
+                _cell(both, first.questions + second.questions),
+                f"{without.wrong / absent.questions:.1%}",
+            )
+            click.echo(f"| {' | '.join(cells)} |")
 
 
-def _cells(sweep: FixedSweep, at: int) -> str:
-    point = sweep.points[at]
-    share = (point.right + point.wrong) / sweep.questions
-    return f"{sweep.questions} | {share:.3f} | {point.precision:.3f}"
+def _cell(point: FixedPoint, questions: int) -> str:
+    return f"{(point.right + point.wrong) / questions:.1%} at {point.precision:.1%}"
 
 
 if __name__ == "__main__":
