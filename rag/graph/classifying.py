@@ -3,6 +3,8 @@
 Each mention casts a weighted vote, and the type with the most wins.
 """
 
+from functools import lru_cache
+
 import regex
 
 from rag.core.graph import Mention, Name
@@ -66,7 +68,8 @@ _BEFORE = {
 _AFTER = regex.compile(
     r" ?\( ?(?:born\b|[^()]*\d{4} ?[–-][^()]*\d{4})|,? who\b| (?:said|wrote|leads|chaired)\b"
 )
-_CUES = {type_: regex.compile(rf"(?r)\b(?:{cue}) \Z") for type_, cue in _BEFORE.items()}
+_CUES = "|".join(f"(?P<{type_}>{cue})" for type_, cue in _BEFORE.items())
+_CUE = regex.compile(rf"(?r)\b(?:{_CUES}) \Z")
 _IN = regex.compile(r"(?r)\b(?:in|from) (?:the )?\Z")
 _OPENING = regex.compile(r"(?r)(?:\A|[.\n])\W*(?:The )?\Z")
 _NEAR = 40  # characters
@@ -84,9 +87,8 @@ def type_of(mention: Mention, name: Name, text: str) -> tuple[str, float]:
     if name.kind != "code" and (type_ := _by_name(name.surface) or _by_name(written)):
         return type_, 2
     start = max(0, mention.start - _NEAR)
-    for type_, cue in _CUES.items() if mention.end else ():
-        if cue.match(text, start, mention.start):
-            return type_, 1
+    if mention.end and (cue := _CUE.match(text, start, mention.start)):
+        return str(cue.lastgroup), 1
     if name.kind in ("code", "term", "word"):
         return "technology" if name.kind == "code" else "concept", 0.1
     return (
@@ -104,6 +106,7 @@ def _by_definition(text: str, mention: Mention) -> str:
     return type_ or "person" * bool(_AFTER.match(text, mention.end))
 
 
+@lru_cache(maxsize=20_000)
 def _by_name(surface: str) -> str:
     """Go by the noun at the head of a name: Bank of Norway, Ohio River, Project Kestrel."""
     keys = [word.key for word in words(surface)]

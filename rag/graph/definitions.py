@@ -68,12 +68,16 @@ def _within(sentence: Sentence, start: int, end: int) -> list[Word]:
 def _spelt_out(acronym: str, before: Sequence[Word], stop: frozenset[str]) -> Sequence[Word]:
     """Find the fewest last words that start with and hold an acronym's letters, in order."""
     letters = [letter for letter in acronym.removesuffix("s").lower() if letter.isalpha()]
-    pattern = regex.compile(".*".join(map(regex.escape, letters)))
     tails = [before[-count:] for count in range(2, min(len(before), len(letters) + 3) + 1)]
     tails = [tail for tail in tails if tail[0].key not in stop]
     # Initials are the better evidence; letters from inside words come second.
     for spell in (lambda word: word.key[0], lambda word: word.key):
         for tail in tails:
-            if pattern.match("".join(map(spell, tail))):
+            if _opens_and_holds("".join(map(spell, tail)), letters):
                 return tail
     return ()
+
+
+def _opens_and_holds(text: str, letters: Sequence[str]) -> bool:
+    rest = iter(text)
+    return text.startswith(letters[0]) and all(letter in rest for letter in letters)

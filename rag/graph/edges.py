@@ -1,7 +1,9 @@
 """Text edges: entities that one sentence joins, labelled with the words between them."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from operator import attrgetter
 
 from rag.core.graph import Mention, TextEdge
 from rag.graph.runs import CALENDAR, Sentence
@@ -12,6 +14,8 @@ _LONGEST_LABEL = 6
 _LEAD_UP = 4
 _MERE_LISTING = frozenset({"and", "or", "the", "a", "an", "s", "und", "oder", "et", "ou"})
 _NEW_CLAUSE = frozenset({"and", "but", "which", "who", "he", "she", "it", "they"})
+_NO_LABEL = _MERE_LISTING | _NEW_CLAUSE
+_START = attrgetter("start")
 
 
 def text_edges(
@@ -20,6 +24,7 @@ def text_edges(
     """Join neighbouring names in a sentence, and what a chunk is about to each name and phrase."""
     about = [mention for mention in names if mention.about]
     edges: dict[frozenset[str], TextEdge] = {}
+    names, phrases = (sorted(each, key=_widest_first) for each in (names, phrases))
     for sentence in parsed:
         subject = _subject(about, sentence)
         found = list(_sentence_edges(sentence, _outermost(names, sentence), subject))
@@ -33,13 +38,16 @@ def text_edges(
     return list(edges.values())
 
 
+def _widest_first(mention: Mention) -> tuple[int, int, float]:
+    return mention.start, -mention.end, -mention.about
+
+
 def _outermost(mentions: Sequence[Mention], sentence: Sentence) -> list[Mention]:
-    """Return a sentence's mentions that are not inside another."""
+    """Return those of some sorted mentions that are in a sentence, and not inside another."""
     kept: list[Mention] = []
-    for mention in sorted(mentions, key=lambda m: (m.start, -m.end, -m.about)):
-        if sentence.start <= mention.start < min(mention.end, sentence.end) and (
-            not kept or mention.start >= kept[-1].end
-        ):
+    first, last = (bisect_left(mentions, place, key=_START) for place in sentence[:2])
+    for mention in mentions[first:last]:
+        if mention.start < mention.end and (not kept or mention.start >= kept[-1].end):
             kept.append(mention)
     return kept
 
@@ -55,7 +63,8 @@ def _sentence_edges(
     sentence: Sentence, named: Sequence[Mention], subject: str | None
 ) -> Iterator[TextEdge]:
     def between(start: int, end: int) -> list[str]:
-        return [word.surface for word in sentence.words if start <= word.start < end]
+        first, last = (bisect_left(sentence.words, place, key=_START) for place in (start, end))
+        return [word.surface for word in sentence.words[first:last]]
 
     def edge(source: str, target: Mention, label: list[str], confidence: float) -> TextEdge:
         text = _trimmed(label) or "mentions"
@@ -88,7 +97,7 @@ def _last_phrase(gap: list[str]) -> list[str]:
 
 
 def _trimmed(label: list[str]) -> str:
-    kept = [at for at, word in enumerate(label) if word.lower() not in _MERE_LISTING | _NEW_CLAUSE]
+    kept = [at for at, word in enumerate(label) if word.lower() not in _NO_LABEL]
     return " ".join(label[kept[0] : kept[-1] + 1]) if kept else ""
 
 

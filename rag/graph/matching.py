@@ -52,7 +52,9 @@ class Matcher:
         Ada Byron" names Ada Byron.
         """
         covered, sealed = 0, 0
-        for first in range(len(found)):
+        for first, word in enumerate(found):
+            if word.key not in self.names and word.key not in self._prefixes:
+                continue
             matches = [m for m in self._starting_at(found, first) if any_case or m.has_its_capitals]
             if not any_case:  # a name that a person or an LLM gave counts only where they did
                 matches = [match for match in matches if match.name.kind not in STATED]

@@ -44,7 +44,8 @@ class Linker:
         hidden = self.corrections.hidden
         visible = [m for m in mentions if m.node not in hidden and m[2:4] not in fields]
         named = [each for each in visible if not names[each.node].is_phrase]
-        edges = text_edges(parsed, named, [each for each in visible if each not in named])
+        phrases = [each for each in visible if names[each.node].is_phrase]
+        edges = text_edges(parsed, named, phrases)
         if fields:
             own = (self.matcher.node(s.key) for s in chunk.spans if s.kind == RECORD)
             record = self.corrections.meant(next(own, ""), chunk.document)

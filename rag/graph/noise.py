@@ -1,6 +1,7 @@
 """Mentions that help a search but are no entities: furniture and stray capitals."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 
 import regex
 
@@ -25,6 +26,7 @@ _BACK_MATTER = regex.compile(
 )
 _BEFORE_A_VERB = frozenset(["to", "shall", "will", "may", "not", "and", "or"])
 _SHOUTED = 8  # words in capitals
+_SURFACE = attrgetter("surface")
 _FILLER = regex.compile(r".*\b(?:here(?:under|in|of|to|by)|there(?:of|to|under|in)|such|other)\b.*")
 
 
@@ -48,23 +50,25 @@ def is_shown(mention: Mention, name: Name, sentence: Sentence | None, title: str
     is_stray = name.kind == "name" and bool(
         _ABSTRACT.fullmatch(name.key) or _is_verb(mention, name, sentence)
     )
-    capitals = sum(word.surface.isupper() for word in sentence.words)
-    return not (
-        is_stray
-        or _is_run_in_heading(sentence)
-        or capitals >= max(_SHOUTED, 0.8 * len(sentence.words))
-    )
+    return not (is_stray or _is_run_in_heading(sentence) or _is_shouted(sentence))
+
+
+def _is_shouted(sentence: Sentence) -> bool:
+    capitals = sum(map(str.isupper, map(_SURFACE, sentence.words)))
+    return capitals >= max(_SHOUTED, 0.8 * len(sentence.words))
 
 
 def _is_run_in_heading(sentence: Sentence) -> bool:
     """Tell "11.3 Effect of Termination." from a sentence."""
     found = sentence.words
-    is_title = all(not word.surface.islower() or word.key in ANY_STOPWORD for word in found)
-    return is_title and len(found) > 2 and found[0].key.isdigit() and found[1].key.isdigit()
+    is_numbered = len(found) > 2 and found[0].key.isdigit() and found[1].key.isdigit()
+    return is_numbered and all(not w.surface.islower() or w.key in ANY_STOPWORD for w in found)
 
 
 def _is_verb(mention: Mention, name: Name, sentence: Sentence) -> bool:
     """Tell a contract's "shall Market the Products" from "Alexander the Great"."""
+    if " the " not in name.key:
+        return False
     before = [word.key for word in sentence.words if word.end <= mention.start][-1:]
     is_gerund = name.key.partition(" ")[0].endswith("ing") and not name.key.startswith("king")
-    return " the " in name.key and (is_gerund or _BEFORE_A_VERB.issuperset(before))
+    return is_gerund or _BEFORE_A_VERB.issuperset(before)

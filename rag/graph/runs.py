@@ -1,6 +1,5 @@
 """Runs of capitalised words, and the case counts that tell names from ordinary words."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -61,13 +60,16 @@ def span_of(text: str, run: Sequence[Word], kind: str) -> NameSpan:
 
 def count_cases(text: str, parsed: Sequence[Sentence]) -> dict[str, WordCase]:
     """Count each word's spellings. A capital that starts a sentence or a cell says nothing."""
-    capitalised: Counter[str] = Counter()
-    lower: Counter[str] = Counter()
+    capitalised: dict[str, int] = {}
+    lower: dict[str, int] = {}
     for sentence in parsed:
         for index, word in enumerate(sentence.words):
-            lower[word.key] += word.surface == word.surface.lower() and not word.key.isdigit()
-            capitalised[word.key] += is_capitalised(word) and not _opens(text, sentence, index)
-    return {key: WordCase(capitalised[key], count) for key, count in lower.items()}
+            surface, key = word[:2]
+            is_lower = surface == surface.lower()
+            lower[key] = lower.get(key, 0) + (is_lower and not key.isdigit())
+            if not surface.islower() and is_capitalised(word) and not _opens(text, sentence, index):
+                capitalised[key] = capitalised.get(key, 0) + 1
+    return {key: WordCase(capitalised.get(key, 0), count) for key, count in lower.items()}
 
 
 def capitalised_runs(text: str, sentence: Sentence, stop: frozenset[str]) -> Iterator[NameSpan]:
@@ -75,6 +77,9 @@ def capitalised_runs(text: str, sentence: Sentence, stop: frozenset[str]) -> Ite
     found, first = sentence.words, 0
     while first < len(found):
         word = found[first]
+        if word.surface.islower():
+            first += 1
+            continue
         is_initial = len(word.key) == 1 and text[word.end : word.end + 1] == "."
         is_ordinary = word.key in stop and not is_initial and not word.surface[1:].isupper()
         if not is_capitalised(word) or is_ordinary or word.surface[0].isdigit():

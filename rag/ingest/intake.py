@@ -15,6 +15,7 @@ from rag.core.settings import Settings
 from rag.graph.linking import refresh_graph
 from rag.ingest import library, readers
 from rag.ingest.ahead import Ahead
+from rag.ingest.bulk import in_bulk
 from rag.ingest.cluster import Cluster
 from rag.ingest.embedding import Embedders
 from rag.ingest.naming import Named
@@ -39,6 +40,7 @@ class Intake:
     embedders: Embedders
     settings: Settings
 
+    @in_bulk()
     def __call__(self, run: Run) -> str:
         """Deal with each file that the job has not reached yet, and then link the names."""
         try:
