@@ -15,9 +15,11 @@ E5 = "intfloat/e5-small-v2"
 
 def test_onnx_gives_the_vectors_of_sentence_transformers():
     texts = ["Short.", "Größe und 数量 of the rotor.", "A long passage, cut at the window. " * 80]
-    onnx, torch = OnnxMiniLM(EmbeddingSettings()), TorchEmbedder(EmbeddingSettings())
+    onnx, torch = OnnxMiniLM(EmbeddingSettings(quantised=False)), TorchEmbedder(EmbeddingSettings())
     assert (onnx.model, onnx.window) == (torch.model, torch.window)
     assert np.allclose(onnx.embed_passages(texts), torch.embed_passages(texts), atol=1e-4)
+    quantised = OnnxMiniLM(EmbeddingSettings(quantised=True)).embed_passages(texts)
+    assert (quantised * onnx.embed_passages(texts)).sum(axis=1).min() > 0.97
 
 
 @pytest.mark.parametrize("settings", [Settings().cross_encoder, Settings().entailment])

@@ -11,6 +11,7 @@ from rag import JobError
 from rag.answer.result import Answer
 from rag.ingest import isolation
 from rag.ingest.pipeline import Pipeline
+from rag.ingest.readers import read
 from tests.support.files import found, pdf, query, statuses, write
 
 UPLOADS = [(f"{name}.txt", f"About {name}.".encode()) for name in ("ants", "bees", "cats")]
@@ -147,3 +148,14 @@ def test_a_parser_that_crashes_or_hangs_costs_only_its_file(
 def test_a_file_over_the_limit_is_refused_unread(workbench, tmp_path):
     os.truncate(path := write(tmp_path, "big.txt", "Text."), 10**11)
     assert "100,000.0 MB, over the limit of 200 MB" in workbench.ingest(path).files[0].message
+
+
+def test_a_parser_imports_nothing_from_the_working_folder(tmp_path, monkeypatch):
+    for name in ("pickle.py", "numpy.py", "rag/__init__.py"):
+        write(tmp_path, name, "raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    parser = isolation.Parser()
+    try:
+        assert parser.read(isolation.Source("a.txt", b"Ants."), read).documents[0].text == "Ants."
+    finally:
+        parser.end()
