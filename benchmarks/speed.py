@@ -17,24 +17,18 @@ import click
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import records, write_records
 from benchmarks.systems.timing import WARM_UP
-from benchmarks.systems.with_throughline import DATABASE
+from benchmarks.systems.with_throughline import DATABASES, QUANTISED
 from rag.evaluate.question_files import read_set
 from rag.evaluate.questions import spaced
 
 SETS = ("2wiki", "scifact")
-OURS, PEERS = "Throughline", ("txtai", "LlamaIndex")
+OURS, PEERS = ("Throughline", "Throughline, 8-bit"), ("txtai", "LlamaIndex")
 INGEST, BARE = "Ingest, passages/s", "Our embedder alone, passages/s"
 SEARCH, START, SLIDE = "Search p50, ms", "New process to first result, s", "Slider move p50, ms"
 RECALL = "Recall@5, %"
-# Each of our figures, and the system and figure that it is a ratio of.
-_RATIOS = {
-    INGEST: ("txtai", INGEST),
-    BARE: (OURS, INGEST),
-    SEARCH: ("txtai", SEARCH),
-    START: ("txtai", START),
-    SLIDE: ("txtai", SEARCH),
-    RECALL: ("", ""),
-}
+SHARE = "Ingest, % of that"
+# Each of our figures, and the one of txtai's that it is a ratio of.
+_RATIOS = {INGEST: INGEST, BARE: "", SHARE: "", SEARCH: SEARCH, SLIDE: SEARCH, START: START}
 
 Figures = dict[tuple[str, str], list[float]]  # by system and measure
 
@@ -47,6 +41,11 @@ class System:
     python: Path
     folder: Path
 
+    @property
+    def is_quantised(self) -> bool:
+        """Whether it is ours with 8-bit weights."""
+        return self.name == OURS[1]
+
     def call(self, command: str) -> Any:
         """Run one of its commands in a new process, and return the reply."""
         return json.loads(
@@ -55,17 +54,20 @@ class System:
 
     def start(self) -> float:
         """Time a new process up to its first result. Ours is the real command line."""
-        ours = ["-c", "from rag.serve.cli import main; main()", "--db", self.folder / DATABASE]
-        program = [*ours, "search", "--json"] if self.name == OURS else self._program("first")
+        database = self.folder / DATABASES[self.is_quantised]
+        ours = ["-c", "from rag.serve.cli import main; main()", "--db", database]
+        program = [*ours, "search", "--json"] if self.name in OURS else self._program("first")
         return self._first_line([*program, WARM_UP[0]])[1]
 
     def _program(self, command: str) -> list[Any]:
-        return ["-m", f"benchmarks.systems.with_{self.name.lower()}", command, self.folder]
+        module = self.name.partition(",")[0].lower()
+        return ["-m", f"benchmarks.systems.with_{module}", command, self.folder]
 
     def _first_line(self, program: Sequence[Any], *, may_fetch: bool = False) -> tuple[str, float]:
         """Unless it `may_fetch` the model, no system loses time asking the hub about it."""
         quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
         variables = os.environ | quiet | ({} if may_fetch else {"HF_HUB_OFFLINE": "1"})
+        variables[QUANTISED] = str(self.is_quantised).lower()
         variables.pop("PYTHONDONTWRITEBYTECODE", None)
         root, started = Path(__file__).parents[1], time.perf_counter()
         with subprocess.Popen(
@@ -108,8 +110,10 @@ def time_ingests(systems: Sequence[System], *, missing_only: bool) -> Figures:
         mark.unlink(missing_ok=True)
         figures[system.name, INGEST] = [size / system.call("ingest")["seconds"][0]]
         mark.touch()
-        if system.name == OURS and not missing_only:
-            figures[OURS, BARE] = [size / system.call("embed")["seconds"][0]]
+        if system.name in OURS and not missing_only:
+            bare = size / system.call("embed")["seconds"][0]
+            figures[system.name, BARE] = [bare]
+            figures[system.name, SHARE] = [100 * figures[system.name, INGEST][0] / bare]
     return figures
 
 
@@ -122,26 +126,24 @@ def time_searches(systems: Sequence[System], evidence: Sequence[set[str]], round
         pairs = zip(evidence, reply["results"], strict=True)
         figures[system.name, RECALL] = [100 * mean(len(e & set(r)) / len(e) for e, r in pairs)]
         figures[system.name, START].append(system.start())
-        if system.name == OURS:
-            figures[OURS, SLIDE] += [1000 * each for each in system.call("slide")["seconds"]]
+        if system.name in OURS:
+            figures[system.name, SLIDE] += [1000 * s for s in system.call("slide")["seconds"]]
     return figures
 
 
 def markdown(title: str, figures: Figures) -> str:
-    """Lay out the medians and the ratios."""
+    """Lay out the medians, ours with their ratios to txtai's in brackets."""
     medians = {key: median(values) for key, values in figures.items()}
-    names = [name for name in (OURS, *PEERS) if any(name == system for system, _ in medians)]
-    rows = [[title, *names, "Ratio"], ["---"] * (len(names) + 2)]
-    for measure, (system, other) in _RATIOS.items():
-        if (ours := medians.get((OURS, measure))) is None:
-            continue
-        cells = [f"{medians[n, measure]:.4g}" if (n, measure) in medians else "" for n in names]
-        ratio = ""
-        if (theirs := medians.get((system, other))) and system == OURS:
-            ratio = f"ingest is {theirs / ours:.0%} of it"
-        elif theirs:
-            ratio = f"{ours / theirs:.2f} of {system}'s{' search' * (other != measure)}"
-        rows.append([measure, *cells, ratio])
+    names = [name for name in (*OURS, *PEERS) if any(name == system for system, _ in medians)]
+
+    def cell(name: str, measure: str) -> str:
+        if (own := medians.get((name, measure))) is None:
+            return ""
+        theirs = name in OURS and medians.get(("txtai", _RATIOS.get(measure, "")))
+        return f"{own:.{1 + (own < 10)}f}" + (f" ({own / theirs:.2f})" if theirs else "")
+
+    rows = [[measure, *(cell(name, measure) for name in names)] for measure in (*_RATIOS, RECALL)]
+    rows = [[title, *names], ["---"] * (len(names) + 1), *(row for row in rows if any(row[1:]))]
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
@@ -175,7 +177,7 @@ def main(
     keep: Path | None,
 ) -> None:
     """Time the named sets, or both, and print a table for each."""
-    pythons = {OURS: Path(sys.executable)}
+    pythons = dict.fromkeys(OURS, Path(sys.executable))
     if peers:
         python = peers.absolute() / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
         pythons |= dict.fromkeys(chosen or PEERS, python)

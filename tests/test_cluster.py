@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -41,11 +42,10 @@ def address(monkeypatch):
 def dying_once(mark, work, *arguments):
     """On a worker: the first to get here is killed, with its work done and not handed back."""
     made = work(*arguments)
-    try:
+    with suppress(FileExistsError):
         mark.touch(exist_ok=False)
-    except FileExistsError:
-        return made
-    os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), signal.SIGKILL)
+    return made
 
 
 def rows(workbench):

@@ -57,7 +57,7 @@ class EmbeddingSettings(Section):
 
     model: str = Field(DEFAULT_EMBEDDER, min_length=1)
     device: str = Field("auto", pattern=_DEVICE)
-    quantised: bool = True
+    quantised: bool = False
     query_prefix: str | None = None
     passage_prefix: str | None = None
 

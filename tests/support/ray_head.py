@@ -1,4 +1,4 @@
-"""A Ray cluster of one node that talks to nothing beyond loopback. It lasts until its input ends."""
+"""A one-node Ray cluster that talks to nothing beyond loopback. It lasts until its input ends."""
 
 import os
 import sys
