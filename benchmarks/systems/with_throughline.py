@@ -17,7 +17,7 @@ QUANTISED = "THROUGHLINE_EMBEDDING__QUANTISED"
 DATABASES = {False: "throughline.duckdb", True: "throughline-8-bit.duckdb"}
 _SETTINGS = Settings().replace(embedding={"quantised": os.environ.get(QUANTISED, False)})
 _DATABASE = DATABASES[_SETTINGS.embedding.quantised]
-_MOVES = (
+_MOVES: tuple[dict[str, float], ...] = (
     {"dense_weight": 0.5},
     {"bm25_weight": 0.2},
     {"graph_weight": 0.5},

@@ -1,6 +1,7 @@
 """Working out all that a document alone determines: chunks, vectors, terms and candidate names."""
 
 import hashlib
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -46,6 +47,7 @@ class Indexer:
 
     def __init__(self, embedder: Embedder, settings: Settings) -> None:
         self.embedder, self._settings = embedder, settings.ingest
+        self._turn = threading.Lock()
         self._chunker = Chunker(embedder, settings.ingest)
         cutting = settings.ingest.model_dump(include={"chunking", "chunk_overlap", "child_tokens"})
         recipe = (readers.VERSION, self._chunker.limit, cutting)
@@ -84,9 +86,12 @@ class Indexer:
         keys, size = list(new), _CHUNKS_PER_CALL
         parts = [keys[start : start + size] for start in range(0, len(keys), size)]
         embedding = [workers.start(self._embed, [new[key] for key in part]) for part in parts]
-        findings = examined(partial(on_share, 0))
-        for done, (part, pending) in enumerate(zip(parts, embedding, strict=True)):
-            vectors.update(zip(part, pending(partial(on_share, done / len(parts))), strict=True))
+        # Batches take turns, or they would all be done with the embedder at once and leave it idle.
+        with self._turn:
+            for done, (part, pending) in enumerate(zip(parts, embedding, strict=True)):
+                made = pending(partial(on_share, done / len(parts)))
+                vectors.update(zip(part, made, strict=True))
+        findings = examined(partial(on_share, 1))
 
         indexed, remaining = [], iter(prints)
         for as_read, cut, (language, found) in zip(documents, cuts, findings, strict=True):

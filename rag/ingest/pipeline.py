@@ -42,7 +42,7 @@ Batch = tuple[list[IndexedDocument], int]  # with the number of chunks that had 
 
 @dataclass(frozen=True)
 class Prepared:
-    """A file that has been read, with the `first` batch of its `changed` documents indexed."""
+    """A file that has been read, and if its `changed` documents make one batch, `indexed`."""
 
     key: FileKey
     content: bytes
@@ -54,7 +54,7 @@ class Prepared:
     had_documents: bool
     changed: list[Document]
     started: float
-    first: Batch = ([], 0)
+    indexed: Batch | None = None
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,9 @@ class Pipeline:
         changed = self._changed(key, reading, indexer, stored, options)
         before = (known.id if known else None, bool(stored))
         file = Prepared(key, content, options, indexer, digest, reading, *before, changed, started)
-        return replace(file, first=self._index(file, 0, self.on_progress))
+        if len(changed) > _DOCUMENTS_PER_TRANSACTION:
+            return file
+        return replace(file, indexed=self._index(file, 0, self.on_progress))
 
     def commit(self, file: Prepared | FileReport) -> FileReport:
         """Write a file's batches in order, while the next ones are indexed."""
@@ -105,9 +107,9 @@ class Pipeline:
             return file
         key, file_id, chunks, embedded = file.key, file.file_id, 0, 0
         starts = range(0, max(1, len(file.changed)), _DOCUMENTS_PER_TRANSACTION)
-        with Ahead(partial(self._index, file), starts[1:], self.workers.width) as later:
+        with Ahead(partial(self._index, file), starts, self.workers.width) as batches:
             for number, start in enumerate(starts):
-                indexed, count = later.take(number - 1, self.on_progress) if start else file.first
+                indexed, count = file.indexed or batches.take(number, self.on_progress)
                 chunks += sum(len(each.chunks) for each in indexed)
                 embedded += count
                 with self.database.write() as cursor:

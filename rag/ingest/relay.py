@@ -39,8 +39,8 @@ def serve() -> None:
         except Exception as error:  # noqa: BLE001 - `work` itself raises nothing
             outcome = pickle.dumps(
                 ClusterError(
-                    f"A Ray worker cannot run the ingest ({_last_line(error)}). Check that every "
-                    "node has this Throughline installed, and run the ingest again."
+                    f"The Ray cluster cannot do the work ({_last_line(error)}). Check that its "
+                    "nodes are up and have this Throughline, and run the ingest again."
                 )
             )
         reply((number, outcome))

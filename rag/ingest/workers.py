@@ -15,10 +15,10 @@ Pending = Callable[[Callable[[], None]], Made]
 class Workers:
     """This machine. `width` is how many batches are worth having under way at once.
 
-    With two, the embedder has one batch while the other is cut, examined or committed.
+    With three, the embedder has one batch and the next waits, while the last is examined.
     """
 
-    width = 2
+    width = 3
 
     def read(self, source: Source) -> Reading:
         """Read a file, or raise an UnreadableFileError."""
