@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rag.core.errors import StoreError
+from store.corpus import sparing_memory
 from store.database import Cursor, Database, corpus_version, staged
 
 Arrays = dict[str, np.ndarray]
@@ -43,8 +44,10 @@ def keep(database: Database, state: tuple[int, int], arrays: Arrays) -> None:
         with database.record() as cursor:
             if state == (database.generation, corpus_version(cursor)):
                 clear(cursor)
-                for name, array in arrays.items():
-                    _insert(cursor, state[1], name, array)
+                with sparing_memory(cursor):
+                    for name, array in arrays.items():
+                        _insert(cursor, state[1], name, array)
+                    cursor.commit().begin()  # it is the commit that takes most memory
     except StoreError as error:
         _log.warning("The next start will build the search indexes again. %s", error)
 

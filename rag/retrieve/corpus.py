@@ -44,6 +44,7 @@ class Corpus:
         self.model = vectors.active_model(cursor)
         self.vector_space = (generation, vectors.active_id(cursor))
         self.table = corpus.passages(cursor).combine_chunks()
+        pa.default_memory_pool().release_unused()
         self.size: int = len(self.table)
         self.ids: Rows = self.table["id"].to_numpy()
         self.documents: Rows = self.table["document_id"].to_numpy()
@@ -66,6 +67,7 @@ class Corpus:
         edges, apart = graph.stated_edges(cursor), edits.apart(cursor)
         self.entities = EntityIndex(Names(names), edges, apart, arrays)
         self.neighbours = Neighbours(arrays)
+        pa.default_memory_pool().release_unused()
         self.vectors = self._vectors(cursor)
 
     @cached_property

@@ -77,6 +77,7 @@ def _candidates(ranking: Ranking) -> tuple[Candidate, ...]:
     hops, also_in = _hops(ranking), _also_in(ranking, passages)
     is_lifted = [row in hops for row in order]
     reranked = [ranking.reranked.get(row) for row in order]
+    shifts = [each.shift if each else 0.0 for each in reranked]
     originals = {copy: passages[row].id for copy, row in ranking.originals.items()}
     candidates = from_columns(
         Candidate,
@@ -89,9 +90,9 @@ def _candidates(ranking: Ranking) -> tuple[Candidate, ...]:
         matched_terms=_matched(view, rows) if ranking.has("bm25") else [()] * len(order),
         graph_path=next((lane.paths(rows) for lane in lanes if lane.paths), [()] * len(order)),
         rerank=[each and each.score for each in reranked],
-        rerank_shift=[each.shift if each else 0.0 for each in reranked],
+        rerank_shift=shifts,
         chain=[hops.get(row, ()) for row in order],
-        lift=np.where(is_lifted, unboosted - ranking.unlifted(rows), 0).tolist(),
+        lift=np.where(is_lifted, unboosted - shares.sum(axis=0) - shifts, 0).tolist(),
         redundancy=[ranking.redundancy.get(row, 0.0) for row in order],
         duplicate_of=map(originals.get, order),
         also_in=[tuple(also_in.get(row, ())) for row in order],
