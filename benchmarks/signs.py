@@ -10,7 +10,7 @@ from benchmarks.sets import SETS, Set, ingested
 from rag.evaluate.metrics import mean
 from rag.retrieve.view import View
 
-_MEASURED = ("2wiki", "musique", "scifact")
+_MEASURED = ("2wiki", "hotpotqa", "musique", "abt-buy")
 _SHORTLIST = 3  # for each of a lane's 50 passages
 
 

@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from rag.core.documents import Passage
+from rag.core.documents import Floats, Passage
 from rag.retrieve.view import View
 from rag.text.words import fold, words
 
@@ -33,7 +33,7 @@ def originals(view: View, rows: Sequence[int], least: float) -> Iterator[tuple[i
     for at, row in enumerate(rows):
         if at % _BATCH == 0:
             passages = view.passages(rows[at : at + _BATCH])
-            close = np.vecdot(vectors[at : at + _BATCH, None], vectors[: at + _BATCH]) >= _CLOSE
+            close = _cosines(vectors[at : at + _BATCH], vectors[: at + _BATCH]) >= _CLOSE
             has_close = (close.sum(axis=1) > 1).tolist()
         passage = passages[at % _BATCH]
         if passage.parent is not None:
@@ -47,6 +47,12 @@ def originals(view: View, rows: Sequence[int], least: float) -> Iterator[tuple[i
         original = firsts.setdefault(key, row)
         kept.add(original)
         yield row, original
+
+
+def _cosines(few: Floats, others: Floats) -> Floats:
+    """Multiply in blocks so small that BLAS starts no threads, which would be left spinning."""
+    starts = range(0, len(others), 2 * _BATCH)
+    return np.concatenate([few @ others[at : at + 2 * _BATCH].T for at in starts], axis=1)
 
 
 def _shared(view: View, *rows: int) -> float:
