@@ -63,8 +63,11 @@ def test_stated_edges_are_walked_as_far_as_they_are_trusted(holding, origin):
         return next(c for c in trace.candidates if c.passage.document == "maker")
 
     sure, doubtful = maker(1.0), maker(0.5)
-    assert (sure.rank, sure.chain[0].edge) == (2, "Quillon Works makes Vortan Pump")
-    assert doubtful.lift == pytest.approx(sure.lift / 2)
+    if origin == "field":  # only the graph lane walks those
+        assert not sure.chain
+    else:
+        assert (sure.rank, sure.chain[0].edge) == (2, "Quillon Works makes Vortan Pump")
+        assert doubtful.lift == pytest.approx(sure.lift / 2)
     named = workbench.search("Vortan Pump", profile=Profile().only("graph"))
     assert named.results[1].graph_path == ("Vortan Pump", "Quillon Works")
 
