@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -14,6 +15,7 @@ from click.testing import CliRunner
 from rag import Workbench
 from rag.core.paths import DEMO_FOLDER
 from rag.serve.cli import main
+from rag.serve.service.operations import ROUTES
 from tests.support.api import events_of, serving
 from tests.support.files import write
 from tests.support.needs import ROOT
@@ -42,11 +44,17 @@ def test_search_query_and_the_graph(http):
     assert (len(top["nodes"]), bool(top["edges"])) == (5, True)
     people = http.get("/graph", params={"entity": "Project Kestrel", "type": "person"}).json()
     assert {node["type"] for node in people["nodes"][1:]} == {"person"}
+    assert http.get("/graph/export").json()["nodes"]
+    page = http.get("/graph/export?format=html").headers
+    assert (page["Content-Type"][:9], page["Content-Disposition"][:10]) == (
+        "text/html",
+        "attachment",
+    )
 
 
 def test_backups_at_one_moment_each_get_a_file_and_a_time_with_its_offset(http):
     with ThreadPoolExecutor() as pool:
-        made = list(pool.map(lambda _: http.post("/backup", json={}).json(), range(2)))
+        made = list(pool.map(lambda _: http.post("/backup").json(), range(2)))
     assert len({each["path"] for each in made}) == 2
     assert datetime.fromisoformat(made[0]["made_at"]).tzinfo
     assert http.post("/backup", json={"file": made[0]["path"]}).status_code == 400
@@ -60,6 +68,9 @@ def test_errors_have_one_shape(http, monkeypatch):
         ("POST", "/search", {"query": "x", "topk": 1}, 422, "topk"),
         ("POST", "/chat", {"question": "?"}, 400, "no words"),
         ("GET", "/graph?dept=2", None, 422, "dept"),
+        ("GET", "/jobs?state=done", None, 422, "state"),
+        ("POST", "/search?top_k=1", {"query": "x"}, 422, "in the body"),
+        ("POST", "/search", None, 422, "required"),
         ("GET", "/documents/nothing.md", None, 404, "nothing.md"),
         ("GET", "/nowhere", None, 404, "Not Found"),
         ("GET", "/search", None, 405, "Not Allowed"),
@@ -70,6 +81,28 @@ def test_errors_have_one_shape(http, monkeypatch):
         assert (response.status_code, message in error["message"]) == (status, True), error
         assert error["request_id"] == response.headers["X-Request-ID"]
     assert http.get("/conversations").json()["conversations"] == []
+    assert "Content-Type" in http.post("/check", data={"repair": "true"}).text
+    typo = http.post("/upload", files={"files": ("a.txt", b"A.")}, data={"colection": "zoo"})
+    assert (typo.status_code, "colection" in typo.text) == (422, True)
+
+
+def test_a_queue_of_slow_requests_holds_up_no_other(http, monkeypatch):
+    arrived, go_on = threading.Semaphore(0), threading.Event()
+
+    def slowly(_):
+        arrived.release()
+        return go_on.wait(60) and []
+
+    monkeypatch.setattr(Workbench, "files", slowly)
+    with ThreadPoolExecutor(48) as pool:
+        slow = [pool.submit(http.get, "/documents") for _ in range(48)]
+        try:
+            assert all(arrived.acquire(timeout=30) for _ in range(32))
+            assert http.get("/stats", timeout=30).is_success
+            assert http.head("/health", timeout=30).is_success
+        finally:
+            go_on.set()
+    assert all(each.result().is_success for each in slow)
 
 
 def test_chat_streams_and_is_stored_and_rated(http, fake_ollama):
@@ -120,7 +153,9 @@ def test_an_uploads_name_cannot_escape(http):
 
 def test_sixteen_clients_get_no_errors_during_an_ingest(http):
     files = [("files", (f"{n}.txt", f"Buoy {n} is kept by Ann Lee.".encode())) for n in range(20)]
-    job = http.post("/upload", files=files, data={"background": "true"}).json()["job"]
+    queued = http.post("/upload", files=files, data={"background": "true"}).json()
+    job = queued["job"]
+    assert queued["ok"]
 
     def client(number):
         with httpx.Client(base_url=http.base_url, trust_env=False, timeout=120) as own:
@@ -150,6 +185,7 @@ def test_the_command_line_works_while_a_server_holds_the_file(demo_copy, tmp_pat
     monkeypatch.chdir(tmp_path)
     write(tmp_path, "odd #1 & 50%.txt", "The office otter is called Pebble.")
     write(tmp_path, "faq.csv", "Question,Answer\nIs there a pool?,No.")
+    latin = write(tmp_path, "caf\udce9.txt", "A name that is not UTF-8.")
     with serving(demo_copy, server={"login": True}):
         run("ingest", "odd #1 & 50%.txt")
         assert json.loads(run("stats", "--json"))["documents"] == 48
@@ -190,6 +226,7 @@ def test_the_command_line_works_while_a_server_holds_the_file(demo_copy, tmp_pat
             ("check",): "no problems",
         }.items():
             assert expected in run(*command), command
+        assert "1 added" in run("ingest", latin)
         run("show", "..", code=1)
         run("search", "?", code=2)
 
@@ -210,8 +247,10 @@ def test_two_replicas_serve_one_backup_and_change_nothing(demo_file, tmp_path):
         assert (refusal["layer"], refusal["conversation"]) == ("refused", None)
         for path in ("graph", "documents", "jobs", "gaps", "conflicts", "system", "metrics"):
             assert http.get(f"/{path}").status_code == 200, path
-        refused = http.delete("/documents/kestrel.md")
-        assert (refused.status_code, "read-only" in refused.text) == (403, True)
+        changes = [(m, p) for m, p, role in ROUTES.values() if m != "GET" and role != "readonly"]
+        refusals = [http.request(*change) for change in [*changes, ("POST", "/upload")]]
+        refusals.append(http.post("/chat", json={"question": LEADER, "conversation": 1}))
+        assert {(r.status_code, "read-only" in r.text) for r in refusals} == {(403, True)}
     assert backup.read_bytes() == before
 
 

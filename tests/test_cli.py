@@ -172,6 +172,7 @@ def test_a_file_of_questions_gets_a_line_each(run, tmp_path):
         ["evaluate", DEMO_FOLDER, "--min", "recall@5=85"],
         ["profile", "save", "x", "topk=3"],
         ["search", "x", "--where", "year"],
+        ["transcript", 2**64],
         ["fly"],
     ],
 )

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from rag.core.errors import ForbiddenError
+from rag.core.errors import ForbiddenError, ReadOnlyError
 from rag.core.jobs import Task
 from rag.core.paths import expanded, located
 from rag.core.profile import Profile
@@ -33,6 +33,12 @@ class Caller:
         if not self.has(role):
             raise ForbiddenError(f"That needs the role {role}, and this key has {self.role}.")
 
+    def require_writer(self, role: Role, *, read_only: bool) -> None:
+        """Refuse a change before its work begins: for too low a role, or on a replica."""
+        self.require(role)
+        if read_only:
+            raise ReadOnlyError("This server is read-only. Send that to the writer.")
+
     def reach(self, path: str, *also: Path) -> str:
         """Return a path, unless it leads out of the folders, through a link or otherwise."""
         if self.folders is None:
@@ -43,8 +49,8 @@ class Caller:
             real = Path()
         if not any(real.is_relative_to(folder) for folder in [*map(Path, self.folders), *also]):
             raise ForbiddenError(
-                f"{path} lies outside the folders that this server may use. Upload the file, or "
-                "name its folder under server.folders in config.toml."
+                f"{path} lies outside the folders that this server may use. Name its folder "
+                "under server.folders in config.toml, or upload a document instead."
             )
         return path
 

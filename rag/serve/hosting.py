@@ -21,7 +21,7 @@ class Host:
 
     def __init__(self, settings: Settings | None = None, *, read_only: bool = False) -> None:
         self.workbench = Lazy(self._open)
-        self._given, self._read_only = settings, read_only
+        self._given, self.read_only = settings, read_only
         self._bound: tuple[str, int] | None = None
         self._any_model = False
         self._cleanup = contextlib.ExitStack()
@@ -74,11 +74,11 @@ class Host:
         settings = self._given or Settings.load()
         if settings.server != self.settings.server:
             raise SettingsError("The settings under [server] have changed. Start the app again.")
-        opened = Workbench(settings, any_model=self._any_model, read_only=self._read_only)
+        opened = Workbench(settings, any_model=self._any_model, read_only=self.read_only)
         workbench, path = self._cleanup.enter_context(opened), settings.store.path
-        if not self._read_only:
+        if not self.read_only:
             workbench.jobs.start(workbench.backups.due, workbench.review.due)
-        if self._bound and not self._read_only:
+        if self._bound and not self.read_only:
             address.announce(path, *self._bound, self.credentials.owner_key)
             self._cleanup.callback(address.withdraw, path)
         return workbench

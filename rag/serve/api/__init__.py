@@ -26,13 +26,14 @@ _BEARER = HTTPBearer(auto_error=False, description="An API key or a token. Loopb
 
 def wiring(host: Host) -> dict[str, Any]:
     """Return the routes and the middleware that give a Starlette app, or the pages, the API."""
-    return {"routes": [Mount("/api", app=_api(host))], "middleware": [Middleware(Guard, host)]}
+    routes = [Route("/api", _to_manual), Mount("/api", app=_api(host))]
+    return {"routes": routes, "middleware": [Middleware(Guard, host)]}
 
 
 def alone(host: Host) -> Starlette:
     """Build a server of the API with no pages."""
     app = Starlette(**wiring(host))
-    app.router.routes.append(Route("/", lambda _: RedirectResponse("/api/docs")))
+    app.router.routes.append(Route("/", _to_manual))
     return app
 
 
@@ -42,6 +43,7 @@ def _api(host: Host) -> FastAPI:
         title="Throughline",
         version=version("throughline"),
         redoc_url=None,
+        redirect_slashes=False,  # behind a proxy, it would lead from https to http
         static_url="/docs-files",
         swagger_ui_parameters={"validatorUrl": None},  # or the page would ask a site for a badge
         dependencies=[Depends(_BEARER)],  # for the manual; the Guard is what checks
@@ -51,7 +53,8 @@ def _api(host: Host) -> FastAPI:
     )
     router = Router(api, host)
     special = Special(router)
-    api.add_api_route("/health", special.health, operation_id="health", tags=["health"])
+    api.add_api_route("/health", special.health, operation_id="health", tags=["system"])
+    api.add_api_route("/health", special.health, methods=["HEAD"], include_in_schema=False)
     special.add_all()
     for name, route in ROUTES.items():
         router.add_operation(name, route)
@@ -59,6 +62,10 @@ def _api(host: Host) -> FastAPI:
         api.add_exception_handler(kind, _respond)
     api.add_exception_handler(Exception, _hand_on)
     return api
+
+
+async def _to_manual(_: object) -> RedirectResponse:
+    return RedirectResponse("/api/docs")
 
 
 async def _respond(_: object, error: Exception) -> Any:

@@ -1,6 +1,8 @@
 """Every error in one shape."""
 
 import logging
+from collections.abc import Mapping
+from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
@@ -46,13 +48,7 @@ def described(error: Exception) -> tuple[int, ErrorReply]:
     kind, message = type(error).__name__, str(error)
     status = next((code for cause, code in _STATUS.items() if isinstance(error, cause)), 500)
     if isinstance(error, RequestValidationError):
-        problems = (
-            "The body is not valid JSON."
-            if problem["type"] == "json_invalid"
-            else f"{'.'.join(map(str, problem['loc'][1:])) or 'body'}: {problem['msg']}."
-            for problem in error.errors()
-        )
-        kind, message, status = "InvalidRequest", " ".join(problems), 422
+        kind, message, status = "InvalidRequest", " ".join(map(_worded, error.errors())), 422
     elif isinstance(error, HTTPException):
         kind, message, status = "HttpError", error.detail, error.status_code
     elif status == 500:
@@ -74,3 +70,11 @@ def error_response(error: Exception) -> JSONResponse:
     elif status == 401:
         headers["WWW-Authenticate"] = "Bearer"
     return JSONResponse(reply.model_dump(), status, headers)
+
+
+def _worded(problem: Mapping[str, Any]) -> str:
+    if problem["type"] == "json_invalid":
+        return "The body is not valid JSON."
+    if isinstance(problem.get("input"), bytes):
+        return "The body must be JSON, sent with the header Content-Type: application/json."
+    return f"{'.'.join(map(str, problem['loc'][1:])) or 'body'}: {problem['msg']}."

@@ -1,21 +1,25 @@
 """Turning the Service's operations into routes."""
 
 import inspect
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial, wraps
 from typing import Annotated, Any, get_type_hints
 
-from fastapi import Depends, FastAPI, Path, Query, Request
+from anyio import CapacityLimiter, to_thread
+from fastapi import Body, Depends, FastAPI, Path, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 
 from rag.core.documents import Progress
-from rag.core.serving import Role
 from rag.serve.hosting import Host
+from rag.serve.messages import MEDIA_TYPES, FileReply
 from rag.serve.service import Service
 from rag.serve.service.operations import Route
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
+_THREADS = 32  # for each operation
 
 
 class Router:
@@ -24,6 +28,7 @@ class Router:
     def __init__(self, api: FastAPI, host: Host) -> None:
         self._api, self.host = api, host
         self._running: dict[object, Progress] = {}
+        self._threads = defaultdict[str, CapacityLimiter](lambda: CapacityLimiter(_THREADS))
 
     @property
     def progress(self) -> Progress | None:
@@ -43,17 +48,36 @@ class Router:
         finally:
             self._running.pop(ticket, None)
 
-    def add(self, endpoint: Callable[..., Any], route: Route, **options: Any) -> None:
+    async def in_thread(self, name: str, work: Callable[[], Any]) -> Any:
+        """Each operation has its own threads, so that a queue of slow ones holds up no other."""
+        return await to_thread.run_sync(work, limiter=self._threads[name])
+
+    def add(self, endpoint: Callable[..., Any], route: Route, tag: str, **options: Any) -> None:
         """Add a route, which is known in the log by its endpoint's name."""
-        name = endpoint.__name__
+        name, manual = endpoint.__name__, inspect.getdoc(endpoint) or ""
+        summary, _, details = manual.partition("\n\n")
+
+        @wraps(endpoint)
+        async def threaded(**given: Any) -> Any:
+            return await self.in_thread(name, partial(endpoint, **given))
+
+        async def admit(http: Request) -> None:
+            http.scope["event"].operation = name * (name != "metrics")
+            if route.method == "GET":
+                http.scope["caller"].require(route.role)
+            elif route.role != "readonly":
+                http.scope["caller"].require_writer(route.role, read_only=self.host.read_only)
+            _refuse_unknown_parameters(http)
+
         self._api.add_api_route(
             route.path,
-            endpoint,
+            endpoint if inspect.iscoroutinefunction(endpoint) else threaded,
             methods=[route.method],
             operation_id=name,
-            description=f"{inspect.getdoc(endpoint)}\n\nRole: {route.role}.",
-            tags=[route.path.split("/")[1]],
-            dependencies=[Depends(_admitting(name, route.role))],
+            summary=summary,
+            description=f"{details}\n\nRole: {route.role}.".strip(),
+            tags=[tag],
+            dependencies=[Depends(admit)],
             **options,
         )
 
@@ -63,29 +87,51 @@ class Router:
         hints = get_type_hints(operation)
         model, is_body = hints.get("request"), route.method == "POST"
 
-        # It is not async, so it runs in a thread and blocks nothing.
         def endpoint(http: Request, **given: Any) -> Any:
-            requests = given.values() if is_body or not model else [_built(model, http, given)]
+            requests = given.values() if is_body or not model else [_built(model, given)]
             with self.service(http) as service:
-                return operation(service, *requests)
+                reply = operation(service, *requests)
+            return _download(name, reply) if isinstance(reply, FileReply) else reply
 
         parameters = [inspect.Parameter("http", _KEYWORD, annotation=Request)]
         if model and is_body:
-            parameters.append(inspect.Parameter("request", _KEYWORD, annotation=model))
+            parameters.append(_as_body(model))
         elif model:
             parameters += _as_parameters(model, route.path)
-        signature = inspect.Signature(parameters, return_annotation=hints["return"])
-        endpoint.__signature__ = signature  # type: ignore[attr-defined]
+        is_file = hints["return"] is FileReply
+        reply = Response if is_file else hints["return"]
+        endpoint.__signature__ = inspect.Signature(parameters, return_annotation=reply)  # type: ignore[attr-defined]
         endpoint.__name__, endpoint.__doc__ = name, operation.__doc__
-        self.add(endpoint, route)
+        part = operation.__module__.rpartition(".")[2]
+        tag = "search" if part == "service" else part
+        self.add(endpoint, route, tag, **giving(*MEDIA_TYPES.values()) if is_file else {})
 
 
-def _admitting(name: str, role: Role) -> Callable[[Request], Any]:
-    async def admit(http: Request) -> None:
-        http.scope["event"].operation = name * (name != "metrics")
-        http.scope["caller"].require(role)
+def giving(*media_types: str) -> dict[str, Any]:
+    """Return the options of a route that replies with something else than JSON."""
+    content: dict[str, Any] = {each: {} for each in media_types}
+    return {"response_class": Response, "responses": {200: {"content": content}}}
 
-    return admit
+
+def _download(name: str, file: FileReply) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}.{file.format}"'}
+    return Response(file.content, headers=headers, media_type=MEDIA_TYPES[file.format])
+
+
+def _refuse_unknown_parameters(http: Request) -> None:
+    """FastAPI would ignore them, and with them a typo."""
+    known = {each.alias for each in http.scope["route"].dependant.query_params}
+    remedy = "; a POST takes its fields in the body" * (http.method == "POST")
+    problem = {"type": "extra_forbidden", "msg": f"There is no such parameter{remedy}"}
+    if unknown := [name for name in http.query_params if name not in known]:
+        raise RequestValidationError([{**problem, "loc": ("query", name)} for name in unknown])
+
+
+def _as_body(model: type[BaseModel]) -> inspect.Parameter:
+    """A body of which no field is required may be left out."""
+    is_required = any(field.is_required() for field in model.model_fields.values())
+    body = Body() if is_required else Body(default_factory=model)
+    return inspect.Parameter("request", _KEYWORD, annotation=model, default=body)
 
 
 def _as_parameters(model: type[BaseModel], path: str) -> Iterator[inspect.Parameter]:
@@ -96,10 +142,9 @@ def _as_parameters(model: type[BaseModel], path: str) -> Iterator[inspect.Parame
         yield inspect.Parameter(name, _KEYWORD, annotation=annotation, default=default)
 
 
-def _built(model: type[BaseModel], http: Request, given: dict[str, Any]) -> BaseModel:
-    """Build a request from parameters. An unknown one is an error, as it is in a body."""
+def _built(model: type[BaseModel], given: dict[str, Any]) -> BaseModel:
     try:
-        return model.model_validate({**http.query_params, **given})
+        return model.model_validate(given)
     except ValidationError as error:
         problems = [{**each, "loc": ("query", *each["loc"])} for each in error.errors()]
         raise RequestValidationError(problems) from None

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import Annotated, Any
 
-from fastapi import Form, Request, UploadFile
+from fastapi import File, Request, UploadFile
 from fastapi.responses import Response
 from fastapi.sse import EventSourceResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from rag.core.documents import DEFAULT_COLLECTION
 from rag.core.errors import NotFoundError
-from rag.core.settings import Chunking
 from rag.serve.api.guard import credential_in
-from rag.serve.api.routing import Router
+from rag.serve.api.routing import Router, giving
 from rag.serve.api.streaming import streamed
 from rag.serve.messages import Id
 from rag.serve.messages.chat import AskReply, AskRequest
@@ -25,6 +24,12 @@ from rag.serve.service.operations import Route
 _OWN_PAGES_ONLY = {"Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store"}
 
 
+class UploadForm(UploadRequest):
+    """Files to ingest. A name in use gets a number, unless `replace` is set."""
+
+    files: list[UploadFile]
+
+
 @dataclass(frozen=True)
 class Special:
     """Each method but `add_all` is an endpoint."""
@@ -34,11 +39,11 @@ class Special:
     def add_all(self) -> None:
         """Add those that need a role."""
         add = self._router.add
-        add(self.token, Route("POST", "/token", "readonly"))
-        add(self.chat, Route("POST", "/chat", "readonly"), **_giving("text/event-stream"))
-        add(self.upload, Route("POST", "/upload", "user"))
-        add(self.page_image, Route("GET", "/page_image", "readonly"), **_giving("image/png"))
-        add(self.metrics, Route("GET", "/metrics", "readonly"), **_giving("text/plain"))
+        add(self.token, Route("POST", "/token", "readonly"), "system")
+        add(self.chat, Route("POST", "/chat", "readonly"), "chat", **giving("text/event-stream"))
+        add(self.upload, Route("POST", "/upload", "user"), "library")
+        add(self.page_image, Route("GET", "/page_image", "readonly"), "chat", **giving("image/png"))
+        add(self.metrics, Route("GET", "/metrics", "readonly"), "system", **giving("text/plain"))
 
     def health(self, http: Request) -> HealthReply:
         """Say that the server is up and has its file open. It needs no key."""
@@ -69,31 +74,13 @@ class Special:
             with self._router.service(http) as service:
                 return service.chat(request, **listeners)
 
-        return await streamed(answer)
+        return await streamed(answer, partial(self._router.in_thread, "chat"))
 
-    def upload(
-        self,
-        http: Request,
-        files: list[UploadFile],
-        collection: Annotated[str, Form()] = DEFAULT_COLLECTION,
-        kind: Annotated[str | None, Form()] = None,
-        chunking: Annotated[Chunking | None, Form()] = None,
-        password: Annotated[str | None, Form()] = None,
-        replace: Annotated[bool, Form()] = False,
-        background: Annotated[bool, Form()] = False,
-    ) -> IngestReply:
-        """Ingest the files of a form, under their bare names. A name in use gets a number."""
-        request = UploadRequest(
-            contents=[(each.filename or "", each.file.read()) for each in files],
-            collection=collection,
-            kind=kind,
-            chunking=chunking,
-            password=password,
-            replace=replace,
-            background=background,
-        )
+    def upload(self, http: Request, form: Annotated[UploadForm, File()]) -> IngestReply:
+        """Ingest the files of a form, under their bare names."""
+        contents = [(each.filename or "", each.file.read()) for each in form.files]
         with self._router.service(http) as service:
-            return service.upload(request)
+            return service.upload(contents, form)
 
     def page_image(self, turn: Id, source: int) -> Response:
         """Draw the PDF page of a stored answer's source, with a box round what it cites."""
@@ -109,7 +96,3 @@ class Special:
         host = self._router.host
         text = host.monitor.metrics.exposition(host.workbench().stats())
         return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-
-def _giving(media_type: str) -> dict[str, Any]:
-    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}

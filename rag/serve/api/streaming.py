@@ -2,12 +2,11 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from typing import Any
 
 from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic_core import to_json
-from starlette.concurrency import run_in_threadpool
 
 from rag.answer.result import Source
 from rag.serve.api.errors import described
@@ -17,7 +16,9 @@ _QUIET_SECONDS = 15  # then a comment is sent, so that no proxy gives up
 _answering: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
 
 
-async def streamed(answer: Callable[..., AskReply]) -> EventSourceResponse:
+async def streamed(
+    answer: Callable[..., AskReply], in_thread: Callable[..., Coroutine[Any, Any, None]]
+) -> EventSourceResponse:
     """Answer in a thread. An error before the first event is raised, and so gets its status."""
     loop, stop = asyncio.get_running_loop(), threading.Event()
     events: asyncio.Queue[tuple[str, Any]] = asyncio.Queue()
@@ -38,7 +39,7 @@ async def streamed(answer: Callable[..., AskReply]) -> EventSourceResponse:
         except Exception as error:  # noqa: BLE001 - it is handed on
             emit("error", error)
 
-    _answering.add(task := asyncio.create_task(run_in_threadpool(work)))
+    _answering.add(task := asyncio.create_task(in_thread(work)))
     task.add_done_callback(_answering.discard)
     if (first := await events.get())[0] == "error":
         raise first[1]

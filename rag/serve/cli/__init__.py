@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from pydantic import ValidationError
 
 from rag.core.errors import QueryError, SettingsError, ThroughlineError
 from rag.serve import messages as m
@@ -21,6 +22,11 @@ class _Commands(click.Group):
         except ThroughlineError as error:
             warn([f"Error: {error}"])
             sys.exit(2 if isinstance(error, SettingsError | QueryError) else 1)
+        except ValidationError as error:
+            if not error.title.endswith("Request"):
+                raise
+            first = error.errors()[0]
+            raise click.UsageError(f"{first['loc'][0]}: {first['msg']}.") from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

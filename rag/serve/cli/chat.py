@@ -82,7 +82,9 @@ def transcript(app: Globals, conversation: int, file: Path | None) -> None:
     """Print a conversation with its sources, or write it to a new .md or .pdf FILE."""
     to: Literal["md", "pdf"] = "pdf" if file and file.suffix.lower() == ".pdf" else "md"
     with app.connect() as service:
-        content = service.transcript(m.TranscriptRequest(conversation=conversation, to=to)).content
+        content = service.transcript(
+            m.TranscriptRequest(conversation=conversation, format=to)
+        ).content
     write_new(file, content) if file else say(content.decode().rstrip())
 
 

@@ -1,12 +1,13 @@
 """Reaching a knowledge base: directly, or through the app while that holds the file."""
 
+import json
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast, get_type_hints
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from pydantic import TypeAdapter
 
@@ -14,7 +15,7 @@ from rag.core import errors
 from rag.core.documents import OnProgress
 from rag.core.settings import Settings
 from rag.serve import address
-from rag.serve.messages import Request
+from rag.serve.messages import FileReply, Request
 from rag.serve.messages.system import HealthReply
 from rag.serve.service import Service
 from rag.serve.service.operations import ROUTES
@@ -101,6 +102,8 @@ class _Remote:
         if response.is_error:
             raise _error_of(response)
         reply = get_type_hints(getattr(Service, name))["return"]
+        if reply is FileReply:
+            return FileReply(response.content, dict(request or {})["format"])
         return TypeAdapter(reply).validate_json(response.content)
 
     def _watch(self, done: threading.Event) -> None:
@@ -114,14 +117,16 @@ def _spelt_out(name: str, request: Request | None) -> dict[str, Any]:
     method, path, _ = ROUTES[name]
     fields = request.model_dump(mode="json") if request else {}
     if method == "POST":
-        return {"method": method, "url": path, "json": fields}
+        # Escaped, since a file's name need not be UTF-8.
+        body = {"content": json.dumps(fields), "headers": {"Content-Type": "application/json"}}
+        return {"method": method, "url": path, **body}
 
     def filled(place: re.Match[str]) -> str:
         return quote(str(fields.pop(place[1])), safe="", errors="replace").replace(".", "%2E")
 
     url = re.sub(r"\{(\w+)[^}]*\}", filled, path)
-    params = {name: value for name, value in fields.items() if value is not None}
-    return {"method": method, "url": url, "params": params}
+    given = {name: value for name, value in fields.items() if value is not None}
+    return {"method": method, "url": f"{url}?{urlencode(given, doseq=True, errors='replace')}"}
 
 
 def _error_of(response: Any) -> errors.ThroughlineError:

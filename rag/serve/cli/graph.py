@@ -84,7 +84,8 @@ def export(app: Globals, /, file: Path, **options: Any) -> None:
     if (to := file.suffix.lower().lstrip(".")) not in FORMATS:
         raise click.UsageError("FILE should end in .html, .graphml or .json.")
     with app.connect() as service:
-        write_new(file, service.graph_export(m.GraphExportRequest(**options | {"to": to})).content)
+        reply = service.graph_export(m.GraphExportRequest(**options | {"format": to}))
+    write_new(file, reply.content)
 
 
 @graph.command()

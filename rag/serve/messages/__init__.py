@@ -1,6 +1,6 @@
 """What searches and evaluations take and give. Scripts depend on these keys."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -13,6 +13,13 @@ if TYPE_CHECKING:
     from rag.evaluate.comparison import Comparison
 
 Id = Annotated[int, Field(ge=0, lt=2**63)]
+MEDIA_TYPES = {
+    "graphml": "application/graphml+xml",
+    "html": "text/html",
+    "json": "application/json",
+    "md": "text/markdown",
+    "pdf": "application/pdf",
+}
 
 
 class Request(BaseModel):
@@ -196,9 +203,8 @@ class ProfilesReply(BaseModel):
     profiles: dict[str, Profile]
 
 
-class FileReply(BaseModel):
-    """The bytes of a file, which JSON has in URL-safe base64."""
-
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+class FileReply(NamedTuple):
+    """A file, which the API sends as it is. Its `format` is one of `MEDIA_TYPES`."""
 
     content: bytes
+    format: str

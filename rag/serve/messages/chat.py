@@ -62,7 +62,7 @@ class ConversationRequest(Request):
 class TranscriptRequest(ConversationRequest):
     """Write a conversation with its sources, as Markdown or as a PDF."""
 
-    to: Literal["md", "pdf"] = "md"
+    format: Literal["md", "pdf"] = "md"
 
 
 class Cited(Located):

@@ -28,7 +28,7 @@ class PathRequest(Request, GraphFilters):
 class GraphExportRequest(Request, GraphFilters):
     """The whole graph, or an entity's neighbourhood, as a file."""
 
-    to: Literal["html", "graphml", "json"]
+    format: Literal["html", "graphml", "json"] = "json"
     entity: str | None = None
     depth: int = Field(1, ge=1, le=3)
 

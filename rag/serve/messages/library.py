@@ -37,9 +37,8 @@ class IngestRequest(SyncRequest):
 
 
 class UploadRequest(Request):
-    """Ingest pairs of name and bytes. A name in use gets a number, unless `replace` is set."""
+    """How to ingest files that were sent."""
 
-    contents: list[tuple[str, bytes]]
     collection: str = DEFAULT_COLLECTION
     kind: str | None = None
     chunking: Chunking | None = None
@@ -139,7 +138,7 @@ class ExportRequest(Request):
 
 
 class IngestReply(BaseModel):
-    """What became of each file."""
+    """What became of each file. In the background, `ok` says only that the job is queued."""
 
     ok: bool
     files: tuple[FileReport, ...]

@@ -31,8 +31,7 @@ class ChatService(Operations):
 
     def chat(self, request: m.AskRequest, **listeners: Any) -> m.AskReply:
         """Answer for listeners. Unless told otherwise, start a conversation where one may."""
-        may_store = self._caller.has("user") and not self._workbench.read_only
-        if may_store and "conversation" not in request.model_fields_set:
+        if self._may_store and "conversation" not in request.model_fields_set:
             request = request.model_copy(update={"conversation": "new"})
         return m.AskReply.of(self._answer(request.question, request, **listeners))
 
@@ -70,16 +69,19 @@ class ChatService(Operations):
     @route("GET /conversations/{conversation}/transcript", "readonly")
     def transcript(self, request: m.TranscriptRequest) -> FileReply:
         """Write a conversation with its sources."""
-        content = self._workbench.history.export(request.conversation, request.to)
-        return FileReply(content=content)
+        content = self._workbench.history.export(request.conversation, request.format)
+        return FileReply(content, request.format)
+
+    @property
+    def _may_store(self) -> bool:
+        return self._caller.has("user") and not self._workbench.read_only
 
     def _answer(self, question: str, request: m.Asking, **listeners: Any) -> Answer:
         if request.conversation is not None:
-            self._caller.require("user")
+            self._caller.require_writer("user", read_only=self._workbench.read_only)
         # The desk is one and the same wherever it is asked, so what was set in the app holds.
         desk = self._workbench.preferences.changes().get("desk", {})
-        may_hand_off = self._caller.has("user") and not self._workbench.read_only
-        settings = {"desk": desk if may_hand_off else desk | {"handoff": False}}
+        settings = {"desk": desk if self._may_store else desk | {"handoff": False}}
         settings |= {"llm": {"model": request.model}} if request.model is not None else {}
         settings |= {"answer": {"language": request.reply_in}} if request.reply_in else {}
         history, conversation = self._workbench.history, request.conversation

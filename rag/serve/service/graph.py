@@ -40,9 +40,10 @@ class GraphService(Operations):
         """Write the graph, or a neighbourhood, as HTML, GraphML or JSON."""
         graph, filters = self._workbench.graph, _filters(request)
         if request.entity is None:
-            return FileReply(content=graph.export(graph.among(**filters), request.to))
-        found = graph.neighbourhood(request.entity, depth=request.depth, **filters)
-        return FileReply(content=graph.export(found, request.to))
+            found = graph.among(**filters)
+        else:
+            found = graph.neighbourhood(request.entity, depth=request.depth, **filters)
+        return FileReply(graph.export(found, request.format), request.format)
 
     @route("POST /graph/enrich", "user")
     def enrich(self, request: m.EnrichRequest) -> m.HealthsReply:

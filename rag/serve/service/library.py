@@ -20,9 +20,10 @@ class LibraryService(Operations):
         task = self._workbench.tasks.ingest(**request.model_dump(exclude={"background"}))
         return self._take_in(self._caller.reach_files(task), request.background)
 
-    def upload(self, request: m.UploadRequest) -> m.IngestReply:
-        """Ingest files that were sent."""
-        task = self._workbench.tasks.upload(**request.model_dump(exclude={"background"}))
+    def upload(self, contents: list[tuple[str, bytes]], request: m.UploadRequest) -> m.IngestReply:
+        """Ingest pairs of name and bytes."""
+        options = request.model_dump(include=m.UploadRequest.model_fields.keys() - {"background"})
+        task = self._workbench.tasks.upload(contents, **options)
         return self._take_in(task, request.background)
 
     @route("POST /preview", "user")
@@ -138,4 +139,5 @@ class LibraryService(Operations):
     def _take_in(self, task: Task, in_background: bool = False) -> m.IngestReply:
         jobs = self._workbench.jobs
         job = jobs.submit(task) if in_background else jobs.run(task, self._on_progress).id
-        return m.IngestReply.of(self._workbench.report(job))
+        reply = m.IngestReply.of(self._workbench.report(job))
+        return reply.model_copy(update={"ok": True}) if in_background else reply
