@@ -20,13 +20,14 @@ def test_the_official_client_searches_asks_and_walks_the_graph(demo_copy):
         async with Client(server) as client:
             return [
                 [tool.name for tool in (await client.list_tools()).tools],
-                await client.call_tool("search", {"query": LEADER, "top_k": 2}),
+                await client.call_tool("search", {"query": LEADER, "top_k": 2, "collection": ""}),
                 await client.call_tool("ask", {"question": LEADER, "mode": "quote"}),
                 await client.call_tool("graph_neighbours", {"entity": "Project Kestrel"}),
                 await client.call_tool("graph_neighbours", {"entity": "Zorro Quux"}),
             ]
 
-    names, found, answered, graph, unknown = asyncio.run(session())
+    with Workbench(db=demo_copy, read_only=True):  # as another client's server holds it
+        names, found, answered, graph, unknown = asyncio.run(session())
     assert names == ["search", "ask", "graph_neighbours"]
     assert found.structured_content["results"][0]["document"] == "projects/kestrel.md"
     assert "Solvang" in answered.structured_content["answer"]

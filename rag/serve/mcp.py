@@ -71,7 +71,10 @@ class Answered(BaseModel):
 
 
 class Tools:
-    """The file is let go when the client has been quiet a while, so that the app can open it."""
+    """With no app, the file is opened read-only, so that several clients can share it.
+
+    It is let go when the client has been quiet a while, so that the app can open it.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings, self._lock, self._held = settings, threading.RLock(), ExitStack()
@@ -86,7 +89,7 @@ class Tools:
     ) -> Found:
         """Find the passages that bear on a question, even one that spans several documents."""
         request = SearchRequest.model_validate(
-            {"query": query, "top_k": top_k, "collection": collection}
+            {"query": query, "top_k": top_k, "collection": collection or None}
         )
         with self._connected() as service:
             return Found.model_validate(service.search(request).model_dump())
@@ -99,7 +102,7 @@ class Tools:
     ) -> Answered:
         """Answer from the documents with checked citations, or refuse. `quote` needs no LLM."""
         request = AskRequest.model_validate(
-            {"question": question, "mode": mode, "collection": collection}
+            {"question": question, "mode": mode, "collection": collection or None}
         )
         with self._connected() as service:
             return Answered.model_validate(service.ask(request).model_dump())
@@ -130,7 +133,7 @@ class Tools:
                 if not (path := self._settings.store.path).exists():
                     raise StoreError(f"There is no database {path}. Name one with --db.")
                 self._service = self._service or self._held.enter_context(
-                    connect(self._settings, ignore_progress, warn)
+                    connect(self._settings, ignore_progress, warn, read_only=True)
                 )
                 yield self._service
             except ThroughlineError as error:

@@ -28,16 +28,16 @@ Warn = Callable[[Iterable[str]], None]
 
 @contextmanager
 def connect(
-    settings: Settings, on_progress: OnProgress, warn: Warn, *, any_model: bool = False
+    settings: Settings, on_progress: OnProgress, warn: Warn, **opening: Any
 ) -> Iterator[Service]:
-    """Give the operations on the settings' database, wherever it is open."""
+    """Give the operations on the settings' database. If no app has it, open it with `opening`."""
     with through_app(settings, on_progress, warn) as service:
         if service is not None:
             yield service
             return
     from rag.workbench import Workbench
 
-    with Workbench(settings, any_model=any_model) as workbench:
+    with Workbench(settings, **opening) as workbench:
         yield Service(workbench, on_progress)
 
 
