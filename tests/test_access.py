@@ -1,3 +1,4 @@
+import socket
 import time
 from datetime import timedelta
 
@@ -91,6 +92,11 @@ def test_a_server_that_nobody_could_enter_does_not_start(database, monkeypatch):
     monkeypatch.setenv("THROUGHLINE_SERVER__LOGIN", "true")
     result = CliRunner().invoke(main, ["--db", str(database), "serve"])
     assert (result.exit_code, "throughline keys add" in result.stderr) == (2, True)
+    monkeypatch.delenv("THROUGHLINE_SERVER__LOGIN")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = f"--port={taken.getsockname()[1]}"
+        result = CliRunner().invoke(main, ["--db", str(database), "serve", port])
+    assert (result.exit_code, "Cannot listen" in result.stderr) == (1, True)
     with (
         pytest.raises(SettingsError, match="32 characters"),
         serving(database, server={"secret": "short"}),

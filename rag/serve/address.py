@@ -19,13 +19,18 @@ def _note(database: Path) -> Path:
     return database.with_name(f"{database.name}.server")
 
 
+def url_of(host: str, port: int) -> str:
+    """Return where this computer reaches the API of a server that listens at a host and a port."""
+    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}/api"
+
+
 def announce(database: Path, host: str, port: int, key: str) -> None:
     """Write the note."""
-    host = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     withdraw(database)
     descriptor = os.open(_note(database), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     with os.fdopen(descriptor, "w") as note:
-        note.write(f"http://{f'[{host}]' if ':' in host else host}:{port}/api {key}\n")
+        note.write(f"{url_of(host, port)} {key}\n")
 
 
 def withdraw(database: Path) -> None:

@@ -1,15 +1,18 @@
 """The commands that run a server, and those of its operator."""
 
 import os
+import socket
 import sys
+from contextlib import suppress
 
 import click
 
 from rag.core.documents import Stats, ignore_progress
-from rag.core.errors import SettingsError
+from rag.core.errors import SettingsError, ThroughlineError
 from rag.core.paths import APP_FOLDER
 from rag.core.serving import ROLES, Role
 from rag.core.settings import CONFIG_VARIABLE, find_config
+from rag.serve.address import url_of
 from rag.serve.cli.client import connect
 from rag.serve.cli.options import Globals, json_flag
 from rag.serve.cli.terminal import print_reply, say, warn
@@ -61,8 +64,24 @@ def serve(app: Globals, host: str, port: int, read_only: bool) -> None:
                 "This server would need a key, and the file has none. Make one first: "
                 "throughline keys add NAME --role admin"
             )
-        warn([f"The API is at http://{host}:{port}/api, and its manual at /api/docs."])
-        uvicorn.run(alone(served), host=host, port=port, log_level="warning", access_log=False)
+        config = uvicorn.Config(alone(served), log_level="warning", access_log=False)
+        with _listening(host, port) as listener, suppress(KeyboardInterrupt):
+            warn([f"The API is at {url_of(host, port)}, and its manual at /api/docs."])
+            uvicorn.Server(config).run([listener])
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (")[0]
+        raise ThroughlineError(
+            f"Cannot listen on {host}, port {port}: {cause}. Name another --host or --port."
+        ) from None
+    # Connections inherit it. Without it, each reply would wait 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 @click.command()
