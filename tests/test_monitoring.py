@@ -25,9 +25,9 @@ def test_requests_are_counted_timed_and_logged_without_their_text(demo_copy, cap
             http.post("/search", json=LEADER, headers={"X-Request-ID": "mine-1"})
         asked = http.post("/query", json=LEADER | {"mode": "quote", "conversation": "new"}).json()
         http.post("/feedback", json={"turn": asked["turn"], "thumb": "up"})
-        http.get("/documents/Kestrel")
         monkeypatch.setattr(Workbench, "files", fail)
         failed = http.get("/documents").headers["X-Request-ID"]
+        http.get("/documents/Kestrel")
         http.get("/health")
         report, metrics = http.get("/system").json(), http.get("/metrics").text
     traffic = report["traffic"]
@@ -57,6 +57,7 @@ def test_requests_are_counted_timed_and_logged_without_their_text(demo_copy, cap
         "search",
         False,
     )
+    assert [line["status"] for line in lines if "error" in line] == [500, 404]
     assert [line["request_id"] for line in lines if line.get("fault") == "ValueError"] == [failed]
 
 

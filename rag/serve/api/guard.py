@@ -52,7 +52,7 @@ class Guard:
                     await error_response(error)(scope, receive, send)
 
     async def _serve_api(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers, has_begun = Headers(scope=scope), False
+        headers = Headers(scope=scope)
         # Probes and the manual's own files would drown out the requests that matter.
         event = Event("" if _OPEN.fullmatch(scope["path"]) else "other")
         event.traceparent, scope["event"] = headers.get("traceparent", ""), event
@@ -60,9 +60,9 @@ class Guard:
             event.id = given
 
         async def with_id(message: Message) -> None:
-            nonlocal has_begun
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["X-Request-ID"], has_begun = event.id, True
+                MutableHeaders(scope=message)["X-Request-ID"] = event.id
+                event.status = message["status"]
             await send(message)
 
         with self._host.monitor.watching(event):
@@ -72,7 +72,7 @@ class Guard:
                 await self._api(scope, receive, with_id)
             except Exception as error:  # noqa: BLE001 - it is logged, and told to the caller
                 response = error_response(error)
-                if not has_begun:
+                if not event.status:
                     await response(scope, receive, with_id)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -25,6 +25,7 @@ class Event:
     started: float = field(default_factory=time.time)
     milliseconds: float = 0
     outcome: Outcome = "ok"
+    status: int = 0
     error: str = ""
     key: str = ""
     traceparent: str = ""
@@ -46,7 +47,7 @@ CURRENT: ContextVar[Event | None] = ContextVar("event", default=None)
 
 def note_search(trace: Trace) -> None:
     """Add a search to the request under way, if one is watched."""
-    if event := CURRENT.get():
+    if (event := CURRENT.get()) and trace.timings_ms["total"]:  # some turns need no search
         event.question, event.cached = trace.query, trace.cached
         event.stages.update({n: ms for n, ms in trace.timings_ms.items() if n != "total"})
         best = [each.passage.title for each in trace.results[:1] if each.passage.title]

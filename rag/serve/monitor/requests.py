@@ -59,7 +59,8 @@ class Monitor:
             for stage, milliseconds in event.stages.items():
                 stages[stage].append(milliseconds)
         outcomes, cached = Counter(e.outcome for e in events), Counter(e.cached for e in events)
-        faults = [each for each in reversed(events) if each.outcome != "ok"][:_SHOWN]
+        # The server's own come first, or callers' mistakes would crowd them out.
+        faults = [e for kind in ("failed", "rejected") for e in events[::-1] if e.outcome == kind]
         return Traffic(
             since=datetime.fromtimestamp(
                 events[0].started if events[_KEPT - 1 :] else self._started
@@ -80,7 +81,7 @@ class Monitor:
                     operation=e.operation,
                     type=e.error,
                 )
-                for e in faults
+                for e in faults[:_SHOWN]
             ],
         )
 
@@ -90,7 +91,8 @@ class Monitor:
             self._spans.close()
 
     def _record(self, event: Event) -> None:
-        names = ["operation", "outcome", "error", "key", "layer", *["question"] * self._with_text]
+        names = ["operation", "outcome", "status", "error", "key", "layer"]
+        names += ["question"] * self._with_text
         fields = {name: value for name in names if (value := getattr(event, name))}
         fields["ms"] = round(event.milliseconds, 1)
         _log.log(_LEVELS[event.outcome], "request", extra={"fields": fields})
