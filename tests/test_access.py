@@ -29,7 +29,7 @@ def keys_of(http):
 
 
 def test_a_foreign_origin_or_host_is_refused_and_cors_is_closed_unless_set(database):
-    with serving(database, server={"cors": ["https://Shop.test/"]}) as http:
+    with serving(database, server={"cors": ["https://Shop.test/"], "max_request_mb": 1e-3}) as http:
         for headers in [
             {"Origin": "https://other.test"},
             {"Origin": "null"},
@@ -49,7 +49,8 @@ def test_a_foreign_origin_or_host_is_refused_and_cors_is_closed_unless_set(datab
         preflight = http.options(
             "/search", headers=shop | {"Access-Control-Request-Method": "POST"}
         )
-        for response in (preflight, http.get("/stats", headers=shop)):
+        too_large = http.post("/search", json={"query": "x" * 2000}, headers=shop)
+        for response in (preflight, http.get("/stats", headers=shop), too_large):
             assert response.headers["access-control-allow-origin"] == "https://shop.test"
         assert http.get(http.base_url.join("/"), headers=shop).status_code == 403
 

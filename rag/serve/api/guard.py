@@ -68,25 +68,32 @@ class Guard:
         with self._host.monitor.watching(event):
             try:
                 self._check_site(scope, *self._host.settings.server.cors)
-                self._check_size(headers)
+            except ForbiddenError as error:
+                await error_response(error)(scope, receive, with_id)
+            else:
                 await self._api(scope, receive, with_id)
-            except Exception as error:  # noqa: BLE001 - it is logged, and told to the caller
-                response = error_response(error)
-                if not event.status:
-                    await response(scope, receive, with_id)
 
     async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Errors are answered here, within CORS, so that an allowed page can read them."""
+        try:
+            await self._identify(scope)
+            self._check_size(Headers(scope=scope))
+            await self._app(scope, receive, send)
+        except Exception as error:  # noqa: BLE001 - it is logged, and told to the caller
+            response = error_response(error)
+            if not scope["event"].status:
+                await response(scope, receive, send)
+
+    async def _identify(self, scope: Scope) -> None:
         is_open = _OPEN.fullmatch(scope["path"])
         try:
             scope["caller"] = caller = await self._caller(scope)
             scope["event"].key = caller.name
             if not is_open:
                 self._host.credentials.count(caller)
-        except ThroughlineError as error:
+        except ThroughlineError:
             if not is_open:
-                await error_response(error)(scope, receive, send)
-                return
-        await self._app(scope, receive, send)
+                raise
 
     async def _serve_pages(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._check_site(scope)
