@@ -66,6 +66,10 @@ def test_beyond_loopback_every_route_needs_a_key_with_its_role(database):
                 assert http.request(method, path, headers=lesser[role]).status_code == 403, path
         assert [http.post(f"/{name}").status_code for name in ("chat", "upload")] == [401, 401]
         assert http.post("/upload", headers=readonly).status_code == 403
+        workbench = http.host.workbench()
+        switch = {"id": workbench.jobs.submit(workbench.tasks.switch_model())}
+        for route in ("/jobs/cancel", "/jobs/retry"):
+            assert http.post(route, json=switch, headers=user).status_code == 403
         stored = {"question": "Who?", "conversation": "new"}
         assert http.post("/ask", json=stored, headers=readonly).status_code == 403
         assert http.get("/stats", headers=readonly | {"Host": "kb.test"}).status_code == 200

@@ -2,10 +2,10 @@
 
 from rag.core.documents import Stats
 from rag.core.jobs import Job, Task
-from rag.ingest.tasks import INGEST
+from rag.ingest.tasks import INGEST, SWITCH_MODEL
 from rag.serve.messages import library as m
 from rag.serve.service.operations import Operations, route
-from rag.upkeep.backups import backup_folder
+from rag.upkeep.backups import BACK_UP, backup_folder
 from rag.upkeep.reports import Backup
 
 
@@ -100,13 +100,13 @@ class LibraryService(Operations):
     @route("POST /jobs/cancel", "user")
     def cancel_job(self, request: m.JobRequest) -> Job:
         """Stop a job. What it has finished stays."""
-        self._workbench.jobs.cancel(request.id)
+        self._workbench.jobs.cancel(self._may_steer(request.id))
         return self._workbench.jobs.wait(request.id)
 
     @route("POST /jobs/retry", "user")
     def retry_job(self, request: m.RetryRequest) -> Job:
         """Do what a job failed at or did not reach, and wait for it."""
-        self._workbench.jobs.retry(request.id, password=request.password)
+        self._workbench.jobs.retry(self._may_steer(request.id), password=request.password)
         return self._workbench.jobs.wait(request.id, self._on_progress)
 
     @route("POST /check", "admin")
@@ -132,6 +132,12 @@ class LibraryService(Operations):
         """Write the tables as JSONL, Parquet or CSV."""
         folder = self._of_backups(request.folder)
         return m.ExportReply(files=self._workbench.backups.export(folder, request.format))
+
+    def _may_steer(self, job: int) -> int:
+        """Return a job's id, unless the caller could not have started it."""
+        if self._workbench.jobs.get(job).name in (SWITCH_MODEL, BACK_UP):
+            self._caller.require("admin")
+        return job
 
     def _of_backups(self, path: str) -> str:
         return self._caller.reach(path, backup_folder(self._workbench.settings))
