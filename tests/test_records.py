@@ -88,6 +88,49 @@ def test_the_kind_of_the_collection_makes_records_of_any_rows():
     assert (plant.title, plant.metadata) == ("Fern", {"height": 40})
 
 
+@pytest.mark.parametrize(
+    "header",
+    ["Question text,Our answer", "Topic,Answer", "Customer asks,We say", "question_en,answer_en"],
+)
+def test_entries_are_found_under_other_headers(header):
+    rows = 'How do I pay?,"See <a href=""https://a.test"">this</a> &amp; pay.",x\nWhy?,Just so.,'
+    first, second = read("a.csv", f"{header},Approved\n{rows}").documents
+    assert (first.kind, first.title) == ("faq", "How do I pay?")
+    assert first.text == "See this (https://a.test) & pay."
+    assert (first.metadata, second.metadata) == ({"approved": True}, {"approved": False})
+
+
+def test_entries_in_two_languages():
+    rows = read("a.csv", "id,lang,question,answer\n1,en,When?,Now.\n1,de,Wann?,Jetzt.")
+    assert [each.record_id for each in rows.documents] == ["1", "1-de"]
+    wide = read("a.csv", "Question (EN),Answer (EN),Question (DE),Answer (DE)\nWhen?,Now,Wann?,Nun")
+    assert (wide.documents[0].text, "Question (DE), Answer (DE)" in wide.remarks[0]) == (
+        "Now",
+        True,
+    )
+
+
+def test_a_shops_export_has_variants_lists_and_placeholders():
+    export = """Handle,Title,Body (HTML),Brand,Categories,Variant SKU,Variant Price,Image Src
+tee,Tee,<style>p{}</style><b>Soft</b>.,N/A,"Wear > Shirts, Sale",T-S,19.90,"a.jpg, b.jpg"
+tee,,,,,T-M,n/a,
+tee,,,,,,,c.jpg
+"""
+    small, medium = read("a.csv", export).documents
+    assert (medium.title, medium.text[:6], small.metadata["variant_price"]) == (
+        "Tee",
+        "Soft.\n",
+        19.9,
+    )
+    assert small.metadata["image"] == ["a.jpg", "b.jpg", "c.jpg"]
+    assert [small.text[a:b] for a, b, _ in small.links] == ["Wear", "Shirts", "Sale"]
+    feed = '{"sku": "A", "name": "Mug", "brand": {"name": "Orv"}, "images": [{"src": "a.png"}]}'
+    assert read("a.jsonl", feed).documents[0].metadata == {"brand": "Orv", "image": ["a.png"]}
+    listed = "Item No.,Item Description,Colour,Mfr,Category 1,Category 2\n7,Mug,red,Orv,Home,Cups"
+    [mug] = read("a.csv", listed).documents
+    assert (mug.record_id, mug.title, mug.metadata["category"]) == ("7", "Mug", ["Home", "Cups"])
+
+
 def test_a_correction_is_previewed_and_stays_with_the_file(workbench, tmp_path):
     path = write(tmp_path, "a.csv", "No,Label,Blurb\n7,Fern,Likes shade.\n")
     assert workbench.library.preview("a.csv", path.read_bytes()).records == 0

@@ -9,6 +9,7 @@ import regex
 
 _YES = frozenset("true yes y ja oui si sí x on".split())  # noqa: SIM905
 _NO = frozenset("false no n nein non off".split())  # noqa: SIM905
+_BLANK = frozenset(["", *"- -- – — ? n/a #n/a n.a. null none tbd poa".split()])  # noqa: SIM905
 _CURRENCY = (
     r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|INR|BRL|MXN"
     r"|kr\.?|zł|Kč|Ft|Fr\.|元|円"
@@ -45,8 +46,14 @@ def field_name(header: object) -> str:
     return str(_NOT_A_NAME.sub("_", str(header).strip()).strip("_").casefold())
 
 
+def is_blank(cell: str) -> bool:
+    """Tell whether a cell only says that there is no value."""
+    return cell.strip().casefold() in _BLANK
+
+
 def type_of(cells: Sequence[str]) -> Typed:
     """Find the type that most of a column's filled cells have."""
+    cells = [cell for cell in cells if not is_blank(cell)]
     figures = [match["figure"] for cell in cells if (match := _AMOUNT.fullmatch(cell))]
     marks = [m[1] or m[2] for figure in figures if (m := _DECIMAL_MARK.search(figure))]
     read_price = partial(price_in, decimal_mark=max(".,", key=marks.count) if marks else "")

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+import regex
+
 from rag.core.records import DOCUMENTS, FAQ, PRODUCTS, Role
 from rag.text.values import field_name, price_in
 from rag.text.words import fold
@@ -11,45 +13,41 @@ from rag.text.words import fold
 # The likeliest header comes first.
 _HEADERS: dict[Role, str] = {
     "id": "id sku product_id item_id record_id faq_id article_id variant_sku product_code "
-    "item_number part_number article_number artikelnummer artikelnr ref reference",
-    "question": "question questions faq_question customer_question q frage pregunta domanda vraag "
-    "问题 問題 質問",
-    "answer": "answer answers faq_answer reply response a antwort reponse respuesta risposta "
-    "antwoord 答案 回答",
+    "item_number item_no item_code part_number part_no article_number article_no artikelnummer "
+    "artikelnr art_nr ref reference",
+    "question": "question questions faq_question customer_question q frage fragen pregunta domanda "
+    "vraag 问题 問題 質問",
+    "answer": "answer answers faq_answer reply response a antwort antworten reponse respuesta "
+    "risposta antwoord 答案 回答",
     "name": "title name product_name product_title item_name product item headline subject titel "
-    "produktname produkt bezeichnung artikel nom titre nombre titulo nome 名称 标题",
+    "produktname artikelname produkt bezeichnung artikelbezeichnung artikel nom titre nombre "
+    "titulo nome 名称 标题",
     "text": "text description body content long_description short_description product_description "
-    "body_html details summary abstract features beschreibung inhalt descripcion descrizione 描述",
+    "item_description body_html details summary abstract features beschreibung "
+    "artikelbeschreibung produktbeschreibung inhalt descripcion descrizione 描述",
     "language": "language lang locale language_code sprache langue idioma",
     "image": "image images image_url image_urls image_link image_src img picture photo thumbnail "
     "bild imagen",
     "url": "url urls link links product_url article_url source_url permalink",
-    "brand": "brand brand_name manufacturer maker make marke hersteller marque marca 品牌",
+    "brand": "brand brand_name manufacturer mfr maker make marke hersteller marque marca 品牌",
     "category": "category categories product_category category_path product_type subcategory "
-    "sub_category topic kategorie unterkategorie categorie categoria 类别",
+    "sub_category google_product_category topic kategorie unterkategorie categorie categoria 类别",
     "supplier": "supplier supplier_name vendor distributor lieferant fournisseur proveedor 供应商",
 }
 _REPEATABLE = ("text", "image", "url", "category")
-_OF_PRODUCTS = frozenset(
-    [
-        "price",
-        "preis",
-        "prix",
-        "precio",
-        "prezzo",
-        "sale_price",
-        "list_price",
-        "variant_price",
-        "sku",
-        "in_stock",
-        "stock",
-        "availability",
-        "ean",
-        "gtin",
-        "upc",
-        "artikelnummer",
-    ]
+_SHOP_FIELDS = """
+    price preis prix precio prezzo sale_price list_price regular_price retail_price variant_price
+    rrp msrp sku in_stock stock availability lagerbestand ean gtin upc artikelnummer
+"""
+_OF_PRODUCTS = frozenset(_SHOP_FIELDS.split())
+# What a header may have besides its role: a language, a number, or a word such as "our".
+_TRIMMINGS = regex.compile(
+    r"^(?:our|approved|standard|frequently_asked)_(?=.)"
+    r"|(?<=question|answer)_(?:text|[a-z]{2})(?<!_id|_no|_by|_at|_on)$"
+    r"|(?<=category|kategorie|image|image_url)_?(?:level_?)?\d$"
 )
+_LONGEST_NAME = 80  # characters
+_MOSTLY = 0.6
 _PROSE = 40  # characters
 
 Roles = dict[str, Role]
@@ -60,17 +58,45 @@ def guess_roles(headers: Iterable[str], corrections: Mapping[str, Role]) -> Role
     """Give each column the role that it was corrected to, or that its header suggests."""
     given = {field_name(header): role for header, role in corrections.items()}
     roles: Roles = {header: given.get(field_name(header), "field") for header in headers}
-    free = {_spelling(header): header for header in roles if field_name(header) not in given}
-    free |= {"id": "_id"} if "_id" in free.values() else {}
+    free = [header for header in roles if field_name(header) not in given]
+    spelt: dict[str, list[str]] = {}
+    for header in sorted(free, key=lambda each: each != "_id"):
+        spelt.setdefault(_spelling(header), []).append(header)
     for role, names in _HEADERS.items():
-        for header in (free[name] for name in names.split() if name in free):
+        for header in (each for name in names.split() for each in spelt.get(name, ())):
             if role in _REPEATABLE or role not in roles.values():
                 roles[header] = role
     # "Q" may be a quarter, and "answers" a record's metadata.
     if not ({"question", "name"} & {*roles.values()} and {"answer", "text"} & {*roles.values()}):
-        for header in free.values():
+        for header in free:
             roles[header] = "field" if _spelling(header) in ("q", "a") else roles[header]
     return roles
+
+
+def with_questions(roles: Roles, rows: Rows, fixed: Iterable[str]) -> Roles:
+    """Where no header gives the question, take a column of them that has words after it."""
+    kept = set(map(field_name, fixed))
+    cells = {
+        header: [row[header] for row in rows if header in row]
+        for header, role in roles.items()
+        if role in ("field", "name", "category", "answer", "text")
+        and field_name(header) not in kept
+    }
+    asking = (h for h, own in cells.items() if _mostly(x.endswith(("?", "？")) for x in own))
+    if "question" in roles.values() or not (question := next(asking, None)):
+        return roles
+    if {"answer", "text"} & {role for header, role in roles.items() if header != question}:
+        return roles | {question: "question"}
+    later = [*cells][[*cells].index(question) + 1 :]
+    worded = (header for header in later if _mostly(" " in x for x in cells[header]))
+    answer = max(worded, key=lambda header: fmean(map(len, cells[header])), default=None)
+    return roles | {question: "question", answer: "answer"} if answer else roles
+
+
+def second_entries(roles: Roles) -> list[str]:
+    """Name the columns that hold a further question or answer, as for another language."""
+    taken = {_spelling(header) for header, role in roles.items() if role in ("question", "answer")}
+    return [h for h, role in roles.items() if role == "field" and _spelling(h) in taken]
 
 
 def completed(roles: Roles, rows: Rows, fixed: Iterable[str]) -> Roles:
@@ -83,7 +109,13 @@ def completed(roles: Roles, rows: Rows, fixed: Iterable[str]) -> Roles:
         if (cells := [row[header] for row in rows if isinstance(row.get(header), str)])
         and not any(map(price_in, cells))
     }
-    if lengths and not {"name", "question"} & {*roles.values()}:
+    texts = [header for header, role in roles.items() if role == "text"]
+    is_nameless = not {"name", "question"} & {*roles.values()}
+    if is_nameless and len(texts) == 1 and _are_products(roles, roles):
+        is_short = _mostly(len(row.get(texts[0], "")) <= _LONGEST_NAME for row in rows)
+        if is_short and field_name(texts[0]) not in kept:  # as in a price list
+            roles[texts[0]], is_nameless = "name", False
+    if lengths and is_nameless:
         roles[first := next(iter(lengths))] = "name"
         del lengths[first]
     if lengths and not {"text", "answer"} & {*roles.values()}:
@@ -112,6 +144,11 @@ def _are_products(roles: Roles, fields: Iterable[str]) -> bool:
     return "brand" in roles.values() or not _OF_PRODUCTS.isdisjoint(map(_spelling, fields))
 
 
+def _mostly(tests: Iterable[bool]) -> bool:
+    return fmean([*tests] or [False]) >= _MOSTLY
+
+
 def _spelling(header: str) -> str:
-    """Drop a remark, as in "Price (EUR)", and any accents."""
-    return "_".join(map(fold, field_name(header.partition("(")[0]).split("_")))
+    """Drop a remark, as in "Price (EUR)", any trimmings and any accents."""
+    parts = field_name(header.partition("(")[0].replace(".", " ")).split("_")
+    return _TRIMMINGS.sub("", "_".join(map(fold, parts)))

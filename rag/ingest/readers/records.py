@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
-from html import unescape
 from typing import Any
 
 import regex
 
 from rag.core.documents import Document
-from rag.core.records import DOCUMENTS, FAQ, LINKED, Column, Link, Role
+from rag.core.records import DOCUMENTS, FAQ, LINKED, PRODUCTS, Column, Link, Role
 from rag.ingest.readers import columns
+from rag.ingest.readers.cells import addresses_in, names_in, untagged, with_variants
 from rag.ingest.readers.reading import Reading, Source
 from rag.ingest.readers.text import paragraphs
 from rag.text.jsonl import Line
@@ -21,9 +21,6 @@ from rag.text.values import Price, Typed, field_name, price_in, type_of
 _PROSE = 100  # characters
 _SAMPLE = 2000  # cells from which a column's type is told
 _LEVELS = regex.compile(r"\s*[>›»→]\s*|\s+/\s+")
-_ADDRESSES = regex.compile(r"[\s,;|]+(?=https?://)|\s*[|\n]\s*")
-_BREAK = regex.compile(r"(?i)<(?:br ?/?|/p|/li|/div|/h\d)>")
-_TAG = regex.compile(r"(?i)</?(?:p|li|ul|ol|div|span|h\d|b|i|strong|em|a)(?: [^<>]*)?>")
 
 
 @dataclass
@@ -44,6 +41,8 @@ class Table:
         nested = {key for line in self.lines for key in _nested(line.fields)}
         headers = dict.fromkeys(self.header or (key for row in rows for key in row))
         self.roles = columns.guess_roles((h for h in headers if h not in nested), corrections)
+        if self.are_cells:
+            self.roles = columns.with_questions(self.roles, rows[:_SAMPLE], corrections)
         # What a record keeps under "metadata" is never its text.
         inner = columns.guess_roles((h for h in headers if h in nested), corrections)
         self.are_records = given != "table" and (
@@ -51,12 +50,14 @@ class Table:
         )
         if self.are_cells and self.are_records:
             self.roles = columns.completed(self.roles, rows[:_SAMPLE], corrections)
+            self._rows = with_variants(rows, self.roles)
         self.roles |= {
             header: role if role in (*LINKED, "image", "url") or header in corrections else "field"
             for header, role in inner.items()
         }
         self._unwritten = nested if self.are_cells or "text" not in headers else set(headers)
         self.kind = columns.guess_kind(self.roles, nested)
+        self._is_exported = self.are_cells or (self.kind == PRODUCTS and not nested)
         self.types = {header: self._type_of(header) for header in self.roles}
 
     def described(self) -> list[Column]:
@@ -73,6 +74,8 @@ class Table:
     def documents(self) -> Iterator[tuple[Line, Document]]:
         """Yield each row as a document. One with no id goes by a digest of what it holds."""
         for line, row in zip(self.lines, self._rows, strict=True):
+            if line.fields and self.are_cells and not row:  # it has gone into its product
+                continue
             ids = self._values(row, "id") or [line.id]
             # Not its number, which would pass to another record when one is put in above it.
             digest = sha256(repr(line.fields).encode()).hexdigest()[:10]
@@ -84,7 +87,7 @@ class Table:
         title = " ".join(" ".join(spelt_out(titles[:1])).split())
         bodies = [*self._values(row, "answer"), *self._values(row, "text")]
         text = "\n\n".join("\n".join(spelt_out(each)) for each in bodies)
-        text = _untagged(text) if self.are_cells else text
+        text = untagged(text) if self._is_exported else text
         links: list[Link] = []
         if FAQ not in (self.kind, self.source.kind):  # an answer is given as it stands
             text, links = self._with_fields(text or title, row, has_text=bool(text))
@@ -122,9 +125,9 @@ class Table:
     def _paths(self, row: Mapping[str, Any], role: str) -> list[list[str]]:
         """Return a role's names; of a category, each level. Further columns are further levels."""
         paths: list[list[str]] = []
-        for value in self._values(row, role):
-            items = value if isinstance(value, list) else [value]
-            names = [" ".join(str(x).split()) for x in items if isinstance(x, str | int) and x]
+        for header in (header for header, its in self.roles.items() if its == role):
+            listed = names_in(row.get(header), is_list=field_name(header) == "categories")
+            names = [" ".join(name.split()) for name in listed]
             own = [_LEVELS.split(name) if role == "category" else [name] for name in names]
             paths = [[*above, *path] for above in paths or [[]] for path in own] or paths
         return [kept for path in paths if (kept := list(dict.fromkeys(filter(None, path))))]
@@ -134,6 +137,8 @@ class Table:
         for header, role in self.roles.items():
             is_own = role in ("id", "text", "question", "answer", "language", "image", "url")
             is_title = role == "name" and not self._values(row, "question")
+            if field_name(header) == "approved" and self.are_cells:
+                metadata["approved"] = False  # unless its cell is filled
             if row.get(header) in (None, "") or is_own or is_title:
                 continue
             name, value = field_name(header) or header, self._typed(header, row[header])
@@ -142,8 +147,7 @@ class Table:
                 value = value.amount
             metadata[name] = value
         for role in ("image", "url"):
-            cells = (x for v in self._values(row, role) for x in (v if type(v) is list else [v]))
-            if found := [x for cell in cells for x in _ADDRESSES.split(str(cell).strip()) if x]:
+            if found := addresses_in(self._values(row, role)):
                 metadata[role] = found
         for linked in LINKED:
             if names := [level for path in self._paths(row, linked) for level in path]:
@@ -157,8 +161,8 @@ class Table:
     def _type_of(self, header: str) -> Typed:
         values = [row.get(header) for row in self._rows] if self.roles[header] == "field" else []
         typed = type_of([v for v in values if isinstance(v, str) and v][:_SAMPLE])
-        # JSON has types of its own, but none for a price.
-        return typed if self.are_cells or typed.name == "price" else Typed("as given", str)
+        # JSON has types of its own, but none for a price, and a shop's feed may use none.
+        return typed if self._is_exported or typed.name == "price" else Typed("as given", str)
 
     def _typed(self, header: str, value: Any) -> Any:
         if not isinstance(value, str):
@@ -176,6 +180,8 @@ def read_records(tables: Sequence[Table], remarks: list[str]) -> Reading:
     for table in tables:
         for line, document in table.documents():
             problem = line.problem or ("" if document.blocks else "has no text")
+            if document.language and _is_translation(document, documents):
+                document = replace(document, record_id=f"{document.record_id}-{document.language}")
             if not problem and documents.get(document.record_id, document) != document:
                 problem = f"repeats the id {document.record_id}"
             if problem:
@@ -185,6 +191,11 @@ def read_records(tables: Sequence[Table], remarks: list[str]) -> Reading:
     left_out = [f"Left out: {some_of(problems, most=5)}."] if problems else []
     if unread := sorted({name for each in documents.values() for name in _likely_text(each)}):
         remarks.append(f"Not searched: {some_of(unread)}. To search it, give it the role text.")
+    if others := [name for table in tables for name in columns.second_entries(table.roles)]:
+        remarks.append(
+            f"A row is one entry, so these are not searched: {some_of(others)}. "
+            "Give each language rows of its own."
+        )
     language = detect_language(" ".join(each.text[:_PROSE] for each in documents.values()))
     found = [replace(each, likely_language=language) for each in documents.values()]
     return Reading(found, left_out, remarks, columns=described(tables))
@@ -218,9 +229,8 @@ def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
     return own | _nested(fields)
 
 
-def _untagged(text: str) -> str:
-    """Shops export their descriptions as HTML."""
-    return unescape(_TAG.sub("", _BREAK.sub("\n", text))).strip() if _BREAK.search(text) else text
+def _is_translation(document: Document, others: Mapping[str | None, Document]) -> bool:
+    return others.get(document.record_id, document).language != document.language
 
 
 def _likely_text(document: Document) -> list[str]:
