@@ -14,7 +14,7 @@ FAQ = """id,question,answer,image,link,status
 pay,How can I pay?,We take cards and bank transfers.,https://a.test/cards.png,,
 map,Where is your shop?,Our shop is at 3 Mill Lane.,,https://a.test/map,
 park,Is there parking?,There is parking behind our shop.,https://a.test/park.png,,
-gift,Do you sell gift vouchers?,Yes.,,,draft
+gift,Do you sell gift vouchers?,Yes.,,,Needs review
 """
 ON = {"handoff": True, "code_word": "real person", "intents": ["complaint"]}
 
@@ -55,6 +55,18 @@ def test_a_question_that_differs_gets_no_fixed_reply(demo, question):
         ("Kann ich bar zahlen?", "Kann ich nicht bar zahlen?", "a negation"),
         ("Do you ship to Austria?", "Do you ship to Australia?", "a name"),
         ("Change euros to dollars?", "Change dollars to euros?", "their direction"),
+        ("Why arent my points shown?", "Why are my points shown?", "a negation"),
+        ("Why can't I pay without a code?", "Why can't I pay with a code?", "a negation"),
+        ("A one month warranty?", "A one year warranty?", "a number"),
+        ("Is it free over €50?", "Is it free over $50?", "a number"),
+        ("Is it free for $50?", "Is it free over $50?", "a number"),
+        ("Does it fit the A100?", "does it fit the b100", "a number"),
+        ("Cancel before it ships?", "Cancel when it has already shipped?", "opposites"),
+        ("open on sunday", "Open on Saturday?", "opposites"),
+        ("What if it is too big?", "What if it is too small?", "opposites"),
+        ("Was I overcharged?", "Was I undercharged?", "opposites"),
+        ("发货前可以取消吗", "发货后可以取消吗", "opposites"),
+        ("A 1 year warranty for 50?", "A one year warranty for $50?", ""),
         ("Return it in 2 weeks?", "Can I return one in two weeks?", ""),
         ("How do I delete my account?", "How can I remove my account?", ""),
     ],

@@ -1,6 +1,7 @@
 """Small differences that change what a sentence means, and that an embedding hardly notices."""
 
-from itertools import product
+from functools import cache
+from itertools import permutations, product
 
 import regex
 
@@ -10,17 +11,33 @@ from rag.text.terms import stem
 from rag.text.words import words
 
 _NEGATION = regex.compile(
-    r"\b(?:no|not|never|none|nor|neither|without|cannot|unable|cant|dont|wont|doesnt|didnt|isnt"
-    r"|nicht|kein\w*|nie|niemals|ohne|pas|jamais|sans|nunca|sin|non|senza|niet|geen|não)\b"
-    r"|n['’]t\b|[不没無无]|ない|ません",
+    r"\b(?:no|not|never|none|nothing|nobody|nor|neither|cannot|unable"
+    r"|(?:ca|do|wo|does|did|is|are|was|were|has|have|had|could|should|would)nt"
+    r"|nichts?|kein\w*|nie|niemals|pas|jamais|nunca|non|niet|geen|não"
+    r"|(?P<without>without|ohne|sans|sin|senza))\b|n['’`´]t\b|[不没無无]|ない|ません",
     regex.IGNORECASE,
 )
-# Each line has two sides. Words of one side mean alike.
+# The sides of a line exclude each other, and the words of one side mean alike. Those of the first
+# list set cases apart, each of which may have its own rule.
+_CASES = """
+    before prior earlier until / after later once afterwards already
+    vor bevor vorher / nach nachdem nachher bereits
+    avant antes prima / apres despues dopo
+    inside within domestic internal indoor / outside international abroad external outdoor
+    weekday / weekend
+    monday / tuesday / wednesday / thursday / friday / saturday / sunday
+    today / tomorrow / yesterday
+    morning / afternoon / evening night
+    fast quick express / slow standard
+    credit / debit
+    billing / shipping delivery
+    men man male / women woman female
+    adult / child children kid
+    first / second / third / fourth / fifth
+"""
 _OPPOSITES = """
-    before prior earlier until / after later once afterwards
-    vor bevor vorher / nach nachdem nachher
-    avant antes prima / après apres despues dopo
     above over more higher maximum max longer / below under less fewer lower minimum min shorter
+    uber mehr / unter weniger
     increase raise upgrade extend / decrease reduce downgrade shorten
     enable activate allow permit unblock / disable deactivate forbid prohibit ban block
     start begin resume / stop end pause finish
@@ -37,34 +54,43 @@ _OPPOSITES = """
     early / late
     accept approve / reject decline deny
     include / exclude
-    inside within domestic internal indoor / outside international abroad external outdoor
     login signin / logout signout
     online / offline
     free / paid
     new / used old
-    weekday / weekend
     arrive arrival / depart departure
     cheapest / dearest
     join / leave
     left / right
+    big large wide heavy / small narrow light
+    high / low
+    hot warm / cold
+    succeed success successful / fail failure unsuccessful
+    once / twice
+    daily / weekly / monthly / quarterly / yearly annual annually
 """
-_SIDES = [
-    tuple(frozenset(stem(word, "en") for word in side.split()) for side in line.split("/"))
-    for line in _OPPOSITES.strip().splitlines()
-]
-_PREFIXES = ("un", "dis", "de", "non", "in")
+_PREFIXES = ("un", "dis", "de", "non", "in", "im", "il", "ir")
+_PAIRED_PREFIXES = (("over", "under"), ("pre", "post"))
+_MARK = regex.compile(r"[前后後]|\bat (?:least|most)\b")
+_AWAY = frozenset(["off", "out", "up", "down"])
 _PARTICLE = regex.compile(
-    r"\b(?:turn|switch|log|sign|check|opt|zoom|clock)\w*(?: \w+){0,3}?[ -](on|off|in|out)\b",
+    r"\b(?:turn|switch|log|sign|check|opt|zoom|clock)\w*(?: \w+){0,3}?"
+    r"[ -](on|off|in|out|up|down)\b",
     regex.IGNORECASE,
 )
 _UNITS = frozenset(["minute", "hour", "day", "week", "month", "year"])
+_ONE_PERIOD = regex.compile(rf"\bone(?=[ -](?:{'|'.join(sorted(_UNITS))})\b)")
+_MEASURE = regex.compile(
+    r"\p{Sc}|%|(?<=\d ?)(?:[ap]m|[kmgt]b|[km]?g|[kcm]?m|m?l|lb|oz)(?=s?\b)|\b\p{L}{1,3}(?=\d)"
+)
+_BOUND = regex.compile(r"\b(?:over|under|above|below|than|least|most|up to) \p{Sc}?\d")
 
 
 def difference(one: str, other: str) -> str:
     """Say how two like questions differ: by a negation, number, opposite, name or direction."""
-    if is_negated(one) != is_negated(other):
+    if _negations(one) != _negations(other):
         return "a negation"
-    if _numbers(one) != _numbers(other):
+    if _differ_in_number(one.lower(), other.lower()):
         return "a number"
     if opposites := opposites_in(one, other):
         return f"opposites ({opposites})"
@@ -81,18 +107,22 @@ def is_negated(text: str) -> bool:
 def opposites_in(one: str, other: str) -> str:
     """Name a word of one text and its opposite in the other, where neither text has both."""
     first, second = _stems(one), _stems(other)
-    only = first.keys() - second.keys(), second.keys() - first.keys()
-    for sides in _SIDES:
-        for side, opposite in (sides, sides[::-1]):
-            has_both = opposite & first.keys() and side & second.keys()
-            if (a := side & only[0]) and (b := opposite & only[1]) and not has_both:
-                return f"{first[min(a)]}, {second[min(b)]}"
-    for x, y in product(sorted(only[0]), sorted(only[1])):
-        if min(len(x), len(y)) > 3 and any(x == p + y or y == p + x for p in _PREFIXES):
+    if listed := _listed(_CASES + _OPPOSITES, first, second):
+        return listed
+    for x, y in product(sorted(first.keys() - second.keys()), sorted(second.keys() - first.keys())):
+        if any(_reverses(a, b) or _reverses(b, a) for a, b in ((x, y), (first[x], second[y]))):
             return f"{first[x]}, {second[y]}"
+    marks = [set(_MARK.findall(text.lower())) for text in (one, other)]
+    if marks[0] - marks[1] and marks[1] - marks[0]:
+        return f"{min(marks[0] - marks[1])}, {min(marks[1] - marks[0])}"
     particles = [{each.lower() for each in _PARTICLE.findall(text)} for text in (one, other)]
-    is_opposed = all(particles) and bool((particles[0] ^ particles[1]) & {"off", "out"})
+    is_opposed = all(particles) and bool((particles[0] ^ particles[1]) & _AWAY)
     return ", ".join(min(each) for each in particles) if is_opposed else ""
+
+
+def are_two_cases(one: str, other: str) -> bool:
+    """Tell whether two texts speak of opposite conditions, such as before and after."""
+    return bool(_listed(_CASES, _stems(one), _stems(other)))
 
 
 def names_lacking(text: str, other: str) -> set[str]:
@@ -104,9 +134,48 @@ def names_lacking(text: str, other: str) -> set[str]:
     return set() if is_all_capitalised else {w.key for w in names if stem(w.key, "en") not in held}
 
 
+def _negations(text: str) -> int:
+    """Count the kinds of denial, since "can't sign in without a code" has two."""
+    return len({bool(match["without"]) for match in _NEGATION.finditer(text)})
+
+
+def _listed(lines: str, first: dict[str, str], second: dict[str, str]) -> str:
+    only = first.keys() - second.keys(), second.keys() - first.keys()
+    for side, opposite in _sides(lines):
+        has_both = opposite & first.keys() and side & second.keys()
+        if (a := side & only[0]) and (b := opposite & only[1]) and not has_both:
+            return f"{first[min(a)]}, {second[min(b)]}"
+    return ""
+
+
+@cache
+def _sides(lines: str) -> list[tuple[set[str], set[str]]]:
+    split = (line.split("/") for line in lines.splitlines())
+    stemmed = ([{stem(word, "en") for word in side.split()} for side in line] for line in split)
+    return [pair for sides in stemmed for pair in permutations(sides, 2)]
+
+
+def _reverses(word: str, other: str) -> bool:
+    is_prefixed = len(other) > 3 and any(word == prefix + other for prefix in _PREFIXES)
+    return is_prefixed or any(
+        word.startswith(a) and other == b + word.removeprefix(a) for a, b in _PAIRED_PREFIXES
+    )
+
+
+def _differ_in_number(one: str, other: str) -> bool:
+    """$50 is neither €50 nor over $50. A measure that only one text states is taken as meant."""
+    first, second = (set(_MEASURE.findall(text)) for text in (one, other))
+    return (
+        _numbers(one) != _numbers(other)
+        or bool(first - second and second - first)
+        or bool(_BOUND.search(one)) != bool(_BOUND.search(other))
+    )
+
+
 def _numbers(text: str) -> set[str]:
-    """Two weeks are not two months, and "one" is as often a pronoun."""
-    found = {value for value, written in numbers_in(text).items() if written.lower() != "one"}
+    """Two weeks are not two months, and "one" is a pronoun unless it counts those."""
+    counted = _ONE_PERIOD.sub("1", text)
+    found = {value for value, written in numbers_in(counted).items() if written != "one"}
     return found and found | {unit for unit in _UNITS if stem(unit, "en") in _stems(text)}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from rag.answer.differences import difference
 from rag.answer.planning import split_plainly
@@ -19,21 +20,9 @@ from rag.text.values import field_name, truth_of
 ALSO_ASKED = "also_asked"  # the field that holds an entry's other wordings
 
 _SHORTEST = 5  # characters
-_UNAPPROVED = frozenset(
-    [
-        "draft",
-        "pending",
-        "review",
-        "in_review",
-        "rejected",
-        "archived",
-        "retired",
-        "disabled",
-        "inactive",
-        "unapproved",
-        "unpublished",
-        "entwurf",
-    ]
+_UNAPPROVED = regex.compile(
+    r"draft|pending|review(?!ed)|reject|archived|retired|disabled|deprecated|outdated|obsolete"
+    r"|inactive|unapproved|unpublished|awaiting|entwurf|^(?:not|to_be|needs)_"
 )
 _PLAIN = {"hops": 1, "rerank": 0, "mmr": 1, "duplicates": 0, "floor": 0, "floor_ladder": ()}
 
@@ -89,10 +78,9 @@ def fixed_reply(
 
 def is_approved(entry: Passage) -> bool:
     """An entry is approved unless its `approved` or `status` field says otherwise."""
-    fields = entry.metadata
-    approved = fields.get("approved", True)
-    is_draft = field_name(fields.get("status", "")) in _UNAPPROVED
-    return bool(approved == 1 or truth_of(approved) or approved == "approved") and not is_draft
+    approved = entry.metadata.get("approved", True)
+    is_ticked = truth_of(approved) or str(approved).casefold() in ("1", "approved", "ok", "✓", "✔")
+    return is_ticked and not _UNAPPROVED.search(field_name(entry.metadata.get("status", "")))
 
 
 def _matches(retriever: Retriever, question: str, entries: Sequence[Passage]) -> Iterator[Match]:

@@ -8,7 +8,13 @@ from typing import NamedTuple
 import regex
 from pydantic import BaseModel, ValidationError
 
-from rag.answer.differences import difference, is_negated, names_lacking, opposites_in
+from rag.answer.differences import (
+    are_two_cases,
+    difference,
+    is_negated,
+    names_lacking,
+    opposites_in,
+)
 from rag.answer.excerpts import Excerpt, excerpts
 from rag.answer.instructions import defused
 from rag.answer.literals import numbers_in
@@ -38,8 +44,6 @@ _QUANTITY = regex.compile(
     r"(?P<unit>%|\p{Sc}|(?<=[\d -])\p{Ll}+)"
 )
 _PERIODS = {"minut": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 360}
-# Opposites that set two cases apart, where others set two rules against each other.
-_CONDITIONS = ("before", "after", "domestic", "international", "weekday", "weekend", "within")
 # A title that has one of these names a kind of text, and not what its sentences are about.
 _GENERIC = frozenset(
     stems_of(
@@ -152,7 +156,7 @@ def _are_of_one_thing(one: Excerpt, other: Excerpt) -> bool:
     has_own_names = names_lacking(one.prose, other.reading) and names_lacking(
         other.prose, one.reading
     )
-    return not has_own_names and not opposites_in(one.prose, other.prose).startswith(_CONDITIONS)
+    return not has_own_names and not are_two_cases(one.prose, other.prose)
 
 
 def _suspect(one: Excerpt, other: Excerpt) -> Found | None:
