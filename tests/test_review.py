@@ -117,6 +117,16 @@ def test_opposite_policies_clash_and_the_loser_is_no_fixed_reply(workbench, tmp_
     assert workbench.ask(PETS["a"][0]).text == "Pets are not allowed in the shop. [1]"
 
 
+def test_two_answers_to_one_question_clash_and_a_summary_heeds_the_ruling(workbench, tmp_path):
+    workbench.ingest(entries(tmp_path, SHIPPING | {"s6": (SHIPPING["s1"][0], "About 9 days.")}))
+    review(workbench)
+    [conflict] = workbench.conflicts.listing()
+    assert workbench.ask("Tell me about shipping", mode="quote").conflicts == (conflict.id,)
+    workbench.conflicts.rule(conflict.id, "first" if "9" in conflict.first.sentence else "second")
+    text = workbench.ask("Tell me about shipping", mode="quote").text
+    assert ("9 days" in text, "three days" in text) == (True, False)
+
+
 @pytest.mark.parametrize(
     ("verdict", "finders"),
     [
@@ -149,6 +159,7 @@ def test_a_topic_gets_a_summary_that_follows_its_entries(workbench, tmp_path):
         0.4 * sum(x.share for x in best.lanes.values()), abs=0.05
     )
     assert not any(each.rules for each in workbench.search("shipping cost").candidates)
+    assert workbench.ask("Tell me about shipping", mode="quote").text == f"{topic.text} [1]"
     workbench.ingest(
         entries(tmp_path, SHIPPING | {"s1": (SHIPPING["s1"][0], "Shipping takes a week.")})
     )

@@ -15,11 +15,16 @@ from rag.answer.summarising import outline_summary, quote_summary, write_summary
 from rag.answer.wording import wording_in
 from rag.core.documents import Floats, Passage
 from rag.core.errors import ModelUnavailableError
+from rag.core.records import SUMMARIES
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.stages import Stages
+from rag.retrieve.titles import stems_of
 from rag.retrieve.trace import Trace
 
 _ON_TOPIC = 0.1  # of the best passage's score
+_ABOUT = frozenset(
+    stems_of("tell give please overview summary everything general know need more options")
+)
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ class Answerer:
 
     def _from_search(self, draft: Answer) -> Answer:
         trace, score = draft.trace, self._scorer()
+        if overview := _overview_in(trace):
+            return self._reply(draft, overview, partial(quote_whole, passages=overview))
         try:
             with self.stages.timed("gate"):
                 best, read = read_at_gate(trace, self.cross_encoder)
@@ -128,6 +135,16 @@ class Answerer:
 def label_of(choice: Passage) -> str:
     """Name a document among others of a like name."""
     return f"{choice.title} ({choice.document})" if choice.title else choice.document
+
+
+def _overview_in(trace: Trace) -> list[Passage]:
+    """Return the topic summary that leads the results, if a question only names its topic."""
+    best = trace.passages[0]
+    asked = set(stems_of(trace.query)) - _ABOUT
+    if best.kind != SUMMARIES or not asked or not asked <= set(stems_of(best.title)):
+        return []
+    own = (each for each in trace.passages if each.document_id == best.document_id)
+    return sorted(own, key=lambda each: each.start)
 
 
 def _score(cross_encoder: CrossEncoder, question: str, texts: Sequence[str]) -> Floats:

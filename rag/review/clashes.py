@@ -20,6 +20,7 @@ from rag.answer.instructions import defused
 from rag.answer.literals import numbers_in
 from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError
+from rag.core.records import FAQ
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
 from rag.retrieve.titles import stems_of
@@ -37,6 +38,8 @@ _RELATED, _ALIKE = 0.35, 0.6  # the share of two sentences' words that both have
 _FEWEST_SHARED = 2
 _CONTRADICTS = {"numbers": 0.5, "entailment": 0.9}
 _MOST_PAIRS = 4
+_SAME_QUESTION = 0.9  # how surely each of two questions follows from the other
+_YES_OR_NO = regex.compile(r"(yes|no)[,.!]", regex.IGNORECASE)
 _QUANTITY = regex.compile(
     r"(?P<unit>\p{Sc})\s?(?P<figure>\d[\d.,]*\d|\d)"
     r"|(?<![\w./\p{Sc}-])(?P<figure>\d[\d.,]*\d|\d|\p{L}+(?:-\p{L}+)?)"
@@ -77,8 +80,9 @@ class Comparer:
 
     def compare(self, first: Passage, second: Passage) -> tuple[list[Found], bool]:
         """Return the clashes, and whether every check that was called for could be made."""
-        pairs = _related(first, second)
-        if pairs and self.llm and (found := self._by_model(self.llm, first, second)) is not None:
+        pairs, are_rivals = _related(first, second), _are_rivals(first, second)
+        llm = self.llm if pairs or are_rivals else None
+        if llm and (found := self._by_model(llm, first, second)) is not None:
             return found, True
         suspects = [
             each
@@ -86,7 +90,21 @@ class Comparer:
             if overlap >= _ALIKE and _are_of_one_thing(one, other)
             if (each := _suspect(one, other))
         ]
-        return self._confirmed(suspects) if suspects else ([], True)
+        found, is_whole = self._confirmed(suspects) if suspects else ([], True)
+        if found or not are_rivals or not (clash := _as_answers(first, second)):
+            return found, is_whole
+        try:
+            return [clash] * self._ask_alike(first, second), is_whole
+        except ModelUnavailableError:
+            return [], False
+
+    def _ask_alike(self, first: Passage, second: Passage) -> bool:
+        if key_of(first.title) == key_of(second.title):
+            return True
+        orders = (first.title, second.title), (second.title, first.title)
+        return {first.language, second.language} <= set(self.entailment.settings.languages) and all(
+            self.entailment.score(one, [other])[0] >= _SAME_QUESTION for one, other in orders
+        )
 
     def _confirmed(self, suspects: list[Found]) -> tuple[list[Found], bool]:
         """Numbers that differ stand by themselves where the model cannot read them."""
@@ -136,6 +154,31 @@ def _related(first: Passage, second: Passage) -> list[tuple[float, Excerpt, Exce
         and key_of(other.text) not in said[0]
     ]
     return sorted((each for each in pairs if each[0] >= _RELATED), key=lambda each: -each[0])
+
+
+def _are_rivals(first: Passage, second: Passage) -> bool:
+    """Two FAQ entries may answer one question. A bare "Yes." is not told from others like it."""
+    return (
+        all(
+            each.kind == FAQ and not each.start and words(each.text)[2:] for each in (first, second)
+        )
+        and key_of(first.text) != key_of(second.text)
+        and not difference(first.title, second.title)
+    )
+
+
+def _as_answers(first: Passage, second: Passage) -> Found | None:
+    """Answers to one question clash in any wording: by their opening amounts, or by yes and no."""
+    one, other = (Excerpt(each, 0, len(each.text)) for each in (first, second))
+    verdicts = {match[1].lower() for each in (one, other) if (match := _YES_OR_NO.match(each.text))}
+    if len(verdicts) == 2:
+        return Found(one, other, "entailment", "To one question, one says yes and the other no.")
+    one, other = (
+        next((e for e in excerpts(each) if any(_quantities(e.prose))), whole)
+        for each, whole in ((first, one), (second, other))
+    )
+    found = None if are_two_cases(one.prose, other.prose) else _suspect(one, other)
+    return found if found and found.found_by == "numbers" else None
 
 
 def _wording(text: str) -> set[str]:

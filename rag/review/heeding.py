@@ -3,8 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import regex
+
 from rag.answer.result import Answer, Source
 from rag.core.documents import Passage
+from rag.core.records import SUMMARIES
 from rag.core.review import Conflict, Side
 from rag.retrieve.trace import Trace
 from rag.review.clashes import Comparer
@@ -68,30 +71,40 @@ class Heeding:
 
     def _lost(self, passages: Sequence[Passage]) -> Iterator[tuple[Side, Side]]:
         """Yield each overruled side among some passages, with the side that prevails."""
-        texts = {each.text for each in passages}
         for each in self._within_reach(passages):
             sides = (each.first, each.second)[:: 1 if each.ruling == "second" else -1]
-            if each.ruling in ("first", "second") and sides[0].passage.text in texts:
+            if each.ruling in ("first", "second") and any(_held(p, sides[0]) for p in passages):
                 yield sides[0], sides[1]
 
     def _within_reach(self, passages: Sequence[Passage]) -> list[Conflict]:
-        found = self.conflicts.listing(passages) if passages else []
+        has_summary = any(each.kind == SUMMARIES for each in passages)
+        found = self.conflicts.listing(None if has_summary else passages) if passages else []
         return [c for c in found if self.reach(c.first.passage) and self.reach(c.second.passage)]
 
 
 def _blanked(passage: Passage, lost: Sequence[tuple[Side, Side]]) -> Passage:
     """Put spaces in place of its overruled sentences, so that every offset holds."""
-    for sentence in [loser.sentence for loser, _ in lost if loser.passage.text == passage.text]:
+    for sentence in [each for loser, _ in lost for each in _held(passage, loser)]:
         spaces = " " * len(sentence)
         parent = passage.parent and passage.parent.replace(sentence, spaces)
         passage = replace(passage, text=passage.text.replace(sentence, spaces), parent=parent)
     return passage
 
 
+def _held(passage: Passage, side: Side) -> list[str]:
+    """Return what a passage has of a side: its sentence, or a summary's lines that cite it."""
+    if passage.kind != SUMMARIES or passage.collection != side.passage.collection:
+        return [side.sentence] * (passage.text == side.passage.text)
+    cites = regex.compile(rf"(?:\(|, ){regex.escape(side.passage.document)}(?:, [^()]*)?\)$")
+    return [line for line in passage.text.splitlines() if cites.search(line)]
+
+
 def _rests_on(source: Source, side: Side) -> bool:
-    start = source.passage.text.find(side.sentence)
-    overlaps = (a < start + len(side.sentence) and start < b for a, b in source.quotes)
-    return start >= 0 and (not source.quotes or any(overlaps))
+    text = source.passage.text
+    said = [each for each in (side.sentence, *_held(source.passage, side)) if each in text]
+    spans = [(text.find(each), text.find(each) + len(each)) for each in said]
+    quotes = source.quotes or [(0, len(text))]
+    return any(a < end and start < b for start, end in spans for a, b in quotes)
 
 
 def _noting(answer: Answer, note: str, *sides: Side) -> Answer:
