@@ -84,6 +84,14 @@ def test_a_draft_or_a_scrap_gets_none_and_a_long_answer_comes_whole(desk, tmp_pa
     assert desk.ask("Hi?").layer != "fixed" != desk.ask("Do you sell gift vouchers?").layer
 
 
+def test_another_wording_is_found_and_the_newer_of_two_entries_wins(desk, tmp_path):
+    rows = "".join(f"Where is parcel depot {n}?,The parcel is there.,\n" for n in range(12))
+    rows += "Is tracking offered?,Yes.,Where is my parcel?\nHow can I pay?,In cash only.,"
+    desk.ingest(write(tmp_path, "b.csv", f"question,answer,also_asked\n{rows}"))
+    assert desk.ask("Where is my parcel?").text == "Yes."
+    assert desk.ask("How can I pay?").text == "In cash only."
+
+
 def test_the_sweep_counts_right_and_wrong_fixed_replies(desk):
     questions = (
         Question("a", "How can I pay?", (Label("pay"),)),
@@ -151,7 +159,7 @@ def test_handoff_is_off_by_default(desk):
 def test_fallbacks_hand_off_and_a_person_replies_and_resumes(desk):
     desk.preferences.save({"desk": ON | {"fallback": "Sorry."}})
     options = {"conversation": desk.history.start(), "settings": desk.preferences.changes()}
-    first, second = (desk.ask(each, **options) for each in UNKNOWN[:2])
+    _, first, second = (desk.ask(each, **options) for each in ("Hello there!", *UNKNOWN[:2]))
     assert (first.text, second.layer) == ("Sorry.", "handoff")
     [handoff] = desk.handoffs.listing()
     assert (handoff.trigger, UNKNOWN[0] in handoff.summary) == ("fallbacks", True)
@@ -160,7 +168,7 @@ def test_fallbacks_hand_off_and_a_person_replies_and_resumes(desk):
     desk.handoffs.resume(handoff.id)
     desk.ask(UNKNOWN[2], **options)  # the count has started anew
     layers = [each.layer for each in desk.history.answers(options["conversation"])]
-    assert layers == ["refused", "handoff", "paused", "person", "refused"]
+    assert layers == ["refused", "refused", "handoff", "paused", "person", "refused"]
     assert b"By card." in desk.history.export(options["conversation"])
     assert desk.handoffs.listing() == []
 

@@ -11,7 +11,7 @@ from tests.support.needs import public
 CATALOGUE = """Price list, May;;;;;;;;
 SKU;Product Name;Description;Manufacturer;Category;Vendor;Price;In Stock;Added;Zip
 K-100;Kettle Nimbus;Boils 1.5 litres.;Orvane;Home > Kitchen > Kettles;Tessel Trade;1.299,00 €;yes;31.01.2025;01234
-T-200;Toaster Solace;<p>Browns <b>two</b> slices.</p>;Orvane;Home > Kitchen;;1.050 €;no;02.02.2025;99
+T-200;Toaster Solace;<p>Browns <b>two</b> slices.</p>;Orvane;Home > Kitchen;;1.050 €;no;2 Feb 2025;99
 """  # noqa: E501
 
 
@@ -54,6 +54,7 @@ def test_columns_are_guessed_and_the_rest_is_typed(encoding):
         "zip": "01234",
     }
     assert (toaster.metadata["price"], toaster.metadata["in_stock"]) == (1050, False)
+    assert toaster.metadata["added"] == "2025-02-02"
     assert toaster.text.startswith("Browns two slices.\n\n- SKU: T-200\n- Price: 1.050 €")
 
 
@@ -115,6 +116,7 @@ def test_a_shops_export_has_variants_lists_and_placeholders():
 tee,Tee,<style>p{}</style><b>Soft</b>.,N/A,"Wear > Shirts, Sale",T-S,19.90,"a.jpg, b.jpg"
 tee,,,,,T-M,n/a,
 tee,,,,,,,c.jpg
+Total,,,,,,19.90,
 """
     small, medium = read("a.csv", export).documents
     assert (medium.title, medium.text[:6], small.metadata["variant_price"]) == (

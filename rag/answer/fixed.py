@@ -1,6 +1,8 @@
 """The first layer: an approved FAQ entry's own answer to a question much like its own."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +15,16 @@ from rag.core.documents import Passage
 from rag.core.filters import Filters
 from rag.core.profile import Profile
 from rag.core.records import FAQ
+from rag.retrieve.corpus import Corpus
 from rag.retrieve.retriever import Retriever
+from rag.retrieve.titles import stems_of
 from rag.retrieve.trace import Trace
 from rag.text.values import field_name, truth_of
 
 ALSO_ASKED = "also_asked"  # the field that holds an entry's other wordings
 
 _SHORTEST = 5  # characters
+_MOST_WORDINGS = 5
 _UNAPPROVED = regex.compile(
     r"draft|pending|review(?!ed)|reject|archived|retired|disabled|deprecated|outdated|obsolete"
     r"|inactive|unapproved|unpublished|awaiting|entwurf|^(?:not|to_be|needs)_"
@@ -45,18 +50,17 @@ def best_match(
     if not (is_simple and has_entries):
         return None
     nearest = profile.replace(**_PLAIN, top_k=10, per_document=True)
-    trace = retriever.search(question, filters.replace(kind=FAQ), nearest)
-    matches = [
-        each for each in _matches(retriever, question, trace.passages) if not each.difference
+    scopes = [filters.replace(kind=FAQ)]
+    # Other wordings are not indexed, so a search by meaning may pass their entry by.
+    if wordings := _other_wordings(question, corpus):
+        scopes.append(scopes[0].replace(metadata={ALSO_ASKED: wordings} | filters.metadata))
+    found = [
+        (match, trace)
+        for trace in (retriever.search(question, scope, nearest) for scope in scopes)
+        for match in _matches(retriever, question, trace.passages)
+        if not match.difference
     ]
-    # A private entry that is as near as a shared one overrides it.
-    sides = {each.passage.id: each.side for each in trace.results}
-    best = max(
-        matches,
-        key=lambda each: (round(each.similarity, 3), sides[each.passage.id] != "shared"),
-        default=None,
-    )
-    return (best, trace) if best else None
+    return max(found, key=lambda each: _precedence(*each), default=None)
 
 
 def fixed_reply(
@@ -81,6 +85,24 @@ def is_approved(entry: Passage) -> bool:
     approved = entry.metadata.get("approved", True)
     is_ticked = truth_of(approved) or str(approved).casefold() in ("1", "approved", "ok", "✓", "✔")
     return is_ticked and not _UNAPPROVED.search(field_name(entry.metadata.get("status", "")))
+
+
+def _precedence(match: Match, trace: Trace) -> tuple[float, bool, int]:
+    """Of entries that are as near, a private one overrides a shared one, and a newer an older."""
+    is_shared = any(c.passage == match.passage and c.side == "shared" for c in trace.results)
+    return round(match.similarity, 3), not is_shared, abs(match.passage.id)
+
+
+def _other_wordings(question: str, corpus: Corpus) -> list[str]:
+    """Return the values of `also_asked` that have the most of a question's words."""
+    asked = set(stems_of(question))
+    shared = {each: len(asked & _stems(each)) for each in corpus.fields.get(ALSO_ASKED, ())}
+    return nlargest(_MOST_WORDINGS, filter(shared.get, shared), key=shared.__getitem__)
+
+
+@lru_cache(maxsize=20_000)
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(stems_of(text))
 
 
 def _matches(retriever: Retriever, question: str, entries: Sequence[Passage]) -> Iterator[Match]:

@@ -22,6 +22,11 @@ _AMOUNT = regex.compile(
 _DECIMAL_MARK = regex.compile(r"(?:[.,'’\s]\d{3}|^0)([.,])\d+$|([.,])(?:\d\d?|\d{4,})$")
 _ISO_DATE = regex.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ].*)?")
 _DATE = regex.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})(?: [\d: APM]+)?")
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_SPELT_DATE = regex.compile(
+    rf"(?i)(?:(?P<day>\d\d?)[ -]{_MONTH}|{_MONTH} (?P<day>\d\d?)),?[ -](?P<year>\d{{4}})"
+)
 _NOT_A_NAME = regex.compile(r"[^\w.]+|(?<=\p{Ll})(?=\p{Lu})")
 _MOSTLY = 0.8
 _LONGEST_NUMBER = 15  # digits; a float would round a longer one
@@ -108,6 +113,8 @@ def date_in(value: object) -> date | None:
 def _date_in(is_day_first: bool, is_month_first: bool, cell: str) -> str | None:
     """A column in which every date could be read either way stays text."""
     found = date_in(cell)
+    if spelt := _SPELT_DATE.fullmatch(cell):
+        found = _date(spelt["year"], str(_MONTHS.index(spelt["month"].lower()) + 1), spelt["day"])
     if (match := _DATE.fullmatch(cell)) and is_day_first != is_month_first:
         day, month = (match[1], match[3]) if is_day_first else (match[3], match[1])
         found = _date(match[4], month, day)

@@ -89,7 +89,11 @@ class Table:
         text = "\n\n".join("\n".join(spelt_out(each)) for each in bodies)
         text = untagged(text) if self._is_exported else text
         links: list[Link] = []
-        if FAQ not in (self.kind, self.source.kind):  # an answer is given as it stands
+        # A total, or a heading between products, has fields but describes nothing.
+        is_stray = self.are_cells and self.kind == PRODUCTS and not (title or text)
+        is_stray = is_stray and "name" in self.roles.values()
+        # An answer is given as it stands.
+        if not is_stray and FAQ not in (self.kind, self.source.kind):
             text, links = self._with_fields(text or title, row, has_text=bool(text))
         languages = (language_code(str(each)) for each in self._values(row, "language"))
         return Document(
