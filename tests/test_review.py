@@ -97,6 +97,8 @@ PETS = {
     "d": ("Can I cancel after shipping?", "Cancelling an order costs £15."),
     "e": ("How long may I return goods?", "Goods may be returned within 14 days."),
     "f": ("What is the time for returns?", "Goods may be returned within two weeks."),
+    "g": ("Can I change my order?", "Yes, within 1 hour."),
+    "h": ("Can I cancel my order?", "Yes, within 24 hours."),
 }
 
 

@@ -182,7 +182,7 @@ def _as_answers(first: Passage, second: Passage) -> Found | None:
 
 
 def _wording(text: str) -> set[str]:
-    return {each for each in stems_of(text) if not numbers_in(each)}
+    return {each for each in stems_of(text) if not numbers_in(each)} - {*stems_of("yes")}
 
 
 def _are_of_one_thing(one: Excerpt, other: Excerpt) -> bool:
