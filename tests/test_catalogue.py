@@ -117,4 +117,4 @@ def test_a_policy_question_is_never_answered_from_the_catalogue(shop):
     refused = shop.ask("Can I get a refund on the Borvo Kettle?", collection="shop")
     assert (refused.layer, "catalogue was not searched" in refused.notes[-1]) == ("refused", True)
     assert not shop.ask("Can I send the Borvo Kettle back?", collection="shop").sources
-    assert "Boils water" in shop.ask("Which kettle boils water fast?", mode="quote").text
+    assert "Borvo Kettle: Boils" in shop.ask("Which kettle boils water fast?", mode="quote").text

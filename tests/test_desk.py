@@ -30,7 +30,8 @@ def test_a_near_question_gets_the_entrys_own_words(demo):
     assert (answer.layer, answer.text) == ("fixed", demo.show("faq-01")[0].text)
     assert 0.9 < answer.similarity < 1
     assert demo.ask(BEFORE.replace("before", "after")).sources[0].passage.document == "faq-02"
-    assert demo.ask(BEFORE, profile=Profile(fixed_reply=0)).layer == "quoted"
+    quoted = demo.ask(BEFORE, profile=Profile(fixed_reply=0))
+    assert (quoted.layer, quoted.text.startswith(f"“{BEFORE}” ")) == ("quoted", True)
 
 
 @pytest.mark.parametrize(

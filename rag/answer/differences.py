@@ -72,6 +72,7 @@ _OPPOSITES = """
 _PREFIXES = ("un", "dis", "de", "non", "in", "im", "il", "ir")
 _PAIRED_PREFIXES = (("over", "under"), ("pre", "post"))
 _MARK = regex.compile(r"[前后後]|\bat (?:least|most)\b")
+_YES_OR_NO = regex.compile(r"(yes|no)[,.!]", regex.IGNORECASE)
 _AWAY = frozenset(["off", "out", "up", "down"])
 _PARTICLE = regex.compile(
     r"\b(?:turn|switch|log|sign|check|opt|zoom|clock)\w*(?: \w+){0,3}?"
@@ -102,6 +103,11 @@ def difference(one: str, other: str) -> str:
 def is_negated(text: str) -> bool:
     """Tell whether a text has a word of denial."""
     return bool(_NEGATION.search(text))
+
+
+def yes_or_no(answer: str) -> str:
+    """Return the "yes" or "no" that an answer opens with, if it does."""
+    return match[1].lower() if (match := _YES_OR_NO.match(answer)) else ""
 
 
 def opposites_in(one: str, other: str) -> str:

@@ -10,10 +10,12 @@ from dataclasses import replace
 
 from scipy.special import logit
 
+from rag.answer.differences import difference, yes_or_no
 from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts, numbered
 from rag.answer.instructions import is_order
 from rag.answer.result import Answer
 from rag.core.documents import Passage
+from rag.core.records import CATALOGUE, FAQ
 from rag.retrieve.trace import Trace
 from rag.text.terms import QueryTerm, query_terms
 from rag.text.words import has_words, key_of, words
@@ -54,8 +56,23 @@ def _quoted(draft: Answer, chosen: Sequence[Excerpt], first: int) -> Answer:
     sources = numbered((each.passage for each in chosen), first)
     numbers = {source.passage: source.number for source in sources}
     spans = dict.fromkeys((each.passage, span) for each in chosen for span in each.spans)
-    lines = (f"{passage.text[slice(*span)]} [{numbers[passage]}]" for passage, span in spans)
+    lines, last = [], None
+    for passage, span in spans:
+        text = passage.text[slice(*span)]
+        lead = _lead(passage, text, draft.question) if passage != last else ""
+        lines.append(f"{lead}{text.removeprefix('- ') if lead else text} [{numbers[passage]}]")
+        last = passage
     return replace(draft, text="\n".join(lines), layer="quoted", sources=citing(sources, chosen))
+
+
+def _lead(passage: Passage, quote: str, question: str) -> str:
+    """A price needs its product's name, and a "Yes" the question that it was said to."""
+    title = passage.title
+    if not title or has_words(quote, title):
+        return ""
+    if passage.kind == FAQ and (yes_or_no(passage.text) or difference(question, title)):
+        return f"“{title}” "
+    return f"{title}: " if passage.kind in CATALOGUE else ""
 
 
 class _Chooser:

@@ -14,6 +14,7 @@ from rag.answer.differences import (
     is_negated,
     names_lacking,
     opposites_in,
+    yes_or_no,
 )
 from rag.answer.excerpts import Excerpt, excerpts
 from rag.answer.instructions import defused
@@ -39,7 +40,6 @@ _FEWEST_SHARED = 2
 _CONTRADICTS = {"numbers": 0.5, "entailment": 0.9}
 _MOST_PAIRS = 4
 _SAME_QUESTION = 0.9  # how surely each of two questions follows from the other
-_YES_OR_NO = regex.compile(r"(yes|no)[,.!]", regex.IGNORECASE)
 _QUANTITY = regex.compile(
     r"(?P<unit>\p{Sc})\s?(?P<figure>\d[\d.,]*\d|\d)"
     r"|(?<![\w./\p{Sc}-])(?P<figure>\d[\d.,]*\d|\d|\p{L}+(?:-\p{L}+)?)"
@@ -170,8 +170,7 @@ def _are_rivals(first: Passage, second: Passage) -> bool:
 def _as_answers(first: Passage, second: Passage) -> Found | None:
     """Answers to one question clash in any wording: by their opening amounts, or by yes and no."""
     one, other = (Excerpt(each, 0, len(each.text)) for each in (first, second))
-    verdicts = {match[1].lower() for each in (one, other) if (match := _YES_OR_NO.match(each.text))}
-    if len(verdicts) == 2:
+    if {yes_or_no(first.text), yes_or_no(second.text)} == {"yes", "no"}:
         return Found(one, other, "entailment", "To one question, one says yes and the other no.")
     one, other = (
         next((e for e in excerpts(each) if any(_quantities(e.prose))), whole)
