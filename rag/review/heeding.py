@@ -5,16 +5,20 @@ from dataclasses import dataclass, replace
 
 import regex
 
+from rag.answer.excerpts import Excerpt, citing
 from rag.answer.result import Answer, Source
 from rag.core.documents import Passage
 from rag.core.records import SUMMARIES
 from rag.core.review import Conflict, Side
+from rag.retrieve.titles import stems_of
 from rag.retrieve.trace import Trace
 from rag.review.clashes import Comparer
 from rag.review.conflicts import Conflicts
 from rag.text.phrasing import excerpt
 
 OPEN_CONFLICT = "This rests on an open conflict"
+
+_FEWEST_SHARED = 2  # words
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Heeding:
         for loser, winner in lost:
             names = loser.passage.document, winner.passage.document
             said = "A sentence of {} was left out, since {} prevails.".format(*names)
-            answer = _noting(answer, said, loser, winner)
+            answer = _noting(_with_winner(answer, winner), said, loser, winner)
         return self.told(answer)
 
     def is_overruled(self, answer: Answer) -> bool:
@@ -89,6 +93,20 @@ def _blanked(passage: Passage, lost: Sequence[tuple[Side, Side]]) -> Passage:
         parent = passage.parent and passage.parent.replace(sentence, spaces)
         passage = replace(passage, text=passage.text.replace(sentence, spaces), parent=parent)
     return passage
+
+
+def _with_winner(answer: Answer, winner: Side) -> Answer:
+    """Lead a quote from beside the sentence that prevails with that one, if it is asked about."""
+    asked = set(stems_of(answer.question))
+    is_asked = len(asked.intersection(stems_of(winner.sentence))) >= _FEWEST_SHARED
+    beside = (s for s in answer.sources if s.cited and winner.sentence in s.passage.text)
+    source = next(beside, None) if is_asked and answer.layer == "quoted" else None
+    if source is None or answer.mode == "summary" or _rests_on(source, winner):
+        return answer
+    start = source.passage.text.index(winner.sentence)
+    quote = Excerpt(source.passage, start, start + len(winner.sentence))
+    text = f"{quote.text} [{source.number}]\n{answer.text}"
+    return replace(answer, text=text, sources=citing(answer.sources, [quote]))
 
 
 def _held(passage: Passage, side: Side) -> list[str]:
