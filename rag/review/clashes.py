@@ -8,12 +8,20 @@ from typing import NamedTuple
 import regex
 from pydantic import BaseModel, ValidationError
 
-from rag.answer.differences import difference, is_negated, names_lacking, opposites_in
+from rag.answer.differences import (
+    are_two_cases,
+    difference,
+    is_negated,
+    names_lacking,
+    opposites_in,
+    yes_or_no,
+)
 from rag.answer.excerpts import Excerpt, excerpts
 from rag.answer.instructions import defused
 from rag.answer.literals import numbers_in
 from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError
+from rag.core.records import FAQ
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
 from rag.retrieve.titles import stems_of
@@ -31,6 +39,7 @@ _RELATED, _ALIKE = 0.35, 0.6  # the share of two sentences' words that both have
 _FEWEST_SHARED = 2
 _CONTRADICTS = {"numbers": 0.5, "entailment": 0.9}
 _MOST_PAIRS = 4
+_SAME_QUESTION = 0.9  # how surely each of two questions follows from the other
 _QUANTITY = regex.compile(
     r"(?P<unit>\p{Sc})\s?(?P<figure>\d[\d.,]*\d|\d)"
     r"|(?<![\w./\p{Sc}-])(?P<figure>\d[\d.,]*\d|\d|\p{L}+(?:-\p{L}+)?)"
@@ -38,8 +47,6 @@ _QUANTITY = regex.compile(
     r"(?P<unit>%|\p{Sc}|(?<=[\d -])\p{Ll}+)"
 )
 _PERIODS = {"minut": 1 / 1440, "hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 360}
-# Opposites that set two cases apart, where others set two rules against each other.
-_CONDITIONS = ("before", "after", "domestic", "international", "weekday", "weekend", "within")
 # A title that has one of these names a kind of text, and not what its sentences are about.
 _GENERIC = frozenset(
     stems_of(
@@ -73,8 +80,9 @@ class Comparer:
 
     def compare(self, first: Passage, second: Passage) -> tuple[list[Found], bool]:
         """Return the clashes, and whether every check that was called for could be made."""
-        pairs = _related(first, second)
-        if pairs and self.llm and (found := self._by_model(self.llm, first, second)) is not None:
+        pairs, are_rivals = _related(first, second), _are_rivals(first, second)
+        llm = self.llm if pairs or are_rivals else None
+        if llm and (found := self._by_model(llm, first, second)) is not None:
             return found, True
         suspects = [
             each
@@ -82,7 +90,21 @@ class Comparer:
             if overlap >= _ALIKE and _are_of_one_thing(one, other)
             if (each := _suspect(one, other))
         ]
-        return self._confirmed(suspects) if suspects else ([], True)
+        found, is_whole = self._confirmed(suspects) if suspects else ([], True)
+        if found or not are_rivals or not (clash := _as_answers(first, second)):
+            return found, is_whole
+        try:
+            return [clash] * self._ask_alike(first, second), is_whole
+        except ModelUnavailableError:
+            return [], False
+
+    def _ask_alike(self, first: Passage, second: Passage) -> bool:
+        if key_of(first.title) == key_of(second.title):
+            return True
+        orders = (first.title, second.title), (second.title, first.title)
+        return {first.language, second.language} <= set(self.entailment.settings.languages) and all(
+            self.entailment.score(one, [other])[0] >= _SAME_QUESTION for one, other in orders
+        )
 
     def _confirmed(self, suspects: list[Found]) -> tuple[list[Found], bool]:
         """Numbers that differ stand by themselves where the model cannot read them."""
@@ -134,8 +156,32 @@ def _related(first: Passage, second: Passage) -> list[tuple[float, Excerpt, Exce
     return sorted((each for each in pairs if each[0] >= _RELATED), key=lambda each: -each[0])
 
 
+def _are_rivals(first: Passage, second: Passage) -> bool:
+    """Two FAQ entries may answer one question. A bare "Yes." is not told from others like it."""
+    return (
+        all(
+            each.kind == FAQ and not each.start and words(each.text)[2:] for each in (first, second)
+        )
+        and key_of(first.text) != key_of(second.text)
+        and not difference(first.title, second.title)
+    )
+
+
+def _as_answers(first: Passage, second: Passage) -> Found | None:
+    """Answers to one question clash in any wording: by their opening amounts, or by yes and no."""
+    one, other = (Excerpt(each, 0, len(each.text)) for each in (first, second))
+    if {yes_or_no(first.text), yes_or_no(second.text)} == {"yes", "no"}:
+        return Found(one, other, "entailment", "To one question, one says yes and the other no.")
+    one, other = (
+        next((e for e in excerpts(each) if any(_quantities(e.prose))), whole)
+        for each, whole in ((first, one), (second, other))
+    )
+    found = None if are_two_cases(one.prose, other.prose) else _suspect(one, other)
+    return found if found and found.found_by == "numbers" else None
+
+
 def _wording(text: str) -> set[str]:
-    return {each for each in stems_of(text) if not numbers_in(each)}
+    return {each for each in stems_of(text) if not numbers_in(each)} - {*stems_of("yes")}
 
 
 def _are_of_one_thing(one: Excerpt, other: Excerpt) -> bool:
@@ -152,7 +198,7 @@ def _are_of_one_thing(one: Excerpt, other: Excerpt) -> bool:
     has_own_names = names_lacking(one.prose, other.reading) and names_lacking(
         other.prose, one.reading
     )
-    return not has_own_names and not opposites_in(one.prose, other.prose).startswith(_CONDITIONS)
+    return not has_own_names and not are_two_cases(one.prose, other.prose)
 
 
 def _suspect(one: Excerpt, other: Excerpt) -> Found | None:
