@@ -131,7 +131,7 @@ def test_a_token_has_its_keys_role_and_ends_with_it(database):
 
 
 def test_each_key_has_its_own_rate_limit(database):
-    with serving(database, server={"requests_a_minute": 3}) as http:
+    with serving(database, server={"requests_per_minute": 3}) as http:
         first, second, _ = keys_of(http)
         token = bearer(http.post("/token", headers=first).json()["access_token"])
         replies = [http.get("/stats", headers=each) for each in (first, token, token, second)]

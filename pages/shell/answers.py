@@ -80,7 +80,7 @@ def _source(source: Source, key: str, answer: Answer | None) -> str:
         place += f", also in {some_of(also_in, most=3)}" if also_in else ""
         place += "" if source.cited else " (not cited)"
     if answer and answer.id and passage.is_in_pdf and source.standing == "stored":
-        address = f"/api/page_image?turn={answer.id}&amp;source={source.number}"
+        address = f"/api/turns/{answer.id}/sources/{source.number}/page"
         page = (
             f'<a href="{address}" target="_blank"><img class="tl-page" loading="lazy" '
             f'src="{address}" alt="Page {passage.page}. If it is not drawn, click for why."></a>'

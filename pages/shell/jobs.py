@@ -2,11 +2,13 @@
 
 import streamlit as st
 
+from pages.shell.access import caller
 from pages.shell.text import note, small
 from rag.core.errors import StoreError
 from rag.core.jobs import Job, Task
 from rag.enrich.extracting import ENRICH
 from rag.review.reviewing import REVIEW
+from rag.serve.access import role_to_steer
 from rag.serve.hosting import HOST
 from rag.text.phrasing import counted, excerpt, roughly
 
@@ -33,14 +35,8 @@ def show_jobs(*, with_outcomes: bool) -> None:
             and job.can_retry
             and job.name not in (ENRICH, REVIEW)
         ):
-            how = f"left {counted(job.failed, 'file')} unread or read in part"
-            how = (
-                how
-                if job.state == "done"
-                else "was cancelled"
-                if job.state == "cancelled"
-                else "failed"
-            )
+            unread = f"left {counted(job.failed, 'file')} unread or read in part"
+            how = {"done": unread, "cancelled": "was cancelled"}.get(job.state, "failed")
             note(f"“{job.title}” {how}. See the Ingest page.", "warning")
     active = {job.id for job in jobs if job.is_active}
     state.watched = active | (state.get("watched", set()) if with_outcomes else set())
@@ -72,5 +68,9 @@ def _show_progress(job: Job) -> None:
                 "Pause", f"pause-job{job.id}", on_click=HOST.workbench().jobs.pause, args=[job.id]
             )
         st.button(
-            "Cancel", f"cancel-job{job.id}", on_click=HOST.workbench().jobs.cancel, args=[job.id]
+            "Cancel",
+            f"cancel-job{job.id}",
+            on_click=HOST.workbench().jobs.cancel,
+            args=[job.id],
+            disabled=not caller().has(role_to_steer(job)),
         )

@@ -3,6 +3,7 @@
 It stands apart from the pages because a `pages` folder beside it would let deep links skip it.
 """
 
+import logging
 from pathlib import Path
 
 import streamlit as st
@@ -45,3 +46,6 @@ except ModelMismatchError as error:
         st.button("Switch it in the background", type="primary", on_click=HOST.switch_model)
 except ThroughlineError as error:
     problem(str(error))
+except Exception:  # Streamlit would log its message, which may quote a document
+    logging.getLogger("pages").exception("A page failed")
+    problem("That failed unexpectedly. See the app's log.")

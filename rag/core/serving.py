@@ -31,7 +31,7 @@ class ServerSettings(Section):
     login: bool = False
     cors: Listed = ()
     folders: Listed = ()
-    requests_a_minute: int = Field(600, ge=0)
+    requests_per_minute: int = Field(600, ge=0)
     token_minutes: float = Field(15, gt=0, le=60 * 24)
     session_hours: float = Field(12, gt=0, le=24 * 90)
     secret: SecretStr = SecretStr("")

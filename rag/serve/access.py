@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rag.core.errors import ForbiddenError, ReadOnlyError
-from rag.core.jobs import Task
+from rag.core.jobs import Job, Task
 from rag.core.paths import expanded, located
 from rag.core.profile import Profile
 from rag.core.serving import ROLES, Role
 from rag.core.settings import Settings
+from rag.ingest.tasks import SWITCH_MODEL
+from rag.upkeep.backups import BACK_UP
 
 
 @dataclass(frozen=True)
@@ -69,3 +71,8 @@ class Caller:
 
 # Whoever can open the database file: the command line, and the pages where there is no login.
 OWNER = Caller("admin")
+
+
+def role_to_steer(job: Job) -> Role:
+    """Return the least role that may cancel or retry a job: the one that may start it."""
+    return "admin" if job.name in (SWITCH_MODEL, BACK_UP) else "user"

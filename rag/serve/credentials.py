@@ -50,7 +50,7 @@ class Credentials:
 
     def count(self, caller: Caller) -> None:
         """Count a request against its key, and refuse one too many."""
-        most = self._settings.requests_a_minute
+        most = self._settings.requests_per_minute
         if not (most and caller.digest):
             return
         limit = RateLimitItemPerMinute(most)

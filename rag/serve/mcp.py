@@ -154,9 +154,11 @@ def run(settings: Settings) -> None:
     )
     tools = Tools(settings)
     for tool in (tools.search, tools.ask, tools.graph_neighbours):
-        server.add_tool(
-            tool, annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False)
+        # Through a running app, a question that is refused is logged as a gap.
+        hints = ToolAnnotations(
+            read_only_hint=tool != tools.ask, destructive_hint=False, open_world_hint=False
         )
+        server.add_tool(tool, annotations=hints)
     try:
         server.run()
     finally:

@@ -5,6 +5,7 @@ from collections import Counter
 import pandas as pd
 import streamlit as st
 
+from pages.shell.access import caller
 from pages.shell.jobs import submit
 from pages.shell.tables import show_table
 from pages.shell.text import Tone, distinct, note, problem, small
@@ -13,6 +14,7 @@ from rag.enrich.extracting import ENRICH
 from rag.ingest.report import FileReport, IngestReport
 from rag.ingest.tasks import INGEST
 from rag.review.reviewing import REVIEW
+from rag.serve.access import role_to_steer
 from rag.text.phrasing import counted, excerpt, some_of
 from rag.upkeep.backups import BACK_UP
 from rag.workbench import Workbench
@@ -43,7 +45,8 @@ def show_outcomes(workbench: Workbench, password: str | None) -> None:
                 "Job", jobs, format_func=names.__getitem__, key=key, label_visibility="collapsed"
             )
         ]
-        if job.can_retry and st.button("Retry", help="Does what failed or was not reached"):
+        may_retry = job.can_retry and caller().has(role_to_steer(job))
+        if may_retry and st.button("Retry", help="Does what failed or was not reached"):
             workbench.jobs.retry(job.id, password=password)
             st.rerun()
     if job.state == "failed":

@@ -42,7 +42,8 @@ class Special:
         add(self.token, Route("POST", "/token", "readonly"), "system")
         add(self.chat, Route("POST", "/chat", "readonly"), "chat", **giving("text/event-stream"))
         add(self.upload, Route("POST", "/upload", "user"), "library")
-        add(self.page_image, Route("GET", "/page_image", "readonly"), "chat", **giving("image/png"))
+        page = Route("GET", "/turns/{turn}/sources/{source}/page", "readonly")
+        add(self.page_image, page, "chat", **giving("image/png"))
         add(self.metrics, Route("GET", "/metrics", "readonly"), "system", **giving("text/plain"))
 
     def health(self, http: Request) -> HealthReply:

@@ -14,6 +14,7 @@ from rag.retrieve.trace import Trace
 Outcome = Literal["ok", "rejected", "failed"]
 
 _OUR_FAULTS = (errors.ModelUnavailableError, errors.SearchError, errors.StoreError)
+_CALLERS = (errors.ReadOnlyError, errors.WrongPathError)
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Event:
 
     def fail(self, error: BaseException) -> None:
         """Note what ended the request."""
-        is_ours = isinstance(error, _OUR_FAULTS) and not isinstance(error, errors.ReadOnlyError)
+        is_ours = isinstance(error, _OUR_FAULTS) and not isinstance(error, _CALLERS)
         is_expected = isinstance(error, errors.ThroughlineError) and not is_ours
         self.outcome, self.error = "rejected" if is_expected else "failed", type(error).__name__
 

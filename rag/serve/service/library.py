@@ -2,10 +2,11 @@
 
 from rag.core.documents import Stats
 from rag.core.jobs import Job, Task
-from rag.ingest.tasks import INGEST, SWITCH_MODEL
+from rag.ingest.tasks import INGEST
+from rag.serve.access import role_to_steer
 from rag.serve.messages import library as m
 from rag.serve.service.operations import Operations, route
-from rag.upkeep.backups import BACK_UP, backup_folder
+from rag.upkeep.backups import backup_folder
 from rag.upkeep.reports import Backup
 
 
@@ -134,9 +135,7 @@ class LibraryService(Operations):
         return m.ExportReply(files=self._workbench.backups.export(folder, request.format))
 
     def _may_steer(self, job: int) -> int:
-        """Return a job's id, unless the caller could not have started it."""
-        if self._workbench.jobs.get(job).name in (SWITCH_MODEL, BACK_UP):
-            self._caller.require("admin")
+        self._caller.require(role_to_steer(self._workbench.jobs.get(job)))
         return job
 
     def _of_backups(self, path: str) -> str:
