@@ -26,6 +26,8 @@ from rag.retrieve.tracing import rank
 from rag.retrieve.view import Services, View
 from rag.text.encoding import clean
 from rag.text.words import words
+from store import cache
+from store.corpus import sparing_memory
 from store.database import Database, corpus_version
 
 LONGEST_QUERY = 1000
@@ -52,6 +54,7 @@ class Retriever:
         self._shared_files = SharedFiles(database.path.parent)
         self._lock = threading.Lock()
         self._corpus: Corpus | None = None
+        self._writes_seen = -1
         self._cache_lock = threading.Lock()
         self._vectors: LRUCache[object, Floats] = LRUCache(_CACHED_VECTORS)
         self._views: LRUCache[object, View] = LRUCache(_CACHED_VIEWS)
@@ -59,14 +62,15 @@ class Retriever:
 
     def corpus(self) -> Corpus:
         """Return the current version of the corpus, loading it if the file has changed."""
-        with self._lock, self._database.read() as cursor:
-            generation = self._database.generation
-            if self._corpus is None or self._corpus.state != (generation, corpus_version(cursor)):
-                self._corpus = Corpus(cursor, self._database.path.name, generation)
-                with self._cache_lock:
-                    self._views.clear()
-                    self._traces.clear()
-            return self._corpus
+        with self._lock:
+            writes = self._database.writes
+            if self._corpus and writes == self._writes_seen:
+                return self._corpus
+            corpus, self._writes_seen = self._read(), writes
+            arrays, corpus.worth_keeping = corpus.worth_keeping, {}
+        if arrays:
+            cache.keep(self._database, corpus.state, arrays)
+        return corpus
 
     def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
         """Gather and rank, or repeat the trace of the same search on the same corpus."""
@@ -114,6 +118,18 @@ class Retriever:
     def close(self) -> None:
         """Stop any index build."""
         self._approximate.close()
+
+    def _read(self) -> Corpus:
+        with self._database.read() as cursor:
+            generation = self._database.generation
+            if self._corpus is None or self._corpus.state != (generation, corpus_version(cursor)):
+                self._corpus = None  # so that two versions are not in memory at once
+                with self._cache_lock:
+                    self._views.clear()
+                    self._traces.clear()
+                with sparing_memory(cursor):
+                    self._corpus = Corpus(cursor, self._database.path.name, generation)
+            return self._corpus
 
     def _view(self, query: str, filters: Filters, corpus: Corpus, stages: Stages) -> View:
         key = (corpus.state, query, repr(filters))
