@@ -57,6 +57,9 @@ def test_no_rule_brings_back_what_the_threshold_cut(shop):
     profile = shop.profile("entity-lookup").replace(rules=["brand = borvo +1"])
     trace = shop.search("Aurel HX200", profile=profile)
     assert (found(trace), [rung.floor for rung in trace.ladder]) == (["H-2"], [0.7])
+    by_its_words = shop.search("HX200", profile="entity-lookup").results[0]
+    assert by_its_words.cosine < 0.7
+    assert by_its_words.score == shop.search("HX200", profile="catalogue").results[0].score
     nothing = shop.search("garden hose reel", profile=profile)
     assert (nothing.results, [rung.floor for rung in nothing.ladder]) == ((), [0.7, 0.5])
 

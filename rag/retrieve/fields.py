@@ -11,7 +11,7 @@ Fields = dict[str, dict[str, list[int]]]
 
 _USUAL = {
     "in_stock": "instock available availability stock stock_status stock_quantity quantity "
-    "inventory status",
+    "qty inventory inventory_quantity variant_inventory_qty lagerbestand status",
     "featured": "is_featured",
     "discontinued": "is_discontinued status availability",
     "rating": "average_rating avg_rating stars",

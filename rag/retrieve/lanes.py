@@ -30,9 +30,9 @@ class Lane:
 
 
 def dense_lane(view: View, profile: Profile) -> Lane:
-    """Find passages by meaning. The floor trims this lane only."""
+    """Find passages by meaning. The floor trims this lane, unless it is to `cut` the results."""
     rows = view.nearest(profile.lane_size)
-    floor = profile.floor or -np.inf
+    floor = profile.floor if profile.floor and not profile.cut else -np.inf
     cosines = view.cosines(rows)
     highest = float(cosines.max(initial=0)) or 1
 
