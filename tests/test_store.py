@@ -62,8 +62,8 @@ def test_chunk_ids_are_never_reused(open_workbench, tmp_path):
     assert len(set(ids)) == 2
 
 
-@pytest.mark.parametrize("version", range(1, len(schema.MIGRATIONS)))
-def test_a_file_of_an_earlier_format_opens_whole(version, open_workbench, tmp_path):
+@pytest.mark.parametrize("version", range(1, len(schema.MIGRATIONS) + 1))
+def test_a_file_of_each_format_opens_whole(version, open_workbench, tmp_path):
     packed = (ROOT / "tests" / "formats" / f"{version}.xz").read_bytes()
     write(tmp_path, "kb.duckdb", lzma.decompress(packed))
     workbench = open_workbench()
@@ -78,6 +78,14 @@ def test_a_file_of_an_earlier_format_opens_whole(version, open_workbench, tmp_pa
     assert workbench.question_sets.names() == ["From chat", "harbour"]
     assert workbench.runs.get(workbench.runs.listing()[0].id).metrics["mrr"] == 1
     assert workbench.evaluate("harbour").metrics["mrr"] == 1
+    if version >= 2:
+        assert workbench.graph.search("Sandvik")[0].name == "Sandvik University"
+        assert [(key.name, key.role) for key in workbench.keys.listing()] == [
+            ("reports", "readonly")
+        ]
+        assert "dog" in workbench.gaps.listing()[0].wordings[0]
+        assert workbench.preferences.applied().desk.code_word == "operator"
+        assert workbench.profile("stocked").rules == workbench.profile("shop").rules
 
     assert workbench.upload([("ada.txt", b"Ada Lund retired.")], replace=True).files[0].version == 2
     assert workbench.purge("ada.txt").answers == 1

@@ -114,8 +114,9 @@ class Cluster(Workers):
         try:
             for number, outcome in iter(self._relay.replies.get, None):
                 made, future = pickle.loads(outcome), self._waiting.pop(number)
-                future.set_exception(made) if isinstance(made, Exception) else future.set_result(
-                    made
-                )
+                if isinstance(made, Exception):
+                    future.set_exception(made)
+                else:
+                    future.set_result(made)
         finally:
             self._is_lost = True
