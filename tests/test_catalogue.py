@@ -57,6 +57,9 @@ def test_no_rule_brings_back_what_the_threshold_cut(shop):
     profile = shop.profile("entity-lookup").replace(rules=["brand = borvo +1"])
     trace = shop.search("Aurel HX200", profile=profile)
     assert (found(trace), [rung.floor for rung in trace.ladder]) == (["H-2"], [0.7])
+    by_its_words = shop.search("HX200", profile="entity-lookup").results[0]
+    assert by_its_words.cosine < 0.7
+    assert by_its_words.score == shop.search("HX200", profile="catalogue").results[0].score
     nothing = shop.search("garden hose reel", profile=profile)
     assert (nothing.results, [rung.floor for rung in nothing.ladder]) == ((), [0.7, 0.5])
 
@@ -116,4 +119,5 @@ def test_a_policy_question_is_never_answered_from_the_catalogue(shop):
     assert "two years" in answer.text
     refused = shop.ask("Can I get a refund on the Borvo Kettle?", collection="shop")
     assert (refused.layer, "catalogue was not searched" in refused.notes[-1]) == ("refused", True)
-    assert "Boils water" in shop.ask("Which kettle boils water fast?", mode="quote").text
+    assert not shop.ask("Can I send the Borvo Kettle back?", collection="shop").sources
+    assert "Borvo Kettle: Boils" in shop.ask("Which kettle boils water fast?", mode="quote").text

@@ -4,12 +4,14 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from rag.core.errors import ForbiddenError
-from rag.core.jobs import Task
+from rag.core.errors import ForbiddenError, ReadOnlyError
+from rag.core.jobs import Job, Task
 from rag.core.paths import expanded, located
 from rag.core.profile import Profile
 from rag.core.serving import ROLES, Role
 from rag.core.settings import Settings
+from rag.ingest.tasks import SWITCH_MODEL
+from rag.upkeep.backups import BACK_UP
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ class Caller:
         if not self.has(role):
             raise ForbiddenError(f"That needs the role {role}, and this key has {self.role}.")
 
+    def require_writer(self, role: Role, *, read_only: bool) -> None:
+        """Refuse a change before its work begins: for too low a role, or on a replica."""
+        self.require(role)
+        if read_only:
+            raise ReadOnlyError("This server is read-only. Send that to the writer.")
+
     def reach(self, path: str, *also: Path) -> str:
         """Return a path, unless it leads out of the folders, through a link or otherwise."""
         if self.folders is None:
@@ -43,8 +51,8 @@ class Caller:
             real = Path()
         if not any(real.is_relative_to(folder) for folder in [*map(Path, self.folders), *also]):
             raise ForbiddenError(
-                f"{path} lies outside the folders that this server may use. Upload the file, or "
-                "name its folder under server.folders in config.toml."
+                f"{path} lies outside the folders that this server may use. Name its folder "
+                "under server.folders in config.toml, or upload a document instead."
             )
         return path
 
@@ -63,3 +71,8 @@ class Caller:
 
 # Whoever can open the database file: the command line, and the pages where there is no login.
 OWNER = Caller("admin")
+
+
+def role_to_steer(job: Job) -> Role:
+    """Return the least role that may cancel or retry a job: the one that may start it."""
+    return "admin" if job.name in (SWITCH_MODEL, BACK_UP) else "user"

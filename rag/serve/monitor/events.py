@@ -14,6 +14,7 @@ from rag.retrieve.trace import Trace
 Outcome = Literal["ok", "rejected", "failed"]
 
 _OUR_FAULTS = (errors.ModelUnavailableError, errors.SearchError, errors.StoreError)
+_CALLERS = (errors.ReadOnlyError, errors.WrongPathError)
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Event:
     started: float = field(default_factory=time.time)
     milliseconds: float = 0
     outcome: Outcome = "ok"
+    status: int = 0
     error: str = ""
     key: str = ""
     traceparent: str = ""
@@ -36,7 +38,7 @@ class Event:
 
     def fail(self, error: BaseException) -> None:
         """Note what ended the request."""
-        is_ours = isinstance(error, _OUR_FAULTS) and not isinstance(error, errors.ReadOnlyError)
+        is_ours = isinstance(error, _OUR_FAULTS) and not isinstance(error, _CALLERS)
         is_expected = isinstance(error, errors.ThroughlineError) and not is_ours
         self.outcome, self.error = "rejected" if is_expected else "failed", type(error).__name__
 
@@ -46,7 +48,7 @@ CURRENT: ContextVar[Event | None] = ContextVar("event", default=None)
 
 def note_search(trace: Trace) -> None:
     """Add a search to the request under way, if one is watched."""
-    if event := CURRENT.get():
+    if (event := CURRENT.get()) and trace.timings_ms["total"]:  # some turns need no search
         event.question, event.cached = trace.query, trace.cached
         event.stages.update({n: ms for n, ms in trace.timings_ms.items() if n != "total"})
         best = [each.passage.title for each in trace.results[:1] if each.passage.title]

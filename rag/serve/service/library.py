@@ -3,6 +3,7 @@
 from rag.core.documents import Stats
 from rag.core.jobs import Job, Task
 from rag.ingest.tasks import INGEST
+from rag.serve.access import role_to_steer
 from rag.serve.messages import library as m
 from rag.serve.service.operations import Operations, route
 from rag.upkeep.backups import backup_folder
@@ -22,9 +23,10 @@ class LibraryService(Operations):
         task = self._workbench.tasks.ingest(**request.model_dump(exclude={"background"}))
         return self._take_in(self._caller.reach_files(task), request.background)
 
-    def upload(self, request: m.UploadRequest) -> m.IngestReply:
-        """Ingest files that were sent."""
-        task = self._workbench.tasks.upload(**request.model_dump(exclude={"background"}))
+    def upload(self, contents: list[tuple[str, bytes]], request: m.UploadRequest) -> m.IngestReply:
+        """Ingest pairs of name and bytes."""
+        options = request.model_dump(include=m.UploadRequest.model_fields.keys() - {"background"})
+        task = self._workbench.tasks.upload(contents, **options)
         return self._take_in(task, request.background)
 
     @route("POST /preview", "user")
@@ -101,13 +103,13 @@ class LibraryService(Operations):
     @route("POST /jobs/cancel", "user")
     def cancel_job(self, request: m.JobRequest) -> Job:
         """Stop a job. What it has finished stays."""
-        self._workbench.jobs.cancel(request.id)
+        self._workbench.jobs.cancel(self._may_steer(request.id))
         return self._workbench.jobs.wait(request.id)
 
     @route("POST /jobs/retry", "user")
     def retry_job(self, request: m.RetryRequest) -> Job:
         """Do what a job failed at or did not reach, and wait for it."""
-        self._workbench.jobs.retry(request.id, password=request.password)
+        self._workbench.jobs.retry(self._may_steer(request.id), password=request.password)
         return self._workbench.jobs.wait(request.id, self._on_progress)
 
     @route("POST /check", "admin")
@@ -134,10 +136,15 @@ class LibraryService(Operations):
         folder = self._of_backups(request.folder)
         return m.ExportReply(files=self._workbench.backups.export(folder, request.format))
 
+    def _may_steer(self, job: int) -> int:
+        self._caller.require(role_to_steer(self._workbench.jobs.get(job)))
+        return job
+
     def _of_backups(self, path: str) -> str:
         return self._caller.reach(path, backup_folder(self._workbench.settings))
 
     def _take_in(self, task: Task, in_background: bool = False) -> m.IngestReply:
         jobs = self._workbench.jobs
         job = jobs.submit(task) if in_background else jobs.run(task, self._on_progress).id
-        return m.IngestReply.of(self._workbench.report(job))
+        reply = m.IngestReply.of(self._workbench.report(job))
+        return reply.model_copy(update={"ok": True}) if in_background else reply
