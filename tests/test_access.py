@@ -1,3 +1,4 @@
+import socket
 import time
 from datetime import timedelta
 
@@ -28,7 +29,7 @@ def keys_of(http):
 
 
 def test_a_foreign_origin_or_host_is_refused_and_cors_is_closed_unless_set(database):
-    with serving(database, server={"cors": ["https://Shop.test/"]}) as http:
+    with serving(database, server={"cors": ["https://Shop.test/"], "max_request_mb": 1e-3}) as http:
         for headers in [
             {"Origin": "https://other.test"},
             {"Origin": "null"},
@@ -48,7 +49,8 @@ def test_a_foreign_origin_or_host_is_refused_and_cors_is_closed_unless_set(datab
         preflight = http.options(
             "/search", headers=shop | {"Access-Control-Request-Method": "POST"}
         )
-        for response in (preflight, http.get("/stats", headers=shop)):
+        too_large = http.post("/search", json={"query": "x" * 2000}, headers=shop)
+        for response in (preflight, http.get("/stats", headers=shop), too_large):
             assert response.headers["access-control-allow-origin"] == "https://shop.test"
         assert http.get(http.base_url.join("/"), headers=shop).status_code == 403
 
@@ -64,6 +66,10 @@ def test_beyond_loopback_every_route_needs_a_key_with_its_role(database):
                 assert http.request(method, path, headers=lesser[role]).status_code == 403, path
         assert [http.post(f"/{name}").status_code for name in ("chat", "upload")] == [401, 401]
         assert http.post("/upload", headers=readonly).status_code == 403
+        workbench = http.host.workbench()
+        switch = {"id": workbench.jobs.submit(workbench.tasks.switch_model())}
+        for route in ("/jobs/cancel", "/jobs/retry"):
+            assert http.post(route, json=switch, headers=user).status_code == 403
         stored = {"question": "Who?", "conversation": "new"}
         assert http.post("/ask", json=stored, headers=readonly).status_code == 403
         assert http.get("/stats", headers=readonly | {"Host": "kb.test"}).status_code == 200
@@ -91,6 +97,11 @@ def test_a_server_that_nobody_could_enter_does_not_start(database, monkeypatch):
     monkeypatch.setenv("THROUGHLINE_SERVER__LOGIN", "true")
     result = CliRunner().invoke(main, ["--db", str(database), "serve"])
     assert (result.exit_code, "throughline keys add" in result.stderr) == (2, True)
+    monkeypatch.delenv("THROUGHLINE_SERVER__LOGIN")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = f"--port={taken.getsockname()[1]}"
+        result = CliRunner().invoke(main, ["--db", str(database), "serve", port])
+    assert (result.exit_code, "Cannot listen" in result.stderr) == (1, True)
     with (
         pytest.raises(SettingsError, match="32 characters"),
         serving(database, server={"secret": "short"}),
@@ -120,7 +131,7 @@ def test_a_token_has_its_keys_role_and_ends_with_it(database):
 
 
 def test_each_key_has_its_own_rate_limit(database):
-    with serving(database, server={"requests_a_minute": 3}) as http:
+    with serving(database, server={"requests_per_minute": 3}) as http:
         first, second, _ = keys_of(http)
         token = bearer(http.post("/token", headers=first).json()["access_token"])
         replies = [http.get("/stats", headers=each) for each in (first, token, token, second)]

@@ -14,7 +14,7 @@ FAQ = """id,question,answer,image,link,status
 pay,How can I pay?,We take cards and bank transfers.,https://a.test/cards.png,,
 map,Where is your shop?,Our shop is at 3 Mill Lane.,,https://a.test/map,
 park,Is there parking?,There is parking behind our shop.,https://a.test/park.png,,
-gift,Do you sell gift vouchers?,Yes.,,,draft
+gift,Do you sell gift vouchers?,Yes.,,,Needs review
 """
 ON = {"handoff": True, "code_word": "real person", "intents": ["complaint"]}
 
@@ -30,7 +30,8 @@ def test_a_near_question_gets_the_entrys_own_words(demo):
     assert (answer.layer, answer.text) == ("fixed", demo.show("faq-01")[0].text)
     assert 0.9 < answer.similarity < 1
     assert demo.ask(BEFORE.replace("before", "after")).sources[0].passage.document == "faq-02"
-    assert demo.ask(BEFORE, profile=Profile(fixed_reply=0)).layer == "quoted"
+    quoted = demo.ask(BEFORE, profile=Profile(fixed_reply=0))
+    assert (quoted.layer, quoted.text.startswith(f"“{BEFORE}” ")) == ("quoted", True)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +56,18 @@ def test_a_question_that_differs_gets_no_fixed_reply(demo, question):
         ("Kann ich bar zahlen?", "Kann ich nicht bar zahlen?", "a negation"),
         ("Do you ship to Austria?", "Do you ship to Australia?", "a name"),
         ("Change euros to dollars?", "Change dollars to euros?", "their direction"),
+        ("Why arent my points shown?", "Why are my points shown?", "a negation"),
+        ("Why can't I pay without a code?", "Why can't I pay with a code?", "a negation"),
+        ("A one month warranty?", "A one year warranty?", "a number"),
+        ("Is it free over €50?", "Is it free over $50?", "a number"),
+        ("Is it free for $50?", "Is it free over $50?", "a number"),
+        ("Does it fit the A100?", "does it fit the b100", "a number"),
+        ("Cancel before it ships?", "Cancel when it has already shipped?", "opposites"),
+        ("open on sunday", "Open on Saturday?", "opposites"),
+        ("What if it is too big?", "What if it is too small?", "opposites"),
+        ("Was I overcharged?", "Was I undercharged?", "opposites"),
+        ("发货前可以取消吗", "发货后可以取消吗", "opposites"),
+        ("A 1 year warranty for 50?", "A one year warranty for $50?", ""),
         ("Return it in 2 weeks?", "Can I return one in two weeks?", ""),
         ("How do I delete my account?", "How can I remove my account?", ""),
     ],
@@ -70,6 +83,14 @@ def test_a_draft_or_a_scrap_gets_none_and_a_long_answer_comes_whole(desk, tmp_pa
     )
     assert desk.ask("How do I reset it?").text == steps
     assert desk.ask("Hi?").layer != "fixed" != desk.ask("Do you sell gift vouchers?").layer
+
+
+def test_another_wording_is_found_and_the_newer_of_two_entries_wins(desk, tmp_path):
+    rows = "".join(f"Where is parcel depot {n}?,The parcel is there.,\n" for n in range(12))
+    rows += "Is tracking offered?,Yes.,Where is my parcel?\nHow can I pay?,In cash only.,"
+    desk.ingest(write(tmp_path, "b.csv", f"question,answer,also_asked\n{rows}"))
+    assert desk.ask("Where is my parcel?").text == "Yes."
+    assert desk.ask("How can I pay?").text == "In cash only."
 
 
 def test_the_sweep_counts_right_and_wrong_fixed_replies(desk):
@@ -139,7 +160,7 @@ def test_handoff_is_off_by_default(desk):
 def test_fallbacks_hand_off_and_a_person_replies_and_resumes(desk):
     desk.preferences.save({"desk": ON | {"fallback": "Sorry."}})
     options = {"conversation": desk.history.start(), "settings": desk.preferences.changes()}
-    first, second = (desk.ask(each, **options) for each in UNKNOWN[:2])
+    _, first, second = (desk.ask(each, **options) for each in ("Hello there!", *UNKNOWN[:2]))
     assert (first.text, second.layer) == ("Sorry.", "handoff")
     [handoff] = desk.handoffs.listing()
     assert (handoff.trigger, UNKNOWN[0] in handoff.summary) == ("fallbacks", True)
@@ -148,7 +169,7 @@ def test_fallbacks_hand_off_and_a_person_replies_and_resumes(desk):
     desk.handoffs.resume(handoff.id)
     desk.ask(UNKNOWN[2], **options)  # the count has started anew
     layers = [each.layer for each in desk.history.answers(options["conversation"])]
-    assert layers == ["refused", "handoff", "paused", "person", "refused"]
+    assert layers == ["refused", "refused", "handoff", "paused", "person", "refused"]
     assert b"By card." in desk.history.export(options["conversation"])
     assert desk.handoffs.listing() == []
 
