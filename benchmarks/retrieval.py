@@ -76,14 +76,17 @@ def _tables() -> list[Table]:
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice([each.name for each in SETS]))
 @click.option("--quick", is_flag=True, help="Make the first table only.")
+@click.option("--quantised", is_flag=True, help="Use 8-bit weights; give it its own --keep.")
 @data_option
 @keep_option
-def main(names: tuple[str, ...], quick: bool, data: Path, keep: Path | None) -> None:
+def main(
+    names: tuple[str, ...], quick: bool, quantised: bool, data: Path, keep: Path | None
+) -> None:
     """Ingest the named sets, or all, and print the tables."""
     tables = _tables()[:1] if quick else _tables()
     with work_folder(keep) as work:
         for chosen in (each for each in SETS if not names or each.name in names):
-            with ingested(chosen, data, work) as opened:
+            with ingested(chosen, data, work, quantised=quantised) as opened:
                 for table in tables:
                     if table.with_variants or not (chosen.variant or chosen.model):
                         table.add(chosen, opened)

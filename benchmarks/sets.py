@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rag.core.settings import Settings
+from rag.core.settings import DEFAULT_EMBEDDER, Settings
 from rag.evaluate.metrics import measure
 from rag.evaluate.question_files import read_set
 from rag.evaluate.questions import Question
@@ -72,9 +72,11 @@ class Ingested:
 
 
 @contextmanager
-def ingested(chosen: Set, data: Path, work: Path, **vectors: Any) -> Iterator[Ingested]:
-    """Ingest a set under the default settings but for `vectors`, unless the work folder has it."""
-    embedding = {"model": chosen.model} if chosen.model else {}
+def ingested(
+    chosen: Set, data: Path, work: Path, *, quantised: bool = False, **vectors: Any
+) -> Iterator[Ingested]:
+    """Ingest a set, by default under the default settings, unless the work folder has it."""
+    embedding = {"model": chosen.model or DEFAULT_EMBEDDER, "quantised": quantised}
     settings = Settings().replace(embedding=embedding, vectors=vectors)
     places = write_corpus(chosen, data, work / chosen.name)
     with Workbench(settings, db=work / f"{chosen.name}.duckdb") as workbench:
