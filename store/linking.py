@@ -294,7 +294,8 @@ def replace_links(
 def replace_added_edges(cursor: Cursor, edges: Sequence[StatedEdge]) -> None:
     """Replace the edges that a person added."""
     cursor.execute("DELETE FROM edges WHERE origin = 'person'")
-    insert(cursor, "edges", (*StatedEdge._fields, "origin"), ((*each, "person") for each in edges))
+    rows = ((each.source, each.target, each.label, each.confidence, "person") for each in edges)
+    insert(cursor, "edges", ("source", "target", "label", "confidence", "origin"), rows)
 
 
 def mark_fresh(cursor: Cursor) -> None:
