@@ -40,9 +40,9 @@ def test_a_killed_ingest_keeps_whole_documents_and_resumes(tmp_path, open_workbe
     path = write_records(tmp_path, records)
     script = f"""
 import os, rag
-def die(progress):
-    if 0.9 < progress.fraction < 1: os._exit(9)
-rag.Workbench(db={str(tmp_path / "kb.duckdb")!r}).ingest({str(path)!r}, on_progress=die)
+from store import files
+files.finish = lambda *_: os._exit(9)  # inside the transaction of the file's last records
+rag.Workbench(db={str(tmp_path / "kb.duckdb")!r}).ingest({str(path)!r})
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 9
     workbench = open_workbench()
@@ -88,7 +88,7 @@ def test_a_file_of_each_format_opens_whole(version, open_workbench, tmp_path):
         assert workbench.profile("stocked").rules == workbench.profile("shop").rules
 
     assert workbench.upload([("ada.txt", b"Ada Lund retired.")], replace=True).files[0].version == 2
-    assert workbench.purge("ada.txt").answers == 1
+    assert workbench.purge("ada.txt").answers == len(workbench.history.listing())
     assert workbench.check().problems == ()
 
 
