@@ -201,6 +201,7 @@ def test_the_model_decides_through_a_strict_schema(scripted, fake_ollama, verdic
 
 
 def test_with_no_model_an_intent_is_told_by_its_words(desk):
+    assert desk.ask("I have no complaints.", settings={"desk": ON}).layer != "handoff"
     desk.ask("I have two complaints.", settings={"desk": ON})
     assert desk.handoffs.listing()[0].intent == "complaint"
 

@@ -26,6 +26,8 @@ T-200;Toaster Solace;<p>Browns <b>two</b> slices.</p>;Orvane;Home > Kitchen;;1.0
         ("₹1,29,999", 129999, "₹"),
         ("-£0.125", -0.125, "£"),
         ("4.567", 4.567, ""),
+        ("89.98999999999999", 89.99, ""),
+        ("１，２９９．５円", 1299.5, "円"),
     ],
 )
 def test_a_price_is_read_however_it_is_written(text, amount, currency):
@@ -56,6 +58,34 @@ def test_columns_are_guessed_and_the_rest_is_typed(encoding):
     assert (toaster.metadata["price"], toaster.metadata["in_stock"]) == (1050, False)
     assert toaster.metadata["added"] == "2025-02-02"
     assert toaster.text.startswith("Browns two slices.\n\n- SKU: T-200\n- Price: 1.050 €")
+
+
+def test_a_header_tells_a_rating_and_a_spreadsheets_date_from_other_figures():
+    rows = "name,brand,Rating,Date added,fits,weight\nKettle,Orvane,4.5/5,46095,4/5,46095"
+    [kettle] = read("a.csv", rows).documents
+    assert kettle.metadata == {
+        "brand": "Orvane",
+        "rating": 4.5,
+        "date_added": "2026-03-14",
+        "fits": "4/5",
+        "weight": 46095,
+    }
+
+
+def test_a_cell_that_does_not_fit_its_column_is_named_and_spoils_no_other():
+    reading = read("a.csv", "name,price\nKettle,12.5\nToaster,#DIV/0!\nFan,30\nLamp,n/a")
+    assert [each.metadata["price"] for each in reading.documents] == [12.5, "#DIV/0!", 30, "n/a"]
+    assert reading.remarks[0].endswith(": price in row 3 is “#DIV/0!”, not a number.")
+
+
+def test_a_sheet_of_notes_beside_the_products_is_no_product():
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Exported from the shop"]), book.active.append(["on Monday"])
+    products = book.create_sheet("Products")
+    products.append(["id", "name"]), products.append(["k1", "Kettle"])
+    book.save(saved)
+    kettle, notes = read("a.xlsx", saved.getvalue(), kind="products").documents
+    assert (kettle.record_id, notes.record_id, "on Monday" in notes.text) == ("k1", None, True)
 
 
 def test_a_workbook_has_entries_on_one_sheet_and_a_table_on_another():

@@ -1,5 +1,6 @@
 """Deciding whether a conversation goes to a person."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -31,6 +32,7 @@ _PLEASANTRIES = frozenset(
         "goodbye cheers hallo guten tag danke tschüss bonjour merci hola gracias 你好 谢谢"
     )
 )
+_DISOWNED = re.compile(r"(?i)\b(?:have no|(?:not|\w+n['’]t) (?:an?|any)|keine?)\s+\w+")
 _DAY = timedelta(hours=24)
 _TURNS = 4
 _LONGEST_REPLY = 300
@@ -62,8 +64,7 @@ def decide(
     try:
         decision = _by_model(answer, earlier, settings.intents, llm)
     except (ModelUnavailableError, ValidationError, KeyError) as error:
-        asked = set(stems_of(answer.question))
-        named = (each for each in settings.intents if asked >= (set(stems_of(each)) or {""}))
+        named = (each for each in settings.intents if _voices(answer.question, each))
         decision = next((Decision("intent", each) for each in named), None)
         if llm.settings.model and not isinstance(error, ModelUnavailableError):
             notes.append("The model's verdict on a handoff was unreadable, so rules were used.")
@@ -74,6 +75,11 @@ def decide(
     if not decision and answer.faithfulness == 0:
         decision = Decision("struggling", reasoning="No sentence of its answer had support.")
     return decision, notes
+
+
+def _voices(message: str, intent: str) -> bool:
+    """Tell whether a message has an intent's words, other than as in "no complaints"."""
+    return set(stems_of(_DISOWNED.sub(" ", message))) >= (set(stems_of(intent)) or {""})
 
 
 def _fell_back(answer: Answer) -> bool:

@@ -1,7 +1,7 @@
 """Reading the cells of a column as what they are: flags, numbers, prices or dates."""
 
 from collections.abc import Callable, Sequence
-from datetime import date
+from datetime import date, timedelta
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ _AMOUNT = regex.compile(
     r"(?P<figure>\d{1,3}(?:[.,'’\s]\d{2,3})*(?:[.,]\d+)?|\d+(?:[.,]\d+)?)(?:[.,][-–])?"
     rf"\s*(?P<currency>{_CURRENCY})?"
 )
+_HALF_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 _DECIMAL_MARK = regex.compile(r"(?:[.,'’\s]\d{3}|^0)([.,])\d+$|([.,])(?:\d\d?|\d{4,})$")
 _ISO_DATE = regex.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ].*)?")
 _DATE = regex.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})(?: [\d: APM]+)?")
@@ -28,8 +29,13 @@ _SPELT_DATE = regex.compile(
     rf"(?i)(?:(?P<day>\d\d?)[ -]{_MONTH}|{_MONTH} (?P<day>\d\d?)),?[ -](?P<year>\d{{4}})"
 )
 _NOT_A_NAME = regex.compile(r"[^\w.]+|(?<=\p{Ll})(?=\p{Lu})")
-_MOSTLY = 0.8
-_LONGEST_NUMBER = 15  # digits; a float would round a longer one
+_OF_DATES = regex.compile(r"(?:^|_)date(?:_|$)|datum|^(?:added|created|updated|released|published)")
+_DAY_NUMBER = regex.compile(r"[2-5]\d{4}")  # a spreadsheet's days, from 1954 to 2064
+_DAY_ZERO = date(1899, 12, 30)
+_OF_RATINGS = regex.compile("rating|stars|bewertung")
+_OUT_OF_FIVE = regex.compile(r"(?i)\s*(?:(?:/|out of|von)\s*5)?\s*(?:stars?|sterne)?$")
+_MOSTLY = 0.6
+_LONGEST_NUMBER = 15  # digits before the fraction; a float would round a longer one
 
 
 class Price(NamedTuple):
@@ -56,8 +62,12 @@ def is_blank(cell: str) -> bool:
     return cell.strip().casefold() in _BLANK
 
 
-def type_of(cells: Sequence[str]) -> Typed:
-    """Find the type that most of a column's filled cells have."""
+def type_of(cells: Sequence[str], header: str) -> Typed:
+    """Find the type that most of a column's filled cells have.
+
+    Only the header can tell that 46095 is a spreadsheet's date, or that 4/5 is a rating.
+    """
+    name = field_name(header)
     cells = [cell for cell in cells if not is_blank(cell)]
     figures = [match["figure"] for cell in cells if (match := _AMOUNT.fullmatch(cell))]
     marks = [m[1] or m[2] for figure in figures if (m := _DECIMAL_MARK.search(figure))]
@@ -67,11 +77,21 @@ def type_of(cells: Sequence[str]) -> Typed:
     is_month_first = any(int(each[3]) > 12 for each in dates)
     has_currency = any(price and price.currency for price in map(read_price, cells))
     is_code = any(regex.match(r"[0+]\d", cell) for cell in cells)
+
+    def read_date(cell: str) -> str | None:
+        if _OF_DATES.search(name) and _DAY_NUMBER.fullmatch(cell):
+            return (_DAY_ZERO + timedelta(int(cell))).isoformat()
+        return _date_in(is_day_first, is_month_first, cell)
+
+    def read_number(cell: str) -> float | None:
+        price = read_price(_OUT_OF_FIVE.sub("", cell) if _OF_RATINGS.search(name) else cell)
+        return price.amount if price else None
+
     types = [
         Typed("yes or no", truth_of),
-        Typed("date", partial(_date_in, is_day_first, is_month_first)),
+        Typed("date", read_date),
         *[Typed("price", read_price)] * has_currency,
-        *[Typed("number", lambda c: (p := read_price(c)) and p.amount)] * (not is_code),
+        *[Typed("number", read_number)] * (not is_code),
     ]
     for each in types if cells else ():
         least = 0.5 if each.name == "price" else _MOSTLY
@@ -88,10 +108,9 @@ def truth_of(value: object) -> bool | None:
 
 def price_in(text: str, decimal_mark: str = "") -> Price | None:
     """Read "$1,299.00" or "1.299,00 €". The `decimal_mark` settles what 1.299 alone means."""
-    match = _AMOUNT.fullmatch(text.strip())
-    if not match or sum(map(str.isdigit, figure := match["figure"])) > _LONGEST_NUMBER:
+    if not (match := _AMOUNT.fullmatch(text.strip().translate(_HALF_WIDTH))):
         return None
-    if own := _DECIMAL_MARK.search(figure):
+    if own := _DECIMAL_MARK.search(figure := match["figure"]):
         decimal_mark = own[1] or own[2]
     elif not decimal_mark and not match["currency"]:
         decimal_mark = "."
@@ -100,7 +119,9 @@ def price_in(text: str, decimal_mark: str = "") -> Price | None:
         return None  # a telephone number
     if fraction and not fraction.isdigit():
         whole, fraction = figure, ""
-    amount = float(f"{'-' * bool(match['sign'])}{regex.sub(r'[^0-9]', '', whole) or 0}.{fraction}")
+    if len(digits := regex.sub(r"\D", "", whole)) > _LONGEST_NUMBER:
+        return None
+    amount = float(f"{'-' * bool(match['sign'])}{digits or 0}.{fraction}")
     return Price(amount if fraction else int(amount), match["currency"] or "")
 
 

@@ -10,7 +10,7 @@ from rag.text.phrasing import some_of
 from rag.text.values import field_name
 
 # Raise this when a reader's output changes, so that stored files are read again.
-VERSION = 4
+VERSION = 5
 
 _EXTENSIONS = {
     "pdf": "pdf",

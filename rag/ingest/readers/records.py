@@ -16,7 +16,7 @@ from rag.ingest.readers.text import paragraphs
 from rag.text.jsonl import Line
 from rag.text.language import detect_language, language_code
 from rag.text.phrasing import excerpt, some_of
-from rag.text.values import Price, Typed, field_name, price_in, type_of
+from rag.text.values import Price, Typed, field_name, is_blank, price_in, type_of
 
 _PROSE = 100  # characters
 _SAMPLE = 2000  # cells from which a column's type is told
@@ -81,6 +81,16 @@ class Table:
             digest = sha256(repr(line.fields).encode()).hexdigest()[:10]
             record_id = str(ids[0]).strip() or f"{self.source.name}#{digest}"
             yield line, self._document(record_id, row)
+
+    def misfits(self) -> Iterator[str]:
+        """Name each column's first cell that lacks the type of the others."""
+        for header, typed in self.types.items():
+            for line, row in zip(self.lines, self._rows, strict=True):
+                cell = row.get(header)
+                if isinstance(cell, str) and not is_blank(cell) and typed.read(cell) is None:
+                    where = f"{self.unit} {line.number}"
+                    yield f"{header} in {where} is “{excerpt(cell, 30)}”, not a {typed.name}"
+                    break
 
     def _document(self, record_id: str, row: Mapping[str, Any]) -> Document:
         titles = self._values(row, "question") or self._values(row, "name")
@@ -164,7 +174,7 @@ class Table:
 
     def _type_of(self, header: str) -> Typed:
         values = [row.get(header) for row in self._rows] if self.roles[header] == "field" else []
-        typed = type_of([v for v in values if isinstance(v, str) and v][:_SAMPLE])
+        typed = type_of([v for v in values if isinstance(v, str) and v][:_SAMPLE], header)
         # JSON has types of its own, but none for a price, and a shop's feed may use none.
         return typed if self._is_exported or typed.name == "price" else Typed("as given", str)
 
@@ -200,6 +210,8 @@ def read_records(tables: Sequence[Table], remarks: list[str]) -> Reading:
             f"A row is one entry, so these are not searched: {some_of(others)}. "
             "Give each language rows of its own."
         )
+    if misfits := [each for table in tables for each in table.misfits()]:
+        remarks.append(f"Kept as text, which rules and ranges pass over: {some_of(misfits)}.")
     language = detect_language(" ".join(each.text[:_PROSE] for each in documents.values()))
     found = [replace(each, likely_language=language) for each in documents.values()]
     return Reading(found, left_out, remarks, columns=described(tables))

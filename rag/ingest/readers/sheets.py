@@ -37,7 +37,8 @@ def read_sheets(source: Source, sheets: Sequence[Sheet], remarks: list[str]) -> 
         rows, first = _with_header([[cell.strip() for cell in sheet.rows[n]] for n in numbers])
         unit = f"{sheet.name} row" if sheets[1:] else "row"
         tables.append(table := _as_table(source, rows[first:], numbers, unit.strip()))
-        table.are_records &= bool(table.lines)
+        is_of_notes = len(sheets) > 1 and len(table.header) == 1
+        table.are_records &= bool(table.lines) and not is_of_notes
         # A title above records says nothing by itself, but a note there may.
         if not table.are_records or first > 1:
             writer.close_sections()
