@@ -52,6 +52,13 @@ def test_a_table_row_is_quoted_under_its_header(demo):
     assert re.search(r"\| Year .* \[1\]\n\| 2023 .*28.6 million", answer.text)
 
 
+def test_a_sheets_row_is_quoted_under_its_header_too(workbench, tmp_path):
+    workbench.ingest(write(tmp_path, "cups.csv", "Team,Wins,Losses\nBlues,1,7\nFlyers,2,9"))
+    answer = workbench.ask("How many wins have the Flyers?", mode="quote")
+    assert answer.text.startswith("| Team | Wins | Losses | [1]\n")
+    assert "| Flyers | 2 | 9 | [1]" in answer.text
+
+
 def test_a_list_is_quoted_with_the_sentence_that_announces_it(holding):
     workbench = holding(a="The buyer pays these licensing fees:\n- 100 at signing\n- 900 at launch")
     assert workbench.ask("Which licensing fees does the buyer pay?").text.endswith("launch [1]")

@@ -18,6 +18,7 @@ Scorer = Callable[[str, Sequence[str]], Floats]
 Offsets = tuple[int, int]
 
 _TABLE_RULE = regex.compile(r"[\s|:-]+")
+_TIGHT_RULE = regex.compile(r"^\|[-:](?=[-:| ]*$)", regex.MULTILINE)
 
 
 class Excerpt(NamedTuple):
@@ -66,7 +67,8 @@ def row_as_prose(header: str, row: str) -> str:
 
 def excerpts(passage: Passage) -> list[Excerpt]:
     """Split a passage into sentences, list items and table rows."""
-    spans = sentences(passage.text)
+    # Only a line that opens with a bar and a space starts a row. The readers write |-|-|.
+    spans = sentences(_TIGHT_RULE.sub("| ", passage.text))
     texts = [passage.text[start:end] for start, end in spans]
     is_rule = ["|" in text and bool(_TABLE_RULE.fullmatch(text)) for text in texts]
     header, found = None, []
