@@ -59,6 +59,14 @@ def test_a_sheets_row_is_quoted_under_its_header_too(workbench, tmp_path):
     assert "| Flyers | 2 | 9 | [1]" in answer.text
 
 
+def test_a_row_comes_with_its_twin_from_another_table(holding):
+    table = "| Team | Location | Stanley Cups |\n|-|-|-|\n| Maple Leafs | TOR | {} |".format
+    titles = "stanley cups > Stanley Cups", "stanley cups > Stanley Cups Since 67"
+    workbench = holding(a=(titles[0], table(13)), b=(titles[1], table(0)))
+    answer = workbench.ask("How many Stanley Cups have the Maple Leafs won?", mode="quote")
+    assert ("| 13 |" in answer.text, "| 0 |" in answer.text) == (True, True)
+
+
 def test_a_list_is_quoted_with_the_sentence_that_announces_it(holding):
     workbench = holding(a="The buyer pays these licensing fees:\n- 100 at signing\n- 900 at launch")
     assert workbench.ask("Which licensing fees does the buyer pay?").text.endswith("launch [1]")

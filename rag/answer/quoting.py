@@ -96,9 +96,23 @@ class _Chooser:
         if len(self._chosen) == 1:
             least = self._odds[self._chosen[0]] - _RIVAL
             self._add(each for each in self._ranked[1:2] if self._odds[each] > least)
+        self._add(self._twin_of(self._chosen[0]))
         chosen = self._chosen[:_MOST_QUOTES]
         chosen += [each for each in self._list_after(chosen[0]) if each not in chosen]
         return sorted(chosen, key=lambda each: (self._passages.index(each.passage), each.start))
+
+    def _twin_of(self, row: Excerpt) -> list[Excerpt]:
+        """Where another table says something else of the same thing, one row alone misleads."""
+        least = self._odds[row] - _RELEVANT
+        return [
+            each
+            for each in self._ranked
+            if row.header
+            and self._odds[each] > least
+            and each.passage.context != row.passage.context
+            and each.text != row.text
+            and _row_name(each) == _row_name(row)
+        ][:1]
 
     def _list_after(self, lead: Excerpt) -> list[Excerpt]:
         """A sentence that ends in a colon only announces its answer."""
@@ -166,6 +180,11 @@ class _Chooser:
     def _odds_for(self, question: str, pool: Sequence[Excerpt]) -> dict[Excerpt, float]:
         scores = self._score(question, [each.reading for each in pool]).clip(1e-6, 1 - 1e-6)
         return dict(zip(pool, scipy.special.logit(scores).tolist(), strict=True))
+
+
+def _row_name(row: Excerpt) -> tuple[str, ...]:
+    """Return a row's header and its first cell."""
+    return (row.passage.text[slice(*row.header)], row.text.split("|")[1]) if row.header else ()
 
 
 def _is_quotable(excerpt: Excerpt) -> bool:
