@@ -231,6 +231,13 @@ def test_the_command_line_works_while_a_server_holds_the_file(demo_copy, tmp_pat
         run("search", "?", code=2)
 
 
+def test_a_second_server_says_where_the_first_is(http, demo_copy, monkeypatch):
+    monkeypatch.setattr("os.execv", lambda *_: pytest.fail("the app was started"))
+    for command in ("ui", "serve"):
+        result = CliRunner().invoke(main, ["--db", str(demo_copy), command])
+        assert (result.exit_code, f":{http.base_url.port}." in result.stderr) == (1, True)
+
+
 def test_two_replicas_serve_one_backup_and_change_nothing(demo_file, tmp_path):
     with Workbench(db=shutil.copy(demo_file, tmp_path)) as writer:
         backup = writer.backups.make(tmp_path / "backup.duckdb").path

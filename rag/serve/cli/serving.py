@@ -8,12 +8,12 @@ from contextlib import suppress
 import click
 
 from rag.core.documents import Stats, ignore_progress
-from rag.core.errors import SettingsError, ThroughlineError
+from rag.core.errors import SettingsError, StoreLockedError, ThroughlineError
 from rag.core.paths import APP_FOLDER
 from rag.core.serving import ROLES, Role
-from rag.core.settings import CONFIG_VARIABLE, find_config
-from rag.serve.address import url_of
-from rag.serve.cli.client import connect
+from rag.core.settings import CONFIG_VARIABLE, Settings, find_config
+from rag.serve.address import look_up, url_of
+from rag.serve.cli.client import connect, through_app
 from rag.serve.cli.options import Globals, json_flag
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.serve.messages import system as m
@@ -31,7 +31,7 @@ _host = click.option(
 @click.pass_obj
 def ui(app: Globals, host: str, port: int | None) -> None:
     """Run the app."""
-    os.environ["THROUGHLINE_STORE__PATH"] = str(app.settings().store.path)
+    os.environ["THROUGHLINE_STORE__PATH"] = str(_not_served(app).store.path)
     if config := find_config(app.config):
         os.environ[CONFIG_VARIABLE] = str(config.resolve())
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP_FOLDER / "app.py")]
@@ -57,7 +57,7 @@ def serve(app: Globals, host: str, port: int, read_only: bool) -> None:
 
     # Uvicorn raises the signal again once it has stopped, which must not skip closing the file.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    served = Host(app.settings(), read_only=read_only)
+    served = Host(_not_served(app), read_only=read_only)
     with served.serving(host, port, must_open=True):
         if served.needs_login and not served.workbench().keys.listing():
             raise SettingsError(
@@ -68,6 +68,18 @@ def serve(app: Globals, host: str, port: int, read_only: bool) -> None:
         with _listening(host, port) as listener, suppress(KeyboardInterrupt):
             warn([f"The API is at {url_of(host, port)}, and its manual at /api/docs."])
             uvicorn.Server(config).run([listener])
+
+
+def _not_served(app: Globals) -> Settings:
+    """Return the settings, unless a server has their file. A second could show only errors."""
+    settings = app.settings()
+    with through_app(settings, ignore_progress, lambda _: None) as service:
+        if service is not None and (found := look_up(settings.store.path)):
+            raise StoreLockedError(
+                f"{settings.store.path} is already served at {found.url.removesuffix('/api')}. "
+                "Use that server, stop it, or name another file with --db."
+            )
+    return settings
 
 
 def _listening(host: str, port: int) -> socket.socket:
