@@ -173,6 +173,7 @@ def test_a_file_of_questions_gets_a_line_each(run, tmp_path):
         ["profile", "save", "x", "topk=3"],
         ["search", "x", "--where", "year"],
         ["transcript", 2**64],
+        ["transcript", 1, "memo.docx"],
         ["fly"],
     ],
 )
@@ -208,6 +209,13 @@ def test_a_folder_is_synced_checked_backed_up_and_purged(run, tmp_path):
     assert "is kept as" in run("restore", backup).stdout
     assert run("show", "b.txt").stdout == "About b.\n"
     assert "documents.parquet" in run("export", tmp_path / "out", "--format", "parquet").stdout
+
+
+@pytest.mark.parametrize("command", [["backup"], ["check"], ["export", "out"]])
+def test_a_mistyped_file_is_not_made_in_order_to_be_looked_after(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = CliRunner().invoke(main, ["--db", "typo.duckdb", *command])
+    assert (result.exit_code, list(tmp_path.iterdir())) == (1, [])
 
 
 def test_every_command_and_option_is_documented():

@@ -80,6 +80,8 @@ def conversations(app: Globals, text: str, as_json: bool) -> None:
 @click.pass_obj
 def transcript(app: Globals, conversation: int, file: Path | None) -> None:
     """Print a conversation with its sources, or write it to a new .md or .pdf FILE."""
+    if file and file.suffix.lower() not in (".md", ".pdf"):
+        raise click.UsageError("FILE should end in .md or .pdf.")
     to: Literal["md", "pdf"] = "pdf" if file and file.suffix.lower() == ".pdf" else "md"
     with app.connect() as service:
         content = service.transcript(

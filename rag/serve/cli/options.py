@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import click
 
-from rag.core.errors import ThroughlineError
+from rag.core.errors import NotFoundError, ThroughlineError
 from rag.core.paths import expanded
 from rag.core.settings import Settings
 from rag.serve.cli.client import connect
@@ -35,10 +35,14 @@ class Globals:
         """Load the settings that they name."""
         return Settings.load(self.config, db=self.db)
 
-    def connect(self, *, any_model: bool = False) -> AbstractContextManager[Service]:
+    def connect(
+        self, *, any_model: bool = False, must_exist: bool = False
+    ) -> AbstractContextManager[Service]:
         """Reach the knowledge base that they name."""
         settings = self.settings()
         if not settings.store.path.exists():
+            if must_exist:
+                raise NotFoundError(f"There is no knowledge base in {settings.store.path}.")
             warn([f"Starting a new knowledge base in {settings.store.path}."])
         return connect(settings, ProgressLine(), warn, any_model=any_model)
 

@@ -59,7 +59,7 @@ def reembed(app: Globals, model: str | None) -> None:
 @click.pass_obj
 def check(app: Globals, repair: bool, as_json: bool) -> None:
     """Verify the vectors, postings, mentions and edges against the chunks."""
-    with app.connect(any_model=True) as service:
+    with app.connect(any_model=True, must_exist=True) as service:
         reply = service.check(m.CheckRequest(repair=repair))
     lines = [
         f"{p.count:>7,}  {p.name}. {'Repaired.' if p.repaired else p.remedy}"
@@ -77,7 +77,7 @@ def check(app: Globals, repair: bool, as_json: bool) -> None:
 @click.pass_obj
 def backup(app: Globals, file: Path | None, as_json: bool) -> None:
     """Back up to a new FILE, or to the backup folder."""
-    with app.connect(any_model=True) as service:
+    with app.connect(any_model=True, must_exist=True) as service:
         made = service.backup(m.BackupRequest(file=absolute(file) if file else None))
     print_reply(made, as_json, lambda _: say(f"Backed up to {made.path} ({size_of(made.size)})."))
 
@@ -114,7 +114,7 @@ def restore(app: Globals, file: Path | None, as_json: bool) -> None:
 @click.pass_obj
 def export(app: Globals, folder: Path, form: ExportFormat, as_json: bool) -> None:
     """Write documents, chunks, the graph and conversations to a new FOLDER."""
-    with app.connect(any_model=True) as service:
+    with app.connect(any_model=True, must_exist=True) as service:
         reply = service.export(m.ExportRequest(folder=absolute(folder), format=form))
     lines = (f"{folder / name}  {counted(rows, 'row')}" for name, rows in reply.files.items())
     print_reply(reply, as_json, lambda _: say("\n".join(lines)))
