@@ -81,6 +81,12 @@ def test_furniture_is_kept_out(workbench, tmp_path):
     assert "Acme Pharma → shall pay → Borealis Labs" in map(str, workbench.graph.among().edges)
 
 
+def test_a_statutes_source_note_shows_no_entities(holding):
+    note = "It was added by Pub. L. 104, on Sept. 21, 1996, in 110 Stat. 2419, for Ann Lee."
+    shown = {entity.name for entity in holding(a=note).graph.search(limit=100)}
+    assert ("Ann Lee" in shown, shown & {"Pub", "Sept", "Stat"}) == (True, set())
+
+
 def test_a_list_shares_its_label(holding):
     graph = holding(a=("Sea Song", "It is a film starring Ann Lee, Bob Ray and Cy Young.")).graph
     assert {edge.label for edge in graph.neighbourhood("Sea Song").edges} == {"is a film starring"}

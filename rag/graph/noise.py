@@ -17,6 +17,7 @@ _POINTER = regex.compile(
 _FURNITURE = """
     pdf isbn issn doi pmid oclc url http https www html archived retrieved gph st ave ed eds et
     mr mrs ms dr jr sr north south east west act
+    jan feb mar apr jun jul aug sep sept oct nov dec pub stat cong sess
 """
 _NO_NAME = frozenset(_FURNITURE.split()) | LEGAL_FORMS
 _ABSTRACT = regex.compile(r"\w{3,}(?:tion|sion|ment|ness|ysis|ety)s?")
