@@ -1,6 +1,7 @@
 """The real Ollama server, and its faults from a stand-in."""
 
 import threading
+from itertools import count
 
 import pytest
 
@@ -89,6 +90,15 @@ def test_the_breaker_needs_over_half_of_a_minutes_calls_and_closes_after_30_seco
         breaker.admit()
     now[0] += 1
     breaker.admit()
+
+
+def test_a_turn_tells_of_an_open_breaker_once(scripted, monkeypatch):
+    breaker = Breaker(count().__next__)  # a second passes at each look
+    for _ in range(4):
+        breaker.note("down")
+    monkeypatch.setattr("rag.models.llm.breaker_of", lambda _: breaker)
+    answer = scripted.ask("Who leads Project Kestrel, and who makes its blades?")
+    assert sum("not tried for" in note for note in answer.notes) == 1
 
 
 def test_a_proxy_is_never_used(scripted, fake_ollama, monkeypatch, dead_url):

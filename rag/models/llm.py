@@ -96,7 +96,11 @@ class Llm:
             raise ModelUnavailableError(cause)
         breaker = breaker_of(self.settings.base_url)
         for wait in (*self.waits, None):
-            breaker.admit()
+            try:
+                breaker.admit()
+            except ModelUnavailableError as error:
+                given_up[self.settings.model] = str(error)
+                raise
             has_begun = False
             try:
                 for piece in self._until_stopped(self._attempt(messages, schema)):
