@@ -49,6 +49,10 @@ def test_a_file_goes_in_is_shown_and_goes_out(run, tmp_path):
     assert "No file or record is named note.txt" in run("show", "note.txt", code=1).stderr
 
 
+def test_a_deleted_record_is_named_and_not_just_its_file(run):
+    assert run("delete", "faq-01").stdout.startswith("Deleted the record faq-01 of ")
+
+
 def test_filters_and_chunking_reach_the_search(run, tmp_path):
     lines = (json.dumps({"_id": f"p{n}", "text": f"Pump {n}.", "year": n}) for n in range(3))
     run("ingest", write(tmp_path, "p.jsonl", "\n".join(lines)), "--chunking", "fixed")

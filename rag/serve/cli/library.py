@@ -187,8 +187,13 @@ def delete(app: Globals, name: str, collection: str | None, purge: bool, as_json
     """Remove a file or a record from the knowledge base."""
     with app.connect() as service:
         reply = service.delete(m.DeleteRequest(**_named(service, name, collection), purge=purge))
-    line = f"{'Purged' if purge else 'Deleted'} {counted(reply.deleted, 'document')}"
-    print_reply(reply, as_json, lambda _: say(f"{line}: {reply.location}"))
+    what = (
+        f"the record {reply.record} of"
+        if reply.record
+        else f"{counted(reply.deleted, 'document')}:"
+    )
+    line = f"{'Purged' if purge else 'Deleted'} {what} {reply.location}"
+    print_reply(reply, as_json, lambda _: say(line))
     warn(reply.warnings)
 
 

@@ -174,10 +174,14 @@ class VersionsReply(BaseModel):
 
 
 class DeleteReply(BaseModel):
-    """How many documents were deleted and from which file, and where a purged text remains."""
+    """How many documents were deleted and from which file, and where a purged text remains.
+
+    `record` is set if only that record of the file went.
+    """
 
     deleted: int
     location: str
+    record: str | None = None
     warnings: tuple[str, ...] = ()
 
 

@@ -70,12 +70,14 @@ class LibraryService(Operations):
     @route("DELETE /documents/{name:path}", "user")
     def delete(self, request: m.DeleteRequest) -> m.DeleteReply:
         """Delete or purge a file or a record."""
-        if not request.purge:
-            gone = self._workbench.delete(request.name, collection=request.collection)
-            return m.DeleteReply(deleted=gone.documents, location=gone.location)
-        purged = self._workbench.purge(request.name, collection=request.collection)
-        last = purged.deleted[-1]
-        return m.DeleteReply(deleted=last.documents, location=last.location, warnings=purged.notes)
+        if request.purge:
+            purged = self._workbench.purge(request.name, collection=request.collection)
+            gone, notes = purged.deleted[-1], purged.notes
+        else:
+            gone, notes = self._workbench.delete(request.name, collection=request.collection), ()
+        return m.DeleteReply(
+            deleted=gone.documents, location=gone.location, record=gone.record, warnings=notes
+        )
 
     @route("POST /repoint", "user")
     def repoint(self, request: m.RepointRequest) -> m.RepointReply:
