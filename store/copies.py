@@ -55,6 +55,14 @@ def restore(path: Path, backup: Path, database: Database | None = None) -> Path 
         return _swap(draft, path)
 
 
+def size_on_disk(path: Path) -> int:
+    """Count the bytes of a file and of its log, which holds the latest writes."""
+    size = path.stat().st_size
+    with suppress(FileNotFoundError):
+        size += _log_of(path).stat().st_size
+    return size
+
+
 def _copy(database: Database, draft: Path, target: Path) -> None:
     name = f"copy_{uuid.uuid4().hex}"
     with database.read() as cursor, cursor.cursor() as writer:

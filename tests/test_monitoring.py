@@ -94,3 +94,12 @@ def test_no_exported_csv_cell_is_a_formula(holding, tmp_path):
     table = pd.DataFrame({"=name": [*cells, " =1"], "gain": [-0.5] * 5})
     rows = list(csv.reader(io.StringIO(as_csv(table).decode("utf-8-sig"))))
     assert rows == [["'=name", "gain"], *([f"'{cell}", "-0.5"] for cell in [*cells, " =1"])]
+
+
+def test_the_size_of_the_database_counts_the_latest_writes(demo_copy):
+    with serving(demo_copy) as http:
+        before = http.get("/system").json()["checks"][0]["detail"]
+        http.post(
+            "/profiles", json={"name": "long", "settings": {"private": "x" * 200_000}}
+        ).raise_for_status()
+        assert http.get("/system").json()["checks"][0]["detail"] != before

@@ -14,6 +14,7 @@ from rag.models.embedder import MINILM_EXPORT, load_embedder
 from rag.models.llm import Llm
 from rag.serve.messages.system import Finding
 from rag.text.phrasing import counted, size_of
+from store.copies import size_on_disk
 from store.hnsw import connect_with_vss
 
 _OPTIONAL = ("entailment", "ollama", "ocr")
@@ -67,9 +68,7 @@ def _is_on_disk(model: str) -> bool:
 def _database(stats: Callable[[], Stats], settings: Settings) -> str:
     if not (path := settings.store.path).exists():
         return f"{path} will be created on first use"
-    return (
-        f"{path} holds {counted(stats().documents, 'document')} in {size_of(path.stat().st_size)}"
-    )
+    return f"{path} holds {counted(stats().documents, 'document')} in {size_of(size_on_disk(path))}"
 
 
 def _vss(_: Settings) -> str:
