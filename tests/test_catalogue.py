@@ -2,8 +2,10 @@ import json
 import tomllib
 from datetime import date, timedelta
 
+import pandas as pd
 import pytest
 
+from pages.shell.rules import rules_in
 from rag import Profile, Settings, SettingsError, Workbench
 from tests.support.files import found, write
 
@@ -121,3 +123,15 @@ def test_a_policy_question_is_never_answered_from_the_catalogue(shop):
     assert (refused.layer, "catalogue was not searched" in refused.notes[-1]) == ("refused", True)
     assert not shop.ask("Can I send the Borvo Kettle back?", collection="shop").sources
     assert "Borvo Kettle: Boils" in shop.ask("Which kettle boils water fast?", mode="quote").text
+
+
+def test_the_rules_editor_names_the_row_that_is_wrong():
+    def read(*rows):
+        return rules_in(pd.DataFrame(rows, columns=["Field", "Test", "Value", "Boost"]))
+
+    good, blank = ("brand", "=", "Aurel", None), (None, "=", " ", 0.05)
+    assert read(good, blank, ("rating", "<", "3", -0.1)) == ["brand = Aurel +0", "rating < 3 -0.1"]
+    with pytest.raises(SettingsError, match="Row 2 needs a value"):
+        read(good, ("brand", "=", None, 0.05))
+    with pytest.raises(SettingsError, match=r"Row 1: .* needs a number after >"):
+        read(("rating", ">", "high", 0.05))

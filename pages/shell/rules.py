@@ -8,7 +8,7 @@ import streamlit as st
 from pages.shell.text import problem, small
 from rag.core.errors import SettingsError
 from rag.core.profile import Profile
-from rag.core.rules import SHOP_RULES, TESTS, parse_rule
+from rag.core.rules import SHOP_RULES, TESTS, Rule, parse_rule
 
 
 @st.dialog("Business rules", width="medium")
@@ -33,15 +33,25 @@ def edit_rules(profile: Profile, apply: Callable[[Profile], None]) -> None:
     with st.container(horizontal=True):
         is_applied, is_preset = st.button("Apply", type="primary"), st.button("Use the shop preset")
     if is_applied or is_preset:
-        cells = edited.fillna({"Field": "", "Value": "", "Boost": 0}).itertuples(index=False)
-        own = [
-            f"{field} {test} {value} {boost:+f}"
-            for field, test, value, boost in cells
-            if field or value
-        ]
         try:
-            apply(profile.replace(rules=SHOP_RULES if is_preset else own))
+            apply(profile.replace(rules=SHOP_RULES if is_preset else rules_in(edited)))
         except SettingsError as error:
             problem(str(error))
         else:
             st.rerun()
+
+
+def rules_in(table: pd.DataFrame) -> list[str]:
+    """Read the editor's rows as rules, or say which row is wrong. Blank rows are passed over."""
+    cells = table.fillna({"Field": "", "Value": "", "Boost": 0}).itertuples(index=False)
+    rules = []
+    for number, (field, test, value, boost) in enumerate(cells, 1):
+        rule = Rule(field.strip(), test, value.strip(), boost)
+        if rule.field and rule.value:
+            try:
+                rules.append(str(parse_rule(str(rule))))
+            except ValueError as error:
+                raise SettingsError(f"Row {number}: {error}.") from None
+        elif rule.field or rule.value:
+            raise SettingsError(f"Row {number} needs a {'value' if rule.field else 'field'}.")
+    return rules
