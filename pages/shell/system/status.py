@@ -13,6 +13,7 @@ from rag.core.documents import ignore_progress
 from rag.serve.hosting import HOST
 from rag.serve.messages.system import Finding, Latency, Satisfaction, SystemRequest, Traffic
 from rag.serve.service import Service
+from rag.text.phrasing import counted
 from rag.workbench import Workbench
 
 _BADGES = {
@@ -62,10 +63,10 @@ def _show_figures(traffic: Traffic, thumbs: Satisfaction) -> None:
     rated = thumbs.up + thumbs.down
     figures = {
         "Requests": (f"{traffic.requests:,}", f"since {traffic.since:%d %b %H:%M}"),
-        "Errors": (f"{traffic.failed:,}", f"and {traffic.rejected:,} bad requests"),
+        "Errors": (f"{traffic.failed:,}", f"and {counted(traffic.rejected, 'bad request')}"),
         "Cache hits": (
             _share(traffic.cache_hits, traffic.searches),
-            f"of {traffic.searches:,} searches",
+            f"of {traffic.searches:,} search{'es' * (traffic.searches != 1)}",
         ),
         "Satisfaction": (_share(thumbs.up, rated), f"{thumbs.up:,} up, {thumbs.down:,} down"),
     }
@@ -85,7 +86,8 @@ def _show_finding(finding: Finding) -> None:
     with st.container(horizontal=True):
         st.markdown(_BADGES[finding.status], width=75)
         st.markdown(f"**{_PARTS.get(finding.name, finding.name.capitalize())}**", width=120)
-        plain(finding.detail)
+        with st.container():  # or a long remedy would drop under the badge
+            plain(finding.detail)
 
 
 def _show_details(traffic: Traffic) -> None:
