@@ -138,3 +138,12 @@ def test_a_linked_folder_is_reported_and_a_linked_file_is_a_file_of_its_own(work
     assert statuses(report) == {"a.txt": "added", "b.txt": "copy", "more": "skipped"}
     workbench.delete(str(tmp_path / "in/../in/b.txt"))
     assert [file.path for file in workbench.files()] == ["a.txt"]
+
+
+def test_a_partial_file_names_the_records_that_it_could_not_remove(workbench, tmp_path):
+    rows = ["sku,name,price", "K-1,Kettle,20", "T-2,Toaster,30", ",,50"]
+    [first] = workbench.ingest(write(tmp_path, "shop.csv", "\n".join(rows))).files
+    del rows[2]
+    [second] = workbench.ingest(write(tmp_path, "shop.csv", "\n".join(rows))).files
+    assert "Kept" not in first.message
+    assert second.message.endswith("Kept as before until the whole file can be read: T-2.")

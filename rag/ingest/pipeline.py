@@ -18,6 +18,7 @@ from rag.ingest.report import FileReport, Status
 from rag.ingest.workers import Workers
 from rag.models.embedder import Embedder
 from rag.models.llm import Llm
+from rag.text.phrasing import some_of
 from store import documents, files, vectors, versions
 from store.database import Cursor, Database
 
@@ -106,6 +107,7 @@ class Pipeline:
         if isinstance(file, FileReport):
             return file
         key, file_id, chunks, embedded = file.key, file.file_id, 0, 0
+        reading = _noting_kept(self.database, file)
         starts = range(0, max(1, len(file.changed)), _DOCUMENTS_PER_TRANSACTION)
         with Ahead(partial(self._index, file), starts, self.workers.width) as batches:
             for number, start in enumerate(starts):
@@ -119,10 +121,10 @@ class Pipeline:
                     self._replace(cursor, file_id, indexed)
                     if start == starts[-1]:
                         seconds = time.perf_counter() - file.started
-                        _finish(cursor, file_id, file.digest, file.reading, seconds)
+                        _finish(cursor, file_id, file.digest, reading, seconds)
                     if file.had_documents:
                         files.drop_stale_summaries(cursor)
-        status, notes = self._status(file_id, file.reading, is_new=file.file_id is None)
+        status, notes = self._status(file_id, reading, is_new=file.file_id is None)
         return FileReport(key.path, status, len(file.changed), chunks, " ".join(notes), embedded)
 
     def _index(self, file: Prepared, start: int, on_progress: OnProgress) -> Batch:
@@ -205,6 +207,20 @@ def _require_still_there(cursor: Cursor, key: FileKey, file_id: int | None) -> N
     now = files.find(cursor, key)
     if (now and now.id) != file_id:
         raise UnreadableFileError(f"{key.path} was deleted or moved while it was being read.")
+
+
+def _noting_kept(database: Database, file: Prepared) -> Reading:
+    """Name the stored records that were not read this time, and that `_finish` will keep."""
+    reading = file.reading
+    if not (file.file_id and reading.problems):
+        return reading
+    with database.read() as cursor:
+        stored = documents.in_file(cursor, file.file_id)
+    present = {document.record_id for document in reading.documents}
+    if not (kept := [record for record in stored if record and record not in present]):
+        return reading
+    note = f"Kept as before until the whole file can be read: {some_of(kept, most=5)}."
+    return replace(reading, problems=[*reading.problems, note])
 
 
 def _finish(cursor: Cursor, file_id: int, digest: str, reading: Reading, seconds: float) -> None:
