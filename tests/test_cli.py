@@ -53,6 +53,12 @@ def test_a_deleted_record_is_named_and_not_just_its_file(run):
     assert run("delete", "faq-01").stdout.startswith("Deleted the record faq-01 of ")
 
 
+def test_a_preview_says_whether_rows_become_records(run, tmp_path):
+    path = write(tmp_path, "shop.csv", "sku,name,price\nK-1,Kettle,20")
+    assert "1 record, of the kind products" in run("preview", path).stdout
+    assert "stay one table" in run("preview", path, "--column", "table").stdout
+
+
 def test_filters_and_chunking_reach_the_search(run, tmp_path):
     lines = (json.dumps({"_id": f"p{n}", "text": f"Pump {n}.", "year": n}) for n in range(3))
     run("ingest", write(tmp_path, "p.jsonl", "\n".join(lines)), "--chunking", "fixed")

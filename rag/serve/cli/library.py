@@ -90,7 +90,8 @@ def preview(app: Globals, file: Path, kind: str | None, columns: Any, as_json: b
     lines = [
         f"{c.name:<23} {c.role:<10}{c.type:<11}{' | '.join(c.examples)}" for c in reply.columns
     ]
-    lines.append(f"{counted(reply.records, 'record')}, of the kind {reply.kind}")
+    records = f"{counted(reply.records, 'record')}, of the kind {reply.kind}"
+    lines.append("The rows stay one table." if reply.columns and not reply.records else records)
     print_reply(reply, as_json, lambda _: say("\n".join(lines)))
     warn(reply.warnings)
 
