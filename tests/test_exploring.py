@@ -162,3 +162,10 @@ def test_exports_hold_the_evidence_and_no_name_is_markup(holding):
     read = nx.read_graphml(BytesIO(graph.export(subgraph, "graphml")))
     assert read.edges[title, "Ada Byron"]["label"] == edge["label"] == "founded by"
     assert graph.export(subgraph, "html").count(b"</script>") == 1
+
+
+def test_a_name_that_opens_a_clause_is_not_labelled_with_the_last_one(holding):
+    text = "At the yard, Corvane Works makes the blades, and Drummock Gears supplies the gearbox."
+    edges = holding(a=("Sea Song", text)).graph.neighbourhood("Drummock Gears", depth=1).edges
+    labels = [edge.label for edge in edges if "→ Drummock Gears" in str(edge)]
+    assert labels == ["mentions", "mentions"]

@@ -14,6 +14,7 @@ _LONGEST_LABEL = 6
 _LEAD_UP = 4
 _MERE_LISTING = frozenset({"and", "or", "the", "a", "an", "s", "und", "oder", "et", "ou"})
 _NEW_CLAUSE = frozenset({"and", "but", "which", "who", "he", "she", "it", "they"})
+_CONJUNCTIONS = frozenset({"and", "but", "while", "whereas"})
 _NO_LABEL = _MERE_LISTING | _NEW_CLAUSE
 _START = attrgetter("start")
 
@@ -72,18 +73,27 @@ def _sentence_edges(
 
     for left, right in pairwise(named):
         label = between(left.end, right.start)
+        own = [] if _opens_a_clause(sentence, right) else label
         # In "she was born in Lima and admires Bob Ray", it is not Lima that admires.
         is_subjects = subject not in (None, left.node) and label[:1] in (["and"], ["but"])
         if len(label) <= _LONGEST_LABEL and _says_something(label) and not is_subjects:
-            yield edge(left.node, right, label, _JOINED)
+            yield edge(left.node, right, own, _JOINED)
     lead_up: list[str] = []
     for before, mention in zip([None, *named], named if subject else (), strict=False):
         gap = between(before.end if before else sentence.start, mention.start)
         if _says_something(gap):  # else it goes on with a list: "starring A, B and C"
             # In "Berth 3 of the Test Site", "of" says nothing of the subject.
             is_anothers = before and before.node != subject and ANY_STOPWORD.issuperset(gap)
-            lead_up = [] if is_anothers else _last_phrase(gap)
+            lead_up = [] if is_anothers or _opens_a_clause(sentence, mention) else _last_phrase(gap)
         yield edge(subject or "", mention, lead_up, _MENTIONED)
+
+
+def _opens_a_clause(sentence: Sentence, mention: Mention) -> bool:
+    """In "A makes the blades, and B supplies the gears", the words before B say nothing of it."""
+    before = sentence.words[: bisect_left(sentence.words, mention.start, key=_START)][-2:]
+    if len(before) < 2 or before[1].key not in _CONJUNCTIONS:
+        return False
+    return before[1].start - before[0].end > 1  # room for a comma
 
 
 def _last_phrase(gap: list[str]) -> list[str]:
