@@ -79,6 +79,13 @@ def test_the_demos_conflict_is_found_with_no_llm_and_a_ruling_holds(demo_copy, w
     workbench.jobs.run(workbench.tasks.reindex("field-work-handbook.md"))
     answer = workbench.ask(CAP, mode="quote")
     assert ("£140" in answer.text, "£175" in answer.text, answer.conflicts) == (True, False, ())
+    assert "travel-policy.md prevails" in answer.notes[-1]
+    aside = workbench.ask("Do you allow dogs?", mode="quote")
+    found = {each.passage.document for each in aside.trace.results}
+    assert ("policies/field-work-handbook.md" in found, "prevails" in str(aside.notes)) == (
+        True,
+        False,
+    )
     assert "£55" in workbench.ask("What is the offshore allowance?", mode="quote").text
     workbench.conflicts.rule(conflict.id, None)
     stored = workbench.ask(CAP, mode="quote", conversation=workbench.history.start())

@@ -43,6 +43,8 @@ class Heeding:
         sources = tuple(replace(s, passage=whole.get(s.passage, s.passage)) for s in answer.sources)
         answer = replace(answer, trace=trace, sources=sources)
         for loser, winner in lost:
+            if not (_bears_on(answer, loser) or _bears_on(answer, winner)):
+                continue
             names = loser.passage.document, winner.passage.document
             said = "A sentence of {} was left out, since {} prevails.".format(*names)
             answer = _noting(_with_winner(answer, winner), said, loser, winner)
@@ -95,10 +97,23 @@ def _blanked(passage: Passage, lost: Sequence[tuple[Side, Side]]) -> Passage:
     return passage
 
 
+def _is_asked(question: str, side: Side) -> bool:
+    asked = set(stems_of(question))
+    shared = asked.intersection(stems_of(side.sentence))
+    return bool(shared) and len(shared) >= min(_FEWEST_SHARED, len(asked))
+
+
+def _bears_on(answer: Answer, side: Side) -> bool:
+    """A search returns its best passages even where none has to do with the question."""
+    cited = (source.passage for source in answer.sources if source.cited)
+    return _is_asked(answer.question, side) or any(
+        side.sentence in passage.text or _held(passage, side) for passage in cited
+    )
+
+
 def _with_winner(answer: Answer, winner: Side) -> Answer:
     """Lead a quote from beside the sentence that prevails with that one, if it is asked about."""
-    asked = set(stems_of(answer.question))
-    is_asked = len(asked.intersection(stems_of(winner.sentence))) >= _FEWEST_SHARED
+    is_asked = _is_asked(answer.question, winner)
     beside = (s for s in answer.sources if s.cited and winner.sentence in s.passage.text)
     source = next(beside, None) if is_asked and answer.layer == "quoted" else None
     if source is None or answer.mode == "summary" or _rests_on(source, winner):
