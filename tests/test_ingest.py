@@ -141,9 +141,19 @@ def test_a_linked_folder_is_reported_and_a_linked_file_is_a_file_of_its_own(work
 
 
 def test_a_partial_file_names_the_records_that_it_could_not_remove(workbench, tmp_path):
-    rows = ["sku,name,price", "K-1,Kettle,20", "T-2,Toaster,30", ",,50"]
+    rows = ["sku,name,price", "K-1,Kettle,20", "T-2,Toaster,30", "X-9,,50"]
     [first] = workbench.ingest(write(tmp_path, "shop.csv", "\n".join(rows))).files
     del rows[2]
     [second] = workbench.ingest(write(tmp_path, "shop.csv", "\n".join(rows))).files
     assert "Kept" not in first.message
     assert second.message.endswith("Kept as before until the whole file can be read: T-2.")
+
+
+@pytest.mark.parametrize("total", [",,50", "Total,,50"])
+def test_a_total_does_not_keep_withdrawn_products_in_a_catalogue(workbench, tmp_path, total):
+    rows = ["sku,name,price", "K-1,Kettle,20", "T-2,Toaster,30", total]
+    [first] = workbench.ingest(write(tmp_path, "shop.csv", "\n".join(rows))).files
+    del rows[2]
+    workbench.ingest(write(tmp_path, "shop.csv", "\n".join(rows)))
+    assert (first.status, "a total or a heading: row 4" in first.message) == ("added", True)
+    assert [passage.document for passage in workbench.passages()] == ["K-1"]

@@ -1,6 +1,6 @@
 """Records: each row of a table, or object of a JSON file, as a document with typed metadata."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Any
@@ -20,6 +20,10 @@ from rag.text.values import Price, Typed, field_name, is_blank, price_in, type_o
 
 _PROSE = 100  # characters
 _SAMPLE = 2000  # cells from which a column's type is told
+_TOTAL = regex.compile(
+    r"(?:grand |sub-?)?totals?:?|(?:gesamt)?summe:?|gesamt:?|totale:?|totaal:?|[合总總][计計]",
+    regex.IGNORECASE,
+)
 _LEVELS = regex.compile(r"\s*[>›»→]\s*|\s+/\s+")
 
 
@@ -81,6 +85,12 @@ class Table:
             digest = sha256(repr(line.fields).encode()).hexdigest()[:10]
             record_id = str(ids[0]).strip() or f"{self.source.name}#{digest}"
             yield line, self._document(record_id, row)
+
+    def is_total(self, line: Line) -> bool:
+        """Tell whether a row with no name or text sums up the others, and so is no record."""
+        is_labelled = any(_TOTAL.fullmatch(str(cell).strip()) for cell in line.fields.values())
+        lacks_id = "id" in self.roles.values() and not self._values(line.fields, "id")
+        return self.are_cells and self.kind == PRODUCTS and (is_labelled or lacks_id)
 
     def misfits(self) -> Iterator[str]:
         """Name each column's first cell that lacks the type of the others."""
@@ -190,9 +200,12 @@ class Table:
 def read_records(tables: Sequence[Table], remarks: list[str]) -> Reading:
     """Read each record. A bad one is reported by number and costs only itself."""
     documents: dict[str | None, Document] = {}
-    problems = []
+    problems, totals = [], []
     for table in tables:
         for line, document in table.documents():
+            if not (line.problem or document.blocks) and table.is_total(line):
+                totals.append(f"{table.unit} {line.number}")
+                continue
             problem = line.problem or ("" if document.blocks else "has no text")
             if document.language and _is_translation(document, documents):
                 document = replace(document, record_id=f"{document.record_id}-{document.language}")
@@ -203,7 +216,18 @@ def read_records(tables: Sequence[Table], remarks: list[str]) -> Reading:
             else:
                 documents[document.record_id] = document
     left_out = [f"Left out: {some_of(problems, most=5)}."] if problems else []
-    if unread := sorted({name for each in documents.values() for name in _likely_text(each)}):
+    if totals:
+        remarks.append(f"Passed over as a total or a heading: {some_of(totals, most=5)}.")
+    remarks += _on_columns(tables, documents.values())
+    language = detect_language(" ".join(each.text[:_PROSE] for each in documents.values()))
+    found = [replace(each, likely_language=language) for each in documents.values()]
+    return Reading(found, left_out, remarks, columns=described(tables))
+
+
+def _on_columns(tables: Sequence[Table], documents: Iterable[Document]) -> list[str]:
+    """Say which columns are not searched, or hold a cell of another type."""
+    remarks = []
+    if unread := sorted({name for each in documents for name in _likely_text(each)}):
         remarks.append(f"Not searched: {some_of(unread)}. To search it, give it the role text.")
     if others := [name for table in tables for name in columns.second_entries(table.roles)]:
         remarks.append(
@@ -212,9 +236,7 @@ def read_records(tables: Sequence[Table], remarks: list[str]) -> Reading:
         )
     if misfits := [each for table in tables for each in table.misfits()]:
         remarks.append(f"Kept as text, which rules and ranges pass over: {some_of(misfits)}.")
-    language = detect_language(" ".join(each.text[:_PROSE] for each in documents.values()))
-    found = [replace(each, likely_language=language) for each in documents.values()]
-    return Reading(found, left_out, remarks, columns=described(tables))
+    return remarks
 
 
 def described(tables: Sequence[Table]) -> tuple[Column, ...]:
