@@ -199,6 +199,16 @@ def test_doctor_passes_without_ollama_but_not_with_the_wrong_model(run, monkeypa
     assert "throughline reembed" in run("doctor", code=1).stdout
 
 
+def test_a_retry_that_fails_says_why(run, tmp_path):
+    cause = run("ingest", write(tmp_path, "a.pdf", "No PDF."), code=1).stderr.splitlines()[-1]
+    assert cause in run("jobs", "--retry", run("jobs").stdout.split()[0], code=1).stderr
+
+
+def test_settings_are_listed_as_they_are_typed(run):
+    listed = run("profile", "list").stdout
+    assert ("fuzzy=true" in listed, 'rules=["in_stock = true +0.1", ' in listed) == (True, True)
+
+
 def test_a_folder_is_synced_checked_backed_up_and_purged(run, tmp_path):
     a, _ = (write(tmp_path, f"in/{name}.txt", f"About {name}.") for name in "ab")
     run("ingest", a.parent, "--collection", "own")

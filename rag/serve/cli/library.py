@@ -21,7 +21,7 @@ from rag.serve.cli.options import (
     pairs,
     read_bytes,
 )
-from rag.serve.cli.terminal import print_reply, say, warn
+from rag.serve.cli.terminal import file_notes, print_reply, say, warn
 from rag.serve.messages import library as m
 from rag.serve.service import Service
 from rag.text.encoding import clean
@@ -217,11 +217,7 @@ def _named(service: Service, name: str, collection: str | None) -> dict[str, Any
 
 def _conclude(reply: m.IngestReply, as_json: bool) -> None:
     print_reply(reply, as_json, _show_ingest)
-    warn(
-        file.message if file.status in ("failed", "skipped") else f"{file.path}: {file.message}"
-        for file in reply.files
-        if file.message and file.status != "gone"
-    )
+    warn(file_notes(reply.files))
     if gone := sum(file.status == "gone" for file in reply.files):
         warn([f"Gone but still stored: {counted(gone, 'file')}. To delete, add --remove-gone."])
     sys.exit(0 if reply.ok else 1)

@@ -13,6 +13,7 @@ import click
 from pydantic_core import to_jsonable_python
 
 from rag.core.documents import Progress, context_of
+from rag.ingest.report import FileReport
 from rag.retrieve.trace import widening_notes
 from rag.serve import messages as m
 from rag.text.phrasing import counted, excerpt, some_of
@@ -115,12 +116,28 @@ def show_profiles(reply: m.ProfilesReply) -> None:
     """Print a line for each profile."""
     for name, profile in reply.profiles.items():
         changes = profile.changes_from(reply.profiles["default"]).items()
-        say(f"{name:<15} {' '.join(f'{key}={new}' for key, (_, new) in changes)}".rstrip())
+        settings = " ".join(f"{key}={_setting(new)}" for key, (_, new) in changes)
+        say(f"{name:<15} {settings}".rstrip())
 
 
 def change_lines(changes: Mapping[str, tuple[Any, Any]]) -> list[str]:
     """Give a line for each setting that changes."""
-    return [f"{name:<15} {old} -> {new}" for name, (old, new) in changes.items()]
+    return [f"{name:<15} {_setting(a)} -> {_setting(b)}" for name, (a, b) in changes.items()]
+
+
+def _setting(value: Any) -> str:
+    """Write a value as config.toml would, but a word without its quotes."""
+    is_word = isinstance(value, str) and value.isidentifier()
+    return value if is_word else json.dumps(to_jsonable_python(value), ensure_ascii=False)
+
+
+def file_notes(files: Iterable[FileReport]) -> list[str]:
+    """Give what an ingest has to say of each file."""
+    return [
+        file.message if file.status in ("failed", "skipped") else f"{file.path}: {file.message}"
+        for file in files
+        if file.message and file.status != "gone"
+    ]
 
 
 def place_of(passage: m.Located) -> str:

@@ -11,7 +11,7 @@ from rag.core.paths import located
 from rag.core.settings import ExportFormat
 from rag.serve.cli.client import through_app
 from rag.serve.cli.options import FILE, Globals, absolute, json_flag
-from rag.serve.cli.terminal import ProgressLine, print_reply, say, warn
+from rag.serve.cli.terminal import ProgressLine, file_notes, print_reply, say, warn
 from rag.serve.messages import library as m
 from rag.text.phrasing import counted, roughly, size_of
 
@@ -33,6 +33,7 @@ def jobs(
             found = [service.cancel_job(m.JobRequest(id=cancel))]
         elif retry is not None:
             found = [service.retry_job(m.RetryRequest(id=retry, password=password))]
+            warn(file_notes(service.job(m.JobRequest(id=retry)).files))
         else:
             found = service.jobs().jobs
     lines = "\n".join(map(_job_line, found)) or "There are no jobs."
