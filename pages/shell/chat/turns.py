@@ -125,7 +125,7 @@ def _show_inspector(answer: Answer, asker: Asker) -> None:
     """Show the turn as it was, until a slider moves or the user asks to see it under them."""
     parts = {f"{n}. {part.question}": part for n, part in enumerate(answer.leaves, start=1)}
     is_live, now = state.get("is_live", False), (asker.profile, asker.filters)
-    with st.container(border=True):
+    with st.container(border=True, key="inspector"):
         name = st.selectbox("Part", parts, key=f"part{answer.id}") if answer.parts else min(parts)
         own = (parts[name].trace.profile, parts[name].trace.filters)
         key = f"{answer.id}-{name[0]}"
