@@ -27,8 +27,9 @@ NO_ANIMATION = """{
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
+    """Playwright runs an event loop in this thread, which must end before other tests run."""
     names = (
         os.environ.get("THROUGHLINE_TEST_BROWSER", "chromium"),
         "chromium-browser",

@@ -16,7 +16,7 @@ def test_the_system_page_and_the_manual_of_the_api(page):
     assert page.request.post("/api/search", data={"query": "Ann Lee"}).ok
     page.goto("/system")
     see(page, "ollama pull")
-    see(page, re.compile("^of 1 search$"))
+    see(page, re.compile(r"^of [1-9]\d* search"))  # the app also counts those of earlier tests
     see(page, "Milliseconds a stage")
     click(page, "When to warn")
     page.get_by_label("Free disk under (GB)").fill("999999")
