@@ -107,7 +107,6 @@ class Pipeline:
         if isinstance(file, FileReport):
             return file
         key, file_id, chunks, embedded = file.key, file.file_id, 0, 0
-        reading = _noting_kept(self.database, file)
         starts = range(0, max(1, len(file.changed)), _DOCUMENTS_PER_TRANSACTION)
         with Ahead(partial(self._index, file), starts, self.workers.width) as batches:
             for number, start in enumerate(starts):
@@ -121,7 +120,7 @@ class Pipeline:
                     self._replace(cursor, file_id, indexed)
                     if start == starts[-1]:
                         seconds = time.perf_counter() - file.started
-                        _finish(cursor, file_id, file.digest, reading, seconds)
+                        reading = _finish(cursor, file_id, file.digest, file.reading, seconds)
                     if file.had_documents:
                         files.drop_stale_summaries(cursor)
         status, notes = self._status(file_id, reading, is_new=file.file_id is None)
@@ -209,28 +208,19 @@ def _require_still_there(cursor: Cursor, key: FileKey, file_id: int | None) -> N
         raise UnreadableFileError(f"{key.path} was deleted or moved while it was being read.")
 
 
-def _noting_kept(database: Database, file: Prepared) -> Reading:
-    """Name the stored records that were not read this time, and that `_finish` will keep."""
-    reading = file.reading
-    if not (file.file_id and reading.problems):
-        return reading
-    with database.read() as cursor:
-        stored = documents.in_file(cursor, file.file_id)
-    present = {document.record_id for document in reading.documents}
-    if not (kept := [record for record in stored if record and record not in present]):
-        return reading
-    note = f"Kept as before until the whole file can be read: {some_of(kept, most=5)}."
-    return replace(reading, problems=[*reading.problems, note])
-
-
-def _finish(cursor: Cursor, file_id: int, digest: str, reading: Reading, seconds: float) -> None:
-    """Drop records that left the file, unless they may be in a part that was unreadable."""
+def _finish(cursor: Cursor, file_id: int, digest: str, reading: Reading, seconds: float) -> Reading:
+    """Drop records that left the file, or name them if they may be in an unreadable part."""
     present = {document.record_id for document in reading.documents}
     stored = documents.in_file(cursor, file_id)
+    gone = [record for record in stored if record not in present]
     if not reading.problems:
-        documents.remove(cursor, [stored[gone].id for gone in stored.keys() - present])
+        documents.remove(cursor, [stored[record].id for record in gone])
+    elif kept := [record for record in gone if record]:
+        note = f"Kept as before until the whole file can be read: {some_of(kept, most=5)}."
+        reading = replace(reading, problems=[*reading.problems, note])
     notes = [*reading.problems, *reading.remarks]
     if deleted := len(present - stored.keys()):
         notes.append(f"Records deleted from it: {deleted}.")
     is_whole = not reading.problems and not deleted
     files.finish(cursor, file_id, digest if is_whole else None, " ".join(notes), seconds)
+    return reading
