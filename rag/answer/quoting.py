@@ -103,15 +103,16 @@ class _Chooser:
 
     def _twin_of(self, row: Excerpt) -> list[Excerpt]:
         """Where another table says something else of the same thing, one row alone misleads."""
-        least = self._odds[row] - _RELEVANT
+        if not row.header:
+            return []
+        least, name = self._odds[row] - _RELEVANT, _row_name(row)
         return [
             each
             for each in self._ranked
-            if row.header
-            and self._odds[each] > least
+            if self._odds[each] > least
             and each.passage.context != row.passage.context
             and each.text != row.text
-            and _row_name(each) == _row_name(row)
+            and _row_name(each) == name
         ][:1]
 
     def _list_after(self, lead: Excerpt) -> list[Excerpt]:
