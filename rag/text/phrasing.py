@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 
-def counted(count: int, noun: str) -> str:
-    """Give a number with its noun, which must take -s in the plural."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, noun: str, ending: str = "s") -> str:
+    """Give a number with its noun, which takes the ending in the plural."""
+    return f"{count:,} {noun}{'' if count == 1 else ending}"
 
 
 def excerpt(text: str, most: int) -> str:

@@ -11,12 +11,13 @@ from tests.support.servers import free_port, running_app
 
 
 def test_the_system_page_and_the_manual_of_the_api(page):
+    earlier = page.request.get("/api/system").json()["traffic"]["searches"]  # by other tests
     upload = {"files": {"name": "=1+1.txt", "mimeType": "text/plain", "buffer": b"Ann Lee sails."}}
     assert page.request.post("/api/upload", multipart=upload).ok
     assert page.request.post("/api/search", data={"query": "Ann Lee"}).ok
     page.goto("/system")
     see(page, "ollama pull")
-    see(page, re.compile(r"^of [1-9]\d* search"))  # the app also counts those of earlier tests
+    see(page, re.compile(f"^of {earlier + 1} searches$" if earlier else "^of 1 search$"))
     see(page, "Milliseconds a stage")
     click(page, "When to warn")
     page.get_by_label("Free disk under (GB)").fill("999999")

@@ -66,7 +66,7 @@ def _show_figures(traffic: Traffic, thumbs: Satisfaction) -> None:
         "Errors": (f"{traffic.failed:,}", f"and {counted(traffic.rejected, 'bad request')}"),
         "Cache hits": (
             _share(traffic.cache_hits, traffic.searches),
-            f"of {traffic.searches:,} search{'es' * (traffic.searches != 1)}",
+            f"of {counted(traffic.searches, 'search', 'es')}",
         ),
         "Satisfaction": (_share(thumbs.up, rated), f"{thumbs.up:,} up, {thumbs.down:,} down"),
     }
