@@ -7,7 +7,7 @@ from pathlib import Path
 import streamlit as st
 
 from rag.serve.api import wiring
-from rag.serve.hosting import HOST
+from rag.serve.host import HOST
 
 
 @asynccontextmanager

@@ -14,12 +14,12 @@ import click
 from benchmarks.alterations import KINDS, altered
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import Ingested, Set, ingested
-from rag.answer.citations import without_citations
-from rag.answer.excerpts import excerpts, numbered
-from rag.answer.verification import Verifier
-from rag.core.settings import Settings
+from rag.answer.generate.excerpts import excerpts, numbered
+from rag.answer.verify.citations import without_citations
+from rag.answer.verify.claim_verifier import Verifier
+from rag.core.config.settings import Settings
 from rag.evaluate.answers import holds_answer
-from rag.evaluate.questions import spaced
+from rag.evaluate.questions.records import spaced
 from rag.models.cross_encoder import CrossEncoder, Entailment
 
 Row = tuple[object, ...]

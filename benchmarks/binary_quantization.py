@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import SETS, Set, ingested
 from rag.evaluate.metrics import mean
-from rag.retrieve.view import View
+from rag.retrieve.query_context import View
 
 _MEASURED = ("2wiki", "hotpotqa", "musique", "abt-buy")
 _SHORTLIST = 3  # for each of a lane's 50 passages

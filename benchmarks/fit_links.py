@@ -1,4 +1,4 @@
-"""Fits the weights of rag/retrieve/links.py, and checks them on questions that the fit never saw.
+"""Fits the weights of rag/retrieve/stages/chain_links.py, and checks them on questions that the fit never saw.
 
 The loss asks each relevant document to outscore all others after one round of links. Sets of plain
 questions take part, so that links learn to leave those alone.
@@ -17,14 +17,14 @@ from scipy.special import expit
 
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import SETS, Ingested, ingested
-from rag.core.profile import Profile
+from rag.core.config.profile import Profile
 from rag.evaluate.metrics import mean
-from rag.evaluate.questions import Question, spaced
-from rag.retrieve import fusion
-from rag.retrieve.chains import STARTS
-from rag.retrieve.lanes import LANES
-from rag.retrieve.links import WEIGHTS, links_from
-from rag.retrieve.selecting import best, best_of_each
+from rag.evaluate.questions.records import Question, spaced
+from rag.retrieve.retrievers.lane import LANES
+from rag.retrieve.stages import fusion
+from rag.retrieve.stages.chain_links import WEIGHTS, links_from
+from rag.retrieve.stages.multi_hop_chains import STARTS
+from rag.retrieve.top_k import best, best_of_each
 
 _FITTED_ON = ("2wiki", "2wiki-untitled", "hotpotqa", "musique", "scifact", "stackfaq", "xquad-en")
 _QUESTIONS = 200  # from each set

@@ -9,8 +9,8 @@ import click
 
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import Set, ingested
+from rag.core.config.settings import Settings
 from rag.core.errors import NotFoundError
-from rag.core.settings import Settings
 from rag.workbench import Workbench
 
 _DOCUMENTS = (

@@ -10,7 +10,7 @@ import pymupdf
 from benchmarks.sets import DATA
 from rag.core.documents import Progress
 from rag.ingest import readers
-from rag.ingest.readers.reading import Source
+from rag.ingest.readers.base import Source
 
 
 @click.command()

@@ -8,9 +8,9 @@ import click
 
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import SETS, Ingested, Set, ingested
-from rag.core.profile import BUILT_IN, Profile
+from rag.core.config.profile import BUILT_IN, Profile
 from rag.evaluate.metrics import mean
-from rag.evaluate.questions import spaced
+from rag.evaluate.questions.records import spaced
 
 
 @dataclass

@@ -21,10 +21,10 @@ from unittest.mock import patch
 import click
 import numpy as np
 
+from benchmarks.binary_quantization import recall
 from benchmarks.options import keep_option, work_folder
 from benchmarks.scale_corpus import PER_FILE, SYNTHETIC, BagOfWords, entries, fill
-from benchmarks.signs import recall
-from rag.core.settings import Settings
+from rag.core.config.settings import Settings
 from rag.workbench import Workbench
 
 Result = TypeVar("Result")
@@ -38,7 +38,7 @@ _QUESTIONS, _COMPARED = 400, 100
 def _opened(path: Path, **vectors: Any) -> Iterator[Workbench]:
     settings = Settings().replace(embedding=SYNTHETIC.model_dump(), vectors=vectors)
     with (
-        patch("rag.ingest.embedding.load_embedder", BagOfWords),
+        patch("rag.ingest.embedders.load_embedder", BagOfWords),
         Workbench(settings, db=path) as workbench,
     ):
         yield workbench

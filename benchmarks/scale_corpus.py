@@ -16,12 +16,13 @@ from zlib import crc32
 import numpy as np
 from tokenizers import Tokenizer, models, pre_tokenizers
 
+from rag.core.config.settings import EmbeddingSettings
 from rag.core.documents import FileKey, Floats
-from rag.core.settings import EmbeddingSettings
 from rag.models.embedder import Embedder
 from rag.text.stopwords import stopwords
-from store import files, vectors
+from store import files
 from store.database import Cursor, Database, insert, mark_changed, new_ids
+from store.index import vectors
 
 PER_FILE = 1000
 SYNTHETIC = EmbeddingSettings(model="synthetic/bag-of-words")

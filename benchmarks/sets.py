@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rag.core.settings import DEFAULT_EMBEDDER, Settings
+from rag.core.config.settings import DEFAULT_EMBEDDER, Settings
 from rag.evaluate.metrics import measure
-from rag.evaluate.question_files import read_set
-from rag.evaluate.questions import Question
+from rag.evaluate.questions.files import read_set
+from rag.evaluate.questions.records import Question
 from rag.retrieve.trace import Trace
 from rag.workbench import Workbench
 

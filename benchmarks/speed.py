@@ -18,8 +18,8 @@ from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import records, write_records
 from benchmarks.systems.timing import WARM_UP
 from benchmarks.systems.with_throughline import DATABASES, QUANTISED
-from rag.evaluate.question_files import read_set
-from rag.evaluate.questions import spaced
+from rag.evaluate.questions.files import read_set
+from rag.evaluate.questions.records import spaced
 
 SETS = ("2wiki", "scifact")
 OURS, PEERS = ("Throughline", "Throughline, 8-bit"), ("txtai", "LlamaIndex")

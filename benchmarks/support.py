@@ -6,11 +6,11 @@ import click
 
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import records, write_records
-from rag.core.profile import Profile
-from rag.core.settings import Settings
-from rag.evaluate.question_files import read_set
-from rag.evaluate.questions import QuestionSet
-from rag.evaluate.sweep import FixedPoint
+from rag.core.config.profile import Profile
+from rag.core.config.settings import Settings
+from rag.evaluate.questions.files import read_set
+from rag.evaluate.questions.records import QuestionSet
+from rag.evaluate.threshold_sweep import FixedPoint
 from rag.workbench import Workbench
 
 _THRESHOLDS = (0.75, 0.8, 0.85)

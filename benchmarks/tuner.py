@@ -6,8 +6,8 @@ import click
 
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import SETS, ingested
-from rag.core.profile import Profile
-from rag.evaluate.questions import QuestionSet, spaced
+from rag.core.config.profile import Profile
+from rag.evaluate.questions.records import QuestionSet, spaced
 
 _TUNED = ("stackfaq", "hotpotqa")
 _BAD = Profile(dense_weight=0.05, bm25_weight=0, graph_weight=1, hops=1)

@@ -4,20 +4,20 @@ from typing import Literal
 
 import streamlit as st
 
-from pages.shell.chat.asking import Asker
-from pages.shell.chat.conversations import choose_conversation, show_menu
-from pages.shell.chat.model import model_panel
-from pages.shell.chat.pending import show_pending, unfinished
-from pages.shell.chat.turns import show_turn
-from pages.shell.filters import choose_filters
-from pages.shell.sliders import profile_sliders
-from pages.shell.text import note, shown_errors
-from pages.shell.welcome import DEMO_COLLECTION, welcome_if_empty
+from pages.components.filters import choose_filters
+from pages.components.sliders import profile_sliders
+from pages.components.text import note, shown_errors
+from pages.components.welcome import DEMO_COLLECTION, welcome_if_empty
+from pages.views.chat.ask import Asker
+from pages.views.chat.conversations import choose_conversation, show_menu
+from pages.views.chat.model_panel import model_panel
+from pages.views.chat.pending_turns import show_pending, unfinished
+from pages.views.chat.turns import show_turn
 from rag.answer.result import Answer, Mode
 from rag.conversation.history import versions
-from rag.core.knobs import OF_ANSWERS
+from rag.core.config.sliders import OF_ANSWERS
 from rag.retrieve.retriever import checked_query
-from rag.serve.hosting import HOST
+from rag.serve.host import HOST
 
 _EXAMPLES = (
     "Where did the leader of Project Kestrel earn her doctorate?",

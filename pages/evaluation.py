@@ -4,26 +4,34 @@ from dataclasses import replace
 
 import streamlit as st
 
-from pages.shell.evaluation import answers, comparing, fixed, measuring, questions, refusals, tuning
-from pages.shell.progress import say_if_cancelled
-from pages.shell.sliders import profile_sliders
-from pages.shell.text import note, small
-from pages.shell.welcome import DEMO_COLLECTION, welcome_if_empty
+from pages.components.progress import say_if_cancelled
+from pages.components.sliders import profile_sliders
+from pages.components.text import note, small
+from pages.components.welcome import DEMO_COLLECTION, welcome_if_empty
+from pages.views.evaluation import (
+    answers,
+    compare,
+    fixed_replies,
+    measure,
+    questions,
+    refusals,
+    tune,
+)
+from rag.core.config.paths import DEMO_FOLDER
+from rag.core.config.profile import Profile
+from rag.core.config.sliders import KNOBS, OF_ANSWERS
 from rag.core.errors import NotFoundError, UnreadableFileError
-from rag.core.knobs import KNOBS, OF_ANSWERS
-from rag.core.paths import DEMO_FOLDER
-from rag.core.profile import Profile
-from rag.evaluate.questions import QuestionSet
-from rag.serve.hosting import HOST
-from rag.text.phrasing import counted
+from rag.evaluate.questions.records import QuestionSet
+from rag.serve.host import HOST
+from rag.text.humanize import counted
 
 _PANES = {
-    "Measure": measuring.show,
-    "Compare": comparing.show,
+    "Measure": measure.show,
+    "Compare": compare.show,
     "Answers": answers.show,
     "Refusals": refusals.show,
-    "Fixed replies": fixed.show,
-    "Tune": tuning.show,
+    "Fixed replies": fixed_replies.show,
+    "Tune": tune.show,
     "Questions": questions.show,
 }
 

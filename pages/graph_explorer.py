@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from pages.shell.graph import correcting, enriching, exploring, surveying
-from pages.shell.graph.common import choose_graph_filters, show_last_edit
-from pages.shell.welcome import welcome_if_empty
-from rag.serve.hosting import HOST
+from pages.components.welcome import welcome_if_empty
+from pages.views.graph import corrections, enrich, explore, overview
+from pages.views.graph.common import choose_graph_filters, show_last_edit
+from rag.serve.host import HOST
 
 _PANES = {
-    "Explore": exploring.explore,
-    "Paths": exploring.paths,
-    "Overview": surveying.show,
-    "Corrections": correcting.show,
-    "Enrich": enriching.show,
+    "Explore": explore.explore,
+    "Paths": explore.paths,
+    "Overview": overview.show,
+    "Corrections": corrections.show,
+    "Enrich": enrich.show,
 }
 _WIDE = "[data-testid=stMainBlockContainer] { max-width: 100rem; padding-inline: 3% }"
 

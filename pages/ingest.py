@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from pages.shell.ingest.adding import choose_options, show_folders, show_upload
-from pages.shell.ingest.outcomes import show_outcomes
-from pages.shell.ingest.stored import show_stored
-from pages.shell.progress import say_if_cancelled
-from pages.shell.text import note, shown_errors
-from pages.shell.welcome import offer_demo
-from rag.serve.hosting import HOST
+from pages.components.progress import say_if_cancelled
+from pages.components.text import note, shown_errors
+from pages.components.welcome import offer_demo
+from pages.views.ingest.add_files import choose_options, show_folders, show_upload
+from pages.views.ingest.outcomes import show_outcomes
+from pages.views.ingest.stored_files import show_stored
+from rag.serve.host import HOST
 
 workbench = HOST.workbench()
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from pages.shell.review import conflicts, gaps, handoffs, topics
-from pages.shell.text import note, shown_errors
-from pages.shell.welcome import welcome_if_empty
-from rag.serve.hosting import HOST
+from pages.components.text import note, shown_errors
+from pages.components.welcome import welcome_if_empty
+from pages.views.review import conflicts, gaps, handoffs, topics
+from rag.serve.host import HOST
 
 _PANES = {
     "Gaps": gaps.show,

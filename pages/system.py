@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from pages.shell.progress import say_if_cancelled
-from pages.shell.system import keys, status, upkeep
-from pages.shell.text import note, shown_errors
-from rag.serve.hosting import HOST
+from pages.components.progress import say_if_cancelled
+from pages.components.text import note, shown_errors
+from pages.views.system import keys, maintenance, status
+from rag.serve.host import HOST
 
-_PANES = {"Status": status.show, "Upkeep": upkeep.show, "Keys": keys.show}
+_PANES = {"Status": status.show, "Upkeep": maintenance.show, "Keys": keys.show}
 
 header = st.container(horizontal=True, vertical_alignment="center")
 header.title("System", anchor=False)

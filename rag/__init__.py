@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rag.answer.result import Answer, Claim, Media, NearMiss, Source
+    from rag.core.config.profile import Profile
+    from rag.core.config.server import ApiKey
+    from rag.core.config.settings import Settings
     from rag.core.conversations import Conversation
     from rag.core.documents import Passage, Progress
     from rag.core.errors import (
@@ -29,20 +32,17 @@ if TYPE_CHECKING:
     )
     from rag.core.graph import Edge, Edit, Entity, Subgraph
     from rag.core.jobs import Job
-    from rag.core.profile import Profile
     from rag.core.review import Conflict, Gap, Handoff, Topic
-    from rag.core.serving import ApiKey
-    from rag.core.settings import Settings
     from rag.evaluate.answers import AnswerEvaluation
     from rag.evaluate.comparison import Comparison
-    from rag.evaluate.questions import Label, Question, QuestionSet
+    from rag.evaluate.questions.records import Label, Question, QuestionSet
     from rag.evaluate.runs import Evaluation
-    from rag.evaluate.sweep import Sweep
-    from rag.evaluate.tuning import Tuning
+    from rag.evaluate.threshold_sweep import Sweep
+    from rag.evaluate.tuner import Tuning
     from rag.ingest.report import IngestReport
-    from rag.retrieve.missing import Diagnosis
+    from rag.maintenance.reports import CheckReport, Purged
+    from rag.retrieve.explain.diagnosis import Diagnosis
     from rag.retrieve.trace import Candidate, Trace
-    from rag.upkeep.reports import CheckReport, Purged
     from rag.workbench import Workbench
 
 __all__ = [
@@ -101,17 +101,17 @@ __all__ = [
 # Where to look for a public name, lightest module first.
 _MODULES = (
     "core.errors",
-    "core.settings",
+    "core.config.settings",
     "core.documents",
     "core.conversations",
     "core.graph",
     "core.review",
-    "core.serving",
+    "core.config.server",
     "retrieve.trace",
     "answer.result",
-    "evaluate.questions",
+    "evaluate.questions.records",
     "evaluate.comparison",
-    "evaluate.evaluating",
+    "evaluate.evaluator",
     "workbench",
 )
 

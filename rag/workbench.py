@@ -6,13 +6,16 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Self
 
-from rag.answer.generation import Listener, ignore
+from rag.answer.generate.llm_writer import Listener, ignore
 from rag.answer.result import Answer, Mode, Source
 from rag.conversation.chat import Chat
 from rag.conversation.desk import Handoffs
 from rag.conversation.history import History
-from rag.conversation.preferences import Preferences
+from rag.conversation.saved_settings import Preferences
 from rag.conversation.turn import Readers
+from rag.core.config.paths import located
+from rag.core.config.profile import Profile
+from rag.core.config.settings import Settings
 from rag.core.documents import (
     Deleted,
     OnProgress,
@@ -25,45 +28,43 @@ from rag.core.documents import (
 from rag.core.errors import DiskFullError, ReadOnlyError
 from rag.core.filters import Filters
 from rag.core.jobs import Job
-from rag.core.paths import located
-from rag.core.profile import Profile
-from rag.core.settings import Settings
-from rag.enrich.enrichment import Enrichment
-from rag.enrich.extracting import ENRICH, Extracting
 from rag.evaluate.answers import AnswerRuns
-from rag.evaluate.evaluating import Evaluating
-from rag.evaluate.question_sets import QuestionSets
+from rag.evaluate.evaluator import Evaluating
+from rag.evaluate.questions.saved_sets import QuestionSets
 from rag.evaluate.runs import Runs
-from rag.explore.editing import Edits
-from rag.explore.graph import Graph
-from rag.graph.linking import refresh_graph
-from rag.ingest.embedding import Embedders, Switching
-from rag.ingest.intake import Intake, report_of
+from rag.graph.build.incremental_update import refresh_graph
+from rag.graph.enrichment.enrich_job import ENRICH, Extracting
+from rag.graph.enrichment.tasks import Enrichment
+from rag.graph.explore.edits import Edits
+from rag.graph.explore.explorer import Graph
+from rag.ingest.embedders import Embedders, Switching
+from rag.ingest.ingest_job import Intake, report_of
 from rag.ingest.library import Library
 from rag.ingest.report import IngestReport
 from rag.ingest.tasks import INGEST, SWITCH_MODEL, Tasks
 from rag.jobs.queue import Jobs
 from rag.jobs.run import Handler
+from rag.maintenance.api_keys import Keys
+from rag.maintenance.backups import BACK_UP, Backups
+from rag.maintenance.integrity_check import check
+from rag.maintenance.purge import Purging
+from rag.maintenance.reports import CheckReport, Purged
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
-from rag.retrieve.missing import Diagnosis, diagnose
+from rag.retrieve.explain.diagnosis import Diagnosis, diagnose
+from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.profiles import Profiles
+from rag.retrieve.query_context import View
 from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
-from rag.retrieve.tracing import rank
-from rag.retrieve.view import View
-from rag.review.conflicts import Conflicts
-from rag.review.gaps import Gaps
-from rag.review.reviewing import REVIEW, Reviewing
-from rag.review.topics import Topics
+from rag.support.conflicts.rulings import Conflicts
+from rag.support.knowledge_gaps import Gaps
+from rag.support.review_job import REVIEW, Reviewing
+from rag.support.topic_summaries import Topics
 from rag.text.encoding import clean
-from rag.upkeep.backups import BACK_UP, Backups
-from rag.upkeep.checking import check
-from rag.upkeep.keys import Keys
-from rag.upkeep.purging import Purging
-from rag.upkeep.reports import CheckReport, Purged
-from store import copies, corpus
 from store.database import Database
+from store.index import corpus
+from store.maintenance import backups
 
 
 class Workbench(Evaluating):
@@ -201,7 +202,7 @@ class Workbench(Evaluating):
         """Go back to a backup, keys apart, and return where the file that it replaced is kept."""
         self._database.require_writable()
         with self.jobs.idle(), self.keys.kept():
-            aside = copies.restore(self._database.path, located(backup), self._database)
+            aside = backups.restore(self._database.path, located(backup), self._database)
         refresh_graph(self._database)
         return aside
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from rag.core.errors import DiskFullError, ReadOnlyError, StoreError, StoreLockedError
 from store import schema
-from store.gate import Gate
+from store.rw_lock import Gate
 
 Cursor = duckdb.DuckDBPyConnection
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 from rag.core.documents import Document, Findings, IndexedDocument, Passage, Region, Span
 from rag.core.graph import NameSpan
 from rag.core.records import Link
-from store import vectors
 from store.database import Cursor, insert, mark_changed, new_ids, staged
+from store.index import vectors
 
 PER_CHUNK_TABLES = ("postings", "name_spans", "word_cases", "mentions", "edges", "unlinked_chunks")
 

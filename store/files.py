@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from rag.core.config.settings import Chunking
 from rag.core.documents import Deleted, FileKey, Folder, StoredFile
 from rag.core.records import Columns
-from rag.core.settings import Chunking
 from store import documents, versions
 from store.database import Cursor, mark_changed, new_ids, staged
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import settings
 
 from rag import Settings, Workbench
-from rag.core.paths import DEMO_FOLDER
-from rag.models.breaker import breaker_of
+from rag.core.config.paths import DEMO_FOLDER
+from rag.models.circuit_breaker import breaker_of
 from tests.support import memory
 from tests.support.files import write_records
 from tests.support.servers import FakeOllama

@@ -8,10 +8,10 @@ from click.testing import CliRunner
 from starlette.testclient import TestClient
 
 from rag import Settings, SettingsError
-from rag.serve import address
+from rag.serve import server_address
 from rag.serve.api import alone
 from rag.serve.cli import main
-from rag.serve.service.operations import ROUTES
+from rag.serve.operations.base import ROUTES
 from tests.support.api import bearer, serving
 from tests.support.files import write
 
@@ -80,7 +80,7 @@ def test_beyond_loopback_every_route_needs_a_key_with_its_role(database):
             str(database),
         ]
         assert (
-            address.look_up(database) is not None,
+            server_address.look_up(database) is not None,
             database.with_suffix(".duckdb.server").stat().st_mode & 0o77,
         ) == (True, 0)
     assert admin["Authorization"].split()[1].encode() not in database.read_bytes()

@@ -2,7 +2,7 @@ import pytest
 
 from rag import Label, ModelUnavailableError, Question, QuestionSet
 from rag.evaluate.answers import holds_answer
-from rag.evaluate.question_files import parse_questions, to_jsonl
+from rag.evaluate.questions.files import parse_questions, to_jsonl
 
 QUESTIONS = QuestionSet(
     "three",

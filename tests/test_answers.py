@@ -5,7 +5,7 @@ import re
 import pytest
 
 from rag import Profile, SettingsError
-from rag.answer.wording import REFUSAL
+from rag.answer.translations import REFUSAL
 from tests.support.files import write
 
 TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"

@@ -13,9 +13,9 @@ import pytest
 from click.testing import CliRunner
 
 from rag import Workbench
-from rag.core.paths import DEMO_FOLDER
+from rag.core.config.paths import DEMO_FOLDER
 from rag.serve.cli import main
-from rag.serve.service.operations import ROUTES
+from rag.serve.operations.base import ROUTES
 from tests.support.api import events_of, serving
 from tests.support.files import write
 from tests.support.needs import ROOT

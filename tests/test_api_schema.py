@@ -9,7 +9,9 @@ from tests.support.files import write
 
 def test_schemathesis_finds_no_server_error(tmp_path, fake_ollama, monkeypatch):
     """For a longer search, set THROUGHLINE_TEST_FUZZ to a number of examples for each route."""
-    monkeypatch.setattr("rag.ingest.cluster.find_spec", lambda _: None)  # dial no made-up address
+    monkeypatch.setattr(
+        "rag.ingest.workers.ray_cluster.find_spec", lambda _: None
+    )  # dial no made-up address
     examples = os.environ.get("THROUGHLINE_TEST_FUZZ")
     with serving(tmp_path / "kb.duckdb", llm={"base_url": fake_ollama.url}) as http:
         http.host.workbench().ingest(write(tmp_path, "a.txt", "Ann Lee leads Project Otter."))

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rank_bm25 import BM25Okapi
 
-from rag.retrieve.keywords import K1, B, KeywordIndex, index_postings
-from rag.text.terms import QueryTerm
+from rag.retrieve.index.bm25 import K1, B, KeywordIndex, index_postings
+from rag.text.index_terms import QueryTerm
 
 WORDS = st.sampled_from(list("abcdefgh"))
 

@@ -4,8 +4,8 @@ import pytest
 
 from rag import ModelUnavailableError, Profile, SearchError
 from rag.models.embedder import Embedder
-from rag.retrieve.keywords import KeywordIndex
-from rag.retrieve.walking import Neighbours
+from rag.retrieve.index.bm25 import KeywordIndex
+from rag.retrieve.index.graph_walk import Neighbours
 from tests.support.files import found, write
 
 QUESTION = "Who leads Project Kestrel?"

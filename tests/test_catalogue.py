@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import pandas as pd
 import pytest
 
-from pages.shell.rules import rules_in
+from pages.components.rules_editor import rules_in
 from rag import Profile, Settings, SettingsError, Workbench
 from tests.support.files import found, write
 

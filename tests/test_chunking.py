@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rag.core.config.settings import Chunking, EmbeddingSettings, IngestSettings
 from rag.core.documents import Document, in_context
-from rag.core.settings import Chunking, EmbeddingSettings, IngestSettings
 from rag.ingest import readers
-from rag.ingest.chunking import Chunker
-from rag.ingest.readers.reading import Source
+from rag.ingest.chunking.chunker import Chunker
+from rag.ingest.readers.base import Source
 from rag.ingest.readers.text import paragraphs
 from rag.models.embedder import load_embedder
 from rag.text.sentences import sentences

@@ -3,7 +3,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from rag.core.paths import DEMO_FOLDER
+from rag.core.config.paths import DEMO_FOLDER
 from rag.serve.cli import main
 from tests.support.files import write
 from tests.support.needs import ROOT

@@ -14,8 +14,9 @@ import pytest
 
 from rag import ClusterError, SettingsError
 from rag.core.documents import ignore_progress
-from rag.ingest import cluster, pipeline, relay
-from rag.ingest.cluster import Cluster
+from rag.ingest import pipeline
+from rag.ingest.workers import ray_cluster, ray_driver
+from rag.ingest.workers.ray_cluster import Cluster
 from rag.models.embedder import OnnxMiniLM
 from tests.support import ray_head
 from tests.support.api import bearer, serving
@@ -77,7 +78,7 @@ def test_a_cluster_gives_the_rows_of_a_local_ingest_though_a_worker_is_killed(
     with monkeypatch.context() as patch:
         patch.setattr(Cluster, "start", start_fatally)
         patch.setattr(OnnxMiniLM, "_encode", None)  # the writer embeds and parses nothing
-        patch.setattr("rag.ingest.workers.run_apart", None)
+        patch.setattr("rag.ingest.workers.local.run_apart", None)
         report = there.ingest(folder, password="sesame", ray=address)
     assert mark.exists()
     outcomes = [[(f.path, f.status, f.message) for f in each.files] for each in (report, expected)]
@@ -92,7 +93,7 @@ def test_a_cluster_gives_the_rows_of_a_local_ingest_though_a_worker_is_killed(
 
 
 def test_a_worker_with_other_code_refuses():
-    assert isinstance(pickle.loads(relay.work("another", pickle.dumps(int))), ClusterError)
+    assert isinstance(pickle.loads(ray_driver.work("another", pickle.dumps(int))), ClusterError)
 
 
 def test_a_wrong_address_a_dead_one_and_a_missing_extra_are_named(
@@ -104,7 +105,7 @@ def test_a_wrong_address_a_dead_one_and_a_missing_extra_are_named(
             workbench.ingest(file, ray=wrong)
     with pytest.raises(ClusterError, match=f"No Ray cluster answers at {dead}"):
         workbench.ingest(file, ray=dead)
-    monkeypatch.setattr(cluster, "find_spec", lambda _: None)
+    monkeypatch.setattr(ray_cluster, "find_spec", lambda _: None)
     with pytest.raises(SettingsError, match=r"\[ray\]"):
         workbench.ingest(file, ray=dead)
     assert not workbench.files()

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageChops
 
 from rag import NotFoundError, SettingsError
-from rag.answer.markup import as_html
+from rag.answer.render import as_html
 from tests.support.files import write
 
 LEADER = "Who leads Project Kestrel?"

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from rag import Label, Profile, Question, QuestionSet, SearchError
-from rag.answer.differences import difference
-from store import handoffs
+from rag.answer.verify.meaning_changes import difference
+from store.support import handoffs
 from tests.support.files import found, write
 
 BEFORE = "Can I cancel my order before it has shipped?"

@@ -3,10 +3,10 @@ from unittest.mock import patch
 import pytest
 
 from rag import NotFoundError, Profile
-from rag.core.knobs import KNOBS, why_idle
-from rag.core.paths import DEMO_FOLDER
+from rag.core.config.paths import DEMO_FOLDER
+from rag.core.config.sliders import KNOBS, why_idle
 from rag.models.embedder import Embedder
-from rag.retrieve.movement import movements
+from rag.retrieve.explain.rank_changes import movements
 
 TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from rag import ModelMismatchError, ModelUnavailableError, Settings, Workbench
-from rag.core.settings import EmbeddingSettings
+from rag.core.config.settings import EmbeddingSettings
 from rag.models.cross_encoder import _AnyModel, _load
 from rag.models.embedder import OnnxMiniLM, TorchEmbedder, load_embedder
 from tests.support.files import found, query, write

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_rel
 
 from rag import Label, NotFoundError, Question, QuestionSet, UnreadableFileError
-from rag.core.paths import DEMO_FOLDER
+from rag.core.config.paths import DEMO_FOLDER
 from rag.evaluate.metrics import CUTOFFS, measure
 from tests.support.files import write
 

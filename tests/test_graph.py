@@ -3,7 +3,7 @@ import random
 import pytest
 
 from rag import NotFoundError
-from rag.core.paths import DEMO_FOLDER
+from rag.core.config.paths import DEMO_FOLDER
 from tests.support.files import graph_of, query, write
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rag.core.settings import VectorSettings
-from store.hnsw import HnswIndex
+from rag.core.config.settings import VectorSettings
+from store.index.hnsw import HnswIndex
 from tests.support.files import found, query, write, write_records
 
 QUESTION = "Who makes the turbine blades?"

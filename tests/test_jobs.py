@@ -9,9 +9,9 @@ import pytest
 
 from rag import JobError
 from rag.answer.result import Answer
-from rag.ingest import isolation
 from rag.ingest.pipeline import Pipeline
 from rag.ingest.readers import read
+from rag.ingest.workers import parser_process
 from tests.support.files import found, pdf, query, statuses, write
 
 UPLOADS = [(f"{name}.txt", f"About {name}.".encode()) for name in ("ants", "bees", "cats")]
@@ -24,7 +24,7 @@ def at_bees(monkeypatch):
 
     def held(self, key, *rest):
         while key.path == "bees.txt" and not release.wait(0.01):
-            self.on_progress(isolation.Progress("held", 0.5))
+            self.on_progress(parser_process.Progress("held", 0.5))
             reached.set()
         return ingest(self, key, *rest)
 
@@ -130,7 +130,7 @@ def test_jobs_still_run_when_the_backup_folder_cannot_be_reached(open_workbench,
 def test_a_parser_that_crashes_or_hangs_costs_only_its_file(
     open_workbench, monkeypatch, fault, limit, message
 ):
-    workbench, read = open_workbench(ingest={"parse_timeout": limit}), isolation.Parser.read
+    workbench, read = open_workbench(ingest={"parse_timeout": limit}), parser_process.Parser.read
 
     def faulty(self, source, work):
         if source.name == "bees.txt":
@@ -139,7 +139,7 @@ def test_a_parser_that_crashes_or_hangs_costs_only_its_file(
             source = replace(source, settings=source.settings.replace(parse_timeout=60))
         return read(self, source, work)
 
-    monkeypatch.setattr(isolation.Parser, "read", faulty)
+    monkeypatch.setattr(parser_process.Parser, "read", faulty)
     files = workbench.upload(UPLOADS).files
     assert [file.status for file in files] == ["added", "failed", "added"]
     assert f"bees.txt {message}" in files[1].message
@@ -154,8 +154,10 @@ def test_a_parser_imports_nothing_from_the_working_folder(tmp_path, monkeypatch)
     for name in ("pickle.py", "numpy.py", "rag/__init__.py"):
         write(tmp_path, name, "raise SystemExit")
     monkeypatch.chdir(tmp_path)
-    parser = isolation.Parser()
+    parser = parser_process.Parser()
     try:
-        assert parser.read(isolation.Source("a.txt", b"Ants."), read).documents[0].text == "Ants."
+        assert (
+            parser.read(parser_process.Source("a.txt", b"Ants."), read).documents[0].text == "Ants."
+        )
     finally:
         parser.end()

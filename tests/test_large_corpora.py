@@ -6,9 +6,9 @@ import pytest
 from benchmarks.scale_corpus import SYNTHETIC, BagOfWords, entries
 from rag import Workbench
 from rag.core.errors import DiskFullError
-from rag.retrieve.corpus import Corpus
-from rag.retrieve.signs import Signs
-from store import cache
+from rag.retrieve.index.binary_quantization import Signs
+from rag.retrieve.index.corpus import Corpus
+from store.index import cache
 from tests.support.files import found, query, write
 
 QUESTION = "Who makes the turbine blades?"
@@ -19,8 +19,8 @@ KEPT = "SELECT DISTINCT corpus_version FROM index_cache"
 def builds(monkeypatch):
     """Have every corpus count as large, and list the versions whose indexes are built."""
     built, build = [], Corpus._index
-    monkeypatch.setattr("rag.retrieve.corpus.CACHED_FROM", 1)
-    monkeypatch.setattr("store.cache._PIECE", 1000)
+    monkeypatch.setattr("rag.retrieve.index.corpus.CACHED_FROM", 1)
+    monkeypatch.setattr("store.index.cache._PIECE", 1000)
     monkeypatch.setattr(Corpus, "_index", lambda c, *a: built.append(c.version) or build(c, *a))
     return built
 
@@ -62,7 +62,7 @@ def test_indexes_of_an_earlier_state_are_not_kept(holding):
 
 
 def test_signs_shortlist_the_nearest_vectors(monkeypatch):
-    monkeypatch.setattr("rag.retrieve.signs._BLOCK", 300)
+    monkeypatch.setattr("rag.retrieve.index.binary_quantization._BLOCK", 300)
     made, embedder = entries(0), BagOfWords(SYNTHETIC)
     vectors = embedder.embed_passages([each.text for each in made])
     signs, questions = Signs(vectors), embedder.embed_passages([e.question for e in made[:50]])
@@ -78,8 +78,8 @@ def test_a_shortlist_is_ranked_by_true_cosines(demo, demo_copy, open_workbench):
 
 
 def test_duckdb_gets_its_memory_back_after_a_very_large_load(holding, monkeypatch):
-    monkeypatch.setattr("store.corpus._SPARING_FROM", 1)
-    monkeypatch.setattr("store.corpus._BYTES_A_CHUNK", 2**28)
+    monkeypatch.setattr("store.index.corpus._SPARING_FROM", 1)
+    monkeypatch.setattr("store.index.corpus._BYTES_A_CHUNK", 2**28)
     workbench = holding(only="Zebras graze.")
     limit = "SELECT DISTINCT memory_limit FROM pragma_database_size()"
     assert found(workbench.search("zebras")) == ["only"]

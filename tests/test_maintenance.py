@@ -6,9 +6,9 @@ import pytest
 from click.testing import CliRunner
 
 from rag import StoreError, Workbench
+from rag.maintenance.backups import backup_folder
 from rag.serve.cli import main
-from rag.upkeep.backups import backup_folder
-from store import vectors
+from store.index import vectors
 from tests.support.files import change, found, graph_of, query, snapshot, write
 
 ONE = "(SELECT min(chunk_id) FROM edges)"

@@ -8,7 +8,7 @@ import pandas as pd
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
-from pages.shell.tables import as_csv
+from pages.components.tables import as_csv
 from rag import Workbench
 from tests.support.api import serving
 

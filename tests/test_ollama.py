@@ -6,8 +6,8 @@ from itertools import count
 import pytest
 
 from rag import ModelUnavailableError, Settings
-from rag.answer.wording import REFUSAL
-from rag.models.breaker import Breaker
+from rag.answer.translations import REFUSAL
+from rag.models.circuit_breaker import Breaker
 from rag.models.llm import Llm
 from tests.support.needs import real_ollama
 

@@ -53,7 +53,7 @@ def test_an_installed_package_works_away_from_the_checkout(tmp_path, package, de
         each for each in (ROOT / "pages").rglob("*.*") if "__pycache__" not in each.parts
     ):
         assert (site / "rag/_app" / shipped.relative_to(ROOT)).exists()
-    assert (site / "rag/explore/network.js").exists()
+    assert (site / "rag/graph/explore/network.js").exists()
     if package is git_url:
         return  # it is the same wheel
     log = tmp_path / "log"

@@ -2,9 +2,9 @@ import pymupdf
 import pytest
 from PIL import Image
 
-from rag.core.settings import IngestSettings, LlmSettings
-from rag.ingest.readers.printed import ocr
-from rag.ingest.readers.printed.wrapping import Unwrapper
+from rag.core.config.settings import IngestSettings, LlmSettings
+from rag.ingest.readers.layout import ocr
+from rag.ingest.readers.layout.dehyphenation import Unwrapper
 from tests.support.files import blocks, pdf, read, saved
 
 BODY = "The body text is set in the type size that is most common in the file."

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from rag.core.documents import Progress, ignore_progress
-from rag.ingest.ahead import Ahead
+from rag.ingest.workers.prefetch import Ahead
 
 
 def test_results_and_errors_come_in_order_and_only_a_few_items_are_under_way():

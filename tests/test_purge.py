@@ -1,5 +1,5 @@
 from rag import Label, Question
-from rag.upkeep.scrubbing import PURGED
+from rag.maintenance.redaction import PURGED
 from tests.support.files import query, write, write_records
 
 SECRET = "Ada Lund reports to Zorvath Quillane, who hides the xylograph."

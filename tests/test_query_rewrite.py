@@ -2,7 +2,7 @@
 
 import pytest
 
-from rag.answer.planning import split_plainly
+from rag.answer.query.query_rewrite import split_plainly
 
 LEADER = "Who leads Project Kestrel?"
 DOCTORATE = "Where did Ingrid Solvang earn her doctorate?"

@@ -1,9 +1,9 @@
 import pytest
 
 from rag import Label, ModelUnavailableError, Profile, Question, SettingsError, UnreadableFileError
-from rag.evaluate.question_files import parse_questions, to_jsonl
-from rag.evaluate.question_sets import FROM_CHAT
-from rag.evaluate.ratings import rating_of
+from rag.evaluate.questions.files import parse_questions, to_jsonl
+from rag.evaluate.questions.ratings import rating_of
+from rag.evaluate.questions.saved_sets import FROM_CHAT
 
 CSV = """Question,Document,Quote,Answerable
 "Who, then?",a.md,Zoë did.,

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from rag import UnreadableFileError
-from rag.core.settings import IngestSettings
+from rag.core.config.settings import IngestSettings
 from tests.support.files import blocks, pdf, read
 from tests.support.needs import public
 

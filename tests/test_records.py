@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from rag import SettingsError
-from rag.text.values import price_in
+from rag.text.typed_values import price_in
 from tests.support.files import graph_of, read, write
 from tests.support.needs import public
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from rag import ModelUnavailableError, NotFoundError
-from rag.core.paths import DEMO_FOLDER
+from rag.core.config.paths import DEMO_FOLDER
 from rag.models.cross_encoder import Entailment
 from tests.support.files import found, write
 

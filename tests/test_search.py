@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.sets import records
 from rag import Profile, QueryError, QuestionSet, SettingsError
-from rag.core.profile import BUILT_IN
+from rag.core.config.profile import BUILT_IN
 from rag.models.embedder import Embedder
 from tests.support.files import found, write
 from tests.support.needs import public

@@ -1,7 +1,7 @@
 import pytest
 
 from rag import NotFoundError, Profile, QuestionSet
-from rag.core.paths import DEMO_FOLDER
+from rag.core.config.paths import DEMO_FOLDER
 
 QUOTED = DEMO_FOLDER / "queries.jsonl"
 BAD = Profile(dense_weight=0, bm25_weight=0, graph_weight=1, hops=1)

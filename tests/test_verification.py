@@ -5,11 +5,11 @@ from dataclasses import replace
 import pytest
 
 from rag import Passage, Settings
-from rag.answer.citations import split_reply
-from rag.answer.excerpts import numbered
-from rag.answer.literals import missing_from
-from rag.answer.markup import as_html
-from rag.answer.verification import Verifier
+from rag.answer.generate.excerpts import numbered
+from rag.answer.render import as_html
+from rag.answer.verify.citations import split_reply
+from rag.answer.verify.claim_verifier import Verifier
+from rag.answer.verify.exact_match import missing_from
 from rag.models.cross_encoder import CrossEncoder, Entailment
 
 TEXTS = {

@@ -7,9 +7,9 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks.systems.timing import TOP_K, WARM_UP, Search, questions, run, timed
-from rag.core.profile import Profile
-from rag.core.settings import Settings
-from rag.ingest.indexing import Indexer
+from rag.core.config.profile import Profile
+from rag.core.config.settings import Settings
+from rag.ingest.indexer import Indexer
 from rag.models.embedder import load_embedder
 from rag.workbench import Workbench
 

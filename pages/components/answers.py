@@ -5,11 +5,11 @@ from html import escape
 
 import streamlit as st
 
-from pages.shell.text import as_passage, note, small
-from rag.answer.markup import as_html, findings, provenance
+from pages.components.text import as_passage, note, small
+from rag.answer.render import as_html, findings, provenance
 from rag.answer.result import Answer, Claim, Media, NearMiss, Source
-from rag.review.heeding import OPEN_CONFLICT
-from rag.text.phrasing import some_of
+from rag.support.conflicts.conflict_resolution import OPEN_CONFLICT
+from rag.text.humanize import some_of
 
 _STANDINGS = {
     "stored": "",

@@ -10,7 +10,7 @@ import streamlit as st
 from rag.core.documents import Floats
 from rag.evaluate.comparison import Comparison
 from rag.evaluate.metrics import metric_name
-from rag.evaluate.sweep import Sweep
+from rag.evaluate.threshold_sweep import Sweep
 
 _TEAL, _GREY, _RED = "#14a396", "#94a3b8", "#e5484d"
 _SERIES = [_TEAL, "#3b82f6", "#f59e0b", "#a855f7", _RED, _GREY]

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.shell.text import distinct, note
+from pages.components.text import distinct, note
 from rag.core.filters import Filters
 from rag.workbench import Workbench
 

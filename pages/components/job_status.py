@@ -2,15 +2,15 @@
 
 import streamlit as st
 
+from pages.components.text import note, small
 from pages.shell.access import caller
-from pages.shell.text import note, small
 from rag.core.errors import StoreError
 from rag.core.jobs import Job, Task
-from rag.enrich.extracting import ENRICH
-from rag.review.reviewing import REVIEW
-from rag.serve.access import role_to_steer
-from rag.serve.hosting import HOST
-from rag.text.phrasing import counted, excerpt, roughly
+from rag.graph.enrichment.enrich_job import ENRICH
+from rag.serve.auth.access import role_to_steer
+from rag.serve.host import HOST
+from rag.support.review_job import REVIEW
+from rag.text.humanize import counted, excerpt, roughly
 
 
 def submit(*tasks: Task) -> None:

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import streamlit as st
 
-from pages.shell.text import note, small
+from pages.components.text import note, small
 from rag.core.documents import OnProgress, Progress
 
 Result = TypeVar("Result")

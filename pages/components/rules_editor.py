@@ -5,10 +5,10 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from pages.shell.text import problem, small
+from pages.components.text import problem, small
+from rag.core.config.business_rules import SHOP_RULES, TESTS, Rule, parse_rule
+from rag.core.config.profile import Profile
 from rag.core.errors import SettingsError
-from rag.core.profile import Profile
-from rag.core.rules import SHOP_RULES, TESTS, Rule, parse_rule
 
 
 @st.dialog("Business rules", width="medium")

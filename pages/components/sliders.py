@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
+from pages.components.rules_editor import edit_rules
+from pages.components.text import note, problem, small
 from pages.shell.access import caller
-from pages.shell.rules import edit_rules
-from pages.shell.text import note, problem, small
+from rag.core.config.profile import BUILT_IN, Profile
+from rag.core.config.sliders import KNOBS, why_idle
 from rag.core.errors import SettingsError
-from rag.core.knobs import KNOBS, why_idle
-from rag.core.profile import BUILT_IN, Profile
-from rag.serve.access import OWNER
-from rag.text.phrasing import counted
+from rag.serve.auth.access import OWNER
+from rag.text.humanize import counted
 from rag.workbench import Workbench
 
 _GROUPS = {

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from rag.core.formulas import FORMULA
+from rag.core.csv_injection import FORMULA
 
 
 def show_table(table: pd.DataFrame, name: str, **options: Any) -> Any:

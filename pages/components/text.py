@@ -15,7 +15,7 @@ import streamlit as st
 
 from rag.core.documents import Passage
 from rag.core.errors import ThroughlineError
-from rag.text.phrasing import excerpt
+from rag.text.humanize import excerpt
 
 Key = TypeVar("Key")
 Tone = Literal["info", "success", "warning"]

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from pages.shell.jobs import is_busy, submit
-from rag.core.paths import DEMO_FOLDER
+from pages.components.job_status import is_busy, submit
+from rag.core.config.paths import DEMO_FOLDER
 from rag.workbench import Workbench
 
 DEMO_COLLECTION = "demo"

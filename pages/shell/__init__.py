@@ -1,1 +1,1 @@
-"""The router and the widgets that pages share."""
+"""The router and sign-in: what runs before every page."""

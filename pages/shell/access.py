@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from rag.core.serving import ROLES
-from rag.serve.access import OWNER, Caller
+from rag.core.config.server import ROLES
 from rag.serve.api.guard import ROLE_HEADER
-from rag.serve.hosting import HOST
+from rag.serve.auth.access import OWNER, Caller
+from rag.serve.host import HOST
 
 
 def caller() -> Caller:

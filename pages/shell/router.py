@@ -8,13 +8,13 @@ from pathlib import Path
 
 import streamlit as st
 
+from pages.components.job_status import show_jobs
+from pages.components.text import problem
 from pages.shell.access import caller
-from pages.shell.jobs import show_jobs
-from pages.shell.text import problem
 from rag.core.errors import ModelMismatchError, ThroughlineError
-from rag.serve.access import OWNER
-from rag.serve.api.signing_in import OUT
-from rag.serve.hosting import HOST
+from rag.serve.api.sign_in import OUT
+from rag.serve.auth.access import OWNER
+from rag.serve.host import HOST
 
 _HERE = Path(__file__).parent
 

@@ -4,21 +4,21 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from rag.answer.addressing import MOST_CHOICES, Address
-from rag.answer.excerpts import Scorer, numbered, shared_words
-from rag.answer.gate import read_at_gate
-from rag.answer.generation import Writer
-from rag.answer.quoting import quote_best, quote_whole
+from rag.answer.generate.excerpts import Scorer, numbered, shared_words
+from rag.answer.generate.llm_writer import Writer
+from rag.answer.generate.quotes import quote_best, quote_whole
+from rag.answer.generate.summaries import outline_summary, quote_summary, write_summary
+from rag.answer.query.document_resolution import MOST_CHOICES, Address
+from rag.answer.query.section_lookup import find_section
 from rag.answer.result import Answer, Mode
-from rag.answer.sections import find_section
-from rag.answer.summarising import outline_summary, quote_summary, write_summary
-from rag.answer.wording import wording_in
+from rag.answer.translations import wording_in
+from rag.answer.verify.answerability_gate import read_at_gate
 from rag.core.documents import Floats, Passage
 from rag.core.errors import ModelUnavailableError
 from rag.core.records import SUMMARIES
 from rag.models.cross_encoder import CrossEncoder
-from rag.retrieve.stages import Stages
-from rag.retrieve.titles import stems_of
+from rag.retrieve.index.titles import stems_of
+from rag.retrieve.stage_log import Stages
 from rag.retrieve.trace import Trace
 
 _ON_TOPIC = 0.1  # of the best passage's score

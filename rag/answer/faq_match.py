@@ -8,18 +8,18 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from rag.answer.differences import difference
-from rag.answer.planning import split_plainly
+from rag.answer.query.query_rewrite import split_plainly
 from rag.answer.result import Answer, Mode, Source
+from rag.answer.verify.meaning_changes import difference
+from rag.core.config.profile import Profile
 from rag.core.documents import Passage
 from rag.core.filters import Filters
-from rag.core.profile import Profile
 from rag.core.records import FAQ
-from rag.retrieve.corpus import Corpus
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.index.titles import stems_of
 from rag.retrieve.retriever import Retriever
-from rag.retrieve.titles import stems_of
 from rag.retrieve.trace import Trace
-from rag.text.values import field_name, truth_of
+from rag.text.typed_values import field_name, truth_of
 
 ALSO_ASKED = "also_asked"  # the field that holds an entry's other wordings
 

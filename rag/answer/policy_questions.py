@@ -4,7 +4,7 @@ import regex
 
 from rag.core.filters import Filters
 from rag.core.records import CATALOGUE, DOCUMENTS, KINDS
-from rag.retrieve.corpus import Corpus
+from rag.retrieve.index.corpus import Corpus
 
 LEFT_OUT = "This is a legal or policy question, so the catalogue was not searched."
 

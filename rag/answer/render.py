@@ -10,7 +10,7 @@ from html import escape
 from itertools import groupby
 
 from rag.answer.result import UNSUPPORTED, Answer, Claim
-from rag.text.phrasing import counted
+from rag.text.humanize import counted
 
 _CITATIONS = rf"(?: ?\[\d{{1,3}}\]| {re.escape(UNSUPPORTED)})+"
 _HEADING = re.compile(r"(#{2,3}) (.*)")

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_args
 
-from rag.answer.generation import Listener
+from rag.answer.generate.llm_writer import Listener
 from rag.answer.result import Answer, Mode
 from rag.conversation import memory
 from rag.conversation.desk import Desk
 from rag.conversation.history import History, versions
-from rag.conversation.preferences import laid_over
+from rag.conversation.saved_settings import laid_over
 from rag.conversation.turn import Readers, Turn
+from rag.core.config.profile import Profile
+from rag.core.config.settings import Settings
 from rag.core.errors import ModelUnavailableError, NotFoundError, SettingsError
 from rag.core.filters import Filters
-from rag.core.profile import Profile
-from rag.core.settings import Settings
-from rag.retrieve.pairing import within_reach
+from rag.retrieve.federated_search import within_reach
 from rag.retrieve.retriever import checked_query
 from rag.text.words import words
 from store.database import Database

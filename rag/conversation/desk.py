@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from rag.answer.result import Answer, Layer
-from rag.answer.wording import desk_wording_in
+from rag.answer.translations import desk_wording_in
 from rag.conversation.history import History
 from rag.conversation.turn import Turn
+from rag.core.config.settings import DeskSettings
 from rag.core.errors import NotFoundError, QueryError, ReadOnlyError
 from rag.core.review import TRIGGERS, Handoff
-from rag.core.settings import DeskSettings
 from rag.retrieve.trace import Trace
-from rag.review import gaps
-from rag.review.triage import Decision, decide
+from rag.support import knowledge_gaps
+from rag.support.handoff_triage import Decision, decide
 from rag.text.encoding import clean
-from rag.text.phrasing import excerpt
+from rag.text.humanize import excerpt
 from rag.text.words import has_words, words
-from store import handoffs
 from store.database import Database
+from store.support import handoffs
 
 _IMAGE = "(An image)"
 _SUMMED_UP = 4  # turns
@@ -107,10 +107,10 @@ class Desk:
                 return self._hand_off(answer, decision)
         answer = self._stored(answer)
         # A second answer to the same turn is not a second asking.
-        if (shortfalls := list(gaps.shortfalls(answer))) and not self.redoes:
+        if (shortfalls := list(knowledge_gaps.shortfalls(answer))) and not self.redoes:
             with suppress(ReadOnlyError), self.database.record() as cursor:
                 for cause, question in shortfalls:
-                    gaps.log(cursor, answer, cause, question)
+                    knowledge_gaps.log(cursor, answer, cause, question)
         return answer
 
     def _to_image(self) -> Answer | None:
@@ -147,7 +147,7 @@ class Desk:
             asked = self.earlier[-1].topic or asked
         with self.database.record() as cursor:
             id_ = handoffs.add(cursor, handoff, self.image)
-            gaps.log(cursor, answer, "handoff", asked * (asked != _IMAGE))
+            knowledge_gaps.log(cursor, answer, "handoff", asked * (asked != _IMAGE))
         return self.history.record(replace(answer, handoff=id_, redoes=self.redoes), conversation)
 
     def _summary(self, draft: Answer, decision: Decision) -> str:

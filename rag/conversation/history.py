@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from pydantic import TypeAdapter
 
 from rag.answer.result import Answer, Standing
-from rag.conversation.exporting import as_markdown, as_pdf
+from rag.conversation.transcript import as_markdown, as_pdf
+from rag.core.config.validation import checked_name
 from rag.core.conversations import Conversation
 from rag.core.errors import NotFoundError, SettingsError
-from rag.core.validation import checked_name
 from rag.text.encoding import clean
-from store import conversations, documents, gaps, handoffs
+from store import conversations, documents
 from store.database import Cursor, Database
+from store.support import gaps, handoffs
 
 _ANSWER = TypeAdapter(Answer)
 _STANDINGS: dict[bool | None, Standing] = {True: "stored", False: "changed", None: "deleted"}

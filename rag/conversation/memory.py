@@ -5,11 +5,11 @@ from typing import get_args
 
 import numpy as np
 
-from rag.answer.citations import without_citations
 from rag.answer.result import Answer, DeskLayer
+from rag.answer.verify.citations import without_citations
 from rag.conversation.history import History
 from rag.core.documents import Floats
-from rag.text.phrasing import excerpt
+from rag.text.humanize import excerpt
 
 _IN_FULL = 3  # turns
 _IN_BRIEF = 12

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from rag.core.config.settings import Settings
+from rag.core.config.validation import merged
 from rag.core.errors import SettingsError
-from rag.core.settings import Settings
-from rag.core.validation import merged
 from store.database import Database
-from store.shelves import PREFERENCES
+from store.key_value import PREFERENCES
 
 _SECTIONS = ("llm", "answer", "desk", "alerts")
 _NAME = "chat"

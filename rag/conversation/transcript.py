@@ -7,11 +7,11 @@ from io import BytesIO
 from typing import Literal, NamedTuple
 
 from rag.answer import result
-from rag.answer.markup import as_html, findings, provenance
+from rag.answer.render import as_html, findings, provenance
 from rag.answer.result import Answer
 from rag.core.conversations import Conversation
-from rag.ingest.isolation import run_apart
-from rag.ingest.readers.reading import Source
+from rag.ingest.readers.base import Source
+from rag.ingest.workers.parser_process import run_apart
 
 _MARKUP = re.compile(r"[\\`*_<$~]|&(?=#?\w+;)|(?<=\])[(:]")
 _PAST_THE_ROW = re.compile(r"(?m)^(\|.*)\| ((?:\[\w+\] ?)+)$")  # where a table would hide it

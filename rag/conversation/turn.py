@@ -7,36 +7,36 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from rag.answer import policy
-from rag.answer.addressing import (
+from rag.answer import policy_questions
+from rag.answer.answerer import Answerer, label_of
+from rag.answer.faq_match import fixed_reply
+from rag.answer.generate.llm_writer import STOPPED, Listener, Writer
+from rag.answer.media import with_media
+from rag.answer.query.coreference import has_pronoun, likeliest, readings
+from rag.answer.query.document_resolution import (
     Addresser,
     asks_for_summary,
     chosen_from,
     document_in_hand,
     topic_of,
 )
-from rag.answer.answering import Answerer, label_of
-from rag.answer.fixed import fixed_reply
-from rag.answer.following import has_pronoun, likeliest, readings
-from rag.answer.generation import STOPPED, Listener, Writer
-from rag.answer.media import with_media
-from rag.answer.planning import MOST_PARTS, Plan, imagine_answer, plan
+from rag.answer.query.query_rewrite import MOST_PARTS, Plan, imagine_answer, plan
 from rag.answer.result import Answer, Mode, Source
 from rag.conversation import memory
+from rag.core.config.profile import Profile
+from rag.core.config.settings import Settings
 from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError, QueryError
 from rag.core.filters import Filters
-from rag.core.profile import Profile
-from rag.core.settings import Settings
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
-from rag.retrieve.filtering import allowed_by
+from rag.retrieve.filters import allowed_by
 from rag.retrieve.retriever import Retriever, checked_query
-from rag.retrieve.stages import Stages
+from rag.retrieve.stage_log import Stages
 from rag.retrieve.trace import Trace, merged
-from rag.review.clashes import Comparer
-from rag.review.conflicts import Conflicts
-from rag.review.heeding import Heeding
+from rag.support.conflicts.conflict_resolution import Heeding
+from rag.support.conflicts.contradiction_detection import Comparer
+from rag.support.conflicts.rulings import Conflicts
 from rag.text.language import language_of_question
 from rag.text.words import words
 
@@ -168,7 +168,7 @@ class Turn:
             with stages.timed("planning"):
                 options = readings(part, before[-1], corpus, in_hand)
                 question = likeliest(options, self._search, self.readers.cross_encoder)
-        filters = policy.for_question(
+        filters = policy_questions.for_question(
             question, self.filters, corpus, is_paired=bool(self.profile.shared_file)
         )
         is_policy = filters != self.filters
@@ -190,7 +190,7 @@ class Turn:
         answer = self._heeding.answer(trace, partial(answerer.answer, question, address=address))
         answer = with_media(answer, cross_encoder)
         if is_policy and answer.layer == "refused":
-            answer = answer.noting(policy.LEFT_OUT)
+            answer = answer.noting(policy_questions.LEFT_OUT)
         if answer.prompt or question != self.question:
             answer = answer.drawing_on([*self.recalled, *before])
         return replace(answer, timings_ms=stages.timings_ms)

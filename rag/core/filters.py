@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from rag.core.config.validation import Section
 from rag.core.graph import ORIGINS
-from rag.core.validation import Section
 
 
 def _one_or_many(value: Any) -> Any:

@@ -9,22 +9,22 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from rag.answer.citations import without_citations
 from rag.answer.result import Answer, Mode
+from rag.answer.verify.citations import without_citations
 from rag.conversation.chat import Chat
-from rag.conversation.preferences import laid_over
+from rag.conversation.saved_settings import laid_over
+from rag.core.config.profile import Profile
 from rag.core.documents import Progress
 from rag.core.errors import NotFoundError
-from rag.core.profile import Profile
-from rag.evaluate.judging import Anchors
-from rag.evaluate.questions import Question, spaced
+from rag.evaluate.questions.records import Question, spaced
+from rag.evaluate.relevance import Anchors
 from rag.evaluate.trial import Trial
 from rag.models.cross_encoder import CrossEncoder
 from rag.models.llm import Llm
-from rag.text.phrasing import counted
+from rag.text.humanize import counted
 from rag.text.words import is_unspaced, key_of, words
 from store.database import Database, new_ids
-from store.shelves import ANSWER_RUNS
+from store.key_value import ANSWER_RUNS
 
 MEASURES = {
     "match": "Answer match",

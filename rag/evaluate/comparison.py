@@ -7,9 +7,9 @@ import numpy as np
 import scipy  # its modules load on first use
 
 from rag.core.errors import NotFoundError
-from rag.evaluate.judging import QuestionResult
 from rag.evaluate.metrics import checked_metric, metric_name
-from rag.evaluate.questions import Question
+from rag.evaluate.questions.records import Question
+from rag.evaluate.relevance import QuestionResult
 
 
 @dataclass(frozen=True)

@@ -6,22 +6,22 @@ from typing import Any
 
 from rag.answer.result import Mode
 from rag.conversation.chat import Chat
+from rag.core.config.profile import Profile
+from rag.core.config.settings import Settings
 from rag.core.documents import (
     OnProgress,
     ignore_progress,
 )
 from rag.core.filters import Filters
-from rag.core.profile import Profile
-from rag.core.settings import Settings
 from rag.evaluate.answers import AnswerEvaluation, AnswerRuns, evaluate_answers
-from rag.evaluate.drafting import Drafts, draft_questions
-from rag.evaluate.measuring import evaluate
-from rag.evaluate.question_sets import QuestionSets
-from rag.evaluate.questions import QuestionSet
+from rag.evaluate.questions.question_generation import Drafts, draft_questions
+from rag.evaluate.questions.records import QuestionSet
+from rag.evaluate.questions.saved_sets import QuestionSets
+from rag.evaluate.retrieval import evaluate
 from rag.evaluate.runs import Evaluation, Runs
-from rag.evaluate.sweep import FixedSweep, Sweep, sweep_fixed, sweep_gate
+from rag.evaluate.threshold_sweep import FixedSweep, Sweep, sweep_fixed, sweep_gate
 from rag.evaluate.trial import Trial
-from rag.evaluate.tuning import Tuning, tune
+from rag.evaluate.tuner import Tuning, tune
 from rag.models.llm import Llm
 from rag.retrieve.profiles import Profiles
 from rag.retrieve.retriever import Retriever

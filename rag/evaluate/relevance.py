@@ -8,10 +8,10 @@ from itertools import islice
 from rag.core.documents import Passage
 from rag.core.errors import NotFoundError
 from rag.evaluate.metrics import measure
-from rag.evaluate.questions import Label, Question, QuestionSet
-from rag.retrieve.corpus import Corpus
+from rag.evaluate.questions.records import Label, Question, QuestionSet
+from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retriever import EMPTY
-from rag.text.phrasing import counted, excerpt
+from rag.text.humanize import counted, excerpt
 from rag.text.words import Word, words
 from store import documents
 from store.database import Database

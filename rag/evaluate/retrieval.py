@@ -5,14 +5,14 @@ from datetime import datetime
 
 import numpy as np
 
-from rag.core.profile import LANES, Profile
-from rag.evaluate.judging import QuestionResult
+from rag.core.config.profile import LANES, Profile
 from rag.evaluate.metrics import mean
+from rag.evaluate.relevance import QuestionResult
 from rag.evaluate.runs import Evaluation
 from rag.evaluate.trial import Trial
-from rag.retrieve.ranking import rank_rows
-from rag.retrieve.stages import Stages
-from rag.retrieve.tracing import rank
+from rag.retrieve.explain.trace_builder import rank
+from rag.retrieve.pipeline import rank_rows
+from rag.retrieve.stage_log import Stages
 
 _PERCENTILES = (50, 95, 99)
 

@@ -6,12 +6,12 @@ from datetime import datetime
 
 from pydantic import TypeAdapter
 
+from rag.core.config.profile import Profile
 from rag.core.errors import NotFoundError
 from rag.core.filters import Filters
-from rag.core.profile import Profile
 from rag.evaluate.comparison import Comparison, compare
-from rag.evaluate.judging import QuestionResult
-from store import runs
+from rag.evaluate.relevance import QuestionResult
+from store import evaluation_runs
 from store.database import Database, new_ids
 
 
@@ -54,19 +54,21 @@ class Runs:
         """Store a run, and return it with its id."""
         with self._database.record() as cursor:
             run = replace(run, id=new_ids(cursor, 1)[0])
-            summary = runs.RunSummary(run.id, run.question_set, run.profile_name, run.created_at)
-            runs.add(cursor, summary, _EVALUATION.dump_json(run).decode())
+            summary = evaluation_runs.RunSummary(
+                run.id, run.question_set, run.profile_name, run.created_at
+            )
+            evaluation_runs.add(cursor, summary, _EVALUATION.dump_json(run).decode())
         return run
 
-    def listing(self, question_set: str | None = None) -> list[runs.RunSummary]:
+    def listing(self, question_set: str | None = None) -> list[evaluation_runs.RunSummary]:
         """List the runs of a question set, or all, newest first."""
         with self._database.read() as cursor:
-            return runs.listing(cursor, question_set)
+            return evaluation_runs.listing(cursor, question_set)
 
     def get(self, run_id: int) -> Evaluation:
         """Return a stored run."""
         with self._database.read() as cursor:
-            detail = runs.detail(cursor, run_id)
+            detail = evaluation_runs.detail(cursor, run_id)
         if detail is None:
             raise NotFoundError(f"There is no run {run_id}.")
         return _EVALUATION.validate_json(detail)
@@ -77,10 +79,12 @@ class Runs:
             before = self.get(summary.id)
             if (after := change(before)) != before:
                 with self._database.record() as cursor:
-                    runs.replace_detail(cursor, after.id, _EVALUATION.dump_json(after).decode())
+                    evaluation_runs.replace_detail(
+                        cursor, after.id, _EVALUATION.dump_json(after).decode()
+                    )
 
     def delete(self, run_id: int) -> None:
         """Forget a run."""
         self.get(run_id)
         with self._database.record() as cursor:
-            runs.remove(cursor, run_id)
+            evaluation_runs.remove(cursor, run_id)

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rag.answer.fixed import best_match
-from rag.answer.gate import read_at_gate
+from rag.answer.faq_match import best_match
+from rag.answer.verify.answerability_gate import read_at_gate
+from rag.core.config.profile import Profile
+from rag.core.config.sliders import KNOBS
 from rag.core.documents import Progress
 from rag.core.errors import NotFoundError
-from rag.core.knobs import KNOBS
-from rag.core.profile import Profile
 from rag.core.records import FAQ
 from rag.evaluate.trial import Trial
 from rag.models.cross_encoder import CrossEncoder
-from rag.retrieve.pairing import within_reach
-from rag.retrieve.tracing import rank
+from rag.retrieve.explain.trace_builder import rank
+from rag.retrieve.federated_search import within_reach
 from rag.text.words import words
 
 _LEAST_FIXED = 0.5

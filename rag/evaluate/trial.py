@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from rag.core.documents import OnProgress, Progress
 from rag.core.errors import QueryError
 from rag.core.filters import Filters
-from rag.evaluate.judging import Judge, judges_of
-from rag.evaluate.questions import Question, QuestionSet
-from rag.retrieve.corpus import Corpus
+from rag.evaluate.questions.records import Question, QuestionSet
+from rag.evaluate.relevance import Judge, judges_of
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.query_context import View
 from rag.retrieve.retriever import Retriever
-from rag.retrieve.view import View
 from store.database import Database
 
 

@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from rag.core.config.profile import BUILT_IN, Profile
+from rag.core.config.sliders import KNOBS, why_idle
 from rag.core.documents import Progress
 from rag.core.errors import NotFoundError, SettingsError
-from rag.core.knobs import KNOBS, why_idle
-from rag.core.profile import BUILT_IN, Profile
 from rag.evaluate.comparison import Comparison, compare
-from rag.evaluate.judging import Judge, QuestionResult
 from rag.evaluate.metrics import CUTOFFS, checked_metric
+from rag.evaluate.relevance import Judge, QuestionResult
 from rag.evaluate.trial import Trial
-from rag.retrieve.ranking import rank_rows
-from rag.retrieve.stages import Stages
-from rag.retrieve.view import View
+from rag.retrieve.pipeline import rank_rows
+from rag.retrieve.query_context import View
+from rag.retrieve.stage_log import Stages
 
 _CHOICES: dict[str, list[Any]] = {
     "dense_weight": KNOBS["dense_weight"].values,

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 from cachetools import LRUCache
 
+from rag.core.config.settings import EmbeddingSettings, Settings
 from rag.core.documents import EmbeddingModel, Progress
 from rag.core.errors import ModelMismatchError, NotFoundError
-from rag.core.settings import EmbeddingSettings, Settings
-from rag.ingest.indexing import Indexer
+from rag.ingest.indexer import Indexer
 from rag.jobs.run import Run
 from rag.models.embedder import Embedder, load_embedder
 from rag.models.lazy import Lazy
-from rag.text.phrasing import counted
-from store import vectors
+from rag.text.humanize import counted
 from store.database import Cursor, Database
+from store.index import vectors
 
 _BATCH = 64
 

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from rag.core.config.settings import EmbeddingSettings, IngestSettings, Settings
 from rag.core.documents import (
     Document,
     Findings,
@@ -19,14 +20,13 @@ from rag.core.documents import (
     context_of,
     in_context,
 )
-from rag.core.settings import EmbeddingSettings, IngestSettings, Settings
-from rag.graph.candidates import find_candidates
+from rag.graph.extraction.candidates import find_candidates
 from rag.ingest import readers
-from rag.ingest.chunking import Chunker
-from rag.ingest.workers import Workers
+from rag.ingest.chunking.chunker import Chunker
+from rag.ingest.workers.local import Workers
 from rag.models.embedder import Embedder, load_embedder
+from rag.text.index_terms import index_terms
 from rag.text.language import detect_language
-from rag.text.terms import index_terms
 
 _CHUNKS_PER_CALL = 64
 

@@ -8,20 +8,20 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from rag.core.config.settings import Settings
 from rag.core.documents import FileKey, Folder, OnProgress, Progress
 from rag.core.errors import ClusterError, ModelUnavailableError, StoreError, UnreadableFileError
 from rag.core.jobs import Job
-from rag.core.settings import Settings
-from rag.graph.linking import refresh_graph
+from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest import library, readers
-from rag.ingest.ahead import Ahead
-from rag.ingest.bulk import in_bulk
-from rag.ingest.cluster import Cluster
-from rag.ingest.embedding import Embedders
-from rag.ingest.naming import Named
+from rag.ingest.embedders import Embedders
+from rag.ingest.name_lookup import Named
 from rag.ingest.pipeline import Options, Pipeline, Prepared
 from rag.ingest.report import FileReport, IngestReport, Status
 from rag.ingest.sources import Incoming, is_missing, is_name_taken
+from rag.ingest.workers.bulk_mode import in_bulk
+from rag.ingest.workers.prefetch import Ahead
+from rag.ingest.workers.ray_cluster import Cluster
 from rag.jobs.run import Run
 from store import files, jobs, versions
 from store.database import Database

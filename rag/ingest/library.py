@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
+from rag.core.config.paths import located
 from rag.core.documents import (
     Deleted,
     FileKey,
@@ -15,18 +16,19 @@ from rag.core.documents import (
     Version,
 )
 from rag.core.errors import AmbiguousNameError, NotFoundError
-from rag.core.paths import located
 from rag.core.records import DOCUMENTS, Columns, Preview
-from rag.graph.linking import refresh_graph
+from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest import readers
-from rag.ingest.drawing import draw_pages
-from rag.ingest.isolation import run_apart
-from rag.ingest.naming import Named, resolve, resolve_file
-from rag.ingest.readers.reading import Source
+from rag.ingest.name_lookup import Named, resolve, resolve_file
+from rag.ingest.page_preview import draw_pages
+from rag.ingest.readers.base import Source
 from rag.ingest.sources import is_folder
+from rag.ingest.workers.parser_process import run_apart
 from rag.text.encoding import clean
-from store import conflicts, documents, files, findings, versions
+from store import documents, files, versions
 from store.database import Cursor, Database
+from store.graph import extractions
+from store.support import conflicts
 
 
 @dataclass(frozen=True)
@@ -171,7 +173,7 @@ def remove(cursor: Cursor, named: Named) -> Deleted:
     gone = Deleted(len(doomed), named.collection, named.location, named.file_id, record, records)
     files.note_deleted(cursor, gone)
     files.drop_stale_summaries(cursor)
-    findings.sweep(cursor)
+    extractions.sweep(cursor)
     conflicts.sweep(cursor)
     return gone
 

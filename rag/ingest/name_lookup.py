@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from rag.core.config.paths import located
 from rag.core.errors import AmbiguousNameError, NotFoundError
-from rag.core.paths import located
 from rag.text.encoding import clean
-from rag.text.phrasing import some_of
+from rag.text.humanize import some_of
 from store import documents, files
 from store.database import Cursor
 

@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import Any
 
 from rag.core.documents import Box, Region
-from rag.ingest.readers.reading import Source
+from rag.ingest.readers.base import Source
 
 _WIDTH = 1100  # pixels
 _MOST_PAGES = 3

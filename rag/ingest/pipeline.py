@@ -5,22 +5,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from rag.core.config.settings import Chunking, Settings
 from rag.core.documents import Document, FileKey, Floats, IndexedDocument, OnProgress, Progress
 from rag.core.errors import UnreadableFileError
 from rag.core.records import DOCUMENTS, Columns
-from rag.core.settings import Chunking, Settings
-from rag.ingest.ahead import Ahead
-from rag.ingest.entries import split_into_entries
-from rag.ingest.indexing import Indexer
+from rag.ingest.chunking.llm_splitter import split_into_entries
+from rag.ingest.indexer import Indexer
 from rag.ingest.readers import has_rows
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
 from rag.ingest.report import FileReport, Status
-from rag.ingest.workers import Workers
+from rag.ingest.workers.local import Workers
+from rag.ingest.workers.prefetch import Ahead
 from rag.models.embedder import Embedder
 from rag.models.llm import Llm
-from rag.text.phrasing import some_of
-from store import documents, files, vectors, versions
+from rag.text.humanize import some_of
+from store import documents, files, versions
 from store.database import Cursor, Database
+from store.index import vectors
 
 _DOCUMENTS_PER_TRANSACTION = 256
 _READING = 0.3  # of a file's progress

@@ -8,10 +8,10 @@ from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Literal, Self
 
+from rag.core.config.paths import located
 from rag.core.documents import UPLOADS, FileKey
 from rag.core.errors import SettingsError
 from rag.core.jobs import Item, subject_of
-from rag.core.paths import located
 from rag.text.encoding import clean
 from store import files, jobs, versions
 from store.database import Cursor

@@ -5,21 +5,21 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Any, get_args
 
+from rag.core.config.paths import located
+from rag.core.config.settings import Chunking
+from rag.core.config.validation import checked_name
 from rag.core.documents import DEFAULT_COLLECTION, Folder, StoredFile
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.jobs import Task
-from rag.core.paths import located
 from rag.core.records import SUMMARIES, Columns, Role
-from rag.core.settings import Chunking
-from rag.core.validation import checked_name
 from rag.ingest import sources
-from rag.ingest.cluster import checked_address
-from rag.ingest.embedding import Embedders
-from rag.ingest.naming import resolve_file
+from rag.ingest.embedders import Embedders
+from rag.ingest.name_lookup import resolve_file
 from rag.ingest.report import FileReport
 from rag.ingest.sources import Incoming
+from rag.ingest.workers.ray_cluster import checked_address
 from rag.text.encoding import clean
-from rag.text.phrasing import counted, some_of
+from rag.text.humanize import counted, some_of
 from store import files
 from store.database import Database
 

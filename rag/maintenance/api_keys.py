@@ -9,11 +9,11 @@ from hashlib import sha256
 
 from pydantic import TypeAdapter
 
+from rag.core.config.server import ROLES, ApiKey, Role
+from rag.core.config.validation import checked_name
 from rag.core.errors import NotFoundError, SettingsError
-from rag.core.serving import ROLES, ApiKey, Role
-from rag.core.validation import checked_name
 from store.database import Cursor, Database
-from store.shelves import API_KEYS
+from store.key_value import API_KEYS
 
 PREFIX = "tl_"
 _STORED = TypeAdapter(tuple[str, ApiKey])

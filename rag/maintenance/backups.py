@@ -12,16 +12,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
 
+from rag.core.config.paths import located
+from rag.core.config.settings import ExportFormat, Settings
 from rag.core.documents import Progress
 from rag.core.errors import SettingsError, WrongPathError
 from rag.core.jobs import Task
-from rag.core.paths import located
-from rag.core.settings import ExportFormat, Settings
 from rag.jobs.run import Run
-from rag.upkeep.reports import Backup
-from store import copies, files
+from rag.maintenance.reports import Backup
+from store import files
 from store.database import Database, store_error
-from store.export import write_tables
+from store.maintenance import backups
+from store.maintenance.export import write_tables
 
 BACK_UP = "back up"
 
@@ -63,7 +64,7 @@ class Backups:
         """Back up to a new file; by default one in the backup folder, named by the time."""
         with self._making:
             target = located(file) if file else self._free_name()
-            copies.back_up(self._database, target)
+            backups.back_up(self._database, target)
         return Backup.at(target)
 
     def export(self, folder: str | Path, form: ExportFormat = "jsonl") -> dict[str, int]:

@@ -8,15 +8,18 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from rag.core.config.settings import Settings
 from rag.core.documents import Findings, OnProgress, Progress
 from rag.core.graph import Mention, NameSpan, TextEdge
-from rag.core.settings import Settings
-from rag.graph.linking import all_names, linker_of, refresh_graph
-from rag.ingest.embedding import Embedders, embed_chunks
-from rag.ingest.indexing import Indexer, examine
-from rag.upkeep.reports import CheckReport, Problem
-from store import documents, graph, integrity, linking, vectors
+from rag.graph.build.incremental_update import all_names, linker_of, refresh_graph
+from rag.ingest.embedders import Embedders, embed_chunks
+from rag.ingest.indexer import Indexer, examine
+from rag.maintenance.reports import CheckReport, Problem
+from store import documents
 from store.database import Cursor, Database
+from store.graph import derivation, lookup
+from store.index import vectors
+from store.maintenance import integrity
 
 Item = TypeVar("Item")
 
@@ -44,7 +47,7 @@ def check(
         checker.indexes()
         if model := vectors.active_model(cursor):
             checker.vectors(Indexer(embedders.of(model), settings))
-        is_linking = linking.is_stale(cursor) and not checker.has_mended
+        is_linking = derivation.is_stale(cursor) and not checker.has_mended
         if not (is_linking or checker.has_mended):
             checker.graph()
         if checker.has_mended:
@@ -110,12 +113,12 @@ class _Checker:
     def graph(self) -> None:
         cursor = self._cursor
         accepted = all_names(cursor)
-        self._note("wrong names", len({name.key for name in accepted ^ set(graph.names(cursor))}))
+        self._note("wrong names", len({name.key for name in accepted ^ set(lookup.names(cursor))}))
         linker, wrong = linker_of(cursor, list(accepted)), Counter[str]()
         for ids in self._batches(integrity.ids(cursor, "chunks"), "Checking the graph", 2):
             mentions = integrity.rows_by_chunk(cursor, "mentions", Mention._fields, ids)
             edges = integrity.rows_by_chunk(cursor, "edges", TextEdge._fields, ids)
-            for chunk in linking.chunks_to_link(cursor, ids):
+            for chunk in derivation.chunks_to_link(cursor, ids):
                 found, joined = linker.link(chunk)
                 wrong["mentions"] += _differ(found, mentions[chunk.id])
                 wrong["edges"] += _differ(joined, set(edges[chunk.id]))  # twins are counted above

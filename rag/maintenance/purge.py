@@ -8,19 +8,22 @@ from rag.conversation import history
 from rag.core.documents import Deleted
 from rag.core.errors import NotFoundError
 from rag.core.jobs import subject_of
-from rag.evaluate.question_sets import QuestionSets
-from rag.evaluate.questions import Label
+from rag.evaluate.questions.records import Label
+from rag.evaluate.questions.saved_sets import QuestionSets
 from rag.evaluate.runs import Runs
-from rag.explore.editing import drop_orphans
-from rag.graph.linking import refresh_graph
+from rag.graph.build.incremental_update import refresh_graph
+from rag.graph.explore.edits import drop_orphans
 from rag.ingest import library
-from rag.ingest.naming import Named, choose, ends_in, resolve
-from rag.text.phrasing import counted, some_of
-from rag.upkeep.reports import Purged
-from rag.upkeep.scrubbing import scrubbed_answer, scrubbed_question, scrubbed_run
-from store import cache as index_cache
-from store import conflicts, copies, files, findings, graph, jobs, versions
+from rag.ingest.name_lookup import Named, choose, ends_in, resolve
+from rag.maintenance.redaction import scrubbed_answer, scrubbed_question, scrubbed_run
+from rag.maintenance.reports import Purged
+from rag.text.humanize import counted, some_of
+from store import files, jobs, versions
 from store.database import Cursor, Database
+from store.graph import extractions, lookup
+from store.index import cache as index_cache
+from store.maintenance import backups
+from store.support import conflicts
 
 BACKUPS_KEEP_IT = "Backups and exports that were made before still hold its text."
 
@@ -38,7 +41,7 @@ class Purging:
         notes = [BACKUPS_KEEP_IT]
         with self.database.write() as cursor:
             gone = [each for name in names for each in _delete(cursor, name, collection, notes)]
-            findings.sweep(cursor)
+            extractions.sweep(cursor)
             conflicts.sweep(cursor)
             if dropped := drop_orphans(cursor):
                 notes.append(f"{counted(dropped, 'edit')} of entities that have gone went too.")
@@ -48,13 +51,13 @@ class Purging:
             scrub = partial(
                 scrubbed_answer,
                 is_purged=lambda passage: any(each.held(passage) for each in gone),
-                entities={name.surface for name in graph.names(cursor)},
+                entities={name.surface for name in lookup.names(cursor)},
             )
             answers = history.rewrite(cursor, scrub)
             index_cache.clear(cursor)
             for each in gone:
                 jobs.forget_subject(cursor, subject_of(each.collection, each.location))
-        copies.rewrite(self.database)
+        backups.rewrite(self.database)
         with self.database.write() as cursor:
             for each in gone:
                 files.forget_deleted(cursor, each.collection, each.location, each.record)

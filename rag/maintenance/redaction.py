@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from rag.answer.result import Answer
-from rag.answer.wording import REFUSALS
+from rag.answer.translations import REFUSALS
 from rag.core.documents import Passage
-from rag.evaluate.questions import Label, Question
+from rag.evaluate.questions.records import Label, Question
 from rag.evaluate.runs import Evaluation
 from rag.retrieve.trace import Candidate, Trace
 

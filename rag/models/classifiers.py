@@ -18,7 +18,7 @@ from tokenizers import Encoding, Tokenizer
 from torch.nn import functional
 
 from rag.core.documents import Floats
-from rag.models.loading import hub_file
+from rag.models.model_cache import hub_file
 
 Tensor = Any
 

@@ -8,11 +8,11 @@ from typing import Protocol
 import numpy as np
 import scipy  # its modules load on first use
 
+from rag.core.config.settings import CrossEncoderSettings, EntailmentSettings
 from rag.core.documents import Floats
 from rag.core.errors import ModelUnavailableError
-from rag.core.settings import CrossEncoderSettings, EntailmentSettings
 from rag.models.lazy import Lazy
-from rag.models.loading import load_with_torch
+from rag.models.model_cache import load_with_torch
 
 
 class _Model(Protocol):

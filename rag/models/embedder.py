@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from rag.core.config.settings import DEFAULT_EMBEDDER, EmbeddingSettings
 from rag.core.documents import EmbeddingModel, Floats
 from rag.core.errors import ModelUnavailableError
-from rag.core.settings import DEFAULT_EMBEDDER, EmbeddingSettings
 from rag.models.lazy import Lazy
-from rag.models.loading import hub_file, load_with_torch
+from rag.models.model_cache import hub_file, load_with_torch
 
 MINILM_EXPORT = "Xenova/all-MiniLM-L6-v2"
 _MINILM_TOKENS = 256

@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rag.core.config.settings import LlmSettings
 from rag.core.errors import ModelUnavailableError
-from rag.core.settings import LlmSettings
-from rag.models.breaker import breaker_of
+from rag.models.circuit_breaker import breaker_of
 from rag.text.encoding import clean
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from rag.core.graph import Found
-from rag.models.loading import load_local_first
+from rag.models.model_cache import load_local_first
 
 _TYPES = {
     "PER": "person",

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 
+from rag.core.config.profile import Profile
 from rag.core.filters import Filters
-from rag.core.profile import Profile
-from rag.retrieve.filtering import allowed_by
+from rag.retrieve.filters import allowed_by
+from rag.retrieve.query_context import View
 from rag.retrieve.trace import Candidate, Trace
-from rag.retrieve.view import View
 
 
 def within_reach(filters: Filters, profile: Profile) -> Filters:

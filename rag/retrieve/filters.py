@@ -10,11 +10,11 @@ from rag.core.documents import Mask
 from rag.core.errors import NotFoundError
 from rag.core.filters import Filters
 from rag.core.records import KINDS, SUMMARIES
-from rag.retrieve.corpus import Corpus
-from rag.retrieve.fields import spelling
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.index.metadata import spelling
 from rag.text.encoding import clean
-from rag.text.phrasing import some_of
-from rag.text.values import field_name
+from rag.text.humanize import some_of
+from rag.text.typed_values import field_name
 
 
 def allowed_by(filters: Filters, corpus: Corpus) -> Mask | None:

@@ -8,20 +8,20 @@ from itertools import islice, tee
 
 import numpy as np
 
+from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Passage, Rows
 from rag.core.errors import SearchError
-from rag.core.profile import Profile
-from rag.retrieve import fusion, rules, widening
-from rag.retrieve.chains import Chain, follow_chains
-from rag.retrieve.duplicates import originals
-from rag.retrieve.lanes import LANES, Lane
-from rag.retrieve.pairing import private_side
-from rag.retrieve.reranking import Reranked, rerank
-from rag.retrieve.selecting import best_first
-from rag.retrieve.stages import Stages
+from rag.retrieve.federated_search import private_side
+from rag.retrieve.query_context import View
+from rag.retrieve.retrievers.lane import LANES, Lane
+from rag.retrieve.stage_log import Stages
+from rag.retrieve.stages import business_rules, fusion, query_expansion
+from rag.retrieve.stages.mmr import diversify
+from rag.retrieve.stages.multi_hop_chains import Chain, follow_chains
+from rag.retrieve.stages.near_duplicates import originals
+from rag.retrieve.stages.rerank import Reranked, rerank
+from rag.retrieve.top_k import best_first
 from rag.retrieve.trace import Boost, Rung, first_results
-from rag.retrieve.variety import diversify
-from rag.retrieve.view import View
 
 _MMR_POOL = 4  # times top_k
 _WIDEST_LANE = 5000
@@ -85,7 +85,7 @@ class Ranking:
         return list(first_results(self.passages(), self.profile))
 
     def _without_duplicates(self) -> Iterator[int]:
-        rows = rules.in_order(self.view, self.scores)
+        rows = business_rules.in_order(self.view, self.scores)
         for row, original in originals(self.view, rows, self.profile.duplicates):
             if original == row:
                 yield row
@@ -111,10 +111,10 @@ def rank_rows(view: View, profile: Profile, stages: Stages) -> Ranking:
 def _rank(view: View, profile: Profile, stages: Stages) -> Ranking:
     if profile.fuzzy:
         with stages.optional("fuzzy", "Correcting typos"):
-            view = view.remembered("corrected", partial(widening.corrected, view))
+            view = view.remembered("corrected", partial(query_expansion.corrected, view))
     ranking = Ranking(view, profile)
     with stages.optional("dense", "The ladder of floors"):
-        if ladder := widening.descend(view, profile):
+        if ladder := query_expansion.descend(view, profile):
             ranking = Ranking(view, profile.model_copy(update={"floor": ladder[-1].floor}), ladder)
     _fuse(ranking, stages)
     if profile.expand and ranking.has("bm25"):
@@ -131,7 +131,7 @@ def _rank(view: View, profile: Profile, stages: Stages) -> Ranking:
     if profile.cut and ranking.profile.floor:
         _cut(ranking, view)
     with stages.optional("rules", "Applying the rules"):
-        ranking.boosts = rules.boosts(view, ranking.scores, profile)
+        ranking.boosts = business_rules.boosts(view, ranking.scores, profile)
         for row, boosts in ranking.boosts.items():
             ranking.scores[row] += sum(each.amount for each in boosts)
     return ranking
@@ -161,10 +161,10 @@ def _expand(ranking: Ranking, stages: Stages) -> None:
         ranking.view,
         ranking.ladder[-1].passages if ranking.ladder else len(ranking.scores),
     )
-    if found < ranking.profile.min_results or widening.is_short(view.query):
-        rows = tuple(best_first(ranking.scores)[: widening.ENOUGH])
+    if found < ranking.profile.min_results or query_expansion.is_short(view.query):
+        rows = tuple(best_first(ranking.scores)[: query_expansion.ENOUGH])
         with stages.optional("expansion", "Query expansion"):
             ranking.view = view.remembered(
-                ("expanded", rows), partial(widening.expanded, view, rows)
+                ("expanded", rows), partial(query_expansion.expanded, view, rows)
             )
         _fuse(ranking, stages)

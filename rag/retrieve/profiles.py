@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
+from rag.core.config.profile import BUILT_IN, Profile
+from rag.core.config.validation import checked_name
 from rag.core.errors import SettingsError
-from rag.core.profile import BUILT_IN, Profile
-from rag.core.validation import checked_name
 from rag.text.encoding import clean
 from store.database import Database
-from store.shelves import PROFILES
+from store.key_value import PROFILES
 
 UNSAVED = "unsaved"
 

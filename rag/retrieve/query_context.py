@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Mask, Passage, Rows
 from rag.core.filters import Filters
-from rag.core.profile import Profile
-from rag.retrieve import selecting
-from rag.retrieve.corpus import Corpus
-from rag.retrieve.keywords import TermScores
-from rag.retrieve.phrases import Phrases
-from rag.retrieve.seeds import named_in
-from rag.text.terms import QueryTerm, query_terms
+from rag.retrieve import top_k
+from rag.retrieve.index.bm25 import TermScores
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.retrievers.phrase_search import Phrases
+from rag.retrieve.retrievers.query_entities import named_in
+from rag.text.index_terms import QueryTerm, query_terms
 
 Value = TypeVar("Value")
 
@@ -154,7 +154,7 @@ class View:
 
     def best(self, scores: Floats, count: int) -> Rows:
         """Return the allowed rows with the highest scores above 0."""
-        return selecting.best(scores if self.allowed is None else scores * self.allowed, count)
+        return top_k.best(scores if self.allowed is None else scores * self.allowed, count)
 
     def passages(self, rows: Sequence[int]) -> list[Passage]:
         """Return the passages in some rows."""

@@ -8,27 +8,27 @@ from datetime import date
 import numpy as np
 from cachetools import LRUCache
 
+from rag.core.config.profile import Profile
+from rag.core.config.settings import VectorSettings
 from rag.core.documents import EmbeddingModel, Floats, Mask, Passage
 from rag.core.errors import NotFoundError, QueryError
 from rag.core.filters import Filters
-from rag.core.profile import Profile
-from rag.core.settings import VectorSettings
 from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import Embedder
-from rag.retrieve.corpus import Corpus
-from rag.retrieve.filtering import allowed_by
-from rag.retrieve.nearest import Approximate
-from rag.retrieve.phrases import Phrases, find_phrases
-from rag.retrieve.shared import SharedFiles
-from rag.retrieve.stages import Stages
+from rag.retrieve.explain.trace_builder import rank
+from rag.retrieve.filters import allowed_by
+from rag.retrieve.index.approximate_search import Approximate
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.query_context import Services, View
+from rag.retrieve.retrievers.phrase_search import Phrases, find_phrases
+from rag.retrieve.shared_files import SharedFiles
+from rag.retrieve.stage_log import Stages
 from rag.retrieve.trace import Trace
-from rag.retrieve.tracing import rank
-from rag.retrieve.view import Services, View
 from rag.text.encoding import clean
 from rag.text.words import words
-from store import cache
-from store.corpus import sparing_memory
 from store.database import Database, corpus_version
+from store.index import cache
+from store.index.corpus import sparing_memory
 
 LONGEST_QUERY = 1000
 EMPTY = "The knowledge base is empty. Add documents on the Ingest page, or run: throughline ingest"

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from cachetools import LRUCache
 
+from rag.core.config.paths import expanded
 from rag.core.errors import StoreLockedError
-from rag.core.paths import expanded
-from rag.retrieve.corpus import Corpus
+from rag.retrieve.index.corpus import Corpus
 from store.database import Database
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from rag.core.config.profile import Profile
 from rag.core.documents import Passage
 from rag.core.filters import Filters
-from rag.core.profile import Profile
 
 _BANDS = {"very high": 0.85, "high": 0.7, "medium": 0.5, "low": 0.25}  # the least cosine of each
 

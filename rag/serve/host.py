@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from ipaddress import ip_address
 
+from rag.core.config.settings import Settings
 from rag.core.errors import SettingsError, ThroughlineError
-from rag.core.settings import Settings
 from rag.models.lazy import Lazy
-from rag.serve import address
-from rag.serve.credentials import Credentials
-from rag.serve.monitor.logs import log_as_json
-from rag.serve.monitor.requests import Monitor
+from rag.serve import server_address
+from rag.serve.auth.credentials import Credentials
+from rag.serve.monitoring.logs import log_as_json
+from rag.serve.monitoring.requests import Monitor
 from rag.workbench import Workbench
 
 
@@ -79,8 +79,8 @@ class Host:
         if not self.read_only:
             workbench.jobs.start(workbench.backups.due, workbench.review.due)
         if self._bound and not self.read_only:
-            address.announce(path, *self._bound, self.credentials.owner_key)
-            self._cleanup.callback(address.withdraw, path)
+            server_address.announce(path, *self._bound, self.credentials.owner_key)
+            self._cleanup.callback(server_address.withdraw, path)
         return workbench
 
 

@@ -11,15 +11,15 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import BaseModel, Field
 
+from rag.core.config.settings import Settings
 from rag.core.documents import ignore_progress
 from rag.core.errors import StoreError, ThroughlineError
-from rag.core.settings import Settings
 from rag.serve.cli.client import connect
 from rag.serve.cli.terminal import warn
 from rag.serve.messages import SearchRequest
 from rag.serve.messages.chat import AskRequest
 from rag.serve.messages.graph import GraphReply, NeighboursRequest
-from rag.serve.service import Service
+from rag.serve.operations import Service
 
 _IDLE_SECONDS = 20
 _INSTRUCTIONS = (

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from rag.answer.instructions import defused
-from rag.answer.literals import missing_from
+from rag.answer.generate.prompt_injection import defused
 from rag.answer.result import Answer
+from rag.answer.verify.exact_match import missing_from
+from rag.core.config.settings import DeskSettings
 from rag.core.errors import ModelUnavailableError
 from rag.core.review import Trigger
-from rag.core.settings import DeskSettings
 from rag.models.llm import Llm
-from rag.retrieve.titles import stems_of
-from rag.text.phrasing import excerpt
+from rag.retrieve.index.titles import stems_of
+from rag.text.humanize import excerpt
 
 _TRIAGE = (
     "You watch over a support chat, and decide whether a person must take over. That is so if the "

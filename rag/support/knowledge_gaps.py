@@ -7,20 +7,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rag.answer.differences import difference
-from rag.answer.fixed import ALSO_ASKED
+from rag.answer.faq_match import ALSO_ASKED
 from rag.answer.result import Answer
+from rag.answer.verify.meaning_changes import difference
+from rag.core.config.profile import Profile
 from rag.core.errors import NotFoundError, SettingsError, UnreadableFileError
 from rag.core.filters import Filters
-from rag.core.profile import Profile
 from rag.core.records import DOCUMENTS, FAQ
 from rag.core.review import Cause, Gap
 from rag.ingest.report import IngestReport
 from rag.retrieve.retriever import Retriever
 from rag.text.encoding import clean
 from rag.text.words import words
-from store import files, gaps
+from store import files
 from store.database import Cursor, Database
+from store.support import gaps
 
 _SAME_MEANING = 0.72  # cosine
 _MOST_WORDINGS = 2000  # that are grouped; any rarer ones wait until those are closed

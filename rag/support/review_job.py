@@ -4,25 +4,25 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from rag.answer.generation import Listener, Writer
-from rag.answer.summarising import TEMPLATE
+from rag.answer.generate.llm_writer import Listener, Writer
+from rag.answer.generate.summaries import TEMPLATE
+from rag.core.config.settings import Settings
 from rag.core.documents import FileKey, Progress, ignore_progress
 from rag.core.errors import ModelUnavailableError
 from rag.core.jobs import Task
-from rag.core.settings import Settings
-from rag.graph.linking import refresh_graph
-from rag.ingest.embedding import Embedders
+from rag.graph.build.incremental_update import refresh_graph
+from rag.ingest.embedders import Embedders
 from rag.ingest.pipeline import Options, Pipeline
 from rag.jobs.run import Run
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import IN_CHAT, Llm
-from rag.review.clashes import Comparer
-from rag.review.conflicts import Conflicts
-from rag.review.topics import Topics
-from store import conflicts as stored_conflicts
-from store import vectors
+from rag.support.conflicts.contradiction_detection import Comparer
+from rag.support.conflicts.rulings import Conflicts
+from rag.support.topic_summaries import Topics
 from store.database import Database, corpus_version
-from store.shelves import PREFERENCES
+from store.index import vectors
+from store.key_value import PREFERENCES
+from store.support import conflicts as stored_conflicts
 
 REVIEW = "review"
 

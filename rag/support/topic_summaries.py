@@ -8,19 +8,19 @@ from hashlib import sha256
 
 import numpy as np
 
-from rag.answer.excerpts import excerpts, numbered, shared_words
-from rag.answer.fixed import is_approved
-from rag.answer.generation import Writer
+from rag.answer.faq_match import is_approved
+from rag.answer.generate.excerpts import excerpts, numbered, shared_words
+from rag.answer.generate.llm_writer import Writer
+from rag.answer.generate.summaries import key_words
 from rag.answer.result import Answer
-from rag.answer.summarising import key_words
+from rag.core.config.profile import Profile
 from rag.core.documents import FileKey, OnProgress, Passage, Progress
 from rag.core.errors import ModelUnavailableError
 from rag.core.filters import Filters
-from rag.core.profile import Profile
 from rag.core.records import CATALOGUE, DOCUMENTS, SUMMARIES
 from rag.core.review import Topic
-from rag.retrieve.corpus import Corpus
-from rag.retrieve.stages import Stages
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.stage_log import Stages
 from rag.retrieve.trace import Trace
 from rag.text.words import words
 from store import documents, files

@@ -5,8 +5,8 @@ import re
 from typing import NamedTuple
 
 from rag.core.errors import UnreadableFileError
+from rag.text.humanize import counted
 from rag.text.language import detect_language
-from rag.text.phrasing import counted
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

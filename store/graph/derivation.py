@@ -14,8 +14,8 @@ from rag.core.graph import (
     TextEdge,
     WordCase,
 )
-from store import findings
 from store.database import Cursor, insert, mark_changed, scalar, staged
+from store.graph import extractions
 
 _FIRST_WORD = "split_part(key, ' ', 1)"
 _LAST_WORD = "split_part(key, ' ', -1)"
@@ -273,7 +273,7 @@ def chunks_to_link(cursor: Cursor, ids: Sequence[int]) -> list[UnlinkedChunk]:
             "SELECT * FROM name_spans WHERE chunk_id IN (SELECT id FROM wanted) ORDER BY ALL"
         ).fetchall()
     chunks = {row[0]: UnlinkedChunk._make((*row, [], [])) for row in texts}
-    for chunk_id, finding in findings.of_chunks(cursor, ids):
+    for chunk_id, finding in extractions.of_chunks(cursor, ids):
         chunks[chunk_id].findings.append(finding)
     for chunk_id, *span in spans:
         chunks[chunk_id].spans.append(NameSpan(*span))

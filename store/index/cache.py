@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from rag.core.errors import StoreError
-from store.corpus import sparing_memory
 from store.database import Cursor, Database, corpus_version, staged
+from store.index.corpus import sparing_memory
 
 Arrays = dict[str, np.ndarray]
 

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from rag.core.documents import Floats, Rows, Stats
-from store import vectors
 from store.database import Cursor, scalar, staged
+from store.index import vectors
 
 _VECTORS_AT_ONCE, _POSTINGS_AT_ONCE = 2**13, 2**20
 _SPARING_FROM, _BYTES_A_CHUNK = 750_000, 2000

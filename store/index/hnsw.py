@@ -10,11 +10,11 @@ from importlib.resources import files
 import duckdb
 import numpy as np
 
+from rag.core.config.settings import VectorSettings
 from rag.core.documents import Floats, Rows
 from rag.core.errors import StoreError
-from rag.core.settings import VectorSettings
 from store.database import Cursor, connect_in_memory, staged
-from store.vectors import as_arrow
+from store.index.vectors import as_arrow
 
 
 def connect_with_vss() -> Cursor:

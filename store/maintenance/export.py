@@ -4,11 +4,11 @@ from pathlib import Path
 
 import duckdb
 
-from rag.core.formulas import FORMULA
-from rag.core.settings import ExportFormat
-from store import vectors
+from rag.core.config.settings import ExportFormat
+from rag.core.csv_injection import FORMULA
 from store.database import Cursor, literal, scalar, store_error
 from store.files import LOCATION
+from store.index import vectors
 
 _QUERIES = {
     "documents": f"""

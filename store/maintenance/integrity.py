@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from store import vectors
 from store.database import Cursor, mark_changed, scalar, staged
 from store.documents import PER_CHUNK_TABLES
+from store.index import vectors
 
 _EDGE = 'chunk_id, source, target, label, origin, start, "end"'
 

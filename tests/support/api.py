@@ -10,7 +10,7 @@ import uvicorn
 
 from rag import Settings
 from rag.serve.api import alone
-from rag.serve.hosting import Host
+from rag.serve.host import Host
 
 
 @contextmanager

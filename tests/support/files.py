@@ -6,7 +6,7 @@ import json
 import pymupdf
 
 from rag.ingest import readers
-from rag.ingest.readers.reading import Source
+from rag.ingest.readers.base import Source
 
 
 def write(folder, name, text):

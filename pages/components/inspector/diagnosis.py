@@ -4,13 +4,13 @@ from typing import Any
 
 import streamlit as st
 
-from pages.shell.sliders import apply_profile
-from pages.shell.text import choose_passage, note, plain, small
+from pages.components.sliders import apply_profile
+from pages.components.text import choose_passage, note, plain, small
+from rag.core.config.profile import Profile
+from rag.core.config.sliders import label_of
 from rag.core.documents import Passage
-from rag.core.knobs import label_of
-from rag.core.profile import Profile
-from rag.retrieve.missing import Remedy
-from rag.retrieve.view import View
+from rag.retrieve.explain.diagnosis import Remedy
+from rag.retrieve.query_context import View
 from rag.workbench import Workbench
 
 _OFFERED = 50

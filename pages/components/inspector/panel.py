@@ -6,20 +6,20 @@ from functools import cached_property
 
 import streamlit as st
 
-from pages.shell import charts
-from pages.shell.missing import pick_passage, show_diagnosis
-from pages.shell.scores import show_scores
-from pages.shell.text import choose_passage, note, plain, small
+from pages.components import charts
+from pages.components.inspector.diagnosis import pick_passage, show_diagnosis
+from pages.components.inspector.score_table import show_scores
+from pages.components.text import choose_passage, note, plain, small
 from rag.answer.result import Answer
+from rag.core.config.profile import Profile
+from rag.core.config.sliders import label_of
 from rag.core.documents import Passage
 from rag.core.filters import Filters
-from rag.core.knobs import label_of
-from rag.core.profile import Profile
-from rag.evaluate.question_sets import FROM_CHAT
-from rag.retrieve.movement import movements
+from rag.evaluate.questions.saved_sets import FROM_CHAT
+from rag.retrieve.explain.rank_changes import movements
+from rag.retrieve.query_context import View
 from rag.retrieve.trace import Trace
-from rag.retrieve.view import View
-from rag.text.phrasing import counted, some_of
+from rag.text.humanize import counted, some_of
 from rag.workbench import Workbench
 
 _STAGES = {

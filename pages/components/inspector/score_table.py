@@ -5,11 +5,11 @@ from html import escape
 
 import streamlit as st
 
-from pages.shell.text import small
+from pages.components.text import small
 from rag.core.records import DOCUMENTS
-from rag.retrieve.movement import Movement
+from rag.retrieve.explain.rank_changes import Movement
 from rag.retrieve.trace import Candidate, Trace, widening_notes
-from rag.text.phrasing import excerpt, some_of
+from rag.text.humanize import excerpt, some_of
 
 PARTS = {
     "dense": "Dense",

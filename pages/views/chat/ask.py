@@ -6,10 +6,10 @@ from typing import Any, Literal
 
 import streamlit as st
 
-from pages.shell.chat import pending
+from pages.views.chat import pending_turns
 from rag.answer.result import Answer, Mode
+from rag.core.config.profile import Profile
 from rag.core.filters import Filters
-from rag.core.profile import Profile
 from rag.workbench import Workbench
 
 state = st.session_state
@@ -51,4 +51,4 @@ class Asker:
         return self.workbench.history.record(Answer.of_search(trace), conversation)
 
     def _start(self, question: str, work: partial[Any], redo: int | None = None) -> None:
-        pending.start(state.conversation, pending.Pending(question, work, redo))
+        pending_turns.start(state.conversation, pending_turns.Pending(question, work, redo))

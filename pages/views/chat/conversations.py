@@ -4,11 +4,11 @@ from functools import partial
 
 import streamlit as st
 
-from pages.shell.chat.pending import unfinished
-from pages.shell.text import distinct, note, shown_errors, small
+from pages.components.text import distinct, note, shown_errors, small
+from pages.views.chat.pending_turns import unfinished
 from rag.conversation.history import History
 from rag.core.conversations import Conversation
-from rag.text.phrasing import counted, excerpt
+from rag.text.humanize import counted, excerpt
 
 state = st.session_state
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import streamlit as st
 
-from pages.shell.text import note, problem, shown_errors, small
-from rag.answer.prompt import TEMPLATE
-from rag.answer.wording import LANGUAGES
+from pages.components.text import note, problem, shown_errors, small
+from rag.answer.generate.prompt import TEMPLATE
+from rag.answer.translations import LANGUAGES
+from rag.core.config.settings import PLACEHOLDERS
 from rag.core.errors import ModelUnavailableError, SettingsError
-from rag.core.settings import PLACEHOLDERS
 from rag.workbench import Workbench
 
 _SLIDERS = {

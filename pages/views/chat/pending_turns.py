@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from pages.shell.answers import show_sources, show_text
-from pages.shell.text import plain, problem, small
+from pages.components.answers import show_sources, show_text
+from pages.components.text import plain, problem, small
 from rag.answer.result import Answer, Source
 from rag.core.errors import ThroughlineError
-from rag.serve.hosting import HOST
-from rag.serve.monitor.events import Event, note_answer
+from rag.serve.host import HOST
+from rag.serve.monitoring.events import Event, note_answer
 
 _POLL_SECONDS = 0.25
 

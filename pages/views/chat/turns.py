@@ -6,17 +6,17 @@ from typing import get_args
 
 import streamlit as st
 
-from pages.shell.answers import show_answer
-from pages.shell.chat.asking import Asker
-from pages.shell.inspector import Inspector
-from pages.shell.sliders import apply_profile
-from pages.shell.text import note, plain, small
-from rag.answer.generation import STOPPED
+from pages.components.answers import show_answer
+from pages.components.inspector.panel import Inspector
+from pages.components.sliders import apply_profile
+from pages.components.text import note, plain, small
+from pages.views.chat.ask import Asker
+from rag.answer.generate.llm_writer import STOPPED
 from rag.answer.result import Answer, DeskLayer
-from rag.conversation.exporting import memo_of
-from rag.evaluate.question_sets import FROM_CHAT, QuestionSets
-from rag.evaluate.ratings import rating_of
-from rag.text.phrasing import counted, excerpt
+from rag.conversation.transcript import memo_of
+from rag.evaluate.questions.ratings import rating_of
+from rag.evaluate.questions.saved_sets import FROM_CHAT, QuestionSets
+from rag.text.humanize import counted, excerpt
 
 state = st.session_state
 

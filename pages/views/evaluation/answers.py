@@ -6,16 +6,16 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.shell.answers import show_answer
-from pages.shell.chat.model import installed_models
-from pages.shell.progress import cancellable
-from pages.shell.tables import show_table
-from pages.shell.text import distinct, note, shown_errors, small
-from rag.core.profile import Profile
-from rag.core.validation import merged
+from pages.components.answers import show_answer
+from pages.components.progress import cancellable
+from pages.components.tables import show_table
+from pages.components.text import distinct, note, shown_errors, small
+from pages.views.chat.model_panel import installed_models
+from rag.core.config.profile import Profile
+from rag.core.config.validation import merged
 from rag.evaluate.answers import MEASURES, AnswerEvaluation
-from rag.evaluate.questions import QuestionSet
-from rag.text.phrasing import counted, excerpt, some_of
+from rag.evaluate.questions.records import QuestionSet
+from rag.text.humanize import counted, excerpt, some_of
 from rag.workbench import Workbench
 
 _QUOTED = "Quotes, with no model"

@@ -7,15 +7,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.shell.scores import show_scores
-from pages.shell.text import note, small
-from rag.core.knobs import label_of
+from pages.components.inspector.score_table import show_scores
+from pages.components.text import note, small
+from rag.core.config.sliders import label_of
 from rag.evaluate.metrics import METRICS, metric_name
-from rag.evaluate.questions import Question
+from rag.evaluate.questions.records import Question
 from rag.evaluate.runs import Evaluation
-from rag.text.phrasing import excerpt
+from rag.text.humanize import excerpt
 from rag.workbench import Workbench
-from store.runs import RunSummary
+from store.evaluation_runs import RunSummary
 
 
 def choose_metric(key: str) -> str:

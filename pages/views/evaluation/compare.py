@@ -3,21 +3,16 @@
 import pandas as pd
 import streamlit as st
 
-from pages.shell import charts
-from pages.shell.evaluation.common import (
-    choose_metric,
-    choose_run,
-    show_changes,
-    show_trace,
-)
-from pages.shell.tables import show_table
-from pages.shell.text import Tone, note, plain, small
-from rag.core.profile import Profile
+from pages.components import charts
+from pages.components.tables import show_table
+from pages.components.text import Tone, note, plain, small
+from pages.views.evaluation.common import choose_metric, choose_run, show_changes, show_trace
+from rag.core.config.profile import Profile
 from rag.evaluate.comparison import Comparison
 from rag.evaluate.metrics import metric_name
-from rag.evaluate.questions import QuestionSet
+from rag.evaluate.questions.records import QuestionSet
 from rag.evaluate.runs import Evaluation
-from rag.text.phrasing import counted
+from rag.text.humanize import counted
 from rag.workbench import Workbench
 
 

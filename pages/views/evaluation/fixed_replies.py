@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from pages.shell.progress import cancellable
-from pages.shell.sliders import apply_changes
-from pages.shell.text import note, small
-from rag.core.profile import Profile
-from rag.evaluate.questions import QuestionSet
-from rag.evaluate.sweep import FixedSweep
+from pages.components.progress import cancellable
+from pages.components.sliders import apply_changes
+from pages.components.text import note, small
+from rag.core.config.profile import Profile
+from rag.evaluate.questions.records import QuestionSet
+from rag.evaluate.threshold_sweep import FixedSweep
 from rag.workbench import Workbench
 
 state = st.session_state

@@ -4,17 +4,17 @@ from functools import partial
 
 import streamlit as st
 
-from pages.shell import charts
-from pages.shell.evaluation.common import choose_run, show_trace
-from pages.shell.progress import cancellable
-from pages.shell.text import distinct, note, small
-from rag.core.profile import Profile
+from pages.components import charts
+from pages.components.progress import cancellable
+from pages.components.text import distinct, note, small
+from pages.views.evaluation.common import choose_run, show_trace
+from rag.core.config.profile import Profile
 from rag.evaluate.metrics import CUTOFFS, FAMILIES, metric_name
-from rag.evaluate.questions import QuestionSet
+from rag.evaluate.questions.records import QuestionSet
 from rag.evaluate.runs import Evaluation
-from rag.text.phrasing import counted
+from rag.text.humanize import counted
 from rag.workbench import Workbench
-from store.runs import RunSummary
+from store.evaluation_runs import RunSummary
 
 _LANES = {"dense": "Dense alone", "bm25": "BM25 alone", "graph": "Graph alone"}
 _TOGETHER = "All together"

@@ -7,15 +7,15 @@ from pathlib import PurePath
 import pandas as pd
 import streamlit as st
 
+from pages.components.progress import cancellable
+from pages.components.tables import show_table
+from pages.components.text import distinct, note, problem, small
 from pages.shell.access import caller
-from pages.shell.progress import cancellable
-from pages.shell.tables import show_table
-from pages.shell.text import distinct, note, problem, small
+from rag.core.config.profile import Profile
 from rag.core.errors import ThroughlineError
-from rag.core.profile import Profile
-from rag.evaluate.question_files import parse_questions, to_jsonl
-from rag.evaluate.questions import Label, Question, QuestionSet
-from rag.text.phrasing import counted
+from rag.evaluate.questions.files import parse_questions, to_jsonl
+from rag.evaluate.questions.records import Label, Question, QuestionSet
+from rag.text.humanize import counted
 from rag.workbench import Workbench
 
 DEMO = "The demo's questions"

@@ -4,13 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from pages.shell import charts
-from pages.shell.progress import cancellable
-from pages.shell.sliders import apply_changes
-from pages.shell.text import note, small
-from rag.core.profile import Profile
-from rag.evaluate.questions import QuestionSet
-from rag.evaluate.sweep import GatePoint, Sweep
+from pages.components import charts
+from pages.components.progress import cancellable
+from pages.components.sliders import apply_changes
+from pages.components.text import note, small
+from rag.core.config.profile import Profile
+from rag.evaluate.questions.records import QuestionSet
+from rag.evaluate.threshold_sweep import GatePoint, Sweep
 from rag.workbench import Workbench
 
 state = st.session_state

@@ -4,15 +4,15 @@ from functools import partial
 
 import streamlit as st
 
-from pages.shell.evaluation.common import choose_metric, show_changes
-from pages.shell.evaluation.comparing import show_verdict
-from pages.shell.progress import cancellable
-from pages.shell.sliders import apply_profile, save_form
-from pages.shell.text import note, small
-from rag.core.profile import Profile
+from pages.components.progress import cancellable
+from pages.components.sliders import apply_profile, save_form
+from pages.components.text import note, small
+from pages.views.evaluation.common import choose_metric, show_changes
+from pages.views.evaluation.compare import show_verdict
+from rag.core.config.profile import Profile
 from rag.evaluate.metrics import metric_name
-from rag.evaluate.questions import QuestionSet
-from rag.evaluate.tuning import Tuning
+from rag.evaluate.questions.records import QuestionSet
+from rag.evaluate.tuner import Tuning
 from rag.workbench import Workbench
 
 state = st.session_state

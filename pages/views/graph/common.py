@@ -6,11 +6,11 @@ from typing import Any
 
 import streamlit as st
 
-from pages.shell.text import distinct, note, problem, small
+from pages.components.text import distinct, note, problem, small
 from rag.core.errors import NotFoundError, ThroughlineError
 from rag.core.graph import ORIGINS, Edge, Edit, Entity
-from rag.enrich.replies import CATEGORIES
-from rag.text.phrasing import counted
+from rag.graph.enrichment.llm_extraction import CATEGORIES
+from rag.text.humanize import counted
 from rag.workbench import Workbench
 
 state = st.session_state

@@ -4,9 +4,9 @@ from typing import Any
 
 import streamlit as st
 
-from pages.shell.graph.common import make_edit
-from pages.shell.text import plain, small
-from rag.text.phrasing import counted
+from pages.components.text import plain, small
+from pages.views.graph.common import make_edit
+from rag.text.humanize import counted
 from rag.workbench import Workbench
 
 _LISTED = 100

@@ -5,11 +5,11 @@ from html import escape
 
 import streamlit as st
 
-from pages.shell.graph.common import centre_on, find_entity, make_edit, show_edge
-from pages.shell.text import small
+from pages.components.text import small
+from pages.views.graph.common import centre_on, find_entity, make_edit, show_edge
 from rag.core.graph import TYPES, Edge, Entity
-from rag.explore.graph import Facts
-from rag.text.phrasing import counted, excerpt, some_of
+from rag.graph.explore.explorer import Facts
+from rag.text.humanize import counted, excerpt, some_of
 from rag.workbench import Workbench
 
 _LISTED = 6

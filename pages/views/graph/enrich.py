@@ -5,12 +5,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.shell.chat.model import installed_models
-from pages.shell.jobs import submit
-from pages.shell.tables import show_table
-from pages.shell.text import distinct, note, plain, problem, shown_errors, small
-from rag.enrich.enrichment import Health
-from rag.enrich.extracting import ENRICH
+from pages.components.job_status import submit
+from pages.components.tables import show_table
+from pages.components.text import distinct, note, plain, problem, shown_errors, small
+from pages.views.chat.model_panel import installed_models
+from rag.graph.enrichment.enrich_job import ENRICH
+from rag.graph.enrichment.tasks import Health
 from rag.workbench import Workbench
 
 _RAW_REPLIES = 200

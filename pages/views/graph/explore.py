@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.shell.graph.common import find_entity, show_edge
-from pages.shell.graph.network import show_network
-from pages.shell.tables import show_table
-from pages.shell.text import note, small
+from pages.components.tables import show_table
+from pages.components.text import note, small
+from pages.views.graph.common import find_entity, show_edge
+from pages.views.graph.network import show_network
 from rag.core.graph import ORIGINS, Subgraph
-from rag.text.phrasing import counted
+from rag.text.humanize import counted
 from rag.workbench import Workbench
 
 _NEIGHBOURS = 25

@@ -5,12 +5,12 @@ from functools import partial
 
 import streamlit as st
 
-from pages.shell.graph.common import as_it_is_now
-from pages.shell.graph.details import show_entity, show_links
-from pages.shell.text import small
+from pages.components.text import small
+from pages.views.graph.common import as_it_is_now
+from pages.views.graph.details import show_entity, show_links
 from rag.core.graph import Subgraph
-from rag.explore.drawing import drawing, script
-from rag.explore.exporting import FORMATS
+from rag.graph.explore.export import FORMATS
+from rag.graph.explore.visualization import drawing, script
 from rag.workbench import Workbench
 
 _STYLE = """

@@ -6,11 +6,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.shell.graph.common import centre_on
-from pages.shell.graph.network import show_network
-from pages.shell.tables import show_table
-from pages.shell.text import small
-from rag.text.phrasing import some_of
+from pages.components.tables import show_table
+from pages.components.text import small
+from pages.views.graph.common import centre_on
+from pages.views.graph.network import show_network
+from rag.text.humanize import some_of
 from rag.workbench import Workbench
 
 _LISTED = 200

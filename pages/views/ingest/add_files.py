@@ -4,16 +4,16 @@ from typing import Any
 
 import streamlit as st
 
+from pages.components.job_status import submit
+from pages.components.text import note, plain, problem, small
 from pages.shell.access import caller
-from pages.shell.ingest.columns import ColumnChooser
-from pages.shell.jobs import submit
-from pages.shell.text import note, plain, problem, small
+from pages.views.ingest.columns import ColumnChooser
+from rag.core.config.paths import located
 from rag.core.documents import DEFAULT_COLLECTION, UPLOADS, FileKey, Folder, StoredFile
-from rag.core.paths import located
 from rag.core.records import DOCUMENTS, KINDS, Columns
 from rag.ingest.readers import has_rows
 from rag.ingest.sources import is_folder
-from rag.text.phrasing import some_of
+from rag.text.humanize import some_of
 from rag.workbench import Workbench
 
 _CHUNKING = {

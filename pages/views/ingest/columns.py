@@ -5,10 +5,10 @@ from typing import get_args
 
 import streamlit as st
 
-from pages.shell.text import note, plain, problem, small
+from pages.components.text import note, plain, problem, small
 from rag.core.errors import UnreadableFileError
 from rag.core.records import Columns, Preview, Role
-from rag.text.phrasing import counted
+from rag.text.humanize import counted
 from rag.workbench import Workbench
 
 _MOST_COLUMNS = 60

@@ -5,18 +5,18 @@ from collections import Counter
 import pandas as pd
 import streamlit as st
 
+from pages.components.job_status import submit
+from pages.components.tables import show_table
+from pages.components.text import Tone, distinct, note, problem, small
 from pages.shell.access import caller
-from pages.shell.jobs import submit
-from pages.shell.tables import show_table
-from pages.shell.text import Tone, distinct, note, problem, small
 from rag.core.jobs import Job
-from rag.enrich.extracting import ENRICH
+from rag.graph.enrichment.enrich_job import ENRICH
 from rag.ingest.report import FileReport, IngestReport
 from rag.ingest.tasks import INGEST
-from rag.review.reviewing import REVIEW
-from rag.serve.access import role_to_steer
-from rag.text.phrasing import counted, excerpt, some_of
-from rag.upkeep.backups import BACK_UP
+from rag.maintenance.backups import BACK_UP
+from rag.serve.auth.access import role_to_steer
+from rag.support.review_job import REVIEW
+from rag.text.humanize import counted, excerpt, some_of
 from rag.workbench import Workbench
 
 _FIRST = ("failed", "partial", "gone", "skipped")

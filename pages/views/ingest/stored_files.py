@@ -5,15 +5,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.shell.ingest.columns import ColumnChooser
-from pages.shell.ingest.viewer import show_file
-from pages.shell.jobs import submit
-from pages.shell.tables import show_table
-from pages.shell.text import note, plain, shown_errors, small
+from pages.components.job_status import submit
+from pages.components.tables import show_table
+from pages.components.text import note, plain, shown_errors, small
+from pages.views.ingest.columns import ColumnChooser
+from pages.views.ingest.viewer import show_file
 from rag.core.documents import StoredFile
 from rag.ingest.readers import has_rows
-from rag.text.phrasing import counted, some_of
-from rag.upkeep.purging import BACKUPS_KEEP_IT
+from rag.maintenance.purge import BACKUPS_KEEP_IT
+from rag.text.humanize import counted, some_of
 from rag.workbench import Workbench
 
 state = st.session_state

@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 
 import streamlit as st
 
-from pages.shell.text import as_passage, distinct, small
+from pages.components.text import as_passage, distinct, small
 from rag.core.documents import StoredDocument, StoredFile
-from rag.text.phrasing import excerpt, size_of
+from rag.text.humanize import excerpt, size_of
 from rag.workbench import Workbench
 
 _RECORDS = 500

@@ -5,9 +5,9 @@ from typing import NoReturn, TypeVar
 
 import streamlit as st
 
-from pages.shell.jobs import submit
-from pages.shell.text import Tone
-from rag.review.reviewing import REVIEW
+from pages.components.job_status import submit
+from pages.components.text import Tone
+from rag.support.review_job import REVIEW
 from rag.workbench import Workbench
 
 Item = TypeVar("Item")

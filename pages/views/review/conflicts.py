@@ -4,10 +4,10 @@ from collections import Counter
 
 import streamlit as st
 
-from pages.shell.review.common import offer_review, one_page
-from pages.shell.text import as_passage, plain, small
+from pages.components.text import as_passage, plain, small
+from pages.views.review.common import offer_review, one_page
 from rag.core.review import Conflict, Ruling, Side
-from rag.text.phrasing import counted
+from rag.text.humanize import counted
 from rag.workbench import Workbench
 
 _FINDERS = {"numbers": "comparing numbers", "entailment": "the entailment model"}

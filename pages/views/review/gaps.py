@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from pages.shell.review.common import conclude, one_page
-from pages.shell.text import plain, shown_errors, small
+from pages.components.text import plain, shown_errors, small
+from pages.views.review.common import conclude, one_page
 from rag.core.records import DOCUMENTS, FAQ
 from rag.core.review import CAUSES, Gap
-from rag.text.phrasing import counted, excerpt, some_of
+from rag.text.humanize import counted, excerpt, some_of
 from rag.workbench import Workbench
 
 

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import streamlit as st
 
-from pages.shell.review.common import conclude, one_page
-from pages.shell.text import plain, shown_errors, small
+from pages.components.text import plain, shown_errors, small
+from pages.views.review.common import conclude, one_page
 from rag.core.review import Handoff
 from rag.workbench import Workbench
 

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from pages.shell.review.common import offer_review, one_page
-from pages.shell.text import plain, small
-from rag.retrieve.rules import SUMMARY_BOOST
-from rag.text.phrasing import counted, some_of
+from pages.components.text import plain, small
+from pages.views.review.common import offer_review, one_page
+from rag.retrieve.stages.business_rules import SUMMARY_BOOST
+from rag.text.humanize import counted, some_of
 from rag.workbench import Workbench
 
 

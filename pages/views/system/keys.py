@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from pages.shell.text import note, plain, shown_errors, small
-from rag.core.serving import ROLES
-from rag.serve.hosting import HOST
+from pages.components.text import note, plain, shown_errors, small
+from rag.core.config.server import ROLES
+from rag.serve.host import HOST
 from rag.workbench import Workbench
 
 

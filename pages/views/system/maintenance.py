@@ -4,15 +4,15 @@ from typing import get_args
 
 import streamlit as st
 
+from pages.components.job_status import submit
+from pages.components.progress import cancellable
+from pages.components.text import note, plain, problem, shown_errors, small
 from pages.shell.access import caller
-from pages.shell.ingest.stored import purge
-from pages.shell.jobs import submit
-from pages.shell.progress import cancellable
-from pages.shell.text import note, plain, problem, shown_errors, small
-from rag.core.settings import ExportFormat
-from rag.text.phrasing import counted, size_of, some_of
-from rag.upkeep.backups import backup_folder
-from rag.upkeep.purging import BACKUPS_KEEP_IT
+from pages.views.ingest.stored_files import purge
+from rag.core.config.settings import ExportFormat
+from rag.maintenance.backups import backup_folder
+from rag.maintenance.purge import BACKUPS_KEEP_IT
+from rag.text.humanize import counted, size_of, some_of
 from rag.workbench import Workbench
 
 state = st.session_state

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 import pandas as pd
 import streamlit as st
 
+from pages.components.charts import bars
+from pages.components.tables import show_table
+from pages.components.text import note, plain, small
 from pages.shell.access import caller
-from pages.shell.charts import bars
-from pages.shell.tables import show_table
-from pages.shell.text import note, plain, small
 from rag.core.documents import ignore_progress
-from rag.serve.hosting import HOST
+from rag.serve.host import HOST
 from rag.serve.messages.system import Finding, Latency, Satisfaction, SystemRequest, Traffic
-from rag.serve.service import Service
-from rag.text.phrasing import counted
+from rag.serve.operations import Service
+from rag.text.humanize import counted
 from rag.workbench import Workbench
 
 _BADGES = {

@@ -10,8 +10,8 @@ import regex
 
 from rag.answer.result import Source
 from rag.core.documents import Floats, Passage, in_context
+from rag.text.index_terms import index_terms
 from rag.text.sentences import sentences
-from rag.text.terms import index_terms
 from rag.text.words import words
 
 Scorer = Callable[[str, Sequence[str]], Floats]

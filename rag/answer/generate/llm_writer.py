@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from rag.answer.citations import split_reply
-from rag.answer.excerpts import Scorer
-from rag.answer.instructions import defused
-from rag.answer.prompt import TEMPLATE, build_prompt
+from rag.answer.generate.excerpts import Scorer
+from rag.answer.generate.prompt import TEMPLATE, build_prompt
+from rag.answer.generate.prompt_injection import defused
 from rag.answer.result import Answer, Source
-from rag.answer.verification import Verifier
-from rag.answer.wording import REFUSAL, wording_in
+from rag.answer.translations import REFUSAL, wording_in
+from rag.answer.verify.citations import split_reply
+from rag.answer.verify.claim_verifier import Verifier
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
-from rag.retrieve.stages import Stages
+from rag.retrieve.stage_log import Stages
 from rag.text.words import key_of
 
 STOPPED = "Stopped before the end."

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rag.answer.citations import marks
-from rag.answer.excerpts import Scorer, excerpts
-from rag.answer.instructions import defused, orders_in
+from rag.answer.generate.excerpts import Scorer, excerpts
+from rag.answer.generate.prompt_injection import defused, orders_in
 from rag.answer.result import Source
-from rag.core.settings import PLACEHOLDER
+from rag.answer.verify.citations import marks
+from rag.core.config.settings import PLACEHOLDER
 from rag.text.words import is_unspaced
 
 TEMPLATE = """\

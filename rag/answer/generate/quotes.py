@@ -10,14 +10,14 @@ from dataclasses import replace
 
 import scipy  # its modules load on first use
 
-from rag.answer.differences import difference, yes_or_no
-from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts, numbered
-from rag.answer.instructions import is_order
+from rag.answer.generate.excerpts import Excerpt, Scorer, citing, excerpts, numbered
+from rag.answer.generate.prompt_injection import is_order
 from rag.answer.result import Answer
+from rag.answer.verify.meaning_changes import difference, yes_or_no
 from rag.core.documents import Passage
 from rag.core.records import CATALOGUE, FAQ
 from rag.retrieve.trace import Trace
-from rag.text.terms import QueryTerm, query_terms
+from rag.text.index_terms import QueryTerm, query_terms
 from rag.text.words import has_words, key_of, words
 
 _PASSAGES = 5

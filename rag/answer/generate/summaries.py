@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeVar
 
 import regex
 
-from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts, numbered
-from rag.answer.generation import Listener, Writer
+from rag.answer.generate.excerpts import Excerpt, Scorer, citing, excerpts, numbered
+from rag.answer.generate.llm_writer import Listener, Writer
+from rag.answer.query.section_lookup import outline
 from rag.answer.result import Answer, Source
-from rag.answer.sections import outline
-from rag.answer.wording import wording_in
+from rag.answer.translations import wording_in
 from rag.core.documents import Passage
-from rag.retrieve.stages import Stages
-from rag.retrieve.titles import stems_of
+from rag.retrieve.index.titles import stems_of
+from rag.retrieve.stage_log import Stages
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import key_of, words
 

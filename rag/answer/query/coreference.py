@@ -6,16 +6,16 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from rag.answer.citations import without_citations
-from rag.answer.gate import read_at_gate
+from rag.answer.query.section_lookup import references_in
 from rag.answer.result import Answer
-from rag.answer.sections import references_in
+from rag.answer.verify.answerability_gate import read_at_gate
+from rag.answer.verify.citations import without_citations
 from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import CrossEncoder
-from rag.retrieve.corpus import Corpus
-from rag.retrieve.seeds import named_in
-from rag.retrieve.titles import stems_of
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.index.titles import stems_of
+from rag.retrieve.retrievers.query_entities import named_in
 from rag.retrieve.trace import Trace
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import has_words, words

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from rag.answer.naming import (
+from rag.answer.query.document_names import (
     ASKING_WORDS,
     KIND_WORDS,
     has_kind,
@@ -15,11 +15,11 @@ from rag.answer.naming import (
     names_by_kind,
     names_opening,
 )
+from rag.answer.query.section_lookup import Reference, find_section, references_in
 from rag.answer.result import Answer
-from rag.answer.sections import Reference, find_section, references_in
 from rag.core.documents import Mask, Passage
-from rag.retrieve.corpus import Corpus
-from rag.retrieve.titles import Title, stems_of
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.index.titles import Title, stems_of
 from rag.text.words import key_of, words
 
 MOST_CHOICES = 8

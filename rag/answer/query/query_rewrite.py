@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 import regex
 from pydantic import BaseModel, ValidationError
 
-from rag.answer.instructions import defused
-from rag.answer.literals import missing_from
-from rag.answer.prompt import tokens_in
+from rag.answer.generate.prompt import tokens_in
+from rag.answer.generate.prompt_injection import defused
+from rag.answer.verify.exact_match import missing_from
 from rag.core.errors import ModelUnavailableError
 from rag.models.llm import Llm
-from rag.retrieve.titles import stems_of
+from rag.retrieve.index.titles import stems_of
 from rag.text.words import words
 
 MOST_PARTS = 4

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import regex
 
-from rag.answer.literals import SPELT
+from rag.answer.verify.exact_match import SPELT
 from rag.core.documents import Passage
-from rag.text.phrasing import counted
+from rag.text.humanize import counted
 from rag.text.words import key_of
 
 _MAIN = "article|section|clause|chapter|paragraph|artikel|abschnitt|kapitel|paragraf|art|sec|§"

@@ -14,8 +14,8 @@ from rag.answer.result import NearMiss
 from rag.core.documents import Passage, in_context
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.trace import Candidate, Trace
+from rag.text.index_terms import index_terms, query_terms
 from rag.text.language import language_of_question
-from rag.text.terms import index_terms, query_terms
 
 _READ = 3  # passages, of each wording that was searched, and of each side of a paired profile
 _COUNTED = 5

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 import regex
 
-from rag.answer.excerpts import row_as_prose
+from rag.answer.generate.excerpts import row_as_prose
 from rag.answer.result import UNSUPPORTED
 from rag.text.sentences import sentences
 from rag.text.stopwords import ANY_STOPWORD

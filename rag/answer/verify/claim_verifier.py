@@ -6,16 +6,16 @@ from functools import cached_property
 from itertools import combinations, groupby
 from typing import NamedTuple
 
-from rag.answer.citations import Sentence, marks, split_reply
-from rag.answer.excerpts import Excerpt, Scorer, citing, excerpts
-from rag.answer.instructions import is_order
-from rag.answer.literals import missing_from, numbers_in, swapped_in
+from rag.answer.generate.excerpts import Excerpt, Scorer, citing, excerpts
+from rag.answer.generate.prompt_injection import is_order
 from rag.answer.result import Claim, Source
+from rag.answer.verify.citations import Sentence, marks, split_reply
+from rag.answer.verify.exact_match import missing_from, numbers_in, swapped_in
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import Entailment
+from rag.text.index_terms import query_terms
 from rag.text.language import language_of_question
 from rag.text.stopwords import ANY_STOPWORD
-from rag.text.terms import query_terms
 from rag.text.words import key_of, words
 
 _ENTAILED = 0.5

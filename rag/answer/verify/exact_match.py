@@ -6,8 +6,8 @@ from difflib import SequenceMatcher
 
 import regex
 
+from rag.text.index_terms import stem
 from rag.text.stopwords import ANY_STOPWORD
-from rag.text.terms import stem
 from rag.text.words import Word, fold, key_of, words
 
 _QUOTED = regex.compile(r'"([^"]+)"|“([^“”]+)”|„([^“”]+)“|«([^»]+)»|「([^」]+)」')

@@ -5,9 +5,9 @@ from itertools import permutations, product
 
 import regex
 
-from rag.answer.literals import numbers_in
+from rag.answer.verify.exact_match import numbers_in
+from rag.text.index_terms import stem
 from rag.text.stopwords import ANY_STOPWORD
-from rag.text.terms import stem
 from rag.text.words import words
 
 _NEGATION = regex.compile(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_config_path, user_data_path
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+_PACKAGE = Path(__file__).resolve().parents[2]
 _INSTALLED = (_PACKAGE / "_app").is_dir()
 
 APP_FOLDER = _PACKAGE / "_app" if _INSTALLED else _PACKAGE.parent

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from rag.core.rules import SHOP_RULES, parse_rule
-from rag.core.validation import Listed, Section
+from rag.core.config.business_rules import SHOP_RULES, parse_rule
+from rag.core.config.validation import Listed, Section
 
 LANES = ("dense", "bm25", "graph")
 

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, field_validator
 
-from rag.core.paths import expanded
-from rag.core.profile import Share
+from rag.core.config.paths import expanded
+from rag.core.config.profile import Share
+from rag.core.config.validation import Listed, Section
 from rag.core.times import Moment
-from rag.core.validation import Listed, Section
 
 Role = Literal["readonly", "user", "admin"]  # each may do all that the ones before it may
 ROLES: tuple[Role, ...] = get_args(Role)

@@ -11,12 +11,12 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
+from rag.core.config.paths import config_files, default_database, expanded
+from rag.core.config.profile import Profile, Share
+from rag.core.config.server import AlertSettings, LogSettings, ServerSettings
+from rag.core.config.validation import Listed, Section, merged
 from rag.core.errors import SettingsError
 from rag.core.graph import TYPES
-from rag.core.paths import config_files, default_database, expanded
-from rag.core.profile import Profile, Share
-from rag.core.serving import AlertSettings, LogSettings, ServerSettings
-from rag.core.validation import Listed, Section, merged
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 CONFIG_VARIABLE = "THROUGHLINE_CONFIG"

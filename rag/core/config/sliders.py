@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from rag.core.profile import Profile
+from rag.core.config.profile import Profile
 
 
 class Knob(NamedTuple):

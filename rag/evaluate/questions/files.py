@@ -9,11 +9,11 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from rag.core.errors import UnreadableFileError
-from rag.evaluate.questions import Label, Origin, Question, QuestionSet
+from rag.evaluate.questions.records import Label, Origin, Question, QuestionSet
 from rag.text.delimited import read_rows
 from rag.text.encoding import decode
+from rag.text.humanize import some_of
 from rag.text.jsonl import read_lines
-from rag.text.phrasing import some_of
 
 _GRADE = re.compile(r"-?\d+([.,]0*)?")
 _YES_OR_NO = {"": True, "none": True, "true": True, "yes": True, "1": True}

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from rag.core.documents import OnProgress, Passage, Progress
 from rag.core.errors import NotFoundError
-from rag.evaluate.questions import Label, Question
+from rag.evaluate.questions.records import Label, Question
 from rag.models.llm import Llm
-from rag.retrieve.corpus import Corpus
+from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retriever import EMPTY
 from rag.text.sentences import sentences
 from rag.text.words import key_of, words

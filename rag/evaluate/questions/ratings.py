@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rag.answer.result import Answer
 from rag.core.filters import Filters
-from rag.evaluate.questions import Label, Question, Rating
+from rag.evaluate.questions.records import Label, Question, Rating
 
 
 def rating_of(question: Question, answer: Answer) -> Rating | None:

@@ -8,20 +8,20 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from rag.answer.result import Answer
+from rag.core.config.paths import located
+from rag.core.config.validation import checked_name
 from rag.core.documents import Passage
 from rag.core.errors import NotFoundError, SettingsError
-from rag.core.paths import located
-from rag.core.validation import checked_name
-from rag.evaluate import ratings
-from rag.evaluate.judging import Anchors
-from rag.evaluate.question_files import read_set
-from rag.evaluate.questions import Label, Question, QuestionSet
-from rag.retrieve.corpus import Corpus
-from rag.review.gaps import log_thumb
+from rag.evaluate.questions import ratings
+from rag.evaluate.questions.files import read_set
+from rag.evaluate.questions.records import Label, Question, QuestionSet
+from rag.evaluate.relevance import Anchors
+from rag.retrieve.index.corpus import Corpus
+from rag.support.knowledge_gaps import log_thumb
 from rag.text.encoding import clean
-from rag.text.phrasing import some_of
+from rag.text.humanize import some_of
 from store.database import Cursor, Database
-from store.shelves import QUESTION_SETS
+from store.key_value import QUESTION_SETS
 
 FROM_CHAT = "From chat"
 _QUESTIONS = TypeAdapter(tuple[Question, ...])

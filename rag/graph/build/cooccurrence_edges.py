@@ -6,7 +6,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from rag.core.graph import Mention, TextEdge
-from rag.graph.runs import CALENDAR, Sentence
+from rag.graph.extraction.proper_nouns import CALENDAR, Sentence
 from rag.text.stopwords import ANY_STOPWORD
 
 _JOINED, _MENTIONED, _TOPICAL = 0.8, 0.6, 0.4  # confidences

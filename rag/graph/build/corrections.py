@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from rag.core.graph import Edit, Name, StatedEdge, TextEdge
-from rag.graph.matching import Matcher
+from rag.graph.build.name_matcher import Matcher
 
 
 def coins_a_name(edit: Edit) -> bool:

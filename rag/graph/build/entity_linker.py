@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rag.core.graph import Finding, Found, Mention, TextEdge
-from rag.graph.classifying import type_of
-from rag.graph.edges import text_edges
-from rag.graph.fields import FIELD_TYPES, RECORD, field_edges
-from rag.graph.matching import Matcher
-from rag.graph.noise import is_back_matter, is_shown
-from rag.graph.overlay import Corrections
-from rag.graph.runs import Sentence, parse
+from rag.graph.build.cooccurrence_edges import text_edges
+from rag.graph.build.corrections import Corrections
+from rag.graph.build.name_matcher import Matcher
+from rag.graph.extraction.entity_types import type_of
+from rag.graph.extraction.noise_filter import is_back_matter, is_shown
+from rag.graph.extraction.proper_nouns import Sentence, parse
+from rag.graph.extraction.record_fields import FIELD_TYPES, RECORD, field_edges
 from rag.text.words import key_of
-from store.linking import UnlinkedChunk
+from store.graph.derivation import UnlinkedChunk
 
 _WEIGHTS = {"ner": 1.5, "llm": 3.0, "field": 5.0, "person": 1e6}  # of a vote on an entity's type
 _MOSTLY = 0.6

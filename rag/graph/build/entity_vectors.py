@@ -6,8 +6,9 @@ import numpy as np
 
 from rag.core.documents import EmbeddingModel, Floats
 from rag.models.embedder import Embedder
-from store import entity_vectors, vectors
 from store.database import Cursor
+from store.graph import entity_vectors
+from store.index import vectors
 
 EmbedderOf = Callable[[EmbeddingModel | None], Embedder]
 

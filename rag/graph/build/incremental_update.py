@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from rag.core.graph import Edit, Name
-from rag.graph.matching import Matcher
-from rag.graph.mentions import Linker
-from rag.graph.names import accept, swayed_by
-from rag.graph.overlay import Corrections, Renaming, as_written
-from store import edits, entity_vectors, findings, linking
+from rag.graph.build.corrections import Corrections, Renaming, as_written
+from rag.graph.build.entity_linker import Linker
+from rag.graph.build.name_filter import accept, swayed_by
+from rag.graph.build.name_matcher import Matcher
 from store.database import Cursor, Database
+from store.graph import derivation, edits, entity_vectors, extractions
 
 _BATCH = 5000
 
@@ -21,22 +21,22 @@ def refresh_graph(database: Database) -> None:
 
 def derive(cursor: Cursor) -> None:
     """Bring the graph up to date, within a transaction."""
-    if not linking.is_stale(cursor):
+    if not derivation.is_stale(cursor):
         return
     listed = edits.listing(cursor)
-    renaming = Renaming(listed, findings.stated_names(cursor))
+    renaming = Renaming(listed, extractions.stated_names(cursor))
     edited = [key for each in listed for key in (each.subject, each.object)]
     _refresh_names(cursor, renaming, edited)
-    linker = _linker(linking.names_to_link(cursor, [*edited, *renaming.stated]), listed)
-    ids = linking.unlinked_ids(cursor)
+    linker = _linker(derivation.names_to_link(cursor, [*edited, *renaming.stated]), listed)
+    ids = derivation.unlinked_ids(cursor)
     for start in range(0, len(ids), _BATCH):
         batch = ids[start : start + _BATCH]
-        links = [linker.link(chunk) for chunk in linking.chunks_to_link(cursor, batch)]
+        links = [linker.link(chunk) for chunk in derivation.chunks_to_link(cursor, batch)]
         mentions = (mention for found, _ in links for mention in found)
-        linking.replace_links(cursor, batch, mentions, (e for _, edges in links for e in edges))
-    linking.replace_added_edges(cursor, linker.corrections.added())
+        derivation.replace_links(cursor, batch, mentions, (e for _, edges in links for e in edges))
+    derivation.replace_added_edges(cursor, linker.corrections.added())
     entity_vectors.sweep(cursor)
-    linking.mark_fresh(cursor)
+    derivation.mark_fresh(cursor)
 
 
 def linker_of(cursor: Cursor, names: list[Name]) -> Linker:
@@ -46,7 +46,7 @@ def linker_of(cursor: Cursor, names: list[Name]) -> Linker:
 
 def all_names(cursor: Cursor) -> set[Name]:
     """Work out every name anew."""
-    renaming = Renaming(edits.listing(cursor), findings.stated_names(cursor))
+    renaming = Renaming(edits.listing(cursor), extractions.stated_names(cursor))
     return renaming.over(_accepted(cursor, stale_only=False), set(renaming.stated))
 
 
@@ -56,22 +56,22 @@ def _linker(names: Sequence[Name], listed: Sequence[Edit]) -> Linker:
 
 
 def _refresh_names(cursor: Cursor, renaming: Renaming, edited: Sequence[str]) -> None:
-    firsts, lasts = swayed_by(linking.update_totals(cursor))
-    linking.mark_starting_with(cursor, firsts)
-    linking.mark_variants_ending_in(cursor, lasts)
-    differing = linking.stated_otherwise(cursor, renaming.stated)
-    linking.mark_stale(cursor, differing)
-    before = set(linking.stale_names(cursor))
+    firsts, lasts = swayed_by(derivation.update_totals(cursor))
+    derivation.mark_starting_with(cursor, firsts)
+    derivation.mark_variants_ending_in(cursor, lasts)
+    differing = derivation.stated_otherwise(cursor, renaming.stated)
+    derivation.mark_stale(cursor, differing)
+    before = set(derivation.stale_names(cursor))
     wanted = {name.key for name in before}.union(differing)
     after = renaming.over(_accepted(cursor, stale_only=True), wanted)
-    meanings = set(linking.nodes_of(cursor, edited).items())
-    linking.replace_names(cursor, before - after, after - before)
+    meanings = set(derivation.nodes_of(cursor, edited).items())
+    derivation.replace_names(cursor, before - after, after - before)
     # An edit follows its name, so it bears on the entity that the name left and the one it joined.
-    moved = meanings ^ set(linking.nodes_of(cursor, edited).items())
+    moved = meanings ^ set(derivation.nodes_of(cursor, edited).items())
     changed = {name.key for name in before ^ after} | {node for _, node in moved}
-    linking.unlink_chunks_with(cursor, sorted(changed))
+    derivation.unlink_chunks_with(cursor, sorted(changed))
 
 
 def _accepted(cursor: Cursor, *, stale_only: bool) -> list[Name]:
-    evidence = linking.evidence(cursor, stale_only=stale_only)
+    evidence = derivation.evidence(cursor, stale_only=stale_only)
     return [name for each in evidence if (name := accept(each))]

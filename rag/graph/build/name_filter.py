@@ -16,9 +16,9 @@ from collections.abc import Sequence
 from math import ceil
 
 from rag.core.graph import Name, NameEvidence, WordCase
-from rag.graph.fields import FIELD_TYPES, RECORD
+from rag.graph.extraction.record_fields import FIELD_TYPES, RECORD
 from rag.text.words import is_unspaced
-from store.linking import Swayed
+from store.graph.derivation import Swayed
 
 _COHESION = 0.2  # of the uses of a phrase's first word, the least share that the phrase must have
 _RECURRING = 2  # chunks

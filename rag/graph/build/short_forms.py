@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rag.core.graph import NameSpan
-from rag.graph.runs import PARTICLES
+from rag.graph.extraction.proper_nouns import PARTICLES
 
 _PLACE_WORDS = frozenset({"north", "south", "east", "west", "new", "central", "great", "latin"})
 

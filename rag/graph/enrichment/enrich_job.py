@@ -5,22 +5,22 @@ import time
 from dataclasses import dataclass
 from hashlib import sha256
 
+from rag.core.config.settings import Settings
 from rag.core.documents import Progress
 from rag.core.graph import Extraction, Finding
-from rag.core.settings import Settings
-from rag.enrich.grounding import ground
-from rag.enrich.replies import messages_for, parse, schema_for
-from rag.graph.linking import derive
-from rag.graph.mentions import mention_at
-from rag.graph.vectors import EmbedderOf, vectors_of
+from rag.graph.build.entity_linker import mention_at
+from rag.graph.build.entity_vectors import EmbedderOf, vectors_of
+from rag.graph.build.incremental_update import derive
+from rag.graph.enrichment.evidence_check import ground
+from rag.graph.enrichment.llm_extraction import messages_for, parse, schema_for
 from rag.jobs.run import Run
 from rag.models.llm import Llm
 from rag.models.ner import recognise
-from rag.text.phrasing import counted
+from rag.text.humanize import counted
 from rag.text.words import key_of
-from store import findings
 from store.database import Database
-from store.findings import Text
+from store.graph import extractions
+from store.graph.extractions import Text
 
 ENRICH = "enrich"
 
@@ -41,7 +41,7 @@ class Extracting:
         failed = 0
         for item in run.items():
             with self.database.read() as cursor:
-                texts = findings.texts(cursor, digests=[item.detail["digest"]])
+                texts = extractions.texts(cursor, digests=[item.detail["digest"]])
             is_ok = all(self._read(run, each, item.detail["model"]) for each in texts)
             run.finish({}, ok=is_ok)
             failed += not is_ok
@@ -54,7 +54,7 @@ class Extracting:
         settings = self.settings.enrich
         recipe = sha256(repr(messages_for("", settings)).encode()).hexdigest()[:12]
         with self.database.read() as cursor:
-            known = findings.logged(cursor, model=model, digest=text.digest)
+            known = extractions.logged(cursor, model=model, digest=text.digest)
         last = next((each for each in known if each.recipe == recipe), None)
         if last and last.status == "valid":
             reply, is_cut, seconds = last.reply, False, last.seconds
@@ -94,13 +94,13 @@ class Extracting:
     def _write(self, text: Text, finding: Finding | None, outcome: Extraction | None) -> None:
         """Write the reply, the nodes, the edges and the names' vectors in one transaction."""
         with self.database.write() as cursor:
-            if not (stored := findings.texts(cursor, digests=[text.digest])):
+            if not (stored := extractions.texts(cursor, digests=[text.digest])):
                 return  # deleted meanwhile
             if outcome:
-                findings.log(cursor, outcome)
+                extractions.log(cursor, outcome)
             if finding is None:
                 return
-            known = findings.mentions_in(cursor, stored[0].chunk_id)
+            known = extractions.mentions_in(cursor, stored[0].chunk_id)
             entities = finding.entities if finding.origin == "llm" else ()
             names = {each: " ".join(text.text[each.start : each.end].split()) for each in entities}
             # One that the text has too is kept, since it may lose its standing with a document.
@@ -109,6 +109,6 @@ class Extracting:
                 for each, name in names.items()
                 if not (mention := mention_at(each, known)) or mention.node == key_of(name)
             }
-            findings.adopt(cursor, text.digest, finding, stated)
+            extractions.adopt(cursor, text.digest, finding, stated)
             derive(cursor)
             vectors_of(cursor, list(names.values()), self.embedder_of)

@@ -3,10 +3,10 @@
 from itertools import product
 from typing import NamedTuple
 
+from rag.core.config.settings import EnrichSettings
 from rag.core.graph import Finding, Found, Status, Triple
-from rag.core.settings import EnrichSettings
-from rag.enrich.replies import CATEGORIES, Parsed, StatedTriple
-from rag.text.phrasing import excerpt
+from rag.graph.enrichment.llm_extraction import CATEGORIES, Parsed, StatedTriple
+from rag.text.humanize import excerpt
 from rag.text.sentences import sentences
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import Word, key_of, words

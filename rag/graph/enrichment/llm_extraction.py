@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_validator
 
-from rag.core.settings import EnrichSettings
+from rag.core.config.settings import EnrichSettings
 
 Category = Literal["related_to", "part_of", "instance_of", "causes", "enables", "created_by"]
 Item = TypeVar("Item", bound=BaseModel)

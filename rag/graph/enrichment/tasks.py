@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from statistics import mean
 from typing import get_args
 
+from rag.core.config.settings import Settings
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.graph import Extraction, Status
 from rag.core.jobs import Item, Task, subject_of
-from rag.core.settings import Settings
-from rag.enrich.extracting import ENRICH
-from rag.graph.linking import derive
-from rag.ingest.naming import resolve
-from rag.text.phrasing import counted
-from store import findings
+from rag.graph.build.incremental_update import derive
+from rag.graph.enrichment.enrich_job import ENRICH
+from rag.ingest.name_lookup import resolve
+from rag.text.humanize import counted
 from store.database import Database
-from store.findings import Text
+from store.graph import extractions
+from store.graph.extractions import Text
 
 _WARN_UNDER, _LARGER_UNDER = 0.8, 0.7
 
@@ -75,7 +75,7 @@ class Enrichment:
         if only_failed:
             with self._database.read() as cursor:
                 failed = {
-                    e.digest for e in findings.logged(cursor, model=model) if e.status != "valid"
+                    e.digest for e in extractions.logged(cursor, model=model) if e.status != "valid"
                 }
             if not (texts := [each for each in texts if each.digest in failed]):
                 raise NotFoundError(f"{model} has no failure to retry.")
@@ -97,7 +97,7 @@ class Enrichment:
     def health(self, *, sample: int | None = None) -> list[Health]:
         """Sum up each model's latest replies: to every stored chunk, or to a trial's sample."""
         with self._database.read() as cursor:
-            logged = findings.logged(cursor)
+            logged = extractions.logged(cursor)
         wanted = {each.digest for each in self._sample(sample)} if sample else None
         by_model: dict[str, list[Extraction]] = {}
         for each in (e for e in logged if wanted is None or e.digest in wanted):
@@ -107,15 +107,15 @@ class Enrichment:
     def failures(self, model: str | None = None) -> list[Failure]:
         """List the failures of a model, or of all."""
         with self._database.read() as cursor:
-            failed = [e for e in findings.logged(cursor, model=model) if e.status != "valid"]
-            texts = findings.texts(cursor, digests=[e.digest for e in failed]) if failed else []
+            failed = [e for e in extractions.logged(cursor, model=model) if e.status != "valid"]
+            texts = extractions.texts(cursor, digests=[e.digest for e in failed]) if failed else []
         places = {each.digest: (each.chunk_id, each.document) for each in texts}
         return [Failure(*places[e.digest], e.model, e.status, e.reply) for e in failed]
 
     def withdraw(self) -> None:
         """Take what models added out of the graph. The cache stays, so adding it again is quick."""
         with self._database.write() as cursor:
-            findings.withdraw(cursor)
+            extractions.withdraw(cursor)
             derive(cursor)
 
     def _model(self, model: str | None) -> str:
@@ -129,7 +129,9 @@ class Enrichment:
                 resolve(cursor, name, None)
                 for name in ([documents] if isinstance(documents, str) else documents)
             ]
-            texts = findings.texts(cursor, within=[(each.file_id, each.record) for each in named])
+            texts = extractions.texts(
+                cursor, within=[(each.file_id, each.record) for each in named]
+            )
         if not texts:
             raise NotFoundError("There is nothing to enrich. Add documents first.")
         return texts

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 
+from rag.core.config.validation import checked_name
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.graph import Edit, EditKind
-from rag.core.validation import checked_name
-from rag.explore.graph import entity_named
-from rag.explore.suggesting import Suggestion, suggest
-from rag.graph.linking import derive
-from rag.graph.overlay import coins_a_name
-from rag.graph.vectors import EmbedderOf
-from rag.text.phrasing import some_of
+from rag.graph.build.corrections import coins_a_name
+from rag.graph.build.entity_vectors import EmbedderOf
+from rag.graph.build.incremental_update import derive
+from rag.graph.explore.explorer import entity_named
+from rag.graph.explore.merge_suggestions import Suggestion, suggest
+from rag.text.humanize import some_of
 from rag.text.words import key_of, words
-from store import edits, exploring, findings, graph, linking
 from store.database import Cursor, Database, new_ids
+from store.graph import derivation, edits, extractions, lookup, traversal
 
 Named = tuple[str, str]  # a key and a name
 
@@ -46,7 +46,7 @@ class Edits:
 
         def ends(cursor: Cursor) -> tuple[Named, Named]:
             node, name = _named(cursor, alias)
-            others = exploring.aliases(cursor, node)
+            others = traversal.aliases(cursor, node)
             if (key := key_of(alias)) not in others or others[key] == name:
                 known = (
                     f"Its others are {some_of([*others.values()])}." if others else "It has none."
@@ -63,7 +63,7 @@ class Edits:
 
         def ends(cursor: Cursor) -> tuple[Named, Named]:
             own = _named(cursor, name)
-            if all(document != each for each, *_ in exploring.appearances(cursor, own[0])):
+            if all(document != each for each, *_ in traversal.appearances(cursor, own[0])):
                 raise NotFoundError(f"{own[1]} does not appear in {document}.")
             return own, _free(cursor, new_name)
 
@@ -133,7 +133,7 @@ def drop_orphans(cursor: Cursor) -> int:
 
     @cache
     def replies() -> str:
-        return " | ".join(key_of(each.reply) for each in findings.logged(cursor))
+        return " | ".join(key_of(each.reply) for each in extractions.logged(cursor))
 
     def is_known(key: str) -> bool:
         """A name that an LLM gave comes back from the cache, though it is out of the graph now."""
@@ -143,7 +143,7 @@ def drop_orphans(cursor: Cursor) -> int:
         if edit.kind == "reject" and edit.value not in labels:
             said = [word.surface for word in words(edit.value)]
             return edits.are_in_one_text(cursor, said)
-        return edit.kind != "split" or not edit.value or exploring.is_document(cursor, edit.value)
+        return edit.kind != "split" or not edit.value or traversal.is_document(cursor, edit.value)
 
     for each in listed:
         has_ends = is_known(each.subject) and (coins_a_name(each) or is_known(each.object))
@@ -161,8 +161,8 @@ def _apply(cursor: Cursor, edit: Edit) -> None:
     """Derive again what an edit bears on. A namesake's chunks are found by the name it had."""
     namesakes = (each.subject for each in edits.listing(cursor) if each.kind == "split")
     keys = list(filter(None, {edit.subject, edit.object, *namesakes}))
-    linking.mark_stale(cursor, keys)
-    linking.unlink_chunks_with(cursor, [*keys, *linking.nodes_of(cursor, keys).values()])
+    derivation.mark_stale(cursor, keys)
+    derivation.unlink_chunks_with(cursor, [*keys, *derivation.nodes_of(cursor, keys).values()])
     derive(cursor)
 
 
@@ -183,11 +183,11 @@ def _free(cursor: Cursor, name: str, own: str = "") -> Named:
     name = checked_name(name, "new entity")
     if not (key := key_of(name)):
         raise SettingsError("A name needs a letter or a digit.")
-    if (node := linking.nodes_of(cursor, [key]).get(key, own)) == own:
+    if (node := derivation.nodes_of(cursor, [key]).get(key, own)) == own:
         return key, name
     hidden = [each.subject for each in edits.listing(cursor) if each.kind == "hide"]
-    if node in linking.nodes_of(cursor, hidden).values():
+    if node in derivation.nodes_of(cursor, hidden).values():
         raise SettingsError(f"{name} is the name of a hidden entity. Choose another.")
-    if graph.is_in_use(cursor, node):
+    if lookup.is_in_use(cursor, node):
         raise SettingsError(f"{name} is the name of another entity. Choose another, or merge them.")
     return key, name

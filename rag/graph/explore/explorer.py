@@ -12,16 +12,16 @@ from typing import Any
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.filters import GraphFilters
 from rag.core.graph import Entity, Subgraph
-from rag.explore.exporting import export
-from rag.explore.overview import Overview, overview_of
-from rag.ingest.naming import resolve
+from rag.graph.explore.communities import Overview, overview_of
+from rag.graph.explore.export import export
+from rag.ingest.name_lookup import resolve
 from rag.retrieve.trace import Trace
-from rag.text.phrasing import some_of
+from rag.text.humanize import some_of
 from rag.text.sentences import sentences
 from rag.text.words import key_of
-from store import exploring
 from store.database import Cursor, Database, corpus_version
-from store.exploring import Scope
+from store.graph import traversal
+from store.graph.traversal import Scope
 
 MOST_NODES = 200
 _FURTHER_OUT = 8  # neighbours of each entity but the centre
@@ -52,19 +52,19 @@ class Graph:
     def search(self, text: str = "", *, limit: int = 20) -> list[Entity]:
         """Find entities by part of a name, forgiving typos; with no text, the most mentioned."""
         with self._database.read() as cursor:
-            return exploring.search(cursor, key_of(text), limit)
+            return traversal.search(cursor, key_of(text), limit)
 
     def types(self) -> list[str]:
         """List the types that entities have."""
         with self._database.read() as cursor:
-            return exploring.types(cursor)
+            return traversal.types(cursor)
 
     def about(self, name: str) -> Facts:
         """Describe an entity."""
         with self._database.read() as cursor:
             found = entity_named(cursor, name)
-            aliases = dict.fromkeys(exploring.aliases(cursor, found.key).values())
-            places = exploring.appearances(cursor, found.key)
+            aliases = dict.fromkeys(traversal.aliases(cursor, found.key).values())
+            places = traversal.appearances(cursor, found.key)
         documents = {document: _sentence_at(text, start) for document, text, start in places}
         return Facts(found, tuple(each for each in aliases if each != found.name), documents)
 
@@ -90,7 +90,7 @@ class Graph:
             for path in _in_turns(each.nodes for each in paths):
                 distances.setdefault(path[-1], len(path) - 1)
             kept = dict(islice(distances.items(), limit))
-            for each in (exploring.entity(scope.cursor, key_of(name)) for name in expand):
+            for each in (traversal.entity(scope.cursor, key_of(name)) for name in expand):
                 if each and each.key in kept:
                     further = scope.walk(each.key, 1, len(kept) + _AN_EXPANSION, 0)
                     new = [path.nodes[-1] for path in further if path.nodes[-1] not in kept]
@@ -123,13 +123,13 @@ class Graph:
         with self._scope(filters) as scope:
 
             def keys(names: Iterable[str]) -> list[str]:
-                found = (exploring.entity(scope.cursor, key_of(name)) for name in names)
+                found = (traversal.entity(scope.cursor, key_of(name)) for name in names)
                 return [each.key for each in found if each]
 
             hops = [hop for result in results if result.lift for hop in result.chain]
             ids = [*(each.passage.id for each in results), *(hop.passage for hop in hops)]
             held: dict[int, list[tuple[str, float]]] = {id_: [] for id_ in ids}
-            for id_, node, about in exploring.in_chunks(scope.cursor, ids):
+            for id_, node, about in traversal.in_chunks(scope.cursor, ids):
                 held[id_].append((node, about))
             routes = [keys(result.graph_path) for result in results if not result.lift]
             routes += [
@@ -185,10 +185,10 @@ class Graph:
 
 def entity_named(cursor: Cursor, name: str) -> Entity:
     """Return the entity of a name, or say which names are like it."""
-    if found := exploring.entity(cursor, key_of(name)):
+    if found := traversal.entity(cursor, key_of(name)):
         return found
     alike = (
-        [each.name for each in exploring.search(cursor, key_of(name), 3)] if key_of(name) else []
+        [each.name for each in traversal.search(cursor, key_of(name), 3)] if key_of(name) else []
     )
     hint = f" Did you mean {some_of(alike)}?" if alike else ""
     raise NotFoundError(f"No entity is named {name}.{hint}")
@@ -196,7 +196,7 @@ def entity_named(cursor: Cursor, name: str) -> Entity:
 
 def _document(cursor: Cursor, name: str) -> str:
     """Take a document's name, or any name of a file or a record, such as the end of a path."""
-    if exploring.is_document(cursor, name):
+    if traversal.is_document(cursor, name):
         return name
     named = resolve(cursor, name, None)
     return named.record or named.location

@@ -9,7 +9,7 @@ from string import Template
 
 from rag.core.errors import SettingsError
 from rag.core.graph import Subgraph
-from rag.explore.drawing import drawing, script
+from rag.graph.explore.visualization import drawing, script
 
 FORMATS = ("html", "graphml", "json")
 MOST_DRAWN = 1000

@@ -7,11 +7,11 @@ import numpy as np
 import regex
 
 from rag.core.graph import Entity
-from rag.graph.runs import LEGAL_FORMS, PARTICLES
-from rag.graph.vectors import EmbedderOf, vectors_of
-from rag.text.terms import stem
-from store import edits, exploring
+from rag.graph.build.entity_vectors import EmbedderOf, vectors_of
+from rag.graph.extraction.proper_nouns import LEGAL_FORMS, PARTICLES
+from rag.text.index_terms import stem
 from store.database import Database
+from store.graph import edits, traversal
 
 _CONSIDERED = 2000
 _NEAR, _SAME_MEANING = 0.6, 0.92  # cosines
@@ -33,7 +33,7 @@ class Suggestion:
 def suggest(database: Database, embedder_of: EmbedderOf) -> list[Suggestion]:
     """List the likely merges, best first, but for those that a person has decided against."""
     with database.write() as cursor:
-        entities = exploring.search(cursor, "", _CONSIDERED)
+        entities = traversal.search(cursor, "", _CONSIDERED)
         if not entities:
             return []
         vectors = vectors_of(cursor, [each.name for each in entities], embedder_of)

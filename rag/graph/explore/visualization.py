@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from rag.core.graph import TYPES, Edge, Subgraph
-from rag.text.phrasing import excerpt
+from rag.text.humanize import excerpt
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, and a grey.
 _PALETTE = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b900", "#98a0ad")

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan, WordCase
-from rag.graph.definitions import definitions
-from rag.graph.fields import field_names
-from rag.graph.phrases import codes, phrases
-from rag.graph.references import References
-from rag.graph.runs import capitalised_runs, count_cases, parse
-from rag.graph.subjects import subjects
-from rag.graph.variants import company_forms
+from rag.graph.build.short_forms import References
+from rag.graph.extraction.definitions import definitions
+from rag.graph.extraction.keyphrases import codes, phrases
+from rag.graph.extraction.name_variants import company_forms
+from rag.graph.extraction.proper_nouns import capitalised_runs, count_cases, parse
+from rag.graph.extraction.record_fields import field_names
+from rag.graph.extraction.subjects import subjects
 from rag.text.stopwords import stopwords
 
 

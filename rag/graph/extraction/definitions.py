@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from rag.core.graph import NameSpan
-from rag.graph.runs import LEGAL_FORMS, Sentence, span_of
+from rag.graph.extraction.proper_nouns import LEGAL_FORMS, Sentence, span_of
 from rag.text.words import Word, key_of
 
 _ACRONYM = regex.compile(r"""[(（]\s*["“]?(\p{Lu}[\p{L}\d]{0,7}\p{Lu}\d?s?)["”]?\s*[)）]""")

@@ -8,7 +8,7 @@ from functools import lru_cache
 import regex
 
 from rag.core.graph import Mention, Name
-from rag.graph.runs import LEGAL_FORMS
+from rag.graph.extraction.proper_nouns import LEGAL_FORMS
 from rag.text.words import words
 
 _NOUNS = {

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import regex
 
 from rag.core.graph import NameSpan
-from rag.graph.runs import Sentence, span_of
+from rag.graph.extraction.proper_nouns import Sentence, span_of
 from rag.text.words import Word, is_unspaced, words
 
 _CODE = regex.compile(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from rag.core.graph import NameSpan
-from rag.graph.runs import LEGAL_FORMS, PARTICLES
+from rag.graph.extraction.proper_nouns import LEGAL_FORMS, PARTICLES
 from rag.text.words import Word, words
 
 _HONORIFICS = frozenset({"sir", "dame", "dr", "prof", "mr", "mrs", "ms", "don", "dona", "rev"})

@@ -6,7 +6,7 @@ from operator import attrgetter
 import regex
 
 from rag.core.graph import Mention, Name
-from rag.graph.runs import CALENDAR, LEGAL_FORMS, Sentence
+from rag.graph.extraction.proper_nouns import CALENDAR, LEGAL_FORMS, Sentence
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import key_of
 

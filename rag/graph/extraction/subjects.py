@@ -7,8 +7,8 @@ import regex
 
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan
-from rag.graph.runs import PARTICLES, is_capitalised, span_of
-from rag.graph.variants import variants
+from rag.graph.extraction.name_variants import variants
+from rag.graph.extraction.proper_nouns import PARTICLES, is_capitalised, span_of
 from rag.text.stopwords import stopwords
 from rag.text.words import is_unspaced, key_of, words
 

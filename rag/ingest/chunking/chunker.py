@@ -8,10 +8,10 @@ from itertools import groupby
 
 import numpy as np
 
+from rag.core.config.settings import IngestSettings
 from rag.core.documents import Document, Span, context_of
-from rag.core.settings import IngestSettings
-from rag.ingest.measuring import Measured
-from rag.ingest.table_pieces import with_tables_cut
+from rag.ingest.chunking.table_splitter import with_tables_cut
+from rag.ingest.chunking.token_budget import Measured
 from rag.models.embedder import Embedder
 from rag.text.sentences import trim
 

@@ -12,10 +12,10 @@ from pydantic import BaseModel, ValidationError
 
 from rag.core.documents import Document, OnProgress, Progress, Span
 from rag.core.errors import ModelUnavailableError
-from rag.ingest.readers.reading import Reading
+from rag.ingest.readers.base import Reading
 from rag.models.llm import Llm
 from rag.text.encoding import clean
-from rag.text.phrasing import counted, excerpt
+from rag.text.humanize import counted, excerpt
 from rag.text.sentences import sentences, trim
 from rag.text.words import words
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from rag.core.documents import Document, Span
-from rag.ingest.measuring import Measured
+from rag.ingest.chunking.token_budget import Measured
 
 
 def with_tables_cut(document: Document, text: Measured, room: Callable[[Span], int]) -> Document:

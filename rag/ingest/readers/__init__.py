@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 
 from rag.core.errors import UnreadableFileError
 from rag.core.records import DOCUMENTS, Preview
-from rag.ingest.readers.reading import Reader, Reading, Source
-from rag.text.phrasing import some_of
-from rag.text.values import field_name
+from rag.ingest.readers.base import Reader, Reading, Source
+from rag.text.humanize import some_of
+from rag.text.typed_values import field_name
 
 # Raise this when a reader's output changes, so that stored files are read again.
 VERSION = 5

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from rag.core.config.settings import IngestSettings, LlmSettings
 from rag.core.documents import Document, OnProgress, ignore_progress
 from rag.core.errors import UnreadableFileError
 from rag.core.records import DOCUMENTS, Column, Columns
-from rag.core.settings import IngestSettings, LlmSettings
 
 
 @dataclass(frozen=True)

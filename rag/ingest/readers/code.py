@@ -6,7 +6,7 @@ from itertools import accumulate
 import lizard
 
 from rag.core.documents import Document, Span
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
 from rag.text.encoding import decode
 from rag.text.sentences import trim
 

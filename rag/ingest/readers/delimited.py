@@ -1,10 +1,10 @@
 """CSV and TSV."""
 
-from rag.ingest.readers.reading import Reading, Source
-from rag.ingest.readers.sheets import Sheet, read_sheets
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.records.sheets import Sheet, read_sheets
 from rag.text.delimited import read_rows
 from rag.text.encoding import decode
-from rag.text.phrasing import some_of
+from rag.text.humanize import some_of
 
 
 def read(source: Source) -> Reading:

@@ -10,10 +10,10 @@ from typing import Any
 import openpyxl
 from openpyxl.utils import column_index_from_string
 
-from rag.ingest.readers.office import open_package
-from rag.ingest.readers.reading import Reading, Source
-from rag.ingest.readers.sheets import Sheet, read_sheets
-from rag.text.phrasing import counted
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.common.office_package import open_package
+from rag.ingest.readers.records.sheets import Sheet, read_sheets
+from rag.text.humanize import counted
 
 _UNNAMED = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Blad) ?\d*")
 # Formulas that a program wrote and no spreadsheet has worked out.

@@ -7,11 +7,11 @@ from contextlib import suppress
 from lxml import etree, html
 from lxml.html import HtmlElement
 
-from rag.ingest.readers.boilerplate import main_content
-from rag.ingest.readers.outline import Writer
-from rag.ingest.readers.pictures import Pictures
-from rag.ingest.readers.raised import with_carets
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.common.boilerplate import main_content
+from rag.ingest.readers.common.image_captions import Pictures
+from rag.ingest.readers.common.outline import Writer
+from rag.ingest.readers.common.superscripts import with_carets
 from rag.text.encoding import clean, decode
 
 _BLOCK_TAGS = """

@@ -5,11 +5,11 @@ from io import BytesIO
 from PIL import Image
 
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers.pictures import Pictures, flattened
-from rag.ingest.readers.printed.composing import compose
-from rag.ingest.readers.printed.lines import Aside, Page
-from rag.ingest.readers.printed.ocr import Ocr
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.common.image_captions import Pictures, flattened
+from rag.ingest.readers.layout.compose import compose
+from rag.ingest.readers.layout.lines import Aside, Page
+from rag.ingest.readers.layout.ocr import Ocr
 
 _PAGE_HEIGHT = 842  # points: layout is judged as if each picture were a sheet of A4
 

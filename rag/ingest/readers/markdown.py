@@ -3,8 +3,8 @@
 import re
 from itertools import accumulate
 
-from rag.ingest.readers.outline import Part, outlined
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.common.outline import Part, outlined
 from rag.text.encoding import decode
 from rag.text.sentences import trim
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers.outline import Writer
-from rag.ingest.readers.reading import Reading, Source
-from rag.ingest.readers.records import Table, read_records, spelt_out
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.common.outline import Writer
+from rag.ingest.readers.records.rows import Table, read_records, spelt_out
 from rag.text.encoding import decode
 from rag.text.jsonl import Line, line_of, parse_json, read_lines
 

@@ -11,13 +11,13 @@ import pymupdf
 
 from rag.core.documents import Progress
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers.pdf_tables import find_tables
-from rag.ingest.readers.pictures import Pictures
-from rag.ingest.readers.printed.composing import compose
-from rag.ingest.readers.printed.lines import Aside, Line, Page, Table
-from rag.ingest.readers.printed.ocr import LONGEST_SIDE, Ocr
-from rag.ingest.readers.raised import with_carets
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.common.image_captions import Pictures
+from rag.ingest.readers.common.superscripts import with_carets
+from rag.ingest.readers.layout.compose import compose
+from rag.ingest.readers.layout.lines import Aside, Line, Page, Table
+from rag.ingest.readers.layout.ocr import LONGEST_SIDE, Ocr
+from rag.ingest.readers.layout.table_extraction import find_tables
 from rag.text.encoding import clean
 
 _FLAGS = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP  # ligatures are spelt out

@@ -8,11 +8,11 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import qn
 
-from rag.ingest.readers.office import open_package
-from rag.ingest.readers.outline import Writer
-from rag.ingest.readers.pictures import Pictures, opened
-from rag.ingest.readers.printed.ocr import Ocr
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.common.image_captions import Pictures, opened
+from rag.ingest.readers.common.office_package import open_package
+from rag.ingest.readers.common.outline import Writer
+from rag.ingest.readers.layout.ocr import Ocr
 
 _FURNITURE = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)
 

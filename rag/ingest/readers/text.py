@@ -3,7 +3,7 @@
 import re
 
 from rag.core.documents import Document, Span
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
 from rag.text.encoding import decode
 from rag.text.sentences import trim
 

@@ -10,12 +10,12 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 from lxml.etree import Element, QName
 
-from rag.ingest.readers.numbering import Numbering, setting
-from rag.ingest.readers.office import open_package
-from rag.ingest.readers.outline import Writer
-from rag.ingest.readers.pictures import Pictures
-from rag.ingest.readers.raised import with_carets
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.common.image_captions import Pictures
+from rag.ingest.readers.common.office_package import open_package
+from rag.ingest.readers.common.outline import Writer
+from rag.ingest.readers.common.superscripts import with_carets
+from rag.ingest.readers.common.word_list_numbers import Numbering, setting
 
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "rt"}
 _SIGNS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}

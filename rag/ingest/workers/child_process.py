@@ -17,7 +17,7 @@ class Helper:
 
     def __init__(self, module: str) -> None:
         # -P keeps the working folder off the path, and our own goes last: neither hides a library.
-        home = str(Path(__file__).parents[2])
+        home = str(Path(__file__).parents[3])
         start = f"import sys; sys.path.append({home!r}); import {module} as m; m.serve()"
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", start],

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from rag.ingest.isolation import run_apart
 from rag.ingest.readers import read
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.workers.parser_process import run_apart
 
 Made = TypeVar("Made")
 # Waits for a result. It is given a function to call meanwhile, which may raise to give up.

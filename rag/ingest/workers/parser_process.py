@@ -13,8 +13,8 @@ from typing import TypeVar, cast
 
 from rag.core.documents import Progress, ignore_progress
 from rag.core.errors import UnreadableFileError
-from rag.ingest.processes import Helper, link_to_parent
-from rag.ingest.readers.reading import Source
+from rag.ingest.readers.base import Source
+from rag.ingest.workers.child_process import Helper, link_to_parent
 
 Made = TypeVar("Made")
 

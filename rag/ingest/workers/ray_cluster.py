@@ -19,11 +19,11 @@ from typing import Any, Self
 
 from rag.core.documents import OnProgress, Progress, ignore_progress
 from rag.core.errors import ClusterError, SettingsError
-from rag.ingest import relay
-from rag.ingest.ahead import awaited
-from rag.ingest.processes import Helper
-from rag.ingest.readers.reading import Reading, Source
-from rag.ingest.workers import Made, Pending, Workers
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.workers import ray_driver
+from rag.ingest.workers.child_process import Helper
+from rag.ingest.workers.local import Made, Pending, Workers
+from rag.ingest.workers.prefetch import awaited
 
 _ADDRESS = re.compile(r"([\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", re.ASCII)
 _SECONDS_TO_CONNECT, _SECONDS_TO_JOIN = 5, 90
@@ -54,7 +54,7 @@ class Cluster(Workers):
             raise ClusterError(
                 f"No Ray cluster answers at {address} ({error}). {_REMEDY}"
             ) from None
-        self._relay, self._numbers = Helper(relay.__name__), count()
+        self._relay, self._numbers = Helper(ray_driver.__name__), count()
         self._waiting: dict[int, Future[Any]] = {}
         self._is_lost = False
         try:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from rag.core.errors import ClusterError, ThroughlineError
-from rag.ingest.processes import link_to_parent
+from rag.ingest.workers.child_process import link_to_parent
 
 _RETRIES = 3  # of a call whose worker died
-_SHARED_CODE = ("core", "text", "models", "graph", "ingest")
+_SHARED_CODE = ("core", "text", "models", "graph/extraction", "ingest")
 
 
 def serve() -> None:
@@ -68,7 +68,7 @@ def _sent_whole() -> Any:
     """Ray sends an inner function's code, so a node that lacks Throughline fails at the call."""
 
     def ingest(code_digest: str, call: bytes) -> bytes:
-        from rag.ingest.relay import work
+        from rag.ingest.workers.ray_driver import work
 
         return work(code_digest, call)
 
@@ -77,7 +77,7 @@ def _sent_whole() -> Any:
 
 @cache
 def _code_digest() -> str:
-    digest, package = hashlib.sha256(), Path(__file__).parents[1]
+    digest, package = hashlib.sha256(), Path(__file__).parents[2]
     for file in sorted(file for name in _SHARED_CODE for file in (package / name).rglob("*.py")):
         digest.update(file.read_text(encoding="utf-8").encode())
     return digest.hexdigest()

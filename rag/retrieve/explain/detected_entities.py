@@ -4,8 +4,8 @@ import numpy as np
 
 from rag.core.documents import Passage, Rows
 from rag.core.records import DOCUMENTS, LINKED
+from rag.retrieve.query_context import View
 from rag.retrieve.trace import Detected
-from rag.retrieve.view import View
 from rag.text.words import has_words, key_of
 
 _MOST_RECORDS = 50

@@ -6,15 +6,15 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from rag.core.config.profile import Profile
+from rag.core.config.sliders import KNOBS, OF_ANSWERS, why_idle
 from rag.core.documents import Passage
 from rag.core.errors import NotFoundError
-from rag.core.knobs import KNOBS, OF_ANSWERS, why_idle
-from rag.core.profile import Profile
-from rag.retrieve import fusion
-from rag.retrieve.ranking import Ranking, rank_rows
-from rag.retrieve.selecting import best_first
-from rag.retrieve.stages import Stages
-from rag.retrieve.view import View
+from rag.retrieve.pipeline import Ranking, rank_rows
+from rag.retrieve.query_context import View
+from rag.retrieve.stage_log import Stages
+from rag.retrieve.stages import fusion
+from rag.retrieve.top_k import best_first
 
 Stage = Literal[
     "none",

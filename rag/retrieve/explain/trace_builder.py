@@ -5,18 +5,19 @@ from itertools import compress
 
 import numpy as np
 
+from rag.core.config.profile import Profile
 from rag.core.documents import Passage, Rows
 from rag.core.graph import StatedEdge
-from rag.core.profile import Profile
-from rag.retrieve import fusion, pairing
-from rag.retrieve.chains import Step
-from rag.retrieve.detecting import detected
-from rag.retrieve.links import WEIGHTS
-from rag.retrieve.ranking import Ranking, rank_rows
-from rag.retrieve.records import from_columns
-from rag.retrieve.stages import Stages
+from rag.retrieve import federated_search
+from rag.retrieve.explain.bulk_records import from_columns
+from rag.retrieve.explain.detected_entities import detected
+from rag.retrieve.pipeline import Ranking, rank_rows
+from rag.retrieve.query_context import View
+from rag.retrieve.stage_log import Stages
+from rag.retrieve.stages import fusion
+from rag.retrieve.stages.chain_links import WEIGHTS
+from rag.retrieve.stages.multi_hop_chains import Step
 from rag.retrieve.trace import Candidate, Hop, LaneScore, Trace
-from rag.retrieve.view import View
 from rag.text.sentences import sentences
 
 
@@ -29,7 +30,7 @@ def rank(view: View, profile: Profile, stages: Stages | None = None) -> Trace:
             alone = profile.model_copy(update={"private": "", "shared": "", "shared_file": ""})
             shared = rank(view.services.gather_shared(view, profile), alone)
     trace = _traced(view, profile, stages)
-    return pairing.by_rank(trace, shared) if shared else trace
+    return federated_search.by_rank(trace, shared) if shared else trace
 
 
 def _traced(view: View, profile: Profile, stages: Stages) -> Trace:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rag.core.config.settings import VectorSettings
 from rag.core.documents import Floats, Rows
-from rag.core.settings import VectorSettings
 
 if TYPE_CHECKING:
-    from rag.retrieve.corpus import Corpus
-    from store.hnsw import HnswIndex
+    from rag.retrieve.index.corpus import Corpus
+    from store.index.hnsw import HnswIndex
 
 _BATCH = 2048
 _ONE_IN = 100  # signs put forward at least one passage in so many
@@ -71,7 +71,7 @@ class Approximate:
             return self._index if is_ready else None
 
     def _catch_up(self, corpus: "Corpus") -> None:
-        from store.hnsw import HnswIndex
+        from store.index.hnsw import HnswIndex
 
         index = self._index
         if index is None or corpus.vector_space != self._space or len(index.ids) > 2 * corpus.size:

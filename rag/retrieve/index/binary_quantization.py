@@ -7,7 +7,7 @@ by, but good enough to choose the few passages whose true cosine is worth workin
 import numpy as np
 
 from rag.core.documents import Floats, Rows
-from rag.retrieve.selecting import best
+from rag.retrieve.top_k import best
 
 _BLOCK = 2**15  # rows; what is worked out for so many stays in the processor's cache
 _SAMPLED = 16  # one vector in so many gives the centre

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rag.core.documents import Floats, Rows
-from rag.retrieve.selecting import position_in, values_at
-from rag.text.terms import QueryTerm
-from store.cache import Arrays
+from rag.retrieve.top_k import position_in, values_at
+from rag.text.index_terms import QueryTerm
+from store.index.cache import Arrays
 
 K1, B = 1.2, 0.75
 _SHORTEST_TYPO, _LONG_WORD = 4, 8  # letters

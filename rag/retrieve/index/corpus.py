@@ -10,17 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rag.core.documents import Floats, Mask, Passage, Rows
-from rag.retrieve.entities import EntityIndex, index_mentions
-from rag.retrieve.fields import Fields, index_fields
-from rag.retrieve.keywords import KeywordIndex, index_postings
-from rag.retrieve.names import Names
-from rag.retrieve.records import from_columns
-from rag.retrieve.signs import Signs
-from rag.retrieve.titles import Titles
-from rag.retrieve.walking import Neighbours, index_neighbours
-from store import cache, corpus, edits, graph, vectors
-from store.cache import Arrays
+from rag.retrieve.explain.bulk_records import from_columns
+from rag.retrieve.index.binary_quantization import Signs
+from rag.retrieve.index.bm25 import KeywordIndex, index_postings
+from rag.retrieve.index.entity_index import EntityIndex, index_mentions
+from rag.retrieve.index.entity_names import Names
+from rag.retrieve.index.graph_walk import Neighbours, index_neighbours
+from rag.retrieve.index.metadata import Fields, index_fields
+from rag.retrieve.index.titles import Titles
 from store.database import Cursor, corpus_version
+from store.graph import edits, lookup
+from store.index import cache, corpus, vectors
+from store.index.cache import Arrays
 
 _PASSAGE_COLUMNS = [field.name for field in fields(Passage) if field.name != "store"]
 _REMEMBERED_PASSAGES = 20_000
@@ -64,7 +65,7 @@ class Corpus:
         arrays = kept or self._index(cursor, terms, names["key"])
         self.worth_keeping = arrays if is_large and not kept else {}
         self.keywords = KeywordIndex(terms.to_pylist(), arrays)
-        edges, apart = graph.stated_edges(cursor), edits.apart(cursor)
+        edges, apart = lookup.stated_edges(cursor), edits.apart(cursor)
         self.entities = EntityIndex(Names(names), edges, apart, arrays)
         self.neighbours = Neighbours(arrays)
         pa.default_memory_pool().release_unused()

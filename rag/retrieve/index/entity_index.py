@@ -6,9 +6,9 @@ import numpy as np
 
 from rag.core.documents import Mask, Rows
 from rag.core.graph import StatedEdge
-from rag.retrieve.names import Names
-from rag.retrieve.selecting import spans
-from store.cache import Arrays
+from rag.retrieve.index.entity_names import Names
+from rag.retrieve.top_k import spans
+from store.index.cache import Arrays
 
 PER_SIBLING = 0.5  # what each further passage of a group keeps, so that one cannot fill the results
 _MOST_EDGES = 20  # that a chain may take from one entity

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from rag.core.graph import Name
-from rag.graph.matching import Matcher
-from rag.retrieve.selecting import position_in
+from rag.graph.build.name_matcher import Matcher
+from rag.retrieve.top_k import position_in
 from rag.text.words import Word
 
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rag.core.documents import Rows
-from rag.retrieve.selecting import spans
-from store.cache import Arrays
+from rag.retrieve.top_k import spans
+from store.index.cache import Arrays
 
 _FAN_OUT = 20
 _KEPT = _FAN_OUT + 2  # a path does not go back to the entities that it came through

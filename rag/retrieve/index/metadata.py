@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from rag.text.values import field_name, truth_of
+from rag.text.typed_values import field_name, truth_of
 
 Fields = dict[str, dict[str, list[int]]]
 

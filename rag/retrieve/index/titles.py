@@ -9,8 +9,8 @@ from typing import NamedTuple
 import regex
 
 from rag.core.documents import Mask
+from rag.text.index_terms import stem
 from rag.text.stopwords import ANY_STOPWORD
-from rag.text.terms import stem
 from rag.text.words import words
 
 _ALIKE = frozenset(["term", "agreement", "contract"])

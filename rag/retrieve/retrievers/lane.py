@@ -7,11 +7,11 @@ from functools import cache
 
 import numpy as np
 
+from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Rows
-from rag.core.profile import Profile
-from rag.retrieve.entities import PER_SIBLING
-from rag.retrieve.selecting import best_of_each, places_in_groups
-from rag.retrieve.view import View
+from rag.retrieve.index.entity_index import PER_SIBLING
+from rag.retrieve.query_context import View
+from rag.retrieve.top_k import best_of_each, places_in_groups
 
 _PER_EDGE = 0.3  # what is left of an entity's pull after one more edge
 _MERE_MENTION = 0.05

@@ -7,9 +7,9 @@ import numpy as np
 import regex
 
 from rag.core.documents import Mask
-from rag.retrieve.corpus import Corpus
-from rag.retrieve.keywords import TermScores
-from rag.text.terms import QueryTerm, query_terms, stem
+from rag.retrieve.index.bm25 import TermScores
+from rag.retrieve.index.corpus import Corpus
+from rag.text.index_terms import QueryTerm, query_terms, stem
 from rag.text.words import key_of
 
 # A mark after a letter or digit opens nothing: 24" x 36" is a size.

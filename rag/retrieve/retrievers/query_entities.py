@@ -1,7 +1,7 @@
 """The entities that a question names, from which the graph lane starts."""
 
-from rag.graph.matching import Match
-from rag.retrieve.entities import EntityIndex
+from rag.graph.build.name_matcher import Match
+from rag.retrieve.index.entity_index import EntityIndex
 from rag.text.words import words
 
 _PERHAPS = 0.45  # ordinary words that happen to spell a name

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import regex
 
+from rag.core.config.business_rules import Rule, parse_rule
+from rag.core.config.profile import Profile
 from rag.core.documents import Passage
-from rag.core.profile import Profile
 from rag.core.records import CATALOGUE, SUMMARIES
-from rag.core.rules import Rule, parse_rule
-from rag.retrieve.fields import spelling, values_of
-from rag.retrieve.selecting import best_first
+from rag.retrieve.index.metadata import spelling, values_of
+from rag.retrieve.query_context import View
+from rag.retrieve.top_k import best_first
 from rag.retrieve.trace import Boost
-from rag.retrieve.view import View
-from rag.text.values import date_in, field_name, price_in, truth_of
+from rag.text.typed_values import date_in, field_name, price_in, truth_of
 
 SUMMARY_BOOST = 1.4
 _ORDERS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}

@@ -11,9 +11,9 @@ import numpy as np
 
 from rag.core.documents import Floats, Mask, Rows
 from rag.core.graph import StatedEdge
-from rag.retrieve.entities import PER_SIBLING
-from rag.retrieve.selecting import places_in_groups
-from rag.retrieve.view import View
+from rag.retrieve.index.entity_index import PER_SIBLING
+from rag.retrieve.query_context import View
+from rag.retrieve.top_k import places_in_groups
 
 WEIGHTS = {
     "prior": -3.9,

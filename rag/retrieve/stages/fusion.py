@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Rows
-from rag.core.profile import Profile
-from rag.retrieve.lanes import Lane
+from rag.retrieve.retrievers.lane import Lane
 
 
 def shares(lanes: Sequence[Lane], rows: Rows, profile: Profile) -> Floats:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Rows
 from rag.core.graph import StatedEdge
-from rag.core.profile import Profile
-from rag.retrieve.links import links_from
-from rag.retrieve.selecting import best, best_first, best_of_each, places_in_groups
-from rag.retrieve.view import View
+from rag.retrieve.query_context import View
+from rag.retrieve.stages.chain_links import links_from
+from rag.retrieve.top_k import best, best_first, best_of_each, places_in_groups
 
 STARTS = 6  # a chain starts from, or goes on from, a passage that ranks this well
 _WEAKEST = 0.1

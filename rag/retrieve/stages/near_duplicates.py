@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from rag.core.documents import Floats, Passage
-from rag.retrieve.view import View
+from rag.retrieve.query_context import View
 from rag.text.words import fold, words
 
 _BATCH = 16  # a caller may want only the first few

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from rag.core.profile import Profile
+from rag.core.config.profile import Profile
+from rag.retrieve.query_context import View
 from rag.retrieve.trace import Rung
-from rag.retrieve.view import View
+from rag.text.index_terms import QueryTerm, query_terms, stem
 from rag.text.stopwords import stopwords
-from rag.text.terms import QueryTerm, query_terms, stem
 from rag.text.words import is_unspaced, words
 
 ENOUGH = 3

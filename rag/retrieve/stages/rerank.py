@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rag.core.profile import Profile
-from rag.retrieve.selecting import best_first
-from rag.retrieve.view import View
+from rag.core.config.profile import Profile
+from rag.retrieve.query_context import View
+from rag.retrieve.top_k import best_first
 
 _SUREST = 1e-6  # how near to 0 or 1 a score can be told from it
 

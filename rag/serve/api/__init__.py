@@ -14,12 +14,12 @@ from starlette.responses import RedirectResponse
 from starlette.routing import Mount, Route
 
 from rag.core.errors import ThroughlineError
+from rag.serve.api.custom_routes import Special
 from rag.serve.api.errors import ErrorReply, error_response
 from rag.serve.api.guard import Guard
-from rag.serve.api.routing import Router
-from rag.serve.api.special import Special
-from rag.serve.hosting import Host
-from rag.serve.service.operations import ROUTES
+from rag.serve.api.router import Router
+from rag.serve.host import Host
+from rag.serve.operations.base import ROUTES
 
 _BEARER = HTTPBearer(auto_error=False, description="An API key or a token. Loopback needs none.")
 

@@ -12,13 +12,13 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from rag.core.errors import NotFoundError
 from rag.serve.api.guard import credential_in
-from rag.serve.api.routing import Router, giving
-from rag.serve.api.streaming import streamed
+from rag.serve.api.router import Router, giving
+from rag.serve.api.server_sent_events import streamed
 from rag.serve.messages import Id
 from rag.serve.messages.chat import AskReply, AskRequest
 from rag.serve.messages.library import IngestReply, UploadRequest
 from rag.serve.messages.system import HealthReply, TokenReply
-from rag.serve.service.operations import Route
+from rag.serve.operations.base import Route
 
 # A request for an image carries no Origin, and a purged page must not live on in a cache.
 _OWN_PAGES_ONLY = {"Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store"}

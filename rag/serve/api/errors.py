@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
 from rag.core import errors
-from rag.serve.monitor.events import CURRENT
+from rag.serve.monitoring.events import CURRENT
 
 _STATUS: dict[type[Exception], int] = {
     errors.WrongPathError: 400,

@@ -12,11 +12,11 @@ from starlette.requests import HTTPConnection, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rag.core.errors import ForbiddenError, ThroughlineError, UnauthorisedError
-from rag.serve.access import OWNER, Caller
-from rag.serve.api import signing_in
+from rag.serve.api import sign_in
 from rag.serve.api.errors import error_response
-from rag.serve.hosting import Host, is_loopback
-from rag.serve.monitor.events import Event
+from rag.serve.auth.access import OWNER, Caller
+from rag.serve.host import Host, is_loopback
+from rag.serve.monitoring.events import Event
 
 ROLE_HEADER = "x-throughline-role"  # how the pages learn the role of someone who signed in
 _OPEN = re.compile(r"/api/(health|docs|openapi\.json|docs-files/[\w.-]+)")
@@ -101,8 +101,8 @@ class Guard:
         if not self._needs_login(scope):
             await self._app(scope, receive, send)
             return
-        if scope["type"] == "http" and scope["path"] in (signing_in.IN, signing_in.OUT):
-            response = await signing_in.respond(Request(scope, receive), self._host)
+        if scope["type"] == "http" and scope["path"] in (sign_in.IN, sign_in.OUT):
+            response = await sign_in.respond(Request(scope, receive), self._host)
             await response(scope, receive, send)
             return
         try:
@@ -110,7 +110,7 @@ class Guard:
         except UnauthorisedError:
             if scope["type"] == "websocket":
                 raise
-            await signing_in.form(Request(scope))(scope, receive, send)
+            await sign_in.form(Request(scope))(scope, receive, send)
             return
         caller.require("user")
         MutableHeaders(scope=scope)[ROLE_HEADER] = caller.role
@@ -128,7 +128,7 @@ class Guard:
 
     async def _caller(self, scope: Scope) -> Caller:
         connection, needs_login = HTTPConnection(scope), self._needs_login(scope)
-        cookie = connection.cookies.get(signing_in.COOKIE, "") if needs_login else ""
+        cookie = connection.cookies.get(sign_in.COOKIE, "") if needs_login else ""
         if credential := credential_in(connection.headers) or cookie:
             return await run_in_threadpool(self._host.credentials.caller, credential)
         if needs_login:

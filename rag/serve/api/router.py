@@ -13,10 +13,10 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 
 from rag.core.documents import Progress
-from rag.serve.hosting import Host
+from rag.serve.host import Host
 from rag.serve.messages import MEDIA_TYPES, FileReply
-from rag.serve.service import Service
-from rag.serve.service.operations import Route
+from rag.serve.operations import Service
+from rag.serve.operations.base import Route
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 _THREADS = 32  # for each operation
@@ -103,7 +103,7 @@ class Router:
         endpoint.__signature__ = inspect.Signature(parameters, return_annotation=reply)  # type: ignore[attr-defined]
         endpoint.__name__, endpoint.__doc__ = name, operation.__doc__
         part = operation.__module__.rpartition(".")[2]
-        tag = "search" if part == "service" else part
+        tag = "search" if part == "operations" else part
         self.add(endpoint, route, tag, **giving(*MEDIA_TYPES.values()) if is_file else {})
 
 

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from rag.core.errors import ThroughlineError
-from rag.serve.hosting import Host
+from rag.serve.host import Host
 
 IN, OUT, COOKIE = "/sign-in", "/sign-out", "throughline"
 _PAGE = Template(Path(__file__).with_name("sign_in.html").read_text(encoding="utf-8"))

@@ -4,14 +4,14 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from rag.core.config.paths import expanded, located
+from rag.core.config.profile import Profile
+from rag.core.config.server import ROLES, Role
+from rag.core.config.settings import Settings
 from rag.core.errors import ForbiddenError, ReadOnlyError
 from rag.core.jobs import Job, Task
-from rag.core.paths import expanded, located
-from rag.core.profile import Profile
-from rag.core.serving import ROLES, Role
-from rag.core.settings import Settings
 from rag.ingest.tasks import SWITCH_MODEL
-from rag.upkeep.backups import BACK_UP
+from rag.maintenance.backups import BACK_UP
 
 
 @dataclass(frozen=True)

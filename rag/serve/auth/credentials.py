@@ -11,10 +11,10 @@ from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
+from rag.core.config.server import SHORTEST_SECRET, ServerSettings
 from rag.core.errors import RateLimitError, SettingsError, UnauthorisedError
-from rag.core.serving import SHORTEST_SECRET, ServerSettings
-from rag.serve.access import OWNER, Caller
-from rag.upkeep.keys import PREFIX, Keys, digest_of
+from rag.maintenance.api_keys import PREFIX, Keys, digest_of
+from rag.serve.auth.access import OWNER, Caller
 
 _ALGORITHM = "HS256"
 

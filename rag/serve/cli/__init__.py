@@ -9,7 +9,17 @@ from pydantic import ValidationError
 
 from rag.core.errors import QueryError, SettingsError, ThroughlineError
 from rag.serve import messages as m
-from rag.serve.cli import batch, chat, graph, library, review, serving, terminal, tuning, upkeep
+from rag.serve.cli import (
+    batch,
+    chat,
+    evaluation,
+    graph,
+    library,
+    maintenance,
+    review,
+    server,
+    terminal,
+)
 from rag.serve.cli.options import FILE, Globals, json_flag, queries_file, scoped
 from rag.serve.cli.terminal import print_reply, warn
 from rag.text.encoding import clean
@@ -39,7 +49,7 @@ def main(context: click.Context, db: Path | None, config: Path | None) -> None:
     context.obj = Globals(db, config)
 
 
-for module in (chat, graph, library, review, serving, tuning, upkeep):
+for module in (chat, graph, library, review, server, evaluation, maintenance):
     for command in module.COMMANDS:
         main.add_command(command)
 

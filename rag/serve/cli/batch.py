@@ -9,12 +9,12 @@ from urllib.parse import quote
 
 from rag.core.documents import Progress
 from rag.core.errors import QueryError, ThroughlineError
-from rag.evaluate.question_files import read_queries
-from rag.evaluate.questions import Question
+from rag.evaluate.questions.files import read_queries
+from rag.evaluate.questions.records import Question
 from rag.serve import messages as m
 from rag.serve.cli.terminal import ProgressLine, say, warn
 from rag.serve.messages.chat import AskRequest
-from rag.serve.service import Service
+from rag.serve.operations import Service
 
 _RUN_DEPTH = 10
 

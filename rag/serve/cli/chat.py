@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 import click
 
-from rag.answer.markup import LAYERS
+from rag.answer.render import LAYERS
 from rag.answer.result import Mode
 from rag.serve.cli import batch
 from rag.serve.cli.options import (
@@ -21,7 +21,7 @@ from rag.serve.cli.options import (
 from rag.serve.cli.terminal import place_of, print_reply, say, warn
 from rag.serve.messages import chat as m
 from rag.text.encoding import clean
-from rag.text.phrasing import counted, excerpt
+from rag.text.humanize import counted, excerpt
 
 
 def _id_or_new(_: click.Context, __: click.Parameter, given: str | None) -> int | str | None:

@@ -12,13 +12,13 @@ from urllib.parse import quote, urlencode
 from pydantic import TypeAdapter
 
 from rag.core import errors
+from rag.core.config.settings import Settings
 from rag.core.documents import OnProgress
-from rag.core.settings import Settings
-from rag.serve import address
+from rag.serve import server_address
 from rag.serve.messages import FileReply, Request
 from rag.serve.messages.system import HealthReply
-from rag.serve.service import Service
-from rag.serve.service.operations import ROUTES
+from rag.serve.operations import Service
+from rag.serve.operations.base import ROUTES
 
 _POLL_SECONDS = 0.5
 
@@ -47,7 +47,7 @@ def through_app(
 ) -> Iterator[Service | None]:
     """Give the operations of the app that holds the settings' database, if one does."""
     path = settings.store.path
-    if not (found := address.look_up(path)):
+    if not (found := server_address.look_up(path)):
         yield None
         return
     import httpx

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from rag.core.paths import located
+from rag.core.config.paths import located
 from rag.serve import messages as m
 from rag.serve.cli import terminal
 from rag.serve.cli.options import Globals, json_flag, pairs, scoped

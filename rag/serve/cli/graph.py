@@ -7,12 +7,12 @@ import click
 
 from rag.core.filters import GraphFilters
 from rag.core.graph import ORIGINS
-from rag.explore.exporting import FORMATS
+from rag.graph.explore.export import FORMATS
 from rag.serve.cli.options import FILE, Command, Globals, json_flag, write_new
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.serve.messages import graph as m
 from rag.text.encoding import clean
-from rag.text.phrasing import counted, excerpt
+from rag.text.humanize import counted, excerpt
 
 _depth = click.option("--depth", type=click.IntRange(1, 3), default=1, help="How many edges out.")
 

@@ -8,10 +8,10 @@ from typing import Any, get_args
 
 import click
 
+from rag.core.config.paths import located
+from rag.core.config.settings import Chunking
 from rag.core.documents import DEFAULT_COLLECTION, Stats
-from rag.core.paths import located
 from rag.core.records import DOCUMENTS, Role
-from rag.core.settings import Chunking
 from rag.serve.cli.options import (
     FILE,
     Globals,
@@ -23,9 +23,9 @@ from rag.serve.cli.options import (
 )
 from rag.serve.cli.terminal import file_notes, print_reply, say, warn
 from rag.serve.messages import library as m
-from rag.serve.service import Service
+from rag.serve.operations import Service
 from rag.text.encoding import clean
-from rag.text.phrasing import counted, size_of
+from rag.text.humanize import counted, size_of
 
 _password = click.option("--password", help="The password of protected PDF files.")
 _chunking = click.option(

@@ -6,14 +6,14 @@ from typing import get_args
 
 import click
 
+from rag.core.config.paths import located
+from rag.core.config.settings import ExportFormat
 from rag.core.jobs import Job
-from rag.core.paths import located
-from rag.core.settings import ExportFormat
 from rag.serve.cli.client import through_app
 from rag.serve.cli.options import FILE, Globals, absolute, json_flag
 from rag.serve.cli.terminal import ProgressLine, file_notes, print_reply, say, warn
 from rag.serve.messages import library as m
-from rag.text.phrasing import counted, roughly, size_of
+from rag.text.humanize import counted, roughly, size_of
 
 _JOB = click.IntRange(0, 2**62)
 
@@ -89,8 +89,8 @@ def backup(app: Globals, file: Path | None, as_json: bool) -> None:
 @click.pass_obj
 def restore(app: Globals, file: Path | None, as_json: bool) -> None:
     """Go back to a backup. The file that it replaces is kept beside it."""
-    from rag.upkeep.backups import backup_folder, list_backups
-    from store import copies
+    from rag.maintenance.backups import backup_folder, list_backups
+    from store.maintenance import backups
 
     settings = app.settings()
     if file is None:
@@ -103,7 +103,7 @@ def restore(app: Globals, file: Path | None, as_json: bool) -> None:
         if service is not None:
             reply = service.restore(m.RestoreRequest(file=absolute(file)))
         else:  # without opening the file, which may be too damaged for that
-            reply = m.RestoreReply(replaced=copies.restore(settings.store.path, located(file)))
+            reply = m.RestoreReply(replaced=backups.restore(settings.store.path, located(file)))
     kept = f" The file that it replaced is kept as {reply.replaced}." if reply.replaced else ""
     print_reply(reply, as_json, lambda _: say(f"Restored {file}.{kept}"))
 

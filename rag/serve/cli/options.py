@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 
 import click
 
+from rag.core.config.paths import expanded
+from rag.core.config.settings import Settings
 from rag.core.errors import NotFoundError, ThroughlineError
-from rag.core.paths import expanded
-from rag.core.settings import Settings
 from rag.serve.cli.client import connect
 from rag.serve.cli.terminal import ProgressLine, warn
-from rag.serve.service import Service
+from rag.serve.operations import Service
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -10,7 +10,7 @@ from rag.serve.cli.options import Globals, json_flag
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.serve.messages import review as m
 from rag.text.encoding import clean
-from rag.text.phrasing import excerpt
+from rag.text.humanize import excerpt
 
 _id = click.argument("id_", metavar="ID", type=click.IntRange(0, 2**63 - 1))
 

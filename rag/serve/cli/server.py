@@ -7,16 +7,16 @@ from contextlib import suppress
 
 import click
 
+from rag.core.config.paths import APP_FOLDER
+from rag.core.config.server import ROLES, Role
+from rag.core.config.settings import CONFIG_VARIABLE, Settings, find_config
 from rag.core.documents import Stats, ignore_progress
 from rag.core.errors import SettingsError, StoreLockedError, ThroughlineError
-from rag.core.paths import APP_FOLDER
-from rag.core.serving import ROLES, Role
-from rag.core.settings import CONFIG_VARIABLE, Settings, find_config
-from rag.serve.address import look_up, url_of
 from rag.serve.cli.client import connect, through_app
 from rag.serve.cli.options import Globals, json_flag
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.serve.messages import system as m
+from rag.serve.server_address import look_up, url_of
 from rag.text.encoding import clean
 
 _PORT = click.IntRange(1, 65535)
@@ -53,7 +53,7 @@ def serve(app: Globals, host: str, port: int, read_only: bool) -> None:
     import uvicorn
 
     from rag.serve.api import alone
-    from rag.serve.hosting import Host
+    from rag.serve.host import Host
 
     # Uvicorn raises the signal again once it has stopped, which must not skip closing the file.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -147,7 +147,7 @@ def revoke(app: Globals, name: str) -> None:
 @click.pass_obj
 def doctor(app: Globals, as_json: bool) -> None:
     """Check the database, the models and Ollama, downloading models if need be."""
-    from rag.serve.monitor.doctor import examine
+    from rag.serve.monitoring.doctor import examine
 
     settings = app.settings()
 

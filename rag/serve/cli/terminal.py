@@ -16,7 +16,7 @@ from rag.core.documents import Progress, context_of
 from rag.ingest.report import FileReport
 from rag.retrieve.trace import widening_notes
 from rag.serve import messages as m
-from rag.text.phrasing import counted, excerpt, some_of
+from rag.text.humanize import counted, excerpt, some_of
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a document must not steer the terminal
 _SHOWN_METRICS = ("recall@2", "recall@5", "all_found@5", "precision@5", "mrr", "ndcg@10")

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from rag.core.config.profile import Profile, Share
 from rag.core.documents import Passage
 from rag.core.filters import Filters
-from rag.core.profile import Profile, Share
 from rag.retrieve.trace import Boost, Candidate, Detected, Hop, LaneScore, Rung
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from rag.core.filters import GraphFilters
 from rag.core.graph import Edge, Entity, Subgraph
-from rag.enrich.enrichment import Failure, Health
+from rag.graph.enrichment.tasks import Failure, Health
 from rag.serve.messages import Request
 
 

@@ -5,13 +5,13 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
+from rag.core.config.settings import Chunking, ExportFormat
 from rag.core.documents import DEFAULT_COLLECTION, StoredDocument, StoredFile, Version
 from rag.core.jobs import Job
 from rag.core.records import DOCUMENTS, Column, Columns
-from rag.core.settings import Chunking, ExportFormat
 from rag.ingest.report import FileReport, IngestReport
+from rag.maintenance.reports import Problem
 from rag.serve.messages import Id, Request
-from rag.upkeep.reports import Problem
 
 
 class SyncRequest(Request):

@@ -5,8 +5,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from rag.core.config.server import ApiKey, Role
 from rag.core.documents import Progress
-from rag.core.serving import ApiKey, Role
 from rag.core.times import Moment
 from rag.serve.messages import Request
 

@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from rag.core.settings import Settings
+from rag.core.config.settings import Settings
+from rag.maintenance.backups import list_backups
 from rag.serve.messages.system import Satisfaction, Traffic
-from rag.upkeep.backups import list_backups
 
 _FEWEST = 5  # requests or thumbs; fewer say little, and the first ones load the models
 

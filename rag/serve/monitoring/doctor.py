@@ -5,17 +5,17 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from rag.core.config.settings import DEFAULT_EMBEDDER, Settings
 from rag.core.documents import Stats
 from rag.core.errors import ModelUnavailableError, ThroughlineError
-from rag.core.settings import DEFAULT_EMBEDDER, Settings
-from rag.ingest.readers.printed import ocr
+from rag.ingest.readers.layout import ocr
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.embedder import MINILM_EXPORT, load_embedder
 from rag.models.llm import Llm
 from rag.serve.messages.system import Finding
-from rag.text.phrasing import counted, size_of
-from store.copies import size_on_disk
-from store.hnsw import connect_with_vss
+from rag.text.humanize import counted, size_of
+from store.index.hnsw import connect_with_vss
+from store.maintenance.backups import size_on_disk
 
 _OPTIONAL = ("entailment", "ollama", "ocr")
 

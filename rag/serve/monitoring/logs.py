@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
+from rag.core.config.server import LogSettings
 from rag.core.errors import ThroughlineError
-from rag.core.serving import LogSettings
-from rag.serve.monitor.events import CURRENT
+from rag.serve.monitoring.events import CURRENT
 
 
 class _Json(logging.Formatter):

@@ -10,10 +10,10 @@ from datetime import datetime
 
 import numpy as np
 
-from rag.core.serving import LogSettings
+from rag.core.config.server import LogSettings
 from rag.serve.messages.system import Fault, Latency, Traffic
-from rag.serve.monitor.events import CURRENT, Event
-from rag.serve.monitor.exporting import Metrics, Spans
+from rag.serve.monitoring.events import CURRENT, Event
+from rag.serve.monitoring.telemetry import Metrics, Spans
 
 _log = logging.getLogger("rag.requests")
 _KEPT = 10_000

@@ -13,7 +13,7 @@ from prometheus_client import (
 )
 
 from rag.core.documents import Stats
-from rag.serve.monitor.events import Event
+from rag.serve.monitoring.events import Event
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
 

@@ -2,16 +2,16 @@
 
 from functools import partial
 
-from rag.core.profile import Profile
+from rag.core.config.profile import Profile
 from rag.evaluate.metrics import checked_metric
 from rag.serve import messages as m
-from rag.serve.monitor.events import note_search
-from rag.serve.service.chat import ChatService
-from rag.serve.service.graph import GraphService
-from rag.serve.service.library import LibraryService
-from rag.serve.service.operations import route
-from rag.serve.service.review import ReviewService
-from rag.serve.service.system import SystemService
+from rag.serve.monitoring.events import note_search
+from rag.serve.operations.base import route
+from rag.serve.operations.chat import ChatService
+from rag.serve.operations.graph import GraphService
+from rag.serve.operations.library import LibraryService
+from rag.serve.operations.review import ReviewService
+from rag.serve.operations.system import SystemService
 
 
 class Service(ChatService, LibraryService, GraphService, ReviewService, SystemService):

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from rag.core.config.server import Role
 from rag.core.documents import OnProgress, ignore_progress
 from rag.core.filters import Filters
-from rag.core.serving import Role
-from rag.serve.access import OWNER, Caller
+from rag.serve.auth.access import OWNER, Caller
 from rag.serve.messages import Scoped
 
 if TYPE_CHECKING:
-    from rag.serve.monitor.requests import Monitor
+    from rag.serve.monitoring.requests import Monitor
     from rag.workbench import Workbench
 
 Operation = TypeVar("Operation", bound=Callable[..., Any])

@@ -7,8 +7,8 @@ from rag.conversation.history import versions
 from rag.serve.messages import FileReply
 from rag.serve.messages import chat as m
 from rag.serve.messages.graph import GraphReply
-from rag.serve.monitor.events import note_answer
-from rag.serve.service.operations import Operations, route
+from rag.serve.monitoring.events import note_answer
+from rag.serve.operations.base import Operations, route
 
 
 class ChatService(Operations):

@@ -7,7 +7,7 @@ from rag.core.errors import SettingsError
 from rag.core.filters import GraphFilters
 from rag.serve.messages import FileReply
 from rag.serve.messages import graph as m
-from rag.serve.service.operations import Operations, route
+from rag.serve.operations.base import Operations, route
 
 
 class GraphService(Operations):

@@ -3,11 +3,11 @@
 from rag.core.documents import Stats
 from rag.core.jobs import Job, Task
 from rag.ingest.tasks import INGEST
-from rag.serve.access import role_to_steer
+from rag.maintenance.backups import backup_folder
+from rag.maintenance.reports import Backup
+from rag.serve.auth.access import role_to_steer
 from rag.serve.messages import library as m
-from rag.serve.service.operations import Operations, route
-from rag.upkeep.backups import backup_folder
-from rag.upkeep.reports import Backup
+from rag.serve.operations.base import Operations, route
 
 
 class LibraryService(Operations):

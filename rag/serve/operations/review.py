@@ -4,7 +4,7 @@ from collections import Counter
 
 from rag.serve.messages import review as m
 from rag.serve.messages.chat import AskReply
-from rag.serve.service.operations import Operations, route
+from rag.serve.operations.base import Operations, route
 
 
 class ReviewService(Operations):

@@ -1,7 +1,7 @@
 """The operator's operations."""
 
 from rag.serve.messages import system as m
-from rag.serve.service.operations import Operations, route
+from rag.serve.operations.base import Operations, route
 
 
 class SystemService(Operations):
@@ -10,8 +10,8 @@ class SystemService(Operations):
     @route("GET /system", "admin")
     def system(self, request: m.SystemRequest) -> m.SystemReply:
         """Report the state of each part, the latest requests, and what needs looking at."""
-        from rag.serve.monitor import alerts
-        from rag.serve.monitor.doctor import examine
+        from rag.serve.monitoring import alerts
+        from rag.serve.monitoring.doctor import examine
 
         workbench = self._workbench
         settings, stats = workbench.preferences.applied(), workbench.stats()

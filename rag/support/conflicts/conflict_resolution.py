@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import regex
 
-from rag.answer.excerpts import Excerpt, citing
+from rag.answer.generate.excerpts import Excerpt, citing
 from rag.answer.result import Answer, Source
 from rag.core.documents import Passage
 from rag.core.records import SUMMARIES
 from rag.core.review import Conflict, Side
-from rag.retrieve.titles import stems_of
+from rag.retrieve.index.titles import stems_of
 from rag.retrieve.trace import Trace
-from rag.review.clashes import Comparer
-from rag.review.conflicts import Conflicts
-from rag.text.phrasing import excerpt
+from rag.support.conflicts.contradiction_detection import Comparer
+from rag.support.conflicts.rulings import Conflicts
+from rag.text.humanize import excerpt
 
 OPEN_CONFLICT = "This rests on an open conflict"
 

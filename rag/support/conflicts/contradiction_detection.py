@@ -8,7 +8,10 @@ from typing import NamedTuple
 import regex
 from pydantic import BaseModel, ValidationError
 
-from rag.answer.differences import (
+from rag.answer.generate.excerpts import Excerpt, excerpts
+from rag.answer.generate.prompt_injection import defused
+from rag.answer.verify.exact_match import numbers_in
+from rag.answer.verify.meaning_changes import (
     are_two_cases,
     difference,
     is_negated,
@@ -16,16 +19,13 @@ from rag.answer.differences import (
     opposites_in,
     yes_or_no,
 )
-from rag.answer.excerpts import Excerpt, excerpts
-from rag.answer.instructions import defused
-from rag.answer.literals import numbers_in
 from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError
 from rag.core.records import FAQ
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
-from rag.retrieve.titles import stems_of
-from rag.text.phrasing import excerpt
+from rag.retrieve.index.titles import stems_of
+from rag.text.humanize import excerpt
 from rag.text.words import key_of, words
 
 _JUDGE = (

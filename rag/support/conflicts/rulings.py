@@ -8,17 +8,17 @@ from typing import get_args
 
 import numpy as np
 
+from rag.core.config.settings import ReviewSettings
 from rag.core.documents import OnProgress, Passage, Progress, Rows
 from rag.core.errors import NotFoundError, SettingsError, StoreError
 from rag.core.records import CATALOGUE, SUMMARIES
 from rag.core.review import Conflict, Ruling, Side, State
-from rag.core.settings import ReviewSettings
-from rag.retrieve.corpus import Corpus
-from rag.retrieve.selecting import best
-from rag.review.clashes import Comparer, Found
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.top_k import best
+from rag.support.conflicts.contradiction_detection import Comparer, Found
 from rag.text.words import key_of
-from store import conflicts
 from store.database import Database
+from store.support import conflicts
 
 _NEIGHBOURS = 5
 _BATCH = 64

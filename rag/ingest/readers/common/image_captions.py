@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from rag.core.documents import Progress
 from rag.core.errors import ModelUnavailableError
-from rag.ingest.readers.reading import Source
+from rag.ingest.readers.base import Source
 from rag.models.llm import Llm
-from rag.text.phrasing import counted
+from rag.text.humanize import counted
 
 if TYPE_CHECKING:
     from PIL.Image import Image

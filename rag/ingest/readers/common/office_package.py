@@ -6,7 +6,7 @@ from io import BytesIO
 from typing import TypeVar
 
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers.reading import Source
+from rag.ingest.readers.base import Source
 
 Opened = TypeVar("Opened")
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from rag.core.documents import BlockKind, Document, Region, Span
-from rag.ingest.readers.tables import Grid, table_lines
+from rag.ingest.readers.common.markdown_tables import Grid, table_lines
 from rag.text.encoding import clean
 
 

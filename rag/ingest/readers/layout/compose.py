@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from rag.core.documents import Document, Region
-from rag.ingest.readers.outline import Writer
-from rag.ingest.readers.printed.furniture import Placed, without_furniture
-from rag.ingest.readers.printed.lines import Page, Table
-from rag.ingest.readers.printed.paragraphs import Paragraph, paragraphs_of
-from rag.ingest.readers.printed.wrapping import Unwrapper
-from rag.ingest.readers.tables import Grid, table_lines
+from rag.ingest.readers.common.markdown_tables import Grid, table_lines
+from rag.ingest.readers.common.outline import Writer
+from rag.ingest.readers.layout.dehyphenation import Unwrapper
+from rag.ingest.readers.layout.headers_footers import Placed, without_furniture
+from rag.ingest.readers.layout.lines import Page, Table
+from rag.ingest.readers.layout.paragraphs import Paragraph, paragraphs_of
 
 _LONGEST_HEADING = 150
 _SECTION_NUMBER = re.compile(r"\d+(\.\d+)*")

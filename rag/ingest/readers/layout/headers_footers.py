@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rag.ingest.readers.printed.lines import Line, Page, Table, body_type, rows_of
+from rag.ingest.readers.layout.lines import Line, Page, Table, body_type, rows_of
 
 _MARGIN = 0.15  # of a page's height
 _ROWS = 3  # at the top, and at the bottom

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rag.core.documents import Box
-from rag.ingest.readers.tables import Grid
+from rag.ingest.readers.common.markdown_tables import Grid
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-import rag.models.loading  # noqa: F401 - it turns onnxruntime's telemetry off
+import rag.models.model_cache  # noqa: F401 - it turns onnxruntime's telemetry off
 from rag.core.documents import Progress
-from rag.ingest.readers.printed.lines import Line
-from rag.ingest.readers.reading import Source
+from rag.ingest.readers.base import Source
+from rag.ingest.readers.layout.lines import Line
 from rag.text.encoding import clean
-from rag.text.phrasing import some_of
+from rag.text.humanize import some_of
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -7,9 +7,9 @@ from heapq import merge
 from itertools import pairwise
 from statistics import median
 
-from rag.ingest.readers.printed.furniture import Placed
-from rag.ingest.readers.printed.lines import Line, Page, Table, body_type
-from rag.ingest.readers.printed.ordering import in_reading_order, is_prose
+from rag.ingest.readers.layout.headers_footers import Placed
+from rag.ingest.readers.layout.lines import Line, Page, Table, body_type
+from rag.ingest.readers.layout.reading_order import in_reading_order, is_prose
 from rag.text.words import is_unspaced
 
 _LARGER = 1.15

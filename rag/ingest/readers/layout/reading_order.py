@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from rag.ingest.readers.printed.lines import Line, Page, rows_of
+from rag.ingest.readers.layout.lines import Line, Page, rows_of
 
 _COLUMN_LINES = 3
 _COLUMN_WIDTH = 9  # in type sizes: what is narrower is a label or a bullet

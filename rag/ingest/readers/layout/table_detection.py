@@ -4,8 +4,8 @@ import re
 from itertools import groupby, pairwise
 from typing import Any
 
-from rag.ingest.readers.printed.lines import Line, rows_of
-from rag.ingest.readers.printed.ordering import is_prose
+from rag.ingest.readers.layout.lines import Line, rows_of
+from rag.ingest.readers.layout.reading_order import is_prose
 
 _ALIGNED = 3  # points
 _WORD_OR_FIGURE = re.compile(r"[^\W\d_]{3}|\d[\d.,/]*\d|^\d$|[\u3400-\u9fff]")

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pymupdf
 
-import rag.models.loading  # noqa: F401 - it turns onnxruntime's telemetry off
+import rag.models.model_cache  # noqa: F401 - it turns onnxruntime's telemetry off
 from rag.core.documents import Box
-from rag.ingest.readers.printed.lines import Line, Table, rows_of
-from rag.ingest.readers.table_signs import signs_of_tables
+from rag.ingest.readers.layout.lines import Line, Table, rows_of
+from rag.ingest.readers.layout.table_detection import signs_of_tables
 from rag.text.encoding import clean
 from rag.text.words import is_unspaced
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import regex
 
-from rag.text.values import field_name, is_blank
+from rag.text.typed_values import field_name, is_blank
 
 _INLINE = "span|b|i|u|strong|em|a|font|sup|sub|small|img|meta|td|th|tbody|thead"
 _BLOCK = "p|li|ul|ol|div|h[1-6]|tr|table|blockquote|section|hr|br"

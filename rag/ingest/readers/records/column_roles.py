@@ -7,7 +7,7 @@ from typing import Any
 import regex
 
 from rag.core.records import DOCUMENTS, FAQ, PRODUCTS, Role
-from rag.text.values import field_name, price_in
+from rag.text.typed_values import field_name, price_in
 from rag.text.words import fold
 
 # The likeliest header comes first.

@@ -9,14 +9,14 @@ import regex
 
 from rag.core.documents import Document
 from rag.core.records import DOCUMENTS, FAQ, LINKED, PRODUCTS, Column, Link, Role
-from rag.ingest.readers import columns
-from rag.ingest.readers.cells import addresses_in, names_in, untagged, with_variants
-from rag.ingest.readers.reading import Reading, Source
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.records import column_roles
+from rag.ingest.readers.records.cells import addresses_in, names_in, untagged, with_variants
 from rag.ingest.readers.text import paragraphs
+from rag.text.humanize import excerpt, some_of
 from rag.text.jsonl import Line
 from rag.text.language import detect_language, language_code
-from rag.text.phrasing import excerpt, some_of
-from rag.text.values import Price, Typed, field_name, is_blank, price_in, type_of
+from rag.text.typed_values import Price, Typed, field_name, is_blank, price_in, type_of
 
 _PROSE = 100  # characters
 _SAMPLE = 2000  # cells from which a column's type is told
@@ -35,7 +35,7 @@ class Table:
     lines: Sequence[Line]
     unit: str
     header: Sequence[str] = ()
-    roles: columns.Roles = field(init=False)
+    roles: column_roles.Roles = field(init=False)
     types: dict[str, Typed] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -44,23 +44,25 @@ class Table:
         corrections = given if isinstance(given, dict) else {}
         nested = {key for line in self.lines for key in _nested(line.fields)}
         headers = dict.fromkeys(self.header or (key for row in rows for key in row))
-        self.roles = columns.guess_roles((h for h in headers if h not in nested), corrections)
+        self.roles = column_roles.guess_roles((h for h in headers if h not in nested), corrections)
         if self.are_cells:
-            self.roles = columns.with_questions(self.roles, rows[:_SAMPLE], corrections)
+            self.roles = column_roles.with_questions(self.roles, rows[:_SAMPLE], corrections)
         # What a record keeps under "metadata" is never its text.
-        inner = columns.guess_roles((h for h in headers if h in nested), corrections)
+        inner = column_roles.guess_roles((h for h in headers if h in nested), corrections)
         self.are_records = given != "table" and (
-            bool(corrections) or self.source.kind != DOCUMENTS or columns.are_records(self.roles)
+            bool(corrections)
+            or self.source.kind != DOCUMENTS
+            or column_roles.are_records(self.roles)
         )
         if self.are_cells and self.are_records:
-            self.roles = columns.completed(self.roles, rows[:_SAMPLE], corrections)
+            self.roles = column_roles.completed(self.roles, rows[:_SAMPLE], corrections)
             self._rows = with_variants(rows, self.roles)
         self.roles |= {
             header: role if role in (*LINKED, "image", "url") or header in corrections else "field"
             for header, role in inner.items()
         }
         self._unwritten = nested if self.are_cells or "text" not in headers else set(headers)
-        self.kind = columns.guess_kind(self.roles, nested)
+        self.kind = column_roles.guess_kind(self.roles, nested)
         self._is_exported = self.are_cells or (self.kind == PRODUCTS and not nested)
         self.types = {header: self._type_of(header) for header in self.roles}
 
@@ -229,7 +231,7 @@ def _on_columns(tables: Sequence[Table], documents: Iterable[Document]) -> list[
     remarks = []
     if unread := sorted({name for each in documents for name in _likely_text(each)}):
         remarks.append(f"Not searched: {some_of(unread)}. To search it, give it the role text.")
-    if others := [name for table in tables for name in columns.second_entries(table.roles)]:
+    if others := [name for table in tables for name in column_roles.second_entries(table.roles)]:
         remarks.append(
             f"A row is one entry, so these are not searched: {some_of(others)}. "
             "Give each language rows of its own."

@@ -8,9 +8,9 @@ from statistics import median_high
 from typing import NamedTuple
 
 from rag.core.records import FAQ
-from rag.ingest.readers.outline import Writer
-from rag.ingest.readers.reading import Reading, Source
-from rag.ingest.readers.records import Table, described, read_records
+from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.common.outline import Writer
+from rag.ingest.readers.records.rows import Table, described, read_records
 from rag.text.encoding import clean
 from rag.text.jsonl import Line
 

@@ -1,0 +1,1 @@
+"""The inspector: why each passage was found, and why another was not."""

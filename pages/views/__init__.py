@@ -1,0 +1,1 @@
+"""Each page's panes, a folder a page."""

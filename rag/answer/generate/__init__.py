@@ -1,0 +1,1 @@
+"""Composing a reply: extractive quotes, summaries, or text that the LLM writes."""

@@ -1,0 +1,1 @@
+"""Query understanding: rewriting, coreference, and which document or section is meant."""

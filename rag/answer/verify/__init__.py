@@ -1,0 +1,1 @@
+"""Checking that the sources can answer, and that they support each sentence."""

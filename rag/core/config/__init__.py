@@ -1,0 +1,1 @@
+"""Settings: their sections, their validation, and where they are read from."""

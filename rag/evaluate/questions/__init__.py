@@ -1,0 +1,1 @@
+"""Labelled questions: their records, files and saved sets, and where new ones come from."""

@@ -1,0 +1,1 @@
+"""Building the graph: which candidates are entities, their mentions, and the edges between them."""

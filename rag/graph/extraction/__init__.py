@@ -1,0 +1,1 @@
+"""Entity extraction: the candidate names in one document, found without an LLM."""

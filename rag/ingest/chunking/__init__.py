@@ -1,0 +1,1 @@
+"""Splitting documents into chunks that fit the embedder."""

@@ -1,0 +1,1 @@
+"""Where reading and embedding run: in threads, in child processes, or on a Ray cluster."""

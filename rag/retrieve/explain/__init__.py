@@ -1,0 +1,1 @@
+"""Explaining a ranking: the trace, and why a passage is missing from it."""

@@ -1,0 +1,1 @@
+"""The retrievers, called lanes in the settings: dense, BM25 and graph."""

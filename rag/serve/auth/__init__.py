@@ -1,0 +1,1 @@
+"""Authentication and authorisation: who calls, and what they may do."""

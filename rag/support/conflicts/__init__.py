@@ -1,0 +1,1 @@
+"""Passages that contradict each other: detecting them, ruling on them, and applying the rulings."""

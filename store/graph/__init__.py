@@ -1,0 +1,1 @@
+"""SQL for the entity graph."""

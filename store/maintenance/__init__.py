@@ -1,0 +1,1 @@
+"""SQL for backups, exports and integrity checks."""

@@ -1,0 +1,1 @@
+"""SQL for the support desk: conflicts, knowledge gaps and handoffs."""
