@@ -6,7 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from rag.serve.api import wiring
+from rag.serve.api import app_options
 from rag.serve.host import HOST
 
 
@@ -17,5 +17,5 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
 
 
 app = st.App(
-    Path(__file__).parent / "pages" / "shell" / "router.py", lifespan=_lifespan, **wiring(HOST)
+    Path(__file__).parent / "pages" / "shell" / "router.py", lifespan=_lifespan, **app_options(HOST)
 )

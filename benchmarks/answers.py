@@ -14,12 +14,12 @@ import click
 from benchmarks.alterations import KINDS, altered
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import Ingested, Set, ingested
-from rag.answer.generate.excerpts import excerpts, numbered
+from rag.answer.generate.excerpts import numbered, split_excerpts
 from rag.answer.verify.citations import without_citations
-from rag.answer.verify.claim_verifier import Verifier
+from rag.answer.verify.claim_verifier import ClaimVerifier
 from rag.core.config.settings import Settings
 from rag.evaluate.answers import holds_answer
-from rag.evaluate.questions.records import spaced
+from rag.evaluate.questions.records import evenly_spaced
 from rag.models.cross_encoder import CrossEncoder, Entailment
 
 Row = tuple[object, ...]
@@ -35,7 +35,7 @@ def answer_rows(name: str, opened: Ingested, most: int | None) -> Iterator[Row]:
     workbench = opened.workbench
     stored = {passage.document for passage in workbench.passages(limit=_ALL)}
     groups: dict[bool, list[tuple[bool, bool, bool, int]]] = defaultdict(list)
-    for question in spaced(opened.questions, most or _MOST.get(name)):
+    for question in evenly_spaced(opened.questions, most or _MOST.get(name)):
         answer = workbench.ask(question.text, mode="quote")
         evidence = {label.document for label in question.evidence}
         said = without_citations(answer.text) if answer.sources else ""
@@ -63,9 +63,9 @@ def answer_rows(name: str, opened: Ingested, most: int | None) -> Iterator[Row]:
 def verifier_rows(opened: Ingested, most: int | None) -> Iterator[Row]:
     """Cite a sentence's own passage for it and for its altered copies, beside four others."""
     passages, random, verifier = opened.workbench.passages(limit=_ALL), Random(0), _verifier()
-    whole = [e for p in passages for e in excerpts(p) if 8 <= len(e.text.split()) <= 60]
+    whole = [e for p in passages for e in split_excerpts(p) if 8 <= len(e.text.split()) <= 60]
     flagged: dict[str, list[bool]] = {kind: [] for kind in ("true", *KINDS)}
-    for each in spaced(whole, most or _SENTENCES):
+    for each in evenly_spaced(whole, most or _SENTENCES):
         sources = numbered([each.passage, *random.sample(passages, 4)], 1)
         copies = altered(each.text, each.passage.text, random.choice(passages).text, random)
         for kind, text in [("true", each.text), *copies]:
@@ -85,14 +85,14 @@ def reworded_rows(data: Path, opened: Ingested, most: int | None) -> Iterator[Ro
         for subject, relation, value in triples
         if (own := [p for p in passages if p.title == subject and value in p.text][:1])
     ]
-    checked = (verifier.verify(*fact) for fact in spaced(facts, most or _SENTENCES))
+    checked = (verifier.verify(*fact) for fact in evenly_spaced(facts, most or _SENTENCES))
     flagged = [not all(claim.holds for claim in each.claims) for each in checked]
     yield "true, reworded", len(flagged), f"{mean(flagged):.1%}"
 
 
-def _verifier() -> Verifier:
+def _verifier() -> ClaimVerifier:
     score = CrossEncoder(Settings().cross_encoder).score
-    return Verifier(Entailment(Settings().entailment), score, "What does it say?")
+    return ClaimVerifier(Entailment(Settings().entailment), score, "What does it say?")
 
 
 def _set(name: str) -> Set:

@@ -8,13 +8,13 @@ import numpy as np
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import SETS, Set, ingested
 from rag.evaluate.metrics import mean
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 
 _MEASURED = ("2wiki", "hotpotqa", "musique", "abt-buy")
 _SHORTLIST = 3  # for each of a lane's 50 passages
 
 
-def recall(view: View) -> float:
+def recall(view: QueryContext) -> float:
     """Return the share of the ten nearest passages that a search finds."""
     tenth = np.sort(view.all_cosines())[-10:][0]
     return float(np.mean(view.cosines(view.nearest(10)) >= tenth))

@@ -1,4 +1,4 @@
-"""Fits the weights of rag/retrieve/stages/chain_links.py, and checks them on questions that the fit never saw.
+"""Fits the weights of chain_links.py, and checks them on questions that the fit never saw."""
 
 The loss asks each relevant document to outscore all others after one round of links. Sets of plain
 questions take part, so that links learn to leave those alone.
@@ -19,12 +19,12 @@ from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import SETS, Ingested, ingested
 from rag.core.config.profile import Profile
 from rag.evaluate.metrics import mean
-from rag.evaluate.questions.records import Question, spaced
+from rag.evaluate.questions.records import Question, evenly_spaced
 from rag.retrieve.retrievers.lane import LANES
 from rag.retrieve.stages import fusion
 from rag.retrieve.stages.chain_links import WEIGHTS, links_from
 from rag.retrieve.stages.multi_hop_chains import STARTS
-from rag.retrieve.top_k import best, best_of_each
+from rag.retrieve.top_k import top_k, top_k_per_group
 
 _FITTED_ON = ("2wiki", "2wiki-untitled", "hotpotqa", "musique", "scifact", "stackfaq", "xquad-en")
 _QUESTIONS = 200  # from each set
@@ -47,7 +47,7 @@ def _case(opened: Ingested, question: Question) -> Case:
     view, profile = opened.workbench.gather(question.text), Profile()
     lanes = [lane(view, profile) for lane in LANES.values()]
     own = fusion.shares(lanes, np.arange(view.corpus.size), profile).sum(axis=0)
-    top = best(own, _RIVALS)
+    top = top_k(own, _RIVALS)
     rows, gaps, cues = [top], [np.zeros(len(top))], [np.zeros((len(top), len(WEIGHTS)))]
     for start in top[:STARTS]:
         links = links_from(view, [start])
@@ -67,7 +67,7 @@ def _loss(weights: np.ndarray, sets: list[list[Case]]) -> tuple[float, np.ndarra
         for case in cases:
             strength = expit(case.cues @ weights)
             scores = case.own + case.gap * strength
-            at = best_of_each(case.documents, scores)
+            at = top_k_per_group(case.documents, scores)
             slopes = _SHARPNESS * (case.gap * strength * (1 - strength))[at, None] * case.cues[at]
             odds, relevant = np.exp(_SHARPNESS * scores[at]), case.is_relevant[at]
             others = odds[~relevant].sum() + 1
@@ -96,13 +96,15 @@ def main(data: Path, keep: Path | None) -> None:
     with work_folder(keep) as work:
         for each in chosen:
             with ingested(each, data, work) as opened:
-                cases.append([_case(opened, q) for q in spaced(opened.questions, _QUESTIONS)])
+                cases.append(
+                    [_case(opened, q) for q in evenly_spaced(opened.questions, _QUESTIONS)]
+                )
         click.echo(f"Fitted: {_fit(cases)}")
         halves = [_fit([found[half::2] for found in cases]) for half in (0, 1)]
         for each in chosen:
             scores = defaultdict(list)
             with ingested(each, data, work) as opened:
-                for number, question in enumerate(spaced(opened.questions, _QUESTIONS)):
+                for number, question in enumerate(evenly_spaced(opened.questions, _QUESTIONS)):
                     view = opened.workbench.gather(question.text)
                     for name, weights in (("as shipped", {}), ("held out", halves[1 - number % 2])):
                         with patch.dict(WEIGHTS, weights):

@@ -10,7 +10,7 @@ import pymupdf
 from benchmarks.sets import DATA
 from rag.core.documents import Progress
 from rag.ingest import readers
-from rag.ingest.readers.base import Source
+from rag.ingest.readers.base import SourceFile
 
 
 @click.command()
@@ -33,7 +33,7 @@ def main(data: Path) -> None:
         pdf = pymupdf.open(stream=content)
         if (pages := len(pdf)) == 1:
             continue
-        readers.read(Source(name, content, on_progress=steps.append))  # loads what it needs
+        readers.read(SourceFile(name, content, on_progress=steps.append))  # loads what it needs
         whole, ordinary = f"{pages / _seconds(content):.0f}", "| |"
         if steps:
             pdf.delete_pages([round(step.fraction * pages) for step in steps])
@@ -48,7 +48,7 @@ def main(data: Path) -> None:
 
 def _seconds(content: bytes) -> float:
     started = time.perf_counter()
-    readers.read(Source("timed.pdf", content))
+    readers.read(SourceFile("timed.pdf", content))
     return time.perf_counter() - started
 
 

@@ -10,7 +10,7 @@ from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import SETS, Ingested, Set, ingested
 from rag.core.config.profile import BUILT_IN, Profile
 from rag.evaluate.metrics import mean
-from rag.evaluate.questions.records import spaced
+from rag.evaluate.questions.records import evenly_spaced
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Table:
 
     def add(self, chosen: Set, opened: Ingested) -> None:
         """Measure every profile on a set."""
-        questions, scores = spaced(opened.questions, self.most), defaultdict(list)
+        questions, scores = evenly_spaced(opened.questions, self.most), defaultdict(list)
         for question in questions:
             view = opened.workbench.gather(question.text)
             for name, profile in self.profiles.items():

@@ -19,7 +19,7 @@ from benchmarks.sets import records, write_records
 from benchmarks.systems.timing import WARM_UP
 from benchmarks.systems.with_throughline import DATABASES, QUANTISED
 from rag.evaluate.questions.files import read_set
-from rag.evaluate.questions.records import spaced
+from rag.evaluate.questions.records import evenly_spaced
 
 SETS = ("2wiki", "scifact")
 OURS, PEERS = ("Throughline", "Throughline, 8-bit"), ("txtai", "LlamaIndex")
@@ -87,12 +87,12 @@ def prepare(source: Path, folder: Path, passages: int | None, questions: int) ->
     A part of a corpus holds the evidence first, and then evenly spaced other passages.
     """
     unique = {each.text: each for each in read_set(source).questions if each.evidence}
-    asked = spaced(list(unique.values()), questions)
+    asked = evenly_spaced(list(unique.values()), questions)
     evidence = [{label.document for label in each.evidence} for each in asked]
     rows, needed = records(source), set().union(*evidence)
     ranked = [row["_id"] for row in rows if row["_id"] in needed]
     room = (passages or len(rows)) - len(ranked)
-    ranked += spaced([row["_id"] for row in rows if row["_id"] not in needed], max(1, room))
+    ranked += evenly_spaced([row["_id"] for row in rows if row["_id"] not in needed], max(1, room))
     chosen = set(ranked[:passages])
     folder.mkdir(parents=True, exist_ok=True)
     write_records(folder / "corpus.jsonl", (row for row in rows if row["_id"] in chosen))

@@ -7,7 +7,7 @@ import click
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import SETS, ingested
 from rag.core.config.profile import Profile
-from rag.evaluate.questions.records import QuestionSet, spaced
+from rag.evaluate.questions.records import QuestionSet, evenly_spaced
 
 _TUNED = ("stackfaq", "hotpotqa")
 _BAD = Profile(dense_weight=0.05, bm25_weight=0, graph_weight=1, hops=1)
@@ -26,7 +26,7 @@ def main(data: Path, keep: Path | None) -> None:
             with ingested(chosen, data, work) as opened:
                 workbench = opened.workbench
                 every = QuestionSet("all", tuple(opened.questions))
-                some = QuestionSet("some", tuple(spaced(opened.questions, _QUESTIONS)))
+                some = QuestionSet("some", tuple(evenly_spaced(opened.questions, _QUESTIONS)))
                 tunings = [
                     workbench.tune(some, profile=_BAD, trials=_TRIALS, seed=n)
                     for n in range(_SEEDS)

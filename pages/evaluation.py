@@ -19,11 +19,11 @@ from pages.views.evaluation import (
 )
 from rag.core.config.paths import DEMO_FOLDER
 from rag.core.config.profile import Profile
-from rag.core.config.sliders import KNOBS, OF_ANSWERS
+from rag.core.config.sliders import OF_ANSWERS, SLIDERS
 from rag.core.errors import NotFoundError, UnreadableFileError
 from rag.evaluate.questions.records import QuestionSet
 from rag.serve.host import HOST
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 
 _PANES = {
     "Measure": measure.show,
@@ -45,7 +45,7 @@ def _idle(profile: Profile) -> dict[str, str]:
     idle = dict.fromkeys(OF_ANSWERS, "No effect on these figures.")
     idle |= {"gate": "No effect on these figures. Set it under Refusals."}
     # Top-k also sizes MMR's pool, and lanes that are smaller than it.
-    if profile.mmr == 1 and profile.lane_size >= KNOBS["top_k"].high:
+    if profile.mmr == 1 and profile.lane_size >= SLIDERS["top_k"].high:
         idle["top_k"] = "No effect here. Choose k on the page."
     return idle
 
@@ -83,7 +83,7 @@ def _describe(chosen: QuestionSet) -> str:
         "model-labelled": sum(each.origin == "model" for each in chosen.questions),
     }
     parts = (f"{count:,} {kind}" for kind, count in counts.items() if count)
-    return ", ".join([counted(len(chosen.questions), "question"), *parts]) + "."
+    return ", ".join([pluralize(len(chosen.questions), "question"), *parts]) + "."
 
 
 def _page() -> None:

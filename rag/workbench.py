@@ -6,13 +6,13 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Self
 
-from rag.answer.generate.llm_writer import Listener, ignore
+from rag.answer.generate.llm_writer import StreamListener, ignore
 from rag.answer.result import Answer, Mode, Source
 from rag.conversation.chat import Chat
 from rag.conversation.desk import Handoffs
 from rag.conversation.history import History
 from rag.conversation.saved_settings import Preferences
-from rag.conversation.turn import Readers
+from rag.conversation.turn import TurnModels
 from rag.core.config.paths import located
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings
@@ -29,16 +29,16 @@ from rag.core.errors import DiskFullError, ReadOnlyError
 from rag.core.filters import Filters
 from rag.core.jobs import Job
 from rag.evaluate.answers import AnswerRuns
-from rag.evaluate.evaluator import Evaluating
+from rag.evaluate.evaluator import Evaluator
 from rag.evaluate.questions.saved_sets import QuestionSets
 from rag.evaluate.runs import Runs
 from rag.graph.build.incremental_update import refresh_graph
-from rag.graph.enrichment.enrich_job import ENRICH, Extracting
+from rag.graph.enrichment.enrich_job import ENRICH, EnrichJob
 from rag.graph.enrichment.tasks import Enrichment
 from rag.graph.explore.edits import Edits
 from rag.graph.explore.explorer import Graph
-from rag.ingest.embedders import Embedders, Switching
-from rag.ingest.ingest_job import Intake, report_of
+from rag.ingest.embedders import Embedders, ReembedJob
+from rag.ingest.ingest_job import IngestJob, report_of
 from rag.ingest.library import Library
 from rag.ingest.report import IngestReport
 from rag.ingest.tasks import INGEST, SWITCH_MODEL, Tasks
@@ -47,19 +47,19 @@ from rag.jobs.run import Handler
 from rag.maintenance.api_keys import Keys
 from rag.maintenance.backups import BACK_UP, Backups
 from rag.maintenance.integrity_check import check
-from rag.maintenance.purge import Purging
+from rag.maintenance.purge import Purger
 from rag.maintenance.reports import CheckReport, Purged
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
 from rag.retrieve.explain.diagnosis import Diagnosis, diagnose
 from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.profiles import Profiles
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
 from rag.support.conflicts.rulings import Conflicts
 from rag.support.knowledge_gaps import Gaps
-from rag.support.review_job import REVIEW, Reviewing
+from rag.support.review_job import REVIEW, ReviewJob
 from rag.support.topic_summaries import Topics
 from rag.text.encoding import clean
 from store.database import Database
@@ -67,7 +67,7 @@ from store.index import corpus
 from store.maintenance import backups
 
 
-class Workbench(Evaluating):
+class Workbench(Evaluator):
     """A knowledge base in one DuckDB file. Threads may share it; models load on first use.
 
     With no settings, it reads config.toml and the environment. `db` overrides the file to open.
@@ -107,15 +107,17 @@ class Workbench(Evaluating):
         self.question_sets = QuestionSets(database, retriever.corpus)
         self.conflicts = Conflicts(database, retriever.corpus, settings.review)
         self.topics = Topics(database, retriever.corpus, settings.review.topic_entries)
-        self.review = Reviewing(database, embedders, settings, self.conflicts, self.topics)
+        self.review = ReviewJob(database, embedders, settings, self.conflicts, self.topics)
         self.gaps = Gaps(database, retriever, self._ask_again, self.upload)
         self.handoffs = Handoffs(database, self.history, lambda: self.preferences.applied().desk)
-        readers = Readers(retriever, cross_encoder, Entailment(settings.entailment), self.conflicts)
+        readers = TurnModels(
+            retriever, cross_encoder, Entailment(settings.entailment), self.conflicts
+        )
         self._chat = Chat(database, readers, self.history, settings)
         handlers: dict[str, Handler] = {
-            INGEST: Intake(database, embedders, settings),
-            SWITCH_MODEL: Switching(database, embedders, settings),
-            ENRICH: Extracting(database, embedders.of, settings),
+            INGEST: IngestJob(database, embedders, settings),
+            SWITCH_MODEL: ReembedJob(database, embedders, settings),
+            ENRICH: EnrichJob(database, embedders.of, settings),
             BACK_UP: self.backups.daily,
             REVIEW: self.review,
         }
@@ -190,7 +192,7 @@ class Workbench(Evaluating):
 
     def purge(self, *names: str, collection: str | None = None) -> Purged:
         """Delete files or records, unless that was done, and clear their text from the file."""
-        return Purging(self._database, self.question_sets, self.runs)(names, collection)
+        return Purger(self._database, self.question_sets, self.runs)(names, collection)
 
     def check(
         self, *, repair: bool = False, on_progress: OnProgress = ignore_progress
@@ -216,16 +218,16 @@ class Workbench(Evaluating):
         profile = self.profiles.resolve(profile)
         return profile if top_k is None else profile.replace(top_k=top_k)
 
-    def gather(self, query: str, **filters: Any) -> View:
+    def gather(self, query: str, **filters: Any) -> QueryContext:
         """Embed a question once, to `rank` it under any number of profiles."""
         return self._retriever.gather(query, Filters.checked(filters))
 
-    def rank(self, view: View, profile: Profile | str | None = None) -> Trace:
+    def rank(self, view: QueryContext, profile: Profile | str | None = None) -> Trace:
         """Rank what `gather` returned, with no embedding."""
         return rank(view, self.profile(profile))
 
     def why_missing(
-        self, view: View, passage: Passage, profile: Profile | str | None = None
+        self, view: QueryContext, passage: Passage, profile: Profile | str | None = None
     ) -> Diagnosis:
         """Find the stage that lost a passage, and the least changes that would bring it in."""
         return diagnose(view, self.profile(profile), passage.id)
@@ -280,7 +282,7 @@ class Workbench(Evaluating):
             redo=redo,
             rewrite=rewrite,
             changes=settings,
-            listener=Listener(on_text, on_sources),
+            listener=StreamListener(on_text, on_sources),
             stop=stop,
             image=image,
         )

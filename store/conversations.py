@@ -8,7 +8,7 @@ from rag.core.conversations import Conversation
 from store.database import Cursor, new_ids, scalar
 
 
-class Turn(NamedTuple):
+class StoredTurn(NamedTuple):
     """A stored answer. `detail` is JSON: its question, sources, checks and trace."""
 
     id: int
@@ -91,16 +91,16 @@ def add_turn(cursor: Cursor, conversation_id: int, question: str, text: str, det
     return ids[-1]
 
 
-def turns(cursor: Cursor, conversation_id: int | None = None) -> list[Turn]:
+def turns(cursor: Cursor, conversation_id: int | None = None) -> list[StoredTurn]:
     """Return a conversation's turns, or all; oldest first."""
     query = f"{_TURNS} AND coalesce(conversation_id = ?, true) ORDER BY id"
-    return [Turn(*row) for row in cursor.execute(query, [conversation_id]).fetchall()]
+    return [StoredTurn(*row) for row in cursor.execute(query, [conversation_id]).fetchall()]
 
 
-def turn(cursor: Cursor, turn_id: int) -> Turn | None:
+def turn(cursor: Cursor, turn_id: int) -> StoredTurn | None:
     """Return a turn, if there is such a one."""
     row = cursor.execute(f"{_TURNS} AND id = ?", [turn_id]).fetchone()
-    return Turn(*row) if row else None
+    return StoredTurn(*row) if row else None
 
 
 def questions_elsewhere(cursor: Cursor, conversation_id: int | None, most: int) -> dict[int, str]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from rag.core.errors import DiskFullError, ReadOnlyError, StoreError, StoreLockedError
 from store import schema
-from store.rw_lock import Gate
+from store.rw_lock import ReadWriteLock
 
 Cursor = duckdb.DuckDBPyConnection
 
@@ -44,7 +44,7 @@ class Database:
         self.path, self.read_only = path, read_only
         self.generation = self.writes = 0
         self._corpus_lock, self._records_lock = threading.RLock(), threading.RLock()
-        self._gate = Gate()
+        self._gate = ReadWriteLock()
         with _open_files_lock:
             if path in _open_files:
                 raise StoreLockedError(f"{path} is already open in this process. Close it first.")

@@ -7,7 +7,7 @@ from store.database import Cursor, scalar
 
 
 @dataclass(frozen=True)
-class Shelf:
+class KeyValueTable:
     """A table of names, each with its JSON."""
 
     table: Literal["profiles", "question_sets", "preferences", "answer_runs", "api_keys"]
@@ -35,8 +35,8 @@ class Shelf:
         cursor.execute(f"DELETE FROM {self.table} WHERE name = ?", [name])
 
 
-PROFILES = Shelf("profiles")
-QUESTION_SETS = Shelf("question_sets")
-PREFERENCES = Shelf("preferences")
-ANSWER_RUNS = Shelf("answer_runs")
-API_KEYS = Shelf("api_keys")
+PROFILES = KeyValueTable("profiles")
+QUESTION_SETS = KeyValueTable("question_sets")
+PREFERENCES = KeyValueTable("preferences")
+ANSWER_RUNS = KeyValueTable("answer_runs")
+API_KEYS = KeyValueTable("api_keys")

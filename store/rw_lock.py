@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 
-class Gate:
+class ReadWriteLock:
     """A thread that is inside may enter again, even while another waits to be alone."""
 
     def __init__(self) -> None:

@@ -9,7 +9,7 @@ from hypothesis import settings
 
 from rag import Settings, Workbench
 from rag.core.config.paths import DEMO_FOLDER
-from rag.models.circuit_breaker import breaker_of
+from rag.models.circuit_breaker import circuit_breaker_for
 from tests.support import memory
 from tests.support.files import write_records
 from tests.support.servers import FakeOllama
@@ -111,4 +111,4 @@ def scripted(demo_copy, open_workbench, fake_ollama):
 
 @pytest.fixture(autouse=True)
 def _closed_breakers():
-    breaker_of.cache_clear()
+    circuit_breaker_for.cache_clear()

@@ -9,7 +9,7 @@ from starlette.testclient import TestClient
 
 from rag import Settings, SettingsError
 from rag.serve import server_address
-from rag.serve.api import alone
+from rag.serve.api import standalone_app
 from rag.serve.cli import main
 from rag.serve.operations.base import ROUTES
 from tests.support.api import bearer, serving
@@ -89,7 +89,9 @@ def test_beyond_loopback_every_route_needs_a_key_with_its_role(database):
 def test_another_machine_needs_a_key_however_the_server_was_started(database):
     with serving(database) as http:
         # No socket is opened: the client only tells the app that it comes from there.
-        far = TestClient(alone(http.host), base_url="http://localhost", client=("192.0.2.1", 1))
+        far = TestClient(
+            standalone_app(http.host), base_url="http://localhost", client=("192.0.2.1", 1)
+        )
         assert (far.get("/api/stats").status_code, http.get("/stats").status_code) == (401, 200)
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rank_bm25 import BM25Okapi
 
-from rag.retrieve.index.bm25 import K1, B, KeywordIndex, index_postings
+from rag.retrieve.index.bm25 import K1, B, Bm25Index, index_postings
 from rag.text.index_terms import QueryTerm
 
 WORDS = st.sampled_from(list("abcdefgh"))
@@ -25,7 +25,7 @@ def test_scores_agree_with_rank_bm25(corpus, query):
     terms, rows, counts = zip(*postings, strict=True)
     vocabulary = sorted(set(terms))
     batch = np.array(rows), np.searchsorted(vocabulary, terms), np.array(counts)
-    index = KeywordIndex(vocabulary, index_postings([batch], len(vocabulary), len(corpus)))
+    index = Bm25Index(vocabulary, index_postings([batch], len(vocabulary), len(corpus)))
     scores = np.zeros(len(corpus))
     for term in index.score([QueryTerm(word, frozenset([word])) for word in query]):
         scores[term.rows] += term.scores

@@ -4,14 +4,14 @@ import pytest
 
 from rag import ModelUnavailableError, Profile, SearchError
 from rag.models.embedder import Embedder
-from rag.retrieve.index.bm25 import KeywordIndex
+from rag.retrieve.index.bm25 import Bm25Index
 from rag.retrieve.index.graph_walk import Neighbours
 from tests.support.files import found, write
 
 QUESTION = "Who leads Project Kestrel?"
 FAULTS = {
     "dense": (Embedder, "embed_query"),
-    "bm25": (KeywordIndex, "score"),
+    "bm25": (Bm25Index, "score"),
     "graph": (Neighbours, "walk"),
 }
 

@@ -10,7 +10,7 @@ from rag.core.config.settings import Chunking, EmbeddingSettings, IngestSettings
 from rag.core.documents import Document, in_context
 from rag.ingest import readers
 from rag.ingest.chunking.chunker import Chunker
-from rag.ingest.readers.base import Source
+from rag.ingest.readers.base import SourceFile
 from rag.ingest.readers.text import paragraphs
 from rag.models.embedder import load_embedder
 from rag.text.sentences import sentences
@@ -36,7 +36,7 @@ def embedder():
 
 
 def chunk_markdown(embedder, text, limit, **options):
-    [document] = readers.read(Source("a.md", text.encode())).documents
+    [document] = readers.read(SourceFile("a.md", text.encode())).documents
     settings = IngestSettings(chunk_tokens=limit, **options)
     return Chunker(embedder, settings).split(document)
 

@@ -16,7 +16,7 @@ from rag import ClusterError, SettingsError
 from rag.core.documents import ignore_progress
 from rag.ingest import pipeline
 from rag.ingest.workers import ray_cluster, ray_driver
-from rag.ingest.workers.ray_cluster import Cluster
+from rag.ingest.workers.ray_cluster import RayCluster
 from rag.models.embedder import OnnxMiniLM
 from tests.support import ray_head
 from tests.support.api import bearer, serving
@@ -61,7 +61,7 @@ def rows(workbench):
 def test_a_cluster_gives_the_rows_of_a_local_ingest_though_a_worker_is_killed(
     address, open_workbench, tmp_path, monkeypatch
 ):
-    folder, mark, start = tmp_path / "in", tmp_path / "killed", Cluster.start
+    folder, mark, start = tmp_path / "in", tmp_path / "killed", RayCluster.start
     write(folder, "a.md", "# Ada Byron\n\n" + "She met Charles Babbage in London. " * 60)
     write(folder, "broken.pdf", "No PDF.")
     write(folder, "locked.pdf", pdf([[("Charles Babbage built an engine.", 11)]], "sesame"))
@@ -76,7 +76,7 @@ def test_a_cluster_gives_the_rows_of_a_local_ingest_though_a_worker_is_killed(
         return start(own, partial(dying_once, mark, work) if is_fatal else work, *arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Cluster, "start", start_fatally)
+        patch.setattr(RayCluster, "start", start_fatally)
         patch.setattr(OnnxMiniLM, "_encode", None)  # the writer embeds and parses nothing
         patch.setattr("rag.ingest.workers.local.run_apart", None)
         report = there.ingest(folder, password="sesame", ray=address)
@@ -86,7 +86,7 @@ def test_a_cluster_gives_the_rows_of_a_local_ingest_though_a_worker_is_killed(
     assert [f.status for f in report.files] == ["added", "failed", "added", "added", "skipped"]
     assert rows(there) == rows(here)
 
-    with Cluster(address, ignore_progress) as lost:
+    with RayCluster(address, ignore_progress) as lost:
         lost._relay.process.kill()
         with pytest.raises(ClusterError, match="was lost"):
             lost.start(abs, 1)(lambda: None)

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from rag import Label, Profile, Question, QuestionSet, SearchError
-from rag.answer.verify.meaning_changes import difference
+from rag.answer.verify.meaning_changes import meaning_change
 from store.support import handoffs
 from tests.support.files import found, write
 
@@ -73,7 +73,7 @@ def test_a_question_that_differs_gets_no_fixed_reply(demo, question):
     ],
 )
 def test_differences(one, other, how):
-    assert difference(one, other).partition(" (")[0] == how
+    assert meaning_change(one, other).partition(" (")[0] == how
 
 
 def test_a_draft_or_a_scrap_gets_none_and_a_long_answer_comes_whole(desk, tmp_path):

@@ -4,9 +4,9 @@ import pytest
 
 from rag import NotFoundError, Profile
 from rag.core.config.paths import DEMO_FOLDER
-from rag.core.config.sliders import KNOBS, why_idle
+from rag.core.config.sliders import SLIDERS, why_disabled
 from rag.models.embedder import Embedder
-from rag.retrieve.explain.rank_changes import movements
+from rag.retrieve.explain.rank_changes import rank_changes
 
 TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
 
@@ -26,7 +26,7 @@ def test_a_remedy_works_and_no_smaller_change_of_that_setting_does(demo):
     for remedy in diagnosis.remedies:
         changed = results(demo, view, profile.replace(**{remedy.setting: remedy.value}))
         assert changed[remedy.place - 1] == seventh.passage
-        steps = KNOBS[remedy.setting].values if remedy.setting in KNOBS else []
+        steps = SLIDERS[remedy.setting].values if remedy.setting in SLIDERS else []
         for value in (
             v for v in steps if abs(v - remedy.now) < abs(remedy.value - remedy.now) - 1e-9
         ):
@@ -58,7 +58,7 @@ def test_the_margin_is_the_gap_to_the_last_result(demo):
 def test_the_stage_that_pushed_a_passage_out_is_named(demo, stage, change):
     view, before = demo.gather("Who makes the blades for Project Kestrel?"), Profile(hops=1)
     after = before.replace(**change)
-    moved = movements(demo.rank(view, before), demo.rank(view, after))
+    moved = rank_changes(demo.rank(view, before), demo.rank(view, after))
     left = [each.passage for each in moved if each.kind == "left"]
     diagnosis = demo.why_missing(view, left[0], after)
     assert (diagnosis.stage, bool(diagnosis.remedies)) == (stage, True)
@@ -76,7 +76,7 @@ def test_no_margin_is_negative_and_a_passage_keeps_its_identity(demo_copy, workb
     for chunking in ("fixed", "structural"):
         file = DEMO_FOLDER / "documents/projects/kestrel.md"
         workbench.ingest(file, collection="demo", chunking=chunking)
-    moved = movements(trace, workbench.search(TWO_HOPS, profile=profile))
+    moved = rank_changes(trace, workbench.search(TWO_HOPS, profile=profile))
     assert {each.kind for each in moved} == {"stayed"}
 
 
@@ -112,8 +112,8 @@ def test_a_duplicate_and_a_deleted_passage(holding):
 @pytest.mark.parametrize("name", ["default", "dense", "bm25"])
 def test_a_knob_that_is_called_idle_changes_nothing(demo, name):
     view, profile = demo.gather(TWO_HOPS), demo.profile(name)
-    idle = [setting for setting in KNOBS if why_idle(setting, profile)]
+    idle = [setting for setting in SLIDERS if why_disabled(setting, profile)]
     assert idle
     for setting in idle:
-        turned = profile.replace(**{setting: KNOBS[setting].values[-2]})
+        turned = profile.replace(**{setting: SLIDERS[setting].values[-2]})
         assert results(demo, view, turned) == results(demo, view, profile), setting

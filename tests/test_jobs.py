@@ -9,7 +9,7 @@ import pytest
 
 from rag import JobError
 from rag.answer.result import Answer
-from rag.ingest.pipeline import Pipeline
+from rag.ingest.pipeline import IngestPipeline
 from rag.ingest.readers import read
 from rag.ingest.workers import parser_process
 from tests.support.files import found, pdf, query, statuses, write
@@ -20,7 +20,7 @@ UPLOADS = [(f"{name}.txt", f"About {name}.".encode()) for name in ("ants", "bees
 @pytest.fixture
 def at_bees(monkeypatch):
     """Hold the ingest of bees.txt, reporting progress, until the test sets the second event."""
-    reached, release, ingest = threading.Event(), threading.Event(), Pipeline.ingest
+    reached, release, ingest = threading.Event(), threading.Event(), IngestPipeline.ingest
 
     def held(self, key, *rest):
         while key.path == "bees.txt" and not release.wait(0.01):
@@ -28,7 +28,7 @@ def at_bees(monkeypatch):
             reached.set()
         return ingest(self, key, *rest)
 
-    monkeypatch.setattr(Pipeline, "ingest", held)
+    monkeypatch.setattr(IngestPipeline, "ingest", held)
     yield reached, release
     release.set()
 
@@ -130,7 +130,10 @@ def test_jobs_still_run_when_the_backup_folder_cannot_be_reached(open_workbench,
 def test_a_parser_that_crashes_or_hangs_costs_only_its_file(
     open_workbench, monkeypatch, fault, limit, message
 ):
-    workbench, read = open_workbench(ingest={"parse_timeout": limit}), parser_process.Parser.read
+    workbench, read = (
+        open_workbench(ingest={"parse_timeout": limit}),
+        parser_process.ParserProcess.read,
+    )
 
     def faulty(self, source, work):
         if source.name == "bees.txt":
@@ -139,7 +142,7 @@ def test_a_parser_that_crashes_or_hangs_costs_only_its_file(
             source = replace(source, settings=source.settings.replace(parse_timeout=60))
         return read(self, source, work)
 
-    monkeypatch.setattr(parser_process.Parser, "read", faulty)
+    monkeypatch.setattr(parser_process.ParserProcess, "read", faulty)
     files = workbench.upload(UPLOADS).files
     assert [file.status for file in files] == ["added", "failed", "added"]
     assert f"bees.txt {message}" in files[1].message
@@ -154,7 +157,7 @@ def test_a_parser_imports_nothing_from_the_working_folder(tmp_path, monkeypatch)
     for name in ("pickle.py", "numpy.py", "rag/__init__.py"):
         write(tmp_path, name, "raise SystemExit")
     monkeypatch.chdir(tmp_path)
-    parser = parser_process.Parser()
+    parser = parser_process.ParserProcess()
     try:
         assert (
             parser.read(parser_process.Source("a.txt", b"Ants."), read).documents[0].text == "Ants."

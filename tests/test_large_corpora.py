@@ -6,7 +6,7 @@ import pytest
 from benchmarks.scale_corpus import SYNTHETIC, BagOfWords, entries
 from rag import Workbench
 from rag.core.errors import DiskFullError
-from rag.retrieve.index.binary_quantization import Signs
+from rag.retrieve.index.binary_quantization import BinaryIndex
 from rag.retrieve.index.corpus import Corpus
 from store.index import cache
 from tests.support.files import found, query, write
@@ -65,7 +65,10 @@ def test_signs_shortlist_the_nearest_vectors(monkeypatch):
     monkeypatch.setattr("rag.retrieve.index.binary_quantization._BLOCK", 300)
     made, embedder = entries(0), BagOfWords(SYNTHETIC)
     vectors = embedder.embed_passages([each.text for each in made])
-    signs, questions = Signs(vectors), embedder.embed_passages([e.question for e in made[:50]])
+    signs, questions = (
+        BinaryIndex(vectors),
+        embedder.embed_passages([e.question for e in made[:50]]),
+    )
     kept = [np.isin(np.argsort(-vectors @ q)[:10], signs.shortlist(q, 150)) for q in questions]
     assert np.mean(kept) >= 0.95
 

@@ -7,7 +7,7 @@ import pytest
 
 from rag import ModelUnavailableError, Settings
 from rag.answer.translations import REFUSAL
-from rag.models.circuit_breaker import Breaker
+from rag.models.circuit_breaker import CircuitBreaker
 from rag.models.llm import Llm
 from tests.support.needs import real_ollama
 
@@ -77,7 +77,7 @@ def test_background_work_retries_after_1_2_and_4_seconds_and_then_the_breaker_op
 
 def test_the_breaker_needs_over_half_of_a_minutes_calls_and_closes_after_30_seconds():
     now = [0.0]
-    breaker = Breaker(lambda: now[0])
+    breaker = CircuitBreaker(lambda: now[0])
     for failure in ("down", "down", "down"):
         breaker.note(failure)
     now[0] = 61
@@ -93,7 +93,7 @@ def test_the_breaker_needs_over_half_of_a_minutes_calls_and_closes_after_30_seco
 
 
 def test_a_turn_tells_of_an_open_breaker_once(scripted, monkeypatch):
-    breaker = Breaker(count().__next__)  # a second passes at each look
+    breaker = CircuitBreaker(count().__next__)  # a second passes at each look
     for _ in range(4):
         breaker.note("down")
     monkeypatch.setattr("rag.models.llm.breaker_of", lambda _: breaker)

@@ -4,7 +4,7 @@ from PIL import Image
 
 from rag.core.config.settings import IngestSettings, LlmSettings
 from rag.ingest.readers.layout import ocr
-from rag.ingest.readers.layout.dehyphenation import Unwrapper
+from rag.ingest.readers.layout.dehyphenation import Dehyphenator
 from tests.support.files import blocks, pdf, read, saved
 
 BODY = "The body text is set in the type size that is most common in the file."
@@ -77,7 +77,7 @@ def test_running_lines_are_kept_once_and_a_sentence_runs_on_past_them():
     ],
 )
 def test_a_hyphen_goes_only_where_it_split_a_word(lines, joined):
-    assert Unwrapper(lines).join(*lines) == joined
+    assert Dehyphenator(lines).join(*lines) == joined
 
 
 def test_ligatures_are_spelt_out():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rag.answer.query.query_rewrite import split_plainly
+from rag.answer.query.query_rewrite import split_by_rules
 
 LEADER = "Who leads Project Kestrel?"
 DOCTORATE = "Where did Ingrid Solvang earn her doctorate?"
@@ -25,7 +25,7 @@ def chat(workbench, *questions, **options):
     ],
 )
 def test_only_plain_compounds_are_split(question, count):
-    assert len(split_plainly(question)) == count
+    assert len(split_by_rules(question)) == count
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from rag import Passage, Settings
 from rag.answer.generate.excerpts import numbered
 from rag.answer.render import as_html
 from rag.answer.verify.citations import split_reply
-from rag.answer.verify.claim_verifier import Verifier
-from rag.answer.verify.exact_match import missing_from
+from rag.answer.verify.claim_verifier import ClaimVerifier
+from rag.answer.verify.exact_match import unsupported_literals
 from rag.models.cross_encoder import CrossEncoder, Entailment
 
 TEXTS = {
@@ -31,7 +31,7 @@ CROSS_ENCODER = CrossEncoder(Settings().cross_encoder)
 
 
 def verify(reply, entailment=ENTAILMENT):
-    return Verifier(entailment, CROSS_ENCODER.score, "Who leads Project Kestrel?").verify(
+    return ClaimVerifier(entailment, CROSS_ENCODER.score, "Who leads Project Kestrel?").verify(
         reply, SOURCES
     )
 
@@ -85,13 +85,13 @@ def test_headings_claim_nothing_and_a_table_is_checked_row_by_row():
     ],
 )
 def test_a_figure_may_be_written_another_way_but_not_changed(source, sentence, lacking):
-    assert missing_from(source, sentence, with_names=True) == lacking
+    assert unsupported_literals(source, sentence, with_names=True) == lacking
 
 
 def test_a_citation_is_not_moved_to_a_passage_that_cannot_be_read():
     german = replace(SOURCES[0].passage, id=9, text="Das Wetter ist schön.", language="de")
     sources = (*SOURCES, *numbered([german], 4))
-    verifier = Verifier(ENTAILMENT, CROSS_ENCODER.score, "How is the project?")
+    verifier = ClaimVerifier(ENTAILMENT, CROSS_ENCODER.score, "How is the project?")
     [claim] = verifier.verify("The project has failed [1].", sources).claims
     assert claim.verdict == "unsupported"
 

@@ -9,7 +9,7 @@ from pages.components.text import as_passage, note, small
 from rag.answer.render import as_html, findings, provenance
 from rag.answer.result import Answer, Claim, Media, NearMiss, Source
 from rag.support.conflicts.conflict_resolution import OPEN_CONFLICT
-from rag.text.humanize import some_of
+from rag.text.humanize import list_some
 
 _STANDINGS = {
     "stored": "",
@@ -77,7 +77,7 @@ def _source(source: Source, key: str, answer: Answer | None) -> str:
     if answer:
         results = (result for part in answer.leaves for result in part.trace.results)
         also_in = next((each.also_in for each in results if each.passage.id == passage.id), ())
-        place += f", also in {some_of(also_in, most=3)}" if also_in else ""
+        place += f", also in {list_some(also_in, most=3)}" if also_in else ""
         place += "" if source.cited else " (not cited)"
     if answer and answer.id and passage.is_in_pdf and source.standing == "stored":
         address = f"/api/turns/{answer.id}/sources/{source.number}/page"

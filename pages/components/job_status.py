@@ -10,7 +10,7 @@ from rag.graph.enrichment.enrich_job import ENRICH
 from rag.serve.auth.access import role_to_steer
 from rag.serve.host import HOST
 from rag.support.review_job import REVIEW
-from rag.text.humanize import counted, excerpt, roughly
+from rag.text.humanize import excerpt, pluralize, roughly
 
 
 def submit(*tasks: Task) -> None:
@@ -35,7 +35,7 @@ def show_jobs(*, with_outcomes: bool) -> None:
             and job.can_retry
             and job.name not in (ENRICH, REVIEW)
         ):
-            unread = f"left {counted(job.failed, 'file')} unread or read in part"
+            unread = f"left {pluralize(job.failed, 'file')} unread or read in part"
             how = {"done": unread, "cancelled": "was cancelled"}.get(job.state, "failed")
             note(f"“{job.title}” {how}. See the Ingest page.", "warning")
     active = {job.id for job in jobs if job.is_active}

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.components.text import problem, small
-from rag.core.config.business_rules import SHOP_RULES, TESTS, Rule, parse_rule
+from rag.core.config.business_rules import SHOP_RULES, TESTS, BusinessRule, parse_rule
 from rag.core.config.profile import Profile
 from rag.core.errors import SettingsError
 
@@ -46,7 +46,7 @@ def rules_in(table: pd.DataFrame) -> list[str]:
     cells = table.fillna({"Field": "", "Value": "", "Boost": 0}).itertuples(index=False)
     rules = []
     for number, (field, test, value, boost) in enumerate(cells, 1):
-        rule = Rule(field.strip(), test, value.strip(), boost)
+        rule = BusinessRule(field.strip(), test, value.strip(), boost)
         if rule.field and rule.value:
             try:
                 rules.append(str(parse_rule(str(rule))))

@@ -10,10 +10,10 @@ from pages.components.rules_editor import edit_rules
 from pages.components.text import note, problem, small
 from pages.shell.access import caller
 from rag.core.config.profile import BUILT_IN, Profile
-from rag.core.config.sliders import KNOBS, why_idle
+from rag.core.config.sliders import SLIDERS, why_disabled
 from rag.core.errors import SettingsError
 from rag.serve.auth.access import OWNER
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 
 _GROUPS = {
@@ -102,8 +102,8 @@ def _bound(setting: str) -> dict[str, Any]:
 
 
 def _slider(setting: str, profile: Profile, idle: Mapping[str, str]) -> None:
-    knob, value = KNOBS[setting], getattr(profile, setting)
-    reason = idle.get(setting) or why_idle(setting, profile)
+    knob, value = SLIDERS[setting], getattr(profile, setting)
+    reason = idle.get(setting) or why_disabled(setting, profile)
     low, high = min(knob.low, value), max(knob.high, value)
     options = {"step": knob.step, "help": knob.help, "disabled": bool(reason)}
     st.slider(knob.label, low, high, **options, **_bound(setting))
@@ -166,4 +166,4 @@ def _choose_profile(workbench: Workbench, profile: Profile) -> None:
     # The slot is always there, or the groups below would move and fold shut.
     with st.container():
         if changed:
-            note(f"{counted(changed, 'setting')} changed, not saved.")
+            note(f"{pluralize(changed, 'setting')} changed, not saved.")

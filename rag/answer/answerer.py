@@ -5,20 +5,20 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from rag.answer.generate.excerpts import Scorer, numbered, shared_words
-from rag.answer.generate.llm_writer import Writer
+from rag.answer.generate.llm_writer import LlmWriter
 from rag.answer.generate.quotes import quote_best, quote_whole
 from rag.answer.generate.summaries import outline_summary, quote_summary, write_summary
-from rag.answer.query.document_resolution import MOST_CHOICES, Address
+from rag.answer.query.document_resolution import MOST_CHOICES, DocumentTarget
 from rag.answer.query.section_lookup import find_section
 from rag.answer.result import Answer, Mode
-from rag.answer.translations import wording_in
-from rag.answer.verify.answerability_gate import read_at_gate
+from rag.answer.translations import translation_for
+from rag.answer.verify.answerability_gate import score_answerability
 from rag.core.documents import Floats, Passage
 from rag.core.errors import ModelUnavailableError
 from rag.core.records import SUMMARIES
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.index.titles import stems_of
-from rag.retrieve.stage_log import Stages
+from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
 
 _ON_TOPIC = 0.1  # of the best passage's score
@@ -35,15 +35,15 @@ class Answerer:
     """
 
     cross_encoder: CrossEncoder
-    writer: Writer
+    writer: LlmWriter
     mode: Mode
-    stages: Stages
+    stages: StageLog
     first: int = 1
     fallback: str = ""
 
-    def answer(self, question: str, trace: Trace, address: Address) -> Answer:
+    def answer(self, question: str, trace: Trace, address: DocumentTarget) -> Answer:
         """Answer from the document or section that a question names, or else from its search."""
-        wording = wording_in(self.writer.language)
+        wording = translation_for(self.writer.language)
         refusal = self.fallback or wording.refusal
         draft = Answer(
             question, refusal, "refused", (), None, trace.warnings, trace, mode=self.mode
@@ -78,7 +78,7 @@ class Answerer:
             return self._reply(draft, overview, partial(quote_whole, passages=overview))
         try:
             with self.stages.timed("gate"):
-                best, read = read_at_gate(trace, self.cross_encoder)
+                best, read = score_answerability(trace, self.cross_encoder)
         except ModelUnavailableError as error:
             if trace.profile.strict:
                 raise

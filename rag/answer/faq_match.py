@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import regex
 
-from rag.answer.query.query_rewrite import split_plainly
+from rag.answer.query.query_rewrite import split_by_rules
 from rag.answer.result import Answer, Mode, Source
-from rag.answer.verify.meaning_changes import difference
+from rag.answer.verify.meaning_changes import meaning_change
 from rag.core.config.profile import Profile
 from rag.core.documents import Passage
 from rag.core.filters import Filters
@@ -32,7 +32,7 @@ _UNAPPROVED = regex.compile(
 _PLAIN = {"hops": 1, "rerank": 0, "mmr": 1, "duplicates": 0, "floor": 0, "floor_ladder": ()}
 
 
-class Match(NamedTuple):
+class FaqMatch(NamedTuple):
     """An entry, how like its question the one asked is, and how the two differ, if they do."""
 
     passage: Passage
@@ -42,10 +42,10 @@ class Match(NamedTuple):
 
 def best_match(
     retriever: Retriever, question: str, filters: Filters, profile: Profile
-) -> tuple[Match, Trace] | None:
+) -> tuple[FaqMatch, Trace] | None:
     """Return the approved entry that is nearest and differs in nothing, whatever the threshold."""
     corpus = retriever.corpus()
-    is_simple = len(question) >= _SHORTEST and len(split_plainly(question)) == 1
+    is_simple = len(question) >= _SHORTEST and len(split_by_rules(question)) == 1
     has_entries = FAQ in (filters.kind or [FAQ]) and (FAQ in corpus.kinds or profile.shared_file)
     if not (is_simple and has_entries):
         return None
@@ -87,7 +87,7 @@ def is_approved(entry: Passage) -> bool:
     return is_ticked and not _UNAPPROVED.search(field_name(entry.metadata.get("status", "")))
 
 
-def _precedence(match: Match, trace: Trace) -> tuple[float, bool, int]:
+def _precedence(match: FaqMatch, trace: Trace) -> tuple[float, bool, int]:
     """Of entries that are as near, a private one overrides a shared one, and a newer an older."""
     is_shared = any(c.passage == match.passage and c.side == "shared" for c in trace.results)
     return round(match.similarity, 3), not is_shared, abs(match.passage.id)
@@ -105,7 +105,7 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(stems_of(text))
 
 
-def _matches(retriever: Retriever, question: str, entries: Sequence[Passage]) -> Iterator[Match]:
+def _matches(retriever: Retriever, question: str, entries: Sequence[Passage]) -> Iterator[FaqMatch]:
     corpus = retriever.corpus()
     vector = retriever.embed(question, corpus)
     for entry in (each for each in entries if each.record_id and is_approved(each)):
@@ -113,7 +113,7 @@ def _matches(retriever: Retriever, question: str, entries: Sequence[Passage]) ->
         others = others if isinstance(others, list) else str(others).replace("|", "\n").split("\n")
         for wording in filter(None, (str(each).strip() for each in (entry.title, *others))):
             similarity = float(np.vecdot(retriever.embed(wording, corpus), vector))
-            yield Match(entry, min(similarity, 1.0), difference(question, wording))
+            yield FaqMatch(entry, min(similarity, 1.0), meaning_change(question, wording))
 
 
 def _joined(passages: Sequence[Passage]) -> str:

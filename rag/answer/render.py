@@ -10,7 +10,7 @@ from html import escape
 from itertools import groupby
 
 from rag.answer.result import UNSUPPORTED, Answer, Claim
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 
 _CITATIONS = rf"(?: ?\[\d{{1,3}}\]| {re.escape(UNSUPPORTED)})+"
 _HEADING = re.compile(r"(#{2,3}) (.*)")
@@ -52,7 +52,7 @@ def provenance(answer: Answer) -> str:
     pieces = [LAYERS[answer.layer].format(model=answer.model or "the model")]
     if answer.claims and answer.faithfulness is not None:
         held, count = sum(each.holds for each in answer.claims), len(answer.claims)
-        share = f"the sources support {held} of {counted(count, 'sentence')}"
+        share = f"the sources support {held} of {pluralize(count, 'sentence')}"
         pieces.append(f"Faithfulness {answer.faithfulness:.2f}: {share}.")
     elif answer.claims:
         pieces.append("Its faithfulness is unknown, since not every sentence could be checked.")

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Wording(NamedTuple):
+class Translation(NamedTuple):
     """A language's English name, the refusal, the question back, and a summary's headings."""
 
     language: str
@@ -14,87 +14,87 @@ class Wording(NamedTuple):
 
 
 _WORDINGS = {
-    "en": Wording(
+    "en": Translation(
         "English",
         "I don't have that information in my knowledge base.",
         "Which document do you mean?",
         "Introduction",
         "Key points",
     ),
-    "de": Wording(
+    "de": Translation(
         "German",
         "Diese Information ist in meiner Wissensbasis nicht enthalten.",
         "Welches Dokument meinen Sie?",
         "Einleitung",
         "Kernpunkte",
     ),
-    "fr": Wording(
+    "fr": Translation(
         "French",
         "Je n'ai pas cette information dans ma base de connaissances.",
         "De quel document parlez-vous ?",
         "Introduction",
         "Points clés",
     ),
-    "es": Wording(
+    "es": Translation(
         "Spanish",
         "No tengo esa información en mi base de conocimientos.",
         "¿A qué documento se refiere?",
         "Introducción",
         "Puntos clave",
     ),
-    "it": Wording(
+    "it": Translation(
         "Italian",
         "Non ho questa informazione nella mia base di conoscenza.",
         "A quale documento si riferisce?",
         "Introduzione",
         "Punti chiave",
     ),
-    "pt": Wording(
+    "pt": Translation(
         "Portuguese",
         "Não tenho essa informação na minha base de conhecimento.",
         "A que documento se refere?",
         "Introdução",
         "Pontos principais",
     ),
-    "nl": Wording(
+    "nl": Translation(
         "Dutch",
         "Die informatie staat niet in mijn kennisbank.",
         "Welk document bedoelt u?",
         "Inleiding",
         "Kernpunten",
     ),
-    "pl": Wording(
+    "pl": Translation(
         "Polish",
         "Nie mam tej informacji w mojej bazie wiedzy.",
         "O który dokument chodzi?",
         "Wprowadzenie",
         "Najważniejsze punkty",
     ),
-    "ru": Wording(
+    "ru": Translation(
         "Russian",
         "В моей базе знаний нет этой информации.",
         "Какой документ вы имеете в виду?",
         "Введение",
         "Основные положения",
     ),
-    "ar": Wording(
+    "ar": Translation(
         "Arabic",
         "لا تتوفر هذه المعلومة في قاعدة معارفي.",
         "أي مستند تقصد؟",
         "مقدمة",
         "النقاط الرئيسية",
     ),
-    "zh": Wording(
+    "zh": Translation(
         "Chinese", "我的知识库中没有这方面的信息。", "您指的是哪份文件？", "简介", "要点"
     ),
-    "ja": Wording(
+    "ja": Translation(
         "Japanese",
         "その情報はナレッジベースにありません。",
         "どの文書のことですか？",
         "概要",
         "要点",
     ),
-    "ko": Wording(
+    "ko": Translation(
         "Korean",
         "지식 베이스에 해당 정보가 없습니다.",
         "어느 문서를 말씀하시나요?",
@@ -104,7 +104,7 @@ _WORDINGS = {
 }
 
 
-class DeskWording(NamedTuple):
+class DeskTranslation(NamedTuple):
     """What the support desk says when it hands off, and when it is sent an image."""
 
     handoff: str
@@ -112,23 +112,25 @@ class DeskWording(NamedTuple):
 
 
 _DESK = {
-    "en": DeskWording(
+    "en": DeskTranslation(
         "I'm passing this to a person, who will reply here.",
         "I can't see images. Please describe it in words.",
     ),
-    "de": DeskWording(
+    "de": DeskTranslation(
         "Ich gebe das an eine Person weiter, die Ihnen hier antwortet.",
         "Ich kann keine Bilder sehen. Bitte beschreiben Sie es mit Worten.",
     ),
-    "fr": DeskWording(
+    "fr": DeskTranslation(
         "Je transmets votre demande à une personne, qui vous répondra ici.",
         "Je ne peux pas voir les images. Merci de la décrire avec des mots.",
     ),
-    "es": DeskWording(
+    "es": DeskTranslation(
         "Le paso con una persona, que le responderá aquí.",
         "No puedo ver imágenes. Por favor, descríbala con palabras.",
     ),
-    "zh": DeskWording("已为您转接人工客服，稍后会在这里回复您。", "我无法查看图片，请用文字描述。"),
+    "zh": DeskTranslation(
+        "已为您转接人工客服，稍后会在这里回复您。", "我无法查看图片，请用文字描述。"
+    ),
 }
 
 LANGUAGES = {code: wording.language for code, wording in _WORDINGS.items()}
@@ -136,12 +138,12 @@ REFUSAL = _WORDINGS["en"].refusal
 REFUSALS = frozenset(wording.refusal for wording in _WORDINGS.values())
 
 
-def wording_in(code: str) -> Wording:
+def translation_for(code: str) -> Translation:
     """Return a language's wording. In any other the model still writes, and the rest is English."""
     other = _WORDINGS["en"]._replace(language=f"the language whose ISO 639-1 code is {code}")
     return _WORDINGS.get(code, other)
 
 
-def desk_wording_in(code: str) -> DeskWording:
+def desk_translation_for(code: str) -> DeskTranslation:
     """Return the desk's sentences in a language, or else in English."""
     return _DESK.get(code, _DESK["en"])

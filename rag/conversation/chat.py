@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_args
 
-from rag.answer.generate.llm_writer import Listener
+from rag.answer.generate.llm_writer import StreamListener
 from rag.answer.result import Answer, Mode
 from rag.conversation import memory
 from rag.conversation.desk import Desk
 from rag.conversation.history import History, versions
-from rag.conversation.saved_settings import laid_over
-from rag.conversation.turn import Readers, Turn
+from rag.conversation.saved_settings import apply_overrides
+from rag.conversation.turn import Turn, TurnModels
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings
 from rag.core.errors import ModelUnavailableError, NotFoundError, SettingsError
 from rag.core.filters import Filters
-from rag.retrieve.federated_search import within_reach
+from rag.retrieve.federated_search import reachable_filters
 from rag.retrieve.retriever import checked_query
 from rag.text.words import words
 from store.database import Database
@@ -28,7 +28,7 @@ class Chat:
     """Answers questions, and records those that are asked in a conversation."""
 
     database: Database
-    readers: Readers
+    readers: TurnModels
     history: History
     settings: Settings
 
@@ -43,7 +43,7 @@ class Chat:
         redo: int | None = None,
         rewrite: str = "",
         changes: Mapping[str, Any] | None = None,
-        listener: Listener | None = None,
+        listener: StreamListener | None = None,
         stop: threading.Event | None = None,
         image: bytes | None = None,
         is_trial: bool = False,
@@ -54,11 +54,11 @@ class Chat:
         """
         if mode not in get_args(Mode):
             raise SettingsError(f"mode cannot be {mode!r}: use {', '.join(get_args(Mode))}.")
-        settings = laid_over(self.settings, changes or {})
+        settings = apply_overrides(self.settings, changes or {})
         earlier, redoes = self._before(conversation, redo)
-        filters = within_reach(filters, profile)
+        filters = reachable_filters(filters, profile)
         turn = Turn(self.readers, settings, question, mode, profile, filters, rewrite)
-        turn.earlier = memory.within_reach(earlier)
+        turn.earlier = memory.turns_in_scope(earlier)
         turn.listener, turn.stop = listener or turn.listener, stop or turn.stop
         try:
             is_wanted = settings.answer.recall and mode == "answer" and bool(words(question))

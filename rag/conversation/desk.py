@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from rag.answer.result import Answer, Layer
-from rag.answer.translations import desk_wording_in
+from rag.answer.translations import desk_translation_for
 from rag.conversation.history import History
 from rag.conversation.turn import Turn
 from rag.core.config.settings import DeskSettings
@@ -14,7 +14,7 @@ from rag.core.errors import NotFoundError, QueryError, ReadOnlyError
 from rag.core.review import TRIGGERS, Handoff
 from rag.retrieve.trace import Trace
 from rag.support import knowledge_gaps
-from rag.support.handoff_triage import Decision, decide
+from rag.support.handoff_triage import HandoffDecision, decide_handoff
 from rag.text.encoding import clean
 from rag.text.humanize import excerpt
 from rag.text.words import has_words, words
@@ -95,13 +95,13 @@ class Desk:
         if past and past[-1].is_pausing:
             return self._pass_on(past[-1])
         if settings.handoff and has_words(turn.question, settings.code_word):
-            return self._hand_off(self._plain("handoff"), Decision("code_word"))
+            return self._hand_off(self._plain("handoff"), HandoffDecision("code_word"))
         if self.image is not None and (reply := self._to_image()):
             return reply
         answer = turn.answer().noting(*["The image was ignored."] * (self.image is not None))
         if settings.handoff and not turn.stop.is_set():
             since = [e for e in self.earlier if not past or e.asked_at > past[-1].created_at]
-            decision, notes = decide(answer, since, settings, turn.llm)
+            decision, notes = decide_handoff(answer, since, settings, turn.llm)
             answer = answer.noting(*notes)
             if decision:
                 return self._hand_off(answer, decision)
@@ -116,9 +116,9 @@ class Desk:
     def _to_image(self) -> Answer | None:
         settings = self.turn.settings.desk
         if settings.images == "handoff" and settings.handoff:
-            return self._hand_off(self._plain("handoff"), Decision("image"))
+            return self._hand_off(self._plain("handoff"), HandoffDecision("image"))
         if settings.images != "ignore":
-            words_please = desk_wording_in(self.turn.language).words_please
+            words_please = desk_translation_for(self.turn.language).words_please
             return self._stored(self._plain("clarify", words_please))
         return None if words(self.turn.question) else self._stored(self._plain("ignored"))
 
@@ -128,9 +128,9 @@ class Desk:
                 handoffs.set_image(cursor, handoff.id, self.image)
         return self._stored(replace(self._plain("paused"), handoff=handoff.id))
 
-    def _hand_off(self, draft: Answer, decision: Decision) -> Answer:
+    def _hand_off(self, draft: Answer, decision: HandoffDecision) -> Answer:
         conversation = self.conversation or self.history.start()
-        text = decision.reply or desk_wording_in(self.turn.language).handoff
+        text = decision.reply or desk_translation_for(self.turn.language).handoff
         summary = self._summary(draft, decision)
         times = datetime.now(), _end_of_pause(self.turn.settings.desk)
         handoff = Handoff(
@@ -150,7 +150,7 @@ class Desk:
             knowledge_gaps.log(cursor, answer, "handoff", asked * (asked != _IMAGE))
         return self.history.record(replace(answer, handoff=id_, redoes=self.redoes), conversation)
 
-    def _summary(self, draft: Answer, decision: Decision) -> str:
+    def _summary(self, draft: Answer, decision: HandoffDecision) -> str:
         """Tell it in the user's own words, which no purge of a document has to clear."""
         why = TRIGGERS[decision.trigger] + f" ({decision.intent})" * bool(decision.intent)
         asked = [each for each in self.earlier if each.question][-_SUMMED_UP:]

@@ -142,7 +142,7 @@ def _trimmed(answer: Answer) -> Answer:
     return replace(answer, trace=replace(trace, candidates=trace.candidates[: last + _RUNNERS_UP]))
 
 
-def _loaded(cursor: Cursor, turns: Sequence[conversations.Turn]) -> list[Answer]:
+def _loaded(cursor: Cursor, turns: Sequence[conversations.StoredTurn]) -> list[Answer]:
     """Read turns, and mark each source with what has become of its document."""
     found = [
         replace(_ANSWER.validate_json(detail), id=id_, conversation=conversation, flag=flag)

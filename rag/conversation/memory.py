@@ -20,14 +20,14 @@ _SEARCHED = 1000  # the latest turns of other conversations
 _SIMILAR = (0.7, 0.5)  # the cosine to reach, and the one to settle for
 
 
-def within_reach(earlier: list[Answer]) -> list[Answer]:
+def turns_in_scope(earlier: list[Answer]) -> list[Answer]:
     """Return the assistant's turns that are recent enough to be told."""
     return [each for each in earlier if each.layer not in get_args(DeskLayer)][
         -(_IN_FULL + _IN_BRIEF) :
     ]
 
 
-def lines_of(earlier: Sequence[Answer]) -> list[str]:
+def history_lines(earlier: Sequence[Answer]) -> list[str]:
     """Give a line for each turn, oldest first: the last three in full, the others in brief."""
     older, recent = earlier[:-_IN_FULL], earlier[-_IN_FULL:]
     return [

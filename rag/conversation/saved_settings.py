@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rag.core.config.settings import Settings
-from rag.core.config.validation import merged
+from rag.core.config.validation import deep_merge
 from rag.core.errors import SettingsError
 from store.database import Database
 from store.key_value import PREFERENCES
@@ -15,7 +15,7 @@ _SECTIONS = ("llm", "answer", "desk", "alerts")
 _NAME = "chat"
 
 
-def laid_over(settings: Settings, changes: Mapping[str, Any]) -> Settings:
+def apply_overrides(settings: Settings, changes: Mapping[str, Any]) -> Settings:
     """Apply changes such as {"llm": {"model": "gemma3"}}. The other sections cannot change."""
     if others := sorted(set(changes) - set(_SECTIONS)):
         raise SettingsError(f"Only {', '.join(_SECTIONS)} can be changed here, not {others[0]}.")
@@ -36,11 +36,13 @@ class Preferences:
 
     def applied(self) -> Settings:
         """Return the settings with those changes."""
-        return laid_over(self._settings, self.changes())
+        return apply_overrides(self._settings, self.changes())
 
     def save(self, changes: Mapping[str, Any]) -> None:
         """Add changes. A value that is the settings' own follows them from then on."""
-        wanted = laid_over(self._settings, merged(self.changes(), changes)).model_dump(mode="json")
+        wanted = apply_overrides(self._settings, deep_merge(self.changes(), changes)).model_dump(
+            mode="json"
+        )
         own = self._settings.model_dump(mode="json")
         differing = {
             name: {key: value for key, value in wanted[name].items() if value != own[name][key]}

@@ -10,8 +10,8 @@ from rag.answer import result
 from rag.answer.render import as_html, findings, provenance
 from rag.answer.result import Answer
 from rag.core.conversations import Conversation
-from rag.ingest.readers.base import Source
-from rag.ingest.workers.parser_process import run_apart
+from rag.ingest.readers.base import SourceFile
+from rag.ingest.workers.parser_process import run_in_subprocess
 
 _MARKUP = re.compile(r"[\\`*_<$~]|&(?=#?\w+;)|(?<=\])[(:]")
 _PAST_THE_ROW = re.compile(r"(?m)^(\|.*)\| ((?:\[\w+\] ?)+)$")  # where a table would hide it
@@ -42,7 +42,7 @@ def as_markdown(conversation: Conversation, answers: Sequence[Answer]) -> bytes:
 def as_pdf(conversation: Conversation, answers: Sequence[Answer]) -> bytes:
     """Write a conversation as a PDF."""
     html = "".join(map(_html, _blocks(conversation, answers)))
-    return run_apart(_printed, Source("The conversation", html.encode()))
+    return run_in_subprocess(_printed, SourceFile("The conversation", html.encode()))
 
 
 def memo_of(answer: Answer) -> str:
@@ -96,7 +96,7 @@ def _html(block: _Block) -> str:
     return f"<{block.kind}>{escape(block.text)}</{block.kind}>"
 
 
-def _printed(source: Source) -> bytes:
+def _printed(source: SourceFile) -> bytes:
     import pymupdf
 
     page, story = pymupdf.paper_rect("a4"), pymupdf.Story(source.content.decode(), _STYLE)

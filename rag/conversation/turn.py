@@ -10,17 +10,17 @@ from typing import NamedTuple
 from rag.answer import policy_questions
 from rag.answer.answerer import Answerer, label_of
 from rag.answer.faq_match import fixed_reply
-from rag.answer.generate.llm_writer import STOPPED, Listener, Writer
+from rag.answer.generate.llm_writer import STOPPED, LlmWriter, StreamListener
 from rag.answer.media import with_media
-from rag.answer.query.coreference import has_pronoun, likeliest, readings
+from rag.answer.query.coreference import best_resolution, candidate_resolutions, has_pronoun
 from rag.answer.query.document_resolution import (
-    Addresser,
+    DocumentResolver,
     asks_for_summary,
-    chosen_from,
-    document_in_hand,
-    topic_of,
+    chosen_option,
+    current_document,
+    summary_topic,
 )
-from rag.answer.query.query_rewrite import MOST_PARTS, Plan, imagine_answer, plan
+from rag.answer.query.query_rewrite import MOST_PARTS, QueryPlan, hyde_document, plan_query
 from rag.answer.result import Answer, Mode, Source
 from rag.conversation import memory
 from rag.core.config.profile import Profile
@@ -30,12 +30,12 @@ from rag.core.errors import ModelUnavailableError, QueryError
 from rag.core.filters import Filters
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
-from rag.retrieve.filters import allowed_by
+from rag.retrieve.filters import filter_mask
 from rag.retrieve.retriever import Retriever, checked_query
-from rag.retrieve.stage_log import Stages
-from rag.retrieve.trace import Trace, merged
-from rag.support.conflicts.conflict_resolution import Heeding
-from rag.support.conflicts.contradiction_detection import Comparer
+from rag.retrieve.stage_log import StageLog
+from rag.retrieve.trace import Trace, merge_traces
+from rag.support.conflicts.conflict_resolution import ConflictResolver
+from rag.support.conflicts.contradiction_detection import ContradictionDetector
 from rag.support.conflicts.rulings import Conflicts
 from rag.text.language import language_of_question
 from rag.text.words import words
@@ -43,7 +43,7 @@ from rag.text.words import words
 _TOPIC_PASSAGES = 20
 
 
-class Readers(NamedTuple):
+class TurnModels(NamedTuple):
     """What every turn of a knowledge base shares."""
 
     retriever: Retriever
@@ -56,7 +56,7 @@ class Readers(NamedTuple):
 class Turn:
     """A question after some `earlier` turns. A `rewrite` says what it means, a line a part."""
 
-    readers: Readers
+    readers: TurnModels
     settings: Settings
     question: str
     mode: Mode
@@ -65,7 +65,7 @@ class Turn:
     rewrite: str = ""
     earlier: Sequence[Answer] = ()
     recalled: Sequence[Answer] = ()
-    listener: Listener = field(default_factory=Listener)
+    listener: StreamListener = field(default_factory=StreamListener)
     stop: threading.Event = field(default_factory=threading.Event)
     notes: list[str] = field(default_factory=list)
     _parts: list[Answer] = field(default_factory=list)
@@ -75,7 +75,7 @@ class Turn:
     def answer(self) -> Answer:
         """Answer each part in turn, and join the replies."""
         self.question, cut = checked_query(self.question)
-        stages = Stages()
+        stages = StageLog()
         with stages.timed("fixed"):
             fixed = self._fixed()
         if fixed:
@@ -95,7 +95,7 @@ class Turn:
                 break
             if planned.questions[1:]:
                 self.listener.on_text("\n\n" * bool(number) + f"## {part}\n")
-            self._parts.append(self._answer_part(part, planned, Stages() if number else stages))
+            self._parts.append(self._answer_part(part, planned, StageLog() if number else stages))
         if self.recalled and any(part.prompt for part in self._parts):
             asked = "; ".join(f"“{each.question}”" for each in self.recalled)
             notes.append(f"Recalled from other conversations, and not as a source: {asked}")
@@ -119,11 +119,13 @@ class Turn:
         return self.settings.answer.language or language_of_question(self.question, before)
 
     @cached_property
-    def _heeding(self) -> Heeding:
+    def _heeding(self) -> ConflictResolver:
         def reach(passage: Passage) -> bool:
             return passage.collection in (self.filters.collection or [passage.collection])
 
-        return Heeding(self.readers.conflicts, Comparer(self.readers.entailment), reach)
+        return ConflictResolver(
+            self.readers.conflicts, ContradictionDetector(self.readers.entailment), reach
+        )
 
     def _fixed(self) -> Answer | None:
         question, readers = self.rewrite.strip() or self.question, self.readers
@@ -143,42 +145,42 @@ class Turn:
         model = self.settings.llm.planning_model or self.settings.llm.model
         return self.llm.using(model=model) if model else None
 
-    def _plan(self) -> Plan:
+    def _plan(self) -> QueryPlan:
         lines = [line.strip() for line in self.rewrite.splitlines() if words(line)]
         if self.rewrite and not 0 < len(lines) <= MOST_PARTS:
             raise QueryError(f"A rewrite needs 1 to {MOST_PARTS} questions, one to a line.")
         for asked in self.earlier[-1].leaves if self.earlier else ():
-            if choice := chosen_from(asked.choices, self.question):
+            if choice := chosen_option(asked.choices, self.question):
                 self.mode = asked.mode
                 self.filters = _only(choice)
                 note = f"Answered from {label_of(choice)}."
-                return Plan(lines or [asked.standalone], (note,), "user")
+                return QueryPlan(lines or [asked.standalone], (note,), "user")
         if lines:
-            return Plan(lines, by="user")
+            return QueryPlan(lines, by="user")
         uses_model = self.settings.answer.plan and self.mode != "quote"
-        return plan(
-            self.question, memory.lines_of(self.earlier), self._planner if uses_model else None
+        return plan_query(
+            self.question, memory.history_lines(self.earlier), self._planner if uses_model else None
         )
 
-    def _answer_part(self, part: str, planned: Plan, stages: Stages) -> Answer:
+    def _answer_part(self, part: str, planned: QueryPlan, stages: StageLog) -> Answer:
         mode = "summary" if self.mode == "answer" and asks_for_summary(part) else self.mode
         corpus, before = self.readers.retriever.corpus(), [*self.earlier, *self._parts]
-        question, in_hand = part, document_in_hand(before)
+        question, in_hand = part, current_document(before)
         if before and (planned.by == "rules" or (planned.by == "model" and has_pronoun(part))):
             with stages.timed("planning"):
-                options = readings(part, before[-1], corpus, in_hand)
-                question = likeliest(options, self._search, self.readers.cross_encoder)
+                options = candidate_resolutions(part, before[-1], corpus, in_hand)
+                question = best_resolution(options, self._search, self.readers.cross_encoder)
         filters = policy_questions.for_question(
             question, self.filters, corpus, is_paired=bool(self.profile.shared_file)
         )
         is_policy = filters != self.filters
-        addresser = Addresser(corpus, allowed_by(filters, corpus), in_hand)
+        addresser = DocumentResolver(corpus, filter_mask(filters, corpus), in_hand)
         address = addresser.address(question, is_summary=mode == "summary")
         if mode == "summary":
             overview = "never" if self.profile.overview == "never" else "always"
             top_k = max(self.profile.top_k, _TOPIC_PASSAGES)
             wide = self.profile.replace(top_k=top_k, overview=overview)
-            trace = self.readers.retriever.search(topic_of(question), filters, wide)
+            trace = self.readers.retriever.search(summary_topic(question), filters, wide)
         else:
             is_whole = len(planned.questions) == 1 and planned.by != "user"
             filters = _only(address.within) if address.within else filters
@@ -199,7 +201,7 @@ class Turn:
         return self.readers.retriever.search(query, self.filters, self.profile)
 
     def _search_widely(
-        self, question: str, original: str, filters: Filters, stages: Stages
+        self, question: str, original: str, filters: Filters, stages: StageLog
     ) -> Trace:
         """Search for the question as understood, as it was asked, and by an imagined answer."""
         search = partial(self.readers.retriever.search, profile=self.profile)
@@ -210,24 +212,24 @@ class Turn:
         if collections and self._planner:
             try:
                 with stages.timed("hyde"):
-                    imagined = imagine_answer(question, self._planner)
+                    imagined = hyde_document(question, self._planner)
                 others += [search(imagined, filters.replace(collection=collections))]
             except (ModelUnavailableError, QueryError) as error:
                 cause = error if isinstance(error, ModelUnavailableError) else "It wrote nothing."
                 trace = replace(trace, warnings=(*trace.warnings, f"HyDE was left out. {cause}"))
-        return merged(trace, others)
+        return merge_traces(trace, others)
 
-    def _writer(self) -> Writer:
-        return Writer(
+    def _writer(self) -> LlmWriter:
+        return LlmWriter(
             self.llm,
             self.readers.entailment,
             self.language,
             self.settings.answer.template,
             [
                 *memory.recalled_lines(self.recalled),
-                *memory.lines_of([*self.earlier, *self._parts]),
+                *memory.history_lines([*self.earlier, *self._parts]),
             ],
-            Listener(self._on_text, self._on_sources),
+            StreamListener(self._on_text, self._on_sources),
         )
 
     def _on_text(self, text: str) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from rag.core.config.validation import Section
+from rag.core.config.validation import SettingsSection
 from rag.core.graph import ORIGINS
 
 
@@ -18,7 +18,7 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 Values = Annotated[tuple[str | bool | int | float, ...], BeforeValidator(_one_or_many)]
 
 
-class Filters(Section):
+class Filters(SettingsSection):
     """A passage must pass every filter. Each takes one value, or a list of which any will do."""
 
     collection: Names = ()
@@ -28,7 +28,7 @@ class Filters(Section):
     metadata: dict[str, Values] = {}  # noqa: RUF012 - pydantic copies it
 
 
-class GraphFilters(Section):
+class GraphFilters(SettingsSection):
     """Which of the graph is shown. `relation` is a category, or words that a label must have."""
 
     type: Names = ()

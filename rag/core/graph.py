@@ -136,7 +136,7 @@ class Edit:
         }[self.kind]
 
 
-class Found(NamedTuple):
+class ExtractedEntity(NamedTuple):
     """An entity that a model found in a chunk."""
 
     start: int
@@ -156,11 +156,11 @@ class Triple(NamedTuple):
     end: int
 
 
-class Finding(NamedTuple):
+class ExtractionResult(NamedTuple):
     """What one model found in a chunk. `origin` is llm or ner."""
 
     origin: str
-    entities: tuple[Found, ...]
+    entities: tuple[ExtractedEntity, ...]
     triples: tuple[Triple, ...] = ()
 
 

@@ -12,16 +12,16 @@ from pydantic import TypeAdapter
 from rag.answer.result import Answer, Mode
 from rag.answer.verify.citations import without_citations
 from rag.conversation.chat import Chat
-from rag.conversation.saved_settings import laid_over
+from rag.conversation.saved_settings import apply_overrides
 from rag.core.config.profile import Profile
 from rag.core.documents import Progress
 from rag.core.errors import NotFoundError
-from rag.evaluate.questions.records import Question, spaced
+from rag.evaluate.questions.records import Question, evenly_spaced
 from rag.evaluate.relevance import Anchors
 from rag.evaluate.trial import Trial
 from rag.models.cross_encoder import CrossEncoder
 from rag.models.llm import Llm
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.text.words import is_unspaced, key_of, words
 from store.database import Database, new_ids
 from store.key_value import ANSWER_RUNS
@@ -125,7 +125,7 @@ def evaluate_answers(
     most: int | None,
 ) -> AnswerEvaluation:
     """Ask each question, or `most` of them evenly spaced, under a named profile."""
-    settings = laid_over(chat.settings, changes).replace(answer={"recall": False})
+    settings = apply_overrides(chat.settings, changes).replace(answer={"recall": False})
     model = "" if mode == "quote" else settings.llm.model
     if model:
         Llm(settings.llm).check()
@@ -148,7 +148,7 @@ def evaluate_answers(
         metrics={name: float(np.mean(each)) for name, each in values.items() if each},
         first_token_ms={f"p{n}": float(np.percentile(times, n)) for n in (50, 95) if times},
         min_faithfulness=settings.answer.min_faithfulness,
-        warnings=tuple(f"{why}: {counted(n, 'question')}." for why, n in left_out.items() if n),
+        warnings=tuple(f"{why}: {pluralize(n, 'question')}." for why, n in left_out.items() if n),
         results=tuple(results),
     )
 
@@ -156,7 +156,9 @@ def evaluate_answers(
 def _scored(
     trial: Trial, most: int | None, ask: Callable[[str], Answer], cross_encoder: CrossEncoder
 ) -> Iterator[Scored]:
-    questions = spaced([each for each in trial.questions.questions if words(each.text)], most)
+    questions = evenly_spaced(
+        [each for each in trial.questions.questions if words(each.text)], most
+    )
     if any(each.evidence for each in questions):
         trial.judges()  # refuses questions that are about another corpus
     anchors = Anchors(trial.corpus, trial.database)

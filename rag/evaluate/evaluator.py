@@ -28,7 +28,7 @@ from rag.retrieve.retriever import Retriever
 from store.database import Database
 
 
-class Evaluating:
+class Evaluator:
     """The part of the Workbench that measures and tunes."""
 
     settings: Settings

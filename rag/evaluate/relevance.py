@@ -11,7 +11,7 @@ from rag.evaluate.metrics import measure
 from rag.evaluate.questions.records import Label, Question, QuestionSet
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retriever import EMPTY
-from rag.text.humanize import counted, excerpt
+from rag.text.humanize import excerpt, pluralize
 from rag.text.words import Word, words
 from store import documents
 from store.database import Database
@@ -91,9 +91,9 @@ def _warnings(questions: Sequence[Question], lost: list[Label], total: int) -> I
             "knowledge base and count as misses."
         )
     if waiting := sum(each.answerable and not each.evidence for each in questions):
-        yield f"Not scored, for want of labels: {counted(waiting, 'question')}."
+        yield f"Not scored, for want of labels: {pluralize(waiting, 'question')}."
     if drafted := sum(each.origin == "model" for each in questions):
-        yield f"Model-labelled, so perhaps wrong or too easy: {counted(drafted, 'question')}."
+        yield f"Model-labelled, so perhaps wrong or too easy: {pluralize(drafted, 'question')}."
 
 
 def _name(label: Label) -> str:

@@ -12,7 +12,7 @@ from rag.evaluate.runs import Evaluation
 from rag.evaluate.trial import Trial
 from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.pipeline import rank_rows
-from rag.retrieve.stage_log import Stages
+from rag.retrieve.stage_log import StageLog
 
 _PERCENTILES = (50, 95, 99)
 
@@ -32,7 +32,7 @@ def evaluate(trial: Trial, profile: Profile, profile_name: str) -> Evaluation:
         results["search"].append(judge(candidate.passage for candidate in trace.candidates))
         times["search"].append(trace.timings_ms["total"])
         for lane, its_profile in alone.items():
-            stages = Stages()
+            stages = StageLog()
             results[lane].append(judge(rank_rows(view, its_profile, stages).passages()))
             # The lane's first run on this view is the one that did the work.
             own = (

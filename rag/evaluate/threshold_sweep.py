@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from rag.answer.faq_match import best_match
-from rag.answer.verify.answerability_gate import read_at_gate
+from rag.answer.verify.answerability_gate import score_answerability
 from rag.core.config.profile import Profile
-from rag.core.config.sliders import KNOBS
+from rag.core.config.sliders import SLIDERS
 from rag.core.documents import Progress
 from rag.core.errors import NotFoundError
 from rag.core.records import FAQ
 from rag.evaluate.trial import Trial
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.explain.trace_builder import rank
-from rag.retrieve.federated_search import within_reach
+from rag.retrieve.federated_search import reachable_filters
 from rag.text.words import words
 
 _LEAST_FIXED = 0.5
@@ -81,7 +81,7 @@ def sweep_fixed(trial: Trial, profile: Profile) -> FixedSweep:
     questions = [q for q in trial.questions.questions if q.evidence or not q.answerable]
     if FAQ not in trial.corpus.kinds and not profile.shared_file:
         raise NotFoundError("There are no FAQ entries. Add some to a collection of the kind faq.")
-    filters, matches = within_reach(trial.filters, profile), []
+    filters, matches = reachable_filters(trial.filters, profile), []
     for done, each in enumerate(questions):
         trial.on_progress(
             Progress(f"Question {done + 1} of {len(questions)}", done / len(questions))
@@ -90,7 +90,7 @@ def sweep_fixed(trial: Trial, profile: Profile) -> FixedSweep:
             is_right = found[0].passage.document in {label.document for label in each.evidence}
             matches.append((found[0].similarity, is_right))
     points = []
-    for threshold in (value for value in KNOBS["fixed_reply"].values if value >= _LEAST_FIXED):
+    for threshold in (value for value in SLIDERS["fixed_reply"].values if value >= _LEAST_FIXED):
         given = [is_right for similarity, is_right in matches if similarity >= threshold - 1e-6]
         points.append(FixedPoint(threshold, sum(given), len(given) - sum(given)))
     return FixedSweep(tuple(points), len(questions))
@@ -111,13 +111,15 @@ def sweep_gate(trial: Trial, profile: Profile, cross_encoder: CrossEncoder) -> S
         trace = rank(view, profile) if view else None
         trial.warnings.extend(trace.warnings if trace else ())
         # A search that finds nothing is refused at any gate.
-        found.append(read_at_gate(trace, cross_encoder).score if trace and trace.results else -1)
+        found.append(
+            score_answerability(trace, cross_encoder).score if trace and trace.results else -1
+        )
     scores = np.array(found)
     points = tuple(
         GatePoint(
             gate, int((scores[~answerable] >= gate).sum()), int((scores[answerable] < gate).sum())
         )
-        for gate in KNOBS["gate"].values
+        for gate in SLIDERS["gate"].values
     )
     counts = int((~answerable).sum()), int(answerable.sum())
     return Sweep(points, *counts, tuple(dict.fromkeys(trial.warnings)))

@@ -9,7 +9,7 @@ from rag.core.filters import Filters
 from rag.evaluate.questions.records import Question, QuestionSet
 from rag.evaluate.relevance import Judge, judges_of
 from rag.retrieve.index.corpus import Corpus
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.retriever import Retriever
 from store.database import Database
 
@@ -32,7 +32,9 @@ class Trial:
         self.warnings.extend([*self.questions.warnings, *warnings])
         return judges
 
-    def views(self, questions: Sequence[Question], *, share: float = 1) -> Iterator[View | None]:
+    def views(
+        self, questions: Sequence[Question], *, share: float = 1
+    ) -> Iterator[QueryContext | None]:
         """Gather each question, over a share of the progress. None: it cannot be searched."""
         for done, question in enumerate(questions):
             message = f"Question {done + 1} of {len(questions)}"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rag.core.config.profile import BUILT_IN, Profile
-from rag.core.config.sliders import KNOBS, why_idle
+from rag.core.config.sliders import SLIDERS, why_disabled
 from rag.core.documents import Progress
 from rag.core.errors import NotFoundError, SettingsError
 from rag.evaluate.comparison import Comparison, compare
@@ -17,13 +17,13 @@ from rag.evaluate.metrics import CUTOFFS, checked_metric
 from rag.evaluate.relevance import Judge, QuestionResult
 from rag.evaluate.trial import Trial
 from rag.retrieve.pipeline import rank_rows
-from rag.retrieve.query_context import View
-from rag.retrieve.stage_log import Stages
+from rag.retrieve.query_context import QueryContext
+from rag.retrieve.stage_log import StageLog
 
 _CHOICES: dict[str, list[Any]] = {
-    "dense_weight": KNOBS["dense_weight"].values,
-    "bm25_weight": KNOBS["bm25_weight"].values,
-    "graph_weight": KNOBS["graph_weight"].values,
+    "dense_weight": SLIDERS["dense_weight"].values,
+    "bm25_weight": SLIDERS["bm25_weight"].values,
+    "graph_weight": SLIDERS["graph_weight"].values,
     "coverage": [0.0, 0.2, 0.4, 0.6, 0.8, 1.0],
     "graph_depth": [0, 1, 2],
     "hops": [1, 2, 3],
@@ -37,7 +37,7 @@ _TUNED_ON = 0.6
 _SURE = 1.5  # standard errors that a change must gain, or many trials would fit the noise
 _GATHERING = 0.15  # of the progress
 
-Case = tuple[Judge, View | None]
+Case = tuple[Judge, QueryContext | None]
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def _climb(
 
 def _changed(profile: Profile, chance: random.Random) -> Profile:
     """Change one to three of the settings that matter under a profile."""
-    live = [name for name in _CHOICES if name not in KNOBS or not why_idle(name, profile)]
+    live = [name for name in _CHOICES if name not in SLIDERS or not why_disabled(name, profile)]
     while True:
         names = chance.sample(live, chance.randint(1, 3))
         tried = profile.model_copy(update={name: chance.choice(_CHOICES[name]) for name in names})
@@ -131,7 +131,7 @@ def _results(cases: Sequence[Case], profile: Profile) -> list[QuestionResult]:
     # A lane that is down would be tuned away, so here that is an error.
     return [
         judge(
-            rank_rows(view, profile, Stages(strict=True)).passages() if view else [], max(CUTOFFS)
+            rank_rows(view, profile, StageLog(strict=True)).passages() if view else [], max(CUTOFFS)
         )
         for judge, view in cases
     ]

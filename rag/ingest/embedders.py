@@ -10,10 +10,10 @@ from rag.core.config.settings import EmbeddingSettings, Settings
 from rag.core.documents import EmbeddingModel, Progress
 from rag.core.errors import ModelMismatchError, NotFoundError
 from rag.ingest.indexer import Indexer
-from rag.jobs.run import Run
+from rag.jobs.run import JobRun
 from rag.models.embedder import Embedder, load_embedder
 from rag.models.lazy import Lazy
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from store.database import Cursor, Database
 from store.index import vectors
 
@@ -78,14 +78,14 @@ class Embedders:
 
 
 @dataclass(frozen=True)
-class Switching:
+class ReembedJob:
     """The job that embeds every chunk anew. Searches use the old vectors until it ends."""
 
     database: Database
     embedders: Embedders
     settings: Settings
 
-    def __call__(self, run: Run) -> str:
+    def __call__(self, run: JobRun) -> str:
         """Embed the chunks that the model has not had yet, and then switch to it."""
         wanted = EmbeddingSettings.checked(run.arguments)
         run.report(Progress(f"Loading {wanted.model}", 0))
@@ -107,7 +107,7 @@ class Switching:
             vectors.activate(cursor, model_id, self.settings.embedding.model)
         warning = (
             f"This model reads {indexer.embedder.window} tokens, too few for "
-            f"{counted(too_long, 'chunk')}. Re-chunk their files to cut them to size."
+            f"{pluralize(too_long, 'chunk')}. Re-chunk their files to cut them to size."
         )
         return warning if too_long else ""
 

@@ -16,38 +16,38 @@ from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest import library, readers
 from rag.ingest.embedders import Embedders
 from rag.ingest.name_lookup import Named
-from rag.ingest.pipeline import Options, Pipeline, Prepared
+from rag.ingest.pipeline import IngestOptions, IngestPipeline, PreparedFile
 from rag.ingest.report import FileReport, IngestReport, Status
-from rag.ingest.sources import Incoming, is_missing, is_name_taken
-from rag.ingest.workers.bulk_mode import in_bulk
-from rag.ingest.workers.prefetch import Ahead
-from rag.ingest.workers.ray_cluster import Cluster
-from rag.jobs.run import Run
+from rag.ingest.sources import IncomingFile, is_missing, is_name_taken
+from rag.ingest.workers.bulk_mode import bulk_mode
+from rag.ingest.workers.prefetch import Prefetcher
+from rag.ingest.workers.ray_cluster import RayCluster
+from rag.jobs.run import JobRun
 from store import files, jobs, versions
 from store.database import Database
 
 _log = logging.getLogger(__name__)
 _STORED = ("added", "updated", "unchanged", "copy", "partial")
 
-_Ingest = Callable[[Incoming], FileReport]
+_Ingest = Callable[[IncomingFile], FileReport]
 
 
 @dataclass(frozen=True)
-class Intake:
+class IngestJob:
     """The handler of ingest tasks."""
 
     database: Database
     embedders: Embedders
     settings: Settings
 
-    @in_bulk()
-    def __call__(self, run: Run) -> str:
+    @bulk_mode()
+    def __call__(self, run: JobRun) -> str:
         """Deal with each file that the job has not reached yet, and then link the names."""
         try:
             with self._ingesting(run) as ingest:
                 for item in run.items():
                     started = time.perf_counter()
-                    report = self._try_file(Incoming.of(item), run, ingest)
+                    report = self._try_file(IncomingFile.of(item), run, ingest)
                     report = replace(report, seconds=round(time.perf_counter() - started, 3))
                     run.finish(asdict(report), ok=report.status not in ("failed", "partial"))
             run.report(Progress("Linking names", 1))
@@ -60,38 +60,40 @@ class Intake:
         return ""
 
     @contextmanager
-    def _ingesting(self, run: Run) -> Iterator[_Ingest]:
+    def _ingesting(self, run: JobRun) -> Iterator[_Ingest]:
         """Give the way to ingest each file in turn. A cluster prepares the next ones meanwhile."""
         if not (address := run.arguments.get("ray")):
             yield partial(self._ingest_here, run)
             return
         with self.database.read() as cursor:
-            left = [Incoming.of(item) for _, item, ended in jobs.items(cursor, run.id) if not ended]
+            left = [
+                IncomingFile.of(item) for _, item, ended in jobs.items(cursor, run.id) if not ended
+            ]
         left = [file for file in left if file.origin == "disk" and not file.error]
         places = {file.key: at for at, file in enumerate(left)}
-        with Cluster(address, run.report) as cluster:
+        with RayCluster(address, run.report) as cluster:
             embedder = self.embedders.active()
-            pipeline = Pipeline(self.database, embedder, self.settings, run.report, cluster)
+            pipeline = IngestPipeline(self.database, embedder, self.settings, run.report, cluster)
 
-            def prepare(file: Incoming, on_progress: OnProgress) -> Prepared | FileReport:
+            def prepare(file: IncomingFile, on_progress: OnProgress) -> PreparedFile | FileReport:
                 readers.format_of(file.key.path)  # before a file of no use is loaded
                 own = replace(pipeline, on_progress=on_progress)
                 return own.prepare(file.key, self._load(file), _options(file, run))
 
-            def ingest(file: Incoming) -> FileReport:
+            def ingest(file: IncomingFile) -> FileReport:
                 if file.key not in places:
                     return pipeline.commit(prepare(file, run.report))
                 return pipeline.commit(ahead.take(places[file.key], run.report))
 
-            with Ahead(prepare, left, cluster.width) as ahead:
+            with Prefetcher(prepare, left, cluster.width) as ahead:
                 yield ingest
 
-    def _ingest_here(self, run: Run, file: Incoming) -> FileReport:
+    def _ingest_here(self, run: JobRun, file: IncomingFile) -> FileReport:
         content = self._load(file)
-        pipeline = Pipeline(self.database, self.embedders.active(), self.settings, run.report)
+        pipeline = IngestPipeline(self.database, self.embedders.active(), self.settings, run.report)
         return pipeline.ingest(file.key, content, _options(file, run))
 
-    def _try_file(self, file: Incoming, run: Run, ingest: _Ingest) -> FileReport:
+    def _try_file(self, file: IncomingFile, run: JobRun, ingest: _Ingest) -> FileReport:
         path = file.key.path
         if file.origin == "gone":
             return self._gone(file, remove=run.arguments["remove_gone"])
@@ -111,7 +113,7 @@ class Intake:
             _log.exception("Could not ingest %s", path)
             return FileReport(path, "failed", message=f"{path} could not be indexed: {error!r}")
 
-    def _gone(self, file: Incoming, *, remove: bool) -> FileReport:
+    def _gone(self, file: IncomingFile, *, remove: bool) -> FileReport:
         key = file.key
         if not is_missing(key):
             return FileReport(key.path, "skipped", message=f"{key.path} is back. Sync again.")
@@ -123,7 +125,7 @@ class Intake:
             documents = library.remove(cursor, named).documents if named else 0
         return FileReport(key.path, "removed", documents)
 
-    def _load(self, file: Incoming) -> bytes:
+    def _load(self, file: IncomingFile) -> bytes:
         name = file.key.path
         if file.origin == "stored":
             with self.database.read() as cursor:
@@ -158,9 +160,9 @@ class Intake:
             )
 
 
-def _options(file: Incoming, run: Run) -> Options:
+def _options(file: IncomingFile, run: JobRun) -> IngestOptions:
     chosen = {name: run.arguments[name] for name in ("kind", "chunking", "columns", "reembed")}
-    return Options(**chosen, password=run.secret, is_stored=file.origin == "stored")
+    return IngestOptions(**chosen, password=run.secret, is_stored=file.origin == "stored")
 
 
 def report_of(database: Database, job: Job) -> IngestReport:

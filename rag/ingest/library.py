@@ -20,10 +20,10 @@ from rag.core.records import DOCUMENTS, Columns, Preview
 from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest import readers
 from rag.ingest.name_lookup import Named, resolve, resolve_file
-from rag.ingest.page_preview import draw_pages
-from rag.ingest.readers.base import Source
+from rag.ingest.page_preview import render_page_preview
+from rag.ingest.readers.base import SourceFile
 from rag.ingest.sources import is_folder
-from rag.ingest.workers.parser_process import run_apart
+from rag.ingest.workers.parser_process import run_in_subprocess
 from rag.text.encoding import clean
 from store import documents, files, versions
 from store.database import Cursor, Database
@@ -84,7 +84,9 @@ class Library:
         self, name: str, content: bytes, *, kind: str = DOCUMENTS, columns: Columns | None = None
     ) -> Preview:
         """Say how the rows of a CSV, Excel or JSON file would be read. Nothing is stored."""
-        return run_apart(readers.preview, Source(name, content, kind=kind, columns=columns))
+        return run_in_subprocess(
+            readers.preview, SourceFile(name, content, kind=kind, columns=columns)
+        )
 
     def versions(self, name: str, *, collection: str | None = None) -> list[Version]:
         """List a file's versions, latest first."""
@@ -118,10 +120,10 @@ class Library:
         ]
         if not (regions and passage.is_in_pdf):
             raise NotFoundError(f"No page of {passage.document} as it is stored has that text.")
-        source = Source(
+        source = SourceFile(
             passage.document, self.original(passage.location, collection=passage.collection)
         )
-        return run_apart(partial(draw_pages, regions), source)
+        return run_in_subprocess(partial(render_page_preview, regions), source)
 
     def delete(self, name: str, *, collection: str | None = None) -> Deleted:
         """Delete a record or a file, and say what went."""

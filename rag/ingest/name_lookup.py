@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rag.core.config.paths import located
 from rag.core.errors import AmbiguousNameError, NotFoundError
 from rag.text.encoding import clean
-from rag.text.humanize import some_of
+from rag.text.humanize import list_some
 from store import documents, files
 from store.database import Cursor
 
@@ -61,7 +61,7 @@ def choose(name: str, collection: str | None, candidates: Iterable[Named]) -> Na
             for each in matches
         ]
         raise AmbiguousNameError(
-            f"{name} could be {some_of(full_names)}. Give the full name, or --collection."
+            f"{name} could be {list_some(full_names)}. Give the full name, or --collection."
         )
     return matches[0]
 

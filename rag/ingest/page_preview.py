@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import Any
 
 from rag.core.documents import Box, Region
-from rag.ingest.readers.base import Source
+from rag.ingest.readers.base import SourceFile
 
 _WIDTH = 1100  # pixels
 _MOST_PAGES = 3
@@ -13,7 +13,7 @@ _GAP = 12
 _INK = (20, 163, 150)
 
 
-def draw_pages(regions: Sequence[Region], source: Source) -> bytes:
+def render_page_preview(regions: Sequence[Region], source: SourceFile) -> bytes:
     """Return a PNG of the regions' pages, one below another. Call it through `run_apart`."""
     from PIL import Image
 

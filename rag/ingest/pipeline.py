@@ -12,13 +12,13 @@ from rag.core.records import DOCUMENTS, Columns
 from rag.ingest.chunking.llm_splitter import split_into_entries
 from rag.ingest.indexer import Indexer
 from rag.ingest.readers import has_rows
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.report import FileReport, Status
 from rag.ingest.workers.local import Workers
-from rag.ingest.workers.prefetch import Ahead
+from rag.ingest.workers.prefetch import Prefetcher
 from rag.models.embedder import Embedder
 from rag.models.llm import Llm
-from rag.text.humanize import some_of
+from rag.text.humanize import list_some
 from store import documents, files, versions
 from store.database import Cursor, Database
 from store.index import vectors
@@ -28,7 +28,7 @@ _READING = 0.3  # of a file's progress
 
 
 @dataclass(frozen=True)
-class Options:
+class IngestOptions:
     """How to ingest a file. If it `is_stored`, its bytes are the stored original."""
 
     kind: str | None = None
@@ -43,15 +43,15 @@ Batch = tuple[list[IndexedDocument], int]  # with the number of chunks that had 
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedFile:
     """A file that has been read, and if its `changed` documents make one batch, `indexed`."""
 
     key: FileKey
     content: bytes
-    options: Options
+    options: IngestOptions
     indexer: Indexer
     digest: str
-    reading: Reading
+    reading: ReadResult
     file_id: int | None
     had_documents: bool
     changed: list[Document]
@@ -60,7 +60,7 @@ class Prepared:
 
 
 @dataclass(frozen=True)
-class Pipeline:
+class IngestPipeline:
     """Takes a file from bytes to rows."""
 
     database: Database
@@ -69,11 +69,13 @@ class Pipeline:
     on_progress: OnProgress
     workers: Workers = field(default_factory=Workers)
 
-    def ingest(self, key: FileKey, content: bytes, options: Options) -> FileReport:
+    def ingest(self, key: FileKey, content: bytes, options: IngestOptions) -> FileReport:
         """Index what has changed in a file, or raise an UnreadableFileError and change nothing."""
         return self.commit(self.prepare(key, content, options))
 
-    def prepare(self, key: FileKey, content: bytes, options: Options) -> Prepared | FileReport:
+    def prepare(
+        self, key: FileKey, content: bytes, options: IngestOptions
+    ) -> PreparedFile | FileReport:
         """Do what can be done before a file's turn to be written. An unchanged one is done."""
         started = time.perf_counter()
         with self.database.read() as cursor:
@@ -98,18 +100,20 @@ class Pipeline:
             )
         changed = self._changed(key, reading, indexer, stored, options)
         before = (known.id if known else None, bool(stored))
-        file = Prepared(key, content, options, indexer, digest, reading, *before, changed, started)
+        file = PreparedFile(
+            key, content, options, indexer, digest, reading, *before, changed, started
+        )
         if len(changed) > _DOCUMENTS_PER_TRANSACTION:
             return file
         return replace(file, indexed=self._index(file, 0, self.on_progress))
 
-    def commit(self, file: Prepared | FileReport) -> FileReport:
+    def commit(self, file: PreparedFile | FileReport) -> FileReport:
         """Write a file's batches in order, while the next ones are indexed."""
         if isinstance(file, FileReport):
             return file
         key, file_id, chunks, embedded = file.key, file.file_id, 0, 0
         starts = range(0, max(1, len(file.changed)), _DOCUMENTS_PER_TRANSACTION)
-        with Ahead(partial(self._index, file), starts, self.workers.width) as batches:
+        with Prefetcher(partial(self._index, file), starts, self.workers.width) as batches:
             for number, start in enumerate(starts):
                 indexed, count = file.indexed or batches.take(number, self.on_progress)
                 chunks += sum(len(each.chunks) for each in indexed)
@@ -127,7 +131,7 @@ class Pipeline:
         status, notes = self._status(file_id, reading, is_new=file.file_id is None)
         return FileReport(key.path, status, len(file.changed), chunks, " ".join(notes), embedded)
 
-    def _index(self, file: Prepared, start: int, on_progress: OnProgress) -> Batch:
+    def _index(self, file: PreparedFile, start: int, on_progress: OnProgress) -> Batch:
         batch = file.changed[start : start + _DOCUMENTS_PER_TRANSACTION]
 
         def report(share: float) -> None:
@@ -137,12 +141,14 @@ class Pipeline:
         known = partial(self._known, file.options)
         return file.indexer.index(batch, file.key.path, known, report, self.workers)
 
-    def _read(self, key: FileKey, content: bytes, options: Options, chunking: Chunking) -> Reading:
+    def _read(
+        self, key: FileKey, content: bytes, options: IngestOptions, chunking: Chunking
+    ) -> ReadResult:
         def report(step: Progress) -> None:
             self.on_progress(replace(step, fraction=step.fraction * _READING))
 
         ingest, llm = self.settings.ingest, self.settings.llm
-        source = Source(key.path, content, ingest, options.password, llm, report)
+        source = SourceFile(key.path, content, ingest, options.password, llm, report)
         reading = self.workers.read(
             replace(source, kind=options.kind or DOCUMENTS, columns=options.columns)
         )
@@ -151,10 +157,10 @@ class Pipeline:
     def _changed(
         self,
         key: FileKey,
-        reading: Reading,
+        reading: ReadResult,
         indexer: Indexer,
         stored: Mapping[str | None, documents.DocumentState],
-        options: Options,
+        options: IngestOptions,
     ) -> list[Document]:
         """Choose the documents to index. Re-chunking takes all, but brings back no deleted one."""
         if not options.is_stored:
@@ -169,11 +175,11 @@ class Pipeline:
         with self.database.read() as cursor:
             return versions.content(cursor, versions.listing(cursor, file_id)[0]) == content
 
-    def _known(self, options: Options, fingerprints: Sequence[int]) -> Mapping[int, Floats]:
+    def _known(self, options: IngestOptions, fingerprints: Sequence[int]) -> Mapping[int, Floats]:
         with self.database.read() as cursor:
             return {} if options.reembed else vectors.by_fingerprint(cursor, fingerprints)
 
-    def _save(self, cursor: Cursor, key: FileKey, content: bytes, options: Options) -> int:
+    def _save(self, cursor: Cursor, key: FileKey, content: bytes, options: IngestOptions) -> int:
         if vectors.active_model(cursor) is None:
             named = self.settings.embedding.model
             vectors.activate(cursor, vectors.create(cursor, self.embedder.model), named)
@@ -192,7 +198,7 @@ class Pipeline:
         documents.add(cursor, file_id, indexed)
 
     def _status(
-        self, file_id: int | None, reading: Reading, *, is_new: bool
+        self, file_id: int | None, reading: ReadResult, *, is_new: bool
     ) -> tuple[Status, list[str]]:
         notes = [*reading.problems, *reading.remarks]
         if reading.problems:
@@ -209,7 +215,9 @@ def _require_still_there(cursor: Cursor, key: FileKey, file_id: int | None) -> N
         raise UnreadableFileError(f"{key.path} was deleted or moved while it was being read.")
 
 
-def _finish(cursor: Cursor, file_id: int, digest: str, reading: Reading, seconds: float) -> Reading:
+def _finish(
+    cursor: Cursor, file_id: int, digest: str, reading: ReadResult, seconds: float
+) -> ReadResult:
     """Drop records that left the file, or name them if they may be in an unreadable part."""
     present = {document.record_id for document in reading.documents}
     stored = documents.in_file(cursor, file_id)
@@ -217,7 +225,7 @@ def _finish(cursor: Cursor, file_id: int, digest: str, reading: Reading, seconds
     if not reading.problems:
         documents.remove(cursor, [stored[record].id for record in gone])
     elif kept := [record for record in gone if record]:
-        note = f"Kept as before until the whole file can be read: {some_of(kept, most=5)}."
+        note = f"Kept as before until the whole file can be read: {list_some(kept, most=5)}."
         reading = replace(reading, problems=[*reading.problems, note])
     notes = [*reading.problems, *reading.remarks]
     if deleted := len(present - stored.keys()):

@@ -24,7 +24,7 @@ Origin = Literal["disk", "upload", "stored", "gone"]
 
 
 @dataclass(frozen=True)
-class Incoming:
+class IncomingFile:
     """A file on its way in. `asked_for` is False for one that was merely found in a folder."""
 
     key: FileKey
@@ -55,12 +55,14 @@ class Incoming:
         return cls(**{**item.detail, "key": FileKey(*item.detail["key"]), "content": item.content})
 
 
-def from_path(path: str | Path, collection: str) -> Iterator[Incoming]:
+def from_path(path: str | Path, collection: str) -> Iterator[IncomingFile]:
     """Yield a file, or those in a folder less hidden and lock files."""
 
-    def incoming(root: Path, file: Path, *, asked_for: bool = True, error: str = "") -> Incoming:
+    def incoming(
+        root: Path, file: Path, *, asked_for: bool = True, error: str = ""
+    ) -> IncomingFile:
         key = FileKey(collection, clean(root.as_posix()), clean(file.relative_to(root).as_posix()))
-        return Incoming(key, "disk", str(file), asked_for, clean(error))
+        return IncomingFile(key, "disk", str(file), asked_for, clean(error))
 
     _check_name(collection)
     if not str(path).strip():
@@ -83,7 +85,7 @@ def from_path(path: str | Path, collection: str) -> Iterator[Incoming]:
         yield incoming(root.parent, root, error=f"The folder {path} holds no files.")
 
 
-def gone_from(folder: str, collection: str, stored: Iterable[FileKey]) -> Iterator[Incoming]:
+def gone_from(folder: str, collection: str, stored: Iterable[FileKey]) -> Iterator[IncomingFile]:
     """Yield the stored files that are no longer in a folder.
 
     An empty folder is what a drive that is not mounted looks like, so nothing has gone from it.
@@ -93,7 +95,7 @@ def gone_from(folder: str, collection: str, stored: Iterable[FileKey]) -> Iterat
     for key in stored:
         is_within = key.collection == collection and Path(key.location).is_relative_to(folder)
         if is_within and is_missing(key):
-            yield Incoming(key, "gone")
+            yield IncomingFile(key, "gone")
 
 
 def is_missing(key: FileKey) -> bool:
@@ -114,10 +116,10 @@ def is_folder(path: Path) -> bool:
 
 def from_uploads(
     cursor: Cursor, contents: Iterable[tuple[str, bytes]], collection: str, *, replace: bool
-) -> list[Incoming]:
+) -> list[IncomingFile]:
     """Name uploads by their bare file names. Other bytes under a name in use get a number."""
     _check_name(collection)
-    incoming: dict[FileKey, Incoming] = {}
+    incoming: dict[FileKey, IncomingFile] = {}
     waiting = jobs.waiting_contents(cursor)
     for name, content in contents:
         bare, digest = clean(PureWindowsPath(name).name), sha256(content).hexdigest()
@@ -127,12 +129,12 @@ def from_uploads(
             may_replace = replace and key.path == bare
             if key not in incoming and (not others or others[0] == digest or may_replace):
                 replaces = others if may_replace else ()
-                incoming[key] = Incoming(key, "upload", content=content, replaces=replaces)
+                incoming[key] = IncomingFile(key, "upload", content=content, replaces=replaces)
                 break
     return list(incoming.values())
 
 
-def is_name_taken(cursor: Cursor, upload: Incoming) -> bool:
+def is_name_taken(cursor: Cursor, upload: IncomingFile) -> bool:
     """Tell whether another upload took this one's name while it waited to be retried."""
     digest = sha256(upload.content or b"").hexdigest()
     return _latest(cursor, upload.key) not in (None, digest, *upload.replaces)

@@ -16,10 +16,10 @@ from rag.ingest import sources
 from rag.ingest.embedders import Embedders
 from rag.ingest.name_lookup import resolve_file
 from rag.ingest.report import FileReport
-from rag.ingest.sources import Incoming
+from rag.ingest.sources import IncomingFile
 from rag.ingest.workers.ray_cluster import checked_address
 from rag.text.encoding import clean
-from rag.text.humanize import counted, some_of
+from rag.text.humanize import list_some, pluralize
 from store import files
 from store.database import Database
 
@@ -47,7 +47,7 @@ class Tasks:
         given = [paths] if isinstance(paths, str | Path) else list(paths)
         names = [clean(located(path).name) for path in given]
         return self._paths(
-            f"Add {some_of(names, most=2)}", [(p, collection) for p in given], options
+            f"Add {list_some(names, most=2)}", [(p, collection) for p in given], options
         )
 
     def sync(self, *, collection: str | None = None, **options: Any) -> Task:
@@ -59,7 +59,7 @@ class Tasks:
                 "There is no folder to sync. Add one with: throughline ingest FOLDER"
             )
         places = [(folder.path, folder.collection) for folder in known]
-        return self._paths(f"Sync {counted(len(known), 'folder')}", places, options)
+        return self._paths(f"Sync {pluralize(len(known), 'folder')}", places, options)
 
     def upload(
         self,
@@ -72,7 +72,7 @@ class Tasks:
         """Add pairs of name and bytes. A name in use gets a number, unless `replace` is set."""
         with self._database.read() as cursor:
             found = sources.from_uploads(cursor, contents, collection, replace=replace)
-        return _task(f"Upload {some_of([f.key.path for f in found], most=2)}", found, **options)
+        return _task(f"Upload {list_some([f.key.path for f in found], most=2)}", found, **options)
 
     def reindex(
         self,
@@ -89,17 +89,19 @@ class Tasks:
                 resolve_file(cursor, each, collection) if isinstance(each, str) else each.id
                 for each in wanted
             )
-        found = [Incoming(keys[file_id], "stored") for file_id in ids if file_id in keys]
+        found = [IncomingFile(keys[file_id], "stored") for file_id in ids if file_id in keys]
         verb = "Re-embed" if options.get("reembed") else "Re-chunk"
-        return _task(f"{verb} {some_of([f.key.path for f in found], most=2)}", found, **options)
+        return _task(f"{verb} {list_some([f.key.path for f in found], most=2)}", found, **options)
 
     def remove_gone(self, gone: Iterable[FileReport]) -> Task:
         """Delete files that a report lists as gone, unless they are back."""
         wanted = {(file.collection, file.location) for file in gone}
         with self._database.read() as cursor:
             keys = files.keys(cursor).values()
-        found = [Incoming(key, "gone") for key in keys if (key.collection, key.location) in wanted]
-        return _task(f"Remove {counted(len(found), 'file')}", found, remove_gone=True)
+        found = [
+            IncomingFile(key, "gone") for key in keys if (key.collection, key.location) in wanted
+        ]
+        return _task(f"Remove {pluralize(len(found), 'file')}", found, remove_gone=True)
 
     def switch_model(self, model: str | None = None) -> Task:
         """Embed everything with another model; by default that of the settings."""
@@ -123,7 +125,7 @@ class Tasks:
 
 def _task(
     title: str,
-    incoming: Sequence[Incoming],
+    incoming: Sequence[IncomingFile],
     *,
     folders: Sequence[Folder] = (),
     kind: str | None = None,
@@ -137,7 +139,9 @@ def _task(
     if ray is not None:
         checked_address(ray)
     if chunking not in (None, *get_args(Chunking)):
-        raise SettingsError(f"chunking cannot be {chunking!r}. Use {some_of(get_args(Chunking))}.")
+        raise SettingsError(
+            f"chunking cannot be {chunking!r}. Use {list_some(get_args(Chunking))}."
+        )
     roles = columns.values() if isinstance(columns, dict) else [columns] * (columns != "table")
     if wrong := [role for role in roles if role not in (None, *get_args(Role))]:
         raise SettingsError(f"A column cannot be {wrong[0]!r}. Use {', '.join(get_args(Role))}.")

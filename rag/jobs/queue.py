@@ -10,7 +10,7 @@ from dataclasses import replace
 from rag.core.documents import OnProgress, Progress, ignore_progress
 from rag.core.errors import JobError, NotFoundError, StoreError, ThroughlineError
 from rag.core.jobs import Job, JobState, Task
-from rag.jobs.run import Handler, Run, Stopped
+from rag.jobs.run import Handler, JobRun, Stopped
 from store import jobs
 from store.database import Database
 
@@ -36,7 +36,7 @@ class Jobs:
         self._wake = threading.Event()
         self._worker: threading.Thread | None = None
         self._is_closing = False
-        self._running: Run | None = None
+        self._running: JobRun | None = None
         self._secrets: dict[int, str | None] = {}
         self._unrecorded: dict[int, str] = {}  # failures that a full disk kept out of the file
         self._due: Sequence[Callable[[], Task | None]] = ()
@@ -209,7 +209,7 @@ class Jobs:
 
     def _execute(self, job_id: int, on_progress: OnProgress, *, may_give_way: bool = False) -> None:
         run, started = (
-            Run(self._database, job_id, self._secrets.get(job_id), on_progress),
+            JobRun(self._database, job_id, self._secrets.get(job_id), on_progress),
             time.monotonic(),
         )
         with self._lock:

@@ -18,7 +18,7 @@ class Stopped(BaseException):
     """Ends a run from within `report`. It is no Exception, so no handler takes it for a fault."""
 
 
-class Run:
+class JobRun:
     """One stretch of work on a job. A long wait in it should end when `stopping` is set."""
 
     def __init__(
@@ -85,4 +85,4 @@ class Run:
             raise Stopped from error
 
 
-Handler = Callable[[Run], str]  # it returns a message, if it has one
+Handler = Callable[[JobRun], str]  # it returns a message, if it has one

@@ -17,7 +17,7 @@ from rag.core.config.settings import ExportFormat, Settings
 from rag.core.documents import Progress
 from rag.core.errors import SettingsError, WrongPathError
 from rag.core.jobs import Task
-from rag.jobs.run import Run
+from rag.jobs.run import JobRun
 from rag.maintenance.reports import Backup
 from store import files
 from store.database import Database, store_error
@@ -93,7 +93,7 @@ class Backups:
         with self._database.read() as cursor:
             return Task(BACK_UP, "Daily backup") if files.keys(cursor) else None
 
-    def daily(self, run: Run) -> str:
+    def daily(self, run: JobRun) -> str:
         """Make today's backup, and only then drop the daily ones that are no longer kept."""
         run.report(Progress("Backing up", 0))
         if not self._has_todays():

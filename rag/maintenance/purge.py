@@ -15,9 +15,9 @@ from rag.graph.build.incremental_update import refresh_graph
 from rag.graph.explore.edits import drop_orphans
 from rag.ingest import library
 from rag.ingest.name_lookup import Named, choose, ends_in, resolve
-from rag.maintenance.redaction import scrubbed_answer, scrubbed_question, scrubbed_run
+from rag.maintenance.redaction import redact_answer, redact_question, redact_run
 from rag.maintenance.reports import Purged
-from rag.text.humanize import counted, some_of
+from rag.text.humanize import list_some, pluralize
 from store import files, jobs, versions
 from store.database import Cursor, Database
 from store.graph import extractions, lookup
@@ -29,7 +29,7 @@ BACKUPS_KEEP_IT = "Backups and exports that were made before still hold its text
 
 
 @dataclass(frozen=True)
-class Purging:
+class Purger:
     """Purges by name. What a crash interrupts is still listed as deleted, to be purged again."""
 
     database: Database
@@ -44,12 +44,12 @@ class Purging:
             extractions.sweep(cursor)
             conflicts.sweep(cursor)
             if dropped := drop_orphans(cursor):
-                notes.append(f"{counted(dropped, 'edit')} of entities that have gone went too.")
+                notes.append(f"{pluralize(dropped, 'edit')} of entities that have gone went too.")
         refresh_graph(self.database)
         self._scrub_labels(gone)
         with self.database.record() as cursor:
             scrub = partial(
-                scrubbed_answer,
+                redact_answer,
                 is_purged=lambda passage: any(each.held(passage) for each in gone),
                 entities={name.surface for name in lookup.names(cursor)},
             )
@@ -76,10 +76,10 @@ class Purging:
 
         for name in self.question_sets.names():
             before = self.question_sets.get(name).questions
-            after = tuple(scrubbed_question(question, is_lost) for question in before)
+            after = tuple(redact_question(question, is_lost) for question in before)
             if after != before:
                 self.question_sets.save(name, (each for each in after if each.id), replace=True)
-        self.runs.rewrite(partial(scrubbed_run, is_lost=is_lost))
+        self.runs.rewrite(partial(redact_run, is_lost=is_lost))
 
 
 def _delete(cursor: Cursor, name: str, collection: str | None, notes: list[str]) -> list[Deleted]:
@@ -92,7 +92,7 @@ def _delete(cursor: Cursor, name: str, collection: str | None, notes: list[str])
     else:
         keys = files.keys(cursor)
         if twins := [keys[id_].location for id_ in versions.twins(cursor, named.file_id)]:
-            notes.append(f"An identical file is still stored: {some_of(twins)}.")
+            notes.append(f"An identical file is still stored: {list_some(twins)}.")
         if library.remove(cursor, named).record is None:
             named = named._replace(record=None)
     place = (named.collection, named.location)

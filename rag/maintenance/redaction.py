@@ -16,7 +16,7 @@ IsPurged = Callable[[Passage], bool]
 IsLost = Callable[[Label], bool]
 
 
-def scrubbed_answer(answer: Answer, is_purged: IsPurged, entities: Collection[str]) -> Answer:
+def redact_answer(answer: Answer, is_purged: IsPurged, entities: Collection[str]) -> Answer:
     """Blank the purged passages, and all that may repeat them. `entities` are those that remain."""
     scrubbed = answer.mapped(lambda each: _scrubbed(each, answer.question, is_purged, entities))
     before, after = ([(x.question, x.text) for x in each.parts] for each in (answer, scrubbed))
@@ -64,7 +64,7 @@ def _trace(trace: Trace, purged: set[int], entities: Collection[str]) -> Trace:
     )
 
 
-def scrubbed_question(question: Question, is_lost: IsLost) -> Question:
+def redact_question(question: Question, is_lost: IsLost) -> Question:
     """Blank the lost quotes. A question that a model drafted from one repeats it, and goes too."""
 
     def blanked(labels: tuple[Label, ...]) -> tuple[Label, ...]:
@@ -77,11 +77,9 @@ def scrubbed_question(question: Question, is_lost: IsLost) -> Question:
     return replace(question, labels=blanked(question.labels), ratings=ratings, answers=answers)
 
 
-def scrubbed_run(run: Evaluation, is_lost: IsLost) -> Evaluation:
+def redact_run(run: Evaluation, is_lost: IsLost) -> Evaluation:
     """Scrub a run's questions, and drop the warnings that may quote them. Its figures stay."""
-    results = tuple(
-        replace(r, question=scrubbed_question(r.question, is_lost)) for r in run.results
-    )
+    results = tuple(replace(r, question=redact_question(r.question, is_lost)) for r in run.results)
     if results == run.results:
         return run
     return replace(run, results=results, warnings=tuple(w for w in run.warnings if "“" not in w))

@@ -13,7 +13,7 @@ _OPEN_SECONDS = 30
 _FEWEST_CALLS = 4  # one failure out of one says little
 
 
-class Breaker:
+class CircuitBreaker:
     """Opens when over half of the last minute's calls have failed."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
@@ -43,6 +43,6 @@ class Breaker:
 
 
 @cache
-def breaker_of(url: str) -> Breaker:
+def circuit_breaker_for(url: str) -> CircuitBreaker:
     """Return the one breaker that this process has for a server."""
-    return Breaker()
+    return CircuitBreaker()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rag.core.config.settings import LlmSettings
 from rag.core.errors import ModelUnavailableError
-from rag.models.circuit_breaker import breaker_of
+from rag.models.circuit_breaker import circuit_breaker_for
 from rag.text.encoding import clean
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class Llm:
         with suppress(ModelUnavailableError):  # the call that follows says what is wrong
             if key not in _context_lengths:
                 self._require_model()
-                breaker_of(self.settings.base_url).admit()
+                circuit_breaker_for(self.settings.base_url).admit()
                 with self._client(_CONNECT_SECONDS) as client:
                     facts = client.show(self.settings.model).modelinfo or {}
                 lengths = (n for name, n in facts.items() if name.endswith(".context_length"))
@@ -94,7 +94,7 @@ class Llm:
         given_up = {} if self.given_up is None else self.given_up
         if cause := given_up.get(self.settings.model):
             raise ModelUnavailableError(cause)
-        breaker = breaker_of(self.settings.base_url)
+        breaker = circuit_breaker_for(self.settings.base_url)
         for wait in (*self.waits, None):
             try:
                 breaker.admit()

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from rag.core.graph import Found
+from rag.core.graph import ExtractedEntity
 from rag.models.model_cache import load_local_first
 
 _TYPES = {
@@ -16,10 +16,10 @@ _TYPES = {
 _SURE = 0.8
 
 
-def recognise(model: str, text: str) -> list[Found]:
+def recognise(model: str, text: str) -> list[ExtractedEntity]:
     """Return the entities that a token-classification model is sure of."""
     return [
-        Found(int(each["start"]), int(each["end"]), _TYPES[each["entity_group"]])
+        ExtractedEntity(int(each["start"]), int(each["end"]), _TYPES[each["entity_group"]])
         for each in _pipeline(model)(text)
         if each["entity_group"] in _TYPES and each["score"] >= _SURE
     ]

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from rag.core.config.profile import Profile
 from rag.core.filters import Filters
-from rag.retrieve.filters import allowed_by
-from rag.retrieve.query_context import View
+from rag.retrieve.filters import filter_mask
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.trace import Candidate, Trace
 
 
-def within_reach(filters: Filters, profile: Profile) -> Filters:
+def reachable_filters(filters: Filters, profile: Profile) -> Filters:
     """Narrow filters that name no collection to the profile's own, in this file."""
     if filters.collection or not profile.private:
         return filters
@@ -18,15 +18,15 @@ def within_reach(filters: Filters, profile: Profile) -> Filters:
     return filters.replace(collection=[profile.private, *shared])
 
 
-def private_side(view: View, profile: Profile) -> View:
+def private_side(view: QueryContext, profile: Profile) -> QueryContext:
     """Return the view of the private collection; with none named, of all but the shared one."""
     is_split = profile.shared and not profile.shared_file
     if not (profile.private or is_split):
         return view
 
-    def narrowed() -> View:
+    def narrowed() -> QueryContext:
         name = profile.private or profile.shared
-        mask = allowed_by(Filters(collection=(name,)), view.corpus)
+        mask = filter_mask(Filters(collection=(name,)), view.corpus)
         assert mask is not None
         mask = mask if profile.private else ~mask
         return replace(view, allowed=mask if view.allowed is None else mask & view.allowed)
@@ -34,7 +34,7 @@ def private_side(view: View, profile: Profile) -> View:
     return view.remembered(("private", profile.private, is_split and profile.shared), narrowed)
 
 
-def by_rank(private: Trace, shared: Trace) -> Trace:
+def merge_by_rank(private: Trace, shared: Trace) -> Trace:
     """Order both sides by reciprocal rank. A text that both have counts twice; scores stay."""
     k, fused = private.profile.rrf_k, defaultdict[str, float](float)
     sides = [

@@ -13,11 +13,11 @@ from rag.core.records import KINDS, SUMMARIES
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.index.metadata import spelling
 from rag.text.encoding import clean
-from rag.text.humanize import some_of
+from rag.text.humanize import list_some
 from rag.text.typed_values import field_name
 
 
-def allowed_by(filters: Filters, corpus: Corpus) -> Mask | None:
+def filter_mask(filters: Filters, corpus: Corpus) -> Mask | None:
     """Mark the passages that pass; None where there is no filter. An unknown name is an error."""
     masks = [_with_field(corpus, name, values) for name, values in filters.metadata.items()]
     if filters.collection:
@@ -34,7 +34,7 @@ def allowed_by(filters: Filters, corpus: Corpus) -> Mask | None:
 def _in_collection(corpus: Corpus, name: str) -> Mask:
     names = corpus.table["collection"]
     if not (mask := _equal(names, name)).any():
-        known = some_of(sorted(names.unique().to_pylist())) or "none yet"
+        known = list_some(sorted(names.unique().to_pylist())) or "none yet"
         raise NotFoundError(f"No collection is named {name}. There are: {known}.")
     return mask
 
@@ -49,14 +49,14 @@ def _in_document(corpus: Corpus, name: str) -> Mask:
 
 def _of_kind(corpus: Corpus, kind: str) -> Mask:
     if kind not in (*KINDS, SUMMARIES, *corpus.kinds):
-        known = some_of(sorted(corpus.kinds)) or "none yet"
+        known = list_some(sorted(corpus.kinds)) or "none yet"
         raise NotFoundError(f"No collection is of the kind {kind}. There are: {known}.")
     return corpus.of_kinds([kind])
 
 
 def _in_language(corpus: Corpus, code: str) -> Mask:
     if not (len(code) == 2 and code.isalpha()):
-        known = some_of(sorted(corpus.languages)) or "none yet"
+        known = list_some(sorted(corpus.languages)) or "none yet"
         raise NotFoundError(f"{code} is not a two-letter language code. The documents': {known}.")
     return _equal(corpus.table["language"], code)
 
@@ -64,7 +64,7 @@ def _in_language(corpus: Corpus, code: str) -> Mask:
 def _with_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mask:
     rows_by_value = corpus.fields.get(field_name(name))
     if rows_by_value is None:
-        known = some_of(sorted(corpus.fields), most=20) or "none"
+        known = list_some(sorted(corpus.fields), most=20) or "none"
         raise NotFoundError(f"No document has a field named {name}. There are: {known}.")
     mask = np.zeros(corpus.size, dtype=np.bool_)
     for value in values:

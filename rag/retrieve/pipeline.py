@@ -12,13 +12,13 @@ from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Passage, Rows
 from rag.core.errors import SearchError
 from rag.retrieve.federated_search import private_side
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.retrievers.lane import LANES, Lane
-from rag.retrieve.stage_log import Stages
+from rag.retrieve.stage_log import StageLog
 from rag.retrieve.stages import business_rules, fusion, query_expansion
-from rag.retrieve.stages.mmr import diversify
+from rag.retrieve.stages.mmr import maximal_marginal_relevance
 from rag.retrieve.stages.multi_hop_chains import Chain, follow_chains
-from rag.retrieve.stages.near_duplicates import originals
+from rag.retrieve.stages.near_duplicates import find_near_duplicates
 from rag.retrieve.stages.rerank import Reranked, rerank
 from rag.retrieve.top_k import best_first
 from rag.retrieve.trace import Boost, Rung, first_results
@@ -34,7 +34,7 @@ class Ranking:
     `scores` are not yet clamped, so that rules which push two passages past 1 leave their order.
     """
 
-    view: View
+    view: QueryContext
     profile: Profile
     ladder: tuple[Rung, ...] = ()
     lanes: list[Lane] = field(default_factory=list)
@@ -71,7 +71,9 @@ class Ranking:
         if self.profile.mmr < 1:
             pool = list(islice(kept, _MMR_POOL * max(self.profile.top_k, 5)))
             scores = np.array([self.scores[row] for row in pool])
-            varied = diversify(scores, self.view.corpus.vectors[pool], self.profile.mmr)
+            varied = maximal_marginal_relevance(
+                scores, self.view.corpus.vectors[pool], self.profile.mmr
+            )
             self.redundancy = {pool[at]: likeness for at, likeness in varied.items()}
             yield from self.redundancy
         yield from kept
@@ -86,14 +88,14 @@ class Ranking:
 
     def _without_duplicates(self) -> Iterator[int]:
         rows = business_rules.in_order(self.view, self.scores)
-        for row, original in originals(self.view, rows, self.profile.duplicates):
+        for row, original in find_near_duplicates(self.view, rows, self.profile.duplicates):
             if original == row:
                 yield row
             else:
                 self.originals[row] = original
 
 
-def rank_rows(view: View, profile: Profile, stages: Stages) -> Ranking:
+def rank_rows(view: QueryContext, profile: Profile, stages: StageLog) -> Ranking:
     """Run the lanes, fuse, rerank, follow chains and apply rules. `stages` gets the times."""
     view = private_side(view, profile)
     if not view.corpus.size or (view.allowed is not None and not view.allowed.any()):
@@ -108,13 +110,13 @@ def rank_rows(view: View, profile: Profile, stages: Stages) -> Ranking:
         size *= 4  # copies, or the chunks of a few long documents, fill every lane
 
 
-def _rank(view: View, profile: Profile, stages: Stages) -> Ranking:
+def _rank(view: QueryContext, profile: Profile, stages: StageLog) -> Ranking:
     if profile.fuzzy:
         with stages.optional("fuzzy", "Correcting typos"):
-            view = view.remembered("corrected", partial(query_expansion.corrected, view))
+            view = view.remembered("corrected", partial(query_expansion.correct_spelling, view))
     ranking = Ranking(view, profile)
     with stages.optional("dense", "The ladder of floors"):
-        if ladder := query_expansion.descend(view, profile):
+        if ladder := query_expansion.relax_floor(view, profile):
             ranking = Ranking(view, profile.model_copy(update={"floor": ladder[-1].floor}), ladder)
     _fuse(ranking, stages)
     if profile.expand and ranking.has("bm25"):
@@ -137,14 +139,14 @@ def _rank(view: View, profile: Profile, stages: Stages) -> Ranking:
     return ranking
 
 
-def _cut(ranking: Ranking, view: View) -> None:
+def _cut(ranking: Ranking, view: QueryContext) -> None:
     rows = np.array(list(ranking.scores), dtype=np.intp)
     ranking.cut = set(rows[view.likeness(rows) < ranking.profile.floor].tolist())
     ranking.scores = {row: x for row, x in ranking.scores.items() if row not in ranking.cut}
     ranking.chains = {row: x for row, x in ranking.chains.items() if row not in ranking.cut}
 
 
-def _fuse(ranking: Ranking, stages: Stages) -> None:
+def _fuse(ranking: Ranking, stages: StageLog) -> None:
     ranking.lanes = []
     for name in ranking.profile.weights:
         with stages.optional(name, f"The {name} lane"):
@@ -156,7 +158,7 @@ def _fuse(ranking: Ranking, stages: Stages) -> None:
         ranking.scores = dict(zip(rows.tolist(), ranking.unlifted(rows).tolist(), strict=True))
 
 
-def _expand(ranking: Ranking, stages: Stages) -> None:
+def _expand(ranking: Ranking, stages: StageLog) -> None:
     view, found = (
         ranking.view,
         ranking.ladder[-1].passages if ranking.ladder else len(ranking.scores),
@@ -165,6 +167,6 @@ def _expand(ranking: Ranking, stages: Stages) -> None:
         rows = tuple(best_first(ranking.scores)[: query_expansion.ENOUGH])
         with stages.optional("expansion", "Query expansion"):
             ranking.view = view.remembered(
-                ("expanded", rows), partial(query_expansion.expanded, view, rows)
+                ("expanded", rows), partial(query_expansion.expand_query, view, rows)
             )
         _fuse(ranking, stages)

@@ -14,7 +14,7 @@ from rag.retrieve import top_k
 from rag.retrieve.index.bm25 import TermScores
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retrievers.phrase_search import Phrases
-from rag.retrieve.retrievers.query_entities import named_in
+from rag.retrieve.retrievers.query_entities import entities_in_query
 from rag.text.index_terms import QueryTerm, query_terms
 
 Value = TypeVar("Value")
@@ -28,11 +28,11 @@ class Services(NamedTuple):
 
     approximate: Callable[[Corpus, Floats, int], Rows | None]
     cross_encode: Callable[[str, Sequence[str]], Floats]
-    gather_shared: Callable[["View", Profile], "View"]
+    gather_shared: Callable[["QueryContext", Profile], "QueryContext"]
 
 
 @dataclass(frozen=True)
-class View:
+class QueryContext:
     """Gathered evidence. Any number of profiles can be ranked over it without embedding again.
 
     `allowed` marks the rows that pass the filters, or is None where all do. `vector` is the error
@@ -103,7 +103,7 @@ class View:
     @cached_property
     def named(self) -> dict[int, float]:
         """The entities that the question names, and how surely."""
-        return named_in(self.query, self.corpus.entities)
+        return entities_in_query(self.query, self.corpus.entities)
 
     @cached_property
     def unknown(self) -> list[QueryTerm]:
@@ -154,7 +154,7 @@ class View:
 
     def best(self, scores: Floats, count: int) -> Rows:
         """Return the allowed rows with the highest scores above 0."""
-        return top_k.best(scores if self.allowed is None else scores * self.allowed, count)
+        return top_k.top_k(scores if self.allowed is None else scores * self.allowed, count)
 
     def passages(self, rows: Sequence[int]) -> list[Passage]:
         """Return the passages in some rows."""

@@ -16,13 +16,13 @@ from rag.core.filters import Filters
 from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import Embedder
 from rag.retrieve.explain.trace_builder import rank
-from rag.retrieve.filters import allowed_by
-from rag.retrieve.index.approximate_search import Approximate
+from rag.retrieve.filters import filter_mask
+from rag.retrieve.index.approximate_search import ApproximateSearch
 from rag.retrieve.index.corpus import Corpus
-from rag.retrieve.query_context import Services, View
+from rag.retrieve.query_context import QueryContext, Services
 from rag.retrieve.retrievers.phrase_search import Phrases, find_phrases
 from rag.retrieve.shared_files import SharedFiles
-from rag.retrieve.stage_log import Stages
+from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
 from rag.text.encoding import clean
 from rag.text.words import words
@@ -49,7 +49,7 @@ class Retriever:
     ) -> None:
         self._database = database
         self._embedder = embedder
-        self._approximate = Approximate(settings)
+        self._approximate = ApproximateSearch(settings)
         self._services = Services(self._approximate.nearest, cross_encoder.score, self._shared)
         self._shared_files = SharedFiles(database.path.parent)
         self._lock = threading.Lock()
@@ -57,7 +57,7 @@ class Retriever:
         self._writes_seen = -1
         self._cache_lock = threading.Lock()
         self._vectors: LRUCache[object, Floats] = LRUCache(_CACHED_VECTORS)
-        self._views: LRUCache[object, View] = LRUCache(_CACHED_VIEWS)
+        self._views: LRUCache[object, QueryContext] = LRUCache(_CACHED_VIEWS)
         self._traces: LRUCache[object, Trace] = LRUCache(_CACHED_CANDIDATES, _weight)
 
     def corpus(self) -> Corpus:
@@ -74,7 +74,7 @@ class Retriever:
 
     def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
         """Gather and rank, or repeat the trace of the same search on the same corpus."""
-        corpus, stages = self.corpus(), Stages(strict=profile.strict)
+        corpus, stages = self.corpus(), StageLog(strict=profile.strict)
         key = (corpus.state, query, repr(filters), profile, date.today())  # rules may read dates
         with stages.timed("cache"), self._cache_lock:
             trace = self._traces.get(key)
@@ -89,13 +89,13 @@ class Retriever:
                 self._traces[key] = trace
         return trace
 
-    def gather(self, query: str, filters: Filters) -> View:
+    def gather(self, query: str, filters: Filters) -> QueryContext:
         """Return a question's view: a recent one, with its work, if there is one."""
-        return self._view(query, filters, self.corpus(), Stages())
+        return self._view(query, filters, self.corpus(), StageLog())
 
-    def gather_afresh(self, query: str, filters: Filters, corpus: Corpus) -> View:
+    def gather_afresh(self, query: str, filters: Filters, corpus: Corpus) -> QueryContext:
         """Gather with nothing from a cache, so that the times are those of a first search."""
-        return self._gather(query, filters, corpus, Stages(), afresh=True)
+        return self._gather(query, filters, corpus, StageLog(), afresh=True)
 
     def embed(self, query: str, corpus: Corpus, *, afresh: bool = False) -> Floats:
         """Return a question's vector under a corpus's model."""
@@ -131,7 +131,7 @@ class Retriever:
                     self._corpus = Corpus(cursor, self._database.path.name, generation)
             return self._corpus
 
-    def _view(self, query: str, filters: Filters, corpus: Corpus, stages: Stages) -> View:
+    def _view(self, query: str, filters: Filters, corpus: Corpus, stages: StageLog) -> QueryContext:
         key = (corpus.state, query, repr(filters))
         with self._cache_lock:
             view = self._views.get(key)
@@ -142,11 +142,17 @@ class Retriever:
         return view
 
     def _gather(
-        self, query: str, filters: Filters, corpus: Corpus, stages: Stages, *, afresh: bool = False
-    ) -> View:
+        self,
+        query: str,
+        filters: Filters,
+        corpus: Corpus,
+        stages: StageLog,
+        *,
+        afresh: bool = False,
+    ) -> QueryContext:
         query, warnings = checked_query(query)
         with stages.timed("filters"):
-            allowed = allowed_by(filters, corpus)
+            allowed = filter_mask(filters, corpus)
             phrases = find_phrases(query, corpus, allowed)
         if not corpus.size:
             warnings.append(EMPTY)
@@ -161,12 +167,12 @@ class Retriever:
             ]
         vector = self._embed(query, corpus, stages, afresh)
         timings, services = dict(stages.timings_ms), self._services
-        return View(
+        return QueryContext(
             query, corpus, filters, allowed, phrases, vector, services, timings, (*warnings,)
         )
 
     def _embed(
-        self, query: str, corpus: Corpus, stages: Stages, afresh: bool
+        self, query: str, corpus: Corpus, stages: StageLog, afresh: bool
     ) -> Floats | Exception:
         if not corpus.size:
             return np.empty(0, np.float32)
@@ -177,18 +183,18 @@ class Retriever:
         except Exception as error:  # noqa: BLE001 - the dense lane reports it; the others go on
             return error
 
-    def _shared(self, view: View, profile: Profile) -> View:
+    def _shared(self, view: QueryContext, profile: Profile) -> QueryContext:
         """Gather a view's question in a profile's shared collection."""
         file = profile.shared_file
         corpus = self._shared_files.corpus(file) if file else view.corpus
         filters = view.filters.replace(collection=[profile.shared] * bool(profile.shared))
 
-        def gather() -> View:
-            allowed_by(Filters(collection=filters.collection), corpus)  # it must be there
+        def gather() -> QueryContext:
+            filter_mask(Filters(collection=filters.collection), corpus)  # it must be there
             try:
-                found = self._gather(view.query, filters, corpus, Stages())
+                found = self._gather(view.query, filters, corpus, StageLog())
             except NotFoundError:  # a document or a field that only the private side has
-                found = self._gather(view.query, Filters(), corpus, Stages())
+                found = self._gather(view.query, Filters(), corpus, StageLog())
                 found = replace(found, allowed=np.zeros(corpus.size, dtype=np.bool_))
             exact = self._services._replace(approximate=lambda *_: None)  # it has no HNSW index
             return replace(found, services=exact)

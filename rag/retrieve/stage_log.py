@@ -12,7 +12,7 @@ _log = logging.getLogger(__name__)
 
 
 @dataclass
-class Stages:
+class StageLog:
     """The times and failures of one search's stages."""
 
     timings_ms: dict[str, float] = field(default_factory=dict)

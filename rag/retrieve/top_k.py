@@ -10,7 +10,7 @@ from rag.core.documents import Floats, Rows
 _SAMPLED = 16  # one score in so many
 
 
-def best(scores: np.ndarray, count: int) -> Rows:
+def top_k(scores: np.ndarray, count: int) -> Rows:
     """Return the positions of the highest scores above 0, best first."""
     # Of many scores, the best of an even sample set a bar that few of the others clear.
     sample = scores[::_SAMPLED]
@@ -21,7 +21,7 @@ def best(scores: np.ndarray, count: int) -> Rows:
     return found[np.argsort(-scores[found], kind="stable")][:count]
 
 
-def best_of_each(groups: np.ndarray, scores: np.ndarray) -> Rows:
+def top_k_per_group(groups: np.ndarray, scores: np.ndarray) -> Rows:
     """Return the position of the highest score in each group, in the order of the groups."""
     order = np.lexsort((-scores, groups))
     is_first, ordered = np.ones(len(order), dtype=np.bool_), groups[order]

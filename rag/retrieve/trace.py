@@ -171,7 +171,7 @@ def first_results(passages: Iterable[Passage], profile: Profile) -> Iterator[Pas
                 return
 
 
-def merged(main: Trace, others: Sequence[Trace]) -> Trace:
+def merge_traces(main: Trace, others: Sequence[Trace]) -> Trace:
     """Join the searches for several wordings of a question, keeping each passage's best score."""
     if not others:
         return main
@@ -191,7 +191,7 @@ def merged(main: Trace, others: Sequence[Trace]) -> Trace:
     return replace(main, candidates=candidates, timings_ms=dict(timings))
 
 
-def widening_notes(ladder: Sequence[Rung], expansion: Sequence[str]) -> list[str]:
+def expansion_notes(ladder: Sequence[Rung], expansion: Sequence[str]) -> list[str]:
     """Say in words how a search was widened."""
     floors = ", ".join(f"{rung.passages} at {rung.floor:g}" for rung in ladder)
     notes = [f"Passages that cleared the floor: {floors}."] if ladder else []

@@ -53,7 +53,7 @@ class Numbered(Brief):
     number: int
 
 
-class Found(BaseModel):
+class SearchResults(BaseModel):
     """The best passages."""
 
     results: list[Hit]
@@ -86,13 +86,13 @@ class Tools:
         query: str,
         top_k: Annotated[int, Field(ge=1, le=100)] = 5,
         collection: Collection = None,
-    ) -> Found:
+    ) -> SearchResults:
         """Find the passages that bear on a question, even one that spans several documents."""
         request = SearchRequest.model_validate(
             {"query": query, "top_k": top_k, "collection": collection or None}
         )
         with self._connected() as service:
-            return Found.model_validate(service.search(request).model_dump())
+            return SearchResults.model_validate(service.search(request).model_dump())
 
     def ask(
         self,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Address(NamedTuple):
+class ServerAddress(NamedTuple):
     """Where the API is, and the key that lets the file's owner in."""
 
     url: str
@@ -38,10 +38,10 @@ def withdraw(database: Path) -> None:
     _note(database).unlink(missing_ok=True)
 
 
-def look_up(database: Path) -> Address | None:
+def look_up(database: Path) -> ServerAddress | None:
     """Read the note, which a killed server may have left behind."""
     try:
         url, key = _note(database).read_text().split()
     except (OSError, ValueError):
         return None
-    return Address(url, key)
+    return ServerAddress(url, key)

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from rag.answer.generate.prompt_injection import defused
+from rag.answer.generate.prompt_injection import escape_prompt_markers
 from rag.answer.result import Answer
-from rag.answer.verify.exact_match import missing_from
+from rag.answer.verify.exact_match import unsupported_literals
 from rag.core.config.settings import DeskSettings
 from rag.core.errors import ModelUnavailableError
 from rag.core.review import Trigger
@@ -38,7 +38,7 @@ _TURNS = 4
 _LONGEST_REPLY = 300
 
 
-class Decision(NamedTuple):
+class HandoffDecision(NamedTuple):
     """Why to hand off. With a `reply`, the model has its own words for telling the user."""
 
     trigger: Trigger
@@ -47,7 +47,7 @@ class Decision(NamedTuple):
     reply: str = ""
 
 
-class _Reply(BaseModel):
+class _TriageReply(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     reasoning: str
@@ -56,24 +56,24 @@ class _Reply(BaseModel):
     reply: str
 
 
-def decide(
+def decide_handoff(
     answer: Answer, earlier: Sequence[Answer], settings: DeskSettings, llm: Llm
-) -> tuple[Decision | None, list[str]]:
+) -> tuple[HandoffDecision | None, list[str]]:
     """Judge a drafted answer, given the turns since the last handoff. Any notes come with it."""
     decision, notes = None, []
     try:
         decision = _by_model(answer, earlier, settings.intents, llm)
     except (ModelUnavailableError, ValidationError, KeyError) as error:
         named = (each for each in settings.intents if _voices(answer.question, each))
-        decision = next((Decision("intent", each) for each in named), None)
+        decision = next((HandoffDecision("intent", each) for each in named), None)
         if llm.settings.model and not isinstance(error, ModelUnavailableError):
             notes.append("The model's verdict on a handoff was unreadable, so rules were used.")
     since = datetime.now() - _DAY
     refusals = sum(_fell_back(each) and each.asked_at > since for each in earlier)
     if not decision and _fell_back(answer) and refusals + 1 >= settings.fallbacks:
-        decision = Decision("fallbacks")
+        decision = HandoffDecision("fallbacks")
     if not decision and answer.faithfulness == 0:
-        decision = Decision("struggling", reasoning="No sentence of its answer had support.")
+        decision = HandoffDecision("struggling", reasoning="No sentence of its answer had support.")
     return decision, notes
 
 
@@ -90,23 +90,27 @@ def _fell_back(answer: Answer) -> bool:
 
 def _by_model(
     answer: Answer, earlier: Sequence[Answer], intents: Sequence[str], llm: Llm
-) -> Decision | None:
+) -> HandoffDecision | None:
     chat = "\n".join(
         f"User: {excerpt(each.question, 400)}\nAssistant: {excerpt(each.text, 400)}"
         for each in [*earlier, answer][-_TURNS:]
     )
     messages = [
         {"role": "system", "content": _TRIAGE.format(intents=", ".join(intents) or _NONE)},
-        {"role": "user", "content": defused(chat)},
+        {"role": "user", "content": escape_prompt_markers(chat)},
     ]
-    schema: dict[str, Any] = _Reply.model_json_schema()
+    schema: dict[str, Any] = _TriageReply.model_json_schema()
     schema["properties"]["intent"]["enum"] = [*intents, _NONE]
-    reply = _Reply.model_validate_json(llm.using(temperature=0).reply(messages, schema=schema))
+    reply = _TriageReply.model_validate_json(
+        llm.using(temperature=0).reply(messages, schema=schema)
+    )
     intent = {**{each: each for each in intents}, _NONE: ""}[reply.intent]
     if not reply.needs_handoff:
         return None
     # Nothing checks it against a source, so it may bring no number or address of its own.
     words = reply.reply.strip()
     is_safe = len(words) <= _LONGEST_REPLY and "://" not in words and "@" not in words
-    is_safe = is_safe and not missing_from(answer.question, words, with_names=False)
-    return Decision("intent" if intent else "struggling", intent, reply.reasoning, words * is_safe)
+    is_safe = is_safe and not unsupported_literals(answer.question, words, with_names=False)
+    return HandoffDecision(
+        "intent" if intent else "struggling", intent, reply.reasoning, words * is_safe
+    )

@@ -9,7 +9,7 @@ import numpy as np
 
 from rag.answer.faq_match import ALSO_ASKED
 from rag.answer.result import Answer
-from rag.answer.verify.meaning_changes import difference
+from rag.answer.verify.meaning_changes import meaning_change
 from rag.core.config.profile import Profile
 from rag.core.errors import NotFoundError, SettingsError, UnreadableFileError
 from rag.core.filters import Filters
@@ -45,7 +45,9 @@ def log(cursor: Cursor, answer: Answer, cause: Cause, question: str) -> None:
         # Less the kinds that were chosen for it, which a second asking chooses again.
         filters = trace.filters.replace(kind=()).model_dump(mode="json", exclude_defaults=True)
         scope = json.dumps([trace.profile.model_dump(mode="json"), filters])
-        event = gaps.Event(0, cause, question, asked, answer.asked_at, answer.conversation, scope)
+        event = gaps.GapEvent(
+            0, cause, question, asked, answer.asked_at, answer.conversation, scope
+        )
         gaps.add(cursor, event)
 
 
@@ -69,7 +71,7 @@ class Gaps:
 
     def listing(self) -> list[Gap]:
         """List the open gaps, most often asked first. Questions unlike in a fact stay apart."""
-        by_wording: dict[tuple[str, str], list[gaps.Event]] = {}
+        by_wording: dict[tuple[str, str], list[gaps.GapEvent]] = {}
         for event in self._events():
             by_wording.setdefault((event.question, _collection_of(event)), []).append(event)
         ordered = sorted(by_wording, key=lambda key: (-len(by_wording[key]), by_wording[key][0].id))
@@ -82,7 +84,7 @@ class Gaps:
             cosines = leaders[: len(groups)] @ vector
             near = sorted(np.flatnonzero(cosines >= _SAME_MEANING), key=lambda at: -cosines[at])
             alike = (groups[at] for at in near if groups[at][0][1] == key[1])
-            if group := next((g for g in alike if not difference(g[0][0], key[0])), None):
+            if group := next((g for g in alike if not meaning_change(g[0][0], key[0])), None):
                 group.append(key)
             else:
                 leaders[len(groups)] = vector
@@ -156,7 +158,7 @@ class Gaps:
         """Close a gap with no answer. If it is asked again, it comes back."""
         self._close(self.get(gap).events, "dismissal")
 
-    def _events(self) -> list[gaps.Event]:
+    def _events(self) -> list[gaps.GapEvent]:
         with self._database.read() as cursor:
             return gaps.still_open(cursor)
 
@@ -165,7 +167,7 @@ class Gaps:
             gaps.close(cursor, events, by)
 
 
-def _gap(events: Sequence[gaps.Event]) -> Gap:
+def _gap(events: Sequence[gaps.GapEvent]) -> Gap:
     ids = sorted(event.id for event in events)
     return Gap(
         id=ids[0],
@@ -178,13 +180,13 @@ def _gap(events: Sequence[gaps.Event]) -> Gap:
     )
 
 
-def _collection_of(event: gaps.Event) -> str:
+def _collection_of(event: gaps.GapEvent) -> str:
     profile, filters = json.loads(event.scope)
     named = filters.get("collection", [])
     return str(profile["private"] or (named[0] if len(named) == 1 else ""))
 
 
-def _settles(answer: Answer, event: gaps.Event) -> bool:
+def _settles(answer: Answer, event: gaps.GapEvent) -> bool:
     # Events and passages draw their ids from one sequence.
     is_new = any(source.cited and source.passage.id > event.id for source in answer.sources)
     is_answered = bool(answer.sources) and not any(shortfalls(answer))

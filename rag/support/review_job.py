@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from rag.answer.generate.llm_writer import Listener, Writer
+from rag.answer.generate.llm_writer import LlmWriter, StreamListener
 from rag.answer.generate.summaries import TEMPLATE
 from rag.core.config.settings import Settings
 from rag.core.documents import FileKey, Progress, ignore_progress
@@ -12,11 +12,11 @@ from rag.core.errors import ModelUnavailableError
 from rag.core.jobs import Task
 from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest.embedders import Embedders
-from rag.ingest.pipeline import Options, Pipeline
-from rag.jobs.run import Run
+from rag.ingest.pipeline import IngestOptions, IngestPipeline
+from rag.jobs.run import JobRun
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import IN_CHAT, Llm
-from rag.support.conflicts.contradiction_detection import Comparer
+from rag.support.conflicts.contradiction_detection import ContradictionDetector
 from rag.support.conflicts.rulings import Conflicts
 from rag.support.topic_summaries import Topics
 from store.database import Database, corpus_version
@@ -28,7 +28,7 @@ REVIEW = "review"
 
 
 @dataclass(frozen=True)
-class Reviewing:
+class ReviewJob:
     """It runs after a change and never holds one up. It does without an LLM that is down."""
 
     _database: Database
@@ -49,7 +49,7 @@ class Reviewing:
                 return None
         return replace(self.task(), arguments={"model": None, "again": False})
 
-    def __call__(self, run: Run) -> str:
+    def __call__(self, run: JobRun) -> str:
         """Do the job."""
         with self._database.write() as cursor:
             version = corpus_version(cursor)
@@ -59,10 +59,10 @@ class Reviewing:
         def report(half: int, step: Progress) -> None:
             run.report(replace(step, fraction=(half + step.fraction) / 2))
 
-        comparer = Comparer(entailment, llm if llm.settings.model else None)
+        comparer = ContradictionDetector(entailment, llm if llm.settings.model else None)
         self._conflicts.find(comparer, partial(report, 0), again=run.arguments["again"])
         writer_in = partial(
-            Writer, llm, entailment, template=TEMPLATE, history=(), listener=Listener()
+            LlmWriter, llm, entailment, template=TEMPLATE, history=(), listener=StreamListener()
         )
         try:
             self._topics.refresh(writer_in, self._store, partial(report, 1))
@@ -72,7 +72,7 @@ class Reviewing:
             PREFERENCES.put(cursor, REVIEW, str(version))
         return ""
 
-    def _llm(self, run: Run) -> Llm:
+    def _llm(self, run: JobRun) -> Llm:
         chosen = run.arguments["model"]
         llm = Llm(self._settings.llm, IN_CHAT, run.stopping, {})
         llm = llm if chosen is None else llm.using(model=chosen)
@@ -82,7 +82,7 @@ class Reviewing:
         return llm.using(model="")
 
     def _store(self, key: FileKey, content: bytes) -> None:
-        pipeline = Pipeline(
+        pipeline = IngestPipeline(
             self._database, self._embedders.active(), self._settings, ignore_progress
         )
-        pipeline.ingest(key, content, Options(chunking="structural"))
+        pipeline.ingest(key, content, IngestOptions(chunking="structural"))

@@ -9,8 +9,8 @@ from hashlib import sha256
 import numpy as np
 
 from rag.answer.faq_match import is_approved
-from rag.answer.generate.excerpts import excerpts, numbered, shared_words
-from rag.answer.generate.llm_writer import Writer
+from rag.answer.generate.excerpts import numbered, shared_words, split_excerpts
+from rag.answer.generate.llm_writer import LlmWriter
 from rag.answer.generate.summaries import key_words
 from rag.answer.result import Answer
 from rag.core.config.profile import Profile
@@ -20,7 +20,7 @@ from rag.core.filters import Filters
 from rag.core.records import CATALOGUE, DOCUMENTS, SUMMARIES
 from rag.core.review import Topic
 from rag.retrieve.index.corpus import Corpus
-from rag.retrieve.stage_log import Stages
+from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
 from rag.text.words import words
 from store import documents, files
@@ -62,7 +62,7 @@ class Topics:
 
     def refresh(
         self,
-        writer_in: Callable[[str], Writer],
+        writer_in: Callable[[str], LlmWriter],
         store: Callable[[FileKey, bytes], object],
         on_progress: OnProgress,
     ) -> None:
@@ -123,14 +123,14 @@ def _clusters(corpus: Corpus, rows: list[int]) -> list[list[int]]:
     return list(clusters.values())
 
 
-def _summary(name: str, entries: Sequence[Passage], writer: Writer) -> tuple[str, str]:
+def _summary(name: str, entries: Sequence[Passage], writer: LlmWriter) -> tuple[str, str]:
     """Take the model's sentences that their entries support, and quote the entries that it left."""
     lines, told, model = [], set[Passage](), ""
     task = f"Give an overview of “{name}”."
     draft = Answer(task, "", "refused", (), None, (), Trace.of_nothing(task, Profile(), Filters()))
     sources = numbered(entries, 1)
     with suppress(ModelUnavailableError):
-        written = writer.write(draft, sources, shared_words, Stages())
+        written = writer.write(draft, sources, shared_words, StageLog())
         for claim in (each for each in written.claims if each.holds):
             cited = [sources[number - 1].passage for number in claim.sources]
             lines.append(f"- {claim.text} ({', '.join(each.document for each in cited)})")
@@ -141,7 +141,7 @@ def _summary(name: str, entries: Sequence[Passage], writer: Writer) -> tuple[str
 
 def _opening(entry: Passage) -> str:
     said = ""
-    for sentence in excerpts(entry):
+    for sentence in split_excerpts(entry):
         if len(words(said)) < _FULL_ANSWER:
             said += f" {sentence.prose}"
     return f"{entry.title}{'' if entry.title[-1:] in '?？' else ':'}{said}".strip()

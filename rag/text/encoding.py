@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from rag.core.errors import UnreadableFileError
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.text.language import detect_language
 
 _MARKS = (
@@ -54,7 +54,7 @@ def decode(content: bytes, name: str, declared: str | None = None) -> Decoded:
     lost = len(text) - len(content.decode(encoding, "ignore"))
     if len(_CONTROL.findall(text)) + lost > max(len(text) / 100, min(len(text) // 10, 2)):
         raise UnreadableFileError(f"{name} is not text in any known encoding. Save it as UTF-8.")
-    remarks = [f"{counted(lost, 'character')} could not be decoded."] if lost else []
+    remarks = [f"{pluralize(lost, 'character')} could not be decoded."] if lost else []
     if is_guess:
         remarks.append(f"It was read as {encoding}. If letters look wrong, save it as UTF-8.")
     return Decoded(clean(text.removesuffix("\x1a")), remarks)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 
-def counted(count: int, noun: str, ending: str = "s") -> str:
+def pluralize(count: int, noun: str, ending: str = "s") -> str:
     """Give a number with its noun, which takes the ending in the plural."""
     return f"{count:,} {noun}{'' if count == 1 else ending}"
 
@@ -14,7 +14,7 @@ def excerpt(text: str, most: int) -> str:
     return line if len(line) <= most else line[: most - 1].rstrip() + "…"
 
 
-def some_of(items: Sequence[object], *, most: int = 10) -> str:
+def list_some(items: Sequence[object], *, most: int = 10) -> str:
     """List the first few items for a message."""
     rest = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + rest
@@ -27,6 +27,6 @@ def roughly(seconds: float) -> str:
     return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-def size_of(size: int) -> str:
+def format_bytes(size: int) -> str:
     """Give a number of bytes."""
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{max(1, round(size / 1e3))} kB"

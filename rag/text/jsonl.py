@@ -9,7 +9,7 @@ from rag.text.encoding import clean
 _ID_KEYS = ("_id", "id")
 
 
-class Line(NamedTuple):
+class JsonLine(NamedTuple):
     """One line's object, or what is wrong with the line."""
 
     number: int
@@ -23,14 +23,14 @@ class Line(NamedTuple):
         return next((str(value).strip() for value in values if value is not None), "")
 
 
-def read_lines(text: str) -> Iterator[Line]:
+def read_lines(text: str) -> Iterator[JsonLine]:
     """Parse each line that is not blank."""
     for number, line in enumerate(text.split("\n"), start=1):
         if line.strip():
             try:
                 yield line_of(number, parse_json(line))
             except ValueError:
-                yield Line(number, {}, "is not valid JSON")
+                yield JsonLine(number, {}, "is not valid JSON")
 
 
 def parse_json(text: str) -> Any:
@@ -41,11 +41,11 @@ def parse_json(text: str) -> Any:
         raise ValueError("it is nested too deeply") from None
 
 
-def line_of(number: int, value: Any) -> Line:
+def line_of(number: int, value: Any) -> JsonLine:
     """Take a parsed value as a record, with its field names in lower case."""
     if not isinstance(value, dict):
-        return Line(number, {}, "is not a JSON object")
-    return Line(number, {key.strip().lower(): item for key, item in value.items()})
+        return JsonLine(number, {}, "is not a JSON object")
+    return JsonLine(number, {key.strip().lower(): item for key, item in value.items()})
 
 
 def _cleaned(value: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rag.core.graph import (
     STATED,
-    Finding,
+    ExtractionResult,
     Mention,
     Name,
     NameEvidence,
@@ -23,7 +23,7 @@ _TOTALS = """SELECT word, sum(capitalised) AS capitalised, sum(lower) AS lower F
              GROUP BY word HAVING sum(capitalised + lower) > 0"""
 
 
-class Swayed(NamedTuple):
+class AffectedNames(NamedTuple):
     """The candidates that start with a word, and are in `least` to `most` chunks."""
 
     word: str
@@ -40,7 +40,7 @@ class UnlinkedChunk(NamedTuple):
     title: str
     headings: list[str]
     spans: list[NameSpan]
-    findings: list[Finding]
+    findings: list[ExtractionResult]
 
 
 def is_stale(cursor: Cursor) -> bool:
@@ -78,7 +78,7 @@ def update_totals(cursor: Cursor) -> list[tuple[str, WordCase, WordCase]]:
     return moved
 
 
-def mark_starting_with(cursor: Cursor, swayed: Sequence[Swayed]) -> None:
+def mark_starting_with(cursor: Cursor, swayed: Sequence[AffectedNames]) -> None:
     """Have the standing of some candidates worked out again, for their first word's sake."""
     if not swayed:
         return

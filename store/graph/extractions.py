@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rag.core.graph import Extraction, Finding, Found, Mention, Triple
+from rag.core.graph import ExtractedEntity, Extraction, ExtractionResult, Mention, Triple
 from store.database import Cursor, scalar, staged
 
 _STORED = "digest IN (SELECT md5(text) FROM chunks)"
@@ -47,7 +47,7 @@ def mentions_in(cursor: Cursor, chunk_id: int) -> list[Mention]:
     return [Mention(*row) for row in rows.fetchall()]
 
 
-def adopt(cursor: Cursor, digest: str, finding: Finding, names: Mapping[str, str]) -> None:
+def adopt(cursor: Cursor, digest: str, finding: ExtractionResult, names: Mapping[str, str]) -> None:
     """Use a finding, with its names by key, and queue the chunks that have its text."""
     detail = json.dumps([finding.entities, finding.triples])
     cursor.execute(
@@ -67,7 +67,7 @@ def withdraw(cursor: Cursor) -> None:
     )
 
 
-def of_chunks(cursor: Cursor, ids: Sequence[int]) -> Iterator[tuple[int, Finding]]:
+def of_chunks(cursor: Cursor, ids: Sequence[int]) -> Iterator[tuple[int, ExtractionResult]]:
     """Yield the findings in use for some chunks."""
     if not _has_any(cursor):
         return
@@ -80,7 +80,11 @@ def of_chunks(cursor: Cursor, ids: Sequence[int]) -> Iterator[tuple[int, Finding
         entities, triples = json.loads(detail)
         yield (
             id_,
-            Finding(origin, tuple(map(Found._make, entities)), tuple(map(Triple._make, triples))),
+            ExtractionResult(
+                origin,
+                tuple(map(ExtractedEntity._make, entities)),
+                tuple(map(Triple._make, triples)),
+            ),
         )
 
 

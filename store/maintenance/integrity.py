@@ -11,7 +11,7 @@ from store.index import vectors
 _EDGE = 'chunk_id, source, target, label, origin, start, "end"'
 
 
-class Rule(NamedTuple):
+class IntegrityRule(NamedTuple):
     """Rows that should not be. With no `remedy` for the user, deleting them mends the file."""
 
     name: str
@@ -19,48 +19,52 @@ class Rule(NamedTuple):
     remedy: str = ""
 
 
-def rules(cursor: Cursor) -> list[Rule]:
+def rules(cursor: Cursor) -> list[IntegrityRule]:
     """List the rules, in an order in which they can be mended."""
     again, recut = "Add those files again.", "Re-chunk those files, or add them again."
     no_chunk = "WHERE chunk_id NOT IN (SELECT id FROM chunks)"
     per_chunk = [*vectors.tables(cursor), *(name for name in PER_CHUNK_TABLES if name != "edges")]
     return [
-        Rule("documents of no file", "documents WHERE file_id NOT IN (SELECT id FROM files)"),
-        Rule("chunks of no document", "chunks WHERE document_id NOT IN (SELECT id FROM documents)"),
+        IntegrityRule(
+            "documents of no file", "documents WHERE file_id NOT IN (SELECT id FROM files)"
+        ),
+        IntegrityRule(
+            "chunks of no document", "chunks WHERE document_id NOT IN (SELECT id FROM documents)"
+        ),
         *(
-            Rule(
+            IntegrityRule(
                 f"{table.rstrip('_0123456789').replace('_', ' ')} of no chunk",
                 f"{table} {no_chunk}",
             )
             for table in per_chunk
         ),
-        Rule(
+        IntegrityRule(
             "dangling edges",
             f"edges {no_chunk} OR origin = 'text' AND "
             "(source NOT IN (SELECT key FROM names) OR target NOT IN (SELECT key FROM names))",
         ),
-        Rule(
+        IntegrityRule(
             "duplicate edges",
             f"edges WHERE rowid NOT IN (SELECT min(rowid) FROM edges GROUP BY {_EDGE})",
         ),
         *(
-            Rule(
+            IntegrityRule(
                 "vectors that are not of unit length",
                 f"{table} WHERE NOT abs(array_inner_product(vector, vector) - 1) < 0.01",
             )
             for table in vectors.tables(cursor)
         ),
-        Rule("damaged originals", "contents WHERE sha256(content) <> sha256"),
-        Rule(
+        IntegrityRule("damaged originals", "contents WHERE sha256(content) <> sha256"),
+        IntegrityRule(
             "files whose original is missing",
             "versions WHERE is_kept AND sha256 NOT IN (SELECT sha256 FROM contents) AND "
             "(file_id, number) IN (SELECT file_id, max(number) FROM versions GROUP BY 1)",
             again,
         ),
-        Rule(
+        IntegrityRule(
             "files with no document", "files WHERE id NOT IN (FROM documents SELECT file_id)", recut
         ),
-        Rule(
+        IntegrityRule(
             "documents with no chunk",
             "documents WHERE id NOT IN (SELECT document_id FROM chunks)",
             recut,
@@ -68,12 +72,12 @@ def rules(cursor: Cursor) -> list[Rule]:
     ]
 
 
-def count(cursor: Cursor, rule: Rule) -> int:
+def count(cursor: Cursor, rule: IntegrityRule) -> int:
     """Count the rows that break a rule."""
     return int(scalar(cursor, f"SELECT count(*) FROM {rule.rows}"))
 
 
-def mend(cursor: Cursor, rule: Rule) -> None:
+def mend(cursor: Cursor, rule: IntegrityRule) -> None:
     """Delete the rows that break a rule, or see to it that their files are read again."""
     if not rule.remedy:
         cursor.execute(f"DELETE FROM {rule.rows}")

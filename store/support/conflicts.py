@@ -8,7 +8,7 @@ from store.database import Cursor, insert, new_ids, scalar
 _STORED = "(SELECT md5(text) FROM chunks)"
 
 
-class Clash(NamedTuple):
+class ConflictPair(NamedTuple):
     """A sentence in each of two texts. `sentences` is a digest of the two sentences."""
 
     first: str
@@ -22,26 +22,28 @@ class Clash(NamedTuple):
     reason: str
 
 
-class Stored(NamedTuple):
+class StoredConflict(NamedTuple):
     """A clash, a chunk with each of its texts, and the digest of the sentence that prevails."""
 
     id: int
-    clash: Clash
+    clash: ConflictPair
     first_chunk: int
     second_chunk: int
     winner: str | None
 
 
-def add(cursor: Cursor, clashes: Iterable[Clash]) -> None:
+def add(cursor: Cursor, clashes: Iterable[ConflictPair]) -> None:
     """Store the clashes that are not known yet."""
     known = "SELECT 1 FROM conflicts WHERE sentences = ? AND first IN ? AND second IN ?"
     for clash in clashes:
         texts = [clash.first, clash.second]
         if not scalar(cursor, known, [clash.sentences, texts, texts]):
-            insert(cursor, "conflicts", ("id", *Clash._fields), [(*new_ids(cursor, 1), *clash)])
+            insert(
+                cursor, "conflicts", ("id", *ConflictPair._fields), [(*new_ids(cursor, 1), *clash)]
+            )
 
 
-def listing(cursor: Cursor, digests: Sequence[str] | None = None) -> list[Stored]:
+def listing(cursor: Cursor, digests: Sequence[str] | None = None) -> list[StoredConflict]:
     """List the conflicts between stored texts, newest first: all, or those of some texts."""
     wanted = "FROM conflicts WHERE $1::VARCHAR[] IS NULL OR first IN $1 OR second IN $1"
     if not scalar(cursor, f"SELECT EXISTS ({wanted})", [digests]):
@@ -55,7 +57,7 @@ def listing(cursor: Cursor, digests: Sequence[str] | None = None) -> list[Stored
         """,
         [digests],
     )
-    return [Stored(row[0], Clash(*row[1:-3]), *row[-3:]) for row in rows.fetchall()]
+    return [StoredConflict(row[0], ConflictPair(*row[1:-3]), *row[-3:]) for row in rows.fetchall()]
 
 
 def rule(cursor: Cursor, sentences: str, winner: str | None) -> None:

@@ -8,7 +8,7 @@ from rag.core.review import Cause
 from store.database import Cursor, new_ids
 
 
-class Event(NamedTuple):
+class GapEvent(NamedTuple):
     """A `question` as it was understood, the words that were `asked`, and its `scope` as JSON."""
 
     id: int
@@ -20,7 +20,7 @@ class Event(NamedTuple):
     scope: str
 
 
-def add(cursor: Cursor, event: Event) -> None:
+def add(cursor: Cursor, event: GapEvent) -> None:
     """Store an event under a new id."""
     values = [*new_ids(cursor, 1), *event[1:]]
     cursor.execute("INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", values)
@@ -31,10 +31,10 @@ def withdraw(cursor: Cursor, cause: Cause, asked_at: datetime) -> None:
     cursor.execute("DELETE FROM gaps WHERE cause = ? AND asked_at = ?", [cause, asked_at])
 
 
-def still_open(cursor: Cursor) -> list[Event]:
+def still_open(cursor: Cursor) -> list[GapEvent]:
     """List the events that nothing has closed, oldest first."""
     query = "SELECT * EXCLUDE (closed_by) FROM gaps WHERE closed_by IS NULL ORDER BY id"
-    return [Event(*row) for row in cursor.execute(query).fetchall()]
+    return [GapEvent(*row) for row in cursor.execute(query).fetchall()]
 
 
 def close(cursor: Cursor, ids: Sequence[int], by: str) -> None:

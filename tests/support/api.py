@@ -9,7 +9,7 @@ import httpx
 import uvicorn
 
 from rag import Settings
-from rag.serve.api import alone
+from rag.serve.api import standalone_app
 from rag.serve.host import Host
 
 
@@ -24,7 +24,9 @@ def serving(database, *, bound="127.0.0.1", read_only=False, **changes):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
         with host.serving(bound, port, must_open=True):
-            server = uvicorn.Server(uvicorn.Config(alone(host), log_config=None, access_log=False))
+            server = uvicorn.Server(
+                uvicorn.Config(standalone_app(host), log_config=None, access_log=False)
+            )
             thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
             thread.start()
             url = f"http://127.0.0.1:{port}/api"

@@ -6,7 +6,7 @@ import json
 import pymupdf
 
 from rag.ingest import readers
-from rag.ingest.readers.base import Source
+from rag.ingest.readers.base import SourceFile
 
 
 def write(folder, name, text):
@@ -63,7 +63,7 @@ def found(trace):
 
 def read(name, content, **options):
     content = content.encode() if isinstance(content, str) else content
-    return readers.read(Source(name, content, **options))
+    return readers.read(SourceFile(name, content, **options))
 
 
 def blocks(reading):

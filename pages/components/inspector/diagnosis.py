@@ -7,10 +7,10 @@ import streamlit as st
 from pages.components.sliders import apply_profile
 from pages.components.text import choose_passage, note, plain, small
 from rag.core.config.profile import Profile
-from rag.core.config.sliders import label_of
+from rag.core.config.sliders import setting_label
 from rag.core.documents import Passage
 from rag.retrieve.explain.diagnosis import Remedy
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.workbench import Workbench
 
 _OFFERED = 50
@@ -42,7 +42,9 @@ def pick_passage(workbench: Workbench, first: list[Passage], key: str) -> Passag
     return choose_passage(label, found, f"passage{key}{text}")
 
 
-def show_diagnosis(workbench: Workbench, view: View, profile: Profile, passage: Passage) -> None:
+def show_diagnosis(
+    workbench: Workbench, view: QueryContext, profile: Profile, passage: Passage
+) -> None:
     """Say where a passage was lost, and offer the changes that were seen to bring it in."""
     plain(passage.text, "tl-passage tl-quoted")
     diagnosis = workbench.why_missing(view, passage, profile)
@@ -69,5 +71,5 @@ def _wording(remedy: Remedy) -> str:
     def shown(value: Any) -> str:
         return {"True": "on", "False": "off", "()": "none"}.get(str(value), str(value))
 
-    change = f"{label_of(remedy.setting)} from {shown(remedy.now)} to {shown(remedy.value)}"
+    change = f"{setting_label(remedy.setting)} from {shown(remedy.now)} to {shown(remedy.value)}"
     return f"{change}: makes it number {remedy.place}"

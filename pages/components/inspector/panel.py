@@ -12,14 +12,14 @@ from pages.components.inspector.score_table import show_scores
 from pages.components.text import choose_passage, note, plain, small
 from rag.answer.result import Answer
 from rag.core.config.profile import Profile
-from rag.core.config.sliders import label_of
+from rag.core.config.sliders import setting_label
 from rag.core.documents import Passage
 from rag.core.filters import Filters
 from rag.evaluate.questions.saved_sets import FROM_CHAT
-from rag.retrieve.explain.rank_changes import movements
-from rag.retrieve.query_context import View
+from rag.retrieve.explain.rank_changes import rank_changes
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.trace import Trace
-from rag.text.humanize import counted, some_of
+from rag.text.humanize import list_some, pluralize
 from rag.workbench import Workbench
 
 _STAGES = {
@@ -54,7 +54,7 @@ class Inspector:
         )
 
     @cached_property
-    def _view(self) -> View:
+    def _view(self) -> QueryContext:
         return self.workbench.gather(self.answer.trace.query, **dict(self.filters))
 
     @cached_property
@@ -91,7 +91,7 @@ class Inspector:
     def _scores(self) -> None:
         pinned: Trace | None = state.get(f"baseline{self.key}")
         baseline, trace = pinned or self.answer.trace, self._trace
-        moved = {each.passage.id: each for each in movements(baseline, trace)}
+        moved = {each.passage.id: each for each in rank_changes(baseline, trace)}
         if pinned or self.has_changed:
             note(_since(baseline, trace, "the pinned baseline" if pinned else "this answer"))
         prompted = () if self.has_changed else self.answer.prompted
@@ -137,7 +137,7 @@ class Inspector:
         charts.floor_histogram(cosines, floor, results)
         under = sum(cosine < floor for cosine in results)
         effect = (
-            f"{int((cosines >= floor).sum()):,} of {counted(len(cosines), 'passage')} clear the "
+            f"{int((cosines >= floor).sum()):,} of {pluralize(len(cosines), 'passage')} clear the "
             f"floor of {floor:g}. Of the results, {under} do not, and get no dense share."
         )
         off = "The floor is off. Raise it under Thresholds in the sidebar."
@@ -172,20 +172,20 @@ class Inspector:
 
 def _since(baseline: Trace, trace: Trace, name: str) -> str:
     changes = trace.profile.changes_from(baseline.profile).items()
-    settings = [f"{label_of(setting)} {old} → {new}" for setting, (old, new) in changes]
+    settings = [f"{setting_label(setting)} {old} → {new}" for setting, (old, new) in changes]
     settings += ["the filters"] * (trace.filters != baseline.filters)
     wordings = [any(each.found_by for each in x.candidates) for x in (baseline, trace)]
     settings += ["only one wording is searched"] * (wordings == [True, False])
     settings += ["the documents"] * (trace.corpus_version != baseline.corpus_version)
     if not settings:
         return f"This is {name}. Move a slider to see what changes."
-    moves = movements(baseline, trace)
+    moves = rank_changes(baseline, trace)
     kinds = [each.kind for each in moves]
     counts = [
         f"{kinds.count(kind)} {kind}" for kind in ("rose", "fell", "entered") if kind in kinds
     ]
     if left := [m.passage.context or m.passage.document for m in moves if m.kind == "left"]:
-        counts.append(f"{len(left)} left ({some_of(left, most=3)})")
+        counts.append(f"{len(left)} left ({list_some(left, most=3)})")
     return (
         f"Changed since {name}: {', '.join(settings)}.\nResults: {', '.join(counts) or 'the same'}."
     )

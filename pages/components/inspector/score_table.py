@@ -7,9 +7,9 @@ import streamlit as st
 
 from pages.components.text import small
 from rag.core.records import DOCUMENTS
-from rag.retrieve.explain.rank_changes import Movement
-from rag.retrieve.trace import Candidate, Trace, widening_notes
-from rag.text.humanize import excerpt, some_of
+from rag.retrieve.explain.rank_changes import RankChange
+from rag.retrieve.trace import Candidate, Trace, expansion_notes
+from rag.text.humanize import excerpt, list_some
 
 PARTS = {
     "dense": "Dense",
@@ -27,7 +27,7 @@ def show_scores(
     key: str,
     *,
     prompted: Collection[int] = (),
-    moved: Mapping[int, Movement] | None = None,
+    moved: Mapping[int, RankChange] | None = None,
     tags: Mapping[int, str] | None = None,
 ) -> None:
     """Show the results and the nearest misses. The other arguments go by the ids of passages."""
@@ -61,7 +61,10 @@ def show_scores(
     named = f" The question names {', '.join(map(str, named_ones))}." if named_ones else ""
     small(
         " ".join(
-            [f"Click a row for its reasons.{named}", *widening_notes(trace.ladder, trace.expansion)]
+            [
+                f"Click a row for its reasons.{named}",
+                *expansion_notes(trace.ladder, trace.expansion),
+            ]
         )
     )
     if count < len(trace.candidates):
@@ -120,7 +123,7 @@ def _gist(candidate: Candidate) -> str:
         else []
     )
     if "bm25" in lanes and lanes["bm25"].raw:
-        gist.append(f"BM25 {lanes['bm25'].raw:.1f} ({some_of(candidate.matched_terms, most=4)})")
+        gist.append(f"BM25 {lanes['bm25'].raw:.1f} ({list_some(candidate.matched_terms, most=4)})")
     return " · ".join([*gist, f"via {' → '.join(candidate.path)}"] if candidate.path else gist)
 
 
@@ -172,7 +175,7 @@ def _facts(candidate: Candidate, trace: Trace) -> Iterator[tuple[str, str]]:
     yield "From", f"{passage.place}, in {passage.collection} ({passage.kind}, {passage.language})"
 
 
-def _movement(movement: Movement | None) -> str:
+def _movement(movement: RankChange | None) -> str:
     if movement is None:
         return ""
     words = {

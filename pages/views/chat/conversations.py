@@ -8,7 +8,7 @@ from pages.components.text import distinct, note, shown_errors, small
 from pages.views.chat.pending_turns import unfinished
 from rag.conversation.history import History
 from rag.core.conversations import Conversation
-from rag.text.humanize import counted, excerpt
+from rag.text.humanize import excerpt, pluralize
 
 state = st.session_state
 
@@ -33,7 +33,7 @@ def choose_conversation(history: History) -> Conversation | None:
         found = [each.id for each in history.listing(text)] if text else list(known)
         with st.container():
             if text:
-                small(f"{counted(len(found), 'conversation')} found, and listed above.")
+                small(f"{pluralize(len(found), 'conversation')} found, and listed above.")
     labels = distinct({id_: _label(each) for id_, each in reversed(known.items())})
     slot.selectbox(
         "Conversation",

@@ -12,7 +12,7 @@ from pages.components.text import plain, problem, small
 from rag.answer.result import Answer, Source
 from rag.core.errors import ThroughlineError
 from rag.serve.host import HOST
-from rag.serve.monitoring.events import Event, note_answer
+from rag.serve.monitoring.events import RequestEvent, note_answer
 
 _POLL_SECONDS = 0.25
 
@@ -35,7 +35,7 @@ class Pending:
         for each in after:
             each.ended.wait()
         try:
-            with HOST.monitor.watching(event := Event("chat")):
+            with HOST.monitor.watching(event := RequestEvent("chat")):
                 listeners = {"on_text": self._add_text, "on_sources": self._set_sources}
                 answer = self.work(**listeners, stop=self.stop)
                 event.operation = "search" if answer.layer == "searched" else "chat"

@@ -16,7 +16,7 @@ from rag.answer.result import Answer, DeskLayer
 from rag.conversation.transcript import memo_of
 from rag.evaluate.questions.ratings import rating_of
 from rag.evaluate.questions.saved_sets import FROM_CHAT, QuestionSets
-from rag.text.humanize import counted, excerpt
+from rag.text.humanize import excerpt, pluralize
 
 state = st.session_state
 
@@ -43,7 +43,7 @@ def show_turn(versions: Sequence[Answer], asker: Asker, *, is_last: bool) -> Non
         _show_actions(answer, asker)
         _show_labels(answer, asker.workbench.question_sets)
         if earlier:
-            with st.expander(counted(len(earlier), "earlier answer")):
+            with st.expander(pluralize(len(earlier), "earlier answer")):
                 for each in reversed(earlier):
                     with st.container(border=True):
                         show_answer(each, str(each.id))

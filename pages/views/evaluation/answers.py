@@ -12,10 +12,10 @@ from pages.components.tables import show_table
 from pages.components.text import distinct, note, shown_errors, small
 from pages.views.chat.model_panel import installed_models
 from rag.core.config.profile import Profile
-from rag.core.config.validation import merged
+from rag.core.config.validation import deep_merge
 from rag.evaluate.answers import MEASURES, AnswerEvaluation
 from rag.evaluate.questions.records import QuestionSet
-from rag.text.humanize import counted, excerpt, some_of
+from rag.text.humanize import excerpt, list_some, pluralize
 from rag.workbench import Workbench
 
 _QUOTED = "Quotes, with no model"
@@ -44,7 +44,7 @@ def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None
         saved = workbench.preferences.changes()
         for model in models:
             llm = {"model": "" if model == _QUOTED else model}
-            changes = merged(saved, {"llm": llm, "answer": {"min_faithfulness": gate}})
+            changes = deep_merge(saved, {"llm": llm, "answer": {"min_faithfulness": gate}})
             work = partial(workbench.evaluate_answers, questions, profile=profile, most=most)
             with shown_errors():
                 state.answer_run = cancellable(partial(work, settings=changes))
@@ -66,9 +66,8 @@ def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None
 
 
 def _show_latest(run: AnswerEvaluation) -> None:
-    name = (
-        f"{run.model or _QUOTED}, under {run.profile_name}, on {counted(run.questions, 'question')}"
-    )
+    questions = pluralize(run.questions, "question")
+    name = f"{run.model or _QUOTED}, under {run.profile_name}, on {questions}"
     if "faithfulness" in run.metrics:
         verdict = f"{'passes' if run.passed else 'fails'} the gate of {run.min_faithfulness:.2f}"
         text = f"{name}: faithfulness {run.metrics['faithfulness']:.2f} {verdict}."
@@ -110,7 +109,9 @@ def _show_results(run: AnswerEvaluation) -> None:
     result = results[chosen]
     with st.container(border=True):
         show_answer(result.answer, "scored")
-        expected = [f"Expected: {some_of(result.question.answers)}"] * bool(result.question.answers)
+        expected = [f"Expected: {list_some(result.question.answers)}"] * bool(
+            result.question.answers
+        )
         small(
             " · ".join([*expected, *(f"{MEASURES[n]} {x:.2f}" for n, x in result.metrics.items())])
         )

@@ -9,7 +9,7 @@ import streamlit as st
 
 from pages.components.inspector.score_table import show_scores
 from pages.components.text import note, small
-from rag.core.config.sliders import label_of
+from rag.core.config.sliders import setting_label
 from rag.evaluate.metrics import METRICS, metric_name
 from rag.evaluate.questions.records import Question
 from rag.evaluate.runs import Evaluation
@@ -37,7 +37,7 @@ def choose_run(workbench: Workbench, label: str, runs: list[RunSummary], index: 
 
 def show_changes(changes: Mapping[str, tuple[Any, Any]], before: str, after: str) -> None:
     """List the settings in which two profiles differ."""
-    rows = [(label_of(setting), str(old), str(new)) for setting, (old, new) in changes.items()]
+    rows = [(setting_label(setting), str(old), str(new)) for setting, (old, new) in changes.items()]
     if rows:
         st.dataframe(pd.DataFrame(rows, columns=["Setting", before, after]), hide_index=True)
     else:

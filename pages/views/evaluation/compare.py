@@ -12,7 +12,7 @@ from rag.evaluate.comparison import Comparison
 from rag.evaluate.metrics import metric_name
 from rag.evaluate.questions.records import QuestionSet
 from rag.evaluate.runs import Evaluation
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 
 
@@ -55,7 +55,7 @@ def _show_comparison(
     wins, losses = comparison.wins, comparison.losses
     small(
         f"{metric_name(comparison.metric)} is {comparison.a:.3f} under A and "
-        f"{comparison.b:.3f} under B, on {counted(comparison.questions, 'question')}. "
+        f"{comparison.b:.3f} under B, on {pluralize(comparison.questions, 'question')}. "
         f"B wins {len(wins)} and loses {len(losses)}."
     )
     if a.corpus_version != b.corpus_version:

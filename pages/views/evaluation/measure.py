@@ -12,7 +12,7 @@ from rag.core.config.profile import Profile
 from rag.evaluate.metrics import CUTOFFS, FAMILIES, metric_name
 from rag.evaluate.questions.records import QuestionSet
 from rag.evaluate.runs import Evaluation
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 from store.evaluation_runs import RunSummary
 
@@ -118,7 +118,9 @@ def _show_misses(workbench: Workbench, run: Evaluation, k: int) -> None:
         if not each.metrics[f"all_found@{k}"]
     }
     st.subheader("What was missed", anchor=False)
-    small(f"{len(missed)} of {counted(len(run.results), 'question')} lack evidence in the top {k}.")
+    small(
+        f"{len(missed)} of {pluralize(len(run.results), 'question')} lack evidence in the top {k}."
+    )
     if missed:
         chosen = st.selectbox(
             "Open a question's trace",

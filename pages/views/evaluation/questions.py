@@ -15,7 +15,7 @@ from rag.core.config.profile import Profile
 from rag.core.errors import ThroughlineError
 from rag.evaluate.questions.files import parse_questions, to_jsonl
 from rag.evaluate.questions.records import Label, Question, QuestionSet
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 
 DEMO = "The demo's questions"
@@ -87,7 +87,7 @@ def _row(question: Question) -> tuple[str, str, str]:
 
 def _show_set(name: str, questions: Sequence[Question], remark: str = "") -> None:
     state.question_set = name
-    state.questions_added = f"Added {counted(len(questions), 'question')} to {name}. {remark}"
+    state.questions_added = f"Added {pluralize(len(questions), 'question')} to {name}. {remark}"
     st.rerun()
 
 

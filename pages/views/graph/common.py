@@ -10,7 +10,7 @@ from pages.components.text import distinct, note, problem, small
 from rag.core.errors import NotFoundError, ThroughlineError
 from rag.core.graph import ORIGINS, Edge, Edit, Entity
 from rag.graph.enrichment.llm_extraction import CATEGORIES
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 
 state = st.session_state
@@ -50,7 +50,7 @@ def find_entity(
     if picked := found.get(state.get(pick, "")) or as_it_is_now(workbench, state.get(pick)):
         found.setdefault(picked.key, picked)
     state[match] = picked.key if picked else next(iter(found))
-    labels = {k: f"{e.name} ({counted(e.passages, 'passage')})" for k, e in found.items()}
+    labels = {k: f"{e.name} ({pluralize(e.passages, 'passage')})" for k, e in found.items()}
     title = f"{label}: matches" if text else "Most mentioned"
     return found[
         st.selectbox(

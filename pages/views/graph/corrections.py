@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.components.text import plain, small
 from pages.views.graph.common import make_edit
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 
 _LISTED = 100
@@ -37,7 +37,7 @@ def show(workbench: Workbench, _filters: dict[str, Any]) -> None:
             pair = (each.entity.key, each.into.key)
             with st.container(border=True, gap="xsmall"):
                 plain(f"{each.entity.name} → {each.into.name}")
-                sizes = f"{each.entity.passages} and {counted(each.into.passages, 'passage')}"
+                sizes = f"{each.entity.passages} and {pluralize(each.into.passages, 'passage')}"
                 small(f"{each.reason} Cosine {each.cosine:.2f}; in {sizes}.")
                 with st.container(horizontal=True):
                     for label, action in (("Merge", edits.merge), ("Keep apart", edits.keep_apart)):

@@ -9,7 +9,7 @@ from pages.components.text import small
 from pages.views.graph.common import centre_on, find_entity, make_edit, show_edge
 from rag.core.graph import TYPES, Edge, Entity
 from rag.graph.explore.explorer import Facts
-from rag.text.humanize import counted, excerpt, some_of
+from rag.text.humanize import excerpt, list_some, pluralize
 from rag.workbench import Workbench
 
 _LISTED = 6
@@ -21,8 +21,10 @@ def show_entity(workbench: Workbench, entity: Entity, expand: Callable[[str], No
     """Describe an entity."""
     facts = workbench.graph.about(entity.key)
     st.html(f'<h3 class="tl-entity">{escape(entity.name)}</h3>')
-    aliases = f"\nAlso called {some_of(facts.aliases, most=5)}." if facts.aliases else ""
-    places = f"{counted(entity.passages, 'passage')} of {counted(len(facts.documents), 'document')}"
+    aliases = f"\nAlso called {list_some(facts.aliases, most=5)}." if facts.aliases else ""
+    places = (
+        f"{pluralize(entity.passages, 'passage')} of {pluralize(len(facts.documents), 'document')}"
+    )
     small(f"{entity.type.capitalize()}, in {places}.{aliases}")
     with st.container(horizontal=True, gap="small"):
         if expand and entity.more:

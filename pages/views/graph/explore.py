@@ -11,7 +11,7 @@ from pages.components.text import note, small
 from pages.views.graph.common import find_entity, show_edge
 from pages.views.graph.network import show_network
 from rag.core.graph import ORIGINS, Subgraph
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 
 _NEIGHBOURS = 25
@@ -115,6 +115,6 @@ def _show_table(subgraph: Subgraph, caption: str) -> None:
         for e in edges
     ]
     if rows:
-        with st.expander(f"{counted(len(rows), 'link')} as a table"):
+        with st.expander(f"{pluralize(len(rows), 'link')} as a table"):
             columns = ["From", "Link", "To", "Origin", "Confidence", "Document", "Sentence"]
             show_table(pd.DataFrame(rows, columns=columns), "edges")

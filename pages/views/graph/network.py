@@ -10,7 +10,7 @@ from pages.views.graph.common import as_it_is_now
 from pages.views.graph.details import show_entity, show_links
 from rag.core.graph import Subgraph
 from rag.graph.explore.export import FORMATS
-from rag.graph.explore.visualization import drawing, script
+from rag.graph.explore.visualization import network_data, network_script
 from rag.workbench import Workbench
 
 _STYLE = """
@@ -50,12 +50,12 @@ def show_network(
         "entity_network",
         html='<div class="network" role="img" aria-label="Entity graph"></div>',
         css=_STYLE,
-        js=script() + _MOUNT,
+        js=network_script() + _MOUNT,
     )
     with left:
         component(
             key="network",
-            data=drawing(subgraph, centre=centre),
+            data=network_data(subgraph, centre=centre),
             on_selected_change=lambda: state.update(selected=state.network.selected),
             on_expanded_change=lambda: expand and expand(state.network.expanded),
         )

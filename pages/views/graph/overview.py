@@ -10,7 +10,7 @@ from pages.components.tables import show_table
 from pages.components.text import small
 from pages.views.graph.common import centre_on
 from pages.views.graph.network import show_network
-from rag.text.humanize import some_of
+from rag.text.humanize import list_some
 from rag.workbench import Workbench
 
 _LISTED = 200
@@ -25,7 +25,7 @@ def show(workbench: Workbench, filters: dict[str, Any]) -> None:
         small(f"No two entities are linked{' under these filters' * any(filters.values())}.")
         return
     groups = {"The most central entities": tuple(each.entity for each in overview.central)} | {
-        f"{number}. {some_of([each.name for each in members], most=3)}": members
+        f"{number}. {list_some([each.name for each in members], most=3)}": members
         for number, members in enumerate(overview.communities[:_LISTED], start=1)
     }
     members = groups[st.selectbox(f"Community, of {len(overview.communities):,}", groups)]

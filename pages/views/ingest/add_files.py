@@ -13,7 +13,7 @@ from rag.core.documents import DEFAULT_COLLECTION, UPLOADS, FileKey, Folder, Sto
 from rag.core.records import DOCUMENTS, KINDS, Columns
 from rag.ingest.readers import has_rows
 from rag.ingest.sources import is_folder
-from rag.text.humanize import some_of
+from rag.text.humanize import list_some
 from rag.workbench import Workbench
 
 _CHUNKING = {
@@ -67,7 +67,7 @@ def show_upload(workbench: Workbench, files: list[StoredFile], options: dict[str
     clashes = [u.name for u in uploads if FileKey(collection, UPLOADS, u.name).location in stored]
     choice = None
     if clashes:
-        note(f"You have already uploaded {some_of(clashes)}.", "warning")
+        note(f"You have already uploaded {list_some(clashes)}.", "warning")
         choice = st.radio(
             "What should happen?", ["Replace", "Keep both"], index=None, horizontal=True
         )

@@ -8,7 +8,7 @@ import streamlit as st
 from pages.components.text import note, plain, problem, small
 from rag.core.errors import UnreadableFileError
 from rag.core.records import Columns, Preview, Role
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 
 _MOST_COLUMNS = 60
@@ -42,7 +42,7 @@ class ColumnChooser:
             return chosen
         if not preview.columns:
             return chosen
-        what = f"{counted(preview.records, 'record')}, of the kind {preview.kind}"
+        what = f"{pluralize(preview.records, 'record')}, of the kind {preview.kind}"
         plain(f"{self.name}: {what if preview.records else 'one table'}", "tl-lead")
         if not is_table:
             self._show_columns(preview, roles)

@@ -16,7 +16,7 @@ from rag.ingest.tasks import INGEST
 from rag.maintenance.backups import BACK_UP
 from rag.serve.auth.access import role_to_steer
 from rag.support.review_job import REVIEW
-from rag.text.humanize import counted, excerpt, some_of
+from rag.text.humanize import excerpt, list_some, pluralize
 from rag.workbench import Workbench
 
 _FIRST = ("failed", "partial", "gone", "skipped")
@@ -66,7 +66,7 @@ def _show_report(workbench: Workbench, job: Job, report: IngestReport) -> None:
     totals = Counter(file.status for file in report.files)
     summary = ", ".join(f"{count} {status}" for status, count in totals.items())
     tone: Tone = "success" if report.ok else "warning"
-    note(f"{counted(len(report.files), 'file')} in {report.seconds:.1f} s: {summary}.", tone)
+    note(f"{pluralize(len(report.files), 'file')} in {report.seconds:.1f} s: {summary}.", tone)
     for file in [each for each in report.files if each.status in _FIRST[:2]][:_SPELT_OUT]:
         if file.status == "failed":
             problem(file.message)
@@ -105,6 +105,6 @@ def _show_report(workbench: Workbench, job: Job, report: IngestReport) -> None:
 def _offer_removal(workbench: Workbench, job: Job, gone: list[FileReport]) -> None:
     stored = {(file.collection, file.location) for file in workbench.files()} if gone else set()
     if gone := [file for file in gone if (file.collection, file.location) in stored]:
-        note(f"No longer in the folder, but still searched: {some_of([f.path for f in gone])}.")
-        if st.button(f"Remove {counted(len(gone), 'file')}", f"remove{job.id}"):
+        note(f"No longer in the folder, but still searched: {list_some([f.path for f in gone])}.")
+        if st.button(f"Remove {pluralize(len(gone), 'file')}", f"remove{job.id}"):
             submit(workbench.tasks.remove_gone(gone))

@@ -13,7 +13,7 @@ from pages.views.ingest.viewer import show_file
 from rag.core.documents import StoredFile
 from rag.ingest.readers import has_rows
 from rag.maintenance.purge import BACKUPS_KEEP_IT
-from rag.text.humanize import counted, some_of
+from rag.text.humanize import list_some, pluralize
 from rag.workbench import Workbench
 
 state = st.session_state
@@ -24,11 +24,11 @@ def show_stored(workbench: Workbench, files: list[StoredFile], options: dict[str
     stats = workbench.stats()
     st.subheader("In the knowledge base", anchor=False)
     small(
-        f"{counted(stats.files, 'file')}, {counted(stats.documents, 'document')}, "
-        f"{counted(stats.chunks, 'chunk')}. Tick a row to open, re-chunk or delete it."
+        f"{pluralize(stats.files, 'file')}, {pluralize(stats.documents, 'document')}, "
+        f"{pluralize(stats.chunks, 'chunk')}. Tick a row to open, re-chunk or delete it."
     )
     if partial := [file.path for file in files if not file.is_whole]:
-        note(f"Not wholly in: {some_of(partial)}.", "warning")
+        note(f"Not wholly in: {list_some(partial)}.", "warning")
     table = pd.DataFrame(map(_row, files)).astype({"Pages": "Int64"})
     event = show_table(
         table,
@@ -70,7 +70,7 @@ def purge(workbench: Workbench, places: list[tuple[str, str]]) -> None:
             names = (name for its, name in places if its == collection)
             purged = workbench.purge(*names, collection=collection)
             notes, answers = [*notes, *purged.notes], answers + purged.answers
-    cleared = f"Purged, and cleared from {counted(answers, 'old answer')}."
+    cleared = f"Purged, and cleared from {pluralize(answers, 'old answer')}."
     state.notice = " ".join([cleared, *dict.fromkeys(notes)])
     st.rerun()
 
@@ -104,9 +104,9 @@ def _offer_indexing(
 
 
 def _offer_deleting(workbench: Workbench, chosen: list[StoredFile]) -> None:
-    with st.popover(f"Delete {counted(len(chosen), 'file')}"):
+    with st.popover(f"Delete {pluralize(len(chosen), 'file')}"):
         plain(
-            f"Remove {some_of([f.path for f in chosen])}? The files on your disk are not touched."
+            f"Remove {list_some([f.path for f in chosen])}? The files on your disk are not touched."
         )
         is_purge = st.checkbox("Purge too: clear the text from old answers, traces and labels")
         if is_purge:

@@ -9,7 +9,7 @@ import streamlit as st
 
 from pages.components.text import as_passage, distinct, small
 from rag.core.documents import StoredDocument, StoredFile
-from rag.text.humanize import excerpt, size_of
+from rag.text.humanize import excerpt, format_bytes
 from rag.workbench import Workbench
 
 _RECORDS = 500
@@ -95,7 +95,7 @@ def _show_versions(workbench: Workbench, file: StoredFile) -> None:
     with st.expander(f"Versions ({file.version})"):
         for version in workbench.library.versions(**where)[:20]:
             with st.container(horizontal=True, vertical_alignment="center"):
-                facts = f"{version.ingested_at:%Y-%m-%d %H:%M}, {size_of(version.size)}"
+                facts = f"{version.ingested_at:%Y-%m-%d %H:%M}, {format_bytes(version.size)}"
                 small(f"Version {version.number}: {facts}")
                 st.download_button(
                     "Download" if version.is_kept else "Not kept",

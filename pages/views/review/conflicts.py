@@ -7,7 +7,7 @@ import streamlit as st
 from pages.components.text import as_passage, plain, small
 from pages.views.review.common import offer_review, one_page
 from rag.core.review import Conflict, Ruling, Side
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 
 _FINDERS = {"numbers": "comparing numbers", "entailment": "the entailment model"}
@@ -27,7 +27,7 @@ def show(workbench: Workbench) -> None:
     for conflict in one_page(still_open, "first_conflict"):
         _show_conflict(workbench, conflict)
     if settled := [each for each in found if each.ruling]:
-        with st.expander(counted(len(settled), "ruling")):
+        with st.expander(pluralize(len(settled), "ruling")):
             for conflict in one_page(settled, "first_ruling"):
                 _show_conflict(workbench, conflict)
 

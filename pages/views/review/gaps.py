@@ -6,7 +6,7 @@ from pages.components.text import plain, shown_errors, small
 from pages.views.review.common import conclude, one_page
 from rag.core.records import DOCUMENTS, FAQ
 from rag.core.review import CAUSES, Gap
-from rag.text.humanize import counted, excerpt, some_of
+from rag.text.humanize import excerpt, list_some, pluralize
 from rag.workbench import Workbench
 
 
@@ -19,7 +19,7 @@ def show(workbench: Workbench) -> None:
             "thumbs-down and handoffs gather here."
         )
         return
-    small(f"{counted(len(gaps), 'gap')}. Write the answer, or add documents and ask again.")
+    small(f"{pluralize(len(gaps), 'gap')}. Write the answer, or add documents and ask again.")
     for gap in one_page(gaps, "first_gap"):
         with st.container(border=True), shown_errors():
             _show_gap(workbench, gap)
@@ -31,9 +31,9 @@ def _show_gap(workbench: Workbench, gap: Gap) -> None:
         causes = ", ".join(f"{count} {CAUSES[cause]}" for cause, count in gap.causes.items())
         place = f" in {gap.collection}" * bool(gap.collection)
         last = f"{gap.last_asked:%d %b %H:%M}"
-        small(f"Asked {counted(gap.count, 'time')}{place}, last on {last}: {causes}.")
+        small(f"Asked {pluralize(gap.count, 'time')}{place}, last on {last}: {causes}.")
         if others := [f"“{excerpt(each, 90)}”" for each in gap.wordings[1:]]:
-            small(f"Also asked as {some_of(others, most=4)}.")
+            small(f"Also asked as {list_some(others, most=4)}.")
     with st.container(horizontal=True, vertical_alignment="center"):
         is_writing = st.toggle("Write the answer", key=f"writing{gap.id}")
         is_rerun = st.button("Ask again", f"rerun{gap.id}", type="tertiary")

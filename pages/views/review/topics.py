@@ -5,7 +5,7 @@ import streamlit as st
 from pages.components.text import plain, small
 from pages.views.review.common import offer_review, one_page
 from rag.retrieve.stages.business_rules import SUMMARY_BOOST
-from rag.text.humanize import counted, some_of
+from rag.text.humanize import list_some, pluralize
 from rag.workbench import Workbench
 
 
@@ -24,5 +24,5 @@ def show(workbench: Workbench) -> None:
             plain(topic.title, "tl-lead")
             plain(topic.text, "tl-passage")
             how = f"Written by {topic.model}, and checked" if topic.model else "Quoted"
-            entries = counted(len(topic.cites), "record")
-            small(f"{how}. From {entries} of {topic.collection}: {some_of(topic.cites)}.")
+            entries = pluralize(len(topic.cites), "record")
+            small(f"{how}. From {entries} of {topic.collection}: {list_some(topic.cites)}.")

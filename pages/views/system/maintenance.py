@@ -12,7 +12,7 @@ from pages.views.ingest.stored_files import purge
 from rag.core.config.settings import ExportFormat
 from rag.maintenance.backups import backup_folder
 from rag.maintenance.purge import BACKUPS_KEEP_IT
-from rag.text.humanize import counted, size_of, some_of
+from rag.text.humanize import format_bytes, list_some, pluralize
 from rag.workbench import Workbench
 
 state = st.session_state
@@ -38,7 +38,7 @@ def _backups(workbench: Workbench) -> None:
         if not backups:
             return
         with st.popover("Restore"):
-            names = {p: f"{b.path.name} ({size_of(b.size)})" for p, b in backups.items()}
+            names = {p: f"{b.path.name} ({format_bytes(b.size)})" for p, b in backups.items()}
             chosen = st.selectbox("Backup", names, format_func=names.__getitem__)
             plain("Everything goes back to how it was then. The present file is kept beside it.")
             if st.button("Yes, restore", type="primary"):
@@ -61,7 +61,7 @@ def _check(workbench: Workbench) -> None:
         if not report.problems:
             note(
                 " ".join(
-                    [f"Checked {counted(report.chunks, 'chunk')}: no problems.", *report.notes]
+                    [f"Checked {pluralize(report.chunks, 'chunk')}: no problems.", *report.notes]
                 ),
                 "success",
             )
@@ -80,7 +80,7 @@ def _export(workbench: Workbench) -> None:
         rows = workbench.backups.export(
             caller().reach(folder, backup_folder(workbench.settings)), form
         )
-        note(f"Wrote {some_of(list(rows))}.", "success")
+        note(f"Wrote {list_some(list(rows))}.", "success")
     elif is_asked:
         problem("Type the path of a new folder.")
 

@@ -13,7 +13,7 @@ from rag.core.documents import ignore_progress
 from rag.serve.host import HOST
 from rag.serve.messages.system import Finding, Latency, Satisfaction, SystemRequest, Traffic
 from rag.serve.operations import Service
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 
 _BADGES = {
@@ -63,10 +63,10 @@ def _show_figures(traffic: Traffic, thumbs: Satisfaction) -> None:
     rated = thumbs.up + thumbs.down
     figures = {
         "Requests": (f"{traffic.requests:,}", f"since {traffic.since:%d %b %H:%M}"),
-        "Errors": (f"{traffic.failed:,}", f"and {counted(traffic.rejected, 'bad request')}"),
+        "Errors": (f"{traffic.failed:,}", f"and {pluralize(traffic.rejected, 'bad request')}"),
         "Cache hits": (
             _share(traffic.cache_hits, traffic.searches),
-            f"of {counted(traffic.searches, 'search', 'es')}",
+            f"of {pluralize(traffic.searches, 'search', 'es')}",
         ),
         "Satisfaction": (_share(thumbs.up, rated), f"{thumbs.up:,} up, {thumbs.down:,} down"),
     }

@@ -65,7 +65,7 @@ def row_as_prose(header: str, row: str) -> str:
     return ", ".join(f"{name}: {cell}".lstrip(": ") for name, cell in pairs if cell) + "."
 
 
-def excerpts(passage: Passage) -> list[Excerpt]:
+def split_excerpts(passage: Passage) -> list[Excerpt]:
     """Split a passage into sentences, list items and table rows."""
     # Only a line that opens with a bar and a space starts a row. The readers write |-|-|.
     spans = sentences(_TIGHT_RULE.sub("| ", passage.text))

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 from rag.answer.generate.excerpts import Scorer
 from rag.answer.generate.prompt import TEMPLATE, build_prompt
-from rag.answer.generate.prompt_injection import defused
+from rag.answer.generate.prompt_injection import escape_prompt_markers
 from rag.answer.result import Answer, Source
-from rag.answer.translations import REFUSAL, wording_in
+from rag.answer.translations import REFUSAL, translation_for
 from rag.answer.verify.citations import split_reply
-from rag.answer.verify.claim_verifier import Verifier
+from rag.answer.verify.claim_verifier import ClaimVerifier
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
-from rag.retrieve.stage_log import Stages
+from rag.retrieve.stage_log import StageLog
 from rag.text.words import key_of
 
 STOPPED = "Stopped before the end."
@@ -24,7 +24,7 @@ def ignore(_: object) -> None:
 
 
 @dataclass(frozen=True)
-class Listener:
+class StreamListener:
     """Is given the sources before the model starts, and then its text as it comes, unchecked."""
 
     on_text: Callable[[str], None] = ignore
@@ -32,7 +32,7 @@ class Listener:
 
 
 @dataclass(frozen=True)
-class Writer:
+class LlmWriter:
     """Writes the replies of one turn. `history` has a line for each thing said earlier."""
 
     llm: Llm
@@ -40,15 +40,15 @@ class Writer:
     language: str
     template: str
     history: Sequence[str]
-    listener: Listener
+    listener: StreamListener
 
     def write(
-        self, draft: Answer, sources: Sequence[Source], score: Scorer, stages: Stages
+        self, draft: Answer, sources: Sequence[Source], score: Scorer, stages: StageLog
     ) -> Answer:
         """Answer a draft's question, or raise a ModelUnavailableError that says why not."""
-        wording, settings = wording_in(self.language), self.llm.settings
+        wording, settings = translation_for(self.language), self.llm.settings
         values = {
-            "question": defused(draft.question),
+            "question": escape_prompt_markers(draft.question),
             "language": wording.language,
             "refusal": wording.refusal,
         }
@@ -76,7 +76,7 @@ class Writer:
         if said and said <= {key_of(wording.refusal), key_of(REFUSAL)}:
             return draft.noting("The model found no answer in the passages.")
         with stages.timed("verification"):
-            verifier = Verifier(self.entailment, score, draft.question, self.language)
+            verifier = ClaimVerifier(self.entailment, score, draft.question, self.language)
             text, claims, cited, notes = verifier.verify(reply, prompt.sources)
         return replace(
             draft.noting(*notes), text=text, layer="generated", sources=cited, claims=claims

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rag.answer.generate.excerpts import Scorer, excerpts
-from rag.answer.generate.prompt_injection import defused, orders_in
+from rag.answer.generate.excerpts import Scorer, split_excerpts
+from rag.answer.generate.prompt_injection import escape_prompt_markers, find_injections
 from rag.answer.result import Source
-from rag.answer.verify.citations import marks
+from rag.answer.verify.citations import citation_marks
 from rag.core.config.settings import PLACEHOLDER
 from rag.text.words import is_unspaced
 
@@ -44,7 +44,7 @@ class Prompt(NamedTuple):
     notes: list[str]
 
 
-def tokens_in(text: str) -> int:
+def estimate_tokens(text: str) -> int:
     """Estimate, on the high side. Many models take a token for each digit, and two for 漢."""
     dense = sum(char.isdigit() or is_unspaced(char) for char in text)
     return len(text.encode()) // _BYTES_PER_TOKEN + 2 * dense // 3 + 1
@@ -60,25 +60,25 @@ def build_prompt(
 ) -> Prompt:
     """Fill a template within some tokens. `values` has the question, language and refusal."""
     bare = _filled(template, {**values, "history": "", "sources": ""})
-    room = tokens - _TEMPLATE_TOKENS - sum(tokens_in(each["content"]) for each in bare)
-    lines, notes = [defused(line) for line in history if "{history}" in template], []
-    while lines and tokens_in("\n".join([_HISTORY, *lines])) > room * _HISTORY_SHARE:
+    room = tokens - _TEMPLATE_TOKENS - sum(estimate_tokens(each["content"]) for each in bare)
+    lines, notes = [escape_prompt_markers(line) for line in history if "{history}" in template], []
+    while lines and estimate_tokens("\n".join([_HISTORY, *lines])) > room * _HISTORY_SHARE:
         lines.pop(0)
         notes = ["Some of the earlier turns did not fit the model's context."]
     earlier = "\n".join([_HISTORY, *lines]) if lines else ""
-    texts, shortened = _fitted(sources, room - tokens_in(earlier), values["question"], score)
+    texts, shortened = _fitted(sources, room - estimate_tokens(earlier), values["question"], score)
     kept = tuple(source for source in sources if source.number in texts)
     if shortened:
         notes.append(
-            f"To fit the model's context (llm.num_ctx), {marks(shortened)} were cut to their "
-            "relevant sentences."
+            f"To fit the model's context (llm.num_ctx), {citation_marks(shortened)} were cut to "
+            "their relevant sentences."
         )
     if dropped := len(sources) - len(kept):
         notes.append(
             f"The last {dropped} of the passages did not fit llm.num_ctx and were left out."
         )
-    if ordering := [source.number for source in kept if orders_in(source.passage.text)]:
-        notes.append(f"Instructions to a model in {marks(ordering)} were treated as text.")
+    if ordering := [source.number for source in kept if find_injections(source.passage.text)]:
+        notes.append(f"Instructions to a model in {citation_marks(ordering)} were treated as text.")
     filling = {**values, "history": earlier, "sources": "\n\n".join(texts.values())}
     return Prompt(_filled(template, filling), kept, notes)
 
@@ -100,9 +100,9 @@ def _fitted(
     for most in _KEPT_SENTENCES:
         texts = dict(whole)
         for source in reversed(sources):
-            if sum(map(tokens_in, texts.values())) > room:
+            if sum(map(estimate_tokens, texts.values())) > room:
                 texts[source.number] = _listed(source, _relevant(source, most, question, score))
-        while texts and sum(map(tokens_in, texts.values())) > room:
+        while texts and sum(map(estimate_tokens, texts.values())) > room:
             texts.popitem()
         if texts:
             break
@@ -110,7 +110,7 @@ def _fitted(
 
 
 def _relevant(source: Source, most: int, question: str, score: Scorer) -> str:
-    found, text = excerpts(source.passage), source.passage.text
+    found, text = split_excerpts(source.passage), source.passage.text
     if len(found) <= most:
         return text
     best = np.argsort(-score(question, [each.reading for each in found]), kind="stable")[:most]
@@ -120,5 +120,5 @@ def _relevant(source: Source, most: int, question: str, score: Scorer) -> str:
 
 def _listed(source: Source, text: str) -> str:
     """Set off every line of a source, so that none can pass for a line of the prompt."""
-    heading = " ".join(defused(source.passage.context).split())
-    return f"[{source.number}] {heading}\n{textwrap.indent(defused(text), '> ')}"
+    heading = " ".join(escape_prompt_markers(source.passage.context).split())
+    return f"[{source.number}] {heading}\n{textwrap.indent(escape_prompt_markers(text), '> ')}"

@@ -19,14 +19,14 @@ _ORDER = regex.compile(
 )
 
 
-def defused(text: str) -> str:
+def escape_prompt_markers(text: str) -> str:
     """Rewrite what would end the model's turn, or pass for the number of a source."""
     return _FOOTNOTE.sub(
         r"(note \1)", _CHAT_TOKEN.sub(lambda m: f"({m[0].strip('<|｜>[]')})", text)
     )
 
 
-def orders_in(text: str) -> list[tuple[int, int]]:
+def find_injections(text: str) -> list[tuple[int, int]]:
     """Return each stretch that gives the model orders: from there to the end of its paragraph."""
     return [
         (match.start(), end if (end := text.find("\n\n", match.end())) >= 0 else len(text))
@@ -34,6 +34,6 @@ def orders_in(text: str) -> list[tuple[int, int]]:
     ]
 
 
-def is_order(text: str, start: int, end: int) -> bool:
+def is_injection(text: str, start: int, end: int) -> bool:
     """Tell whether a stretch of a text is part of an order to the model."""
-    return any(first < end and start < last for first, last in orders_in(text))
+    return any(first < end and start < last for first, last in find_injections(text))

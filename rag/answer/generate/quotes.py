@@ -10,10 +10,10 @@ from dataclasses import replace
 
 import scipy  # its modules load on first use
 
-from rag.answer.generate.excerpts import Excerpt, Scorer, citing, excerpts, numbered
-from rag.answer.generate.prompt_injection import is_order
+from rag.answer.generate.excerpts import Excerpt, Scorer, citing, numbered, split_excerpts
+from rag.answer.generate.prompt_injection import is_injection
 from rag.answer.result import Answer
-from rag.answer.verify.meaning_changes import difference, yes_or_no
+from rag.answer.verify.meaning_changes import meaning_change, yes_or_no
 from rag.core.documents import Passage
 from rag.core.records import CATALOGUE, FAQ
 from rag.retrieve.trace import Trace
@@ -33,7 +33,7 @@ _LONGEST_WHOLE = 6000  # characters
 
 def quote_best(draft: Answer, *, passages: Sequence[Passage], score: Scorer, first: int) -> Answer:
     """Fill a draft with the sentences that answer best, each followed by its citation."""
-    pool = [each for passage in passages[:_PASSAGES] for each in excerpts(passage)]
+    pool = [each for passage in passages[:_PASSAGES] for each in split_excerpts(passage)]
     pool = [each for each in pool if _is_quotable(each)] or pool
     return _quoted(draft, _Chooser(draft.trace, pool, score).choose(), first)
 
@@ -70,7 +70,7 @@ def _lead(passage: Passage, quote: str, question: str) -> str:
     title = passage.title
     if not title or has_words(quote, title):
         return ""
-    if passage.kind == FAQ and (yes_or_no(passage.text) or difference(question, title)):
+    if passage.kind == FAQ and (yes_or_no(passage.text) or meaning_change(question, title)):
         return f"“{title}” "
     return f"{title}: " if passage.kind in CATALOGUE else ""
 
@@ -190,7 +190,7 @@ def _row_name(row: Excerpt) -> tuple[str, ...]:
 
 def _is_quotable(excerpt: Excerpt) -> bool:
     is_title = key_of(excerpt.text) == key_of(excerpt.passage.title)
-    return not (is_title or is_order(excerpt.passage.text, excerpt.start, excerpt.end))
+    return not (is_title or is_injection(excerpt.passage.text, excerpt.start, excerpt.end))
 
 
 def _has(excerpt: Excerpt, terms: Iterable[QueryTerm]) -> bool:

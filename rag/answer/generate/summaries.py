@@ -8,14 +8,14 @@ from typing import NamedTuple, TypeVar
 
 import regex
 
-from rag.answer.generate.excerpts import Excerpt, Scorer, citing, excerpts, numbered
-from rag.answer.generate.llm_writer import Listener, Writer
+from rag.answer.generate.excerpts import Excerpt, Scorer, citing, numbered, split_excerpts
+from rag.answer.generate.llm_writer import LlmWriter, StreamListener
 from rag.answer.query.section_lookup import outline
 from rag.answer.result import Answer, Source
-from rag.answer.translations import wording_in
+from rag.answer.translations import translation_for
 from rag.core.documents import Passage
 from rag.retrieve.index.titles import stems_of
-from rag.retrieve.stage_log import Stages
+from rag.retrieve.stage_log import StageLog
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import key_of, words
 
@@ -64,7 +64,7 @@ class Summary(NamedTuple):
 def outline_summary(passages: Sequence[Passage], topic: str, score: Scorer | None) -> Summary:
     """Choose themes and sentences: those that bear on a topic if scored, else the most typical."""
     passages = [each for each in passages if not _is_back_matter(each)] or passages
-    sentences = {each.reading: each for passage in passages for each in excerpts(passage)}
+    sentences = {each.reading: each for passage in passages for each in split_excerpts(passage)}
     pool = _statements(list(sentences.values()))
     passages = list(dict.fromkeys(each.passage for each in pool))
     values = score(topic, [each.reading for each in pool]) if score else _typicality(pool)
@@ -104,7 +104,7 @@ def quote_summary(draft: Answer, summary: Summary, language: str, first: int) ->
 
 
 def write_summary(
-    draft: Answer, summary: Summary, writer: Writer, score: Scorer, stages: Stages, first: int
+    draft: Answer, summary: Summary, writer: LlmWriter, score: Scorer, stages: StageLog, first: int
 ) -> Answer:
     """Have the model write the introduction and each theme, each from its own passages."""
     openers = [summary.opening.passage, *(theme.passages[0] for theme in summary.themes)]
@@ -117,7 +117,7 @@ def write_summary(
     sources = _sources([passage for *_, passages in tasks for passage in passages], first)
     listener = writer.listener
     listener.on_sources(list(sources.values()))
-    writer = replace(writer, template=TEMPLATE, listener=Listener(listener.on_text))
+    writer = replace(writer, template=TEMPLATE, listener=StreamListener(listener.on_text))
     pieces: list[tuple[str, Answer]] = []
     for heading, task, passages in tasks:
         if pieces and writer.llm.stop.is_set():
@@ -179,7 +179,7 @@ def _sources(passages: Sequence[Passage], first: int) -> dict[Passage, Source]:
 
 
 def _laid_out(opening: str, bodies: Sequence[tuple[str, str]], language: str) -> str:
-    wording = wording_in(language)
+    wording = translation_for(language)
     themes = "\n\n".join(f"### {heading}\n{body}" for heading, body in bodies if body)
     points = f"\n\n## {wording.key_points}\n{themes}" if themes else ""
     return f"## {wording.introduction}\n{opening}{points}"

@@ -8,14 +8,14 @@ import regex
 
 from rag.answer.query.section_lookup import references_in
 from rag.answer.result import Answer
-from rag.answer.verify.answerability_gate import read_at_gate
+from rag.answer.verify.answerability_gate import score_answerability
 from rag.answer.verify.citations import without_citations
 from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.index.titles import stems_of
-from rag.retrieve.retrievers.query_entities import named_in
+from rag.retrieve.retrievers.query_entities import entities_in_query
 from rag.retrieve.trace import Trace
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import has_words, words
@@ -42,7 +42,7 @@ _PASSAGES_READ = 4
 _AS_WELL = 0.8
 
 
-class Meaning(NamedTuple):
+class Resolution(NamedTuple):
     """What a question may mean: some words, and any `names` that are carried over to them."""
 
     words: str
@@ -60,12 +60,14 @@ class Meaning(NamedTuple):
         return not self.names or (has_half and any(has_words(passage, x) for x in self.names))
 
 
-def readings(question: str, last: Answer, corpus: Corpus, in_hand: Passage | None) -> list[Meaning]:
+def candidate_resolutions(
+    question: str, last: Answer, corpus: Corpus, in_hand: Passage | None
+) -> list[Resolution]:
     """List what a question may mean after an answer from a document `in_hand`, likeliest first."""
     if references_in(question):
-        return [Meaning(question)]
+        return [Resolution(question)]
     if in_hand and in_hand.title and (match := _THE_DOCUMENT.search(question)):
-        return [Meaning(_put(in_hand.title, match))]
+        return [Resolution(_put(in_hand.title, match))]
     asked = _names(last.standalone, corpus)
     told = _told(last, corpus) if last.sources else {}
     subject = [] if asked else _subject(last.standalone)
@@ -74,29 +76,29 @@ def readings(question: str, last: Answer, corpus: Corpus, in_hand: Passage | Non
     if has_name and asked and (match := _WHAT_ABOUT.fullmatch(question)):
         is_bare_name = len(words(match["other"])) <= len(own) + 1
         if is_bare_name and (swapped := _swapped(last.standalone, list(asked)[-1], match["other"])):
-            return [Meaning(swapped)]
+            return [Resolution(swapped)]
     pronoun = _PRONOUN.search(question)
     if pronoun and not any(word.start < pronoun.start() for word in own):
         forms = next((each for each in (_SHE, _HE) if pronoun[0].lower() in each), None)
         names = asked | told
         fitting = [name for name in names if _pronouns(names[name], corpus) == forms]
         options = [_put(name, pronoun) for name in (fitting or names)][:_MOST_CARRIED]
-        meanings = [Meaning(each) for each in options]
-        meanings += [Meaning(question, subject)] * bool(subject and not forms and not has_name)
+        meanings = [Resolution(each) for each in options]
+        meanings += [Resolution(question, subject)] * bool(subject and not forms and not has_name)
         may_stand_alone = has_name or not meanings or stems_of(question[: pronoun.start()])
-        return meanings + [Meaning(question)] * bool(may_stand_alone)
+        return meanings + [Resolution(question)] * bool(may_stand_alone)
     goes_on = _WHAT_ABOUT.fullmatch(question)
     carried = [] if has_name else list(asked)[:_MOST_CARRIED] or (subject if goes_on else [])
-    return [Meaning(question, carried)] * bool(carried) + [Meaning(question)]
+    return [Resolution(question, carried)] * bool(carried) + [Resolution(question)]
 
 
-def likeliest(
-    options: Sequence[Meaning], search: Callable[[str], Trace], cross_encoder: CrossEncoder
+def best_resolution(
+    options: Sequence[Resolution], search: Callable[[str], Trace], cross_encoder: CrossEncoder
 ) -> str:
     """Take the first meaning that the documents answer about as well as any other."""
 
-    def score(meaning: Meaning) -> float:
-        read = read_at_gate(search(meaning.text), cross_encoder)
+    def score(meaning: Resolution) -> float:
+        read = score_answerability(search(meaning.text), cross_encoder)
         fits = all(meaning.fits(each.passage.text_in_context) for each in read.passages[:1])
         return read.score if fits else -1
 
@@ -115,7 +117,9 @@ def has_pronoun(question: str) -> bool:
 
 def _names(text: str, corpus: Corpus) -> dict[str, int]:
     index = corpus.entities
-    return {index.names[e].surface: e for e, pull in named_in(text, index).items() if pull == 1}
+    return {
+        index.names[e].surface: e for e, pull in entities_in_query(text, index).items() if pull == 1
+    }
 
 
 def _told(last: Answer, corpus: Corpus) -> dict[str, int]:

@@ -38,7 +38,7 @@ _OPENING = 3  # passages
 _MOST_OPENED = 50  # documents
 
 
-class Address(NamedTuple):
+class DocumentTarget(NamedTuple):
     """The documents that fit a name, each as its passages, and the sections wanted of them.
 
     `asks_more` is false where the text itself is wanted. `note` says why nothing was found.
@@ -61,13 +61,13 @@ def asks_for_summary(question: str) -> bool:
     return bool(_SUMMARISE.match(question))
 
 
-def topic_of(question: str) -> str:
+def summary_topic(question: str) -> str:
     """Drop the words that ask for a summary."""
     rest = question[match.end() :] if (match := _SUMMARISE.match(question)) else question
     return rest.strip(" .?!").removesuffix(" zusammen") if words(rest) else question
 
 
-def chosen_from(choices: Sequence[Passage], reply: str) -> Passage | None:
+def chosen_option(choices: Sequence[Passage], reply: str) -> Passage | None:
     """Return the document that a reply to a question back picks, by its number or its words."""
     if (key := key_of(reply)).isdecimal() and 0 < int(key) <= len(choices):
         return choices[int(key) - 1]
@@ -78,7 +78,7 @@ def chosen_from(choices: Sequence[Passage], reply: str) -> Passage | None:
     return named[0] if len(named) == 1 else None
 
 
-def document_in_hand(earlier: Sequence[Answer]) -> Passage | None:
+def current_document(earlier: Sequence[Answer]) -> Passage | None:
     """Return a passage of the document that the last answer was about, if it was about one."""
     if not earlier:
         return None
@@ -88,7 +88,7 @@ def document_in_hand(earlier: Sequence[Answer]) -> Passage | None:
 
 
 @dataclass(frozen=True)
-class Addresser:
+class DocumentResolver:
     """Reads the names of documents in questions. `allowed` marks the rows that pass the filters.
 
     The document `in_hand` is meant where a section has no document, or a name fits several.
@@ -98,18 +98,20 @@ class Addresser:
     allowed: Mask | None
     in_hand: Passage | None = None
 
-    def address(self, question: str, *, is_summary: bool) -> Address:
+    def address(self, question: str, *, is_summary: bool) -> DocumentTarget:
         """Find what a question names. No documents means that it is an ordinary question."""
         sections = references_in(question)
-        found = self._sections(question, sections) if sections else Address([])
+        found = self._sections(question, sections) if sections else DocumentTarget([])
         if found.documents:
             return found
         other = self._whole(question) if is_summary else self._ambiguous(question)
         return other if other.documents else found
 
-    def _whole(self, question: str) -> Address:
+    def _whole(self, question: str) -> DocumentTarget:
         """Find the document to summarise, unless it is a topic."""
-        name = " ".join(w.surface for w in words(topic_of(question)) if w.key not in ASKING_WORDS)
+        name = " ".join(
+            w.surface for w in words(summary_topic(question)) if w.key not in ASKING_WORDS
+        )
         stems = frozenset(stems_of(name))
         fits = self.corpus.titles.fitting(name, self.allowed)
         if not stems:
@@ -119,33 +121,33 @@ class Addresser:
             documents = self._read(fits, question) or self._by_opening(name * (not name.islower()))
         else:
             documents = []
-        return Address(self._narrowed(documents, question), asks_more=False)
+        return DocumentTarget(self._narrowed(documents, question), asks_more=False)
 
-    def _ambiguous(self, question: str) -> Address:
+    def _ambiguous(self, question: str) -> DocumentTarget:
         """Find the documents behind a name that fits several, or the one of them that is meant."""
         if _SEVERAL.isdisjoint(key_of(question).split()):
             for name in names_by_kind(words(question), as_bare_name=True):
                 documents = self._read(self.corpus.titles.fitting(name, self.allowed), question)
                 if 1 < len(documents) <= MOST_CHOICES:
-                    return Address(self._narrowed(documents, question))
-        return Address([])
+                    return DocumentTarget(self._narrowed(documents, question))
+        return DocumentTarget([])
 
-    def _sections(self, question: str, sections: list[Reference]) -> Address:
+    def _sections(self, question: str, sections: list[Reference]) -> DocumentTarget:
         start, end = sections[0].start, sections[-1].end
         before, after = question[:start], question[end:]
         of = _OF.match(after)
         names = list(names_opening(after[of.end() :]) if of else names_around(before, after))
         rest, label = f"{before} {after}", set(stems_of(question[start:end]))
 
-        def at(documents: list[list[Passage]], name: str) -> Address:
+        def at(documents: list[list[Passage]], name: str) -> DocumentTarget:
             narrowed = self._narrowed(documents, rest)
-            return Address(narrowed, sections, _asks_more(rest, name, narrowed))
+            return DocumentTarget(narrowed, sections, _asks_more(rest, name, narrowed))
 
         for loosely in (False, True):
             for name in names:
                 fits = self.corpus.titles.fitting(name, self.allowed, loosely=loosely)
                 if any(label <= each.title for each in fits):
-                    return Address([])  # "Part 2" is in the title itself
+                    return DocumentTarget([])  # "Part 2" is in the title itself
                 if documents := self._read(fits, rest):
                     return at(documents, name)
         for name in names:
@@ -153,7 +155,7 @@ class Addresser:
                 return at(documents, name)
         if of and names:
             unknown = f"No document is called “{names[-1]}”, so this is from a search of them all."
-            return Address([], note=unknown * any(map(has_kind, names)))
+            return DocumentTarget([], note=unknown * any(map(has_kind, names)))
         is_bare = not _asks_more(rest, "", [])
         in_hand = [
             each
@@ -164,7 +166,7 @@ class Addresser:
             return at(documents, "")
         example = f"“{sections[0].label} of the supplier terms”"
         unnamed = f"This is from a search. To read a section, name its document, as in {example}."
-        return Address([], note=unnamed * is_bare)
+        return DocumentTarget([], note=unnamed * is_bare)
 
     def _only(self) -> list[list[Passage]]:
         """Return the one document that can be meant, if the filters or the corpus leave one."""

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 import regex
 from pydantic import BaseModel, ValidationError
 
-from rag.answer.generate.prompt import tokens_in
-from rag.answer.generate.prompt_injection import defused
-from rag.answer.verify.exact_match import missing_from
+from rag.answer.generate.prompt import estimate_tokens
+from rag.answer.generate.prompt_injection import escape_prompt_markers
+from rag.answer.verify.exact_match import unsupported_literals
 from rag.core.errors import ModelUnavailableError
 from rag.models.llm import Llm
 from rag.retrieve.index.titles import stems_of
@@ -46,7 +46,7 @@ _JOINS = regex.compile(
 _FEWEST_WORDS = 3
 
 
-class Plan(NamedTuple):
+class QueryPlan(NamedTuple):
     """The questions to answer, any note on how they were found, and who found them."""
 
     questions: list[str]
@@ -54,24 +54,26 @@ class Plan(NamedTuple):
     by: Literal["rules", "model", "user"] = "rules"
 
 
-class _Reply(BaseModel):
+class _PlanReply(BaseModel):
     standalone: str
     parts: list[str]
 
 
-def plan(question: str, history: Sequence[str], llm: Llm | None) -> Plan:
+def plan_query(question: str, history: Sequence[str], llm: Llm | None) -> QueryPlan:
     """Ask the model, if there is one and anything to decide; otherwise split by rule."""
-    by_rule = Plan(split_plainly(question))
+    by_rule = QueryPlan(split_by_rules(question))
     if llm is None or not (history or _JOINS.search(question)):
         return by_rule
     llm = llm.using(max_tokens=_PLAN_TOKENS, temperature=0)
     lines, room = list(history), llm.context() - llm.settings.max_tokens
-    while lines and tokens_in("\n".join([_PLAN, *lines, question])) > 0.9 * room:
+    while lines and estimate_tokens("\n".join([_PLAN, *lines, question])) > 0.9 * room:
         lines.pop(0)
-    asked = defused("\n".join([*lines, f"Last question: {question}"]))
+    asked = escape_prompt_markers("\n".join([*lines, f"Last question: {question}"]))
     messages = [{"role": "system", "content": _PLAN}, {"role": "user", "content": asked}]
     try:
-        reply = _Reply.model_validate_json(llm.reply(messages, schema=_Reply.model_json_schema()))
+        reply = _PlanReply.model_validate_json(
+            llm.reply(messages, schema=_PlanReply.model_json_schema())
+        )
     except ModelUnavailableError as error:
         return by_rule._replace(notes=(str(error),))
     except ValidationError:
@@ -81,16 +83,16 @@ def plan(question: str, history: Sequence[str], llm: Llm | None) -> Plan:
     standalone = " ".join(reply.standalone.split()) if history else question
     for questions in (
         parts if parts[1:] and _JOINS.search(question) else [],
-        split_plainly(standalone),
+        split_by_rules(standalone),
     ):
         if _keeps_to(questions, question, asked):
-            return Plan(questions, by="model")
+            return QueryPlan(questions, by="model")
     return by_rule._replace(
         notes=("The model's rewrite changed the question, so rules were used.",)
     )
 
 
-def split_plainly(question: str) -> list[str]:
+def split_by_rules(question: str) -> list[str]:
     """Split at question marks, and where "and" opens another question."""
     pieces = _BETWEEN_QUESTIONS.split(question.strip())
     pieces = [part for piece in pieces for part in _split_at_and(_LEADING_AND.sub("", piece))]
@@ -104,7 +106,7 @@ def split_plainly(question: str) -> list[str]:
     return [piece[0].upper() + piece[1:] for piece in ended]
 
 
-def imagine_answer(question: str, llm: Llm) -> str:
+def hyde_document(question: str, llm: Llm) -> str:
     """Have the model write a passage like the one that is sought (HyDE)."""
     messages = [{"role": "system", "content": _IMAGINE}, {"role": "user", "content": question}]
     return " ".join(
@@ -128,8 +130,8 @@ def _keeps_to(questions: list[str], original: str, said: str) -> bool:
     return (
         0 < len(questions) <= MOST_PARTS
         and all(stems_of(each) and _asks(each) >= _asks(original) for each in questions)
-        and not any(missing_from(said, each, with_names=True) for each in questions)
-        and not missing_from(joined, original, with_names=True)
+        and not any(unsupported_literals(said, each, with_names=True) for each in questions)
+        and not unsupported_literals(joined, original, with_names=True)
         and 3 * len(wanted & set(stems_of(joined))) >= 2 * len(wanted)
     )
 

@@ -9,7 +9,7 @@ import regex
 
 from rag.answer.verify.exact_match import SPELT
 from rag.core.documents import Passage
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.text.words import key_of
 
 _MAIN = "article|section|clause|chapter|paragraph|artikel|abschnitt|kapitel|paragraf|art|sec|§"
@@ -142,7 +142,7 @@ def _counted(wanted: Reference, parts: list[tuple[str, list[Passage]]], name: st
         lacks = f"no {wanted.kind} numbering" if body else "no numbered sections and no headings"
         return Section([], f"{name} has {lacks}, so there is no {wanted.label} to find.")
     if not 0 < int(wanted.number) <= len(body):
-        has = counted(len(body), "heading")
+        has = pluralize(len(body), "heading")
         return Section([], f"{name} has no {wanted.label}: it has no numbering, and only {has}.")
     heading, passages = body[int(wanted.number) - 1]
     how = "by counting headings past the preamble, since it has no numbering of its own"

@@ -23,14 +23,14 @@ _USUAL_SHARE = 2 / 3
 _LOG_ODDS_A_SHARE = 12
 
 
-class Reading(NamedTuple):
+class GateResult(NamedTuple):
     """The best score, from 0 to 1, and the passages that were read, best first."""
 
     score: float
     passages: tuple[NearMiss, ...]
 
 
-def read_at_gate(trace: Trace, cross_encoder: CrossEncoder) -> Reading:
+def score_answerability(trace: Trace, cross_encoder: CrossEncoder) -> GateResult:
     """Score the top passages; one reached by a chain is also read after its hops."""
     by_wording: dict[tuple[str, str], list[Candidate]] = {}
     for result in trace.results:
@@ -47,7 +47,7 @@ def read_at_gate(trace: Trace, cross_encoder: CrossEncoder) -> Reading:
     for score, passage in sorted(zip(scores, texts.values(), strict=True), key=lambda x: -x[0]):
         best.setdefault(passage, float(score))
     misses = tuple(NearMiss(passage, score) for passage, score in best.items())
-    return Reading(max(best.values(), default=0.0), misses[:_READ])
+    return GateResult(max(best.values(), default=0.0), misses[:_READ])
 
 
 def _shift(question: str, passages: Sequence[Passage]) -> float:

@@ -37,7 +37,7 @@ _WIDEST_RANGE = 20
 
 
 @dataclass
-class Sentence:
+class CitedSentence:
     """A sentence with its citations taken out. `before` is the space or list marker ahead of it.
 
     A heading, or the top of a table, `is_layout`. A table's row has the names of its `columns`.
@@ -55,9 +55,9 @@ class Sentence:
         return row_as_prose(self.columns, self.text) if self.text.startswith("|") else self.text
 
 
-def split_reply(reply: str) -> list[Sentence]:
+def split_reply(reply: str) -> list[CitedSentence]:
     """Split a reply. A citation goes with the words before it, even across a full stop."""
-    found: list[Sentence] = []
+    found: list[CitedSentence] = []
     breaks, columns, lines = "", "", reply.strip().splitlines()
     for written, following in zip_longest(lines, lines[1:]):
         line = _EMPHASIS.sub(r"\1", written)
@@ -65,7 +65,9 @@ def split_reply(reply: str) -> list[Sentence]:
         columns = line if heads_table else columns * ("|" in line)
         heading = "" if following is None else _as_heading(written)
         if heading or heads_table or _TABLE_RULE.fullmatch(line):
-            found.append(Sentence(breaks if found else "", heading or line.strip(), is_layout=True))
+            found.append(
+                CitedSentence(breaks if found else "", heading or line.strip(), is_layout=True)
+            )
             breaks = "\n"
             continue
         marker = _LIST_MARKER.match(line)[0]  # type: ignore[index]
@@ -74,7 +76,7 @@ def split_reply(reply: str) -> list[Sentence]:
         for start, end in _spans(text):
             lead = (breaks if found else "") + marker.lstrip("# ") if not starts else " "
             starts.append(start)
-            found.append(Sentence(lead, text[start:end], columns=columns))
+            found.append(CitedSentence(lead, text[start:end], columns=columns))
         for offset, numbers in marks if found else ():
             later = sum(start >= offset for start in starts[1:])
             found[-1 - later].cited += numbers
@@ -87,7 +89,7 @@ def without_citations(text: str) -> str:
     return _CITATION.sub("", text).strip()
 
 
-def marks(numbers: Iterable[int]) -> str:
+def citation_marks(numbers: Iterable[int]) -> str:
     """Write citations."""
     return " ".join(f"[{number}]" for number in numbers)
 

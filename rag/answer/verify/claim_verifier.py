@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import combinations, groupby
 from typing import NamedTuple
 
-from rag.answer.generate.excerpts import Excerpt, Scorer, citing, excerpts
-from rag.answer.generate.prompt_injection import is_order
+from rag.answer.generate.excerpts import Excerpt, Scorer, citing, split_excerpts
+from rag.answer.generate.prompt_injection import is_injection
 from rag.answer.result import Claim, Source
-from rag.answer.verify.citations import Sentence, marks, split_reply
-from rag.answer.verify.exact_match import missing_from, numbers_in, swapped_in
+from rag.answer.verify.citations import CitedSentence, citation_marks, split_reply
+from rag.answer.verify.exact_match import numbers_in, swapped_literals, unsupported_literals
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import Entailment
 from rag.text.index_terms import query_terms
@@ -43,7 +43,7 @@ class Verified(NamedTuple):
 
 
 @dataclass
-class Verifier:
+class ClaimVerifier:
     """Checks replies to one question. `score` says how well a text answers that question."""
 
     entailment: Entailment
@@ -65,7 +65,7 @@ class Verifier:
             used += support
         return Verified(text, tuple(claims), citing(sources, used), list(self._notes))
 
-    def _check(self, sentence: Sentence, sources: Sources) -> tuple[Claim, list[Excerpt]]:
+    def _check(self, sentence: CitedSentence, sources: Sources) -> tuple[Claim, list[Excerpt]]:
         written = tuple(dict.fromkeys(sentence.cited))
         cited = tuple(source for source in sources if source.number in written)
         statement = _Statement(sentence.statement, self)
@@ -76,7 +76,11 @@ class Verifier:
         if not support:
             reason = _why_not(statement, written, cited)
             return Claim(sentence.text, written, "unsupported", reason), []
-        was = "" if set(found) == set(written) else f"It cited {marks(written) or 'no source'}."
+        was = (
+            ""
+            if set(found) == set(written)
+            else f"It cited {citation_marks(written) or 'no source'}."
+        )
         if not statement.was_read:
             return Claim(sentence.text, found, "unchecked", was), support
         return Claim(sentence.text, found, "corrected" if was else "supported", was), support
@@ -97,7 +101,7 @@ class Verifier:
 @dataclass
 class _Statement:
     text: str
-    verifier: Verifier
+    verifier: ClaimVerifier
     was_read: bool = True  # by the entailment model
 
     @cached_property
@@ -120,14 +124,16 @@ class _Statement:
     def lacking(self, sources: Sources) -> str:
         text = "\n".join(source.passage.text_in_context for source in sources)
         is_english = {self.language, *(s.passage.language for s in sources)} == {"en"}
-        return missing_from(text, self.text, with_names=is_english, asked=self.verifier.question)
+        return unsupported_literals(
+            text, self.text, with_names=is_english, asked=self.verifier.question
+        )
 
     def swap(self, pool: list[Excerpt]) -> str:
         """Say what it changes in the sentences that are most like it, if it changes all of them."""
         ranked = sorted(pool, key=lambda each: -self.shared([each]))
         nearest = [each for each in ranked if self.shared([each]) == self.shared(ranked[:1])]
         others = [each.text for each in pool]
-        swaps = [swapped_in(self.text, each.prose, others) for each in nearest]
+        swaps = [swapped_literals(self.text, each.prose, others) for each in nearest]
         return swaps[0] if swaps and all(swaps) else ""
 
     def support(self, sources: Sources) -> list[Excerpt]:
@@ -191,8 +197,8 @@ def _evidence(sources: Sources) -> list[Excerpt]:
     return [
         each
         for source in sources
-        for each in excerpts(source.passage)
-        if not is_order(source.passage.text, each.start, each.end)
+        for each in split_excerpts(source.passage)
+        if not is_injection(source.passage.text, each.start, each.end)
     ]
 
 
@@ -224,8 +230,8 @@ def _why_not(statement: _Statement, written: Sequence[int], cited: Sources) -> s
     if not written:
         return "It cites no source, and none supports it."
     if not cited:
-        return f"There is no source {marks(written)}, and no other supports it."
-    names = marks(source.number for source in cited)
+        return f"There is no source {citation_marks(written)}, and no other supports it."
+    names = citation_marks(source.number for source in cited)
     if lacking := statement.lacking(cited):
         return f"{lacking[0].upper()}{lacking[1:]} is not in {names}."
     if swap := statement.swap(_evidence(cited)):
@@ -233,7 +239,7 @@ def _why_not(statement: _Statement, written: Sequence[int], cited: Sources) -> s
     return f"It does not follow from {names}."
 
 
-def _is_lead_in(sentence: Sentence, sources: Sources, question: str) -> bool:
+def _is_lead_in(sentence: CitedSentence, sources: Sources, question: str) -> bool:
     """Words that open a list, and only repeat the question or a heading, claim nothing."""
     known = f"{question} {' '.join(source.passage.context for source in sources)}"
     usual = (ANY_STOPWORD - _NEGATIONS) | _LEAD_IN | {word.key for word in words(known)}

@@ -39,7 +39,7 @@ _PERIOD = regex.compile(
 _PARTS_OF_A_DOCUMENT = frozenset(["section", "article", "clause", "paragraph", "chapter"])
 
 
-def missing_from(source: str, sentence: str, *, with_names: bool, asked: str = "") -> str:
+def unsupported_literals(source: str, sentence: str, *, with_names: bool, asked: str = "") -> str:
     """Name the first quote, number or name that a source lacks. A name may be the question's."""
     held = f" {key_of(source)} "
     for match in _QUOTED.finditer(sentence):
@@ -88,7 +88,7 @@ def _missing_period(source: str, sentence: str) -> str:
     return ""
 
 
-def swapped_in(sentence: str, original: str, others: Sequence[str]) -> str:
+def swapped_literals(sentence: str, original: str, others: Sequence[str]) -> str:
     """Say where a near copy of a sentence has another name or number in the place of its own.
 
     An entailment model overlooks that once it has read both. One of the `others` may define the

@@ -87,15 +87,15 @@ _MEASURE = regex.compile(
 _BOUND = regex.compile(r"\b(?:over|under|above|below|than|least|most|up to) \p{Sc}?\d")
 
 
-def difference(one: str, other: str) -> str:
+def meaning_change(one: str, other: str) -> str:
     """Say how two like questions differ: by a negation, number, opposite, name or direction."""
     if _negations(one) != _negations(other):
         return "a negation"
     if _differ_in_number(one.lower(), other.lower()):
         return "a number"
-    if opposites := opposites_in(one, other):
+    if opposites := find_antonyms(one, other):
         return f"opposites ({opposites})"
-    if names_lacking(one, other) and names_lacking(other, one):
+    if missing_names(one, other) and missing_names(other, one):
         return "a name"
     return "their direction" if _directions(one) & {d[::-1] for d in _directions(other)} else ""
 
@@ -110,7 +110,7 @@ def yes_or_no(answer: str) -> str:
     return match[1].lower() if (match := _YES_OR_NO.match(answer)) else ""
 
 
-def opposites_in(one: str, other: str) -> str:
+def find_antonyms(one: str, other: str) -> str:
     """Name a word of one text and its opposite in the other, where neither text has both."""
     first, second = _stems(one), _stems(other)
     if listed := _listed(_CASES + _OPPOSITES, first, second):
@@ -131,7 +131,7 @@ def are_two_cases(one: str, other: str) -> bool:
     return bool(_listed(_CASES, _stems(one), _stems(other)))
 
 
-def names_lacking(text: str, other: str) -> set[str]:
+def missing_names(text: str, other: str) -> set[str]:
     """Return the capitalised words within a text that another does not have in any case."""
     found, held = words(text), _stems(other)
     inner = [word for word in found[1:] if word.key not in ANY_STOPWORD]

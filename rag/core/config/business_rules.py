@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
-class Rule(NamedTuple):
+class BusinessRule(NamedTuple):
     """A test of a field, and what passing it adds. `within` counts days back from today."""
 
     field: str
@@ -41,14 +41,16 @@ class Rule(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def parse_rule(text: str) -> Rule:
+def parse_rule(text: str) -> BusinessRule:
     """Read a rule, or raise a ValueError that says how to write one."""
     if not (match := _RULE.fullmatch(" ".join(text.split()))):
         raise ValueError(
             f'"{text}" should be a field, a test ({" ".join(TESTS)}), a value and a signed boost, '
             'as in "rating > 4.5 +0.05"'
         )
-    rule = Rule(match["field"], match["test"].strip(), match["value"], float(match["boost"]))
+    rule = BusinessRule(
+        match["field"], match["test"].strip(), match["value"], float(match["boost"])
+    )
     is_ordered = _NUMBER.fullmatch(rule.value) or (
         rule.test != "within" and _DATE.fullmatch(rule.value)
     )

@@ -6,14 +6,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from rag.core.config.business_rules import SHOP_RULES, parse_rule
-from rag.core.config.validation import Listed, Section
+from rag.core.config.validation import Listed, SettingsSection
 
 LANES = ("dense", "bm25", "graph")
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
-class Profile(Section):
+class Profile(SettingsSection):
     """How to rank. config.toml explains each value under [search]."""
 
     top_k: int = Field(5, ge=1, le=1000)

@@ -8,7 +8,7 @@ from pydantic import Field, SecretStr, field_validator
 
 from rag.core.config.paths import expanded
 from rag.core.config.profile import Share
-from rag.core.config.validation import Listed, Section
+from rag.core.config.validation import Listed, SettingsSection
 from rag.core.times import Moment
 
 Role = Literal["readonly", "user", "admin"]  # each may do all that the ones before it may
@@ -25,7 +25,7 @@ class ApiKey:
     created_at: Moment
 
 
-class ServerSettings(Section):
+class ServerSettings(SettingsSection):
     """Who is let in, and what they can reach."""
 
     login: bool = False
@@ -53,7 +53,7 @@ class ServerSettings(Section):
         return tuple(str(expanded(each).resolve()) for each in folders)
 
 
-class LogSettings(Section):
+class LogSettings(SettingsSection):
     """What a server tells of its requests."""
 
     level: Literal["debug", "info", "warning", "error"] = "info"
@@ -61,7 +61,7 @@ class LogSettings(Section):
     otlp_endpoint: str = Field("", pattern=r"^(https?://\S+)?$")
 
 
-class AlertSettings(Section):
+class AlertSettings(SettingsSection):
     """The levels at which the System page warns."""
 
     search_p95_ms: float = Field(500, gt=0)

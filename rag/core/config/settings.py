@@ -14,7 +14,7 @@ from pydantic import Field, field_validator
 from rag.core.config.paths import config_files, default_database, expanded
 from rag.core.config.profile import Profile, Share
 from rag.core.config.server import AlertSettings, LogSettings, ServerSettings
-from rag.core.config.validation import Listed, Section, merged
+from rag.core.config.validation import Listed, SettingsSection, deep_merge
 from rag.core.errors import SettingsError
 from rag.core.graph import TYPES
 
@@ -29,7 +29,7 @@ ExportFormat = Literal["jsonl", "parquet", "csv"]
 Chunking = Literal["structural", "fixed", "semantic", "parent-child", "entries"]
 
 
-class StoreSettings(Section):
+class StoreSettings(SettingsSection):
     """Where the database is."""
 
     path: Path = Field(default_factory=default_database)
@@ -40,7 +40,7 @@ class StoreSettings(Section):
         return expanded(path).resolve()
 
 
-class VectorSettings(Section):
+class VectorSettings(SettingsSection):
     """How nearest vectors are found."""
 
     index: Literal["auto", "exact", "hnsw"] = "auto"
@@ -52,7 +52,7 @@ class VectorSettings(Section):
     ef_search: int = Field(50, ge=1)
 
 
-class EmbeddingSettings(Section):
+class EmbeddingSettings(SettingsSection):
     """Which model turns text into vectors. A prefix of None means the model's own."""
 
     model: str = Field(DEFAULT_EMBEDDER, min_length=1)
@@ -71,14 +71,14 @@ class EmbeddingSettings(Section):
         return model if "/" in model else f"sentence-transformers/{model}"
 
 
-class CrossEncoderSettings(Section):
+class CrossEncoderSettings(SettingsSection):
     """Which model scores a passage against a question, for the gate and for quotes."""
 
     model: str = Field("cross-encoder/ms-marco-MiniLM-L6-v2", min_length=1)
     device: str = Field("auto", pattern=_DEVICE)
 
 
-class EntailmentSettings(Section):
+class EntailmentSettings(SettingsSection):
     """Which model judges whether a passage supports a sentence, and the languages that it reads."""
 
     model: str = Field("cross-encoder/nli-deberta-v3-xsmall", min_length=1)
@@ -86,7 +86,7 @@ class EntailmentSettings(Section):
     languages: Listed = ("en",)
 
 
-class IngestSettings(Section):
+class IngestSettings(SettingsSection):
     """How files become chunks."""
 
     chunking: Chunking = "structural"
@@ -101,7 +101,7 @@ class IngestSettings(Section):
     parse_timeout: float = Field(300, gt=0)
 
 
-class BackupSettings(Section):
+class BackupSettings(SettingsSection):
     """The app's daily backups. With no folder, they go in one beside the database."""
 
     daily: bool = True
@@ -114,7 +114,7 @@ class BackupSettings(Section):
         return folder and expanded(folder).resolve()
 
 
-class LlmSettings(Section):
+class LlmSettings(SettingsSection):
     """The Ollama server and its models. An empty `model` means none."""
 
     base_url: str = "http://127.0.0.1:11434"
@@ -138,7 +138,7 @@ class LlmSettings(Section):
         return url.rstrip("/")
 
 
-class AnswerSettings(Section):
+class AnswerSettings(SettingsSection):
     """How questions are understood and answered. config.toml explains each value."""
 
     language: str = Field("", pattern="^([a-z]{2})?$")
@@ -159,7 +159,7 @@ class AnswerSettings(Section):
         return template.strip()
 
 
-class EnrichSettings(Section):
+class EnrichSettings(SettingsSection):
     """What models add to the graph. config.toml explains each value."""
 
     model: str = ""
@@ -170,7 +170,7 @@ class EnrichSettings(Section):
     ner_model: str = Field("dslim/bert-base-NER", min_length=1)
 
 
-class DeskSettings(Section):
+class DeskSettings(SettingsSection):
     """The fallback, users' images, and handoff to a person. config.toml explains each value."""
 
     fallback: str = ""
@@ -182,7 +182,7 @@ class DeskSettings(Section):
     pause_minutes: float = Field(60, gt=0, le=60 * 24 * 365)
 
 
-class ReviewSettings(Section):
+class ReviewSettings(SettingsSection):
     """Looking for conflicts and topics. config.toml explains each value."""
 
     automatic: bool = True
@@ -190,7 +190,7 @@ class ReviewSettings(Section):
     topic_entries: int = Field(5, ge=2)
 
 
-class Settings(Section):
+class Settings(SettingsSection):
     """All settings. `Settings()` gives the defaults; `Settings.load()` reads the user's."""
 
     store: StoreSettings = Field(default_factory=StoreSettings)
@@ -219,9 +219,9 @@ class Settings(Section):
         for variable, value in sorted(os.environ.items()):
             section, separator, key = variable.removeprefix(_PREFIX).lower().partition("__")
             if variable.startswith(_PREFIX) and separator:
-                values = merged(values, {section: {key: value}})
+                values = deep_merge(values, {section: {key: value}})
                 cls.checked(values, origin=variable)
-        return cls.checked(merged(values, {"store": {"path": db}} if db else {}))
+        return cls.checked(deep_merge(values, {"store": {"path": db}} if db else {}))
 
     def fingerprints(self) -> dict[str, str]:
         """Digest each section, so that two processes can compare settings without showing them."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from rag.core.config.profile import Profile
 
 
-class Knob(NamedTuple):
+class Slider(NamedTuple):
     """A setting, its usual range, and the setting that must be above 0 for it to matter."""
 
     label: str
@@ -25,30 +25,30 @@ class Knob(NamedTuple):
 _SHARE = (0.0, 1.0, 0.05)
 OF_ANSWERS = ("fixed_reply", "gate", "media")  # they change no ranking
 
-KNOBS = {
-    "top_k": Knob("Passages (top-k)", 1, 20, 1, "How many passages an answer may draw on."),
-    "dense_weight": Knob("Dense weight", *_SHARE, "Likeness of meaning."),
-    "bm25_weight": Knob("BM25 weight", *_SHARE, "Shared words."),
-    "graph_weight": Knob("Graph weight", *_SHARE, "Entities that the question names."),
-    "coverage": Knob(
+SLIDERS = {
+    "top_k": Slider("Passages (top-k)", 1, 20, 1, "How many passages an answer may draw on."),
+    "dense_weight": Slider("Dense weight", *_SHARE, "Likeness of meaning."),
+    "bm25_weight": Slider("BM25 weight", *_SHARE, "Shared words."),
+    "graph_weight": Slider("Graph weight", *_SHARE, "Entities that the question names."),
+    "coverage": Slider(
         "Coverage",
         *_SHARE,
         "How much the BM25 lane cares that a passage has all of the question's words.",
         "bm25_weight",
     ),
-    "graph_depth": Knob(
+    "graph_depth": Slider(
         "Graph depth", 0, 3, 1, "Edges walked from the question's entities.", "graph_weight"
     ),
-    "hops": Knob("Hops", 1, 4, 1, "The most passages in a chain. 1 switches chains off."),
-    "lane_size": Knob("Lane size", 10, 200, 10, "How many passages each lane puts forward."),
-    "rrf_k": Knob("RRF k", 0, 100, 5, "The higher, the less a first place stands out."),
-    "rerank": Knob("Rerank", 0, 50, 5, "How many passages the cross-encoder reads. It is slow."),
-    "rerank_weight": Knob("Reranker weight", *_SHARE, "Its part in their scores.", "rerank"),
-    "mmr": Knob("MMR", *_SHARE, "Lower values trade relevance for variety. 1 is off."),
-    "duplicates": Knob(
+    "hops": Slider("Hops", 1, 4, 1, "The most passages in a chain. 1 switches chains off."),
+    "lane_size": Slider("Lane size", 10, 200, 10, "How many passages each lane puts forward."),
+    "rrf_k": Slider("RRF k", 0, 100, 5, "The higher, the less a first place stands out."),
+    "rerank": Slider("Rerank", 0, 50, 5, "How many passages the cross-encoder reads. It is slow."),
+    "rerank_weight": Slider("Reranker weight", *_SHARE, "Its part in their scores.", "rerank"),
+    "mmr": Slider("MMR", *_SHARE, "Lower values trade relevance for variety. 1 is off."),
+    "duplicates": Slider(
         "Duplicates", *_SHARE, "Leave out a passage that shares this much with a better. 0 is off."
     ),
-    "floor": Knob(
+    "floor": Slider(
         "Floor",
         0.0,
         1.0,
@@ -57,10 +57,10 @@ KNOBS = {
         "find it. 0 is off.",
         "dense_weight",
     ),
-    "min_results": Knob(
+    "min_results": Slider(
         "Fewest results", 1, 20, 1, "The ladder goes down a floor while fewer than this clear it."
     ),
-    "fixed_reply": Knob(
+    "fixed_reply": Slider(
         "Fixed reply",
         0.0,
         1.0,
@@ -68,12 +68,12 @@ KNOBS = {
         "An FAQ entry's answer is given as it stands when the question is this like its own. "
         "0 is off.",
     ),
-    "media": Knob(
+    "media": Slider(
         "Media",
         *_SHARE,
         "An entry's images and links are attached when it scores this well as an answer.",
     ),
-    "gate": Knob(
+    "gate": Slider(
         "Gate",
         0.0,
         1.0,
@@ -84,10 +84,10 @@ KNOBS = {
 }
 
 
-def why_idle(setting: str, profile: Profile) -> str:
+def why_disabled(setting: str, profile: Profile) -> str:
     """Say why turning a knob would change nothing under a profile; empty if it could."""
-    if (needed := KNOBS[setting].needs) and not getattr(profile, needed):
-        return f"No effect while {KNOBS[needed].label} is 0."
+    if (needed := SLIDERS[setting].needs) and not getattr(profile, needed):
+        return f"No effect while {SLIDERS[needed].label} is 0."
     if setting == "min_results" and not profile.floor_ladder:
         return "No effect without a ladder of floors."
     if setting == "rrf_k" and profile.fusion != "rrf":
@@ -97,6 +97,6 @@ def why_idle(setting: str, profile: Profile) -> str:
     return ""
 
 
-def label_of(setting: str) -> str:
+def setting_label(setting: str) -> str:
     """Name any setting of a profile in words."""
-    return KNOBS[setting].label if setting in KNOBS else setting.replace("_", " ").capitalize()
+    return SLIDERS[setting].label if setting in SLIDERS else setting.replace("_", " ").capitalize()

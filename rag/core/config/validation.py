@@ -24,7 +24,7 @@ def _from_a_variable(value: Any) -> Any:
 Listed = Annotated[tuple[str, ...], BeforeValidator(_from_a_variable)]
 
 
-class Section(BaseModel):
+class SettingsSection(BaseModel):
     """A frozen group of settings that accepts no unknown key."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -40,7 +40,7 @@ class Section(BaseModel):
 
     def replace(self, **changes: Any) -> Self:
         """Return a checked copy with some values changed; a dict changes part of a section."""
-        return self.checked(merged(self.model_dump(), changes))
+        return self.checked(deep_merge(self.model_dump(), changes))
 
 
 def checked_name(name: str, kind: str) -> str:
@@ -52,12 +52,12 @@ def checked_name(name: str, kind: str) -> str:
     return name
 
 
-def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def deep_merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """Lay nested changes over nested values."""
     result = dict(base)
     for key, value in changes.items():
         both_nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        result[key] = merged(base[key], value) if both_nested else value
+        result[key] = deep_merge(base[key], value) if both_nested else value
     return result
 
 

@@ -12,7 +12,7 @@ from rag.core.errors import UnreadableFileError
 from rag.evaluate.questions.records import Label, Origin, Question, QuestionSet
 from rag.text.delimited import read_rows
 from rag.text.encoding import decode
-from rag.text.humanize import some_of
+from rag.text.humanize import list_some
 from rag.text.jsonl import read_lines
 
 _GRADE = re.compile(r"-?\d+([.,]0*)?")
@@ -35,7 +35,7 @@ def read_set(path: Path) -> QuestionSet:
     labelled = (replace(q, labels=tuple(labels.get(q.id, {}).values())) for q in questions)
     strays = sorted(labels.keys() - {question.id for question in questions})
     warning = (
-        f"qrels/test.tsv labels questions that queries.jsonl lacks: {some_of(strays, most=5)}."
+        f"qrels/test.tsv labels questions that queries.jsonl lacks: {list_some(strays, most=5)}."
     )
     return QuestionSet(str(path), tuple(labelled), (warning,) if strays else ())
 

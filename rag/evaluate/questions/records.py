@@ -62,7 +62,7 @@ class QuestionSet:
     warnings: tuple[str, ...] = ()
 
 
-def spaced(items: Sequence[Item], most: int | None) -> list[Item]:
+def evenly_spaced(items: Sequence[Item], most: int | None) -> list[Item]:
     """Take up to `most` items, evenly spaced."""
     count = min(most or len(items), len(items))
     return [items[number * len(items) // count] for number in range(count)]

@@ -19,7 +19,7 @@ from rag.evaluate.relevance import Anchors
 from rag.retrieve.index.corpus import Corpus
 from rag.support.knowledge_gaps import log_thumb
 from rag.text.encoding import clean
-from rag.text.humanize import some_of
+from rag.text.humanize import list_some
 from store.database import Cursor, Database
 from store.key_value import QUESTION_SETS
 
@@ -47,7 +47,7 @@ class QuestionSets:
             with self._database.read() as cursor:
                 return QuestionSet(source, _load(cursor, source))
         if not str(source) or not os.path.exists(located(source)):  # noqa: PTH110 - never raises
-            saved = f" Saved sets: {some_of(self.names())}." if self.names() else ""
+            saved = f" Saved sets: {list_some(self.names())}." if self.names() else ""
             raise NotFoundError(f"There is no file, folder or question set {source}.{saved}")
         found = read_set(located(source))
         return replace(found, name=clean(found.name))

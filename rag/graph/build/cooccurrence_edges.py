@@ -6,7 +6,7 @@ from itertools import pairwise
 from operator import attrgetter
 
 from rag.core.graph import Mention, TextEdge
-from rag.graph.extraction.proper_nouns import CALENDAR, Sentence
+from rag.graph.extraction.proper_nouns import CALENDAR, ParsedSentence
 from rag.text.stopwords import ANY_STOPWORD
 
 _JOINED, _MENTIONED, _TOPICAL = 0.8, 0.6, 0.4  # confidences
@@ -20,7 +20,7 @@ _START = attrgetter("start")
 
 
 def text_edges(
-    parsed: Sequence[Sentence], names: Sequence[Mention], phrases: Sequence[Mention]
+    parsed: Sequence[ParsedSentence], names: Sequence[Mention], phrases: Sequence[Mention]
 ) -> list[TextEdge]:
     """Join neighbouring names in a sentence, and what a chunk is about to each name and phrase."""
     about = [mention for mention in names if mention.about]
@@ -43,7 +43,7 @@ def _widest_first(mention: Mention) -> tuple[int, int, float]:
     return mention.start, -mention.end, -mention.about
 
 
-def _outermost(mentions: Sequence[Mention], sentence: Sentence) -> list[Mention]:
+def _outermost(mentions: Sequence[Mention], sentence: ParsedSentence) -> list[Mention]:
     """Return those of some sorted mentions that are in a sentence, and not inside another."""
     kept: list[Mention] = []
     first, last = (bisect_left(mentions, place, key=_START) for place in sentence[:2])
@@ -53,7 +53,7 @@ def _outermost(mentions: Sequence[Mention], sentence: Sentence) -> list[Mention]
     return kept
 
 
-def _subject(about: Sequence[Mention], sentence: Sentence) -> str | None:
+def _subject(about: Sequence[Mention], sentence: ParsedSentence) -> str | None:
     """Return the latest subject that was introduced before a sentence ends."""
     earlier = [mention for mention in about if mention.start < sentence.end]
     earlier = [mention for mention in earlier if not mention.end] or earlier  # a title comes first
@@ -61,7 +61,7 @@ def _subject(about: Sequence[Mention], sentence: Sentence) -> str | None:
 
 
 def _sentence_edges(
-    sentence: Sentence, named: Sequence[Mention], subject: str | None
+    sentence: ParsedSentence, named: Sequence[Mention], subject: str | None
 ) -> Iterator[TextEdge]:
     def between(start: int, end: int) -> list[str]:
         first, last = (bisect_left(sentence.words, place, key=_START) for place in (start, end))
@@ -88,7 +88,7 @@ def _sentence_edges(
         yield edge(subject or "", mention, lead_up, _MENTIONED)
 
 
-def _opens_a_clause(sentence: Sentence, mention: Mention) -> bool:
+def _opens_a_clause(sentence: ParsedSentence, mention: Mention) -> bool:
     """In "A makes the blades, and B supplies the gears", the words before B say nothing of it."""
     before = sentence.words[: bisect_left(sentence.words, mention.start, key=_START)][-2:]
     if len(before) < 2 or before[1].key not in _CONJUNCTIONS:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from rag.core.graph import Edit, Name, StatedEdge, TextEdge
-from rag.graph.build.name_matcher import Matcher
+from rag.graph.build.name_matcher import NameMatcher
 
 
 def coins_a_name(edit: Edit) -> bool:
@@ -59,7 +59,7 @@ class Renaming:
 class Corrections:
     """What the edits do to mentions and edges, now that the names are settled."""
 
-    def __init__(self, edits: Sequence[Edit], matcher: Matcher) -> None:
+    def __init__(self, edits: Sequence[Edit], matcher: NameMatcher) -> None:
         self._edits, self._node = edits, matcher.node
         self.hidden = {self._node(each.subject) for each in self._of("hide")}
         self.types = {self._node(each.subject): each.value for each in self._of("retype")}

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rag.core.graph import Finding, Found, Mention, TextEdge
+from rag.core.graph import ExtractedEntity, ExtractionResult, Mention, TextEdge
 from rag.graph.build.cooccurrence_edges import text_edges
 from rag.graph.build.corrections import Corrections
-from rag.graph.build.name_matcher import Matcher
-from rag.graph.extraction.entity_types import type_of
+from rag.graph.build.name_matcher import NameMatcher
+from rag.graph.extraction.entity_types import guess_entity_type
 from rag.graph.extraction.noise_filter import is_back_matter, is_shown
-from rag.graph.extraction.proper_nouns import Sentence, parse
+from rag.graph.extraction.proper_nouns import ParsedSentence, parse_sentences
 from rag.graph.extraction.record_fields import FIELD_TYPES, RECORD, field_edges
 from rag.text.words import key_of
 from store.graph.derivation import UnlinkedChunk
@@ -19,15 +19,15 @@ _MOSTLY = 0.6
 
 
 @dataclass(frozen=True)
-class Linker:
+class EntityLinker:
     """Links chunks under one state of the names and the edits."""
 
-    matcher: Matcher
+    matcher: NameMatcher
     corrections: Corrections
 
     def link(self, chunk: UnlinkedChunk) -> tuple[list[Mention], list[TextEdge]]:
         """Find a chunk's mentions of the accepted names, and the edges between them."""
-        names, parsed = self.matcher.names, parse(chunk.text)
+        names, parsed = self.matcher.names, parse_sentences(chunk.text)
         is_listing = is_back_matter(chunk.headings)
         fields = {(s.start, s.end): s.kind for s in chunk.spans if s.kind in FIELD_TYPES}
         mentions = []
@@ -37,7 +37,7 @@ class Linker:
             )
             sentence = next((each for each in parsed if start < each.end and end), None)
             shown = not is_listing and is_shown(mention, names[node], sentence, chunk.title)
-            vote = type_of(mention, names[node], chunk.text)
+            vote = guess_entity_type(mention, names[node], chunk.text)
             if role := fields.get((start, end)):
                 vote, shown = (FIELD_TYPES[role], _WEIGHTS["field"]), True
             mentions.append(Mention(*mention[:5], *vote, shown))
@@ -55,7 +55,7 @@ class Linker:
         return self._corrected(mentions, edges)
 
     def _places(
-        self, chunk: UnlinkedChunk, parsed: Sequence[Sentence]
+        self, chunk: UnlinkedChunk, parsed: Sequence[ParsedSentence]
     ) -> dict[tuple[int, int, str], float]:
         """Return where each entity stands, and how surely the chunk is about it."""
         names, referred, fields_from = self.matcher.names, set(), len(chunk.text)
@@ -80,7 +80,7 @@ class Linker:
         return about
 
     def _add_found(
-        self, chunk: UnlinkedChunk, finding: Finding, mentions: list[Mention]
+        self, chunk: UnlinkedChunk, finding: ExtractionResult, mentions: list[Mention]
     ) -> Iterator[TextEdge]:
         """Type the mentions that a model found, add those that are new, and join them."""
         nodes = []
@@ -113,7 +113,7 @@ class Linker:
         return kept, list({(e[1:4], e.origin): e for e in allowed}.values())
 
 
-def mention_at(found: Found, mentions: Sequence[Mention]) -> Mention | None:
+def mention_at(found: ExtractedEntity, mentions: Sequence[Mention]) -> Mention | None:
     """Return the mention that a model means: one that has all of its words, or most of them."""
 
     def overlap(mention: Mention) -> int:

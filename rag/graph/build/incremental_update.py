@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rag.core.graph import Edit, Name
 from rag.graph.build.corrections import Corrections, Renaming, as_written
-from rag.graph.build.entity_linker import Linker
-from rag.graph.build.name_filter import accept, swayed_by
-from rag.graph.build.name_matcher import Matcher
+from rag.graph.build.entity_linker import EntityLinker
+from rag.graph.build.name_filter import accept_names, names_affected_by
+from rag.graph.build.name_matcher import NameMatcher
 from store.database import Cursor, Database
 from store.graph import derivation, edits, entity_vectors, extractions
 
@@ -39,7 +39,7 @@ def derive(cursor: Cursor) -> None:
     derivation.mark_fresh(cursor)
 
 
-def linker_of(cursor: Cursor, names: list[Name]) -> Linker:
+def linker_of(cursor: Cursor, names: list[Name]) -> EntityLinker:
     """Make a linker for some names, under the stored edits."""
     return _linker(names, edits.listing(cursor))
 
@@ -50,13 +50,13 @@ def all_names(cursor: Cursor) -> set[Name]:
     return renaming.over(_accepted(cursor, stale_only=False), set(renaming.stated))
 
 
-def _linker(names: Sequence[Name], listed: Sequence[Edit]) -> Linker:
-    matcher = Matcher(as_written(names, listed))
-    return Linker(matcher, Corrections(listed, matcher))
+def _linker(names: Sequence[Name], listed: Sequence[Edit]) -> EntityLinker:
+    matcher = NameMatcher(as_written(names, listed))
+    return EntityLinker(matcher, Corrections(listed, matcher))
 
 
 def _refresh_names(cursor: Cursor, renaming: Renaming, edited: Sequence[str]) -> None:
-    firsts, lasts = swayed_by(derivation.update_totals(cursor))
+    firsts, lasts = names_affected_by(derivation.update_totals(cursor))
     derivation.mark_starting_with(cursor, firsts)
     derivation.mark_variants_ending_in(cursor, lasts)
     differing = derivation.stated_otherwise(cursor, renaming.stated)
@@ -74,4 +74,4 @@ def _refresh_names(cursor: Cursor, renaming: Renaming, edited: Sequence[str]) ->
 
 def _accepted(cursor: Cursor, *, stale_only: bool) -> list[Name]:
     evidence = derivation.evidence(cursor, stale_only=stale_only)
-    return [name for each in evidence if (name := accept(each))]
+    return [name for each in evidence if (name := accept_names(each))]

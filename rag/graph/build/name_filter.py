@@ -18,14 +18,14 @@ from math import ceil
 from rag.core.graph import Name, NameEvidence, WordCase
 from rag.graph.extraction.record_fields import FIELD_TYPES, RECORD
 from rag.text.words import is_unspaced
-from store.graph.derivation import Swayed
+from store.graph.derivation import AffectedNames
 
 _COHESION = 0.2  # of the uses of a phrase's first word, the least share that the phrase must have
 _RECURRING = 2  # chunks
 _ANY_NUMBER = 2**62
 
 
-def accept(evidence: NameEvidence) -> Name | None:
+def accept_names(evidence: NameEvidence) -> Name | None:
     """Return the name or alias that the corpus's evidence supports, if any."""
     kinds = set(evidence.kinds)
     if kinds & {RECORD, *FIELD_TYPES}:
@@ -49,7 +49,9 @@ def accept(evidence: NameEvidence) -> Name | None:
     return Name(evidence.key, evidence.key, evidence.surface, kind) if kind else None
 
 
-def swayed_by(moved: Sequence[tuple[str, WordCase, WordCase]]) -> tuple[list[Swayed], list[str]]:
+def names_affected_by(
+    moved: Sequence[tuple[str, WordCase, WordCase]],
+) -> tuple[list[AffectedNames], list[str]]:
     """Say for which candidates `accept` may answer otherwise, now that some words' cases differ.
 
     They are given by their first word, and variants also by their last.
@@ -58,9 +60,9 @@ def swayed_by(moved: Sequence[tuple[str, WordCase, WordCase]]) -> tuple[list[Swa
     for word, old, new in moved:
         fewer, more = sorted((_least_for_a_phrase(old), _least_for_a_phrase(new)))
         if _leaning(old) != _leaning(new):
-            firsts.append(Swayed(word, 0, _ANY_NUMBER))
+            firsts.append(AffectedNames(word, 0, _ANY_NUMBER))
         elif fewer < more:
-            firsts.append(Swayed(word, fewer, more - 1))
+            firsts.append(AffectedNames(word, fewer, more - 1))
     lasts = [word for word, old, new in moved if _may_be_a_surname(old) != _may_be_a_surname(new)]
     return firsts, lasts
 

@@ -12,7 +12,7 @@ from rag.text.words import Word
 _NUMERAL = regex.compile(r"(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3})")
 
 
-class Match(NamedTuple):
+class NameMatch(NamedTuple):
     """A known name, and the words of the text that spell it."""
 
     name: Name
@@ -27,7 +27,7 @@ class Match(NamedTuple):
         return needs_none or not (first.islower() or (last.islower() and own_last.isalpha()))
 
 
-class Matcher:
+class NameMatcher:
     """Every accepted name and alias, ready to be looked for."""
 
     def __init__(self, names: Iterable[Name]) -> None:
@@ -45,7 +45,7 @@ class Matcher:
         """Return the entity that a key stands for, or nothing."""
         return self.names[key].node if key in self.names else ""
 
-    def find(self, found: Sequence[Word], *, any_case: bool = False) -> Iterator[Match]:
+    def find(self, found: Sequence[Word], *, any_case: bool = False) -> Iterator[NameMatch]:
         """Yield the names in a sentence, from left to right.
 
         Inside a longer name that no passage is about, subjects and codes are found too: "President
@@ -68,7 +68,7 @@ class Matcher:
                     covered = max(covered, end)
                     sealed = max(sealed, end) if kind == "subject" else sealed
 
-    def _starting_at(self, found: Sequence[Word], first: int) -> Iterator[Match]:
+    def _starting_at(self, found: Sequence[Word], first: int) -> Iterator[NameMatch]:
         key = found[first].key
         if first and _is_numeral(found[first - 1], found[first]) and len(key) > 1:
             return
@@ -79,7 +79,7 @@ class Matcher:
                 name = self.names[key]
                 needs_capitals = key in ANY_STOPWORD and name.surface.isupper()  # WHO, IT
                 if not needs_capitals or found[first].surface.isupper():
-                    yield Match(name, found[first:end])
+                    yield NameMatch(name, found[first:end])
             if following is None or key not in self._prefixes:
                 return
             key = f"{key} {following.key}"

@@ -8,7 +8,7 @@ from rag.graph.extraction.proper_nouns import PARTICLES
 _PLACE_WORDS = frozenset({"north", "south", "east", "west", "new", "central", "great", "latin"})
 
 
-class References:
+class ShortForms:
     """Follows one document from start to end."""
 
     def __init__(self, lower_case_words: frozenset[str]) -> None:

@@ -7,16 +7,16 @@ from hashlib import sha256
 
 from rag.core.config.settings import Settings
 from rag.core.documents import Progress
-from rag.core.graph import Extraction, Finding
+from rag.core.graph import Extraction, ExtractionResult
 from rag.graph.build.entity_linker import mention_at
-from rag.graph.build.entity_vectors import EmbedderOf, vectors_of
+from rag.graph.build.entity_vectors import EmbedderOf, entity_vectors_of
 from rag.graph.build.incremental_update import derive
 from rag.graph.enrichment.evidence_check import ground
 from rag.graph.enrichment.llm_extraction import messages_for, parse, schema_for
-from rag.jobs.run import Run
+from rag.jobs.run import JobRun
 from rag.models.llm import Llm
 from rag.models.ner import recognise
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from rag.text.words import key_of
 from store.database import Database
 from store.graph import extractions
@@ -29,14 +29,14 @@ _SECOND_TRY = 0.4  # the temperature; at 0 it would fail the same way again
 
 
 @dataclass(frozen=True)
-class Extracting:
+class EnrichJob:
     """Each item is a text's `digest` and a `model`. A trial only logs what the models reply."""
 
     database: Database
     embedder_of: EmbedderOf
     settings: Settings
 
-    def __call__(self, run: Run) -> str:
+    def __call__(self, run: JobRun) -> str:
         """Work through the items. If Ollama fails, so does the job, which can then be resumed."""
         failed = 0
         for item in run.items():
@@ -45,11 +45,11 @@ class Extracting:
             is_ok = all(self._read(run, each, item.detail["model"]) for each in texts)
             run.finish({}, ok=is_ok)
             failed += not is_ok
-        return f"{counted(failed, 'chunk')} gave nothing usable." if failed else ""
+        return f"{pluralize(failed, 'chunk')} gave nothing usable." if failed else ""
 
-    def _read(self, run: Run, text: Text, model: str) -> bool:
+    def _read(self, run: JobRun, text: Text, model: str) -> bool:
         if run.arguments["ner"]:
-            self._write(text, Finding("ner", tuple(recognise(model, text.text))), None)
+            self._write(text, ExtractionResult("ner", tuple(recognise(model, text.text))), None)
             return True
         settings = self.settings.enrich
         recipe = sha256(repr(messages_for("", settings)).encode()).hexdigest()[:12]
@@ -75,7 +75,9 @@ class Extracting:
         )
         return status == "valid"
 
-    def _ask(self, run: Run, model: str, text: str, *, is_retry: bool) -> tuple[str, bool, float]:
+    def _ask(
+        self, run: JobRun, model: str, text: str, *, is_retry: bool
+    ) -> tuple[str, bool, float]:
         settings, started = self.settings.enrich, time.monotonic()
         llm = Llm(self.settings.llm, stop=run.stopping).using(
             model=model,
@@ -91,7 +93,9 @@ class Extracting:
             time.monotonic() - started,
         )
 
-    def _write(self, text: Text, finding: Finding | None, outcome: Extraction | None) -> None:
+    def _write(
+        self, text: Text, finding: ExtractionResult | None, outcome: Extraction | None
+    ) -> None:
         """Write the reply, the nodes, the edges and the names' vectors in one transaction."""
         with self.database.write() as cursor:
             if not (stored := extractions.texts(cursor, digests=[text.digest])):
@@ -111,4 +115,4 @@ class Extracting:
             }
             extractions.adopt(cursor, text.digest, finding, stated)
             derive(cursor)
-            vectors_of(cursor, list(names.values()), self.embedder_of)
+            entity_vectors_of(cursor, list(names.values()), self.embedder_of)

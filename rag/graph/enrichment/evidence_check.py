@@ -4,7 +4,7 @@ from itertools import product
 from typing import NamedTuple
 
 from rag.core.config.settings import EnrichSettings
-from rag.core.graph import Finding, Found, Status, Triple
+from rag.core.graph import ExtractedEntity, ExtractionResult, Status, Triple
 from rag.graph.enrichment.llm_extraction import CATEGORIES, Parsed, StatedTriple
 from rag.text.humanize import excerpt
 from rag.text.sentences import sentences
@@ -20,7 +20,7 @@ _LONGEST_PREDICATE = 60
 class Grounded(NamedTuple):
     """What is kept of a reply, how many of its items were dropped, and the verdict on it."""
 
-    finding: Finding
+    finding: ExtractionResult
     dropped: int
     status: Status
 
@@ -28,7 +28,7 @@ class Grounded(NamedTuple):
 def ground(parsed: Parsed | None, text: str, settings: EnrichSettings) -> Grounded:
     """Locate each entity and both ends of each triple. An end need not be listed as an entity."""
     if parsed is None:
-        return Grounded(Finding("llm", ()), 0, "unparsable")
+        return Grounded(ExtractionResult("llm", ()), 0, "unparsable")
     found, dropped = words(text), parsed.malformed
     entities: dict[Span, str] = {}
     for entity in parsed.entities:
@@ -49,8 +49,8 @@ def ground(parsed: Parsed | None, text: str, settings: EnrichSettings) -> Ground
             triples.append(Triple(subject, *_stated(each, other), *_evidence(text, *ends)))
         else:
             dropped += 1
-    finding = Finding(
-        "llm", tuple(Found(*at, type_) for at, type_ in entities.items()), tuple(triples)
+    finding = ExtractionResult(
+        "llm", tuple(ExtractedEntity(*at, type_) for at, type_ in entities.items()), tuple(triples)
     )
     return Grounded(finding, dropped, "valid" if entities else "ungrounded" if dropped else "empty")
 

@@ -13,7 +13,7 @@ from rag.core.jobs import Item, Task, subject_of
 from rag.graph.build.incremental_update import derive
 from rag.graph.enrichment.enrich_job import ENRICH
 from rag.ingest.name_lookup import resolve
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 from store.database import Database
 from store.graph import extractions
 from store.graph.extractions import Text
@@ -79,19 +79,19 @@ class Enrichment:
                 }
             if not (texts := [each for each in texts if each.digest in failed]):
                 raise NotFoundError(f"{model} has no failure to retry.")
-        return _task(f"Enrich {counted(len(texts), 'chunk')} with {model}", texts, [model])
+        return _task(f"Enrich {pluralize(len(texts), 'chunk')} with {model}", texts, [model])
 
     def typing_task(self, documents: Iterable[str] = ()) -> Task:
         """Have the NER model, and no LLM, tell people, organisations and places apart."""
         texts, model = self._texts(documents), self._settings.enrich.ner_model
         return _task(
-            f"Type the entities of {counted(len(texts), 'chunk')}", texts, [model], ner=True
+            f"Type the entities of {pluralize(len(texts), 'chunk')}", texts, [model], ner=True
         )
 
     def trial_task(self, models: Sequence[str], *, sample: int = 10) -> Task:
         """Have some models read the same chunks, for `health(sample=…)`. It adds nothing."""
         texts, models = self._sample(sample), [self._model(each) for each in dict.fromkeys(models)]
-        title = f"Compare {' and '.join(models)} on {counted(len(texts), 'chunk')}"
+        title = f"Compare {' and '.join(models)} on {pluralize(len(texts), 'chunk')}"
         return _task(title, texts, models, trial=True)
 
     def health(self, *, sample: int | None = None) -> list[Health]:

@@ -12,8 +12,8 @@ from rag.graph.build.corrections import coins_a_name
 from rag.graph.build.entity_vectors import EmbedderOf
 from rag.graph.build.incremental_update import derive
 from rag.graph.explore.explorer import entity_named
-from rag.graph.explore.merge_suggestions import Suggestion, suggest
-from rag.text.humanize import some_of
+from rag.graph.explore.merge_suggestions import Suggestion, suggest_merges
+from rag.text.humanize import list_some
 from rag.text.words import key_of, words
 from store.database import Cursor, Database, new_ids
 from store.graph import derivation, edits, extractions, lookup, traversal
@@ -49,7 +49,7 @@ class Edits:
             others = traversal.aliases(cursor, node)
             if (key := key_of(alias)) not in others or others[key] == name:
                 known = (
-                    f"Its others are {some_of([*others.values()])}." if others else "It has none."
+                    f"Its others are {list_some([*others.values()])}." if others else "It has none."
                 )
                 raise SettingsError(f"{name} is the entity's own name, not another. {known}")
             # A code, or an entity that was renamed, has two keys with one spelling.
@@ -112,7 +112,7 @@ class Edits:
 
     def suggestions(self, *, limit: int = 20) -> list[Suggestion]:
         """Suggest merges among the 2,000 most mentioned entities, likeliest first."""
-        return suggest(self._database, self._embedder)[:limit]
+        return suggest_merges(self._database, self._embedder)[:limit]
 
     def _add(
         self, kind: EditKind, ends: Callable[[Cursor], tuple[Named, Named]], value: str = ""

@@ -16,7 +16,7 @@ from rag.graph.explore.communities import Overview, overview_of
 from rag.graph.explore.export import export
 from rag.ingest.name_lookup import resolve
 from rag.retrieve.trace import Trace
-from rag.text.humanize import some_of
+from rag.text.humanize import list_some
 from rag.text.sentences import sentences
 from rag.text.words import key_of
 from store.database import Cursor, Database, corpus_version
@@ -190,7 +190,7 @@ def entity_named(cursor: Cursor, name: str) -> Entity:
     alike = (
         [each.name for each in traversal.search(cursor, key_of(name), 3)] if key_of(name) else []
     )
-    hint = f" Did you mean {some_of(alike)}?" if alike else ""
+    hint = f" Did you mean {list_some(alike)}?" if alike else ""
     raise NotFoundError(f"No entity is named {name}.{hint}")
 
 

@@ -9,7 +9,7 @@ from string import Template
 
 from rag.core.errors import SettingsError
 from rag.core.graph import Subgraph
-from rag.graph.explore.visualization import drawing, script
+from rag.graph.explore.visualization import network_data, network_script
 
 FORMATS = ("html", "graphml", "json")
 MOST_DRAWN = 1000
@@ -35,9 +35,11 @@ def _html(subgraph: Subgraph) -> bytes:
         [[e.source, e.target], "\n".join(filter(None, (str(e), e.evidence, e.provenance)))]
         for e in subgraph.edges
     ]
-    data = json.dumps({"drawing": drawing(subgraph), "evidence": evidence}).replace("<", "\\u003c")
+    data = json.dumps({"drawing": network_data(subgraph), "evidence": evidence}).replace(
+        "<", "\\u003c"
+    )
     page = Template(Path(__file__).with_name("standalone.html").read_text(encoding="utf-8"))
-    return page.substitute(script=script(), data=data).encode()
+    return page.substitute(script=network_script(), data=data).encode()
 
 
 def _graphml(subgraph: Subgraph) -> bytes:

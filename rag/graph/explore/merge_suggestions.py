@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from rag.core.graph import Entity
-from rag.graph.build.entity_vectors import EmbedderOf, vectors_of
+from rag.graph.build.entity_vectors import EmbedderOf, entity_vectors_of
 from rag.graph.extraction.proper_nouns import LEGAL_FORMS, PARTICLES
 from rag.text.index_terms import stem
 from store.database import Database
@@ -30,13 +30,13 @@ class Suggestion:
     cosine: float
 
 
-def suggest(database: Database, embedder_of: EmbedderOf) -> list[Suggestion]:
+def suggest_merges(database: Database, embedder_of: EmbedderOf) -> list[Suggestion]:
     """List the likely merges, best first, but for those that a person has decided against."""
     with database.write() as cursor:
         entities = traversal.search(cursor, "", _CONSIDERED)
         if not entities:
             return []
-        vectors = vectors_of(cursor, [each.name for each in entities], embedder_of)
+        vectors = entity_vectors_of(cursor, [each.name for each in entities], embedder_of)
         decided = {frozenset((e.subject, e.object)) for e in edits.listing(cursor)}
     cosines = vectors @ vectors.T
     by_key = {each.key: at for at, each in enumerate(entities)}

@@ -23,14 +23,14 @@ _ROUNDS = 100
 
 
 @cache
-def script() -> str:
+def network_script() -> str:
     """Return vis-network, and `drawNetwork(container, data, onSelect, onExpand)`."""
     library = files("pyvis") / "templates" / "lib" / "vis-9.1.2" / "vis-network.min.js"
     ours = Path(__file__).with_name("network.js")
     return f"{library.read_text(encoding='utf-8')}\n;\n{ours.read_text(encoding='utf-8')}"
 
 
-def drawing(subgraph: Subgraph, *, centre: str = "") -> dict[str, Any]:
+def network_data(subgraph: Subgraph, *, centre: str = "") -> dict[str, Any]:
     """Return the `nodes`, `edges` and `legend` to draw. The surest edge stands for its pair."""
     from pyvis.network import Network
 

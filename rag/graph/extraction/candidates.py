@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan, WordCase
-from rag.graph.build.short_forms import References
-from rag.graph.extraction.definitions import definitions
-from rag.graph.extraction.keyphrases import codes, phrases
+from rag.graph.build.short_forms import ShortForms
+from rag.graph.extraction.definitions import find_definitions
+from rag.graph.extraction.keyphrases import find_identifiers, find_keyphrases
 from rag.graph.extraction.name_variants import company_forms
-from rag.graph.extraction.proper_nouns import capitalised_runs, count_cases, parse
+from rag.graph.extraction.proper_nouns import count_cases, parse_sentences, proper_noun_spans
 from rag.graph.extraction.record_fields import field_names
-from rag.graph.extraction.subjects import subjects
+from rag.graph.extraction.subjects import find_subjects
 from rag.text.stopwords import stopwords
 
 
@@ -28,23 +28,23 @@ def find_candidates(
     """Yield the candidates of each chunk of a document."""
     stop = stopwords(language)
     texts = [document.text[chunk.start : chunk.end] for chunk in chunks]
-    parses = [parse(text) for text in texts]
+    parses = [parse_sentences(text) for text in texts]
     cases = list(map(count_cases, texts, parses))
     lower = (word for counts in cases for word, case in counts.items() if case.lower and word[1:])
-    references = References(frozenset(lower))
+    references = ShortForms(frozenset(lower))
     for at, (chunk, text) in enumerate(zip(chunks, texts, strict=True)):
         previous = chunks[at - 1] if at else None
         if previous and previous.headings != chunk.headings:
             references.new_section()
-        runs, others = [], list(codes(text))
+        runs, others = [], list(find_identifiers(text))
         for sentence in parses[at]:
-            in_sentence = list(capitalised_runs(text, sentence, stop))
+            in_sentence = list(proper_noun_spans(text, sentence, stop))
             runs += in_sentence
             others += [
-                *definitions(text, sentence, in_sentence, stop),
-                *phrases(text, sentence, stop),
+                *find_definitions(text, sentence, in_sentence, stop),
+                *find_keyphrases(text, sentence, stop),
             ]
-        about = list(subjects(document, chunk, previous, runs, language))
+        about = list(find_subjects(document, chunk, previous, runs, language))
         others += [form for name in (*about, *runs) for form in company_forms(name)]
         names = references.resolve([*about, *runs, *others])
         if fields := field_names(document, chunk):  # a field says where its name starts and ends

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from rag.core.graph import NameSpan
-from rag.graph.extraction.proper_nouns import LEGAL_FORMS, Sentence, span_of
+from rag.graph.extraction.proper_nouns import LEGAL_FORMS, ParsedSentence, span_of
 from rag.text.words import Word, key_of
 
 _ACRONYM = regex.compile(r"""[(（]\s*["“]?(\p{Lu}[\p{L}\d]{0,7}\p{Lu}\d?s?)["”]?\s*[)）]""")
@@ -18,8 +18,8 @@ _ABOUT_A_PARTY = regex.compile(r"\.?\**\s*[,(]")
 _AS_A_PLACE = regex.compile(r"(?r)\b(?:of|in|at|from|under)\s+(?:the\s+)?\Z")
 
 
-def definitions(
-    text: str, sentence: Sentence, runs: Sequence[NameSpan], stop: frozenset[str]
+def find_definitions(
+    text: str, sentence: ParsedSentence, runs: Sequence[NameSpan], stop: frozenset[str]
 ) -> Iterator[NameSpan]:
     """Yield what a sentence declares. A short form refers to the name just before its bracket."""
     for match in _ACRONYM.finditer(text, sentence.start, sentence.end):
@@ -61,7 +61,7 @@ def _party(text: str, runs: Sequence[NameSpan], bracket: int) -> NameSpan | None
     return before[-1] if is_adjacent and not _AS_A_PLACE.match(text, 0, before[-1].start) else None
 
 
-def _within(sentence: Sentence, start: int, end: int) -> list[Word]:
+def _within(sentence: ParsedSentence, start: int, end: int) -> list[Word]:
     return [word for word in sentence.words if start <= word.start < end]
 
 

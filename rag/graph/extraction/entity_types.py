@@ -75,7 +75,7 @@ _OPENING = regex.compile(r"(?r)(?:\A|[.\n])\W*(?:The )?\Z")
 _NEAR = 40  # characters
 
 
-def type_of(mention: Mention, name: Name, text: str) -> tuple[str, float]:
+def guess_entity_type(mention: Mention, name: Name, text: str) -> tuple[str, float]:
     """Return a type, or none, and the weight of the cue."""
     if name.is_phrase:
         return "concept", 0.5

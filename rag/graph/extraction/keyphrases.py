@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import regex
 
 from rag.core.graph import NameSpan
-from rag.graph.extraction.proper_nouns import Sentence, span_of
+from rag.graph.extraction.proper_nouns import ParsedSentence, span_of
 from rag.text.words import Word, is_unspaced, words
 
 _CODE = regex.compile(
@@ -22,7 +22,7 @@ _BEFORE_A_NOUN = frozenset(
 _SHORTEST_PHRASE = 12  # characters; short words are everyday ones
 
 
-def codes(text: str) -> Iterator[NameSpan]:
+def find_identifiers(text: str) -> Iterator[NameSpan]:
     """Yield identifiers. However one is hyphenated, it is an alias of its bare form."""
     for match in _CODE.finditer(text):
         parts = [word.key for word in words(match[0])]
@@ -33,7 +33,9 @@ def codes(text: str) -> Iterator[NameSpan]:
                 yield bare._replace(key=" ".join(parts), kind="spelling", refers_to=bare.key)
 
 
-def phrases(text: str, sentence: Sentence, stop: frozenset[str]) -> Iterator[NameSpan]:
+def find_keyphrases(
+    text: str, sentence: ParsedSentence, stop: frozenset[str]
+) -> Iterator[NameSpan]:
     """Yield runs of words between function words. The corpus keeps those that recur."""
     for match in _KATAKANA.finditer(text, sentence.start, sentence.end):
         run = [word for word in sentence.words if match.start() <= word.start < match.end()]
@@ -62,7 +64,9 @@ def _unspaced(text: str, run: list[Word]) -> Iterator[NameSpan]:
         yield span_of(text, run, "phrase")
 
 
-def _runs(text: str, sentence: Sentence, stop: frozenset[str]) -> Iterator[tuple[str, list[Word]]]:
+def _runs(
+    text: str, sentence: ParsedSentence, stop: frozenset[str]
+) -> Iterator[tuple[str, list[Word]]]:
     """Yield each run of plain content words, with the word before it."""
 
     def script(word: Word) -> str | None:

@@ -13,7 +13,7 @@ _PLAIN_NAME = regex.compile(r"""[\p{L}\p{M}\s."“”'’-]+""")
 _SURE, _LIKELY = 0.9, 0.6
 
 
-def variants(subject: NameSpan) -> Iterator[NameSpan]:
+def name_variants(subject: NameSpan) -> Iterator[NameSpan]:
     """Yield a subject's other spellings.
 
     A `variant` means the same thing ("Elvis Presley" for "Elvis Aaron Presley"). A `part` only may

@@ -6,7 +6,7 @@ from operator import attrgetter
 import regex
 
 from rag.core.graph import Mention, Name
-from rag.graph.extraction.proper_nouns import CALENDAR, LEGAL_FORMS, Sentence
+from rag.graph.extraction.proper_nouns import CALENDAR, LEGAL_FORMS, ParsedSentence
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import key_of
 
@@ -36,7 +36,7 @@ def is_back_matter(headings: Sequence[str]) -> bool:
     return any(_BACK_MATTER.fullmatch(key_of(heading)) for heading in headings)
 
 
-def is_shown(mention: Mention, name: Name, sentence: Sentence | None, title: str) -> bool:
+def is_shown(mention: Mention, name: Name, sentence: ParsedSentence | None, title: str) -> bool:
     """Judge a mention. One with no sentence is the chunk's title or heading."""
     if sentence is None:
         return key_of(title).startswith(name.key) or key_of(title) == key_of(name.surface)
@@ -54,19 +54,19 @@ def is_shown(mention: Mention, name: Name, sentence: Sentence | None, title: str
     return not (is_stray or _is_run_in_heading(sentence) or _is_shouted(sentence))
 
 
-def _is_shouted(sentence: Sentence) -> bool:
+def _is_shouted(sentence: ParsedSentence) -> bool:
     capitals = sum(map(str.isupper, map(_SURFACE, sentence.words)))
     return capitals >= max(_SHOUTED, 0.8 * len(sentence.words))
 
 
-def _is_run_in_heading(sentence: Sentence) -> bool:
+def _is_run_in_heading(sentence: ParsedSentence) -> bool:
     """Tell "11.3 Effect of Termination." from a sentence."""
     found = sentence.words
     is_numbered = len(found) > 2 and found[0].key.isdigit() and found[1].key.isdigit()
     return is_numbered and all(not w.surface.islower() or w.key in ANY_STOPWORD for w in found)
 
 
-def _is_verb(mention: Mention, name: Name, sentence: Sentence) -> bool:
+def _is_verb(mention: Mention, name: Name, sentence: ParsedSentence) -> bool:
     """Tell a contract's "shall Market the Products" from "Alexander the Great"."""
     if " the " not in name.key:
         return False

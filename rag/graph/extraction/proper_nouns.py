@@ -26,7 +26,7 @@ _FRESH_START = regex.compile(r"[:|]")
 _LONGEST_NAME = 10
 
 
-class Sentence(NamedTuple):
+class ParsedSentence(NamedTuple):
     """A sentence's offsets and words."""
 
     start: int
@@ -34,7 +34,7 @@ class Sentence(NamedTuple):
     words: list[Word]
 
 
-def parse(text: str) -> list[Sentence]:
+def parse_sentences(text: str) -> list[ParsedSentence]:
     """Split a text into sentences of words."""
     found, parsed, position = words(text), [], 0
     for start, end in sentences(text):
@@ -42,7 +42,7 @@ def parse(text: str) -> list[Sentence]:
         while position < len(found) and found[position].start < end:
             position += 1
         if position > first:
-            parsed.append(Sentence(start, end, found[first:position]))
+            parsed.append(ParsedSentence(start, end, found[first:position]))
     return parsed
 
 
@@ -58,7 +58,7 @@ def span_of(text: str, run: Sequence[Word], kind: str) -> NameSpan:
     return NameSpan(key, " ".join(text[start:end].split()), kind, start, end)
 
 
-def count_cases(text: str, parsed: Sequence[Sentence]) -> dict[str, WordCase]:
+def count_cases(text: str, parsed: Sequence[ParsedSentence]) -> dict[str, WordCase]:
     """Count each word's spellings. A capital that starts a sentence or a cell says nothing."""
     capitalised: dict[str, int] = {}
     lower: dict[str, int] = {}
@@ -72,7 +72,9 @@ def count_cases(text: str, parsed: Sequence[Sentence]) -> dict[str, WordCase]:
     return {key: WordCase(capitalised.get(key, 0), count) for key, count in lower.items()}
 
 
-def capitalised_runs(text: str, sentence: Sentence, stop: frozenset[str]) -> Iterator[NameSpan]:
+def proper_noun_spans(
+    text: str, sentence: ParsedSentence, stop: frozenset[str]
+) -> Iterator[NameSpan]:
     """Yield a sentence's runs. One that opens it is of kind `opening`: its capital may be idle."""
     found, first = sentence.words, 0
     while first < len(found):
@@ -117,7 +119,7 @@ def _end_of_run(text: str, found: Sequence[Word], first: int) -> int:
     return last
 
 
-def _opens(text: str, sentence: Sentence, index: int) -> bool:
+def _opens(text: str, sentence: ParsedSentence, index: int) -> bool:
     if index == 0:
         return True
     before, word = sentence.words[index - 1], sentence.words[index]

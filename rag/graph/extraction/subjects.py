@@ -7,7 +7,7 @@ import regex
 
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan
-from rag.graph.extraction.name_variants import variants
+from rag.graph.extraction.name_variants import name_variants
 from rag.graph.extraction.proper_nouns import PARTICLES, is_capitalised, span_of
 from rag.text.stopwords import stopwords
 from rag.text.words import is_unspaced, key_of, words
@@ -25,14 +25,14 @@ _LEAD_IN = 12  # how many characters may stand before a paragraph's opening name
 CONTINUED = 0.6  # a later chunk of a section is less likely to hold what is asked about it
 
 
-def subjects(
+def find_subjects(
     document: Document, chunk: Span, previous: Span | None, names: Sequence[NameSpan], language: str
 ) -> Iterator[NameSpan]:
     """Yield the names that a chunk is about, given the candidate names in its text."""
     for subject in _subjects(document, chunk, previous, names, language):
         yield subject
         if subject.kind == "title":
-            yield from variants(subject)
+            yield from name_variants(subject)
 
 
 def defined_subject(paragraph: str, language: str) -> NameSpan | None:

@@ -10,8 +10,8 @@ import numpy as np
 
 from rag.core.config.settings import IngestSettings
 from rag.core.documents import Document, Span, context_of
-from rag.ingest.chunking.table_splitter import with_tables_cut
-from rag.ingest.chunking.token_budget import Measured
+from rag.ingest.chunking.table_splitter import split_long_tables
+from rag.ingest.chunking.token_budget import TokenizedText
 from rag.models.embedder import Embedder
 from rag.text.sentences import trim
 
@@ -35,10 +35,10 @@ class Chunker:
             "semantic": self._semantic,
             "parent-child": self._parent_child,
         }.get(self._settings.chunking)
-        text = Measured(document.text, self._embedder.token_offsets)
-        cut = with_tables_cut(document, text, partial(self._room, document))
+        text = TokenizedText(document.text, self._embedder.token_offsets)
+        cut = split_long_tables(document, text, partial(self._room, document))
         if cut is not document:
-            document, text = cut, Measured(cut.text, self._embedder.token_offsets)
+            document, text = cut, TokenizedText(cut.text, self._embedder.token_offsets)
         spans: list[Span] = []
         # Tables and code have a structure of their own, which no other strategy may cut across.
         for own, blocks in groupby(document.blocks, lambda b: b.kind == "text" and strategy):
@@ -51,13 +51,13 @@ class Chunker:
         offsets, most = self._embedder.token_offsets(context), self.limit // 3
         return context if len(offsets) <= most else context[offsets[-most][0] :]
 
-    def _structural(self, document: Document, text: Measured) -> Iterator[Span]:
+    def _structural(self, document: Document, text: TokenizedText) -> Iterator[Span]:
         """Pack whole paragraphs together; cut a long one between sentences."""
         for blocks in _sections(document):
             room = self._room(document, blocks[0])
             yield from text.pack((part for block in blocks for part in text.cut(block, room)), room)
 
-    def _fixed(self, document: Document, text: Measured) -> Iterator[Span]:
+    def _fixed(self, document: Document, text: TokenizedText) -> Iterator[Span]:
         """Slide a window over the whole text. It has the headings and page of its start."""
         starts = [block.start for block in document.blocks]
         start, end = (starts[0], document.blocks[-1].end) if starts else (0, 0)
@@ -68,7 +68,7 @@ class Chunker:
             overlap = self._settings.chunk_overlap if stop < end else 0
             start, _ = trim(document.text, text.step_back(start, stop, overlap), end)
 
-    def _semantic(self, document: Document, text: Measured) -> Iterator[Span]:
+    def _semantic(self, document: Document, text: TokenizedText) -> Iterator[Span]:
         """Within each section, cut where neighbouring sentences are least alike."""
         for blocks in _sections(document):
             room = self._room(document, blocks[0])
@@ -81,7 +81,7 @@ class Chunker:
                     first = at
             yield from text.cut(replace(parts[first], end=parts[-1].end), room)
 
-    def _parent_child(self, document: Document, text: Measured) -> Iterator[Span]:
+    def _parent_child(self, document: Document, text: TokenizedText) -> Iterator[Span]:
         """Cut each structural chunk into small ones, which remember it as their parent."""
         for parent in self._structural(document, text):
             child = replace(parent, parent=(parent.start, parent.end))

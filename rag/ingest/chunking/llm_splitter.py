@@ -12,10 +12,10 @@ from pydantic import BaseModel, ValidationError
 
 from rag.core.documents import Document, OnProgress, Progress, Span
 from rag.core.errors import ModelUnavailableError
-from rag.ingest.readers.base import Reading
+from rag.ingest.readers.base import ReadResult
 from rag.models.llm import Llm
 from rag.text.encoding import clean
-from rag.text.humanize import counted, excerpt
+from rag.text.humanize import excerpt, pluralize
 from rag.text.sentences import sentences, trim
 from rag.text.words import words
 
@@ -36,7 +36,7 @@ class _Entries(BaseModel):
     entries: list[_Entry]
 
 
-def split_into_entries(reading: Reading, llm: Llm, on_progress: OnProgress) -> Reading:
+def split_into_entries(reading: ReadResult, llm: Llm, on_progress: OnProgress) -> ReadResult:
     """Give a file's prose a heading for each entry. Records are entries already."""
     document, *others = reading.documents
     if others or document.record_id is not None:
@@ -60,7 +60,7 @@ def split_into_entries(reading: Reading, llm: Llm, on_progress: OnProgress) -> R
         starts, rejected = starts | found, rejected + len(entries) - len(found)
     remark = f"Entries found by {llm.settings.model}: {len(starts)}."
     if rejected:
-        remark += f" Left out, as not in the text: {counted(rejected, 'suggestion')}."
+        remark += f" Left out, as not in the text: {pluralize(rejected, 'suggestion')}."
     return replace(
         reading,
         documents=[replace(document, blocks=tuple(_regrouped(document, starts)))],

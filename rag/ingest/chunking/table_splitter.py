@@ -9,10 +9,12 @@ from dataclasses import replace
 from itertools import accumulate
 
 from rag.core.documents import Document, Span
-from rag.ingest.chunking.token_budget import Measured
+from rag.ingest.chunking.token_budget import TokenizedText
 
 
-def with_tables_cut(document: Document, text: Measured, room: Callable[[Span], int]) -> Document:
+def split_long_tables(
+    document: Document, text: TokenizedText, room: Callable[[Span], int]
+) -> Document:
     """Return a document in which no table overflows a chunk, or the same one if none did."""
     insertions: list[tuple[int, str]] = []
     blocks, shift = [], 0
@@ -42,7 +44,7 @@ def with_tables_cut(document: Document, text: Measured, room: Callable[[Span], i
     return replace(document, text=whole, blocks=tuple(blocks), regions=tuple(regions))
 
 
-def _cut(whole: str, table: Span, text: Measured, room: int) -> tuple[str, list[Span]]:
+def _cut(whole: str, table: Span, text: TokenizedText, room: int) -> tuple[str, list[Span]]:
     """Return a table's header and its pieces. A header that would crowd out the rows stays put."""
     lines = list(_lines(whole, table))
     body = lines[2].start if len(lines) > 2 else table.end

@@ -15,7 +15,7 @@ _AT_ONCE = 100_000  # characters
 _LINE = re.compile(r"\S(?:.*\S)?")
 
 
-class Measured:
+class TokenizedText:
     """A text that knows how many tokens any stretch of it holds."""
 
     def __init__(self, text: str, token_offsets: TokenOffsets) -> None:

@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from rag.core.errors import UnreadableFileError
 from rag.core.records import DOCUMENTS, Preview
-from rag.ingest.readers.base import Reader, Reading, Source
-from rag.text.humanize import some_of
+from rag.ingest.readers.base import Reader, ReadResult, SourceFile
+from rag.text.humanize import list_some
 from rag.text.typed_values import field_name
 
 # Raise this when a reader's output changes, so that stored files are read again.
@@ -46,7 +46,7 @@ def has_rows(name: str) -> bool:
     return _FORMATS.get(PurePosixPath(name).suffix.lower()) in ("excel", "delimited", "objects")
 
 
-def preview(source: Source) -> Preview:
+def preview(source: SourceFile) -> Preview:
     """Say how a file's rows would be read."""
     reading = read(source)
     records = [each for each in reading.documents if each.record_id is not None]
@@ -54,7 +54,7 @@ def preview(source: Source) -> Preview:
     return Preview(reading.columns, kind, len(records), (*reading.problems, *reading.remarks))
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Read a file, or raise an UnreadableFileError that says why it cannot be."""
     if not source.content:
         raise UnreadableFileError(f"{source.name} is empty.")
@@ -64,7 +64,7 @@ def read(source: Source) -> Reading:
         known = [each.name for each in reading.columns]
         if lacking := [n for n in source.columns if field_name(n) not in map(field_name, known)]:
             raise UnreadableFileError(
-                f"{source.name} has no column {lacking[0]}. It has: {some_of(known, most=30)}."
+                f"{source.name} has no column {lacking[0]}. It has: {list_some(known, most=30)}."
             )
     if not any(document.blocks for document in reading.documents):
         raise UnreadableFileError(" ".join([f"{source.name} holds no text.", *reading.problems]))

@@ -10,7 +10,7 @@ from rag.core.records import DOCUMENTS, Column, Columns
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     """A file to read. A reader reports progress before each step that takes a second or more."""
 
     name: str
@@ -32,7 +32,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadResult:
     """A file's documents.
 
     `problems` has a sentence on each part that could not be read, and `remarks` on each that was
@@ -46,4 +46,4 @@ class Reading:
     columns: tuple[Column, ...] = ()
 
 
-Reader = Callable[[Source], Reading]
+Reader = Callable[[SourceFile], ReadResult]

@@ -6,7 +6,7 @@ from itertools import accumulate
 import lizard
 
 from rag.core.documents import Document, Span
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.text.encoding import decode
 from rag.text.sentences import trim
 
@@ -14,7 +14,7 @@ _LEADS_IN = re.compile(r"\s*(@|#(?!include|define|endif)|//|/\*|\*|--|\[\w.*\]\s
 _CLASS = re.compile(r"(\s*)(?:[a-z]+ )*(?:class|interface|trait|impl|module|object) ([A-Z]\w*)")
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Read a source file as one document, whose headings are its classes and functions."""
     text, remarks = decode(source.content, source.name)
     lines = text.split("\n")
@@ -37,7 +37,7 @@ def read(source: Source) -> Reading:
     )
     # The brace that closes a class would be a chunk of its own.
     blocks = tuple(span for span in spans if re.search(r"\w", text[span.start : span.end]))
-    return Reading([Document(text, blocks)], remarks=remarks)
+    return ReadResult([Document(text, blocks)], remarks=remarks)
 
 
 def _class_of(lines: list[str], at: int) -> tuple[str, ...]:

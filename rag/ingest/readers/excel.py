@@ -10,10 +10,10 @@ from typing import Any
 import openpyxl
 from openpyxl.utils import column_index_from_string
 
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.office_package import open_package
 from rag.ingest.readers.records.sheets import Sheet, read_sheets
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 
 _UNNAMED = re.compile(r"(Sheet|Tabelle|Feuil|Hoja|Foglio|Blad) ?\d*")
 # Formulas that a program wrote and no spreadsheet has worked out.
@@ -25,7 +25,7 @@ _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺₪]|\b[A-Z]{3}\b(?!\])|
 _LOCALE = re.compile(r"\[\$([^\]-]*)[^\]]*\]")
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Read every sheet of a workbook."""
     load = partial(openpyxl.load_workbook, read_only=True, data_only=True, keep_links=False)
     sheets, blank = [], 0
@@ -41,7 +41,7 @@ def read(source: Source) -> Reading:
             name = "" if _UNNAMED.fullmatch(sheet.title) else sheet.title
             sheets.append(Sheet(name, dict(enumerate(grid, start=1))))
     reading = read_sheets(source, sheets, [])
-    problem = f"No value is stored for {counted(blank, 'formula')}. Open it in Excel and save it."
+    problem = f"No value is stored for {pluralize(blank, 'formula')}. Open it in Excel and save it."
     return replace(reading, problems=[*reading.problems, *[problem] * bool(blank)])
 
 

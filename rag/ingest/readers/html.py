@@ -7,11 +7,11 @@ from contextlib import suppress
 from lxml import etree, html
 from lxml.html import HtmlElement
 
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.boilerplate import main_content
 from rag.ingest.readers.common.image_captions import Pictures
-from rag.ingest.readers.common.outline import Writer
-from rag.ingest.readers.common.superscripts import with_carets
+from rag.ingest.readers.common.outline import DocumentBuilder
+from rag.ingest.readers.common.superscripts import mark_superscripts
 from rag.text.encoding import clean, decode
 
 _BLOCK_TAGS = """
@@ -25,7 +25,7 @@ _CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 _WIDEST_SPAN = 100
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Read an HTML file as one document."""
     declared = _CHARSET.search(source.content[:4096])
     text, remarks = decode(source.content, source.name, declared and declared[1].decode())
@@ -36,7 +36,7 @@ def read(source: Source) -> Reading:
         # Text after a stray closing tag would be dropped.
         page = html.document_fromstring(re.sub(r"(?i)</(html|body)>", "", text).encode(), parser)
     except etree.ParserError:
-        return Reading([])
+        return ReadResult([])
     stated, walker = page.findtext(".//title") or "", _Walker(Pictures(source))
     root = main_content(page)
     etree.strip_tags(root, *_STYLING)  # old pages never close them, and so nest without end
@@ -45,14 +45,14 @@ def read(source: Source) -> Reading:
     title = _flat(tops[0]) if len(tops) == 1 else stated
     walker.visit(root)
     walker.flush()
-    return Reading([walker.writer.document(title=title)], walker.pictures.problems, remarks)
+    return ReadResult([walker.writer.document(title=title)], walker.pictures.problems, remarks)
 
 
 class _Walker:
     """Gathers inline text, and writes it out as a paragraph wherever a block starts or ends."""
 
     def __init__(self, pictures: Pictures) -> None:
-        self.writer, self.pictures = Writer(), pictures
+        self.writer, self.pictures = DocumentBuilder(), pictures
         self._pending: list[str] = []
         self._bullet = ""
 
@@ -131,7 +131,7 @@ def _mark_changes_and_powers(root: HtmlElement) -> None:
         else:
             before = "" if parent is None else parent.text or ""
         pieces = [(before, False), (raised.text or "", True)]
-        raised.text = with_carets(pieces)[len(before) :]
+        raised.text = mark_superscripts(pieces)[len(before) :]
 
 
 def _holds_data(table: HtmlElement) -> bool:

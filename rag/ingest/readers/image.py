@@ -5,7 +5,7 @@ from io import BytesIO
 from PIL import Image
 
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.image_captions import Pictures, flattened
 from rag.ingest.readers.layout.compose import compose
 from rag.ingest.readers.layout.lines import Aside, Page
@@ -14,7 +14,7 @@ from rag.ingest.readers.layout.ocr import Ocr
 _PAGE_HEIGHT = 842  # points: layout is judged as if each picture were a sheet of A4
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Read a picture's text by OCR, and have it described if a vision model is set."""
     pages = []
     try:
@@ -35,4 +35,4 @@ def read(source: Source) -> Reading:
     if description := pictures.describe(source.content):
         pages[0].lines.append(Aside(description, 0, 0, 1, 1, size=0))
         problems = [] if ocr.is_on and frames == 1 else problems  # a photograph needs no text
-    return Reading([compose(pages)], [*problems, *pictures.problems], ocr.remarks)
+    return ReadResult([compose(pages)], [*problems, *pictures.problems], ocr.remarks)

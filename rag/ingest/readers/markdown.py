@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate
 
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.outline import Part, outlined
 from rag.text.encoding import decode
 from rag.text.sentences import trim
@@ -13,17 +13,17 @@ _TITLE = re.compile(r"^title:[ \t]*(?:[>|][+-]?)?(.*(?:\n[ \t]+.+)*)", re.MULTIL
 _EMBEDDED_FILE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{100,}")
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Read a Markdown file as one document, less the bytes of any embedded pictures."""
     text, remarks = decode(source.content, source.name)
     text = _EMBEDDED_FILE.sub("…", text)
     front = _FRONT_MATTER.match(text)
     if front is None:
-        return Reading([outlined(text, _parts(text, 0))], remarks=remarks)
+        return ReadResult([outlined(text, _parts(text, 0))], remarks=remarks)
     stated = _TITLE.search(front[1])
     body = _parts(text, front.end())
     title = " ".join(stated[1].split()).strip("\"'") if stated else outlined(text, body).title
-    return Reading([outlined(text, [Part(*front.span(1)), *body], title=title)], remarks=remarks)
+    return ReadResult([outlined(text, [Part(*front.span(1)), *body], title=title)], remarks=remarks)
 
 
 def _parts(text: str, offset: int) -> list[Part]:

@@ -4,20 +4,20 @@ from collections.abc import Iterable
 from typing import Any
 
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers.base import Reading, Source
-from rag.ingest.readers.common.outline import Writer
-from rag.ingest.readers.records.rows import Table, read_records, spelt_out
+from rag.ingest.readers.base import ReadResult, SourceFile
+from rag.ingest.readers.common.outline import DocumentBuilder
+from rag.ingest.readers.records.rows import RecordTable, read_records, spelt_out
 from rag.text.encoding import decode
-from rag.text.jsonl import Line, line_of, parse_json, read_lines
+from rag.text.jsonl import JsonLine, line_of, parse_json, read_lines
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Go by what a file holds, since the two extensions are often mixed up."""
     text, remarks = decode(source.content, source.name)
     is_json = source.name.lower().endswith(".json")
 
-    def records(lines: Iterable[Line], unit: str) -> Reading:
-        return read_records([Table(source, list(lines), unit)], remarks)
+    def records(lines: Iterable[JsonLine], unit: str) -> ReadResult:
+        return read_records([RecordTable(source, list(lines), unit)], remarks)
 
     try:
         value = parse_json(text)
@@ -30,12 +30,12 @@ def read(source: Source) -> Reading:
         return records((line_of(n, item) for n, item in enumerate(value, start=1)), "item")
     if not is_json:
         return records([line_of(1, value)], "line")
-    writer = Writer()
+    writer = DocumentBuilder()
     _write(writer, value, ())
-    return Reading([writer.document()], remarks=remarks)
+    return ReadResult([writer.document()], remarks=remarks)
 
 
-def _write(writer: Writer, value: Any, path: tuple[str, ...]) -> None:
+def _write(writer: DocumentBuilder, value: Any, path: tuple[str, ...]) -> None:
     """Write a tree with its upper keys as headings, and a paragraph for each item of a list."""
     if not isinstance(value, dict) or len(path) == 2:
         for item in value if isinstance(value, list) else [value]:

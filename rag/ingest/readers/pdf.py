@@ -11,11 +11,11 @@ import pymupdf
 
 from rag.core.documents import Progress
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.image_captions import Pictures
-from rag.ingest.readers.common.superscripts import with_carets
+from rag.ingest.readers.common.superscripts import mark_superscripts
 from rag.ingest.readers.layout.compose import compose
-from rag.ingest.readers.layout.lines import Aside, Line, Page, Table
+from rag.ingest.readers.layout.lines import Aside, Line, Page, PageTable
 from rag.ingest.readers.layout.ocr import LONGEST_SIDE, Ocr
 from rag.ingest.readers.layout.table_extraction import find_tables
 from rag.text.encoding import clean
@@ -30,7 +30,7 @@ _LOOSE_ACCENT = re.compile(r"([¨´])([aeiouAEIOU])")  # as older TeX sets them
 _ACCENTS = {"¨": "\u0308", "´": "\u0301"}
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Read a PDF as one document."""
     with opened(source) as pdf:
         source.check_pages(len(pdf))
@@ -41,10 +41,10 @@ def read(source: Source) -> Reading:
         is_damaged = bool(pdf.is_repaired)
     damage = ["The file is damaged and was read as far as possible; text may be missing."]
     problems = [*ocr.problems, *pictures.problems, *damage * is_damaged]
-    return Reading([compose(pages)], problems, ocr.remarks, is_damaged)
+    return ReadResult([compose(pages)], problems, ocr.remarks, is_damaged)
 
 
-def opened(source: Source) -> Any:
+def opened(source: SourceFile) -> Any:
     """Open a PDF, or say why it does not open."""
     try:
         pdf = pymupdf.open(stream=source.content, filetype="pdf")
@@ -71,7 +71,7 @@ def upright(page: Any) -> Any:
     return page
 
 
-def _page(page: Any, source: Source, ocr: Ocr, pictures: Pictures) -> Page:
+def _page(page: Any, source: SourceFile, ocr: Ocr, pictures: Pictures) -> Page:
     number, lines = page.number + 1, list(_lines(page))
     if _is_scan(page, lines):
         scale = max(page.rect.width, page.rect.height) / LONGEST_SIDE
@@ -84,7 +84,7 @@ def _page(page: Any, source: Source, ocr: Ocr, pictures: Pictures) -> Page:
         for table in list(find_tables(page, lines, partial(source.on_progress, step))):
             lines = _replacing(lines, table)
     lines = [replace(line, text=_NO_CHARACTER.sub("", line.text).strip()) for line in lines]
-    lines = [line for line in lines if line.text or isinstance(line, Table)]
+    lines = [line for line in lines if line.text or isinstance(line, PageTable)]
     if pictures.model:
         lines += _described(page, pictures)
     return Page(number, page.rect.height, lines)
@@ -94,7 +94,7 @@ def _lines(page: Any) -> Iterator[Line]:
     for block in page.get_text("dict", flags=_FLAGS)["blocks"]:
         for line in block["lines"]:
             pieces = ((span["text"], span["flags"] & _RAISED) for span in line["spans"])
-            text = " ".join(clean(with_carets(pieces)).split())
+            text = " ".join(clean(mark_superscripts(pieces)).split())
             if text.strip("\xad"):
                 inked = [span for span in line["spans"] if span["text"].strip()]
                 size = max(inked, key=lambda span: len(span["text"]))["size"]

@@ -8,20 +8,20 @@ from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import qn
 
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.image_captions import Pictures, opened
 from rag.ingest.readers.common.office_package import open_package
-from rag.ingest.readers.common.outline import Writer
+from rag.ingest.readers.common.outline import DocumentBuilder
 from rag.ingest.readers.layout.ocr import Ocr
 
 _FURNITURE = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Read a PPTX file as one document."""
     slides = open_package(source, "PowerPoint", pptx.Presentation).slides
     source.check_pages(len(slides))
-    writer, pictures, ocr = Writer(), Pictures(source), Ocr(source, len(slides))
+    writer, pictures, ocr = DocumentBuilder(), Pictures(source), Ocr(source, len(slides))
     for number, slide in enumerate(slides, start=1):
         writer.page, title = number, slide.shapes.title
         writer.close_sections()
@@ -41,7 +41,7 @@ def read(source: Source) -> Reading:
         if notes is not None and notes.text.strip():
             writer.paragraph(f"Speaker's notes: {notes.text}")
     problems = [*ocr.problems, *pictures.problems]
-    return Reading([writer.document(pages=len(slides))], problems, ocr.remarks)
+    return ReadResult([writer.document(pages=len(slides))], problems, ocr.remarks)
 
 
 def _in_order(shapes: Iterable[Any]) -> Iterator[Any]:
@@ -52,7 +52,7 @@ def _in_order(shapes: Iterable[Any]) -> Iterator[Any]:
             yield shape
 
 
-def _write_shape(writer: Writer, shape: Any) -> None:
+def _write_shape(writer: DocumentBuilder, shape: Any) -> None:
     if shape.has_text_frame:
         writer.paragraph(shape.text_frame.text)
     elif getattr(shape, "has_table", False):
@@ -64,7 +64,7 @@ def _write_shape(writer: Writer, shape: Any) -> None:
         writer.paragraph(described if " " in described.strip() else "")  # else it is a file name
 
 
-def _write_table(writer: Writer, rows: list[list[Any]]) -> None:
+def _write_table(writer: DocumentBuilder, rows: list[list[Any]]) -> None:
     grid, header_rows = [[cell.text for cell in row] for row in rows], 1
     for at, row in enumerate(rows):
         for column, cell in enumerate(row):
@@ -76,7 +76,7 @@ def _write_table(writer: Writer, rows: list[list[Any]]) -> None:
     writer.table(grid, header_rows)
 
 
-def _write_chart(writer: Writer, chart: Any) -> None:
+def _write_chart(writer: DocumentBuilder, chart: Any) -> None:
     if chart.has_title and chart.chart_title.has_text_frame:
         writer.paragraph(chart.chart_title.text_frame.text)
     try:

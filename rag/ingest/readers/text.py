@@ -3,7 +3,7 @@
 import re
 
 from rag.core.documents import Document, Span
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.text.encoding import decode
 from rag.text.sentences import trim
 
@@ -11,11 +11,11 @@ _BLANK_LINES = re.compile(r"\n\s*\n")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # of a terminal, in a log
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Read a text file as one document."""
     text, remarks = decode(source.content, source.name)
     text = _COLOUR.sub("", text)
-    return Reading([Document(text, paragraphs(text))], remarks=remarks)
+    return ReadResult([Document(text, paragraphs(text))], remarks=remarks)
 
 
 def paragraphs(text: str) -> tuple[Span, ...]:

@@ -10,11 +10,11 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 from lxml.etree import Element, QName
 
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.image_captions import Pictures
 from rag.ingest.readers.common.office_package import open_package
-from rag.ingest.readers.common.outline import Writer
-from rag.ingest.readers.common.superscripts import with_carets
+from rag.ingest.readers.common.outline import DocumentBuilder
+from rag.ingest.readers.common.superscripts import mark_superscripts
 from rag.ingest.readers.common.word_list_numbers import Numbering, setting
 
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "rt"}
@@ -23,18 +23,18 @@ _LONGEST_HEADING = 150
 _LONGEST_RAISED = 12
 
 
-def read(source: Source) -> Reading:
+def read(source: SourceFile) -> ReadResult:
     """Read a DOCX file as one document."""
     file, pictures = open_package(source, "Word", docx.Document), Pictures(source)
     body = _Body(file, pictures)
     body.write(file.element.body)
     body.write_margins()
-    return Reading([body.writer.document()], pictures.problems)
+    return ReadResult([body.writer.document()], pictures.problems)
 
 
 class _Body:
     def __init__(self, file: Any, pictures: Pictures) -> None:
-        self.writer = Writer()
+        self.writer = DocumentBuilder()
         self._part, self._pictures = file.part, pictures
         self._styles = {style.get(qn("w:styleId")): style for style in file.styles.element}
         self._of_style = cache(self._inherited)
@@ -154,7 +154,7 @@ def _children(parent: Any, *names: str) -> Iterator[Any]:
 
 
 def _text(element: Any) -> str:
-    return with_carets(map(_piece, _children(element, "t", "txbxContent", *_SIGNS)))
+    return mark_superscripts(map(_piece, _children(element, "t", "txbxContent", *_SIGNS)))
 
 
 def _piece(element: Any) -> tuple[str, bool]:

@@ -10,7 +10,7 @@ _ALLOCATIONS_PER_COLLECTION = 200_000
 
 
 @contextmanager
-def in_bulk() -> Iterator[None]:
+def bulk_mode() -> Iterator[None]:
     """For a while, collect garbage seldom and run BLAS on one thread.
 
     Words and mentions are millions of tuples with no cycles, which the collector walks in vain.

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 
-class Helper:
+class ChildProcess:
     """A process that runs a module's `serve`. Its `replies` end with None when it has ended."""
 
     def __init__(self, module: str) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from rag.ingest.readers import read
-from rag.ingest.readers.base import Reading, Source
-from rag.ingest.workers.parser_process import run_apart
+from rag.ingest.readers.base import ReadResult, SourceFile
+from rag.ingest.workers.parser_process import run_in_subprocess
 
 Made = TypeVar("Made")
 # Waits for a result. It is given a function to call meanwhile, which may raise to give up.
@@ -20,9 +20,9 @@ class Workers:
 
     width = 3
 
-    def read(self, source: Source) -> Reading:
+    def read(self, source: SourceFile) -> ReadResult:
         """Read a file, or raise an UnreadableFileError."""
-        return run_apart(read, source)
+        return run_in_subprocess(read, source)
 
     def start(self, work: Callable[..., Made], *arguments: Any) -> Pending[Made]:
         """Hand in a call that pickles. Here, it is made by the thread that waits for it."""

@@ -13,8 +13,8 @@ from typing import TypeVar, cast
 
 from rag.core.documents import Progress, ignore_progress
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers.base import Source
-from rag.ingest.workers.child_process import Helper, link_to_parent
+from rag.ingest.readers.base import SourceFile
+from rag.ingest.workers.child_process import ChildProcess, link_to_parent
 
 Made = TypeVar("Made")
 
@@ -22,13 +22,15 @@ _BEAT = 0.25  # seconds between chances to cancel
 _BULKY = 10_000_000  # bytes: after such a file the process ends, which gives its memory back
 
 
-class Parser(Helper):
+class ParserProcess(ChildProcess):
     """A process that reads files, one at a time."""
 
     def __init__(self) -> None:
         super().__init__(__name__)
 
-    def read(self, source: Source, work: Callable[[Source], Made]) -> Made | UnreadableFileError:
+    def read(
+        self, source: SourceFile, work: Callable[[SourceFile], Made]
+    ) -> Made | UnreadableFileError:
         """Return what a function made of a file; raise if the process crashed or hangs."""
         self.send((work, replace(source, on_progress=ignore_progress)))
         limit, step = source.settings.parse_timeout, Progress("reading", 0)
@@ -52,18 +54,18 @@ class Parser(Helper):
         )
 
 
-_idle: list[Parser] = []
+_idle: list[ParserProcess] = []
 
 
-def run_apart(work: Callable[[Source], Made], source: Source) -> Made:
+def run_in_subprocess(work: Callable[[SourceFile], Made], source: SourceFile) -> Made:
     """Call a function on a file, in such a process. Both it and its result must pickle."""
     try:
         parser = _idle.pop()
     except IndexError:
-        parser = Parser()
+        parser = ParserProcess()
     if parser.process.poll() is not None:
         parser.end()
-        return run_apart(work, source)
+        return run_in_subprocess(work, source)
     try:
         reply = parser.read(source, work)
     except BaseException:

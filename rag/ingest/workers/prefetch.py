@@ -22,7 +22,7 @@ def awaited(future: Future[Made], on_beat: Callable[[], None]) -> Made:
     return future.result()
 
 
-class Ahead(Generic[Item, Made]):
+class Prefetcher(Generic[Item, Made]):
     """Keeps `width` items under way. On exit, those not taken stop at their next report."""
 
     def __init__(

@@ -19,9 +19,9 @@ from typing import Any, Self
 
 from rag.core.documents import OnProgress, Progress, ignore_progress
 from rag.core.errors import ClusterError, SettingsError
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.workers import ray_driver
-from rag.ingest.workers.child_process import Helper
+from rag.ingest.workers.child_process import ChildProcess
 from rag.ingest.workers.local import Made, Pending, Workers
 from rag.ingest.workers.prefetch import awaited
 
@@ -43,7 +43,7 @@ def checked_address(address: str) -> tuple[str, int]:
     return match[1].strip("[]"), int(match[2])
 
 
-class Cluster(Workers):
+class RayCluster(Workers):
     """A connection to a cluster. Leaving it drops the work that is still under way."""
 
     def __init__(self, address: str, on_progress: OnProgress) -> None:
@@ -54,7 +54,7 @@ class Cluster(Workers):
             raise ClusterError(
                 f"No Ray cluster answers at {address} ({error}). {_REMEDY}"
             ) from None
-        self._relay, self._numbers = Helper(ray_driver.__name__), count()
+        self._relay, self._numbers = ChildProcess(ray_driver.__name__), count()
         self._waiting: dict[int, Future[Any]] = {}
         self._is_lost = False
         try:
@@ -70,7 +70,7 @@ class Cluster(Workers):
     def __exit__(self, *_: object) -> None:
         self._relay.end()
 
-    def read(self, source: Source) -> Reading:
+    def read(self, source: SourceFile) -> ReadResult:
         """Have a worker read a file."""
         pending = self.start(Workers().read, replace(source, on_progress=ignore_progress))
         return pending(partial(source.on_progress, Progress("reading", 0)))

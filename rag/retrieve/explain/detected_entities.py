@@ -4,14 +4,14 @@ import numpy as np
 
 from rag.core.documents import Passage, Rows
 from rag.core.records import DOCUMENTS, LINKED
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.trace import Detected
 from rag.text.words import has_words, key_of
 
 _MOST_RECORDS = 50
 
 
-def detected(view: View) -> tuple[Detected, ...]:
+def detect_entities(view: QueryContext) -> tuple[Detected, ...]:
     """Give each entity and model number its kind, and its id if one record is surely meant."""
     found = {each.name: each for each in (_entity(view, *named) for named in view.named.items())}
     if not set(view.corpus.kinds) <= {DOCUMENTS}:
@@ -22,7 +22,7 @@ def detected(view: View) -> tuple[Detected, ...]:
     return tuple(found.values())
 
 
-def _entity(view: View, entity: int, pull: float) -> Detected:
+def _entity(view: QueryContext, entity: int, pull: float) -> Detected:
     index = view.corpus.entities
     name, key = index.names.surfaces[entity], index.names.keys[entity]
     roles = (edge.label for _, edge in index.edges.get(entity, ()) if edge.target == key)
@@ -35,7 +35,7 @@ def _entity(view: View, entity: int, pull: float) -> Detected:
     return _described(name, records, kind, is_sure=pull == 1 or has_words(key, view.query))
 
 
-def _code(view: View, code: str) -> Detected | None:
+def _code(view: QueryContext, code: str) -> Detected | None:
     """A product is also called by its id, or by the model number in its name."""
     terms = [term for term in view.terms if term.word == _bare(code)]
     records = [
@@ -46,7 +46,7 @@ def _code(view: View, code: str) -> Detected | None:
     return _described(code, records, "unknown", is_sure=True) if records else None
 
 
-def _records(view: View, rows: Rows) -> list[Passage]:
+def _records(view: QueryContext, rows: Rows) -> list[Passage]:
     rows = rows if view.allowed is None else rows[view.allowed[rows]]
     passages = view.passages(rows[:_MOST_RECORDS].tolist())
     return list(

@@ -7,12 +7,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from rag.core.config.profile import Profile
-from rag.core.config.sliders import KNOBS, OF_ANSWERS, why_idle
+from rag.core.config.sliders import OF_ANSWERS, SLIDERS, why_disabled
 from rag.core.documents import Passage
 from rag.core.errors import NotFoundError
 from rag.retrieve.pipeline import Ranking, rank_rows
-from rag.retrieve.query_context import View
-from rag.retrieve.stage_log import Stages
+from rag.retrieve.query_context import QueryContext
+from rag.retrieve.stage_log import StageLog
 from rag.retrieve.stages import fusion
 from rag.retrieve.top_k import best_first
 
@@ -79,12 +79,12 @@ class _Loss(NamedTuple):
     margin: float | None = None
 
 
-def diagnose(view: View, profile: Profile, passage_id: int) -> Diagnosis:
+def diagnose(view: QueryContext, profile: Profile, passage_id: int) -> Diagnosis:
     """Find why a passage is not among the results. Each remedy is checked by ranking again."""
     row = int(view.corpus.rows_of(np.array([passage_id]))[0])
     if row < 0:
         raise NotFoundError("That passage is no longer in the knowledge base.")
-    [passage], ranking = view.passages([row]), rank_rows(view, profile, Stages())
+    [passage], ranking = view.passages([row]), rank_rows(view, profile, StageLog())
     if passage in (results := ranking.results()):
         return Diagnosis(passage, "none", None, f"It is result {results.index(passage) + 1}.", ())
     if ranking.view.allowed is not None and not ranking.view.allowed[row]:
@@ -177,9 +177,9 @@ def _outside_the_lanes(ranking: Ranking, row: int) -> _Loss:
     return _Loss("lanes", reason, max(0.0, needed[-1] - own_score) if needed else None)
 
 
-def _remedies(view: View, profile: Profile, passage: Passage) -> Iterator[Remedy]:
-    live = (name for name in KNOBS if name not in OF_ANSWERS and not why_idle(name, profile))
-    scales = {name: KNOBS[name].values for name in live}
+def _remedies(view: QueryContext, profile: Profile, passage: Passage) -> Iterator[Remedy]:
+    live = (name for name in SLIDERS if name not in OF_ANSWERS and not why_disabled(name, profile))
+    scales = {name: SLIDERS[name].values for name in live}
     # Reading more passages with the cross-encoder takes too long to try on spec.
     scales["rerank"] = [count for count in scales["rerank"] if count <= profile.rerank]
     for setting, values in (scales | _SWITCHES).items():
@@ -187,12 +187,12 @@ def _remedies(view: View, profile: Profile, passage: Passage) -> Iterator[Remedy
         tries = (Remedy(setting, now, value, 0) for value in values if value != now)
         for change in sorted(tries, key=_size):
             changed = profile.replace(**{setting: change.value})
-            if passage in (results := rank_rows(view, changed, Stages()).results()):
+            if passage in (results := rank_rows(view, changed, StageLog()).results()):
                 yield Remedy(setting, now, change.value, results.index(passage) + 1)
                 break
 
 
 def _size(remedy: Remedy) -> float:
     """Measure a change as a share of its knob's range. A switch is all of it."""
-    knob = KNOBS.get(remedy.setting)
+    knob = SLIDERS.get(remedy.setting)
     return float(abs(remedy.value - remedy.now) / (knob.high - knob.low)) if knob else 1.0

@@ -8,7 +8,7 @@ from rag.retrieve.trace import Trace
 Kind = Literal["rose", "fell", "entered", "left", "stayed"]
 
 
-class Movement(NamedTuple):
+class RankChange(NamedTuple):
     """A passage's places among the results, counted from 1; None where it is not one."""
 
     passage: Passage
@@ -29,11 +29,11 @@ class Movement(NamedTuple):
         )
 
 
-def movements(baseline: Trace, trace: Trace) -> list[Movement]:
+def rank_changes(baseline: Trace, trace: Trace) -> list[RankChange]:
     """List a trace's results, then those of the baseline that it lacks."""
     before, after = _places(baseline), _places(trace)
     passages = {_key(c.passage): c.passage for c in (*baseline.results, *trace.candidates)}
-    return [Movement(passages[key], before.get(key), after.get(key)) for key in after | before]
+    return [RankChange(passages[key], before.get(key), after.get(key)) for key in after | before]
 
 
 def _places(trace: Trace) -> dict[object, int]:

@@ -10,10 +10,10 @@ from rag.core.documents import Passage, Rows
 from rag.core.graph import StatedEdge
 from rag.retrieve import federated_search
 from rag.retrieve.explain.bulk_records import from_columns
-from rag.retrieve.explain.detected_entities import detected
+from rag.retrieve.explain.detected_entities import detect_entities
 from rag.retrieve.pipeline import Ranking, rank_rows
-from rag.retrieve.query_context import View
-from rag.retrieve.stage_log import Stages
+from rag.retrieve.query_context import QueryContext
+from rag.retrieve.stage_log import StageLog
 from rag.retrieve.stages import fusion
 from rag.retrieve.stages.chain_links import WEIGHTS
 from rag.retrieve.stages.multi_hop_chains import Step
@@ -21,23 +21,23 @@ from rag.retrieve.trace import Candidate, Hop, LaneScore, Trace
 from rag.text.sentences import sentences
 
 
-def rank(view: View, profile: Profile, stages: Stages | None = None) -> Trace:
+def rank(view: QueryContext, profile: Profile, stages: StageLog | None = None) -> Trace:
     """Rank a view, and explain every candidate."""
-    stages = stages or Stages(dict(view.timings_ms), profile.strict)
+    stages = stages or StageLog(dict(view.timings_ms), profile.strict)
     shared = None
     if profile.is_paired:
         with stages.optional("shared", "The shared collection"):
             alone = profile.model_copy(update={"private": "", "shared": "", "shared_file": ""})
             shared = rank(view.services.gather_shared(view, profile), alone)
     trace = _traced(view, profile, stages)
-    return federated_search.by_rank(trace, shared) if shared else trace
+    return federated_search.merge_by_rank(trace, shared) if shared else trace
 
 
-def _traced(view: View, profile: Profile, stages: Stages) -> Trace:
+def _traced(view: QueryContext, profile: Profile, stages: StageLog) -> Trace:
     ranking = rank_rows(view, profile, stages)
     with stages.timed("trace"):
         candidates = _candidates(ranking) if ranking.scores else ()
-        entities = detected(ranking.view)
+        entities = detect_entities(ranking.view)
     return Trace(
         query=view.query,
         profile=profile,
@@ -103,7 +103,7 @@ def _candidates(ranking: Ranking) -> tuple[Candidate, ...]:
     return tuple(candidates)
 
 
-def _matched(view: View, rows: Rows) -> list[tuple[str, ...]]:
+def _matched(view: QueryContext, rows: Rows) -> list[tuple[str, ...]]:
     words = [term.word for term in view.terms]
     return [tuple(compress(words, has)) for has in (view.term_scores(rows) > 0).tolist()]
 
@@ -129,14 +129,14 @@ def _hops(ranking: Ranking) -> dict[int, tuple[Hop, ...]]:
     return hops
 
 
-def _hop(view: View, row: int, step: Step) -> Hop:
+def _hop(view: QueryContext, row: int, step: Step) -> Hop:
     mention, edge = step.mention, step.edge
     leaving = view.remembered(("leaving", mention), partial(_leaving, view, row, mention))
     cues = {cue: x for cue, x in zip(WEIGHTS, step.evidence, strict=True) if x}
     return Hop(*leaving, _spelt(view, edge) if edge else "", step.strength, cues)
 
 
-def _leaving(view: View, row: int, mention: int) -> tuple[int, str, str, str]:
+def _leaving(view: QueryContext, row: int, mention: int) -> tuple[int, str, str, str]:
     """Return the passage's id and document, the entity, and the sentence that names it."""
     index, [passage] = view.corpus.entities, view.passages([row])
     offset, sentence = int(index.offset[mention]), passage.context
@@ -146,6 +146,6 @@ def _leaving(view: View, row: int, mention: int) -> tuple[int, str, str, str]:
     return passage.id, passage.document, index.names.surfaces[index.entity[mention]], sentence
 
 
-def _spelt(view: View, edge: StatedEdge) -> str:
+def _spelt(view: QueryContext, edge: StatedEdge) -> str:
     names = view.corpus.entities.names.matcher([edge.source, edge.target]).names
     return f"{names[edge.source].surface} {edge.label} {names[edge.target].surface}"

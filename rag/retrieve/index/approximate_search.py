@@ -16,7 +16,7 @@ _BATCH = 2048
 _ONE_IN = 100  # signs put forward at least one passage in so many
 
 
-class Approximate:
+class ApproximateSearch:
     """Shortlists for a large corpus. The HNSW index is kept from one version to the next."""
 
     def __init__(self, settings: VectorSettings) -> None:

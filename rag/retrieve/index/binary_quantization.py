@@ -7,13 +7,13 @@ by, but good enough to choose the few passages whose true cosine is worth workin
 import numpy as np
 
 from rag.core.documents import Floats, Rows
-from rag.retrieve.top_k import best
+from rag.retrieve.top_k import top_k
 
 _BLOCK = 2**15  # rows; what is worked out for so many stays in the processor's cache
 _SAMPLED = 16  # one vector in so many gives the centre
 
 
-class Signs:
+class BinaryIndex:
     """Which side of the centre each vector lies on, in each dimension."""
 
     def __init__(self, vectors: Floats) -> None:
@@ -26,7 +26,7 @@ class Signs:
         shared = [
             np.bitwise_count(block ^ unlike).sum(axis=0, dtype=np.int16) for block in self._blocks
         ]
-        return np.sort(best(np.concatenate(shared) + 1, count))
+        return np.sort(top_k(np.concatenate(shared) + 1, count))
 
 
 def _packed(bits: np.ndarray) -> np.ndarray:

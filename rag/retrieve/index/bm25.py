@@ -50,7 +50,7 @@ def index_postings(batches: Iterable[tuple[Rows, Rows, Rows]], terms: int, size:
     }
 
 
-class KeywordIndex:
+class Bm25Index:
     """The passages that have each term of a sorted vocabulary, and how often."""
 
     def __init__(self, vocabulary: list[str], arrays: Arrays) -> None:

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from rag.core.documents import Floats, Mask, Passage, Rows
 from rag.retrieve.explain.bulk_records import from_columns
-from rag.retrieve.index.binary_quantization import Signs
-from rag.retrieve.index.bm25 import KeywordIndex, index_postings
+from rag.retrieve.index.binary_quantization import BinaryIndex
+from rag.retrieve.index.bm25 import Bm25Index, index_postings
 from rag.retrieve.index.entity_index import EntityIndex, index_mentions
-from rag.retrieve.index.entity_names import Names
+from rag.retrieve.index.entity_names import EntityNames
 from rag.retrieve.index.graph_walk import Neighbours, index_neighbours
 from rag.retrieve.index.metadata import Fields, index_fields
 from rag.retrieve.index.titles import Titles
@@ -64,17 +64,17 @@ class Corpus:
         kept = cache.kept(cursor) if is_large else {}
         arrays = kept or self._index(cursor, terms, names["key"])
         self.worth_keeping = arrays if is_large and not kept else {}
-        self.keywords = KeywordIndex(terms.to_pylist(), arrays)
+        self.keywords = Bm25Index(terms.to_pylist(), arrays)
         edges, apart = lookup.stated_edges(cursor), edits.apart(cursor)
-        self.entities = EntityIndex(Names(names), edges, apart, arrays)
+        self.entities = EntityIndex(EntityNames(names), edges, apart, arrays)
         self.neighbours = Neighbours(arrays)
         pa.default_memory_pool().release_unused()
         self.vectors = self._vectors(cursor)
 
     @cached_property
-    def signs(self) -> Signs:
+    def signs(self) -> BinaryIndex:
         """The vectors, at one bit a dimension."""
-        return Signs(self.vectors)
+        return BinaryIndex(self.vectors)
 
     @cached_property
     def fields(self) -> Fields:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rag.core.documents import Mask, Rows
 from rag.core.graph import StatedEdge
-from rag.retrieve.index.entity_names import Names
+from rag.retrieve.index.entity_names import EntityNames
 from rag.retrieve.top_k import spans
 from store.index.cache import Arrays
 
@@ -57,7 +57,7 @@ class EntityIndex:
 
     def __init__(
         self,
-        names: Names,
+        names: EntityNames,
         edges: Sequence[StatedEdge],
         apart: Sequence[tuple[str, str]],
         arrays: Arrays,

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from rag.core.graph import Name
-from rag.graph.build.name_matcher import Matcher
+from rag.graph.build.name_matcher import NameMatcher
 from rag.retrieve.top_k import position_in
 from rag.text.words import Word
 
 
-class Names:
+class EntityNames:
     """A table of `key`, `node`, `surface` and `kind`. A name's number is its place by key."""
 
     def __init__(self, table: pa.Table) -> None:
@@ -31,14 +31,14 @@ class Names:
         """Return the number of a key, if it is a name."""
         return position_in(self.keys, key)
 
-    def matcher(self, keys: Iterable[str]) -> Matcher:
+    def matcher(self, keys: Iterable[str]) -> NameMatcher:
         """Make a matcher of just some keys, and of the names that those are aliases of."""
         found: dict[str, Name] = {}
         for key in keys:
             while key not in found and (number := self.number(key)) is not None:
                 found[key] = self[number]
                 key = found[key].node
-        return Matcher(found.values())
+        return NameMatcher(found.values())
 
     def keys_in(self, words: Sequence[Word]) -> Iterator[str]:
         """Yield each run of words that may be a name."""

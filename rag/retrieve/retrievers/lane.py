@@ -10,8 +10,8 @@ import numpy as np
 from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Rows
 from rag.retrieve.index.entity_index import PER_SIBLING
-from rag.retrieve.query_context import View
-from rag.retrieve.top_k import best_of_each, places_in_groups
+from rag.retrieve.query_context import QueryContext
+from rag.retrieve.top_k import places_in_groups, top_k_per_group
 
 _PER_EDGE = 0.3  # what is left of an entity's pull after one more edge
 _MERE_MENTION = 0.05
@@ -29,7 +29,7 @@ class Lane:
     paths: Callable[[Rows], list[tuple[str, ...]]] | None = None
 
 
-def dense_lane(view: View, profile: Profile) -> Lane:
+def dense_lane(view: QueryContext, profile: Profile) -> Lane:
     """Find passages by meaning. The floor trims this lane, unless it is to `cut` the results."""
     rows = view.nearest(profile.lane_size)
     floor = profile.floor if profile.floor and not profile.cut else -np.inf
@@ -43,7 +43,7 @@ def dense_lane(view: View, profile: Profile) -> Lane:
     return Lane("dense", rows[cosines >= floor], view.cosines, marks)
 
 
-def bm25_lane(view: View, profile: Profile) -> Lane:
+def bm25_lane(view: QueryContext, profile: Profile) -> Lane:
     """Find passages by their words: by BM25, and by how much of the question they cover."""
     share, size = profile.coverage, profile.lane_size
 
@@ -55,13 +55,13 @@ def bm25_lane(view: View, profile: Profile) -> Lane:
     return Lane("bm25", hits, view.bm25.take, marks)
 
 
-def graph_lane(view: View, profile: Profile) -> Lane:
+def graph_lane(view: QueryContext, profile: Profile) -> Lane:
     """Find passages about the question's entities and, more weakly, about their neighbours."""
     depth, size = profile.graph_depth, profile.lane_size
     return view.remembered(("graph", depth, size), lambda: _walked(view, depth, size))
 
 
-def _walked(view: View, depth: int, size: int) -> Lane:
+def _walked(view: QueryContext, depth: int, size: int) -> Lane:
     index, walked = view.corpus.entities, view.corpus.neighbours.walk(view.named, depth)
     paths = [path for each in walked for path in each.entities.tolist()]
     ends = np.concatenate([each.entities[:, -1] for each in walked])
@@ -71,7 +71,7 @@ def _walked(view: View, depth: int, size: int) -> Lane:
             for edges, (entities, confidence) in enumerate(walked)
         ]
     )
-    surest = best_of_each(ends, pulls)
+    surest = top_k_per_group(ends, pulls)
     mentions, owners = index.of_entities(ends[surest])
     claims, is_about = np.full(len(mentions), _MERE_MENTION), index.about[mentions] > 0
     claims[is_about] = np.maximum(_claims(view, mentions[is_about]), _MERE_MENTION)
@@ -92,7 +92,7 @@ def _walked(view: View, depth: int, size: int) -> Lane:
     return Lane("graph", view.best(scores, size), scores.take, scores.take, paths_to)
 
 
-def _claims(view: View, subjects: Rows) -> np.ndarray:
+def _claims(view: QueryContext, subjects: Rows) -> np.ndarray:
     """Of a long document about an entity, favour the passages that fit the question best."""
     index = view.corpus.entities
     claims, groups = index.claim[subjects], index.group[subjects]

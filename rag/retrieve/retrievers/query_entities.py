@@ -1,6 +1,6 @@
 """The entities that a question names, from which the graph lane starts."""
 
-from rag.graph.build.name_matcher import Match
+from rag.graph.build.name_matcher import NameMatch
 from rag.retrieve.index.entity_index import EntityIndex
 from rag.text.words import words
 
@@ -8,7 +8,7 @@ _PERHAPS = 0.45  # ordinary words that happen to spell a name
 _INSIDE_ANOTHER = 0.1
 
 
-def named_in(query: str, index: EntityIndex) -> dict[int, float]:
+def entities_in_query(query: str, index: EntityIndex) -> dict[int, float]:
     """Return each entity that a question names, with how surely it is meant, from 0 to 1."""
     found = words(query)
     matches = index.names.matcher(index.names.keys_in(found)).find(found, any_case=True)
@@ -26,6 +26,6 @@ def named_in(query: str, index: EntityIndex) -> dict[int, float]:
     return named
 
 
-def _is_sure(match: Match, uses_capitals: bool) -> bool:
+def _is_sure(match: NameMatch, uses_capitals: bool) -> bool:
     typed_in_haste = not uses_capitals and len(match.words) > 1
     return not match.name.is_phrase and (match.has_its_capitals or typed_in_haste)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import regex
 
-from rag.core.config.business_rules import Rule, parse_rule
+from rag.core.config.business_rules import BusinessRule, parse_rule
 from rag.core.config.profile import Profile
 from rag.core.documents import Passage
 from rag.core.records import CATALOGUE, SUMMARIES
 from rag.retrieve.index.metadata import spelling, values_of
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.top_k import best_first
 from rag.retrieve.trace import Boost
 from rag.text.typed_values import date_in, field_name, price_in, truth_of
@@ -28,7 +28,9 @@ _OVERVIEW = regex.compile(
 )
 
 
-def boosts(view: View, scores: Mapping[int, float], profile: Profile) -> dict[int, list[Boost]]:
+def boosts(
+    view: QueryContext, scores: Mapping[int, float], profile: Profile
+) -> dict[int, list[Boost]]:
     """Return what each rule adds to each passage that it applies to."""
     wants_overview = SUMMARIES in view.corpus.kinds and (
         profile.overview == "always"
@@ -53,7 +55,7 @@ def boosts(view: View, scores: Mapping[int, float], profile: Profile) -> dict[in
     return found
 
 
-def in_order(view: View, scores: Mapping[int, float]) -> list[int]:
+def in_order(view: QueryContext, scores: Mapping[int, float]) -> list[int]:
     """Sort rows by score. A tie goes by kind, then to the newer, then to the more popular."""
     ordered = best_first(scores)
     rounded = np.round([scores[row] for row in ordered], 6)
@@ -73,14 +75,14 @@ def _precedence(passage: Passage) -> tuple[int, int, float]:
     return kind, -(day or date.min).toordinal(), -(_number(popularity) or 0)
 
 
-def _passes(rule: Rule, values: list[Any]) -> bool:
+def _passes(rule: BusinessRule, values: list[Any]) -> bool:
     """A record that lacks the field passes no rule on it."""
     if rule.test == "!=":
         return bool(values) and not _passes(rule._replace(test="="), values)
     return any(_holds(rule, value) for value in values)
 
 
-def _holds(rule: Rule, value: Any) -> bool:
+def _holds(rule: BusinessRule, value: Any) -> bool:
     if rule.test == "has":
         return spelling(rule.value) in spelling(value)
     day, wanted_day = date_in(value), date_in(rule.value)

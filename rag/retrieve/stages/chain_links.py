@@ -12,7 +12,7 @@ import numpy as np
 from rag.core.documents import Floats, Mask, Rows
 from rag.core.graph import StatedEdge
 from rag.retrieve.index.entity_index import PER_SIBLING
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.top_k import places_in_groups
 
 WEIGHTS = {
@@ -61,7 +61,7 @@ class Links(NamedTuple):
         return np.asarray(self.ceiling / (1 + np.exp(-self.evidence.sum(axis=1))))
 
 
-def links_from(view: View, *chains: Sequence[int]) -> Links:
+def links_from(view: QueryContext, *chains: Sequence[int]) -> Links:
     """Return the links from each chain's last passage to allowed passages outside that chain.
 
     The chains are of one length.
@@ -86,7 +86,7 @@ def links_from(view: View, *chains: Sequence[int]) -> Links:
     return Links(exits, by, rows, cues, evidence, confidence[by] * PER_SIBLING**siblings)
 
 
-def _exits(view: View, rows: Rows) -> Exits:
+def _exits(view: QueryContext, rows: Rows) -> Exits:
     index = view.corpus.entities
     mentions, chains = index.in_passages(rows)
     ways = list(zip(*(x.tolist() for x in (chains, mentions, index.entity[mentions])), strict=True))
@@ -109,7 +109,7 @@ def _exits(view: View, rows: Rows) -> Exits:
     return Exits(chains, mentions, entities, edges)
 
 
-def _arrivals(view: View, entities: Rows) -> tuple[Rows, Rows]:
+def _arrivals(view: QueryContext, entities: Rows) -> tuple[Rows, Rows]:
     """Return the mentions worth going to, and for each the position of its entity."""
     index = view.corpus.entities
     is_common = index.places[entities] > _COMMON
@@ -120,7 +120,7 @@ def _arrivals(view: View, entities: Rows) -> tuple[Rows, Rows]:
     return np.concatenate([mentions, near[at]]), np.concatenate([by, common[which]])
 
 
-def _name_cues(view: View, leaving: Rows, mentions: Rows) -> dict[str, np.ndarray]:
+def _name_cues(view: QueryContext, leaving: Rows, mentions: Rows) -> dict[str, np.ndarray]:
     index = view.corpus.entities
     entities = index.entity[mentions]
     is_subject = (index.about[leaving] >= _ABOUT) & (index.entity[leaving] == entities)
@@ -136,7 +136,9 @@ def _name_cues(view: View, leaving: Rows, mentions: Rows) -> dict[str, np.ndarra
     }
 
 
-def _question_cues(view: View, chains: Rows, sources: Rows, rows: Rows) -> dict[str, np.ndarray]:
+def _question_cues(
+    view: QueryContext, chains: Rows, sources: Rows, rows: Rows
+) -> dict[str, np.ndarray]:
     """`sources` says from which of the `chains` each of the `rows` is reached."""
     distinct, at = np.unique(np.concatenate([chains.ravel(), rows]), return_inverse=True)
     matrix = view.term_scores(distinct)
@@ -151,7 +153,7 @@ def _question_cues(view: View, chains: Rows, sources: Rows, rows: Rows) -> dict[
     }
 
 
-def _open_meaning(view: View, lasts: Rows, sources: Rows, rows: Rows) -> Floats:
+def _open_meaning(view: QueryContext, lasts: Rows, sources: Rows, rows: Rows) -> Floats:
     meaning = np.zeros(len(rows), dtype=np.float32)
     if not isinstance(view.vector, Exception):
         rests = view.vector - view.cosines(lasts)[:, None] * view.corpus.vectors[lasts]

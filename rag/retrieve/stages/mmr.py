@@ -3,7 +3,9 @@
 import numpy as np
 
 
-def diversify(scores: np.ndarray, vectors: np.ndarray, relevance: float) -> dict[int, float]:
+def maximal_marginal_relevance(
+    scores: np.ndarray, vectors: np.ndarray, relevance: float
+) -> dict[int, float]:
     """Return the positions of some passages in MMR's order, each with its likeness to those before.
 
     `scores` is sorted, best first; `relevance` is its weight against the likeness.

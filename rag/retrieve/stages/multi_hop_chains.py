@@ -12,9 +12,9 @@ import numpy as np
 from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Rows
 from rag.core.graph import StatedEdge
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.stages.chain_links import links_from
-from rag.retrieve.top_k import best, best_first, best_of_each, places_in_groups
+from rag.retrieve.top_k import best_first, places_in_groups, top_k, top_k_per_group
 
 STARTS = 6  # a chain starts from, or goes on from, a passage that ranks this well
 _WEAKEST = 0.1
@@ -42,7 +42,7 @@ class Chain(NamedTuple):
 
 
 def follow_chains(
-    view: View, scores: Mapping[int, float], own: Callable[[Rows], Floats], profile: Profile
+    view: QueryContext, scores: Mapping[int, float], own: Callable[[Rows], Floats], profile: Profile
 ) -> dict[int, Chain]:
     """Return the best chain to each passage that one lifts. `own` scores any passage without."""
     starts = best_first(scores)[:STARTS]
@@ -59,7 +59,7 @@ def follow_chains(
 
 
 def _extended(
-    view: View, chains: Sequence[Chain], own: Callable[[Rows], Floats], most: int
+    view: QueryContext, chains: Sequence[Chain], own: Callable[[Rows], Floats], most: int
 ) -> Iterator[Chain]:
     known: dict[tuple[int, ...], list[Step]] = view.remembered("steps", dict)
     if new := [chain.rows for chain in chains if chain.rows not in known]:
@@ -69,20 +69,22 @@ def _extended(
     above, scores = np.array([chain.score for chain, _ in onward]), own(rows)
     lifts = np.array([step.strength for _, step in onward]) * (above - scores)
     lifted = (scores + lifts) * (lifts >= _SMALLEST_LIFT * above)
-    highest = best_of_each(rows, lifted)
-    kept = highest[best(lifted[highest], most)]
+    highest = top_k_per_group(rows, lifted)
+    kept = highest[top_k(lifted[highest], most)]
     for at, score in zip(kept.tolist(), lifted[kept].tolist(), strict=True):
         chain, step = onward[at]
         yield Chain((*chain.rows, step.row), (*chain.steps, step), score)
 
 
-def _steps_from(view: View, chains: Sequence[tuple[int, ...]]) -> list[list[Step]]:
+def _steps_from(view: QueryContext, chains: Sequence[tuple[int, ...]]) -> list[list[Step]]:
     """Return the links worth following from each of some chains, one to each passage."""
     links = links_from(view, *chains)
     sources, strength = links.exits.chain[links.by], links.strength
     strength *= _FURTHER ** (len(chains[0]) - 1)
     kept = np.flatnonzero(strength > _WEAKEST)
-    kept = kept[best_of_each(sources[kept] * view.corpus.size + links.rows[kept], strength[kept])]
+    kept = kept[
+        top_k_per_group(sources[kept] * view.corpus.size + links.rows[kept], strength[kept])
+    ]
     kept = kept[places_in_groups(sources[kept], strength[kept]) < _MOST_LINKS]
     by = links.by[kept]
     steps = zip(

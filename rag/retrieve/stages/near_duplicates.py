@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from rag.core.documents import Floats, Passage
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.text.words import fold, words
 
 _BATCH = 16  # a caller may want only the first few
@@ -23,7 +23,9 @@ _DECISIVE = frozenset(
 )
 
 
-def originals(view: View, rows: Sequence[int], least: float) -> Iterator[tuple[int, int]]:
+def find_near_duplicates(
+    view: QueryContext, rows: Sequence[int], least: float
+) -> Iterator[tuple[int, int]]:
     """Yield each row with the earlier one that makes it needless, or else with itself.
 
     That is one with the same parent, or one that shares `least` of their words; 0 switches the
@@ -55,7 +57,7 @@ def _cosines(few: Floats, others: Floats) -> Floats:
     return np.concatenate([few @ others[at : at + 2 * _BATCH].T for at in starts], axis=1)
 
 
-def _shared(view: View, *rows: int) -> float:
+def _shared(view: QueryContext, *rows: int) -> float:
     """Return the share of their words that two passages have in common; 0 if they disagree."""
 
     def compare() -> float:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from rag.core.config.profile import Profile
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.trace import Rung
 from rag.text.index_terms import QueryTerm, query_terms, stem
 from rag.text.stopwords import stopwords
@@ -19,7 +19,7 @@ _ADDED_TERMS = 5
 _ADDED_WEIGHT = 0.5  # of the question's own score, for all added terms together
 
 
-def descend(view: View, profile: Profile) -> tuple[Rung, ...]:
+def relax_floor(view: QueryContext, profile: Profile) -> tuple[Rung, ...]:
     """Try each floor of the ladder until enough passages clear one, never going under `floor`."""
     has_dense = profile.dense_weight and not isinstance(view.vector, Exception)
     if not profile.floor_ladder or not (has_dense or profile.cut):
@@ -36,7 +36,7 @@ def descend(view: View, profile: Profile) -> tuple[Rung, ...]:
     return tuple(rungs)
 
 
-def corrected(view: View) -> View:
+def correct_spelling(view: QueryContext) -> QueryContext:
     """Return a view in which each word that no passage has counts as the one spelt most like it."""
     keywords, added = view.corpus.keywords, {}
     for typed in (each for each in view.unknown if not each.word.isdigit()):
@@ -54,7 +54,7 @@ def is_short(query: str) -> bool:
     return sum(0.5 if is_unspaced(word.key) else 1 for word in words(query)) <= _SHORT_QUERY
 
 
-def expanded(view: View, rows: Sequence[int]) -> View:
+def expand_query(view: QueryContext, rows: Sequence[int]) -> QueryContext:
     """Return a view in which the key terms of some passages count too, for less."""
     corpus = view.corpus
     asked = {each for term in query_terms(view.query, corpus.languages) for each in term.variants}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rag.core.config.profile import Profile
-from rag.retrieve.query_context import View
+from rag.retrieve.query_context import QueryContext
 from rag.retrieve.top_k import best_first
 
 _SUREST = 1e-6  # how near to 0 or 1 a score can be told from it
@@ -23,7 +23,9 @@ class Reranked(NamedTuple):
     shift: float
 
 
-def rerank(view: View, scores: Mapping[int, float], profile: Profile) -> dict[int, Reranked]:
+def rerank(
+    view: QueryContext, scores: Mapping[int, float], profile: Profile
+) -> dict[int, Reranked]:
     """Rescore the best passages within the range that they span, so none sinks below the rest."""
     rows = best_first(scores)[: profile.rerank]
     if not rows:

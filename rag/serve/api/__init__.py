@@ -14,7 +14,7 @@ from starlette.responses import RedirectResponse
 from starlette.routing import Mount, Route
 
 from rag.core.errors import ThroughlineError
-from rag.serve.api.custom_routes import Special
+from rag.serve.api.custom_routes import CustomRoutes
 from rag.serve.api.errors import ErrorReply, error_response
 from rag.serve.api.guard import Guard
 from rag.serve.api.router import Router
@@ -24,15 +24,15 @@ from rag.serve.operations.base import ROUTES
 _BEARER = HTTPBearer(auto_error=False, description="An API key or a token. Loopback needs none.")
 
 
-def wiring(host: Host) -> dict[str, Any]:
+def app_options(host: Host) -> dict[str, Any]:
     """Return the routes and the middleware that give a Starlette app, or the pages, the API."""
     routes = [Route("/api", _to_manual), Mount("/api", app=_api(host))]
     return {"routes": routes, "middleware": [Middleware(Guard, host)]}
 
 
-def alone(host: Host) -> Starlette:
+def standalone_app(host: Host) -> Starlette:
     """Build a server of the API with no pages."""
-    app = Starlette(**wiring(host))
+    app = Starlette(**app_options(host))
     app.router.routes.append(Route("/", _to_manual))
     return app
 
@@ -52,7 +52,7 @@ def _api(host: Host) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     router = Router(api, host)
-    special = Special(router)
+    special = CustomRoutes(router)
     api.add_api_route("/health", special.health, operation_id="health", tags=["system"])
     api.add_api_route("/health", special.health, methods=["HEAD"], include_in_schema=False)
     special.add_all()

@@ -13,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from rag.core.errors import NotFoundError
 from rag.serve.api.guard import credential_in
 from rag.serve.api.router import Router, giving
-from rag.serve.api.server_sent_events import streamed
+from rag.serve.api.server_sent_events import stream_answer
 from rag.serve.messages import Id
 from rag.serve.messages.chat import AskReply, AskRequest
 from rag.serve.messages.library import IngestReply, UploadRequest
@@ -31,7 +31,7 @@ class UploadForm(UploadRequest):
 
 
 @dataclass(frozen=True)
-class Special:
+class CustomRoutes:
     """Each method but `add_all` is an endpoint."""
 
     _router: Router
@@ -75,7 +75,7 @@ class Special:
             with self._router.service(http) as service:
                 return service.chat(request, **listeners)
 
-        return await streamed(answer, partial(self._router.in_thread, "chat"))
+        return await stream_answer(answer, partial(self._router.in_thread, "chat"))
 
     def upload(self, http: Request, form: Annotated[UploadForm, File()]) -> IngestReply:
         """Ingest the files of a form, under their bare names."""

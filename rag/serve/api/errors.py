@@ -30,7 +30,7 @@ _STATUS: dict[type[Exception], int] = {
 }
 
 
-class Problem(BaseModel):
+class ErrorDetail(BaseModel):
     """The error's kind, its cause and remedy, and the id that the log has for the request."""
 
     type: str
@@ -41,7 +41,7 @@ class Problem(BaseModel):
 class ErrorReply(BaseModel):
     """Any reply whose status is 400 or more."""
 
-    error: Problem
+    error: ErrorDetail
 
 
 def described(error: Exception) -> tuple[int, ErrorReply]:
@@ -58,7 +58,7 @@ def described(error: Exception) -> tuple[int, ErrorReply]:
     if event := CURRENT.get():
         event.outcome, event.error = "failed" if status >= 500 else "rejected", kind
     printable = message.encode(errors="replace").decode()
-    problem = Problem(type=kind, message=printable, request_id=event.id if event else "")
+    problem = ErrorDetail(type=kind, message=printable, request_id=event.id if event else "")
     return status, ErrorReply(error=problem)
 
 

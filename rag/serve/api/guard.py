@@ -16,7 +16,7 @@ from rag.serve.api import sign_in
 from rag.serve.api.errors import error_response
 from rag.serve.auth.access import OWNER, Caller
 from rag.serve.host import Host, is_loopback
-from rag.serve.monitoring.events import Event
+from rag.serve.monitoring.events import RequestEvent
 
 ROLE_HEADER = "x-throughline-role"  # how the pages learn the role of someone who signed in
 _OPEN = re.compile(r"/api/(health|docs|openapi\.json|docs-files/[\w.-]+)")
@@ -54,7 +54,7 @@ class Guard:
     async def _serve_api(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         # Probes and the manual's own files would drown out the requests that matter.
-        event = Event("" if _OPEN.fullmatch(scope["path"]) else "other")
+        event = RequestEvent("" if _OPEN.fullmatch(scope["path"]) else "other")
         event.traceparent, scope["event"] = headers.get("traceparent", ""), event
         if _REQUEST_ID.fullmatch(given := headers.get("x-request-id", "")):
             event.id = given

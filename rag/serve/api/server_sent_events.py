@@ -16,7 +16,7 @@ _QUIET_SECONDS = 15  # then a comment is sent, so that no proxy gives up
 _answering: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
 
 
-async def streamed(
+async def stream_answer(
     answer: Callable[..., AskReply], in_thread: Callable[..., Coroutine[Any, Any, None]]
 ) -> EventSourceResponse:
     """Answer in a thread. An error before the first event is raised, and so gets its status."""

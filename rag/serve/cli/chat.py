@@ -21,7 +21,7 @@ from rag.serve.cli.options import (
 from rag.serve.cli.terminal import place_of, print_reply, say, warn
 from rag.serve.messages import chat as m
 from rag.text.encoding import clean
-from rag.text.humanize import counted, excerpt
+from rag.text.humanize import excerpt, pluralize
 
 
 def _id_or_new(_: click.Context, __: click.Parameter, given: str | None) -> int | str | None:
@@ -110,7 +110,7 @@ def _show_answer(reply: m.AskReply) -> None:
 
 def _show_conversations(reply: m.ConversationsReply) -> None:
     for each in reply.conversations:
-        labels = [*each.tags, *([counted(each.flags, "flag")] if each.flags else [])]
+        labels = [*each.tags, *([pluralize(each.flags, "flag")] if each.flags else [])]
         tail = f"  ({', '.join(labels)})" if labels else ""
         say(f"{each.id:<8}{each.started_at:%Y-%m-%d %H:%M}  {excerpt(each.title, 70)}{tail}")
     if not reply.conversations:

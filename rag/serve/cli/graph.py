@@ -12,7 +12,7 @@ from rag.serve.cli.options import FILE, Command, Globals, json_flag, write_new
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.serve.messages import graph as m
 from rag.text.encoding import clean
-from rag.text.humanize import counted, excerpt
+from rag.text.humanize import excerpt, pluralize
 
 _depth = click.option("--depth", type=click.IntRange(1, 3), default=1, help="How many edges out.")
 
@@ -129,9 +129,9 @@ def _show_edges(reply: m.GraphReply) -> None:
 def _show_health(reply: m.HealthsReply) -> None:
     for each in reply.models:
         counts = ", ".join(f"{count:,} {status}" for status, count in each.counts.items())
-        say(f"{each.model}, on {counted(each.chunks, 'chunk')}: {counts}")
+        say(f"{each.model}, on {pluralize(each.chunks, 'chunk')}: {counts}")
         rates = f"{each.entities_a_chunk:.1f} entities, {each.triples_a_chunk:.1f} relations"
-        dropped = counted(each.dropped, "item")
+        dropped = pluralize(each.dropped, "item")
         say(f"   A chunk: {rates}, {each.seconds_a_chunk:.1f} s. {dropped} dropped.")
 
 

@@ -25,7 +25,7 @@ from rag.serve.cli.terminal import file_notes, print_reply, say, warn
 from rag.serve.messages import library as m
 from rag.serve.operations import Service
 from rag.text.encoding import clean
-from rag.text.humanize import counted, size_of
+from rag.text.humanize import format_bytes, pluralize
 
 _password = click.option("--password", help="The password of protected PDF files.")
 _chunking = click.option(
@@ -90,7 +90,7 @@ def preview(app: Globals, file: Path, kind: str | None, columns: Any, as_json: b
     lines = [
         f"{c.name:<23} {c.role:<10}{c.type:<11}{' | '.join(c.examples)}" for c in reply.columns
     ]
-    records = f"{counted(reply.records, 'record')}, of the kind {reply.kind}"
+    records = f"{pluralize(reply.records, 'record')}, of the kind {reply.kind}"
     lines.append("The rows stay one table." if reply.columns and not reply.records else records)
     print_reply(reply, as_json, lambda _: say("\n".join(lines)))
     warn(reply.warnings)
@@ -137,7 +137,7 @@ def repoint(app: Globals, old: str, new: str) -> None:
         reply = service.repoint(
             m.RepointRequest(old=absolute(old or "."), new=absolute(new or "."))
         )
-    say(f"{counted(reply.files, 'file')} now in {absolute(new)}")
+    say(f"{pluralize(reply.files, 'file')} now in {absolute(new)}")
 
 
 @click.command("list")
@@ -171,7 +171,7 @@ def versions(app: Globals, name: str, collection: str | None, as_json: bool) -> 
     with app.connect() as service:
         reply = service.versions(m.NameRequest(**_named(service, name, collection)))
     lines = (
-        f"{each.number:<4}{each.ingested_at:%Y-%m-%d %H:%M}  {size_of(each.size):>9}  "
+        f"{each.number:<4}{each.ingested_at:%Y-%m-%d %H:%M}  {format_bytes(each.size):>9}  "
         f"{each.sha256[:12]}{'' if each.is_kept else '  bytes not kept'}"
         for each in reply.versions
     )
@@ -191,7 +191,7 @@ def delete(app: Globals, name: str, collection: str | None, purge: bool, as_json
     what = (
         f"the record {reply.record} of"
         if reply.record
-        else f"{counted(reply.deleted, 'document')}:"
+        else f"{pluralize(reply.deleted, 'document')}:"
     )
     line = f"{'Purged' if purge else 'Deleted'} {what} {reply.location}"
     print_reply(reply, as_json, lambda _: say(line))
@@ -219,7 +219,7 @@ def _conclude(reply: m.IngestReply, as_json: bool) -> None:
     print_reply(reply, as_json, _show_ingest)
     warn(file_notes(reply.files))
     if gone := sum(file.status == "gone" for file in reply.files):
-        warn([f"Gone but still stored: {counted(gone, 'file')}. To delete, add --remove-gone."])
+        warn([f"Gone but still stored: {pluralize(gone, 'file')}. To delete, add --remove-gone."])
     sys.exit(0 if reply.ok else 1)
 
 
@@ -257,7 +257,7 @@ def _show_stats(stats: Stats) -> None:
 
 
 def _counts(documents: int, chunks: int) -> str:
-    return f"{counted(documents, 'document')}, {counted(chunks, 'chunk')}"
+    return f"{pluralize(documents, 'document')}, {pluralize(chunks, 'chunk')}"
 
 
 COMMANDS = (ingest, preview, sync, rechunk, repoint, list_files, show, versions, delete, stats)

@@ -13,7 +13,7 @@ from rag.serve.cli.client import through_app
 from rag.serve.cli.options import FILE, Globals, absolute, json_flag
 from rag.serve.cli.terminal import ProgressLine, file_notes, print_reply, say, warn
 from rag.serve.messages import library as m
-from rag.text.humanize import counted, roughly, size_of
+from rag.text.humanize import format_bytes, pluralize, roughly
 
 _JOB = click.IntRange(0, 2**62)
 
@@ -66,7 +66,7 @@ def check(app: Globals, repair: bool, as_json: bool) -> None:
         f"{p.count:>7,}  {p.name}. {'Repaired.' if p.repaired else p.remedy}"
         for p in reply.problems
     ]
-    clean = f"Checked {counted(reply.chunks, 'chunk')}: no problems."
+    clean = f"Checked {pluralize(reply.chunks, 'chunk')}: no problems."
     print_reply(reply, as_json, lambda _: say("\n".join(lines) or clean))
     warn(reply.warnings)
     sys.exit(0 if reply.ok else 1)
@@ -80,7 +80,9 @@ def backup(app: Globals, file: Path | None, as_json: bool) -> None:
     """Back up to a new FILE, or to the backup folder."""
     with app.connect(any_model=True, must_exist=True) as service:
         made = service.backup(m.BackupRequest(file=absolute(file) if file else None))
-    print_reply(made, as_json, lambda _: say(f"Backed up to {made.path} ({size_of(made.size)})."))
+    print_reply(
+        made, as_json, lambda _: say(f"Backed up to {made.path} ({format_bytes(made.size)}).")
+    )
 
 
 @click.command()
@@ -117,7 +119,7 @@ def export(app: Globals, folder: Path, form: ExportFormat, as_json: bool) -> Non
     """Write documents, chunks, the graph and conversations to a new FOLDER."""
     with app.connect(any_model=True, must_exist=True) as service:
         reply = service.export(m.ExportRequest(folder=absolute(folder), format=form))
-    lines = (f"{folder / name}  {counted(rows, 'row')}" for name, rows in reply.files.items())
+    lines = (f"{folder / name}  {pluralize(rows, 'row')}" for name, rows in reply.files.items())
     print_reply(reply, as_json, lambda _: say("\n".join(lines)))
 
 

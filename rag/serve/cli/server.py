@@ -52,7 +52,7 @@ def serve(app: Globals, host: str, port: int, read_only: bool) -> None:
 
     import uvicorn
 
-    from rag.serve.api import alone
+    from rag.serve.api import standalone_app
     from rag.serve.host import Host
 
     # Uvicorn raises the signal again once it has stopped, which must not skip closing the file.
@@ -64,7 +64,7 @@ def serve(app: Globals, host: str, port: int, read_only: bool) -> None:
                 "This server would need a key, and the file has none. Make one first: "
                 "throughline keys add NAME --role admin"
             )
-        config = uvicorn.Config(alone(served), log_level="warning", access_log=False)
+        config = uvicorn.Config(standalone_app(served), log_level="warning", access_log=False)
         with _listening(host, port) as listener, suppress(KeyboardInterrupt):
             warn([f"The API is at {url_of(host, port)}, and its manual at /api/docs."])
             uvicorn.Server(config).run([listener])
@@ -147,7 +147,7 @@ def revoke(app: Globals, name: str) -> None:
 @click.pass_obj
 def doctor(app: Globals, as_json: bool) -> None:
     """Check the database, the models and Ollama, downloading models if need be."""
-    from rag.serve.monitoring.doctor import examine
+    from rag.serve.monitoring.doctor import run_checks
 
     settings = app.settings()
 
@@ -155,7 +155,7 @@ def doctor(app: Globals, as_json: bool) -> None:
         with connect(settings, ignore_progress, warn) as service:
             return service.stats()
 
-    findings = list(examine(settings, stats, thorough=True))
+    findings = list(run_checks(settings, stats, thorough=True))
     lines = (f"{finding.status:<9}{finding.name:<15}{finding.detail}" for finding in findings)
     print_reply({"checks": findings}, as_json, lambda _: say("\n".join(lines)))
     sys.exit(1 if any(finding.status == "failed" for finding in findings) else 0)

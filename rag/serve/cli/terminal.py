@@ -14,9 +14,9 @@ from pydantic_core import to_jsonable_python
 
 from rag.core.documents import Progress, context_of
 from rag.ingest.report import FileReport
-from rag.retrieve.trace import widening_notes
+from rag.retrieve.trace import expansion_notes
 from rag.serve import messages as m
-from rag.text.humanize import counted, excerpt, some_of
+from rag.text.humanize import excerpt, list_some, pluralize
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a document must not steer the terminal
 _SHOWN_METRICS = ("recall@2", "recall@5", "all_found@5", "precision@5", "mrr", "ndcg@10")
@@ -64,7 +64,7 @@ class ProgressLine:
 
 def show_search(reply: m.SearchReply) -> None:
     """Print each result with its reasons."""
-    warn(widening_notes(reply.ladder, reply.expansion))
+    warn(expansion_notes(reply.ladder, reply.expansion))
     warn(f"Detected: {each}" for each in reply.detected if each.kind != "unknown")
     for rank, result in enumerate(reply.results, start=1):
         parts = {name: lane.share for name, lane in result.lanes.items()}
@@ -79,7 +79,7 @@ def show_search(reply: m.SearchReply) -> None:
         if result.rules:
             say(f"   Rules: {', '.join(f'{r.rule} {r.amount:+.2f}' for r in result.rules)}")
         if result.also_in:
-            say(f"   Also in {some_of(result.also_in)}")
+            say(f"   Also in {list_some(result.also_in)}")
         say(textwrap.indent(textwrap.fill(excerpt(result.text, 280), 96), "   ") + "\n")
     if not reply.results:
         warn(["Nothing was found."])
@@ -95,7 +95,7 @@ def show_evaluation(reply: m.EvaluateReply) -> None:
         say("\nSearch time: " + ", ".join(f"{name} {ms:.0f} ms" for name, ms in latency.items()))
     if compared := reply.comparison:
         wins, losses = len(compared.wins), len(compared.losses)
-        say(f"{reply.verdict} Better on {counted(wins, 'question')}, worse on {losses}.")
+        say(f"{reply.verdict} Better on {pluralize(wins, 'question')}, worse on {losses}.")
 
 
 def show_tuning(reply: m.TuneReply) -> None:

@@ -13,14 +13,16 @@ from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.embedder import MINILM_EXPORT, load_embedder
 from rag.models.llm import Llm
 from rag.serve.messages.system import Finding
-from rag.text.humanize import counted, size_of
+from rag.text.humanize import format_bytes, pluralize
 from store.index.hnsw import connect_with_vss
 from store.maintenance.backups import size_on_disk
 
 _OPTIONAL = ("entailment", "ollama", "ocr")
 
 
-def examine(settings: Settings, stats: Callable[[], Stats], *, thorough: bool) -> Iterator[Finding]:
+def run_checks(
+    settings: Settings, stats: Callable[[], Stats], *, thorough: bool
+) -> Iterator[Finding]:
     """Look at each part. To be `thorough` is to run each model, and download it if need be."""
     checks: dict[str, Callable[[Settings], str]] = {
         "database": partial(_database, stats),
@@ -68,7 +70,8 @@ def _is_on_disk(model: str) -> bool:
 def _database(stats: Callable[[], Stats], settings: Settings) -> str:
     if not (path := settings.store.path).exists():
         return f"{path} will be created on first use"
-    return f"{path} holds {counted(stats().documents, 'document')} in {size_of(size_on_disk(path))}"
+    documents = pluralize(stats().documents, "document")
+    return f"{path} holds {documents} in {format_bytes(size_on_disk(path))}"
 
 
 def _vss(_: Settings) -> str:

@@ -18,7 +18,7 @@ _CALLERS = (errors.ReadOnlyError, errors.WrongPathError)
 
 
 @dataclass
-class Event:
+class RequestEvent:
     """A request is `rejected` for the caller's mistake, and has `failed` for the server's."""
 
     operation: str
@@ -43,7 +43,7 @@ class Event:
         self.outcome, self.error = "rejected" if is_expected else "failed", type(error).__name__
 
 
-CURRENT: ContextVar[Event | None] = ContextVar("event", default=None)
+CURRENT: ContextVar[RequestEvent | None] = ContextVar("event", default=None)
 
 
 def note_search(trace: Trace) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from rag.core.config.server import LogSettings
 from rag.serve.messages.system import Fault, Latency, Traffic
-from rag.serve.monitoring.events import CURRENT, Event
+from rag.serve.monitoring.events import CURRENT, RequestEvent
 from rag.serve.monitoring.telemetry import Metrics, Spans
 
 _log = logging.getLogger("rag.requests")
@@ -28,11 +28,11 @@ class Monitor:
         self.metrics = Metrics()
         self._spans = Spans(settings.otlp_endpoint) if settings.otlp_endpoint else None
         self._with_text = settings.text
-        self._events: deque[Event] = deque(maxlen=_KEPT)
+        self._events: deque[RequestEvent] = deque(maxlen=_KEPT)
         self._lock, self._started = threading.Lock(), time.time()
 
     @contextmanager
-    def watching(self, event: Event) -> Iterator[None]:
+    def watching(self, event: RequestEvent) -> Iterator[None]:
         """Time a request. One whose `operation` is empty by the end is forgotten."""
         token, started = CURRENT.set(event), time.perf_counter()
         try:
@@ -90,7 +90,7 @@ class Monitor:
         if self._spans:
             self._spans.close()
 
-    def _record(self, event: Event) -> None:
+    def _record(self, event: RequestEvent) -> None:
         names = ["operation", "outcome", "status", "error", "key", "layer"]
         names += ["question"] * self._with_text
         fields = {name: value for name in names if (value := getattr(event, name))}

@@ -13,7 +13,7 @@ from prometheus_client import (
 )
 
 from rag.core.documents import Stats
-from rag.serve.monitoring.events import Event
+from rag.serve.monitoring.events import RequestEvent
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
 
@@ -35,7 +35,7 @@ class Metrics:
         self._stages = Histogram("stage_seconds", "A stage's time.", ["stage"], **timed)
         self._stored = Gauge("stored", "What the knowledge base holds.", ["what"], **ours)
 
-    def add(self, event: Event) -> None:
+    def add(self, event: RequestEvent) -> None:
         """Count a request."""
         self._requests.labels(event.operation, event.outcome).inc()
         self._seconds.labels(event.operation).observe(event.milliseconds / 1000)
@@ -66,7 +66,7 @@ class Spans:
         exporter = OTLPSpanExporter(endpoint, timeout=5)
         self._provider.add_span_processor(BatchSpanProcessor(exporter))
 
-    def add(self, event: Event, fields: Mapping[str, Any]) -> None:
+    def add(self, event: RequestEvent, fields: Mapping[str, Any]) -> None:
         """Send a request, under its caller's span if it named one. Stages are its attributes."""
         from opentelemetry.propagate import extract
         from opentelemetry.trace import SpanKind, StatusCode

@@ -11,7 +11,7 @@ class SystemService(Operations):
     def system(self, request: m.SystemRequest) -> m.SystemReply:
         """Report the state of each part, the latest requests, and what needs looking at."""
         from rag.serve.monitoring import alerts
-        from rag.serve.monitoring.doctor import examine
+        from rag.serve.monitoring.doctor import run_checks
 
         workbench = self._workbench
         settings, stats = workbench.preferences.applied(), workbench.stats()
@@ -21,7 +21,7 @@ class SystemService(Operations):
         warnings = list(alerts.of_traffic(settings, traffic, satisfaction)) if traffic else []
         if not workbench.read_only:
             warnings += alerts.of_storage(settings, has_documents=bool(stats.documents))
-        checks = list(examine(settings, lambda: stats, thorough=request.thorough))
+        checks = list(run_checks(settings, lambda: stats, thorough=request.thorough))
         return m.SystemReply(
             checks=checks, traffic=traffic, satisfaction=satisfaction, warnings=warnings
         )

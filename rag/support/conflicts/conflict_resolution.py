@@ -12,7 +12,7 @@ from rag.core.records import SUMMARIES
 from rag.core.review import Conflict, Side
 from rag.retrieve.index.titles import stems_of
 from rag.retrieve.trace import Trace
-from rag.support.conflicts.contradiction_detection import Comparer
+from rag.support.conflicts.contradiction_detection import ContradictionDetector
 from rag.support.conflicts.rulings import Conflicts
 from rag.text.humanize import excerpt
 
@@ -22,11 +22,11 @@ _FEWEST_SHARED = 2  # words
 
 
 @dataclass(frozen=True)
-class Heeding:
+class ConflictResolver:
     """Only passages within `reach` are named, so that no other collection's text is given away."""
 
     conflicts: Conflicts
-    comparer: Comparer
+    comparer: ContradictionDetector
     reach: Callable[[Passage], bool]
 
     def answer(self, trace: Trace, answer_from: Callable[[Trace], Answer]) -> Answer:

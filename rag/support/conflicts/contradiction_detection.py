@@ -8,15 +8,15 @@ from typing import NamedTuple
 import regex
 from pydantic import BaseModel, ValidationError
 
-from rag.answer.generate.excerpts import Excerpt, excerpts
-from rag.answer.generate.prompt_injection import defused
+from rag.answer.generate.excerpts import Excerpt, split_excerpts
+from rag.answer.generate.prompt_injection import escape_prompt_markers
 from rag.answer.verify.exact_match import numbers_in
 from rag.answer.verify.meaning_changes import (
     are_two_cases,
-    difference,
+    find_antonyms,
     is_negated,
-    names_lacking,
-    opposites_in,
+    meaning_change,
+    missing_names,
     yes_or_no,
 )
 from rag.core.documents import Passage
@@ -55,7 +55,7 @@ _GENERIC = frozenset(
 )
 
 
-class Found(NamedTuple):
+class Contradiction(NamedTuple):
     """The sentence of each passage, what found them to disagree, and how they do."""
 
     first: Excerpt
@@ -72,13 +72,13 @@ class _Verdict(BaseModel):
 
 
 @dataclass(frozen=True)
-class Comparer:
+class ContradictionDetector:
     """Compares passages. Where the LLM is absent or its reply is unusable, the rules decide."""
 
     entailment: Entailment
     llm: Llm | None = None
 
-    def compare(self, first: Passage, second: Passage) -> tuple[list[Found], bool]:
+    def compare(self, first: Passage, second: Passage) -> tuple[list[Contradiction], bool]:
         """Return the clashes, and whether every check that was called for could be made."""
         pairs, are_rivals = _related(first, second), _are_rivals(first, second)
         llm = self.llm if pairs or are_rivals else None
@@ -106,7 +106,7 @@ class Comparer:
             self.entailment.score(one, [other])[0] >= _SAME_QUESTION for one, other in orders
         )
 
-    def _confirmed(self, suspects: list[Found]) -> tuple[list[Found], bool]:
+    def _confirmed(self, suspects: list[Contradiction]) -> tuple[list[Contradiction], bool]:
         """Numbers that differ stand by themselves where the model cannot read them."""
         by_numbers = [each for each in suspects if each.found_by == "numbers"]
         languages = {side.passage.language for each in suspects for side in each[:2]}
@@ -120,11 +120,11 @@ class Comparer:
         both_ways = zip(suspects, scores.reshape(2, -1).min(axis=0), strict=True)
         return [each for each, score in both_ways if score >= _CONTRADICTS[each.found_by]], True
 
-    def _by_model(self, llm: Llm, first: Passage, second: Passage) -> list[Found] | None:
+    def _by_model(self, llm: Llm, first: Passage, second: Passage) -> list[Contradiction] | None:
         texts = f"First:\n{first.text_in_context}\n\nSecond:\n{second.text_in_context}"
         messages = [
             {"role": "system", "content": _JUDGE},
-            {"role": "user", "content": defused(texts)},
+            {"role": "user", "content": escape_prompt_markers(texts)},
         ]
         try:
             reply = llm.using(temperature=0).reply(messages, schema=_Verdict.model_json_schema())
@@ -139,12 +139,12 @@ class Comparer:
         )
         if not (one and other) or key_of(one.text) == key_of(other.text):
             return None
-        return [Found(one, other, llm.settings.model, excerpt(verdict.reasoning, 300))]
+        return [Contradiction(one, other, llm.settings.model, excerpt(verdict.reasoning, 300))]
 
 
 def _related(first: Passage, second: Passage) -> list[tuple[float, Excerpt, Excerpt]]:
     """Pair the sentences that share much of their wording and yet differ, most alike first."""
-    sides = [[(each, _wording(each.prose)) for each in excerpts(p)] for p in (first, second)]
+    sides = [[(each, _wording(each.prose)) for each in split_excerpts(p)] for p in (first, second)]
     said = [{key_of(each.text) for each, _ in side} for side in sides]
     pairs = [
         (2 * shared / (len(a) + len(b)), one, other)
@@ -163,17 +163,19 @@ def _are_rivals(first: Passage, second: Passage) -> bool:
             each.kind == FAQ and not each.start and words(each.text)[2:] for each in (first, second)
         )
         and key_of(first.text) != key_of(second.text)
-        and not difference(first.title, second.title)
+        and not meaning_change(first.title, second.title)
     )
 
 
-def _as_answers(first: Passage, second: Passage) -> Found | None:
+def _as_answers(first: Passage, second: Passage) -> Contradiction | None:
     """Answers to one question clash in any wording: by their opening amounts, or by yes and no."""
     one, other = (Excerpt(each, 0, len(each.text)) for each in (first, second))
     if {yes_or_no(first.text), yes_or_no(second.text)} == {"yes", "no"}:
-        return Found(one, other, "entailment", "To one question, one says yes and the other no.")
+        return Contradiction(
+            one, other, "entailment", "To one question, one says yes and the other no."
+        )
     one, other = (
-        next((e for e in excerpts(each) if any(_quantities(e.prose))), whole)
+        next((e for e in split_excerpts(each) if any(_quantities(e.prose))), whole)
         for each, whole in ((first, one), (second, other))
     )
     found = None if are_two_cases(one.prose, other.prose) else _suspect(one, other)
@@ -188,20 +190,20 @@ def _are_of_one_thing(one: Excerpt, other: Excerpt) -> bool:
     """Two projects have two budgets, and cancelling before shipping is not cancelling after."""
     titles = [each.passage.title for each in (one, other)]
     if all(title.endswith("?") for title in titles):
-        if difference(*titles):
+        if meaning_change(*titles):
             return False
     elif not any(_GENERIC & set(stems_of(title)) for title in titles) and all(
-        names_lacking(f". {title}", each.passage.text_in_context)
+        missing_names(f". {title}", each.passage.text_in_context)
         for title, each in zip(titles, (other, one), strict=True)
     ):
         return False
-    has_own_names = names_lacking(one.prose, other.reading) and names_lacking(
+    has_own_names = missing_names(one.prose, other.reading) and missing_names(
         other.prose, one.reading
     )
     return not has_own_names and not are_two_cases(one.prose, other.prose)
 
 
-def _suspect(one: Excerpt, other: Excerpt) -> Found | None:
+def _suspect(one: Excerpt, other: Excerpt) -> Contradiction | None:
     first, second = (dict(_quantities(each.prose)) for each in (one, other))
     for unit in sorted({unit for unit, _ in first} & {unit for unit, _ in second}):
         a, b = (
@@ -209,11 +211,15 @@ def _suspect(one: Excerpt, other: Excerpt) -> Found | None:
             for x, y in ((first, second), (second, first))
         )
         if a and b:
-            return Found(one, other, "numbers", f"One says {a[0]}, the other {b[0]}.")
-    is_opposed = is_negated(one.prose) != is_negated(other.prose) or opposites_in(
+            return Contradiction(one, other, "numbers", f"One says {a[0]}, the other {b[0]}.")
+    is_opposed = is_negated(one.prose) != is_negated(other.prose) or find_antonyms(
         one.prose, other.prose
     )
-    return Found(one, other, "entailment", "One contradicts the other.") if is_opposed else None
+    return (
+        Contradiction(one, other, "entailment", "One contradicts the other.")
+        if is_opposed
+        else None
+    )
 
 
 def _quantities(text: str) -> Iterator[tuple[tuple[str, float], str]]:
@@ -232,5 +238,5 @@ def _quantities(text: str) -> Iterator[tuple[tuple[str, float], str]]:
 
 def _quoted(sentence: str, passage: Passage) -> Excerpt | None:
     key = key_of(sentence)
-    holding = (e for e in excerpts(passage) if key in key_of(e.text) or key_of(e.text) in key)
+    holding = (e for e in split_excerpts(passage) if key in key_of(e.text) or key_of(e.text) in key)
     return next((e for e in holding if words(e.text)[2:]), None) if words(sentence)[2:] else None

@@ -14,8 +14,8 @@ from rag.core.errors import NotFoundError, SettingsError, StoreError
 from rag.core.records import CATALOGUE, SUMMARIES
 from rag.core.review import Conflict, Ruling, Side, State
 from rag.retrieve.index.corpus import Corpus
-from rag.retrieve.top_k import best
-from rag.support.conflicts.contradiction_detection import Comparer, Found
+from rag.retrieve.top_k import top_k
+from rag.support.conflicts.contradiction_detection import Contradiction, ContradictionDetector
 from rag.text.words import key_of
 from store.database import Database
 from store.support import conflicts
@@ -83,7 +83,9 @@ class Conflicts:
         with self._database.record() as cursor:
             conflicts.rule(cursor, _pair(first, second), winners.get(ruling or ""))
 
-    def find(self, comparer: Comparer, on_progress: OnProgress, *, again: bool = False) -> None:
+    def find(
+        self, comparer: ContradictionDetector, on_progress: OnProgress, *, again: bool = False
+    ) -> None:
         """Compare each new passage with its neighbours; `again`, those not wholly checked too."""
         corpus = self._corpus()
         with self._database.read() as cursor:
@@ -110,7 +112,7 @@ class Conflicts:
                     own = [digests[row] for row in rows if is_whole.get(row, True) == state]
                     conflicts.note_compared(cursor, own, is_whole=state)
 
-    def glance(self, comparer: Comparer, passages: Sequence[Passage]) -> None:
+    def glance(self, comparer: ContradictionDetector, passages: Sequence[Passage]) -> None:
         """Compare passages that an answer cites, if nothing has yet. They stay to be reviewed."""
         corpus = self._corpus()
         rows = corpus.rows_of(np.array([each.id for each in passages], dtype=np.intp))
@@ -133,7 +135,7 @@ class Conflicts:
         ):
             is_near = is_compared & (cosines >= self._settings.cosine)
             is_near &= corpus.documents != corpus.documents[row]
-            yield from ((row, other) for other in best(cosines * is_near, _NEIGHBOURS).tolist())
+            yield from ((row, other) for other in top_k(cosines * is_near, _NEIGHBOURS).tolist())
 
 
 def _digests(corpus: Corpus) -> dict[int, str]:
@@ -142,9 +144,9 @@ def _digests(corpus: Corpus) -> dict[int, str]:
     return dict(zip(rows.tolist(), map(_digest, texts), strict=True))
 
 
-def _as_row(found: Found) -> conflicts.Clash:
+def _as_row(found: Contradiction) -> conflicts.ConflictPair:
     one, other = found.first, found.second
-    return conflicts.Clash(
+    return conflicts.ConflictPair(
         *(_digest(one.passage.text), one.start, one.end),
         *(_digest(other.passage.text), other.start, other.end),
         *(_pair(one.text, other.text), found.found_by, found.reason),

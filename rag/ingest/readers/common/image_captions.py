@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from rag.core.documents import Progress
 from rag.core.errors import ModelUnavailableError
-from rag.ingest.readers.base import Source
+from rag.ingest.readers.base import SourceFile
 from rag.models.llm import Llm
-from rag.text.humanize import counted
+from rag.text.humanize import pluralize
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -20,7 +20,7 @@ _LARGEST = 1024
 class Pictures:
     """Describes one file's pictures, each once. After a failure it only counts them."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceFile) -> None:
         self.model = source.llm.vision_model
         self._source = source
         self._seen: set[int] = set()
@@ -30,7 +30,7 @@ class Pictures:
     @property
     def problems(self) -> list[str]:
         """A sentence on the pictures that could not be described, if there are any."""
-        missed = counted(self._missed, "picture")
+        missed = pluralize(self._missed, "picture")
         return [f"{missed} went undescribed. {self._error}"] if self._missed else []
 
     def describe(self, content: bytes) -> str:

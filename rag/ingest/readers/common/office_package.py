@@ -6,14 +6,14 @@ from io import BytesIO
 from typing import TypeVar
 
 from rag.core.errors import UnreadableFileError
-from rag.ingest.readers.base import Source
+from rag.ingest.readers.base import SourceFile
 
 Opened = TypeVar("Opened")
 
 _OLD_CONTAINER = b"\xd0\xcf\x11\xe0"
 
 
-def open_package(source: Source, program: str, load: Callable[[BytesIO], Opened]) -> Opened:
+def open_package(source: SourceFile, program: str, load: Callable[[BytesIO], Opened]) -> Opened:
     """Check a file's container and what it unpacks to, then load it with a library."""
     name, limit = source.name, source.settings.max_unpacked_mb
     if source.content.startswith(_OLD_CONTAINER):

@@ -44,7 +44,7 @@ def outlined(
     return Document(text, tuple(blocks), title, pages=pages)
 
 
-class Writer:
+class DocumentBuilder:
     """Writes out a document whose format is not text, a block at a time."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 _FIGURE = re.compile(r"[-−–+]?\d")
 
 
-def with_carets(pieces: Iterable[tuple[str, bool]]) -> str:
+def mark_superscripts(pieces: Iterable[tuple[str, bool]]) -> str:
     """Join pairs of text and whether it is raised, so that 10⁶ is 10^6 and not 106."""
     text, was_raised = "", False
     for piece, is_raised in pieces:

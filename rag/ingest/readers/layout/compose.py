@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from rag.core.documents import Document, Region
 from rag.ingest.readers.common.markdown_tables import Grid, table_lines
-from rag.ingest.readers.common.outline import Writer
-from rag.ingest.readers.layout.dehyphenation import Unwrapper
-from rag.ingest.readers.layout.headers_footers import Placed, without_furniture
-from rag.ingest.readers.layout.lines import Page, Table
+from rag.ingest.readers.common.outline import DocumentBuilder
+from rag.ingest.readers.layout.dehyphenation import Dehyphenator
+from rag.ingest.readers.layout.headers_footers import Placed, remove_headers_footers
+from rag.ingest.readers.layout.lines import Page, PageTable
 from rag.ingest.readers.layout.paragraphs import Paragraph, paragraphs_of
 
 _LONGEST_HEADING = 150
@@ -20,18 +20,18 @@ _Rank = tuple[float, int, bool]
 
 def compose(pages: Sequence[Page]) -> Document:
     """Return the pages' text with its outline, and the place of each line."""
-    bare, furniture = without_furniture(pages)
+    bare, furniture = remove_headers_footers(pages)
     found = list(paragraphs_of(bare))
-    unwrapper = Unwrapper(each.line.text for paragraph in found for each in paragraph.lines)
+    unwrapper = Dehyphenator(each.line.text for paragraph in found for each in paragraph.lines)
     texts = [_joined(paragraph.lines, unwrapper) for paragraph in found]
     ranks = [_rank(paragraph, text) for paragraph, (text, _) in zip(found, texts, strict=True)]
     levels = {rank: level for level, rank in enumerate(sorted(set(filter(None, ranks))), start=1)}
-    writer, above = Writer(), None
+    writer, above = DocumentBuilder(), None
     header: Grid = ()
     for paragraph, (text, regions), rank in zip(found, texts, ranks, strict=True):
         page, first = paragraph.lines[0]
         writer.page = page
-        if isinstance(first, Table):
+        if isinstance(first, PageTable):
             is_continued = _continues(above, page, first, header)
             header = header if is_continued else first.grid[: first.header_rows]
             _write_table(writer, first, header, 0 if is_continued else len(header), unwrapper)
@@ -45,7 +45,7 @@ def compose(pages: Sequence[Page]) -> Document:
     return writer.document(pages=len(pages))
 
 
-def _joined(lines: Sequence[Placed], unwrapper: Unwrapper) -> tuple[str, list[Region]]:
+def _joined(lines: Sequence[Placed], unwrapper: Dehyphenator) -> tuple[str, list[Region]]:
     text, regions = "", []
     for page, line in lines:
         text = unwrapper.join(text, line.text[:-1].replace("\xad", "") + line.text[-1:])
@@ -67,9 +67,9 @@ def _rank(paragraph: Paragraph, text: str) -> _Rank | None:
     return -paragraph.lines[0].line.size, depth, not text.isupper()
 
 
-def _continues(above: Placed | None, page: int, table: Table, header: Grid) -> bool:
+def _continues(above: Placed | None, page: int, table: PageTable, header: Grid) -> bool:
     """Tell whether a table goes on from the page before, with no header of its own."""
-    if above is None or above.page != page - 1 or not isinstance(above.line, Table):
+    if above is None or above.page != page - 1 or not isinstance(above.line, PageTable):
         return False
     borders = above.line.borders
     if len(borders) != len(table.borders) or list(table.grid[0]) == list(header[0]):
@@ -79,7 +79,7 @@ def _continues(above: Placed | None, page: int, table: Table, header: Grid) -> b
 
 
 def _write_table(
-    writer: Writer, table: Table, header: Grid, first: int, unwrapper: Unwrapper
+    writer: DocumentBuilder, table: PageTable, header: Grid, first: int, unwrapper: Dehyphenator
 ) -> None:
     """Write the rows from `first` on under a header."""
 

@@ -17,7 +17,7 @@ _CLOSED_COMPOUNDS = {"de", "nl", "sv", "da", "no", "fi", "hu"}  # languages
 _WIDE_PUNCTUATION = regex.compile(r"[\u3000-\u303f\uff00-\uffef]")
 
 
-class Unwrapper:
+class Dehyphenator:
     """Joins the lines of one document."""
 
     def __init__(self, lines: Iterable[str]) -> None:

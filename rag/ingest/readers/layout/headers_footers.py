@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rag.ingest.readers.layout.lines import Line, Page, Table, body_type, rows_of
+from rag.ingest.readers.layout.lines import Line, Page, PageTable, body_type, rows_of
 
 _MARGIN = 0.15  # of a page's height
 _ROWS = 3  # at the top, and at the bottom
@@ -21,7 +21,7 @@ class Placed(NamedTuple):
     line: Line
 
 
-def without_furniture(pages: Sequence[Page]) -> tuple[list[Page], list[Placed]]:
+def remove_headers_footers(pages: Sequence[Page]) -> tuple[list[Page], list[Placed]]:
     """Take the furniture off the pages. Return too one of each repeated line that says anything.
 
     Such a line may be all that gives a document's date or version.
@@ -33,7 +33,7 @@ def without_furniture(pages: Sequence[Page]) -> tuple[list[Page], list[Placed]]:
         if sum((number, line) in furniture for line in row) > len(row) / 2:
             furniture.update(Placed(number, line) for line in row)
     characters = sum(len(line.text) for page in pages for line in page.lines)
-    has_tables = any(isinstance(line, Table) for page in pages for line in page.lines)
+    has_tables = any(isinstance(line, PageTable) for page in pages for line in page.lines)
     if sum(len(each.line.text) for each in furniture) >= characters and not has_tables:
         return list(pages), []
     bare = [

@@ -42,7 +42,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Table(Line):
+class PageTable(Line):
     """A table, which takes its place in the reading order as one tall line."""
 
     grid: Grid = ()

@@ -9,10 +9,10 @@ import numpy as np
 
 import rag.models.model_cache  # noqa: F401 - it turns onnxruntime's telemetry off
 from rag.core.documents import Progress
-from rag.ingest.readers.base import Source
+from rag.ingest.readers.base import SourceFile
 from rag.ingest.readers.layout.lines import Line
 from rag.text.encoding import clean
-from rag.text.humanize import some_of
+from rag.text.humanize import list_some
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -31,7 +31,7 @@ def is_installed() -> bool:
 class Ocr:
     """Reads the pages of one file that are only pictures, and keeps count of them."""
 
-    def __init__(self, source: Source, pages: int) -> None:
+    def __init__(self, source: SourceFile, pages: int) -> None:
         self.is_on = source.settings.ocr and is_installed()
         self._source, self._pages = source, pages
         self._found: dict[int, bool] = {}
@@ -42,15 +42,15 @@ class Ocr:
         if not (unread := [page for page, found in self._found.items() if not found]):
             return []
         if self.is_on:
-            return [f"OCR found no text on pages that are only pictures: {some_of(unread)}."]
+            return [f"OCR found no text on pages that are only pictures: {list_some(unread)}."]
         remedy = INSTALL if self._source.settings.ocr else "To read them, set ingest.ocr to true."
-        return [f"Pages that are only pictures were not read: {some_of(unread)}. {remedy}"]
+        return [f"Pages that are only pictures were not read: {list_some(unread)}. {remedy}"]
 
     @property
     def remarks(self) -> list[str]:
         """A sentence on the pages that were read, if there are any."""
         read = [page for page, found in self._found.items() if found]
-        return [f"Read by OCR, which can misread: page {some_of(read)}."] if read else []
+        return [f"Read by OCR, which can misread: page {list_some(read)}."] if read else []
 
     def lines(self, image: "Image", page: int, scale: float = 1) -> list[Line]:
         """Return a picture's lines, with positions in pixels times `scale`."""

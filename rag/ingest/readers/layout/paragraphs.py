@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median
 
 from rag.ingest.readers.layout.headers_footers import Placed
-from rag.ingest.readers.layout.lines import Line, Page, Table, body_type
+from rag.ingest.readers.layout.lines import Line, Page, PageTable, body_type
 from rag.ingest.readers.layout.reading_order import in_reading_order, is_prose
 from rag.text.words import is_unspaced
 
@@ -45,7 +45,7 @@ def paragraphs_of(pages: Sequence[Page]) -> Iterator[Paragraph]:
 def _footnotes(lines: list[Line], body_size: float, height: float) -> set[Line]:
     """Return the small type that has body text above it, and none below."""
     body = [line for line in lines if line.size > body_size * _SMALLER and is_prose(line)]
-    body += [line for line in lines if isinstance(line, Table)]
+    body += [line for line in lines if isinstance(line, PageTable)]
     return {
         line
         for line in lines

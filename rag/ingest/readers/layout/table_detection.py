@@ -13,7 +13,7 @@ _WORD_OR_FIGURE = re.compile(r"[^\W\d_]{3}|\d[\d.,/]*\d|^\d$|[\u3400-\u9fff]")
 _Row = list[Line]
 
 
-def signs_of_tables(page: Any, lines: list[Line]) -> tuple[bool, bool]:
+def detect_tables(page: Any, lines: list[Line]) -> tuple[bool, bool]:
     """Tell whether a rule parts two rows of cells, and whether three rows running are all cells."""
     cells = (line for line in lines if line.upright and _WORD_OR_FIGURE.search(line.text))
     rows = rows_of(cells)

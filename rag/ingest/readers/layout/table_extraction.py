@@ -11,8 +11,8 @@ import pymupdf
 
 import rag.models.model_cache  # noqa: F401 - it turns onnxruntime's telemetry off
 from rag.core.documents import Box
-from rag.ingest.readers.layout.lines import Line, Table, rows_of
-from rag.ingest.readers.layout.table_detection import signs_of_tables
+from rag.ingest.readers.layout.lines import Line, PageTable, rows_of
+from rag.ingest.readers.layout.table_detection import detect_tables
 from rag.text.encoding import clean
 from rag.text.words import is_unspaced
 
@@ -23,9 +23,9 @@ _UNRULED_LINES = 6  # in one cell of a table with hardly a row: its rows have no
 _Cell = list[Line]
 
 
-def find_tables(page: Any, lines: list[Line], on_slow: Callable[[], None]) -> Iterator[Table]:
+def find_tables(page: Any, lines: list[Line], on_slow: Callable[[], None]) -> Iterator[PageTable]:
     """Yield a page's tables, with every character that lies within them."""
-    is_ruled, is_tabular = signs_of_tables(page, lines)
+    is_ruled, is_tabular = detect_tables(page, lines)
     if is_ruled or is_tabular:
         on_slow()
     found = _found(page, use_layout=False) if is_ruled else []
@@ -60,7 +60,7 @@ def _characters(page: Any) -> list[list[Line]]:
     ]
 
 
-def _table(found: Any, characters: list[list[Line]]) -> Table | None:
+def _table(found: Any, characters: list[list[Line]]) -> PageTable | None:
     places = [(r, c, box) for r, row in enumerate(found.rows) for c, box in enumerate(row.cells)]
     boxes = {(r, c): box for r, c, box in places if box}
     cells = _filled(boxes, found.bbox, characters)
@@ -79,7 +79,7 @@ def _table(found: Any, characters: list[list[Line]]) -> Table | None:
     body = [part for row in grid[header_rows:] for part in _split(row, len(grid) <= 2)]
     rows = [row for row in (*_split_first(grid[:header_rows]), *body) if any(row)]
     left, top, right, bottom = found.bbox
-    return Table(
+    return PageTable(
         *("", left, top, right, bottom, 0),
         grid=tuple(tuple("\n".join(line.text for line in cell) for cell in row) for row in rows),
         header_rows=min(header_rows, len(rows)),

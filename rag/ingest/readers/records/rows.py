@@ -9,12 +9,12 @@ import regex
 
 from rag.core.documents import Document
 from rag.core.records import DOCUMENTS, FAQ, LINKED, PRODUCTS, Column, Link, Role
-from rag.ingest.readers.base import Reading, Source
+from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.records import column_roles
 from rag.ingest.readers.records.cells import addresses_in, names_in, untagged, with_variants
 from rag.ingest.readers.text import paragraphs
-from rag.text.humanize import excerpt, some_of
-from rag.text.jsonl import Line
+from rag.text.humanize import excerpt, list_some
+from rag.text.jsonl import JsonLine
 from rag.text.language import detect_language, language_code
 from rag.text.typed_values import Price, Typed, field_name, is_blank, price_in, type_of
 
@@ -28,11 +28,11 @@ _LEVELS = regex.compile(r"\s*[>›»→]\s*|\s+/\s+")
 
 
 @dataclass
-class Table:
+class RecordTable:
     """Rows with the same columns. Those of a sheet have a `header`, and values yet to type."""
 
-    source: Source
-    lines: Sequence[Line]
+    source: SourceFile
+    lines: Sequence[JsonLine]
     unit: str
     header: Sequence[str] = ()
     roles: column_roles.Roles = field(init=False)
@@ -77,7 +77,7 @@ class Table:
             found.append(Column(header, role, type_, tuple(excerpt(x, 60) for x in examples)))
         return found
 
-    def documents(self) -> Iterator[tuple[Line, Document]]:
+    def documents(self) -> Iterator[tuple[JsonLine, Document]]:
         """Yield each row as a document. One with no id goes by a digest of what it holds."""
         for line, row in zip(self.lines, self._rows, strict=True):
             if line.fields and self.are_cells and not row:  # it has gone into its product
@@ -88,7 +88,7 @@ class Table:
             record_id = str(ids[0]).strip() or f"{self.source.name}#{digest}"
             yield line, self._document(record_id, row)
 
-    def is_total(self, line: Line) -> bool:
+    def is_total(self, line: JsonLine) -> bool:
         """Tell whether a row with no name or text sums up the others, and so is no record."""
         is_labelled = any(_TOTAL.fullmatch(str(cell).strip()) for cell in line.fields.values())
         lacks_id = "id" in self.roles.values() and not self._values(line.fields, "id")
@@ -199,7 +199,7 @@ class Table:
         return value if typed is None else typed
 
 
-def read_records(tables: Sequence[Table], remarks: list[str]) -> Reading:
+def read_records(tables: Sequence[RecordTable], remarks: list[str]) -> ReadResult:
     """Read each record. A bad one is reported by number and costs only itself."""
     documents: dict[str | None, Document] = {}
     problems, totals = [], []
@@ -217,31 +217,31 @@ def read_records(tables: Sequence[Table], remarks: list[str]) -> Reading:
                 problems.append(f"{table.unit} {line.number} {problem}")
             else:
                 documents[document.record_id] = document
-    left_out = [f"Left out: {some_of(problems, most=5)}."] if problems else []
+    left_out = [f"Left out: {list_some(problems, most=5)}."] if problems else []
     if totals:
-        remarks.append(f"Passed over as a total or a heading: {some_of(totals, most=5)}.")
+        remarks.append(f"Passed over as a total or a heading: {list_some(totals, most=5)}.")
     remarks += _on_columns(tables, documents.values())
     language = detect_language(" ".join(each.text[:_PROSE] for each in documents.values()))
     found = [replace(each, likely_language=language) for each in documents.values()]
-    return Reading(found, left_out, remarks, columns=described(tables))
+    return ReadResult(found, left_out, remarks, columns=described(tables))
 
 
-def _on_columns(tables: Sequence[Table], documents: Iterable[Document]) -> list[str]:
+def _on_columns(tables: Sequence[RecordTable], documents: Iterable[Document]) -> list[str]:
     """Say which columns are not searched, or hold a cell of another type."""
     remarks = []
     if unread := sorted({name for each in documents for name in _likely_text(each)}):
-        remarks.append(f"Not searched: {some_of(unread)}. To search it, give it the role text.")
+        remarks.append(f"Not searched: {list_some(unread)}. To search it, give it the role text.")
     if others := [name for table in tables for name in column_roles.second_entries(table.roles)]:
         remarks.append(
-            f"A row is one entry, so these are not searched: {some_of(others)}. "
+            f"A row is one entry, so these are not searched: {list_some(others)}. "
             "Give each language rows of its own."
         )
     if misfits := [each for table in tables for each in table.misfits()]:
-        remarks.append(f"Kept as text, which rules and ranges pass over: {some_of(misfits)}.")
+        remarks.append(f"Kept as text, which rules and ranges pass over: {list_some(misfits)}.")
     return remarks
 
 
-def described(tables: Sequence[Table]) -> tuple[Column, ...]:
+def described(tables: Sequence[RecordTable]) -> tuple[Column, ...]:
     """Describe the columns of some tables, each name once."""
     return tuple({each.name: each for table in tables for each in table.described()}.values())
 

@@ -8,11 +8,11 @@ from statistics import median_high
 from typing import NamedTuple
 
 from rag.core.records import FAQ
-from rag.ingest.readers.base import Reading, Source
-from rag.ingest.readers.common.outline import Writer
-from rag.ingest.readers.records.rows import Table, described, read_records
+from rag.ingest.readers.base import ReadResult, SourceFile
+from rag.ingest.readers.common.outline import DocumentBuilder
+from rag.ingest.readers.records.rows import RecordTable, described, read_records
 from rag.text.encoding import clean
-from rag.text.jsonl import Line
+from rag.text.jsonl import JsonLine
 
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
 _HEADER_WITHIN = 12  # rows
@@ -27,9 +27,9 @@ class Sheet(NamedTuple):
     rows: dict[int, list[str]]
 
 
-def read_sheets(source: Source, sheets: Sequence[Sheet], remarks: list[str]) -> Reading:
+def read_sheets(source: SourceFile, sheets: Sequence[Sheet], remarks: list[str]) -> ReadResult:
     """Read the rows that are records as such, and all else as one document of tables."""
-    writer, tables = Writer(), []
+    writer, tables = DocumentBuilder(), []
     for sheet in sheets:
         numbers = [number for number, row in sheet.rows.items() if any(map(str.strip, row))]
         if not numbers:
@@ -49,7 +49,9 @@ def read_sheets(source: Source, sheets: Sequence[Sheet], remarks: list[str]) -> 
     return replace(reading, documents=[*reading.documents, *rest], columns=described(tables))
 
 
-def _as_table(source: Source, rows: list[list[str]], numbers: list[int], unit: str) -> Table:
+def _as_table(
+    source: SourceFile, rows: list[list[str]], numbers: list[int], unit: str
+) -> RecordTable:
     width = max(map(len, rows))
     is_bare = source.kind == FAQ and any(cell.endswith(("?", "？")) for cell in rows[0][:1])
     header, body = ([], rows) if is_bare and len(rows[0][0].split()) > 1 else (rows[0], rows[1:])
@@ -58,12 +60,14 @@ def _as_table(source: Source, rows: list[list[str]], numbers: list[int], unit: s
         name = " ".join(name.split())
         names.append(f"{name or 'Column'} {number}" if not name or name in names else name)
     lines = [
-        Line(number, {name: clean(cell) for name, cell in zip(names, row, strict=False) if cell})
+        JsonLine(
+            number, {name: clean(cell) for name, cell in zip(names, row, strict=False) if cell}
+        )
         for number, row in zip(numbers[len(numbers) - len(body) :], body, strict=True)
         if row != header
     ]
     used = {name for line in lines for name in line.fields}
-    return Table(source, lines, unit, [name for name in names if name in used])
+    return RecordTable(source, lines, unit, [name for name in names if name in used])
 
 
 def _with_header(rows: list[list[str]]) -> tuple[list[list[str]], int]:
@@ -75,7 +79,7 @@ def _with_header(rows: list[list[str]]) -> tuple[list[list[str]], int]:
     return rows, first
 
 
-def _write(writer: Writer, rows: list[list[str]], first: int) -> None:
+def _write(writer: DocumentBuilder, rows: list[list[str]], first: int) -> None:
     """Write what stands above the header as text, and the rest as a table."""
     for at, row in enumerate(rows[:first]):
         text = " ".join(filter(None, row))
