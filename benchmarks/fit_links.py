@@ -1,4 +1,4 @@
-"""Fits the weights of chain_links.py, and checks them on questions that the fit never saw."""
+"""Fits the weights of chain_links.py, and checks them on questions that the fit never saw.
 
 The loss asks each relevant document to outscore all others after one round of links. Sets of plain
 questions take part, so that links learn to leave those alone.

@@ -10,9 +10,9 @@ from hypothesis import settings
 from rag import Settings, Workbench
 from rag.core.config.paths import DEMO_FOLDER
 from rag.models.circuit_breaker import circuit_breaker_for
-from tests.support import memory
-from tests.support.files import write_records
-from tests.support.servers import FakeOllama
+from tests.helpers import memory
+from tests.helpers.files import write_records
+from tests.helpers.servers import FakeOllama
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

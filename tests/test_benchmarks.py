@@ -1,7 +1,7 @@
 from click.testing import CliRunner
 
 from benchmarks import answers, retrieval
-from tests.support.files import write, write_records
+from tests.helpers.files import write, write_records
 
 
 def test_the_benchmark_prints_a_row_for_each_set_and_measure(tmp_path):

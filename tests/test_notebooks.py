@@ -2,8 +2,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from tests.support import memory
-from tests.support.needs import ROOT
+from tests.helpers import memory
+from tests.helpers.needs import ROOT
 
 FOLDER = ROOT / "notebooks"
 

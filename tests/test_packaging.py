@@ -8,8 +8,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support.needs import ROOT
-from tests.support.servers import free_port, running_app
+from tests.helpers.needs import ROOT
+from tests.helpers.servers import free_port, running_app
 
 
 def wheel(folder):

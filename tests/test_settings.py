@@ -7,8 +7,8 @@ import pytest
 
 import rag
 from rag import Profile, Settings, SettingsError
-from tests.support.files import write
-from tests.support.needs import ROOT
+from tests.helpers.files import write
+from tests.helpers.needs import ROOT
 
 
 def test_the_shipped_config_states_the_defaults():

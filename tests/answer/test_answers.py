@@ -6,7 +6,7 @@ import pytest
 
 from rag import Profile, SettingsError
 from rag.answer.translations import REFUSAL
-from tests.support.files import write
+from tests.helpers.files import write
 
 TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
 NORDVARRE = "Ingrid Solvang earned her doctorate at the University of Nordvarre."

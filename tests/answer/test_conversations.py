@@ -8,7 +8,7 @@ from PIL import Image, ImageChops
 
 from rag import NotFoundError, SettingsError
 from rag.answer.render import as_html
-from tests.support.files import write
+from tests.helpers.files import write
 
 LEADER = "Who leads Project Kestrel?"
 

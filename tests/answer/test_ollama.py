@@ -9,7 +9,7 @@ from rag import ModelUnavailableError, Settings
 from rag.answer.translations import REFUSAL
 from rag.models.circuit_breaker import CircuitBreaker
 from rag.models.llm import Llm
-from tests.support.needs import real_ollama
+from tests.helpers.needs import real_ollama
 
 QUESTION = "Who leads Project Kestrel?"
 HELLO = [{"role": "user", "content": "Hello"}]

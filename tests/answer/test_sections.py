@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.files import write
+from tests.helpers.files import write
 
 NUMBERED = """# Supplier Terms
 

@@ -10,9 +10,9 @@ from playwright.sync_api import expect, sync_playwright
 
 from rag import Settings
 from rag.models.cross_encoder import CrossEncoder, Entailment
-from tests.support import memory
-from tests.support.needs import ROOT, missing
-from tests.support.servers import FakeOllama, free_port, running_app
+from tests.helpers import memory
+from tests.helpers.needs import ROOT, missing
+from tests.helpers.servers import FakeOllama, free_port, running_app
 
 STREAMLIT = f"{memory.SNIPPET}; import runpy; runpy.run_module('streamlit', run_name='__main__')"
 # Without these, a machine that has no GPU emulates one.

@@ -3,7 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from tests.browser.steps import ask, click, drawn_nodes, go, see, wait_until_idle
-from tests.support.files import write
+from tests.helpers.files import write
 
 NASTY = (
     "![x](http://127.0.0.1:{port}/a.png) <img src='http://127.0.0.1:{port}/b.png'> "

@@ -2,7 +2,7 @@ import openpyxl
 from playwright.sync_api import expect
 
 from tests.browser.steps import ask, click, go, see
-from tests.support.files import write
+from tests.helpers.files import write
 
 CATALOGUE = """SKU,Product name,Description,Price,Brand
 K-1,Aqua kettle,A quiet steel kettle.,"$1,299.00",Brewer

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from rag import Workbench
 from tests.browser.steps import click, go, see, wait_until_idle
-from tests.support.servers import free_port, running_app
+from tests.helpers.servers import free_port, running_app
 
 
 def test_the_system_page_and_the_manual_of_the_api(page):

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import ask, choose, click, go, see, slide, wait_until_idle
-from tests.support.files import write
+from tests.helpers.files import write
 
 TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
 

@@ -10,7 +10,7 @@ from scipy.stats import ttest_rel
 from rag import Label, NotFoundError, Question, QuestionSet, UnreadableFileError
 from rag.core.config.paths import DEMO_FOLDER
 from rag.evaluate.metrics import CUTOFFS, measure
-from tests.support.files import write
+from tests.helpers.files import write
 
 DOCUMENTS = st.sampled_from(list("abcdefghijklmn"))
 QUESTION = '{"_id": "q", "text": "Who leads Project Kestrel?"}'

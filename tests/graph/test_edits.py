@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from rag import NotFoundError, SettingsError
-from tests.support.files import graph_of, query, write_records
+from tests.helpers.files import graph_of, query, write_records
 
 RECORDS = {
     "film": ("Sea Song", "It is a film directed by Bob Ray. The National Film Board (NFB) paid."),

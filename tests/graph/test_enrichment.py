@@ -6,8 +6,8 @@ import time
 import pytest
 
 from rag import ModelUnavailableError
-from tests.support.files import query, write
-from tests.support.needs import real_ollama
+from tests.helpers.files import query, write
+from tests.helpers.needs import real_ollama
 
 TEXT = "It rained. Ada Byron founded Acme Works, which makes the pump. The pump causes noise."
 TRIPLE = {"subject": "Acme Works", "predicate": "makes", "object": "the pump"}

@@ -4,7 +4,7 @@ import pytest
 
 from rag import NotFoundError
 from rag.core.config.paths import DEMO_FOLDER
-from tests.support.files import graph_of, query, write
+from tests.helpers.files import graph_of, query, write
 
 
 def names_in(workbench, tmp_path, text):

@@ -9,7 +9,7 @@ import networkx as nx
 import pytest
 
 from rag import NotFoundError, SettingsError
-from tests.support.files import write
+from tests.helpers.files import write
 
 CONTRACT = """# Supply Agreement
 

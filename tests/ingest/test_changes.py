@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rag import NotFoundError, Workbench
-from tests.support.files import found, graph_of, statuses, write, write_records
+from tests.helpers.files import found, graph_of, statuses, write, write_records
 
 FACTS = [
     "Ada Lund leads Project Osprey.",

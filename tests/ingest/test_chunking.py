@@ -14,7 +14,7 @@ from rag.ingest.readers.base import SourceFile
 from rag.ingest.readers.text import paragraphs
 from rag.models.embedder import load_embedder
 from rag.text.sentences import sentences
-from tests.support.files import write
+from tests.helpers.files import write
 
 PIECES = [
     "tide ",

@@ -18,11 +18,11 @@ from rag.ingest import pipeline
 from rag.ingest.workers import ray_cluster, ray_driver
 from rag.ingest.workers.ray_cluster import RayCluster
 from rag.models.embedder import OnnxMiniLM
-from tests.support import ray_head
-from tests.support.api import bearer, serving
-from tests.support.files import pdf, query, write, write_records
+from tests.helpers import ray_head
+from tests.helpers.api import bearer, serving
+from tests.helpers.files import pdf, query, write, write_records
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 TIMES = {"files": "ingested_at, seconds", "versions": "ingested_at"}
 
 

@@ -8,7 +8,7 @@ from rag import ModelMismatchError, ModelUnavailableError, Settings, Workbench
 from rag.core.config.settings import EmbeddingSettings
 from rag.models.cross_encoder import _AnyModel, _load
 from rag.models.embedder import OnnxMiniLM, TorchEmbedder, load_embedder
-from tests.support.files import found, query, write
+from tests.helpers.files import found, query, write
 
 E5 = "intfloat/e5-small-v2"
 

@@ -1,7 +1,7 @@
 import json
 import os
 
-from tests.support.needs import missing
+from tests.helpers.needs import missing
 
 TEXT = (
     "Welcome to the shop.\nReturns are free for 30 days. Keep the receipt. "

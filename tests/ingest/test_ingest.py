@@ -1,7 +1,7 @@
 import pytest
 
 from rag import AmbiguousNameError, NotFoundError
-from tests.support.files import found, pdf, statuses, write, write_records
+from tests.helpers.files import found, pdf, statuses, write, write_records
 
 
 def test_a_bad_file_never_stops_the_others(open_workbench, tmp_path):

@@ -12,7 +12,7 @@ from rag.answer.result import Answer
 from rag.ingest.pipeline import IngestPipeline
 from rag.ingest.readers import read
 from rag.ingest.workers import parser_process
-from tests.support.files import found, pdf, query, statuses, write
+from tests.helpers.files import found, pdf, query, statuses, write
 
 UPLOADS = [(f"{name}.txt", f"About {name}.".encode()) for name in ("ants", "bees", "cats")]
 

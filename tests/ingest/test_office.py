@@ -8,7 +8,7 @@ from docx.oxml.ns import nsdecls
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from tests.support.files import blocks, read, saved
+from tests.helpers.files import blocks, read, saved
 
 
 def test_word_has_its_headings_numbers_tables_and_accepted_changes():

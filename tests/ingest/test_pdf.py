@@ -5,7 +5,7 @@ from PIL import Image
 from rag.core.config.settings import IngestSettings, LlmSettings
 from rag.ingest.readers.layout import ocr
 from rag.ingest.readers.layout.dehyphenation import Dehyphenator
-from tests.support.files import blocks, pdf, read, saved
+from tests.helpers.files import blocks, pdf, read, saved
 
 BODY = "The body text is set in the type size that is most common in the file."
 ROWS = [("Part", "Maker", "Price"), ("Seal", "Torvik", "4.50"), ("Pump", "Brenna", "120.00")]

@@ -7,8 +7,8 @@ import pytest
 
 from rag import UnreadableFileError
 from rag.core.config.settings import IngestSettings
-from tests.support.files import blocks, pdf, read
-from tests.support.needs import public
+from tests.helpers.files import blocks, pdf, read
+from tests.helpers.needs import public
 
 BODY = "The body text is set in the type size that is most common in the file."
 with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as package:

@@ -5,8 +5,8 @@ import pytest
 
 from rag import SettingsError
 from rag.text.typed_values import price_in
-from tests.support.files import graph_of, read, write
-from tests.support.needs import public
+from tests.helpers.files import graph_of, read, write
+from tests.helpers.needs import public
 
 CATALOGUE = """Price list, May;;;;;;;;
 SKU;Product Name;Description;Manufacturer;Category;Vendor;Price;In Stock;Added;Zip

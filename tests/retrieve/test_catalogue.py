@@ -7,7 +7,7 @@ import pytest
 
 from pages.components.rules_editor import rules_in
 from rag import Profile, Settings, SettingsError, Workbench
-from tests.support.files import found, write
+from tests.helpers.files import found, write
 
 NEW, OLD = (str(date.today() - timedelta(days)) for days in (3, 400))
 SHOP = f"""sku,name,description,brand,availability,featured,rating,added,views

@@ -4,7 +4,7 @@ import pytest
 
 from rag import Profile
 from store.database import mark_changed
-from tests.support.files import found, write
+from tests.helpers.files import found, write
 
 TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
 RIVERS = {

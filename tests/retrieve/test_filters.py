@@ -3,7 +3,7 @@ import json
 import pytest
 
 from rag import NotFoundError, Profile, SettingsError
-from tests.support.files import found, write
+from tests.helpers.files import found, write
 
 GERMAN = "Die Pumpe wird jedes Jahr im Frühling von unseren Technikern gründlich gewartet."
 

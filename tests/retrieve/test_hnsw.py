@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rag.core.config.settings import VectorSettings
 from store.index.hnsw import HnswIndex
-from tests.support.files import found, query, write, write_records
+from tests.helpers.files import found, query, write, write_records
 
 QUESTION = "Who makes the turbine blades?"
 

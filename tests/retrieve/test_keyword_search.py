@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.files import found, write
+from tests.helpers.files import found, write
 
 TEXTS = {
     "player": "Sony PS-LX350H turntable with belt drive.",

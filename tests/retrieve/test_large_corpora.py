@@ -9,7 +9,7 @@ from rag.core.errors import DiskFullError
 from rag.retrieve.index.binary_quantization import BinaryIndex
 from rag.retrieve.index.corpus import Corpus
 from store.index import cache
-from tests.support.files import found, query, write
+from tests.helpers.files import found, query, write
 
 QUESTION = "Who makes the turbine blades?"
 KEPT = "SELECT DISTINCT corpus_version FROM index_cache"

@@ -1,7 +1,7 @@
 import pytest
 
 from rag import Profile
-from tests.support.files import found, write
+from tests.helpers.files import found, write
 
 RULE = (
     "Staff who travel for field work may claim the cost of a hotel room up to 140 pounds a night, "

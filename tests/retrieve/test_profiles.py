@@ -1,7 +1,7 @@
 import pytest
 
 from rag import Profile, Settings, SettingsError
-from tests.support.files import write
+from tests.helpers.files import write
 
 
 def test_a_saved_profile_outlasts_a_restart_and_other_defaults(open_workbench):

@@ -1,7 +1,7 @@
 import pytest
 
 from rag import Profile, Settings, SettingsError
-from tests.support.files import found
+from tests.helpers.files import found
 
 LADDER = (0.7, 0.5, 0.25)
 

@@ -4,8 +4,8 @@ from benchmarks.sets import records
 from rag import Profile, QueryError, QuestionSet, SettingsError
 from rag.core.config.profile import BUILT_IN
 from rag.models.embedder import Embedder
-from tests.support.files import found, write
-from tests.support.needs import public
+from tests.helpers.files import found, write
+from tests.helpers.needs import public
 
 TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
 

@@ -12,8 +12,8 @@ from rag.serve import server_address
 from rag.serve.api import standalone_app
 from rag.serve.cli import main
 from rag.serve.operations.base import ROUTES
-from tests.support.api import bearer, serving
-from tests.support.files import write
+from tests.helpers.api import bearer, serving
+from tests.helpers.files import write
 
 SECRET = "a secret that two replicas have in common"
 

@@ -16,10 +16,10 @@ from rag import Workbench
 from rag.core.config.paths import DEMO_FOLDER
 from rag.serve.cli import main
 from rag.serve.operations.base import ROUTES
-from tests.support.api import events_of, serving
-from tests.support.files import write
-from tests.support.needs import ROOT
-from tests.support.servers import free_port, running_app
+from tests.helpers.api import events_of, serving
+from tests.helpers.files import write
+from tests.helpers.needs import ROOT
+from tests.helpers.servers import free_port, running_app
 
 THROUGHLINE = Path(sys.executable).with_name("throughline")
 LEADER = "Who leads Project Kestrel?"

@@ -3,8 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.api import serving
-from tests.support.files import write
+from tests.helpers.api import serving
+from tests.helpers.files import write
 
 
 def test_schemathesis_finds_no_server_error(tmp_path, fake_ollama, monkeypatch):

@@ -5,8 +5,8 @@ from click.testing import CliRunner
 
 from rag.core.config.paths import DEMO_FOLDER
 from rag.serve.cli import main
-from tests.support.files import write
-from tests.support.needs import ROOT
+from tests.helpers.files import write
+from tests.helpers.needs import ROOT
 
 QUESTIONS = '{"_id": "a", "text": "Who leads Project Kestrel?"}\n{"_id": "b", "text": "warranty"}'
 

@@ -6,7 +6,7 @@ from mcp import Client, StdioServerParameters
 
 from rag import Settings, Workbench
 from rag.serve.mcp import Tools
-from tests.support import memory
+from tests.helpers import memory
 
 LEADER = "Who leads Project Kestrel?"
 

@@ -10,7 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from pages.components.tables import as_csv
 from rag import Workbench
-from tests.support.api import serving
+from tests.helpers.api import serving
 
 LEADER = {"query": "Who leads Project Kestrel?"}
 

@@ -9,7 +9,7 @@ from rag import StoreError, Workbench
 from rag.maintenance.backups import backup_folder
 from rag.serve.cli import main
 from store.index import vectors
-from tests.support.files import change, found, graph_of, query, snapshot, write
+from tests.helpers.files import change, found, graph_of, query, snapshot, write
 
 ONE = "(SELECT min(chunk_id) FROM edges)"
 

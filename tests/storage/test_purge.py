@@ -1,6 +1,6 @@
 from rag import Label, Question
 from rag.maintenance.redaction import PURGED
-from tests.support.files import query, write, write_records
+from tests.helpers.files import query, write, write_records
 
 SECRET = "Ada Lund reports to Zorvath Quillane, who hides the xylograph."
 QUESTION = "Who does Ada Lund report to?"

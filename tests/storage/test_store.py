@@ -9,8 +9,8 @@ import pytest
 from benchmarks.crashes import kills
 from rag import DiskFullError, StoreError, StoreLockedError, Workbench
 from store import documents, schema
-from tests.support.files import found, query, snapshot, write, write_records
-from tests.support.needs import ROOT
+from tests.helpers.files import found, query, snapshot, write, write_records
+from tests.helpers.needs import ROOT
 
 
 def test_adding_then_deleting_leaves_every_table_as_it_was(demo_copy, workbench, tmp_path):

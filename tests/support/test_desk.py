@@ -6,7 +6,7 @@ import pytest
 from rag import Label, Profile, Question, QuestionSet, SearchError
 from rag.answer.verify.meaning_changes import meaning_change
 from store.support import handoffs
-from tests.support.files import found, write
+from tests.helpers.files import found, write
 
 BEFORE = "Can I cancel my order before it has shipped?"
 UNKNOWN = ("Who won the chess olympiad?", "How tall is a giraffe?", "What is a sonnet?")

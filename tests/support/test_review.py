@@ -5,7 +5,7 @@ import pytest
 from rag import ModelUnavailableError, NotFoundError
 from rag.core.config.paths import DEMO_FOLDER
 from rag.models.cross_encoder import Entailment
-from tests.support.files import found, write
+from tests.helpers.files import found, write
 
 CAP = "What is the nightly hotel cap for field work?"
 DOGS = ("Can I bring my dog to the office?", "Are dogs allowed in the office?")

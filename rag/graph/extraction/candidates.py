@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan, WordCase
-from rag.graph.build.short_forms import ShortForms
 from rag.graph.extraction.definitions import find_definitions
 from rag.graph.extraction.keyphrases import find_identifiers, find_keyphrases
 from rag.graph.extraction.name_variants import company_forms
 from rag.graph.extraction.proper_nouns import count_cases, parse_sentences, proper_noun_spans
 from rag.graph.extraction.record_fields import field_names
+from rag.graph.extraction.short_forms import ShortForms
 from rag.graph.extraction.subjects import find_subjects
 from rag.text.stopwords import stopwords
 
