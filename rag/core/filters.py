@@ -1,6 +1,7 @@
 """Filters: which passages a search may look at, and which of the graph is shown."""
 
-from typing import Annotated, Any
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, TypedDict
 
 from pydantic import BeforeValidator, Field, field_validator
 
@@ -16,6 +17,26 @@ def _one_or_many(value: Any) -> Any:
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 Values = Annotated[tuple[str | bool | int | float, ...], BeforeValidator(_one_or_many)]
+
+
+class FilterOptions(TypedDict, total=False):
+    """The fields of `Filters` as keyword arguments: `**filters: Unpack[FilterOptions]`."""
+
+    collection: str | Collection[str] | None
+    document: str | Collection[str] | None
+    kind: str | Collection[str] | None
+    language: str | Collection[str] | None
+    metadata: Mapping[str, str | float | Collection[str | float] | None]
+
+
+class GraphFilterOptions(TypedDict, total=False):
+    """The fields of `GraphFilters` as keyword arguments."""
+
+    type: str | Collection[str] | None
+    relation: str | Collection[str] | None
+    origin: str | Collection[str] | None
+    document: str | Collection[str] | None
+    confidence: float
 
 
 class Filters(SettingsSection):
