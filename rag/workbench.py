@@ -9,7 +9,6 @@ from typing import Any, Self
 from rag.answer.generate.llm_writer import StreamListener, ignore
 from rag.answer.result import Answer, Mode, Source
 from rag.conversation.chat import Chat
-from rag.conversation.desk import Handoffs
 from rag.conversation.history import History
 from rag.conversation.saved_settings import Preferences
 from rag.conversation.turn import TurnModels
@@ -58,6 +57,7 @@ from rag.retrieve.query_context import QueryContext
 from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
 from rag.support.conflicts.rulings import Conflicts
+from rag.support.desk import Handoffs
 from rag.support.knowledge_gaps import Gaps
 from rag.support.review_job import REVIEW, ReviewJob
 from rag.support.topic_summaries import Topics

@@ -9,7 +9,6 @@ from typing import Any, get_args
 from rag.answer.generate.llm_writer import StreamListener
 from rag.answer.result import Answer, Mode
 from rag.conversation import memory
-from rag.conversation.desk import Desk
 from rag.conversation.history import History, versions
 from rag.conversation.saved_settings import apply_overrides
 from rag.conversation.turn import Turn, TurnModels
@@ -19,6 +18,7 @@ from rag.core.errors import ModelUnavailableError, NotFoundError, SettingsError
 from rag.core.filters import Filters
 from rag.retrieve.federated_search import reachable_filters
 from rag.retrieve.retriever import checked_query
+from rag.support.desk import Desk
 from rag.text.words import words
 from store.database import Database
 

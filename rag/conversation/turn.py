@@ -7,11 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from rag.answer import policy_questions
 from rag.answer.answerer import Answerer, label_of
-from rag.answer.faq_match import fixed_reply
 from rag.answer.generate.llm_writer import STOPPED, LlmWriter, StreamListener
-from rag.answer.media import with_media
 from rag.answer.query.coreference import best_resolution, candidate_resolutions, has_pronoun
 from rag.answer.query.document_resolution import (
     DocumentResolver,
@@ -34,9 +31,12 @@ from rag.retrieve.filters import filter_mask
 from rag.retrieve.retriever import Retriever, checked_query
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace, merge_traces
+from rag.support import policy_questions
 from rag.support.conflicts.conflict_resolution import ConflictResolver
 from rag.support.conflicts.contradiction_detection import ContradictionDetector
 from rag.support.conflicts.rulings import Conflicts
+from rag.support.faq_match import fixed_reply
+from rag.support.media import with_media
 from rag.text.language import language_of_question
 from rag.text.words import words
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rag.answer.faq_match import best_match
 from rag.answer.verify.answerability_gate import score_answerability
 from rag.core.config.profile import Profile
 from rag.core.config.sliders import SLIDERS
@@ -15,6 +14,7 @@ from rag.evaluate.trial import Trial
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.federated_search import reachable_filters
+from rag.support.faq_match import best_match
 from rag.text.words import words
 
 _LEAST_FIXED = 0.5

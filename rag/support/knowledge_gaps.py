@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rag.answer.faq_match import ALSO_ASKED
 from rag.answer.result import Answer
 from rag.answer.verify.meaning_changes import meaning_change
 from rag.core.config.profile import Profile
@@ -17,6 +16,7 @@ from rag.core.records import DOCUMENTS, FAQ
 from rag.core.review import Cause, Gap
 from rag.ingest.report import IngestReport
 from rag.retrieve.retriever import Retriever
+from rag.support.faq_match import ALSO_ASKED
 from rag.text.encoding import clean
 from rag.text.words import words
 from store import files

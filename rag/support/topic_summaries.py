@@ -8,7 +8,6 @@ from hashlib import sha256
 
 import numpy as np
 
-from rag.answer.faq_match import is_approved
 from rag.answer.generate.excerpts import numbered, shared_words, split_excerpts
 from rag.answer.generate.llm_writer import LlmWriter
 from rag.answer.generate.summaries import key_words
@@ -22,6 +21,7 @@ from rag.core.review import Topic
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
+from rag.support.faq_match import is_approved
 from rag.text.words import words
 from store import documents, files
 from store.database import Database
