@@ -18,7 +18,7 @@ from rag.answer.generate.excerpts import numbered, split_excerpts
 from rag.answer.verify.citations import without_citations
 from rag.answer.verify.claim_verifier import ClaimVerifier
 from rag.core.config.settings import Settings
-from rag.evaluate.answers import holds_answer
+from rag.evaluate.answers import contains_answer
 from rag.evaluate.questions.records import evenly_spaced
 from rag.models.cross_encoder import CrossEncoder, Entailment
 
@@ -40,7 +40,7 @@ def answer_rows(name: str, opened: Ingested, most: int | None) -> Iterator[Row]:
         evidence = {label.document for label in question.evidence}
         said = without_citations(answer.text) if answer.sources else ""
         is_whole = evidence <= {source.passage.document for source in answer.sources}
-        is_held = holds_answer(said, question.answers)
+        is_held = contains_answer(said, question.answers)
         groups[evidence <= stored].append(
             (not answer.sources, is_held, is_whole, len(said.split()))
         )

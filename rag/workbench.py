@@ -203,7 +203,7 @@ class Workbench(Evaluator):
     def restore(self, backup: str | Path) -> Path | None:
         """Go back to a backup, keys apart, and return where the file that it replaced is kept."""
         self._database.require_writable()
-        with self.jobs.idle(), self.keys.kept():
+        with self.jobs.idle(), self.keys.preserved():
             aside = backups.restore(self._database.path, located(backup), self._database)
         refresh_graph(self._database)
         return aside

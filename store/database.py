@@ -18,7 +18,7 @@ Cursor = duckdb.DuckDBPyConnection
 
 # Small row groups keep a checkpoint short.
 FILE_OPTIONS = "ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.5.0'"
-_NO_ROOM = re.compile(
+_DISK_FULL = re.compile(
     "No space left|quota exceeded|File too large|not enough space|disk full", re.I
 )
 
@@ -44,7 +44,7 @@ class Database:
         self.path, self.read_only = path, read_only
         self.generation = self.writes = 0
         self._corpus_lock, self._records_lock = threading.RLock(), threading.RLock()
-        self._gate = ReadWriteLock()
+        self._file_lock = ReadWriteLock()
         with _open_files_lock:
             if path in _open_files:
                 raise StoreLockedError(f"{path} is already open in this process. Close it first.")
@@ -74,7 +74,7 @@ class Database:
     def write(self) -> Iterator[Cursor]:
         """Give a cursor whose changes to the corpus are committed together, or not at all."""
         self.require_writable()
-        with self._corpus_lock, self._counted(), self._transaction() as cursor:
+        with self._corpus_lock, self._counting_write(), self._transaction() as cursor:
             yield cursor
 
     @contextmanager
@@ -85,16 +85,16 @@ class Database:
             yield cursor
 
     @contextmanager
-    def unchanging(self) -> Iterator[None]:
+    def writes_blocked(self) -> Iterator[None]:
         """Keep other threads from writing."""
         with self._corpus_lock, self._records_lock:
             yield
 
     @contextmanager
-    def released(self) -> Iterator[None]:
+    def closed_for_swap(self) -> Iterator[None]:
         """Close the file while a block swaps it for another. Other threads wait."""
-        with self.unchanging(), self._gate.alone(), self._counted():
-            with self._errors():
+        with self.writes_blocked(), self._file_lock.exclusive(), self._counting_write():
+            with self._translating_errors():
                 self._connection.execute("CHECKPOINT kb")
             self._connection.close()
             try:
@@ -110,14 +110,14 @@ class Database:
 
     def close(self) -> None:
         """Fold the log into the file and release it."""
-        with self.unchanging(), self._counted():
+        with self.writes_blocked(), self._counting_write():
             if not self._closed:
                 self._closed = True
                 self._connection.close()
                 _open_files.discard(self.path)
 
     @contextmanager
-    def _counted(self) -> Iterator[None]:
+    def _counting_write(self) -> Iterator[None]:
         try:
             yield
         finally:
@@ -128,17 +128,21 @@ class Database:
         if self._closed:
             raise StoreError(f"{self.path} has been closed.")
         if self._is_broken:
-            with self._gate.alone():
+            with self._file_lock.exclusive():
                 if self._is_broken:
                     self._reconnect()
         # Closing a cursor rolls back what is uncommitted.
-        with self._gate.shared(), self._errors(), self._connection.cursor() as cursor:
+        with (
+            self._file_lock.shared(),
+            self._translating_errors(),
+            self._connection.cursor() as cursor,
+        ):
             cursor.execute("USE kb; BEGIN")
             yield cursor
             cursor.commit()
 
     @contextmanager
-    def _errors(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except (duckdb.OperationalError, duckdb.FatalException) as error:
@@ -168,7 +172,7 @@ class Database:
                     f"{self.path} is open in another process. Stop that one, or name another "
                     "file with --db."
                 ) from None
-            if is_new and _NO_ROOM.search(str(error)):
+            if is_new and _DISK_FULL.search(str(error)):
                 self.path.unlink(missing_ok=True)  # half a header would pass for a foreign file
             raise store_error(self.path, error, "open") from None
 
@@ -181,10 +185,10 @@ class Database:
         if not header and self.path.is_file():
             self.path.unlink()
         elif header[8:] != b"DUCK":
-            raise self._not_ours()
+            raise self._foreign_file_error()
 
     def _migrate(self) -> None:
-        found = self._format()
+        found = self._stored_format()
         if found > len(schema.MIGRATIONS):
             raise StoreError(
                 f"{self.path} has format {found}, and this Throughline reads up to "
@@ -202,10 +206,10 @@ class Database:
                 cursor.execute(migration)
                 cursor.execute("UPDATE meta SET format = ?", [version])
         # On a full disk the log stays as it is, and the file can still be read.
-        with suppress(DiskFullError), self._errors():
+        with suppress(DiskFullError), self._translating_errors():
             self._connection.execute("CHECKPOINT kb")
 
-    def _format(self) -> int:
+    def _stored_format(self) -> int:
         with self.read() as cursor:
             if not scalar(
                 cursor, "SELECT count(*) FROM duckdb_tables() WHERE database_name = 'kb'"
@@ -218,10 +222,10 @@ class Database:
             except duckdb.ProgrammingError:
                 found = None
             if found is None:
-                raise self._not_ours()
+                raise self._foreign_file_error()
             return int(found)
 
-    def _not_ours(self) -> StoreError:
+    def _foreign_file_error(self) -> StoreError:
         return StoreError(
             f"{self.path} is not a Throughline database, so it was left as it is. "
             "Name another file with --db."
@@ -230,7 +234,7 @@ class Database:
 
 def store_error(path: Path, error: Exception, verb: str = "use") -> StoreError:
     """Word a failure of the disk or of DuckDB for the user."""
-    if _NO_ROOM.search(str(error)):
+    if _DISK_FULL.search(str(error)):
         return DiskFullError(
             f"The disk is full, so {path} could not be written. Nothing that was stored is lost. "
             "Free some space and try again."

@@ -130,7 +130,7 @@ def contents(cursor: Cursor, document_ids: Sequence[int]) -> list[Content]:
     return list(found.values())
 
 
-def standings(cursor: Cursor, passages: Sequence[Passage]) -> list[bool | None]:
+def are_still_stored(cursor: Cursor, passages: Sequence[Passage]) -> list[bool | None]:
     """Tell of each passage whether its document still has its text; None if it is not stored."""
     if not passages:
         return []

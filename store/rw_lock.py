@@ -11,35 +11,37 @@ class ReadWriteLock:
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
-        self._inside: Counter[int] = Counter()
-        self._alone: int | None = None
+        self._readers: Counter[int] = Counter()
+        self._writer: int | None = None
 
     @contextmanager
     def shared(self) -> Iterator[None]:
         """Enter beside others."""
-        me = threading.get_ident()
+        thread = threading.get_ident()
         with self._changed:
-            self._changed.wait_for(lambda: self._alone in (None, me) or me in self._inside)
-            self._inside[me] += 1
+            self._changed.wait_for(
+                lambda: self._writer in (None, thread) or thread in self._readers
+            )
+            self._readers[thread] += 1
         try:
             yield
         finally:
             with self._changed:
-                self._inside -= Counter([me])
+                self._readers -= Counter([thread])
                 self._changed.notify_all()
 
     @contextmanager
-    def alone(self) -> Iterator[None]:
+    def exclusive(self) -> Iterator[None]:
         """Keep others out, and wait for those inside to leave."""
-        me = threading.get_ident()
+        thread = threading.get_ident()
         with self._changed:
-            self._changed.wait_for(lambda: self._alone is None)
-            self._alone = me
+            self._changed.wait_for(lambda: self._writer is None)
+            self._writer = thread
         try:
             with self._changed:
-                self._changed.wait_for(lambda: self._inside.keys() <= {me})
+                self._changed.wait_for(lambda: self._readers.keys() <= {thread})
             yield
         finally:
             with self._changed:
-                self._alone = None
+                self._writer = None
                 self._changed.notify_all()

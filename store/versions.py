@@ -36,7 +36,7 @@ def content(cursor: Cursor, version: Version) -> bytes | None:
     return bytes(found) if found is not None and version.is_kept else None
 
 
-def twins(cursor: Cursor, file_id: int) -> list[int]:
+def duplicates(cursor: Cursor, file_id: int) -> list[int]:
     """Return the other files of its collection that now have a file's bytes, earliest first."""
     rows = cursor.execute(
         """

@@ -149,7 +149,7 @@ def _loaded(cursor: Cursor, turns: Sequence[conversations.StoredTurn]) -> list[A
         for id_, conversation, detail, flag in turns
     ]
     passages = [source.passage for answer in found for source in answer.sources]
-    standings = dict(zip(passages, documents.standings(cursor, passages), strict=True))
+    standings = dict(zip(passages, documents.are_still_stored(cursor, passages), strict=True))
     standings |= {passage: True for passage in passages if passage.is_shared}
 
     def marked(answer: Answer) -> Answer:

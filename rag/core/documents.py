@@ -178,7 +178,7 @@ class Deleted:
     record: str | None
     records: tuple[str, ...]
 
-    def held(self, passage: "Passage") -> bool:
+    def contains(self, passage: "Passage") -> bool:
         """Tell whether a passage came from it, in whichever version."""
         if passage.kind == SUMMARIES and not set(self.records).isdisjoint(
             passage.metadata.get("cites", ())

@@ -103,7 +103,7 @@ class AnswerRuns:
             ANSWER_RUNS.remove(cursor, str(run_id))
 
 
-def holds_answer(text: str, answers: Sequence[str]) -> bool:
+def contains_answer(text: str, answers: Sequence[str]) -> bool:
     """Tell whether a text has the words of one of some answers, whatever their case or article."""
     said, keys = key_of(without_citations(text)), [key_of(each) for each in answers]
     keys = [key.partition(" ")[2] if key.startswith(_ARTICLES) else key for key in keys]
@@ -183,7 +183,7 @@ def _measures(
     said = without_citations(answer.trusted) if answer.sources else ""
     yield "relevance", float(cross_encoder.score(question.text, [said])[0]) if said else 0.0
     if question.answers:
-        yield "match", float(holds_answer(said, question.answers))
+        yield "match", float(contains_answer(said, question.answers))
     if question.evidence:
         cited = {source.passage.id for source in answer.sources if source.cited}
         targets = [anchors.target(label) for label in question.evidence]

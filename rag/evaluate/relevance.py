@@ -61,7 +61,7 @@ class Judge:
                 yield met or passage.id, passage.document
 
 
-def judges_of(
+def make_judges(
     questions: QuestionSet, corpus: Corpus, database: Database
 ) -> tuple[list[Judge], list[str]]:
     """Return a judge for each labelled question, and warnings of what will skew the figures."""

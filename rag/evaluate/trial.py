@@ -7,7 +7,7 @@ from rag.core.documents import OnProgress, Progress
 from rag.core.errors import QueryError
 from rag.core.filters import Filters
 from rag.evaluate.questions.records import Question, QuestionSet
-from rag.evaluate.relevance import Judge, judges_of
+from rag.evaluate.relevance import Judge, make_judges
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.query_context import QueryContext
 from rag.retrieve.retriever import Retriever
@@ -28,7 +28,7 @@ class Trial:
 
     def judges(self) -> list[Judge]:
         """Return a judge for each labelled question."""
-        judges, warnings = judges_of(self.questions, self.corpus, self.database)
+        judges, warnings = make_judges(self.questions, self.corpus, self.database)
         self.warnings.extend([*self.questions.warnings, *warnings])
         return judges
 

@@ -97,7 +97,7 @@ class ReembedJob:
                 )
             model = indexer.embedder.model
             model_id = vectors.pending_id(cursor, model) or vectors.create(cursor, model)
-            lacking = vectors.lacking(cursor, model_id)
+            lacking = vectors.unembedded_chunks(cursor, model_id)
         too_long = 0
         for start in range(0, len(lacking), _BATCH):
             run.report(Progress(f"Embedding with {model.name}", 1 - (len(lacking) - start) / total))

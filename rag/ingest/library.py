@@ -175,7 +175,7 @@ def remove(cursor: Cursor, named: Named) -> Deleted:
     gone = Deleted(len(doomed), named.collection, named.location, named.file_id, record, records)
     files.note_deleted(cursor, gone)
     files.drop_stale_summaries(cursor)
-    extractions.sweep(cursor)
+    extractions.delete_orphans(cursor)
     conflicts.sweep(cursor)
     return gone
 

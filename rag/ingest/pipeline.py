@@ -204,7 +204,7 @@ class IngestPipeline:
         if reading.problems:
             return "partial", notes
         with self.database.read() as cursor:
-            if twins := versions.twins(cursor, file_id or 0):
+            if twins := versions.duplicates(cursor, file_id or 0):
                 notes.insert(0, f"It is identical to {files.keys(cursor)[twins[0]].location}.")
         return "updated" if not is_new else "copy" if twins else "added", notes
 

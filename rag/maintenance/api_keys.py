@@ -58,7 +58,7 @@ class Keys:
             API_KEYS.remove(cursor, name)
 
     @contextmanager
-    def kept(self) -> Iterator[None]:
+    def preserved(self) -> Iterator[None]:
         """Carry the keys over a restore, which must not bring back one that was revoked."""
         before = self._loaded()
         yield

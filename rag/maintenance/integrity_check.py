@@ -11,7 +11,7 @@ import numpy as np
 from rag.core.config.settings import Settings
 from rag.core.documents import Findings, OnProgress, Progress
 from rag.core.graph import Mention, NameSpan, TextEdge
-from rag.graph.build.incremental_update import all_names, linker_of, refresh_graph
+from rag.graph.build.incremental_update import all_names, make_linker, refresh_graph
 from rag.ingest.embedders import Embedders, embed_chunks
 from rag.ingest.indexer import Indexer, examine
 from rag.maintenance.reports import CheckReport, Problem
@@ -73,7 +73,7 @@ class _Checker:
             if count := integrity.count(self._cursor, rule):
                 self._note(rule.name, count, rule.remedy)
                 if self._repair:
-                    integrity.mend(self._cursor, rule)
+                    integrity.repair(self._cursor, rule)
 
     def indexes(self) -> None:
         wrong: Counter[str] = Counter()
@@ -101,12 +101,12 @@ class _Checker:
     def vectors(self, indexer: Indexer) -> None:
         cursor, model_id = self._cursor, vectors.active_id(self._cursor)
         table, ids = vectors.table_of(model_id), integrity.ids(cursor, "chunks")
-        self._note("chunks with no vector", len(vectors.lacking(cursor, model_id)))
+        self._note("chunks with no vector", len(vectors.unembedded_chunks(cursor, model_id)))
         if unlike := self._unlike(indexer, table, random.sample(ids, min(len(ids), _SAMPLE))):
             self._note(f"vectors unlike their text, in a sample of {_SAMPLE}", len(unlike))
             if self._repair:  # the sample may have missed others
                 integrity.clear(cursor, [table], ids)
-        lacking = vectors.lacking(cursor, model_id) if self._repair else []
+        lacking = vectors.unembedded_chunks(cursor, model_id) if self._repair else []
         for batch in self._batches(lacking, "Embedding", 1):
             embed_chunks(cursor, indexer, model_id, batch)
 
@@ -114,7 +114,7 @@ class _Checker:
         cursor = self._cursor
         accepted = all_names(cursor)
         self._note("wrong names", len({name.key for name in accepted ^ set(lookup.names(cursor))}))
-        linker, wrong = linker_of(cursor, list(accepted)), Counter[str]()
+        linker, wrong = make_linker(cursor, list(accepted)), Counter[str]()
         for ids in self._batches(integrity.ids(cursor, "chunks"), "Checking the graph", 2):
             mentions = integrity.rows_by_chunk(cursor, "mentions", Mention._fields, ids)
             edges = integrity.rows_by_chunk(cursor, "edges", TextEdge._fields, ids)

@@ -12,7 +12,7 @@ from rag.evaluate.questions.records import Label
 from rag.evaluate.questions.saved_sets import QuestionSets
 from rag.evaluate.runs import Runs
 from rag.graph.build.incremental_update import refresh_graph
-from rag.graph.explore.edits import drop_orphans
+from rag.graph.explore.edits import drop_orphaned_edits
 from rag.ingest import library
 from rag.ingest.name_lookup import Named, choose, ends_in, resolve
 from rag.maintenance.redaction import redact_answer, redact_question, redact_run
@@ -41,16 +41,16 @@ class Purger:
         notes = [BACKUPS_KEEP_IT]
         with self.database.write() as cursor:
             gone = [each for name in names for each in _delete(cursor, name, collection, notes)]
-            extractions.sweep(cursor)
+            extractions.delete_orphans(cursor)
             conflicts.sweep(cursor)
-            if dropped := drop_orphans(cursor):
+            if dropped := drop_orphaned_edits(cursor):
                 notes.append(f"{pluralize(dropped, 'edit')} of entities that have gone went too.")
         refresh_graph(self.database)
         self._scrub_labels(gone)
         with self.database.record() as cursor:
             scrub = partial(
                 redact_answer,
-                is_purged=lambda passage: any(each.held(passage) for each in gone),
+                is_purged=lambda passage: any(each.contains(passage) for each in gone),
                 entities={name.surface for name in lookup.names(cursor)},
             )
             answers = history.rewrite(cursor, scrub)
@@ -91,7 +91,7 @@ def _delete(cursor: Cursor, name: str, collection: str | None, notes: list[str])
         named = choose(name, collection, sorted(earlier, key=repr))
     else:
         keys = files.keys(cursor)
-        if twins := [keys[id_].location for id_ in versions.twins(cursor, named.file_id)]:
+        if twins := [keys[id_].location for id_ in versions.duplicates(cursor, named.file_id)]:
             notes.append(f"An identical file is still stored: {list_some(twins)}.")
         if library.remove(cursor, named).record is None:
             named = named._replace(record=None)

@@ -28,7 +28,7 @@ from rag.text.encoding import clean
 from rag.text.words import words
 from store.database import Database, corpus_version
 from store.index import cache
-from store.index.corpus import sparing_memory
+from store.index.corpus import memory_limited
 
 LONGEST_QUERY = 1000
 EMPTY = "The knowledge base is empty. Add documents on the Ingest page, or run: throughline ingest"
@@ -69,7 +69,7 @@ class Retriever:
             corpus, self._writes_seen = self._read(), writes
             arrays, corpus.worth_keeping = corpus.worth_keeping, {}
         if arrays:
-            cache.keep(self._database, corpus.state, arrays)
+            cache.save(self._database, corpus.state, arrays)
         return corpus
 
     def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
@@ -127,7 +127,7 @@ class Retriever:
                 with self._cache_lock:
                     self._views.clear()
                     self._traces.clear()
-                with sparing_memory(cursor):
+                with memory_limited(cursor):
                     self._corpus = Corpus(cursor, self._database.path.name, generation)
             return self._corpus
 

@@ -78,7 +78,7 @@ def update_totals(cursor: Cursor) -> list[tuple[str, WordCase, WordCase]]:
     return moved
 
 
-def mark_starting_with(cursor: Cursor, swayed: Sequence[AffectedNames]) -> None:
+def mark_stale_by_first_word(cursor: Cursor, swayed: Sequence[AffectedNames]) -> None:
     """Have the standing of some candidates worked out again, for their first word's sake."""
     if not swayed:
         return
@@ -92,7 +92,7 @@ def mark_starting_with(cursor: Cursor, swayed: Sequence[AffectedNames]) -> None:
         )
 
 
-def mark_variants_ending_in(cursor: Cursor, words: Sequence[str]) -> None:
+def mark_stale_by_last_word(cursor: Cursor, words: Sequence[str]) -> None:
     """Have the standing of some variants worked out again, for their last word's sake."""
     if not words:
         return
@@ -161,7 +161,7 @@ def names_to_link(cursor: Cursor, keys: Iterable[str]) -> list[Name]:
     return list(names.values())
 
 
-def stated_otherwise(cursor: Cursor, stated: Mapping[str, str]) -> list[str]:
+def changed_stated_keys(cursor: Cursor, stated: Mapping[str, str]) -> list[str]:
     """Return the keys that are stated but no names yet, or were stated and are so no longer."""
     rows = cursor.execute("SELECT key, surface FROM names WHERE kind IN ?", [list(STATED)])
     keys = [key for key, surface in rows.fetchall() if stated.get(key) != surface]

@@ -22,13 +22,13 @@ def remove(cursor: Cursor, edit_id: int) -> None:
     cursor.execute("DELETE FROM edits WHERE id = ?", [edit_id])
 
 
-def apart(cursor: Cursor) -> list[tuple[str, str]]:
+def rejected_pairs(cursor: Cursor) -> list[tuple[str, str]]:
     """Return the pairs of keys between which every link was rejected."""
     rows = cursor.execute("SELECT subject, object FROM edits WHERE kind = 'reject' AND value = ''")
     return rows.fetchall()
 
 
-def in_the_text(cursor: Cursor, keys: Sequence[str]) -> set[str]:
+def keys_in_corpus(cursor: Cursor, keys: Sequence[str]) -> set[str]:
     """Return those of some keys that a stored document gives."""
     rows = cursor.execute(
         """
@@ -41,7 +41,7 @@ def in_the_text(cursor: Cursor, keys: Sequence[str]) -> set[str]:
     return {key for (key,) in rows.fetchall()}
 
 
-def are_in_one_text(cursor: Cursor, words: Sequence[str]) -> bool:
+def occur_together(cursor: Cursor, words: Sequence[str]) -> bool:
     """Tell whether some stored chunk, or some model's reply to one, has all of some words."""
     query = """
         SELECT EXISTS (

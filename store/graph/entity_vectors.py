@@ -23,7 +23,7 @@ def add(cursor: Cursor, model: str, names: Sequence[str], vectors: Floats) -> No
     insert(cursor, "entity_vectors", ("model", "name", "vector"), rows)
 
 
-def sweep(cursor: Cursor) -> None:
+def delete_orphans(cursor: Cursor) -> None:
     """Forget the vectors of names that have gone."""
     if scalar(cursor, "SELECT EXISTS (FROM entity_vectors)"):
         cursor.execute("DELETE FROM entity_vectors WHERE name NOT IN (SELECT surface FROM names)")

@@ -47,7 +47,9 @@ def mentions_in(cursor: Cursor, chunk_id: int) -> list[Mention]:
     return [Mention(*row) for row in rows.fetchall()]
 
 
-def adopt(cursor: Cursor, digest: str, finding: ExtractionResult, names: Mapping[str, str]) -> None:
+def save_result(
+    cursor: Cursor, digest: str, finding: ExtractionResult, names: Mapping[str, str]
+) -> None:
     """Use a finding, with its names by key, and queue the chunks that have its text."""
     detail = json.dumps([finding.entities, finding.triples])
     cursor.execute(
@@ -69,7 +71,7 @@ def withdraw(cursor: Cursor) -> None:
 
 def of_chunks(cursor: Cursor, ids: Sequence[int]) -> Iterator[tuple[int, ExtractionResult]]:
     """Yield the findings in use for some chunks."""
-    if not _has_any(cursor):
+    if not _has_results(cursor):
         return
     with staged(cursor, "wanted", id=ids):
         rows = cursor.execute(
@@ -90,7 +92,7 @@ def of_chunks(cursor: Cursor, ids: Sequence[int]) -> Iterator[tuple[int, Extract
 
 def stated_names(cursor: Cursor) -> dict[str, str]:
     """Return a spelling for each key that an LLM found in the stored chunks."""
-    if not _has_any(cursor):
+    if not _has_results(cursor):
         return {}
     rows = cursor.execute(
         "SELECT key, min(name) FROM ("
@@ -100,7 +102,7 @@ def stated_names(cursor: Cursor) -> dict[str, str]:
     return dict(rows.fetchall())
 
 
-def log(cursor: Cursor, extraction: Extraction) -> None:
+def save_reply(cursor: Cursor, extraction: Extraction) -> None:
     """Keep a model's reply to a text, in place of its last."""
     cursor.execute(
         f"INSERT OR REPLACE INTO extractions VALUES ({', '.join('?' * len(extraction))})",
@@ -108,7 +110,7 @@ def log(cursor: Cursor, extraction: Extraction) -> None:
     )
 
 
-def logged(
+def replies(
     cursor: Cursor, *, model: str | None = None, digest: str | None = None
 ) -> list[Extraction]:
     """Return the replies to stored texts: of one model or all, to one text or all."""
@@ -120,12 +122,12 @@ def logged(
     return [Extraction(*row) for row in rows.fetchall()]
 
 
-def sweep(cursor: Cursor) -> None:
+def delete_orphans(cursor: Cursor) -> None:
     """Forget what was made of texts that are no longer stored."""
     for table in ("findings", "extractions"):
         if scalar(cursor, f"SELECT EXISTS (FROM {table})"):
             cursor.execute(f"DELETE FROM {table} WHERE NOT {_STORED}")
 
 
-def _has_any(cursor: Cursor) -> bool:
+def _has_results(cursor: Cursor) -> bool:
     return bool(scalar(cursor, "SELECT EXISTS (FROM findings)"))

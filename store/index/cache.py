@@ -10,17 +10,17 @@ import pyarrow as pa
 
 from rag.core.errors import StoreError
 from store.database import Cursor, Database, corpus_version, staged
-from store.index.corpus import sparing_memory
+from store.index.corpus import memory_limited
 
 Arrays = dict[str, np.ndarray]
 
 _LAYOUT = 1  # raise it when the arrays of an index change
-_PIECE = 2**16  # numbers in a row of the table
+_VALUES_PER_ROW = 2**16  # numbers in a row of the table
 
 _log = logging.getLogger(__name__)
 
 
-def kept(cursor: Cursor) -> Arrays:
+def load(cursor: Cursor) -> Arrays:
     """Return the arrays that were kept for the present corpus version, if any were."""
     cursor.execute(
         "SELECT name, type, length, start, content FROM index_cache "
@@ -32,11 +32,11 @@ def kept(cursor: Cursor) -> Arrays:
         for name, type_, length, start, content in zip(*batch.to_pydict().values(), strict=True):
             if name not in arrays:
                 arrays[name] = np.empty(length, type_)
-            arrays[name][start : start + _PIECE] = np.frombuffer(content, type_)
+            arrays[name][start : start + _VALUES_PER_ROW] = np.frombuffer(content, type_)
     return arrays
 
 
-def keep(database: Database, state: tuple[int, int], arrays: Arrays) -> None:
+def save(database: Database, state: tuple[int, int], arrays: Arrays) -> None:
     """Store the arrays of a generation and corpus version, unless the file has moved on."""
     if database.read_only:
         return
@@ -44,7 +44,7 @@ def keep(database: Database, state: tuple[int, int], arrays: Arrays) -> None:
         with database.record() as cursor:
             if state == (database.generation, corpus_version(cursor)):
                 clear(cursor)
-                with sparing_memory(cursor):
+                with memory_limited(cursor):
                     for name, array in arrays.items():
                         _insert(cursor, state[1], name, array)
                     cursor.commit().begin()  # it is the commit that takes most memory
@@ -58,8 +58,10 @@ def clear(cursor: Cursor) -> None:
 
 
 def _insert(cursor: Cursor, version: int, name: str, array: np.ndarray) -> None:
-    starts = range(0, max(len(array), 1), _PIECE)
-    pieces = pa.array([array[at : at + _PIECE].tobytes() for at in starts], pa.large_binary())
+    starts = range(0, max(len(array), 1), _VALUES_PER_ROW)
+    pieces = pa.array(
+        [array[at : at + _VALUES_PER_ROW].tobytes() for at in starts], pa.large_binary()
+    )
     with staged(cursor, "pieces", start=starts, content=pieces):
         cursor.execute(
             "INSERT INTO index_cache SELECT ?, ?, ?, ?, ?, start, content FROM pieces",

@@ -16,7 +16,7 @@ _SPARING_FROM, _BYTES_A_CHUNK = 750_000, 2000
 
 
 @contextmanager
-def sparing_memory(cursor: Cursor) -> Iterator[None]:
+def memory_limited(cursor: Cursor) -> Iterator[None]:
     """Keep DuckDB from holding on to a second copy of a very large corpus while it is read."""
     if (size := vectors.count(cursor)) < _SPARING_FROM:
         yield

@@ -108,7 +108,7 @@ def count(cursor: Cursor) -> int:
     return int(scalar(cursor, "SELECT count(*) FROM chunks"))
 
 
-def lacking(cursor: Cursor, model_id: int) -> list[int]:
+def unembedded_chunks(cursor: Cursor, model_id: int) -> list[int]:
     """Return the chunks that have no vector under a model."""
     query = f"SELECT id FROM passages ANTI JOIN {table_of(model_id)} ON id = chunk_id ORDER BY id"
     return [id_ for (id_,) in cursor.execute(query).fetchall()]

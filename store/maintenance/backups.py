@@ -27,10 +27,10 @@ def back_up(database: Database, target: Path) -> None:
 
 def rewrite(database: Database) -> None:
     """Swap the file for a copy. DuckDB leaves deleted rows on disk, and a copy has none."""
-    with database.unchanging(), _draft_of(database.path) as draft:
+    with database.writes_blocked(), _draft_of(database.path) as draft:
         _copy(database, draft, database.path)
         shutil.copymode(database.path, draft)
-        with database.released():
+        with database.closed_for_swap():
             _put_in_place(draft, database.path)
 
 
@@ -49,7 +49,7 @@ def restore(path: Path, backup: Path, database: Database | None = None) -> Path 
             shutil.copyfile(_log_of(backup), _log_of(draft))
         _make_ready(draft, backup)
         if database:
-            with database.released():
+            with database.closed_for_swap():
                 return _swap(draft, path)
         _require_unlocked(path)
         return _swap(draft, path)

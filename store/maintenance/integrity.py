@@ -77,7 +77,7 @@ def count(cursor: Cursor, rule: IntegrityRule) -> int:
     return int(scalar(cursor, f"SELECT count(*) FROM {rule.rows}"))
 
 
-def mend(cursor: Cursor, rule: IntegrityRule) -> None:
+def repair(cursor: Cursor, rule: IntegrityRule) -> None:
     """Delete the rows that break a rule, or see to it that their files are read again."""
     if not rule.remedy:
         cursor.execute(f"DELETE FROM {rule.rows}")

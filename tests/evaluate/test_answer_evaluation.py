@@ -1,7 +1,7 @@
 import pytest
 
 from rag import Label, ModelUnavailableError, Question, QuestionSet
-from rag.evaluate.answers import holds_answer
+from rag.evaluate.answers import contains_answer
 from rag.evaluate.questions.files import parse_questions, to_jsonl
 
 QUESTIONS = QuestionSet(
@@ -52,7 +52,7 @@ def test_quotes_never_pass_for_a_models_work(scripted, fake_ollama):
     ],
 )
 def test_a_match_is_by_whole_words(text, expected, holds):
-    assert holds_answer(text, [expected]) == holds
+    assert contains_answer(text, [expected]) == holds
 
 
 def test_expected_answers_are_read_and_written():

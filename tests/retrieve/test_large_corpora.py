@@ -57,7 +57,7 @@ def test_indexes_of_an_earlier_state_are_not_kept(holding):
     workbench = holding(only="Zebras graze.")
     generation, version = workbench._retriever.corpus().state
     for state in ((generation, version - 1), (generation - 1, version)):
-        cache.keep(workbench._database, state, {"some": np.arange(3)})
+        cache.save(workbench._database, state, {"some": np.arange(3)})
     assert query(workbench, KEPT) == []
 
 

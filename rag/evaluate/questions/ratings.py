@@ -13,7 +13,7 @@ def rating_of(question: Question, answer: Answer) -> Rating | None:
     return next((each for each in question.ratings if each.asked_at == answer.asked_at), None)
 
 
-def rated(question: Question, answer: Answer, thumb: bool | None) -> Question:
+def with_rating(question: Question, answer: Answer, thumb: bool | None) -> Question:
     """Replace one answer's rating. Labels that were marked, or that other ratings give, stay."""
     given = {label for each in question.ratings for label in each.labels}
     marked = [label for label in question.labels if label not in given]
@@ -28,7 +28,7 @@ def rated(question: Question, answer: Answer, thumb: bool | None) -> Question:
     return replace(question, labels=labels, answerable=answerable, ratings=tuple(ratings))
 
 
-def without(question: Question, unwanted: Collection[Label]) -> Question:
+def without_labels(question: Question, unwanted: Collection[Label]) -> Question:
     """Take labels off a question, and off the ratings that gave them."""
 
     def kept(labels: tuple[Label, ...]) -> tuple[Label, ...]:

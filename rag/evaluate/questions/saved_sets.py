@@ -115,7 +115,7 @@ class QuestionSets:
         Up makes what it cites the question's evidence, or a refused question unanswerable. Down
         adds no label, so the question waits for passages to be marked, and is a gap to review.
         """
-        self._change_in_chat(answer.topic, lambda known: ratings.rated(known, answer, thumb))
+        self._change_in_chat(answer.topic, lambda known: ratings.with_rating(known, answer, thumb))
         with self._database.record() as cursor:
             log_thumb(cursor, answer, thumb)
 
@@ -131,7 +131,7 @@ class QuestionSets:
 
     def unlabel(self, question: str, labels: Collection[Label]) -> None:
         """Take labels off a question of Chat."""
-        self._change_in_chat(question, lambda known: ratings.without(known, labels))
+        self._change_in_chat(question, lambda known: ratings.without_labels(known, labels))
 
     def _change_in_chat(self, question: str, change: Callable[[Question], Question]) -> None:
         def apply(by_id: dict[str, Question]) -> None:

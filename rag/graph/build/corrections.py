@@ -10,7 +10,7 @@ from rag.core.graph import Edit, Name, StatedEdge, TextEdge
 from rag.graph.build.name_matcher import NameMatcher
 
 
-def coins_a_name(edit: Edit) -> bool:
+def introduces_name(edit: Edit) -> bool:
     """Tell whether an edit's object is a name that the person made up."""
     return edit.kind == "rename" or (edit.kind == "split" and bool(edit.value))
 
@@ -40,7 +40,7 @@ class Renaming:
                 # These may be names that a rename gave, which must go when that is undone.
                 self.stated.setdefault(edit.subject, edit.subject_name)
                 self.stated.setdefault(edit.object, edit.object_name)
-            if coins_a_name(edit):
+            if introduces_name(edit):
                 self.stated[edit.object] = edit.object_name
 
     def over(self, accepted: Sequence[Name], wanted: set[str]) -> set[Name]:

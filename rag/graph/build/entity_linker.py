@@ -85,7 +85,7 @@ class EntityLinker:
         """Type the mentions that a model found, add those that are new, and join them."""
         nodes = []
         for found in finding.entities:
-            known = mention_at(found, mentions)
+            known = matching_mention(found, mentions)
             node = self.matcher.node(key_of(chunk.text[found.start : found.end]))
             if known is None and node and finding.origin == "llm":
                 node = self.corrections.meant(node, chunk.document)
@@ -113,7 +113,7 @@ class EntityLinker:
         return kept, list({(e[1:4], e.origin): e for e in allowed}.values())
 
 
-def mention_at(found: ExtractedEntity, mentions: Sequence[Mention]) -> Mention | None:
+def matching_mention(found: ExtractedEntity, mentions: Sequence[Mention]) -> Mention | None:
     """Return the mention that a model means: one that has all of its words, or most of them."""
 
     def overlap(mention: Mention) -> int:

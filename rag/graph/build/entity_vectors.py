@@ -13,7 +13,7 @@ from store.index import vectors
 EmbedderOf = Callable[[EmbeddingModel | None], Embedder]
 
 
-def entity_vectors_of(cursor: Cursor, names: Sequence[str], embedder_of: EmbedderOf) -> Floats:
+def embed_entity_names(cursor: Cursor, names: Sequence[str], embedder_of: EmbedderOf) -> Floats:
     """Return a row for each name, and store those that are new."""
     embedder = embedder_of(vectors.active_model(cursor))
     known = entity_vectors.get(cursor, embedder.model.name, names)

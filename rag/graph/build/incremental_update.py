@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rag.core.graph import Edit, Name
 from rag.graph.build.corrections import Corrections, Renaming, as_written
 from rag.graph.build.entity_linker import EntityLinker
-from rag.graph.build.name_filter import accept_names, names_affected_by
+from rag.graph.build.name_filter import accept_name, names_affected_by
 from rag.graph.build.name_matcher import NameMatcher
 from store.database import Cursor, Database
 from store.graph import derivation, edits, entity_vectors, extractions
@@ -16,10 +16,10 @@ _BATCH = 5000
 def refresh_graph(database: Database) -> None:
     """Bring the graph up to date. What is left to do is stored, so a crash only delays it."""
     with database.write() as cursor:
-        derive(cursor)
+        update_graph(cursor)
 
 
-def derive(cursor: Cursor) -> None:
+def update_graph(cursor: Cursor) -> None:
     """Bring the graph up to date, within a transaction."""
     if not derivation.is_stale(cursor):
         return
@@ -35,11 +35,11 @@ def derive(cursor: Cursor) -> None:
         mentions = (mention for found, _ in links for mention in found)
         derivation.replace_links(cursor, batch, mentions, (e for _, edges in links for e in edges))
     derivation.replace_added_edges(cursor, linker.corrections.added())
-    entity_vectors.sweep(cursor)
+    entity_vectors.delete_orphans(cursor)
     derivation.mark_fresh(cursor)
 
 
-def linker_of(cursor: Cursor, names: list[Name]) -> EntityLinker:
+def make_linker(cursor: Cursor, names: list[Name]) -> EntityLinker:
     """Make a linker for some names, under the stored edits."""
     return _linker(names, edits.listing(cursor))
 
@@ -57,9 +57,9 @@ def _linker(names: Sequence[Name], listed: Sequence[Edit]) -> EntityLinker:
 
 def _refresh_names(cursor: Cursor, renaming: Renaming, edited: Sequence[str]) -> None:
     firsts, lasts = names_affected_by(derivation.update_totals(cursor))
-    derivation.mark_starting_with(cursor, firsts)
-    derivation.mark_variants_ending_in(cursor, lasts)
-    differing = derivation.stated_otherwise(cursor, renaming.stated)
+    derivation.mark_stale_by_first_word(cursor, firsts)
+    derivation.mark_stale_by_last_word(cursor, lasts)
+    differing = derivation.changed_stated_keys(cursor, renaming.stated)
     derivation.mark_stale(cursor, differing)
     before = set(derivation.stale_names(cursor))
     wanted = {name.key for name in before}.union(differing)
@@ -74,4 +74,4 @@ def _refresh_names(cursor: Cursor, renaming: Renaming, edited: Sequence[str]) ->
 
 def _accepted(cursor: Cursor, *, stale_only: bool) -> list[Name]:
     evidence = derivation.evidence(cursor, stale_only=stale_only)
-    return [name for each in evidence if (name := accept_names(each))]
+    return [name for each in evidence if (name := accept_name(each))]

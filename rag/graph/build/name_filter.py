@@ -25,7 +25,7 @@ _RECURRING = 2  # chunks
 _ANY_NUMBER = 2**62
 
 
-def accept_names(evidence: NameEvidence) -> Name | None:
+def accept_name(evidence: NameEvidence) -> Name | None:
     """Return the name or alias that the corpus's evidence supports, if any."""
     kinds = set(evidence.kinds)
     if kinds & {RECORD, *FIELD_TYPES}:

@@ -8,11 +8,11 @@ from hashlib import sha256
 from rag.core.config.settings import Settings
 from rag.core.documents import Progress
 from rag.core.graph import Extraction, ExtractionResult
-from rag.graph.build.entity_linker import mention_at
-from rag.graph.build.entity_vectors import EmbedderOf, entity_vectors_of
-from rag.graph.build.incremental_update import derive
+from rag.graph.build.entity_linker import matching_mention
+from rag.graph.build.entity_vectors import EmbedderOf, embed_entity_names
+from rag.graph.build.incremental_update import update_graph
 from rag.graph.enrichment.evidence_check import ground
-from rag.graph.enrichment.llm_extraction import messages_for, parse, schema_for
+from rag.graph.enrichment.llm_extraction import extraction_prompt, extraction_schema, parse
 from rag.jobs.run import JobRun
 from rag.models.llm import Llm
 from rag.models.ner import recognise
@@ -52,9 +52,9 @@ class EnrichJob:
             self._write(text, ExtractionResult("ner", tuple(recognise(model, text.text))), None)
             return True
         settings = self.settings.enrich
-        recipe = sha256(repr(messages_for("", settings)).encode()).hexdigest()[:12]
+        recipe = sha256(repr(extraction_prompt("", settings)).encode()).hexdigest()[:12]
         with self.database.read() as cursor:
-            known = extractions.logged(cursor, model=model, digest=text.digest)
+            known = extractions.replies(cursor, model=model, digest=text.digest)
         last = next((each for each in known if each.recipe == recipe), None)
         if last and last.status == "valid":
             reply, is_cut, seconds = last.reply, False, last.seconds
@@ -85,7 +85,9 @@ class EnrichJob:
             frequency_penalty=0,
             max_tokens=settings.max_tokens * (1 + is_retry),
         )
-        pieces = list(llm.stream(messages_for(text, settings), schema=schema_for(settings)))
+        pieces = list(
+            llm.stream(extraction_prompt(text, settings), schema=extraction_schema(settings))
+        )
         run.report(Progress("", 1))  # a reply that a pause cut short is not kept
         return (
             "".join(p.text for p in pieces),
@@ -101,7 +103,7 @@ class EnrichJob:
             if not (stored := extractions.texts(cursor, digests=[text.digest])):
                 return  # deleted meanwhile
             if outcome:
-                extractions.log(cursor, outcome)
+                extractions.save_reply(cursor, outcome)
             if finding is None:
                 return
             known = extractions.mentions_in(cursor, stored[0].chunk_id)
@@ -111,8 +113,8 @@ class EnrichJob:
             stated = {
                 key_of(name): name
                 for each, name in names.items()
-                if not (mention := mention_at(each, known)) or mention.node == key_of(name)
+                if not (mention := matching_mention(each, known)) or mention.node == key_of(name)
             }
-            extractions.adopt(cursor, text.digest, finding, stated)
-            derive(cursor)
-            entity_vectors_of(cursor, list(names.values()), self.embedder_of)
+            extractions.save_result(cursor, text.digest, finding, stated)
+            update_graph(cursor)
+            embed_entity_names(cursor, list(names.values()), self.embedder_of)

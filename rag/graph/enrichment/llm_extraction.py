@@ -56,14 +56,14 @@ class Parsed(NamedTuple):
     malformed: int = 0
 
 
-def messages_for(text: str, settings: EnrichSettings) -> list[dict[str, str]]:
+def extraction_prompt(text: str, settings: EnrichSettings) -> list[dict[str, str]]:
     """Return the prompt for a chunk."""
     lists = {"types": ", ".join(settings.types), "categories": ", ".join(CATEGORIES)}
     system = _PROMPT.format(most=settings.max_entities, **lists)
     return [{"role": "system", "content": system}, {"role": "user", "content": text}]
 
 
-def schema_for(settings: EnrichSettings) -> dict[str, Any]:
+def extraction_schema(settings: EnrichSettings) -> dict[str, Any]:
     """Return the JSON schema of a reply."""
 
     def record(**fields: Any) -> dict[str, Any]:

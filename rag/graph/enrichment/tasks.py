@@ -10,7 +10,7 @@ from rag.core.config.settings import Settings
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.graph import Extraction, Status
 from rag.core.jobs import Item, Task, subject_of
-from rag.graph.build.incremental_update import derive
+from rag.graph.build.incremental_update import update_graph
 from rag.graph.enrichment.enrich_job import ENRICH
 from rag.ingest.name_lookup import resolve
 from rag.text.humanize import pluralize
@@ -75,7 +75,9 @@ class Enrichment:
         if only_failed:
             with self._database.read() as cursor:
                 failed = {
-                    e.digest for e in extractions.logged(cursor, model=model) if e.status != "valid"
+                    e.digest
+                    for e in extractions.replies(cursor, model=model)
+                    if e.status != "valid"
                 }
             if not (texts := [each for each in texts if each.digest in failed]):
                 raise NotFoundError(f"{model} has no failure to retry.")
@@ -97,7 +99,7 @@ class Enrichment:
     def health(self, *, sample: int | None = None) -> list[Health]:
         """Sum up each model's latest replies: to every stored chunk, or to a trial's sample."""
         with self._database.read() as cursor:
-            logged = extractions.logged(cursor)
+            logged = extractions.replies(cursor)
         wanted = {each.digest for each in self._sample(sample)} if sample else None
         by_model: dict[str, list[Extraction]] = {}
         for each in (e for e in logged if wanted is None or e.digest in wanted):
@@ -107,7 +109,7 @@ class Enrichment:
     def failures(self, model: str | None = None) -> list[Failure]:
         """List the failures of a model, or of all."""
         with self._database.read() as cursor:
-            failed = [e for e in extractions.logged(cursor, model=model) if e.status != "valid"]
+            failed = [e for e in extractions.replies(cursor, model=model) if e.status != "valid"]
             texts = extractions.texts(cursor, digests=[e.digest for e in failed]) if failed else []
         places = {each.digest: (each.chunk_id, each.document) for each in texts}
         return [Failure(*places[e.digest], e.model, e.status, e.reply) for e in failed]
@@ -116,7 +118,7 @@ class Enrichment:
         """Take what models added out of the graph. The cache stays, so adding it again is quick."""
         with self._database.write() as cursor:
             extractions.withdraw(cursor)
-            derive(cursor)
+            update_graph(cursor)
 
     def _model(self, model: str | None) -> str:
         if not (model := model or self._settings.enrich.model or self._settings.llm.model):

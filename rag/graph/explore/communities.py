@@ -32,7 +32,9 @@ class Overview:
     left_out: int
 
 
-def overview_of(entities: Sequence[Entity], weights: Sequence[tuple[str, str, float]]) -> Overview:
+def analyse_graph(
+    entities: Sequence[Entity], weights: Sequence[tuple[str, str, float]]
+) -> Overview:
     """Survey a graph, taking its edges as undirected. Each entity's `more` is its degree."""
     import networkx as nx
 

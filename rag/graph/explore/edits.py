@@ -8,10 +8,10 @@ from functools import cache
 from rag.core.config.validation import checked_name
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.graph import Edit, EditKind
-from rag.graph.build.corrections import coins_a_name
+from rag.graph.build.corrections import introduces_name
 from rag.graph.build.entity_vectors import EmbedderOf
-from rag.graph.build.incremental_update import derive
-from rag.graph.explore.explorer import entity_named
+from rag.graph.build.incremental_update import update_graph
+from rag.graph.explore.explorer import require_entity
 from rag.graph.explore.merge_suggestions import Suggestion, suggest_merges
 from rag.text.humanize import list_some
 from rag.text.words import key_of, words
@@ -125,15 +125,17 @@ class Edits:
         return edit
 
 
-def drop_orphans(cursor: Cursor) -> int:
+def drop_orphaned_edits(cursor: Cursor) -> int:
     """Remove, and count, the edits that name or quote what no stored document has."""
     listed, dropped = edits.listing(cursor), 0
-    known = edits.in_the_text(cursor, [key for e in listed for key in (e.subject, e.object)]) | {""}
+    known = edits.keys_in_corpus(cursor, [key for e in listed for key in (e.subject, e.object)]) | {
+        ""
+    }
     labels = {"", "mentions"}
 
     @cache
     def replies() -> str:
-        return " | ".join(key_of(each.reply) for each in extractions.logged(cursor))
+        return " | ".join(key_of(each.reply) for each in extractions.replies(cursor))
 
     def is_known(key: str) -> bool:
         """A name that an LLM gave comes back from the cache, though it is out of the graph now."""
@@ -142,11 +144,11 @@ def drop_orphans(cursor: Cursor) -> int:
     def has_its_value(edit: Edit) -> bool:
         if edit.kind == "reject" and edit.value not in labels:
             said = [word.surface for word in words(edit.value)]
-            return edits.are_in_one_text(cursor, said)
+            return edits.occur_together(cursor, said)
         return edit.kind != "split" or not edit.value or traversal.is_document(cursor, edit.value)
 
     for each in listed:
-        has_ends = is_known(each.subject) and (coins_a_name(each) or is_known(each.object))
+        has_ends = is_known(each.subject) and (introduces_name(each) or is_known(each.object))
         if has_ends and has_its_value(each):
             known.add(each.object)
             labels |= {each.value} if each.kind == "link" else set()
@@ -163,11 +165,11 @@ def _apply(cursor: Cursor, edit: Edit) -> None:
     keys = list(filter(None, {edit.subject, edit.object, *namesakes}))
     derivation.mark_stale(cursor, keys)
     derivation.unlink_chunks_with(cursor, [*keys, *derivation.nodes_of(cursor, keys).values()])
-    derive(cursor)
+    update_graph(cursor)
 
 
 def _named(cursor: Cursor, name: str) -> Named:
-    found = entity_named(cursor, name)
+    found = require_entity(cursor, name)
     return found.key, found.name
 
 

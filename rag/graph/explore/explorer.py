@@ -12,7 +12,7 @@ from typing import Any
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.filters import GraphFilters
 from rag.core.graph import Entity, Subgraph
-from rag.graph.explore.communities import Overview, overview_of
+from rag.graph.explore.communities import Overview, analyse_graph
 from rag.graph.explore.export import export
 from rag.ingest.name_lookup import resolve
 from rag.retrieve.trace import Trace
@@ -62,7 +62,7 @@ class Graph:
     def about(self, name: str) -> Facts:
         """Describe an entity."""
         with self._database.read() as cursor:
-            found = entity_named(cursor, name)
+            found = require_entity(cursor, name)
             aliases = dict.fromkeys(traversal.aliases(cursor, found.key).values())
             places = traversal.appearances(cursor, found.key)
         documents = {document: _sentence_at(text, start) for document, text, start in places}
@@ -153,7 +153,7 @@ class Graph:
             found = (
                 scope.entities(None)
                 if names is None
-                else (entity_named(scope.cursor, n) for n in names)
+                else (require_entity(scope.cursor, n) for n in names)
             )
             return _among(scope, {each.key: 0 for each in found})
 
@@ -169,12 +169,12 @@ class Graph:
 
     def _survey(self, _state: object, filters: GraphFilters) -> Overview:
         with self._scope(dict(filters)) as scope:
-            return overview_of(scope.entities(None), scope.weights())
+            return analyse_graph(scope.entities(None), scope.weights())
 
     @contextmanager
     def _scope(self, filters: Mapping[str, Any], *names: str) -> Iterator[Scope]:
         with self._database.read() as cursor:
-            kept = [entity_named(cursor, name).key for name in names]
+            kept = [require_entity(cursor, name).key for name in names]
             given = GraphFilters.checked(filters)
             stored = {
                 "type": tuple(each.lower() for each in given.type),
@@ -183,7 +183,7 @@ class Graph:
             yield Scope(cursor, given.model_copy(update=stored), kept)
 
 
-def entity_named(cursor: Cursor, name: str) -> Entity:
+def require_entity(cursor: Cursor, name: str) -> Entity:
     """Return the entity of a name, or say which names are like it."""
     if found := traversal.entity(cursor, key_of(name)):
         return found

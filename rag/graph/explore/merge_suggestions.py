@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from rag.core.graph import Entity
-from rag.graph.build.entity_vectors import EmbedderOf, entity_vectors_of
+from rag.graph.build.entity_vectors import EmbedderOf, embed_entity_names
 from rag.graph.extraction.proper_nouns import LEGAL_FORMS, PARTICLES
 from rag.text.index_terms import stem
 from store.database import Database
@@ -36,7 +36,7 @@ def suggest_merges(database: Database, embedder_of: EmbedderOf) -> list[Suggesti
         entities = traversal.search(cursor, "", _CONSIDERED)
         if not entities:
             return []
-        vectors = entity_vectors_of(cursor, [each.name for each in entities], embedder_of)
+        vectors = embed_entity_names(cursor, [each.name for each in entities], embedder_of)
         decided = {frozenset((e.subject, e.object)) for e in edits.listing(cursor)}
     cosines = vectors @ vectors.T
     by_key = {each.key: at for at, each in enumerate(entities)}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import regex
 
 from rag.core.graph import NameSpan
-from rag.graph.extraction.proper_nouns import LEGAL_FORMS, ParsedSentence, span_of
+from rag.graph.extraction.proper_nouns import LEGAL_FORMS, ParsedSentence, name_span
 from rag.text.words import Word, key_of
 
 _ACRONYM = regex.compile(r"""[(（]\s*["“]?(\p{Lu}[\p{L}\d]{0,7}\p{Lu}\d?s?)["”]?\s*[)）]""")
@@ -25,12 +25,12 @@ def find_definitions(
     for match in _ACRONYM.finditer(text, sentence.start, sentence.end):
         short = _within(sentence, *match.span(1))
         if spelt := _spelt_out(match[1], _within(sentence, 0, match.start()), stop):
-            full = span_of(text, spelt, "term")
+            full = name_span(text, spelt, "term")
             yield full
-            yield span_of(text, short, "acronym")._replace(refers_to=full.key)
+            yield name_span(text, short, "acronym")._replace(refers_to=full.key)
     for match in _DEFINED.finditer(text, sentence.start, sentence.end):
         if found := _within(sentence, *match.span(match.lastindex or 0)):
-            term = span_of(text, found, "term")
+            term = name_span(text, found, "term")
             yield term
             if term.key[-1].isalpha() and not match[3] and (found[1:] or term.key[-1] == "s"):
                 other = _other_number(term.surface)

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import regex
 
 from rag.core.graph import NameSpan
-from rag.graph.extraction.proper_nouns import ParsedSentence, span_of
+from rag.graph.extraction.proper_nouns import ParsedSentence, name_span
 from rag.text.words import Word, is_unspaced, words
 
 _CODE = regex.compile(
@@ -39,14 +39,14 @@ def find_keyphrases(
     """Yield runs of words between function words. The corpus keeps those that recur."""
     for match in _KATAKANA.finditer(text, sentence.start, sentence.end):
         run = [word for word in sentence.words if match.start() <= word.start < match.end()]
-        yield span_of(text, run, "term")
+        yield name_span(text, run, "term")
     for before, run in _runs(text, sentence, stop):
         if is_unspaced(run[0].key):
             yield from _unspaced(text, run)
         elif not run[0].surface.islower():  # a script with spaces but no case
-            yield from (span_of(text, pair, "phrase") for pair in pairwise(run))
+            yield from (name_span(text, pair, "phrase") for pair in pairwise(run))
         elif before in _BEFORE_A_NOUN and 2 <= len(run) <= 3 and _is_technical(run):
-            yield span_of(text, run, "phrase")
+            yield name_span(text, run, "phrase")
 
 
 def _is_technical(run: list[Word]) -> bool:
@@ -57,11 +57,11 @@ def _is_technical(run: list[Word]) -> bool:
 def _unspaced(text: str, run: list[Word]) -> Iterator[NameSpan]:
     for first, word in enumerate(run[:-2]):
         if word.key in _SURNAMES:
-            yield span_of(text, run[first : first + 3], "person")
+            yield name_span(text, run[first : first + 3], "person")
     if organisation := _ORGANISATION.match("".join(word.surface[0] for word in run)):
-        yield span_of(text, run[: organisation.end()], "term")
+        yield name_span(text, run[: organisation.end()], "term")
     elif 3 <= len(run) <= 8:  # pairs of characters are mostly everyday words
-        yield span_of(text, run, "phrase")
+        yield name_span(text, run, "phrase")
 
 
 def _runs(

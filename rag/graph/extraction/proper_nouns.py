@@ -51,7 +51,7 @@ def is_capitalised(word: Word) -> bool:
     return word.surface[0].isupper() or word.surface[1:2].isupper()
 
 
-def span_of(text: str, run: Sequence[Word], kind: str) -> NameSpan:
+def name_span(text: str, run: Sequence[Word], kind: str) -> NameSpan:
     """Make a candidate name of some consecutive words."""
     start, end = run[0].start, run[-1].end
     key = " ".join(word.key for word in run)
@@ -95,7 +95,7 @@ def proper_noun_spans(
         if len(run) <= _LONGEST_NAME and size > 1 and not is_date and not is_unit:
             if len(run) == 1 and _OWN_NUMBER.match(text, word.end):
                 run = found[first : last + 2]
-            yield span_of(text, run, "opening" if _opens(text, sentence, first) else "name")
+            yield name_span(text, run, "opening" if _opens(text, sentence, first) else "name")
         first = last + 1
 
 

@@ -8,7 +8,7 @@ import regex
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan
 from rag.graph.extraction.name_variants import name_variants
-from rag.graph.extraction.proper_nouns import PARTICLES, is_capitalised, span_of
+from rag.graph.extraction.proper_nouns import PARTICLES, is_capitalised, name_span
 from rag.text.stopwords import stopwords
 from rag.text.words import is_unspaced, key_of, words
 
@@ -61,7 +61,7 @@ def defined_subject(paragraph: str, language: str) -> NameSpan | None:
             )
             and any(is_capitalised(word) and word.key not in stop for word in found)
         )
-    return span_of(paragraph, found, "title")._replace(about=1.0) if is_name else None
+    return name_span(paragraph, found, "title")._replace(about=1.0) if is_name else None
 
 
 def _subjects(

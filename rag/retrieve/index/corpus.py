@@ -61,11 +61,11 @@ class Corpus:
 
         terms, names = corpus.vocabulary(cursor), corpus.names(cursor)
         is_large = self.size >= CACHED_FROM
-        kept = cache.kept(cursor) if is_large else {}
+        kept = cache.load(cursor) if is_large else {}
         arrays = kept or self._index(cursor, terms, names["key"])
         self.worth_keeping = arrays if is_large and not kept else {}
         self.keywords = Bm25Index(terms.to_pylist(), arrays)
-        edges, apart = lookup.stated_edges(cursor), edits.apart(cursor)
+        edges, apart = lookup.stated_edges(cursor), edits.rejected_pairs(cursor)
         self.entities = EntityIndex(EntityNames(names), edges, apart, arrays)
         self.neighbours = Neighbours(arrays)
         pa.default_memory_pool().release_unused()
