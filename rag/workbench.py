@@ -26,13 +26,13 @@ from rag.core.documents import (
 )
 from rag.core.errors import DiskFullError, ReadOnlyError
 from rag.core.filters import Filters
-from rag.core.jobs import Job
+from rag.core.jobs import BACK_UP, ENRICH, INGEST, REVIEW, SWITCH_MODEL, Job
 from rag.evaluate.answers import AnswerRuns
 from rag.evaluate.evaluator import Evaluator
 from rag.evaluate.questions.saved_sets import QuestionSets
 from rag.evaluate.runs import Runs
 from rag.graph.build.incremental_update import refresh_graph
-from rag.graph.enrichment.enrich_job import ENRICH, EnrichJob
+from rag.graph.enrichment.enrich_job import EnrichJob
 from rag.graph.enrichment.tasks import Enrichment
 from rag.graph.explore.edits import Edits
 from rag.graph.explore.explorer import Graph
@@ -40,11 +40,11 @@ from rag.ingest.embedders import Embedders, ReembedJob
 from rag.ingest.ingest_job import IngestJob, report_of
 from rag.ingest.library import Library
 from rag.ingest.report import IngestReport
-from rag.ingest.tasks import INGEST, SWITCH_MODEL, Tasks
+from rag.ingest.tasks import Tasks
 from rag.jobs.queue import Jobs
 from rag.jobs.run import Handler
 from rag.maintenance.api_keys import Keys
-from rag.maintenance.backups import BACK_UP, Backups
+from rag.maintenance.backups import Backups
 from rag.maintenance.integrity_check import check
 from rag.maintenance.purge import Purger
 from rag.maintenance.reports import CheckReport, Purged
@@ -59,7 +59,7 @@ from rag.retrieve.trace import Trace
 from rag.support.conflicts.rulings import Conflicts
 from rag.support.desk import Handoffs
 from rag.support.knowledge_gaps import Gaps
-from rag.support.review_job import REVIEW, ReviewJob
+from rag.support.review_job import ReviewJob
 from rag.support.topic_summaries import Topics
 from rag.text.encoding import clean
 from store.database import Database

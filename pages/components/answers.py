@@ -8,7 +8,7 @@ import streamlit as st
 from pages.components.text import as_passage, note, small
 from rag.answer.render import as_html, findings, provenance
 from rag.answer.result import Answer, Claim, Media, NearMiss, Source
-from rag.support.conflicts.conflict_resolution import OPEN_CONFLICT
+from rag.core.review import OPEN_CONFLICT
 from rag.text.humanize import list_some
 
 _STANDINGS = {

@@ -5,11 +5,9 @@ import streamlit as st
 from pages.components.text import note, small
 from pages.shell.access import caller
 from rag.core.errors import StoreError
-from rag.core.jobs import Job, Task
-from rag.graph.enrichment.enrich_job import ENRICH
+from rag.core.jobs import ENRICH, REVIEW, Job, Task
 from rag.serve.auth.access import role_to_steer
 from rag.serve.host import HOST
-from rag.support.review_job import REVIEW
 from rag.text.humanize import excerpt, pluralize, roughly
 
 

@@ -16,6 +16,7 @@ Standing = Literal["stored", "changed", "deleted"]
 Verdict = Literal["supported", "corrected", "unsupported", "unchecked"]
 
 UNSUPPORTED = "[unsupported]"
+STOPPED = "Stopped before the end."
 _STRONGEST_FIRST: tuple[Layer, ...] = ("generated", "quoted", "clarify", "refused")
 
 

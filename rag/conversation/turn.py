@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 from rag.answer.answerer import Answerer, label_of
-from rag.answer.generate.llm_writer import STOPPED, LlmWriter, StreamListener
+from rag.answer.generate.llm_writer import LlmWriter, StreamListener
 from rag.answer.query.coreference import best_resolution, candidate_resolutions, has_pronoun
 from rag.answer.query.document_resolution import (
     DocumentResolver,
@@ -18,7 +18,7 @@ from rag.answer.query.document_resolution import (
     summary_topic,
 )
 from rag.answer.query.query_rewrite import MOST_PARTS, QueryPlan, hyde_document, plan_query
-from rag.answer.result import Answer, Mode, Source
+from rag.answer.result import STOPPED, Answer, Mode, Source
 from rag.conversation import memory
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings

@@ -9,6 +9,13 @@ from rag.core.times import Moment
 
 JobState = Literal["queued", "running", "paused", "done", "failed", "cancelled"]
 
+# The kinds of job, as `Task.name` and `Job.name` store them.
+INGEST = "ingest"
+SWITCH_MODEL = "switch model"
+ENRICH = "enrich"
+BACK_UP = "back up"
+REVIEW = "review"
+
 
 @dataclass(frozen=True)
 class Item:

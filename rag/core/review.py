@@ -12,6 +12,7 @@ Trigger = Literal["intent", "struggling", "fallbacks", "code_word", "image"]
 State = Literal["conflict", "clear", "not checked"]
 Ruling = Literal["first", "second", "both"]
 
+OPEN_CONFLICT = "This rests on an open conflict"  # how an answer's note about one begins
 CAUSES: dict[Cause, str] = {
     "refused": "refused",
     "missed": "a missed part of a question",

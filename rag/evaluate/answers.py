@@ -16,6 +16,7 @@ from rag.conversation.saved_settings import apply_overrides
 from rag.core.config.profile import Profile
 from rag.core.documents import Progress
 from rag.core.errors import NotFoundError
+from rag.evaluate.metrics import MEASURES
 from rag.evaluate.questions.records import Question, evenly_spaced
 from rag.evaluate.relevance import Anchors
 from rag.evaluate.trial import Trial
@@ -26,14 +27,6 @@ from rag.text.words import is_unspaced, key_of, words
 from store.database import Database, new_ids
 from store.key_value import ANSWER_RUNS
 
-MEASURES = {
-    "match": "Answer match",
-    "faithfulness": "Faithfulness",
-    "citation_accuracy": "Citation accuracy",
-    "relevance": "Relevance",
-    "completeness": "Completeness",
-    "right_refusals": "Right refusals",
-}
 _ARTICLES = ("the ", "a ", "an ")
 
 

@@ -17,6 +17,15 @@ METRICS = (
     *(f"{name}@{k}" for name in FAMILIES for k in CUTOFFS),
     "mrr",
 )
+# The metrics of answers, which rag.evaluate.answers computes, and their labels.
+MEASURES = {
+    "match": "Answer match",
+    "faithfulness": "Faithfulness",
+    "citation_accuracy": "Citation accuracy",
+    "relevance": "Relevance",
+    "completeness": "Completeness",
+    "right_refusals": "Right refusals",
+}
 
 
 def metric_name(metric: str) -> str:

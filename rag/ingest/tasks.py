@@ -10,7 +10,7 @@ from rag.core.config.settings import Chunking
 from rag.core.config.validation import checked_name
 from rag.core.documents import DEFAULT_COLLECTION, Folder, StoredFile
 from rag.core.errors import NotFoundError, SettingsError
-from rag.core.jobs import Task
+from rag.core.jobs import INGEST, SWITCH_MODEL, Task
 from rag.core.records import SUMMARIES, Columns, Role
 from rag.ingest import sources
 from rag.ingest.embedders import Embedders
@@ -22,8 +22,6 @@ from rag.text.encoding import clean
 from rag.text.humanize import list_some, pluralize
 from store import files
 from store.database import Database
-
-INGEST, SWITCH_MODEL = "ingest", "switch model"
 
 
 @dataclass(frozen=True)

@@ -16,15 +16,13 @@ from rag.core.config.paths import located
 from rag.core.config.settings import ExportFormat, Settings
 from rag.core.documents import Progress
 from rag.core.errors import SettingsError, WrongPathError
-from rag.core.jobs import Task
+from rag.core.jobs import BACK_UP, Task
 from rag.jobs.run import JobRun
 from rag.maintenance.reports import Backup
 from store import files
 from store.database import Database, store_error
 from store.maintenance import backups
 from store.maintenance.export import write_tables
-
-BACK_UP = "back up"
 
 
 def backup_folder(settings: Settings) -> Path:

@@ -16,7 +16,7 @@ from rag.graph.explore.edits import drop_orphaned_edits
 from rag.ingest import library
 from rag.ingest.name_lookup import Named, choose, ends_in, resolve
 from rag.maintenance.redaction import redact_answer, redact_question, redact_run
-from rag.maintenance.reports import Purged
+from rag.maintenance.reports import BACKUPS_KEEP_IT, Purged
 from rag.text.humanize import list_some, pluralize
 from store import files, jobs, versions
 from store.database import Cursor, Database
@@ -24,8 +24,6 @@ from store.graph import extractions, lookup
 from store.index import cache as index_cache
 from store.maintenance import backups
 from store.support import conflicts
-
-BACKUPS_KEEP_IT = "Backups and exports that were made before still hold its text."
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from pathlib import Path
 from rag.core.documents import Deleted
 from rag.core.times import Moment
 
+BACKUPS_KEEP_IT = "Backups and exports that were made before still hold its text."
+
 
 @dataclass(frozen=True)
 class Problem:

@@ -9,7 +9,7 @@ from rag.answer.generate.summaries import TEMPLATE
 from rag.core.config.settings import Settings
 from rag.core.documents import FileKey, Progress, ignore_progress
 from rag.core.errors import ModelUnavailableError
-from rag.core.jobs import Task
+from rag.core.jobs import REVIEW, Task
 from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest.embedders import Embedders
 from rag.ingest.pipeline import IngestOptions, IngestPipeline
@@ -23,8 +23,6 @@ from store.database import Database, corpus_version
 from store.index import vectors
 from store.key_value import PREFERENCES
 from store.support import conflicts as stored_conflicts
-
-REVIEW = "review"
 
 
 @dataclass(frozen=True)

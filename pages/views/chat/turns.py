@@ -11,8 +11,7 @@ from pages.components.inspector.panel import Inspector
 from pages.components.sliders import apply_profile
 from pages.components.text import note, plain, small
 from pages.views.chat.ask import Asker
-from rag.answer.generate.llm_writer import STOPPED
-from rag.answer.result import Answer, DeskLayer
+from rag.answer.result import STOPPED, Answer, DeskLayer
 from rag.conversation.transcript import memo_of
 from rag.evaluate.questions.ratings import rating_of
 from rag.evaluate.questions.saved_sets import FROM_CHAT, QuestionSets

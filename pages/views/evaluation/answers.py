@@ -13,7 +13,8 @@ from pages.components.text import distinct, note, shown_errors, small
 from pages.views.chat.model_panel import installed_models
 from rag.core.config.profile import Profile
 from rag.core.config.validation import deep_merge
-from rag.evaluate.answers import MEASURES, AnswerEvaluation
+from rag.evaluate.answers import AnswerEvaluation
+from rag.evaluate.metrics import MEASURES
 from rag.evaluate.questions.records import QuestionSet
 from rag.text.humanize import excerpt, list_some, pluralize
 from rag.workbench import Workbench

@@ -9,7 +9,7 @@ from pages.components.job_status import submit
 from pages.components.tables import show_table
 from pages.components.text import distinct, note, plain, problem, shown_errors, small
 from pages.views.chat.model_panel import installed_models
-from rag.graph.enrichment.enrich_job import ENRICH
+from rag.core.jobs import ENRICH
 from rag.graph.enrichment.tasks import Health
 from rag.workbench import Workbench
 

@@ -9,13 +9,9 @@ from pages.components.job_status import submit
 from pages.components.tables import show_table
 from pages.components.text import Tone, distinct, note, problem, small
 from pages.shell.access import caller
-from rag.core.jobs import Job
-from rag.graph.enrichment.enrich_job import ENRICH
+from rag.core.jobs import BACK_UP, ENRICH, INGEST, REVIEW, Job
 from rag.ingest.report import FileReport, IngestReport
-from rag.ingest.tasks import INGEST
-from rag.maintenance.backups import BACK_UP
 from rag.serve.auth.access import role_to_steer
-from rag.support.review_job import REVIEW
 from rag.text.humanize import excerpt, list_some, pluralize
 from rag.workbench import Workbench
 

@@ -12,7 +12,7 @@ from pages.views.ingest.columns import ColumnChooser
 from pages.views.ingest.viewer import show_file
 from rag.core.documents import StoredFile
 from rag.ingest.readers import has_rows
-from rag.maintenance.purge import BACKUPS_KEEP_IT
+from rag.maintenance.reports import BACKUPS_KEEP_IT
 from rag.text.humanize import list_some, pluralize
 from rag.workbench import Workbench
 

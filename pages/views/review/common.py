@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.components.job_status import submit
 from pages.components.text import Tone
-from rag.support.review_job import REVIEW
+from rag.core.jobs import REVIEW
 from rag.workbench import Workbench
 
 Item = TypeVar("Item")

@@ -11,7 +11,7 @@ from pages.shell.access import caller
 from pages.views.ingest.stored_files import purge
 from rag.core.config.settings import ExportFormat
 from rag.maintenance.backups import backup_folder
-from rag.maintenance.purge import BACKUPS_KEEP_IT
+from rag.maintenance.reports import BACKUPS_KEEP_IT
 from rag.text.humanize import format_bytes, list_some, pluralize
 from rag.workbench import Workbench
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from rag.answer.generate.excerpts import Scorer
 from rag.answer.generate.prompt import TEMPLATE, build_prompt
 from rag.answer.generate.prompt_injection import escape_prompt_markers
-from rag.answer.result import Answer, Source
+from rag.answer.result import STOPPED, Answer, Source
 from rag.answer.translations import REFUSAL, translation_for
 from rag.answer.verify.citations import split_reply
 from rag.answer.verify.claim_verifier import ClaimVerifier
@@ -15,8 +15,6 @@ from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
 from rag.retrieve.stage_log import StageLog
 from rag.text.words import key_of
-
-STOPPED = "Stopped before the end."
 
 
 def ignore(_: object) -> None:

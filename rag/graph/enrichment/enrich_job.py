@@ -22,8 +22,6 @@ from store.database import Database
 from store.graph import extractions
 from store.graph.extractions import Text
 
-ENRICH = "enrich"
-
 _log = logging.getLogger(__name__)
 _SECOND_TRY = 0.4  # the temperature; at 0 it would fail the same way again
 

@@ -9,9 +9,8 @@ from typing import get_args
 from rag.core.config.settings import Settings
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.graph import Extraction, Status
-from rag.core.jobs import Item, Task, subject_of
+from rag.core.jobs import ENRICH, Item, Task, subject_of
 from rag.graph.build.incremental_update import update_graph
-from rag.graph.enrichment.enrich_job import ENRICH
 from rag.ingest.name_lookup import resolve
 from rag.text.humanize import pluralize
 from store.database import Database

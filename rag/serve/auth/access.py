@@ -9,9 +9,7 @@ from rag.core.config.profile import Profile
 from rag.core.config.server import ROLES, Role
 from rag.core.config.settings import Settings
 from rag.core.errors import ForbiddenError, ReadOnlyError
-from rag.core.jobs import Job, Task
-from rag.ingest.tasks import SWITCH_MODEL
-from rag.maintenance.backups import BACK_UP
+from rag.core.jobs import BACK_UP, SWITCH_MODEL, Job, Task
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """The operations on files, jobs and backups."""
 
 from rag.core.documents import Stats
-from rag.core.jobs import Job, Task
-from rag.ingest.tasks import INGEST
+from rag.core.jobs import INGEST, Job, Task
 from rag.maintenance.backups import backup_folder
 from rag.maintenance.reports import Backup
 from rag.serve.auth.access import role_to_steer

@@ -9,14 +9,12 @@ from rag.answer.generate.excerpts import Excerpt, citing
 from rag.answer.result import Answer, Source
 from rag.core.documents import Passage
 from rag.core.records import SUMMARIES
-from rag.core.review import Conflict, Side
+from rag.core.review import OPEN_CONFLICT, Conflict, Side
 from rag.retrieve.index.titles import stems_of
 from rag.retrieve.trace import Trace
 from rag.support.conflicts.contradiction_detection import ContradictionDetector
 from rag.support.conflicts.rulings import Conflicts
 from rag.text.humanize import excerpt
-
-OPEN_CONFLICT = "This rests on an open conflict"
 
 _FEWEST_SHARED = 2  # words
 
