@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from threading import Event
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from rag.answer.generate.llm_writer import StreamListener, ignore
 from rag.answer.result import Answer, Mode, Source
@@ -16,6 +16,7 @@ from rag.core.config.paths import located
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings
 from rag.core.documents import (
+    DEFAULT_COLLECTION,
     Deleted,
     OnProgress,
     Passage,
@@ -147,26 +148,39 @@ class Workbench(Evaluator):
         self,
         paths: str | Path | Iterable[str | Path],
         *,
+        collection: str = DEFAULT_COLLECTION,
         on_progress: OnProgress = ignore_progress,
-        **options: Any,
+        **options: Unpack[IngestOptions],
     ) -> IngestReport:
         """Ingest files and folders. A bad file is reported, not raised.
 
-        The options are `collection`, `kind`, `password`, `chunking`; `columns`, which corrects the
-        roles of a table's columns; `remove_gone`, which deletes the files that left a folder; and
-        `ray`, the address of a Ray cluster to do the work on.
+        Args:
+            paths: One file or folder, or several.
+            collection: The collection to put them in.
+            on_progress: Called as the work goes on.
+            **options: The fields of `IngestOptions`, such as `password` and `encoding`.
+
+        Returns:
+            What became of each file.
+
+        Raises:
+            SettingsError: An option has a value that cannot be used.
         """
-        return self.report(self.jobs.run(self.tasks.ingest(paths, **options), on_progress).id)
+        task = self.tasks.ingest(paths, collection=collection, **options)
+        return self.report(self.jobs.run(task, on_progress).id)
 
     def upload(
         self,
         contents: Iterable[tuple[str, bytes]],
         *,
+        collection: str = DEFAULT_COLLECTION,
+        replace: bool = False,
         on_progress: OnProgress = ignore_progress,
-        **options: Any,
+        **options: Unpack[IngestOptions],
     ) -> IngestReport:
         """Ingest pairs of name and bytes. A name in use gets a number, unless `replace` is set."""
-        return self.report(self.jobs.run(self.tasks.upload(contents, **options), on_progress).id)
+        task = self.tasks.upload(contents, collection=collection, replace=replace, **options)
+        return self.report(self.jobs.run(task, on_progress).id)
 
     def report(self, job: int) -> IngestReport:
         """Return what has become of each file of an ingest so far."""

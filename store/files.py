@@ -10,6 +10,7 @@ from rag.core.documents import Deleted, FileKey, Folder, StoredFile
 from rag.core.records import Columns
 from store import documents, versions
 from store.database import Cursor, mark_changed, new_ids, staged
+from store.key_value import PREFERENCES
 
 LOCATION = "rtrim(f.source, '/') || '/' || f.path"
 _IN_FOLDER = (
@@ -24,6 +25,7 @@ class FileState(NamedTuple):
     digest: str | None
     chunking: Chunking | None
     columns: Columns | None
+    encoding: str | None
 
 
 def collection_kinds(cursor: Cursor) -> dict[str, str]:
@@ -38,7 +40,25 @@ def find(cursor: Cursor, key: FileKey) -> FileState | None:
         f"WHERE collection = ? AND {LOCATION} = ?",
         [key.collection, key.location],
     ).fetchone()
-    return FileState(row[0], row[1], row[2], json.loads(row[3] or "null")) if row else None
+    if row is None:
+        return None
+    file_id, digest, chunking, columns = row
+    encoding = PREFERENCES.get(cursor, _encoding_key(file_id))
+    return FileState(
+        file_id, digest, chunking, json.loads(columns or "null"), json.loads(encoding or "null")
+    )
+
+
+def save_encoding(cursor: Cursor, file_id: int, encoding: str | None) -> None:
+    """Remember the encoding that a user named for a file, or with None forget it."""
+    if encoding:
+        PREFERENCES.put(cursor, _encoding_key(file_id), json.dumps(encoding))
+    else:
+        PREFERENCES.remove(cursor, _encoding_key(file_id))
+
+
+def _encoding_key(file_id: int) -> str:
+    return f"encoding of file {file_id}"
 
 
 def ids_of(cursor: Cursor, wanted: Sequence[FileKey]) -> list[int]:
@@ -105,6 +125,7 @@ def remove(cursor: Cursor, file_id: int) -> None:
     """Remove a file with all that came from it, and a collection or folder that is left empty."""
     documents.remove(cursor, [stored.id for stored in documents.in_file(cursor, file_id).values()])
     versions.remove(cursor, file_id)
+    save_encoding(cursor, file_id, None)
     cursor.execute("DELETE FROM files WHERE id = ?", [file_id])
     cursor.execute("DELETE FROM summarised WHERE file_id = ?", [file_id])
     cursor.execute("DELETE FROM collections WHERE name NOT IN (SELECT collection FROM files)")

@@ -16,7 +16,7 @@ from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest import library, readers
 from rag.ingest.embedders import Embedders
 from rag.ingest.name_lookup import Named
-from rag.ingest.pipeline import IngestOptions, IngestPipeline, PreparedFile
+from rag.ingest.pipeline import FileOptions, IngestPipeline, PreparedFile
 from rag.ingest.report import FileReport, IngestReport, Status
 from rag.ingest.sources import IncomingFile, is_missing, is_name_taken
 from rag.ingest.workers.bulk_mode import bulk_mode
@@ -160,9 +160,14 @@ class IngestJob:
             )
 
 
-def _options(file: IncomingFile, run: JobRun) -> IngestOptions:
+def _options(file: IncomingFile, run: JobRun) -> FileOptions:
     chosen = {name: run.arguments[name] for name in ("kind", "chunking", "columns", "reembed")}
-    return IngestOptions(**chosen, password=run.secret, is_stored=file.origin == "stored")
+    return FileOptions(
+        **chosen,
+        encoding=run.arguments.get("encoding"),  # a job stored by an earlier release has none
+        password=run.secret,
+        is_stored=file.origin == "stored",
+    )
 
 
 def report_of(database: Database, job: Job) -> IngestReport:

@@ -24,7 +24,7 @@ from rag.ingest.page_preview import render_page_preview
 from rag.ingest.readers.base import SourceFile
 from rag.ingest.sources import is_folder
 from rag.ingest.workers.parser_process import run_in_subprocess
-from rag.text.encoding import clean
+from rag.text.encoding import check_encoding, clean
 from store import documents, files, versions
 from store.database import Cursor, Database
 from store.graph import extractions
@@ -62,8 +62,12 @@ class Library:
             contents = documents.contents(cursor, list(_documents(cursor, named).values())[:limit])
         return [
             StoredDocument(
-                *(each.document.record_id or key.path, each.document.title, each.document.text),
-                *(key.collection, key.location, tuple(each.chunks.values())),
+                name=each.document.record_id or key.path,
+                title=each.document.title,
+                text=each.document.text,
+                collection=key.collection,
+                location=key.location,
+                chunks=tuple(each.chunks.values()),
             )
             for each in contents
         ]
@@ -81,12 +85,19 @@ class Library:
         return known.columns if known else None
 
     def preview(
-        self, name: str, content: bytes, *, kind: str = DOCUMENTS, columns: Columns | None = None
+        self,
+        name: str,
+        content: bytes,
+        *,
+        kind: str = DOCUMENTS,
+        columns: Columns | None = None,
+        encoding: str | None = None,
     ) -> Preview:
         """Say how the rows of a CSV, Excel or JSON file would be read. Nothing is stored."""
-        return run_in_subprocess(
-            readers.preview, SourceFile(name, content, kind=kind, columns=columns)
-        )
+        if encoding is not None:
+            check_encoding(encoding)
+        source = SourceFile(name, content, kind=kind, columns=columns, encoding=encoding)
+        return run_in_subprocess(readers.preview, source)
 
     def versions(self, name: str, *, collection: str | None = None) -> list[Version]:
         """List a file's versions, latest first."""

@@ -28,12 +28,13 @@ _READING = 0.3  # of a file's progress
 
 
 @dataclass(frozen=True)
-class IngestOptions:
-    """How to ingest a file. If it `is_stored`, its bytes are the stored original."""
+class FileOptions:
+    """How to ingest one file. If it `is_stored`, its bytes are the stored original."""
 
     kind: str | None = None
     chunking: Chunking | None = None
     columns: Columns | None = None
+    encoding: str | None = None
     reembed: bool = False
     password: str | None = None
     is_stored: bool = False
@@ -48,7 +49,7 @@ class PreparedFile:
 
     key: FileKey
     content: bytes
-    options: IngestOptions
+    options: FileOptions
     indexer: Indexer
     digest: str
     reading: ReadResult
@@ -69,12 +70,12 @@ class IngestPipeline:
     on_progress: OnProgress
     workers: Workers = field(default_factory=Workers)
 
-    def ingest(self, key: FileKey, content: bytes, options: IngestOptions) -> FileReport:
+    def ingest(self, key: FileKey, content: bytes, options: FileOptions) -> FileReport:
         """Index what has changed in a file, or raise an UnreadableFileError and change nothing."""
         return self.commit(self.prepare(key, content, options))
 
     def prepare(
-        self, key: FileKey, content: bytes, options: IngestOptions
+        self, key: FileKey, content: bytes, options: FileOptions
     ) -> PreparedFile | FileReport:
         """Do what can be done before a file's turn to be written. An unchanged one is done."""
         started = time.perf_counter()
@@ -84,11 +85,12 @@ class IngestPipeline:
             kind = files.collection_kinds(cursor).get(key.collection, DOCUMENTS)
         same_kind, kind = options.kind in (None, kind), options.kind or kind
         if known:
-            columns = known.columns if options.columns is None else options.columns
-            options = replace(options, chunking=options.chunking or known.chunking, columns=columns)
+            options = self._with_earlier_choices(options, known, content)
         chunking = options.chunking or self.settings.ingest.chunking
         indexer = Indexer(self.embedder, self.settings.replace(ingest={"chunking": chunking}))
-        digest = indexer.digest(content, (kind, options.columns or None) * has_rows(key.path))
+        row_options = (kind, options.columns or None) if has_rows(key.path) else ()
+        named_encoding = (options.encoding,) if options.encoding else ()
+        digest = indexer.digest(content, (*row_options, *named_encoding))
         if known and known.digest == digest and same_kind and not options.is_stored:
             return FileReport(key.path, "unchanged")
 
@@ -99,9 +101,17 @@ class IngestPipeline:
                 "with what can be read, delete it first."
             )
         changed = self._changed(key, reading, indexer, stored, options)
-        before = (known.id if known else None, bool(stored))
         file = PreparedFile(
-            key, content, options, indexer, digest, reading, *before, changed, started
+            key=key,
+            content=content,
+            options=options,
+            indexer=indexer,
+            digest=digest,
+            reading=reading,
+            file_id=known.id if known else None,
+            had_documents=bool(stored),
+            changed=changed,
+            started=started,
         )
         if len(changed) > _DOCUMENTS_PER_TRANSACTION:
             return file
@@ -131,6 +141,21 @@ class IngestPipeline:
         status, notes = self._status(file_id, reading, is_new=file.file_id is None)
         return FileReport(key.path, status, len(file.changed), chunks, " ".join(notes), embedded)
 
+    def _with_earlier_choices(
+        self, options: FileOptions, known: files.FileState, content: bytes
+    ) -> FileOptions:
+        """Fill the options that were not given with those that the file was last ingested with."""
+        encoding = options.encoding
+        # New bytes may have been saved in another encoding, so theirs is detected afresh.
+        if not encoding and known.encoding and self._is_latest(known.id, content):
+            encoding = known.encoding
+        return replace(
+            options,
+            chunking=options.chunking or known.chunking,
+            columns=known.columns if options.columns is None else options.columns,
+            encoding=encoding,
+        )
+
     def _index(self, file: PreparedFile, start: int, on_progress: OnProgress) -> Batch:
         batch = file.changed[start : start + _DOCUMENTS_PER_TRANSACTION]
 
@@ -142,16 +167,24 @@ class IngestPipeline:
         return file.indexer.index(batch, file.key.path, known, report, self.workers)
 
     def _read(
-        self, key: FileKey, content: bytes, options: IngestOptions, chunking: Chunking
+        self, key: FileKey, content: bytes, options: FileOptions, chunking: Chunking
     ) -> ReadResult:
         def report(step: Progress) -> None:
             self.on_progress(replace(step, fraction=step.fraction * _READING))
 
         ingest, llm = self.settings.ingest, self.settings.llm
-        source = SourceFile(key.path, content, ingest, options.password, llm, report)
-        reading = self.workers.read(
-            replace(source, kind=options.kind or DOCUMENTS, columns=options.columns)
+        source = SourceFile(
+            name=key.path,
+            content=content,
+            settings=ingest,
+            password=options.password,
+            llm=llm,
+            on_progress=report,
+            kind=options.kind or DOCUMENTS,
+            columns=options.columns,
+            encoding=options.encoding,
         )
+        reading = self.workers.read(source)
         return split_into_entries(reading, Llm(llm), report) if chunking == "entries" else reading
 
     def _changed(
@@ -160,7 +193,7 @@ class IngestPipeline:
         reading: ReadResult,
         indexer: Indexer,
         stored: Mapping[str | None, documents.DocumentState],
-        options: IngestOptions,
+        options: FileOptions,
     ) -> list[Document]:
         """Choose the documents to index. Re-chunking takes all, but brings back no deleted one."""
         if not options.is_stored:
@@ -175,11 +208,11 @@ class IngestPipeline:
         with self.database.read() as cursor:
             return versions.content(cursor, versions.listing(cursor, file_id)[0]) == content
 
-    def _known(self, options: IngestOptions, fingerprints: Sequence[int]) -> Mapping[int, Floats]:
+    def _known(self, options: FileOptions, fingerprints: Sequence[int]) -> Mapping[int, Floats]:
         with self.database.read() as cursor:
             return {} if options.reembed else vectors.by_fingerprint(cursor, fingerprints)
 
-    def _save(self, cursor: Cursor, key: FileKey, content: bytes, options: IngestOptions) -> int:
+    def _save(self, cursor: Cursor, key: FileKey, content: bytes, options: FileOptions) -> int:
         if vectors.active_model(cursor) is None:
             named = self.settings.embedding.model
             vectors.activate(cursor, vectors.create(cursor, self.embedder.model), named)
@@ -187,6 +220,7 @@ class IngestPipeline:
         file_id = files.save(
             cursor, key, len(content), kind=options.kind, chunking=options.chunking, columns=columns
         )
+        files.save_encoding(cursor, file_id, options.encoding)
         versions.add(cursor, file_id, content, keep=self.settings.ingest.keep_versions)
         if not options.is_stored:
             files.forget_deleted(cursor, key.collection, key.location, None)

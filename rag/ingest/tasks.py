@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import TypedDict, Unpack, get_args
 
 from rag.core.config.paths import located
 from rag.core.config.settings import Chunking
@@ -18,18 +18,40 @@ from rag.ingest.name_lookup import resolve_file
 from rag.ingest.report import FileReport
 from rag.ingest.sources import IncomingFile
 from rag.ingest.workers.ray_cluster import checked_address
-from rag.text.encoding import clean
+from rag.text.encoding import check_encoding, clean
 from rag.text.humanize import list_some, pluralize
 from store import files
 from store.database import Database
 
 
+class IngestOptions(TypedDict, total=False):
+    """The keyword arguments of an ingest: `**options: Unpack[IngestOptions]`.
+
+    Attributes:
+        kind: What the collection holds, such as "faq" or "products".
+        password: Opens encrypted PDFs. It is never stored.
+        chunking: How to split documents. It stays with a file until another is given.
+        columns: Corrects the roles of a table's columns. It stays with a file likewise.
+        encoding: The encoding of the text files, such as "cp1252"; by default it is detected.
+            It stays with a file until the file's bytes change.
+        remove_gone: Delete the stored files that are no longer in their folder.
+        reembed: Embed every chunk anew, instead of reusing stored vectors.
+        ray: The HOST:PORT of a Ray cluster to do the work on.
+    """
+
+    kind: str | None
+    password: str | None
+    chunking: Chunking | None
+    columns: Columns | None
+    encoding: str | None
+    remove_gone: bool
+    reembed: bool
+    ray: str | None
+
+
 @dataclass(frozen=True)
 class Tasks:
-    """Each method only looks at what there is to do.
-
-    `chunking` and `columns` stay with a file until others are given. A `password` is never stored.
-    """
+    """Plans changes to the corpus. Nothing changes until the task is run as a job."""
 
     _database: Database
     _embedders: Embedders
@@ -39,16 +61,16 @@ class Tasks:
         paths: str | Path | Iterable[str | Path],
         *,
         collection: str = DEFAULT_COLLECTION,
-        **options: Any,
+        **options: Unpack[IngestOptions],
     ) -> Task:
-        """Add or update files and folders. The options are those of `Workbench.ingest`."""
+        """Add or update files and folders."""
         given = [paths] if isinstance(paths, str | Path) else list(paths)
         names = [clean(located(path).name) for path in given]
-        return self._paths(
+        return self._task_for_paths(
             f"Add {list_some(names, most=2)}", [(p, collection) for p in given], options
         )
 
-    def sync(self, *, collection: str | None = None, **options: Any) -> Task:
+    def sync(self, *, collection: str | None = None, **options: Unpack[IngestOptions]) -> Task:
         """Ingest again every folder that was ingested whole."""
         with self._database.read() as cursor:
             known = [f for f in files.folders(cursor) if collection in (None, f.collection)]
@@ -57,7 +79,7 @@ class Tasks:
                 "There is no folder to sync. Add one with: throughline ingest FOLDER"
             )
         places = [(folder.path, folder.collection) for folder in known]
-        return self._paths(f"Sync {pluralize(len(known), 'folder')}", places, options)
+        return self._task_for_paths(f"Sync {pluralize(len(known), 'folder')}", places, options)
 
     def upload(
         self,
@@ -65,7 +87,7 @@ class Tasks:
         *,
         collection: str = DEFAULT_COLLECTION,
         replace: bool = False,
-        **options: Any,
+        **options: Unpack[IngestOptions],
     ) -> Task:
         """Add pairs of name and bytes. A name in use gets a number, unless `replace` is set."""
         with self._database.read() as cursor:
@@ -77,9 +99,9 @@ class Tasks:
         names: str | Iterable[str | StoredFile],
         *,
         collection: str | None = None,
-        **options: Any,
+        **options: Unpack[IngestOptions],
     ) -> Task:
-        """Read and cut files again from their stored originals; with `reembed`, embed all anew."""
+        """Read and chunk files again from their stored originals."""
         with self._database.read() as cursor:
             keys = files.keys(cursor)
             wanted = [names] if isinstance(names, str) else names
@@ -106,8 +128,8 @@ class Tasks:
         wanted = self._embedders.settings_for(model)
         return Task(SWITCH_MODEL, f"Switch to {wanted.model}", wanted.model_dump())
 
-    def _paths(
-        self, title: str, places: Sequence[tuple[str | Path, str]], options: dict[str, Any]
+    def _task_for_paths(
+        self, title: str, places: Sequence[tuple[str | Path, str]], options: IngestOptions
     ) -> Task:
         with self._database.read() as cursor:
             stored = list(files.keys(cursor).values())
@@ -116,9 +138,10 @@ class Tasks:
         folders = [Folder(name, clean(r.as_posix())) for r, name in roots if sources.is_folder(r)]
         # Last, so that a file that has moved finds its vectors still there.
         found += [each for f in folders for each in sources.gone_from(f.path, f.collection, stored)]
-        once = {(each.key.collection, each.key.location): each for each in reversed(found)}
-        ordered = [each for each in found if once[each.key.collection, each.key.location] is each]
-        return _task(title, ordered, folders=folders, **options)
+        unique: dict[tuple[str, str], IncomingFile] = {}
+        for file in found:
+            unique.setdefault((file.key.collection, file.key.location), file)
+        return _task(title, list(unique.values()), folders=folders, **options)
 
 
 def _task(
@@ -130,6 +153,7 @@ def _task(
     password: str | None = None,
     chunking: Chunking | None = None,
     columns: Columns | None = None,
+    encoding: str | None = None,
     remove_gone: bool = False,
     reembed: bool = False,
     ray: str | None = None,
@@ -140,13 +164,15 @@ def _task(
         raise SettingsError(
             f"chunking cannot be {chunking!r}. Use {list_some(get_args(Chunking))}."
         )
-    roles = columns.values() if isinstance(columns, dict) else [columns] * (columns != "table")
-    if wrong := [role for role in roles if role not in (None, *get_args(Role))]:
-        raise SettingsError(f"A column cannot be {wrong[0]!r}. Use {', '.join(get_args(Role))}.")
+    if encoding is not None:
+        check_encoding(encoding)
+    if columns != "table":
+        _check_roles(columns.values() if isinstance(columns, dict) else [columns])
     arguments = {
         "kind": kind if kind is None else _checked_kind(kind),
         "chunking": chunking,
         "columns": columns,
+        "encoding": encoding,
         "remove_gone": remove_gone,
         "reembed": reembed,
         "ray": ray,
@@ -155,6 +181,12 @@ def _task(
     return Task(
         INGEST, title, {**arguments, "folders": list(map(astuple, folders))}, items, password
     )
+
+
+def _check_roles(roles: Iterable[object]) -> None:
+    for role in roles:
+        if role not in (None, *get_args(Role)):
+            raise SettingsError(f"A column cannot be {role!r}. Use {', '.join(get_args(Role))}.")
 
 
 def _checked_kind(kind: str) -> str:

@@ -12,7 +12,7 @@ from rag.core.errors import ModelUnavailableError
 from rag.core.jobs import REVIEW, Task
 from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest.embedders import Embedders
-from rag.ingest.pipeline import IngestOptions, IngestPipeline
+from rag.ingest.pipeline import FileOptions, IngestPipeline
 from rag.jobs.run import JobRun
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import IN_CHAT, Llm
@@ -83,4 +83,4 @@ class ReviewJob:
         pipeline = IngestPipeline(
             self._database, self._embedders.active(), self._settings, ignore_progress
         )
-        pipeline.ingest(key, content, IngestOptions(chunking="structural"))
+        pipeline.ingest(key, content, FileOptions(chunking="structural"))

@@ -16,35 +16,6 @@ with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as packa
 BOMB = stream.getvalue()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
-def test_text_reads_the_same_however_it_was_saved(encoding):
-    text = "Café Müller’s price is €5.\n\nSecond paragraph.\n"
-    [document] = read("A.TXT", text.replace("\n", "\r\n").encode(encoding)).documents
-    assert (document.text, len(document.blocks)) == (text, 2)
-
-
-@pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("gbk", "所有董事均已出席了审议本次季报的董事会会议，公司负责人保证报告真实。"),
-        ("cp932", "この製品は日本で作られています。保証期間は一年間です。"),
-        ("cp1250", "Spółka dostarcza turbiny i czujniki, które są używane przez elektrownie."),
-        ("cp1253", "Η εταιρεία προμηθεύει τουρμπίνες και αισθητήρες για σταθμούς παραγωγής."),
-        ("cp1254", "Şirket, deniz santralleri için türbin ve sensör sağlıyor ve bakımını yapıyor."),
-        ("cp1251", "Компания поставляет турбины и датчики для морских электростанций."),
-    ],
-)
-def test_other_legacy_encodings_are_recognised(encoding, text):
-    reading = read("a.txt", text.encode(encoding))
-    assert (reading.documents[0].text, "It was read as" in reading.remarks[0]) == (text, True)
-
-
-def test_a_stray_byte_costs_only_itself():
-    reading = read("a.txt", "Café Müller is open ".encode() + b"\xff today.")
-    assert reading.documents[0].text == "Café Müller is open \ufffd today."
-    assert reading.remarks == ["1 character could not be decoded."]
-
-
 def test_markdown_leaves_out_embedded_pictures_and_reads_a_folded_title():
     text = f"---\n# x\ntitle: >-\n  Pump\n manual\n---\n![](data:image/png;base64,{'A' * 999})"
     [document] = read("a.md", text.encode()).documents

@@ -21,6 +21,7 @@ class SourceFile:
     on_progress: OnProgress = ignore_progress
     kind: str = DOCUMENTS  # of its collection
     columns: Columns | None = None
+    encoding: str | None = None  # None to detect it
 
     def check_pages(self, count: int) -> None:
         """Refuse a file with more pages than the settings allow."""

@@ -16,7 +16,7 @@ _CLASS = re.compile(r"(\s*)(?:[a-z]+ )*(?:class|interface|trait|impl|module|obje
 
 def read(source: SourceFile) -> ReadResult:
     """Read a source file as one document, whose headings are its classes and functions."""
-    text, remarks = decode(source.content, source.name)
+    text, remarks = decode(source.content, source.name, source.encoding)
     lines = text.split("\n")
     starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
     found = lizard.analyze_file.analyze_source_code(source.name.lower(), text).function_list

@@ -9,7 +9,7 @@ from rag.text.humanize import list_some
 
 def read(source: SourceFile) -> ReadResult:
     """Read a file as one sheet."""
-    text, remarks = decode(source.content, source.name)
+    text, remarks = decode(source.content, source.name, source.encoding)
     rows = list(read_rows(text))
     if odd := [row.number for row in rows if row.problem]:
         remarks.append(f"Stray quotation marks were taken as text on lines: {list_some(odd)}.")

@@ -21,14 +21,12 @@ _BLOCK_TAGS = """
 _BLOCKS = frozenset(_BLOCK_TAGS.split())
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _STYLING = ("font", "span", "b", "i", "u")
-_CHARSET = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 _WIDEST_SPAN = 100
 
 
 def read(source: SourceFile) -> ReadResult:
     """Read an HTML file as one document."""
-    declared = _CHARSET.search(source.content[:4096])
-    text, remarks = decode(source.content, source.name, declared and declared[1].decode())
+    text, remarks = decode(source.content, source.name, source.encoding)
     parser = html.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
     )

@@ -15,7 +15,7 @@ _EMBEDDED_FILE = re.compile(r"(?<=;base64,)[A-Za-z0-9+/=]{100,}")
 
 def read(source: SourceFile) -> ReadResult:
     """Read a Markdown file as one document, less the bytes of any embedded pictures."""
-    text, remarks = decode(source.content, source.name)
+    text, remarks = decode(source.content, source.name, source.encoding)
     text = _EMBEDDED_FILE.sub("…", text)
     front = _FRONT_MATTER.match(text)
     if front is None:

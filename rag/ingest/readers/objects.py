@@ -13,7 +13,7 @@ from rag.text.jsonl import JsonLine, line_of, parse_json, read_lines
 
 def read(source: SourceFile) -> ReadResult:
     """Go by what a file holds, since the two extensions are often mixed up."""
-    text, remarks = decode(source.content, source.name)
+    text, remarks = decode(source.content, source.name, source.encoding)
     is_json = source.name.lower().endswith(".json")
 
     def records(lines: Iterable[JsonLine], unit: str) -> ReadResult:

@@ -8,13 +8,15 @@ from rag.text.encoding import decode
 from rag.text.sentences import trim
 
 _BLANK_LINES = re.compile(r"\n\s*\n")
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")  # of a terminal, in a log
+_ANSI_COLOUR = r"\x1b\[[\d;]*[mK]"
 
 
 def read(source: SourceFile) -> ReadResult:
     """Read a text file as one document."""
-    text, remarks = decode(source.content, source.name)
-    text = _COLOUR.sub("", text)
+    # A log's colour codes go first, since so many control bytes would mark the file as binary.
+    content = re.sub(_ANSI_COLOUR.encode(), b"", source.content)
+    text, remarks = decode(content, source.name, source.encoding)
+    text = re.sub(_ANSI_COLOUR, "", text)  # in UTF-16 they show only once decoded
     return ReadResult([Document(text, paragraphs(text))], remarks=remarks)
 
 
