@@ -58,7 +58,8 @@ from rag.retrieve.query_context import QueryContext
 from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
 from rag.support.conflicts.rulings import Conflicts
-from rag.support.desk import Handoffs
+from rag.support.desk import SupportDesk
+from rag.support.handoff_queue import Handoffs
 from rag.support.knowledge_gaps import Gaps
 from rag.support.review_job import ReviewJob
 from rag.support.topic_summaries import Topics
@@ -111,10 +112,9 @@ class Workbench(Evaluator):
         self.review = ReviewJob(database, embedders, settings, self.conflicts, self.topics)
         self.gaps = Gaps(database, retriever, self._ask_again, self.upload)
         self.handoffs = Handoffs(database, self.history, lambda: self.preferences.applied().desk)
-        readers = TurnModels(
-            retriever, cross_encoder, Entailment(settings.entailment), self.conflicts
-        )
-        self._chat = Chat(database, readers, self.history, settings)
+        models = TurnModels(retriever, cross_encoder, Entailment(settings.entailment))
+        desk = SupportDesk(database, self.history, self.conflicts)
+        self._chat = Chat(models, desk, self.history, settings)
         handlers: dict[str, Handler] = {
             INGEST: IngestJob(database, embedders, settings),
             SWITCH_MODEL: ReembedJob(database, embedders, settings),

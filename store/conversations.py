@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rag.core.conversations import Conversation
 from store.database import Cursor, new_ids, scalar
+from store.support.cleanup import delete_desk_records
 
 
 class StoredTurn(NamedTuple):
@@ -64,9 +65,9 @@ def tag(cursor: Cursor, conversation_id: int, tags: Sequence[str]) -> None:
 
 
 def clear(cursor: Cursor, conversation_id: int) -> None:
-    """Remove a conversation's messages, with the gaps and handoffs that came of them."""
-    for table in ("messages", "gaps", "handoffs"):
-        cursor.execute(f"DELETE FROM {table} WHERE conversation_id = ?", [conversation_id])
+    """Remove a conversation's messages, and what the support desk recorded about them."""
+    cursor.execute("DELETE FROM messages WHERE conversation_id = ?", [conversation_id])
+    delete_desk_records(cursor, conversation_id)
 
 
 def remove(cursor: Cursor, conversation_id: int) -> None:

@@ -31,45 +31,45 @@ _ABOUT = frozenset(
 class Answerer:
     """Answers from a trace. A model that is down costs quality and a note, never the answer.
 
-    Its sources are numbered from `first`. A `fallback` takes the place of the built-in refusal.
+    Sources are numbered from `first_citation`. A `custom_refusal` replaces the built-in one.
     """
 
     cross_encoder: CrossEncoder
     writer: LlmWriter
     mode: Mode
     stages: StageLog
-    first: int = 1
-    fallback: str = ""
+    first_citation: int = 1
+    custom_refusal: str = ""
 
-    def answer(self, question: str, trace: Trace, address: DocumentTarget) -> Answer:
+    def answer(self, question: str, trace: Trace, target: DocumentTarget) -> Answer:
         """Answer from the document or section that a question names, or else from its search."""
         wording = translation_for(self.writer.language)
-        refusal = self.fallback or wording.refusal
+        refusal = self.custom_refusal or wording.refusal
         draft = Answer(
             question, refusal, "refused", (), None, trace.warnings, trace, mode=self.mode
         )
-        if len(address.documents) > 1:
-            firsts = (each[0] for each in address.documents[:MOST_CHOICES])
+        if len(target.documents) > 1:
+            firsts = (each[0] for each in target.documents[:MOST_CHOICES])
             choices = tuple(replace(each.blank, title=each.title) for each in firsts)
-            lines = (f"{n}. {label_of(each)}" for n, each in enumerate(choices, start=1))
+            lines = (f"{n}. {document_label(each)}" for n, each in enumerate(choices, start=1))
             text = "\n".join([wording.which, *lines])
             return replace(draft, text=text, layer="clarify", choices=choices)
-        draft = replace(draft, drew_on=tuple(each[0].blank for each in address.documents))
-        if address.within:
-            draft = draft.noting(f"Answered from {label_of(address.within)}.")
-        if address.within or not address.documents:
-            draft = draft.noting(*filter(None, [address.note]))
+        draft = replace(draft, drew_on=tuple(each[0].blank for each in target.documents))
+        if target.search_within:
+            draft = draft.with_notes(f"Answered from {document_label(target.search_within)}.")
+        if target.search_within or not target.documents:
+            draft = draft.with_notes(*filter(None, [target.note]))
             return self._from_search(draft) if trace.results else draft
-        if not address.sections:
-            return self._summary(draft, address.documents[0], None)
-        sections = [find_section(each, address.documents[0]) for each in address.sections]
+        if not target.sections:
+            return self._summary(draft, target.documents[0], None)
+        sections = [find_section(each, target.documents[0]) for each in target.sections]
         passages = list(dict.fromkeys(p for each in sections for p in each.passages))
         remark = "\n\n".join(each.remark for each in sections)
         if not passages:
             return replace(draft, text=remark)
-        answer = self._from_section(draft, passages, address.asks_more)
+        answer = self._from_section(draft, passages, target.asks_more)
         if self.mode == "quote" or answer.layer == "refused":
-            return answer.noting(remark)
+            return answer.with_notes(remark)
         return replace(answer, text=f"{remark}\n\n{answer.text}")
 
     def _from_search(self, draft: Answer) -> Answer:
@@ -82,7 +82,9 @@ class Answerer:
         except ModelUnavailableError as error:
             if trace.profile.strict:
                 raise
-            draft = draft.noting(f"Whether the documents hold the answer was not checked. {error}")
+            draft = draft.with_notes(
+                f"Whether the documents hold the answer was not checked. {error}"
+            )
         else:
             draft = replace(draft, gate_score=best)
             if best < trace.profile.gate:
@@ -109,30 +111,30 @@ class Answerer:
     ) -> Answer:
         if self.mode == "answer":
             try:
-                sources = numbered(passages, self.first)
+                sources = numbered(passages, self.first_citation)
                 return self.writer.write(draft, sources, self._scorer(), self.stages)
             except ModelUnavailableError as error:
-                draft = draft.noting(str(error))
+                draft = draft.with_notes(str(error))
         with self.stages.timed("quoting"):
-            return quote(draft, first=self.first)
+            return quote(draft, first_citation=self.first_citation)
 
     def _summary(self, draft: Answer, passages: Sequence[Passage], score: Scorer | None) -> Answer:
         with self.stages.timed("quoting"):
             summary = outline_summary(passages, draft.trace.query, score)
         try:
             return write_summary(
-                draft, summary, self.writer, self._scorer(), self.stages, self.first
+                draft, summary, self.writer, self._scorer(), self.stages, self.first_citation
             )
         except ModelUnavailableError as error:
             return quote_summary(
-                draft.noting(str(error)), summary, self.writer.language, self.first
+                draft.with_notes(str(error)), summary, self.writer.language, self.first_citation
             )
 
     def _scorer(self) -> Scorer:
         return partial(_score, self.cross_encoder)
 
 
-def label_of(choice: Passage) -> str:
+def document_label(choice: Passage) -> str:
     """Name a document among others of a like name."""
     return f"{choice.title} ({choice.document})" if choice.title else choice.document
 

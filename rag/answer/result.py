@@ -155,18 +155,18 @@ class Answer:
         """Its parts, or else itself."""
         return self.parts or (self,)
 
-    def noting(self, *notes: str) -> "Answer":
+    def with_notes(self, *notes: str) -> "Answer":
         """Return it with more notes."""
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
 
-    def drawing_on(self, earlier: Iterable["Answer"]) -> "Answer":
+    def with_documents_of(self, earlier: Iterable["Answer"]) -> "Answer":
         """Return it with a record of the documents behind some earlier answers that it saw."""
         passages = list(self.drew_on)
         for leaf in (leaf for answer in earlier for leaf in answer.leaves):
             passages += [*leaf.drew_on, *leaf.choices, *(each.passage for each in leaf.sources)]
         return replace(self, drew_on=tuple({p.document_id: p.blank for p in passages}.values()))
 
-    def mapped(self, change: Callable[["Answer"], "Answer"]) -> "Answer":
+    def map_parts(self, change: Callable[["Answer"], "Answer"]) -> "Answer":
         """Apply a change to each of its parts, and then to itself."""
         return change(replace(self, parts=tuple(map(change, self.parts))))
 

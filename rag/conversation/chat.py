@@ -1,8 +1,8 @@
-"""Asking: a turn in its conversation, under the settings of that one call."""
+"""Asking a question: load its conversation, run a turn, and store the answer."""
 
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, get_args
 
@@ -11,24 +11,21 @@ from rag.answer.result import Answer, Mode
 from rag.conversation import memory
 from rag.conversation.history import History, versions
 from rag.conversation.saved_settings import apply_overrides
-from rag.conversation.turn import Turn, TurnModels
+from rag.conversation.turn import Turn, TurnHooks, TurnModels
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings
 from rag.core.errors import ModelUnavailableError, NotFoundError, SettingsError
 from rag.core.filters import Filters
 from rag.retrieve.federated_search import reachable_filters
-from rag.retrieve.retriever import checked_query
-from rag.support.desk import Desk
 from rag.text.words import words
-from store.database import Database
 
 
 @dataclass(frozen=True)
 class Chat:
     """Answers questions, and records those that are asked in a conversation."""
 
-    database: Database
-    readers: TurnModels
+    models: TurnModels
+    hooks: TurnHooks
     history: History
     settings: Settings
 
@@ -48,39 +45,55 @@ class Chat:
         image: bytes | None = None,
         is_trial: bool = False,
     ) -> Answer:
-        """Answer after a conversation's turns, or with `redo` after those before that turn.
+        """Answer a question, and store the turn if it is in a conversation.
 
-        A trial, such as an evaluation's question, logs no gap and is never handed off.
+        `changes` override the settings for this call. The other arguments are as in
+        `Workbench.ask` and `Turn`.
         """
         if mode not in get_args(Mode):
             raise SettingsError(f"mode cannot be {mode!r}: use {', '.join(get_args(Mode))}.")
         settings = apply_overrides(self.settings, changes or {})
-        earlier, redoes = self._before(conversation, redo)
-        filters = reachable_filters(filters, profile)
-        turn = Turn(self.readers, settings, question, mode, profile, filters, rewrite)
-        turn.earlier = memory.turns_in_scope(earlier)
-        turn.listener, turn.stop = listener or turn.listener, stop or turn.stop
-        try:
-            is_wanted = settings.answer.recall and mode == "answer" and bool(words(question))
-            turn.recalled = self._recall(question, conversation) if is_wanted else ()
-        except ModelUnavailableError as error:
-            turn.notes.append(f"No other conversation was recalled. {error}")
-        if is_trial:
-            return turn.answer()
-        return Desk(self.database, self.history, turn, conversation, earlier, image, redoes).reply()
+        earlier, redoes = self._earlier_turns(conversation, redo)
+        turn = Turn(
+            self.models,
+            self.hooks,
+            settings,
+            question,
+            mode,
+            profile,
+            reachable_filters(filters, profile),
+            rewrite=rewrite,
+            image=image,
+            conversation=conversation,
+            earlier=earlier,
+            redoes=redoes,
+            is_trial=is_trial,
+            listener=listener or StreamListener(),
+            stop=stop or threading.Event(),
+        )
+        if settings.answer.recall and mode == "answer" and words(question):
+            try:
+                turn.recalled = self._recall(turn.question, conversation)
+            except ModelUnavailableError as error:
+                turn.notes.append(f"No other conversation was recalled. {error}")
+        answer = replace(turn.answer(), redoes=redoes)
+        conversation = conversation or answer.conversation  # a hook may have started one
+        return self.history.record(answer, conversation) if conversation else answer
 
-    def _before(
+    def _earlier_turns(
         self, conversation: int | None, redo: int | None
     ) -> tuple[list[Answer], int | None]:
-        """Return the turns that a question follows, and the first id of the one that it redoes."""
-        groups = versions(self.history.answers(conversation)) if conversation is not None else []
-        places = [at for at, group in enumerate(groups) if redo in (each.id for each in group)]
-        if redo is not None and not places:
-            raise NotFoundError(f"That conversation has no turn {redo}.")
-        earlier = [group[-1] for group in groups[: places[0] if places else None]]
-        return earlier, groups[places[0]][0].id if places else None
+        """Return the turns that a question follows, and the first id of the turn that it redoes."""
+        turns = versions(self.history.answers(conversation)) if conversation is not None else []
+        latest = [answers[-1] for answers in turns]
+        if redo is None:
+            return latest, None
+        for position, answers in enumerate(turns):
+            if any(each.id == redo for each in answers):
+                return latest[:position], answers[0].id
+        raise NotFoundError(f"That conversation has no turn {redo}.")
 
     def _recall(self, question: str, conversation: int | None) -> list[Answer]:
-        retriever = self.readers.retriever
+        retriever = self.models.retriever
         embed = partial(retriever.embed, corpus=retriever.corpus())
-        return memory.recall(checked_query(question)[0], self.history, conversation, embed)
+        return memory.recall(question, self.history, conversation, embed)

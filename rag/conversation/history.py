@@ -14,7 +14,7 @@ from rag.core.errors import NotFoundError, SettingsError
 from rag.text.encoding import clean
 from store import conversations, documents
 from store.database import Cursor, Database
-from store.support import gaps, handoffs
+from store.support.cleanup import redact_desk_records
 
 _ANSWER = TypeAdapter(Answer)
 _STANDINGS: dict[bool | None, Standing] = {True: "stored", False: "changed", None: "deleted"}
@@ -50,7 +50,7 @@ class History:
             if conversation is None:
                 conversation = conversations.create(cursor, "")
             _require(cursor, conversation)
-            detail = _ANSWER.dump_json(answer.mapped(_trimmed)).decode()
+            detail = _ANSWER.dump_json(answer.map_parts(_trimmed)).decode()
             id_ = conversations.add_turn(cursor, conversation, answer.question, answer.text, detail)
         return replace(answer, id=id_, conversation=conversation)
 
@@ -131,8 +131,7 @@ def rewrite(cursor: Cursor, change: Callable[[Answer], Answer]) -> int:
             conversations.replace_answer(cursor, turn.id, after.text, detail)
             affected += 1
             changed.add(turn.conversation_id)
-    gaps.forget_rewrites(cursor, list(changed))
-    handoffs.forget_reasoning(cursor, list(changed))
+    redact_desk_records(cursor, list(changed))
     return affected
 
 
@@ -156,7 +155,7 @@ def _loaded(cursor: Cursor, turns: Sequence[conversations.StoredTurn]) -> list[A
         sources = (replace(s, standing=_STANDINGS[standings[s.passage]]) for s in answer.sources)
         return replace(answer, sources=tuple(sources))
 
-    return [answer.mapped(marked) for answer in found]
+    return [answer.map_parts(marked) for answer in found]
 
 
 def _require(cursor: Cursor, conversation: int) -> None:

@@ -20,7 +20,7 @@ _SEARCHED = 1000  # the latest turns of other conversations
 _SIMILAR = (0.7, 0.5)  # the cosine to reach, and the one to settle for
 
 
-def turns_in_scope(earlier: list[Answer]) -> list[Answer]:
+def recent_turns(earlier: Sequence[Answer]) -> list[Answer]:
     """Return the assistant's turns that are recent enough to be told."""
     return [each for each in earlier if each.layer not in get_args(DeskLayer)][
         -(_IN_FULL + _IN_BRIEF) :

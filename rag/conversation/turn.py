@@ -2,22 +2,23 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from rag.answer.answerer import Answerer, label_of
+from rag.answer.answerer import Answerer, document_label
 from rag.answer.generate.llm_writer import LlmWriter, StreamListener
 from rag.answer.query.coreference import best_resolution, candidate_resolutions, has_pronoun
 from rag.answer.query.document_resolution import (
     DocumentResolver,
+    DocumentTarget,
     asks_for_summary,
     chosen_option,
     current_document,
     summary_topic,
 )
-from rag.answer.query.query_rewrite import MOST_PARTS, QueryPlan, hyde_document, plan_query
+from rag.answer.query.query_rewrite import MAX_PARTS, QueryPlan, hyde_document, plan_query
 from rag.answer.result import STOPPED, Answer, Mode, Source
 from rag.conversation import memory
 from rag.core.config.profile import Profile
@@ -31,206 +32,237 @@ from rag.retrieve.filters import filter_mask
 from rag.retrieve.retriever import Retriever, checked_query
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace, merge_traces
-from rag.support import policy_questions
-from rag.support.conflicts.conflict_resolution import ConflictResolver
-from rag.support.conflicts.contradiction_detection import ContradictionDetector
-from rag.support.conflicts.rulings import Conflicts
-from rag.support.faq_match import fixed_reply
-from rag.support.media import with_media
 from rag.text.language import language_of_question
 from rag.text.words import words
 
-_TOPIC_PASSAGES = 20
+_SUMMARY_TOP_K = 20
 
 
 class TurnModels(NamedTuple):
-    """What every turn of a knowledge base shares."""
+    """The retriever and the models that all turns of a knowledge base share."""
 
     retriever: Retriever
     cross_encoder: CrossEncoder
     entailment: Entailment
-    conflicts: Conflicts
+
+
+class TurnHooks(Protocol):
+    """The points at which `rag.support` may step into a turn, in the order of their calls.
+
+    For an ordinary question about documents, each passes on what it is given.
+    """
+
+    def before_turn(self, turn: "Turn") -> Answer | None:
+        """Return a finished reply that takes the place of the whole turn, or None to go on."""
+
+    def filters_for(self, turn: "Turn", question: str) -> Filters:
+        """Return the turn's filters, perhaps narrowed, for one part of the question."""
+
+    def answer_part(
+        self, turn: "Turn", trace: Trace, answer_from: Callable[[Trace], Answer]
+    ) -> Answer:
+        """Return `answer_from(trace)`, perhaps with the trace or the answer amended."""
+
+    def after_turn(self, turn: "Turn", answer: Answer) -> Answer:
+        """Return the turn's answer, or a reply that takes its place."""
 
 
 @dataclass
 class Turn:
-    """A question after some `earlier` turns. A `rewrite` says what it means, a line a part."""
+    """One message, and the work of answering it. Start reading at `answer`.
 
-    readers: TurnModels
+    Attributes:
+        message: What the user typed. `question` is the same, checked and cut to length.
+        rewrite: What the user says that the message means, a line for each part.
+        earlier: All the turns before this one in its `conversation`.
+        redoes: The id of the turn that this one answers again.
+        recalled: Similar turns of other conversations, which the LLM is shown as context.
+        is_trial: Whether it is asked by an evaluation or a re-run, and not by a user.
+        stages: The timings of the first part, with those of the work before it.
+    """
+
+    models: TurnModels
+    hooks: TurnHooks
     settings: Settings
-    question: str
+    message: str
     mode: Mode
     profile: Profile
     filters: Filters
     rewrite: str = ""
+    image: bytes | None = None
+    conversation: int | None = None
     earlier: Sequence[Answer] = ()
+    redoes: int | None = None
     recalled: Sequence[Answer] = ()
+    is_trial: bool = False
     listener: StreamListener = field(default_factory=StreamListener)
     stop: threading.Event = field(default_factory=threading.Event)
     notes: list[str] = field(default_factory=list)
+    stages: StageLog = field(default_factory=StageLog)
     _parts: list[Answer] = field(default_factory=list)
     _started: float = field(default_factory=time.perf_counter)
     _first_token_ms: float | None = None
 
     def answer(self) -> Answer:
-        """Answer each part in turn, and join the replies."""
-        self.question, cut = checked_query(self.question)
-        stages = StageLog()
-        with stages.timed("fixed"):
-            fixed = self._fixed()
-        if fixed:
-            understood = fixed.question * (fixed.question != self.question)
-            return replace(
-                fixed.noting(*cut),
-                question=self.question,
-                rewrite=understood,
-                timings_ms=stages.timings_ms,
-            )
-        with stages.timed("planning"):
-            planned = self._plan()
-        notes = [*cut, *planned.notes, *self.notes]
-        for number, part in enumerate(planned.questions):
-            if number and self.stop.is_set():
+        """Split the question into its parts, answer each, and join the answers."""
+        if reply := self.hooks.before_turn(self):
+            return reply
+        with self.stages.timed("planning"):
+            plan = self._plan()
+        notes = [*plan.notes, *self.notes]
+        for part in plan.questions:
+            if self._parts and self.stop.is_set():
                 notes.append(STOPPED)
                 break
-            if planned.questions[1:]:
-                self.listener.on_text("\n\n" * bool(number) + f"## {part}\n")
-            self._parts.append(self._answer_part(part, planned, StageLog() if number else stages))
+            if len(plan.questions) > 1:
+                self.listener.on_text(f"\n\n## {part}\n" if self._parts else f"## {part}\n")
+            self._parts.append(self._answer_part(part, plan))
         if self.recalled and any(part.prompt for part in self._parts):
             asked = "; ".join(f"“{each.question}”" for each in self.recalled)
             notes.append(f"Recalled from other conversations, and not as a source: {asked}")
         understood = "\n".join(part.question for part in self._parts)
-        return replace(
-            Answer.of_parts(self._parts).noting(*notes),
-            question=self.question,
-            rewrite=understood * (understood != self.question),
-            first_token_ms=self._first_token_ms,
-        )
-
-    @cached_property
-    def llm(self) -> Llm:
-        """The model. Once it has failed, this turn does not try it again."""
-        return Llm.for_turn(self.settings.llm, self.stop)
-
-    @cached_property
-    def language(self) -> str:
-        """The language to reply in."""
-        before = language_of_question(self.earlier[-1].standalone) if self.earlier else "en"
-        return self.settings.answer.language or language_of_question(self.question, before)
-
-    @cached_property
-    def _heeding(self) -> ConflictResolver:
-        def reach(passage: Passage) -> bool:
-            return passage.collection in (self.filters.collection or [passage.collection])
-
-        return ConflictResolver(
-            self.readers.conflicts, ContradictionDetector(self.readers.entailment), reach
-        )
-
-    def _fixed(self) -> Answer | None:
-        question, readers = self.rewrite.strip() or self.question, self.readers
-        if self.mode == "summary" or "\n" in self.rewrite.strip() or not words(question):
-            return None
-        try:
-            answer = fixed_reply(readers.retriever, question, self.filters, self.profile, self.mode)
-        except ModelUnavailableError as error:
-            self.notes.append(f"No fixed reply was looked for. {error}")
-            return None
-        if answer is None or self._heeding.is_overruled(answer):
-            return None
-        return with_media(self._heeding.told(answer), readers.cross_encoder)
-
-    @cached_property
-    def _planner(self) -> Llm | None:
-        model = self.settings.llm.planning_model or self.settings.llm.model
-        return self.llm.using(model=model) if model else None
+        answer = self.as_reply(Answer.of_parts(self._parts), understood).with_notes(*notes)
+        return self.hooks.after_turn(self, answer)
 
     def _plan(self) -> QueryPlan:
+        """Decide which questions to answer: the user's rewrite, or the parts of the question."""
+        question = self.question
         lines = [line.strip() for line in self.rewrite.splitlines() if words(line)]
-        if self.rewrite and not 0 < len(lines) <= MOST_PARTS:
-            raise QueryError(f"A rewrite needs 1 to {MOST_PARTS} questions, one to a line.")
-        for asked in self.earlier[-1].leaves if self.earlier else ():
-            if choice := chosen_option(asked.choices, self.question):
-                self.mode = asked.mode
-                self.filters = _only(choice)
-                note = f"Answered from {label_of(choice)}."
-                return QueryPlan(lines or [asked.standalone], (note,), "user")
+        if self.rewrite and not 0 < len(lines) <= MAX_PARTS:
+            raise QueryError(f"A rewrite needs 1 to {MAX_PARTS} questions, one to a line.")
+        for previous in self._recent[-1].leaves if self._recent else ():
+            # A reply to "Which document do you mean?" asks the previous question of that document.
+            if choice := chosen_option(previous.choices, question):
+                self.mode, self.filters = previous.mode, _document_filters(choice)
+                note = f"Answered from {document_label(choice)}."
+                return QueryPlan(lines or [previous.standalone], (note,), planned_by="user")
         if lines:
-            return QueryPlan(lines, by="user")
-        uses_model = self.settings.answer.plan and self.mode != "quote"
-        return plan_query(
-            self.question, memory.history_lines(self.earlier), self._planner if uses_model else None
-        )
+            return QueryPlan(lines, planned_by="user")
+        uses_llm = self.settings.answer.plan and self.mode != "quote"
+        history = memory.history_lines(self._recent)
+        return plan_query(question, history, self._planning_llm if uses_llm else None)
 
-    def _answer_part(self, part: str, planned: QueryPlan, stages: StageLog) -> Answer:
+    def _answer_part(self, part: str, plan: QueryPlan) -> Answer:
+        """Resolve the part's pronouns, find the document that it names, search, and answer."""
+        stages = StageLog() if self._parts else self.stages
         mode = "summary" if self.mode == "answer" and asks_for_summary(part) else self.mode
-        corpus, before = self.readers.retriever.corpus(), [*self.earlier, *self._parts]
-        question, in_hand = part, current_document(before)
-        if before and (planned.by == "rules" or (planned.by == "model" and has_pronoun(part))):
-            with stages.timed("planning"):
-                options = candidate_resolutions(part, before[-1], corpus, in_hand)
-                question = best_resolution(options, self._search, self.readers.cross_encoder)
-        filters = policy_questions.for_question(
-            question, self.filters, corpus, is_paired=bool(self.profile.shared_file)
-        )
-        is_policy = filters != self.filters
-        addresser = DocumentResolver(corpus, filter_mask(filters, corpus), in_hand)
-        address = addresser.address(question, is_summary=mode == "summary")
+        question = self._resolve_coreferences(part, plan, stages)
+        filters = self.hooks.filters_for(self, question)
+        target = self._resolve_document(question, filters, mode)
         if mode == "summary":
-            overview = "never" if self.profile.overview == "never" else "always"
-            top_k = max(self.profile.top_k, _TOPIC_PASSAGES)
-            wide = self.profile.replace(top_k=top_k, overview=overview)
-            trace = self.readers.retriever.search(summary_topic(question), filters, wide)
+            trace = self._search_for_summary(question, filters)
         else:
-            is_whole = len(planned.questions) == 1 and planned.by != "user"
-            filters = _only(address.within) if address.within else filters
-            original = self.question if is_whole else part
-            trace = self._search_widely(question, original, filters, stages)
-        first = 1 + max((s.number for each in self._parts for s in each.sources), default=0)
-        cross_encoder, fallback = self.readers.cross_encoder, self.settings.desk.fallback
-        answerer = Answerer(cross_encoder, self._writer(), mode, stages, first, fallback)
-        answer = self._heeding.answer(trace, partial(answerer.answer, question, address=address))
-        answer = with_media(answer, cross_encoder)
-        if is_policy and answer.layer == "refused":
-            answer = answer.noting(policy_questions.LEFT_OUT)
-        if answer.prompt or question != self.question:
-            answer = answer.drawing_on([*self.recalled, *before])
+            if target.search_within:
+                filters = _document_filters(target.search_within)
+            is_whole_question = len(plan.questions) == 1 and plan.planned_by != "user"
+            original = self.question if is_whole_question else part
+            trace = self._search(question, original, filters, stages)
+        answer_from = partial(self._answerer(mode, stages).answer, question, target=target)
+        answer = self.hooks.answer_part(self, trace, answer_from)
+        if answer.prompt or question != self.question:  # it may repeat what earlier turns quoted
+            answer = answer.with_documents_of([*self.recalled, *self._context])
         return replace(answer, timings_ms=stages.timings_ms)
 
-    def _search(self, query: str) -> Trace:
-        return self.readers.retriever.search(query, self.filters, self.profile)
+    def _resolve_coreferences(self, part: str, plan: QueryPlan, stages: StageLog) -> str:
+        """Make a follow-up stand alone, unless the user or the LLM has done so."""
+        is_standalone = plan.planned_by == "user" or (
+            plan.planned_by == "model" and not has_pronoun(part)
+        )
+        if is_standalone or not self._context:
+            return part
+        retriever, context = self.models.retriever, self._context
+        search = partial(retriever.search, filters=self.filters, profile=self.profile)
+        with stages.timed("planning"):
+            current = current_document(context)
+            options = candidate_resolutions(part, context[-1], retriever.corpus(), current)
+            return best_resolution(options, search, self.models.cross_encoder)
 
-    def _search_widely(
-        self, question: str, original: str, filters: Filters, stages: StageLog
-    ) -> Trace:
-        """Search for the question as understood, as it was asked, and by an imagined answer."""
-        search = partial(self.readers.retriever.search, profile=self.profile)
+    def _resolve_document(self, question: str, filters: Filters, mode: Mode) -> DocumentTarget:
+        corpus, current = self.models.retriever.corpus(), current_document(self._context)
+        resolver = DocumentResolver(corpus, filter_mask(filters, corpus), current)
+        return resolver.resolve(question, is_summary=mode == "summary")
+
+    def _search_for_summary(self, question: str, filters: Filters) -> Trace:
+        overview = "never" if self.profile.overview == "never" else "always"
+        top_k = max(self.profile.top_k, _SUMMARY_TOP_K)
+        profile = self.profile.replace(top_k=top_k, overview=overview)
+        return self.models.retriever.search(summary_topic(question), filters, profile)
+
+    def _search(self, question: str, original: str, filters: Filters, stages: StageLog) -> Trace:
+        """Merge the searches for the question as understood, as it was asked, and by HyDE."""
+        search = partial(self.models.retriever.search, profile=self.profile)
         trace = search(question, filters)
         others = [search(original, filters)] if original != question else []
-        wanted = filters.collection or self.readers.retriever.corpus().collections
-        collections = tuple(each for each in self.settings.answer.hyde if each in wanted)
-        if collections and self._planner:
+        searched = filters.collection or self.models.retriever.corpus().collections
+        hyde_collections = tuple(each for each in self.settings.answer.hyde if each in searched)
+        if hyde_collections and self._planning_llm:
             try:
                 with stages.timed("hyde"):
-                    imagined = hyde_document(question, self._planner)
-                others += [search(imagined, filters.replace(collection=collections))]
+                    hypothetical = hyde_document(question, self._planning_llm)
+                others.append(search(hypothetical, filters.replace(collection=hyde_collections)))
             except (ModelUnavailableError, QueryError) as error:
                 cause = error if isinstance(error, ModelUnavailableError) else "It wrote nothing."
                 trace = replace(trace, warnings=(*trace.warnings, f"HyDE was left out. {cause}"))
         return merge_traces(trace, others)
 
-    def _writer(self) -> LlmWriter:
-        return LlmWriter(
+    def _answerer(self, mode: Mode, stages: StageLog) -> Answerer:
+        writer = LlmWriter(
             self.llm,
-            self.readers.entailment,
+            self.models.entailment,
             self.language,
             self.settings.answer.template,
-            [
-                *memory.recalled_lines(self.recalled),
-                *memory.history_lines([*self.earlier, *self._parts]),
-            ],
-            StreamListener(self._on_text, self._on_sources),
+            history=[*memory.recalled_lines(self.recalled), *memory.history_lines(self._context)],
+            listener=StreamListener(self._on_text, self._on_sources),
         )
+        numbers = (source.number for part in self._parts for source in part.sources)
+        return Answerer(
+            self.models.cross_encoder,
+            writer,
+            mode,
+            stages,
+            first_citation=1 + max(numbers, default=0),
+            custom_refusal=self.settings.desk.fallback,
+        )
+
+    def as_reply(self, answer: Answer, understood: str) -> Answer:
+        """Present the answer to the question as `understood` as the reply to the one asked."""
+        _, notes = checked_query(self.message)
+        return replace(
+            answer.with_notes(*notes),
+            question=self.question,
+            rewrite=understood if understood != self.question else "",
+            first_token_ms=self._first_token_ms,
+        )
+
+    @cached_property
+    def question(self) -> str:
+        """The message, cleaned and cut to length. Reading it raises a QueryError if it is empty."""
+        return checked_query(self.message)[0]
+
+    @cached_property
+    def language(self) -> str:
+        """The language to reply in."""
+        previous = language_of_question(self._recent[-1].standalone) if self._recent else "en"
+        return self.settings.answer.language or language_of_question(self.message, previous)
+
+    @cached_property
+    def llm(self) -> Llm:
+        """The LLM. Once it has failed, this turn does not try it again."""
+        return Llm.for_turn(self.settings.llm, self.stop)
+
+    @cached_property
+    def _planning_llm(self) -> Llm | None:
+        model = self.settings.llm.planning_model or self.settings.llm.model
+        return self.llm.using(model=model) if model else None
+
+    @cached_property
+    def _recent(self) -> list[Answer]:
+        return memory.recent_turns(self.earlier)
+
+    @property
+    def _context(self) -> list[Answer]:
+        """What the next part follows: the recent turns, then the parts answered so far."""
+        return [*self._recent, *self._parts]
 
     def _on_text(self, text: str) -> None:
         if text and self._first_token_ms is None:
@@ -241,5 +273,6 @@ class Turn:
         self.listener.on_sources([*(s for part in self._parts for s in part.sources), *sources])
 
 
-def _only(passage: Passage) -> Filters:
+def _document_filters(passage: Passage) -> Filters:
+    """Return the filters that leave only the document of a passage."""
     return Filters(collection=(passage.collection,), document=(passage.document,))

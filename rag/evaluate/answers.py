@@ -124,7 +124,7 @@ def evaluate_answers(
         Llm(settings.llm).check()
     chat = replace(chat, settings=settings)
     ask = partial(chat.ask, mode=mode, profile=profile[1], filters=trial.filters, is_trial=True)
-    results = list(_scored(trial, most, ask, chat.readers.cross_encoder))
+    results = list(_scored(trial, most, ask, chat.models.cross_encoder))
     if not results:
         raise NotFoundError(f"{trial.questions.name} has no question to ask.")
     own = [each for each in results if not (model and each.answer.layer == "quoted")]

@@ -78,7 +78,7 @@ class Evaluator:
     ) -> Sweep:
         """Count the wrong answers and the wrong refusals at every value of the gate."""
         trial = self._trial(questions, on_progress, filters)
-        return sweep_gate(trial, self.profiles.resolve(profile), self._chat.readers.cross_encoder)
+        return sweep_gate(trial, self.profiles.resolve(profile), self._chat.models.cross_encoder)
 
     def sweep_fixed(
         self,

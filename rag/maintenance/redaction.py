@@ -18,7 +18,7 @@ IsLost = Callable[[Label], bool]
 
 def redact_answer(answer: Answer, is_purged: IsPurged, entities: Collection[str]) -> Answer:
     """Blank the purged passages, and all that may repeat them. `entities` are those that remain."""
-    scrubbed = answer.mapped(lambda each: _scrubbed(each, answer.question, is_purged, entities))
+    scrubbed = answer.map_parts(lambda each: _scrubbed(each, answer.question, is_purged, entities))
     before, after = ([(x.question, x.text) for x in each.parts] for each in (answer, scrubbed))
     if before == after:
         return scrubbed

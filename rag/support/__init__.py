@@ -1,1 +1,4 @@
-"""What the knowledge base asks of a person: gaps, conflicts, topic summaries and handoffs."""
+"""The support desk: FAQ replies, media, handoff, knowledge gaps, conflicts and topic summaries.
+
+It reaches into answering only through `desk.SupportDesk`, which implements `TurnHooks`.
+"""

@@ -28,7 +28,7 @@ _MOST_WORDINGS = 2000  # that are grouped; any rarer ones wait until those are c
 _RERUN = 5  # wordings of a gap
 
 
-def shortfalls(answer: Answer) -> Iterator[tuple[Cause, str]]:
+def find_gaps(answer: Answer) -> Iterator[tuple[Cause, str]]:
     """Yield each way in which an answer fell short, with the question that it did so on."""
     for part in answer.leaves:
         question = part.question if answer.parts else answer.standalone
@@ -38,7 +38,7 @@ def shortfalls(answer: Answer) -> Iterator[tuple[Cause, str]]:
             yield "unverified", question
 
 
-def log(cursor: Cursor, answer: Answer, cause: Cause, question: str) -> None:
+def log_gap(cursor: Cursor, answer: Answer, cause: Cause, question: str) -> None:
     """Record that an answer fell short."""
     if words(question):
         trace, asked = answer.trace, answer.question or question
@@ -55,7 +55,7 @@ def log_thumb(cursor: Cursor, answer: Answer, thumb: bool | None) -> None:
     """Record a thumbs-down, or take one back. A thumbs-up on a refusal says that it was right."""
     gaps.withdraw(cursor, "thumbs_down", answer.asked_at)
     if thumb is False:
-        log(cursor, answer, "thumbs_down", answer.topic)
+        log_gap(cursor, answer, "thumbs_down", answer.topic)
     elif thumb:
         gaps.withdraw(cursor, "refused", answer.asked_at)
 
@@ -189,5 +189,5 @@ def _collection_of(event: gaps.GapEvent) -> str:
 def _settles(answer: Answer, event: gaps.GapEvent) -> bool:
     # Events and passages draw their ids from one sequence.
     is_new = any(source.cited and source.passage.id > event.id for source in answer.sources)
-    is_answered = bool(answer.sources) and not any(shortfalls(answer))
+    is_answered = bool(answer.sources) and not any(find_gaps(answer))
     return is_answered and (is_new or event.cause not in ("thumbs_down", "handoff"))

@@ -26,7 +26,7 @@ def with_media(answer: Answer, cross_encoder: CrossEncoder) -> Answer:
             texts = [source.passage.text_in_context for source in having]
             scores = cross_encoder.score(answer.question, texts).tolist()
         except ModelUnavailableError as error:
-            return answer.noting(f"No image or link was attached. {error}")
+            return answer.with_notes(f"No image or link was attached. {error}")
         least = answer.trace.profile.media
         passed = [(s, x) for s, x in zip(having, scores, strict=True) if x >= _needed(s, least)]
     found = {m.address: m for source, score in reversed(passed) for m in _of(source, score)}

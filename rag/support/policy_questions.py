@@ -6,7 +6,7 @@ from rag.core.filters import Filters
 from rag.core.records import CATALOGUE, DOCUMENTS, KINDS
 from rag.retrieve.index.corpus import Corpus
 
-LEFT_OUT = "This is a legal or policy question, so the catalogue was not searched."
+CATALOGUE_EXCLUDED = "This is a legal or policy question, so the catalogue was not searched."
 
 _POLICY = regex.compile(
     r"""
@@ -32,9 +32,11 @@ _POLICY = regex.compile(
 )
 
 
-def for_question(question: str, filters: Filters, corpus: Corpus, *, is_paired: bool) -> Filters:
+def exclude_catalogue_for_policy(
+    question: str, filters: Filters, corpus: Corpus, *, has_shared_file: bool
+) -> Filters:
     """Return the filters less the catalogue's kinds, if the question is one of law or policy."""
-    has_catalogue = is_paired or not set(corpus.kinds).isdisjoint(CATALOGUE)
+    has_catalogue = has_shared_file or not set(corpus.kinds).isdisjoint(CATALOGUE)
     if not (has_catalogue and _POLICY.search(question)):
         return filters
     kinds = dict.fromkeys(filters.kind or (*corpus.kinds, *KINDS))

@@ -42,11 +42,3 @@ def close(cursor: Cursor, ids: Sequence[int], by: str) -> None:
     cursor.execute(
         "UPDATE gaps SET closed_by = ? WHERE id IN (SELECT unnest(?::BIGINT[]))", [by, list(ids)]
     )
-
-
-def forget_rewrites(cursor: Cursor, conversation_ids: Sequence[int]) -> None:
-    """Keep only the user's own words, since a rewrite may repeat a document's."""
-    cursor.execute(
-        "UPDATE gaps SET question = asked WHERE conversation_id IN (SELECT unnest(?::BIGINT[]))",
-        [list(conversation_ids)],
-    )

@@ -48,11 +48,3 @@ def pause_until(cursor: Cursor, handoff_id: int, until: datetime) -> None:
 def close(cursor: Cursor, handoff_id: int) -> None:
     """Take a handoff out of the queue."""
     cursor.execute("UPDATE handoffs SET closed_at = ? WHERE id = ?", [datetime.now(), handoff_id])
-
-
-def forget_reasoning(cursor: Cursor, conversation_ids: list[int]) -> None:
-    """Drop what the model wrote of some conversations, since it may repeat a document."""
-    cursor.execute(
-        "UPDATE handoffs SET reasoning = '' WHERE conversation_id IN (SELECT unnest(?::BIGINT[]))",
-        [conversation_ids],
-    )

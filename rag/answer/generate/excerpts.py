@@ -90,9 +90,11 @@ def citing(sources: Iterable[Source], used: Sequence[Excerpt]) -> tuple[Source, 
     return tuple(marked)
 
 
-def numbered(passages: Iterable[Passage], first: int) -> tuple[Source, ...]:
+def numbered(passages: Iterable[Passage], first_citation: int) -> tuple[Source, ...]:
     """Make sources of passages, none of them cited yet."""
-    return tuple(Source(n, each, False) for n, each in enumerate(dict.fromkeys(passages), first))
+    return tuple(
+        Source(n, each, False) for n, each in enumerate(dict.fromkeys(passages), first_citation)
+    )
 
 
 def shared_words(question: str, texts: Sequence[str]) -> Floats:

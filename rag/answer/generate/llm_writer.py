@@ -63,7 +63,7 @@ class LlmWriter:
             self.listener.on_sources(prompt.sources)
             reply, endings = self._stream(prompt.messages)
         draft = replace(
-            draft.noting(*prompt.notes, *endings),
+            draft.with_notes(*prompt.notes, *endings),
             prompt=tuple(prompt.messages),
             prompted=tuple(source.passage.id for source in prompt.sources),
             model=settings.model,
@@ -72,12 +72,12 @@ class LlmWriter:
         if not said and not self.llm.stop.is_set():
             raise ModelUnavailableError(f"{settings.model} gave an empty reply.")
         if said and said <= {key_of(wording.refusal), key_of(REFUSAL)}:
-            return draft.noting("The model found no answer in the passages.")
+            return draft.with_notes("The model found no answer in the passages.")
         with stages.timed("verification"):
             verifier = ClaimVerifier(self.entailment, score, draft.question, self.language)
             text, claims, cited, notes = verifier.verify(reply, prompt.sources)
         return replace(
-            draft.noting(*notes), text=text, layer="generated", sources=cited, claims=claims
+            draft.with_notes(*notes), text=text, layer="generated", sources=cited, claims=claims
         )
 
     def _stream(self, messages: list[dict[str, str]]) -> tuple[str, list[str]]:

@@ -31,29 +31,33 @@ _FAR = 2.0  # more, for a sentence from a passage that is not quoted yet
 _LONGEST_WHOLE = 6000  # characters
 
 
-def quote_best(draft: Answer, *, passages: Sequence[Passage], score: Scorer, first: int) -> Answer:
+def quote_best(
+    draft: Answer, *, passages: Sequence[Passage], score: Scorer, first_citation: int
+) -> Answer:
     """Fill a draft with the sentences that answer best, each followed by its citation."""
     pool = [each for passage in passages[:_PASSAGES] for each in split_excerpts(passage)]
     pool = [each for each in pool if _is_quotable(each)] or pool
-    return _quoted(draft, _Chooser(draft.trace, pool, score).choose(), first)
+    return _quoted(draft, _Chooser(draft.trace, pool, score).choose(), first_citation)
 
 
-def quote_whole(draft: Answer, *, passages: Sequence[Passage], first: int) -> Answer:
+def quote_whole(draft: Answer, *, passages: Sequence[Passage], first_citation: int) -> Answer:
     """Fill a draft with some passages in full, as far as they are not too long to read."""
     chosen: list[Excerpt] = []
     for passage in passages:
         if sum(len(each.text) for each in chosen) > _LONGEST_WHOLE:
             left = len(passages) - len(chosen)
-            draft = draft.noting(f"{left} more of its passages are left out. Ask for a summary.")
+            draft = draft.with_notes(
+                f"{left} more of its passages are left out. Ask for a summary."
+            )
             break
         seen = max(0, chosen[-1].passage.end - passage.start) if chosen else 0  # chunks overlap
         rest = passage.text[seen:]
         chosen.append(Excerpt(passage, len(passage.text) - len(rest.lstrip()), len(passage.text)))
-    return _quoted(draft, [each for each in chosen if each.text], first)
+    return _quoted(draft, [each for each in chosen if each.text], first_citation)
 
 
-def _quoted(draft: Answer, chosen: Sequence[Excerpt], first: int) -> Answer:
-    sources = numbered((each.passage for each in chosen), first)
+def _quoted(draft: Answer, chosen: Sequence[Excerpt], first_citation: int) -> Answer:
+    sources = numbered((each.passage for each in chosen), first_citation)
     numbers = {source.passage: source.number for source in sources}
     spans = dict.fromkeys((each.passage, span) for each in chosen for span in each.spans)
     lines, last = [], None

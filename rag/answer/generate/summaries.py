@@ -90,10 +90,10 @@ def outline_summary(passages: Sequence[Passage], topic: str, score: Scorer | Non
     return Summary(opening, themes)
 
 
-def quote_summary(draft: Answer, summary: Summary, language: str, first: int) -> Answer:
+def quote_summary(draft: Answer, summary: Summary, language: str, first_citation: int) -> Answer:
     """Fill a draft with the chosen sentences, word for word."""
     used = [summary.opening, *(point for theme in summary.themes for point in theme.points)]
-    sources = _sources([each.passage for each in used], first)
+    sources = _sources([each.passage for each in used], first_citation)
 
     def line(each: Excerpt) -> str:
         return f"{each.prose.lstrip('-*+• ')} [{sources[each.passage].number}]"
@@ -104,7 +104,12 @@ def quote_summary(draft: Answer, summary: Summary, language: str, first: int) ->
 
 
 def write_summary(
-    draft: Answer, summary: Summary, writer: LlmWriter, score: Scorer, stages: StageLog, first: int
+    draft: Answer,
+    summary: Summary,
+    writer: LlmWriter,
+    score: Scorer,
+    stages: StageLog,
+    first_citation: int,
 ) -> Answer:
     """Have the model write the introduction and each theme, each from its own passages."""
     openers = [summary.opening.passage, *(theme.passages[0] for theme in summary.themes)]
@@ -114,7 +119,7 @@ def write_summary(
         chosen = list(dict.fromkeys([*(point.passage for point in theme.points), *spread]))
         task = f"Give the key points on “{theme.heading}” in at most {len(theme.points)} sentences."
         tasks.append((theme.heading, task, chosen[:_PASSAGES_A_THEME]))
-    sources = _sources([passage for *_, passages in tasks for passage in passages], first)
+    sources = _sources([passage for *_, passages in tasks for passage in passages], first_citation)
     listener = writer.listener
     listener.on_sources(list(sources.values()))
     writer = replace(writer, template=TEMPLATE, listener=StreamListener(listener.on_text))
@@ -134,7 +139,7 @@ def write_summary(
     ]
     bodies = [(heading, _bullets(piece)) for heading, piece in pieces[1:]]
     return replace(
-        draft.noting(*(note for piece in written for note in piece.notes)),
+        draft.with_notes(*(note for piece in written for note in piece.notes)),
         text=_laid_out(written[0].text, bodies, writer.language),
         layer="generated",
         sources=citing(sources.values(), used),
@@ -174,8 +179,8 @@ def _bullets(piece: Answer) -> str:
     return "\n".join(f"- {claim.marked}" for claim in piece.claims)
 
 
-def _sources(passages: Sequence[Passage], first: int) -> dict[Passage, Source]:
-    return {source.passage: source for source in numbered(passages, first)}
+def _sources(passages: Sequence[Passage], first_citation: int) -> dict[Passage, Source]:
+    return {source.passage: source for source in numbered(passages, first_citation)}
 
 
 def _laid_out(opening: str, bodies: Sequence[tuple[str, str]], language: str) -> str:

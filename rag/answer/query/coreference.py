@@ -61,13 +61,13 @@ class Resolution(NamedTuple):
 
 
 def candidate_resolutions(
-    question: str, last: Answer, corpus: Corpus, in_hand: Passage | None
+    question: str, last: Answer, corpus: Corpus, current: Passage | None
 ) -> list[Resolution]:
-    """List what a question may mean after an answer from a document `in_hand`, likeliest first."""
+    """List what a question may mean after an answer from a document `current`, likeliest first."""
     if references_in(question):
         return [Resolution(question)]
-    if in_hand and in_hand.title and (match := _THE_DOCUMENT.search(question)):
-        return [Resolution(_put(in_hand.title, match))]
+    if current and current.title and (match := _THE_DOCUMENT.search(question)):
+        return [Resolution(_put(current.title, match))]
     asked = _names(last.standalone, corpus)
     told = _told(last, corpus) if last.sources else {}
     subject = [] if asked else _subject(last.standalone)

@@ -50,7 +50,7 @@ class DocumentTarget(NamedTuple):
     note: str = ""
 
     @property
-    def within(self) -> Passage | None:
+    def search_within(self) -> Passage | None:
         """A passage of the one document to search, where an ordinary question is put to it."""
         is_ordinary = len(self.documents) == 1 and self.asks_more and not self.sections
         return self.documents[0][0] if is_ordinary else None
@@ -91,14 +91,14 @@ def current_document(earlier: Sequence[Answer]) -> Passage | None:
 class DocumentResolver:
     """Reads the names of documents in questions. `allowed` marks the rows that pass the filters.
 
-    The document `in_hand` is meant where a section has no document, or a name fits several.
+    The document `current` is meant where a section has no document, or a name fits several.
     """
 
     corpus: Corpus
     allowed: Mask | None
-    in_hand: Passage | None = None
+    current: Passage | None = None
 
-    def address(self, question: str, *, is_summary: bool) -> DocumentTarget:
+    def resolve(self, question: str, *, is_summary: bool) -> DocumentTarget:
         """Find what a question names. No documents means that it is an ordinary question."""
         sections = references_in(question)
         found = self._sections(question, sections) if sections else DocumentTarget([])
@@ -115,7 +115,7 @@ class DocumentResolver:
         stems = frozenset(stems_of(name))
         fits = self.corpus.titles.fitting(name, self.allowed)
         if not stems:
-            documents = self._only() or self._in_hand()
+            documents = self._only() or self._current_document()
         elif self._only() or has_kind(name) or any(each.beyond(stems) == 0 for each in fits):
             # In lower case, "the payment terms" are a topic, whatever a contract opens with.
             documents = self._read(fits, question) or self._by_opening(name * (not name.islower()))
@@ -157,12 +157,12 @@ class DocumentResolver:
             unknown = f"No document is called “{names[-1]}”, so this is from a search of them all."
             return DocumentTarget([], note=unknown * any(map(has_kind, names)))
         is_bare = not _asks_more(rest, "", [])
-        in_hand = [
+        current = [
             each
-            for each in ([] if any(map(has_kind, names)) else self._in_hand())
+            for each in ([] if any(map(has_kind, names)) else self._current_document())
             if is_bare or find_section(sections[0], each).passages
         ]
-        if documents := self._only() or in_hand:
+        if documents := self._only() or current:
             return at(documents, "")
         example = f"“{sections[0].label} of the supplier terms”"
         unnamed = f"This is from a search. To read a section, name its document, as in {example}."
@@ -174,8 +174,8 @@ class DocumentResolver:
         is_one = len(np.unique(self.corpus.documents[rows])) == 1
         return [self.corpus.document_at(rows[0])] if is_one else []
 
-    def _in_hand(self) -> list[list[Passage]]:
-        row = self.corpus.rows_of(np.array([self.in_hand.id]))[0] if self.in_hand else -1
+    def _current_document(self) -> list[list[Passage]]:
+        row = self.corpus.rows_of(np.array([self.current.id]))[0] if self.current else -1
         is_there = row >= 0 and (self.allowed is None or self.allowed[row])
         return [self.corpus.document_at(row)] if is_there else []
 
@@ -199,7 +199,7 @@ class DocumentResolver:
         names = set(stems_of(" ".join(capitals)))
         counts = [len(names & _stems_in(each)) if names else 0 for each in documents]
         best = [each for each, n in zip(documents, counts, strict=True) if n == max(counts)]
-        held = self.in_hand and self.in_hand.document_id
+        held = self.current and self.current.document_id
         return [each for each in best if each[0].document_id == held] or best
 
     def _read(self, fits: list[Title], question: str) -> list[list[Passage]]:

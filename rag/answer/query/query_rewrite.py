@@ -14,7 +14,7 @@ from rag.models.llm import Llm
 from rag.retrieve.index.titles import stems_of
 from rag.text.words import words
 
-MOST_PARTS = 4
+MAX_PARTS = 4
 
 _PLAN = (
     "You prepare the user's last question for a search. Never answer it. Reply in JSON, in the "
@@ -51,7 +51,7 @@ class QueryPlan(NamedTuple):
 
     questions: list[str]
     notes: tuple[str, ...] = ()
-    by: Literal["rules", "model", "user"] = "rules"
+    planned_by: Literal["rules", "model", "user"] = "rules"
 
 
 class _PlanReply(BaseModel):
@@ -86,7 +86,7 @@ def plan_query(question: str, history: Sequence[str], llm: Llm | None) -> QueryP
         split_by_rules(standalone),
     ):
         if _keeps_to(questions, question, asked):
-            return QueryPlan(questions, by="model")
+            return QueryPlan(questions, planned_by="model")
     return by_rule._replace(
         notes=("The model's rewrite changed the question, so rules were used.",)
     )
@@ -100,7 +100,7 @@ def split_by_rules(question: str) -> list[str]:
         len(words(piece)) >= _FEWEST_WORDS and (_OPENS.match(piece) or piece.endswith("？"))
         for piece in pieces
     )
-    if not (are_questions and 1 < len(pieces) <= MOST_PARTS):
+    if not (are_questions and 1 < len(pieces) <= MAX_PARTS):
         return [question]
     ended = (piece if piece[-1] in "?？" else piece.rstrip(".") + "?" for piece in pieces)
     return [piece[0].upper() + piece[1:] for piece in ended]
@@ -128,7 +128,7 @@ def _keeps_to(questions: list[str], original: str, said: str) -> bool:
     """A rewrite must still ask, keep most of the words, and invent no name or number."""
     wanted, joined = set(stems_of(original)), " ".join(questions)
     return (
-        0 < len(questions) <= MOST_PARTS
+        0 < len(questions) <= MAX_PARTS
         and all(stems_of(each) and _asks(each) >= _asks(original) for each in questions)
         and not any(unsupported_literals(said, each, with_names=True) for each in questions)
         and not unsupported_literals(joined, original, with_names=True)

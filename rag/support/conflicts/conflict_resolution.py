@@ -21,11 +21,15 @@ _FEWEST_SHARED = 2  # words
 
 @dataclass(frozen=True)
 class ConflictResolver:
-    """Only passages within `reach` are named, so that no other collection's text is given away."""
+    """Applies the rulings on conflicts to an answer.
+
+    If `collections` are given, a conflict with a side outside them is ignored, so that no other
+    collection's text is given away.
+    """
 
     conflicts: Conflicts
-    comparer: ContradictionDetector
-    reach: Callable[[Passage], bool]
+    detector: ContradictionDetector
+    collections: Sequence[str]
 
     def answer(self, trace: Trace, answer_from: Callable[[Trace], Answer]) -> Answer:
         """Answer from a search with its overruled sentences blanked, and say what that changed."""
@@ -33,7 +37,7 @@ class ConflictResolver:
         lost = list(self._lost(passages))
         hidden = {p.id: blanked for p in passages if (blanked := _blanked(p, lost)) != p}
         if not hidden:
-            return self.told(answer_from(trace))
+            return self.note_open_conflicts(answer_from(trace))
         kept = (replace(c, passage=hidden.get(c.passage.id, c.passage)) for c in trace.candidates)
         left = tuple(each for each in kept if each.passage.text.strip())
         answer = answer_from(replace(trace, candidates=left))
@@ -46,21 +50,21 @@ class ConflictResolver:
             names = loser.passage.document, winner.passage.document
             said = "A sentence of {} was left out, since {} prevails.".format(*names)
             answer = _noting(_with_winner(answer, winner), said, loser, winner)
-        return self.told(answer)
+        return self.note_open_conflicts(answer)
 
     def is_overruled(self, answer: Answer) -> bool:
         """Tell whether an answer rests on a sentence that another prevails over."""
         lost = self._lost([source.passage for source in answer.sources])
         return any(_rests_on(source, loser) for loser, _ in lost for source in answer.sources)
 
-    def told(self, answer: Answer) -> Answer:
+    def note_open_conflicts(self, answer: Answer) -> Answer:
         """Add a note on each open conflict that an answer rests on."""
         cited = [source for source in answer.sources if source.cited]
         chunks = {each.passage.id: each.passage for each in answer.trace.candidates}
         passages = [chunks.get(source.passage.id, source.passage) for source in cited]
         if not passages:
             return answer
-        self.conflicts.glance(self.comparer, passages)
+        self.conflicts.glance(self.detector, passages)
         for conflict in self._within_reach(passages):
             sides = conflict.first, conflict.second
             if not conflict.ruling and any(_rests_on(s, side) for s in cited for side in sides):
@@ -83,7 +87,14 @@ class ConflictResolver:
     def _within_reach(self, passages: Sequence[Passage]) -> list[Conflict]:
         has_summary = any(each.kind == SUMMARIES for each in passages)
         found = self.conflicts.listing(None if has_summary else passages) if passages else []
-        return [c for c in found if self.reach(c.first.passage) and self.reach(c.second.passage)]
+        if not self.collections:
+            return found
+        allowed = set(self.collections)
+        return [
+            each
+            for each in found
+            if {each.first.passage.collection, each.second.passage.collection} <= allowed
+        ]
 
 
 def _blanked(passage: Passage, lost: Sequence[tuple[Side, Side]]) -> Passage:
@@ -141,4 +152,4 @@ def _rests_on(source: Source, side: Side) -> bool:
 def _noting(answer: Answer, note: str, *sides: Side) -> Answer:
     """A purge clears the notes of an answer that drew on the document."""
     drew_on = dict.fromkeys([*answer.drew_on, *(side.passage.blank for side in sides)])
-    return replace(answer.noting(note), drew_on=tuple(drew_on))
+    return replace(answer.with_notes(note), drew_on=tuple(drew_on))

@@ -1,0 +1,66 @@
+"""The queue of conversations that wait for a person: listing them, replying, and resuming."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from rag.answer.result import Answer
+from rag.conversation.history import History
+from rag.core.config.settings import DeskSettings
+from rag.core.errors import NotFoundError, QueryError
+from rag.core.review import Handoff
+from rag.retrieve.trace import Trace
+from rag.text.encoding import clean
+from store.database import Database
+from store.support import handoffs
+
+
+@dataclass(frozen=True)
+class Handoffs:
+    """The queue of conversations that wait for a person."""
+
+    _database: Database
+    _history: History
+    _settings: Callable[[], DeskSettings]
+
+    def listing(
+        self, conversation: int | None = None, *, closed_too: bool = False
+    ) -> list[Handoff]:
+        """List the queue, or a conversation's part of it, longest waiting first."""
+        with self._database.read() as cursor:
+            found = handoffs.listing(cursor, conversation)
+        return [each for each in found if closed_too or each.closed_at is None]
+
+    def get(self, handoff: int) -> Handoff:
+        """Return a handoff that is in the queue."""
+        if found := next((each for each in self.listing() if each.id == handoff), None):
+            return found
+        raise NotFoundError(f"There is no handoff {handoff} in the queue.")
+
+    def image(self, handoff: int) -> bytes | None:
+        """Return the last image that the user sent."""
+        with self._database.read() as cursor:
+            return handoffs.image(cursor, handoff)
+
+    def reply(self, handoff: int, text: str) -> Answer:
+        """Add a person's reply to the conversation. The pause starts anew."""
+        conversation = self.get(handoff).conversation
+        if not (text := clean(text).strip()):
+            raise QueryError("The reply is empty. Type what to tell the user.")
+        last = self._history.answers(conversation)[-1].trace
+        trace = Trace.of_nothing("", last.profile, last.filters)
+        reply = Answer("", text, "person", (), None, (), trace, handoff=handoff)
+        with self._database.record() as cursor:
+            handoffs.pause_until(cursor, handoff, end_of_pause(self._settings()))
+        return self._history.record(reply, conversation)
+
+    def resume(self, handoff: int) -> None:
+        """Take a handoff out of the queue, and let the assistant answer again."""
+        self.get(handoff)
+        with self._database.record() as cursor:
+            handoffs.close(cursor, handoff)
+
+
+def end_of_pause(settings: DeskSettings) -> datetime:
+    """Return when the assistant may answer again, if its pause starts now."""
+    return datetime.now() + timedelta(minutes=settings.pause_minutes)
