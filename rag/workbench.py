@@ -41,7 +41,7 @@ from rag.ingest.embedders import Embedders, ReembedJob
 from rag.ingest.ingest_job import IngestJob, report_of
 from rag.ingest.library import Library
 from rag.ingest.report import IngestReport
-from rag.ingest.tasks import Tasks
+from rag.ingest.tasks import IngestOptions, Tasks
 from rag.jobs.queue import Jobs
 from rag.jobs.run import Handler
 from rag.maintenance.api_keys import Keys
