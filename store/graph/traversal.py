@@ -1,4 +1,4 @@
-"""Looking into the part of the graph that is shown, and that passes some filters."""
+"""Graph queries for exploring: walks, shortest paths and entity search, under filters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from rag.core.filters import GraphFilters
 from rag.core.graph import Edge, Entity
 from store.database import Cursor, scalar
 
-_ALIKE = 0.86  # Jaro-Winkler
+_MIN_SIMILARITY = 0.86  # Jaro-Winkler
 
 # Edges and drawings go by name, so an entity that is spelt like another is called by its key.
 _NODES = """(
@@ -18,10 +18,11 @@ _NODES = """(
     END AS name) FROM nodes
 ) nodes"""
 
-_CHOSEN = f"""
+_FILTERED_GRAPH = f"""
 WITH RECURSIVE shown AS MATERIALIZED (
     FROM {_NODES}
-    WHERE len($type::VARCHAR[]) = 0 OR lower(type) IN $type OR list_contains($kept::VARCHAR[], key)
+    WHERE len($type::VARCHAR[]) = 0 OR lower(type) IN $type
+       OR list_contains($pinned::VARCHAR[], key)
 ), chosen AS MATERIALIZED (
     FROM edges
     WHERE source IN (SELECT key FROM shown) AND target IN (SELECT key FROM shown)
@@ -68,14 +69,14 @@ class Path(NamedTuple):
 
 @dataclass(frozen=True)
 class Scope:
-    """Queries under some filters. The entities that are `kept` pass whatever their type."""
+    """Queries on the filtered graph. The `pinned` entities are exempt from the type filter."""
 
     cursor: Cursor
     filters: GraphFilters
-    kept: Sequence[str] = ()
+    pinned: Sequence[str] = ()
 
     def walk(self, seed: str, depth: int, first: int, later: int) -> list[Path]:
-        """Return the paths from an entity, by its `first` neighbours and their `later` ones."""
+        """Walk `depth` edges out: to the seed's `first` best neighbours, then `later` of each."""
         rows = self._rows(f", {_WALK}", seeds=[seed], depth=depth, first=first, later=later)
         return [Path(*row) for row in rows]
 
@@ -108,7 +109,7 @@ class Scope:
         )
         return [Edge(*row) for row in rows]
 
-    def towards(self, start: str, goal: str) -> list[tuple[str, str, float]]:
+    def shortest_path_links(self, start: str, goal: str) -> list[tuple[str, str, float]]:
         """Return the links that lie on the shortest paths between two entities, however long."""
         return self._rows(
             """
@@ -137,13 +138,13 @@ class Scope:
             "GROUP BY ALL ORDER BY ALL"
         )
 
-    def _rows(self, query: str, **values: Any) -> list[Any]:
-        values |= self.filters.model_dump(mode="json") | {"kept": list(self.kept)}
-        return self.cursor.execute(_CHOSEN + query, values).fetchall()
+    def _rows(self, query: str, **values: str | int | Sequence[str] | None) -> list[Any]:
+        values |= self.filters.model_dump(mode="json") | {"pinned": list(self.pinned)}
+        return self.cursor.execute(_FILTERED_GRAPH + query, values).fetchall()
 
 
 def search(cursor: Cursor, key: str, limit: int) -> list[Entity]:
-    """Find entities by a name or alias: exact, then holding `key`, then spelt much like it."""
+    """Find entities by name or alias: exact matches, then substrings, then fuzzy matches."""
     rows = cursor.execute(
         f"""
         WITH likeness AS (
@@ -156,7 +157,7 @@ def search(cursor: Cursor, key: str, limit: int) -> list[Entity]:
             END) AS score
             FROM names n LEFT JOIN names a ON a.key = n.node GROUP BY 1
         )
-        SELECT nodes.* FROM {_NODES} JOIN likeness USING (key) WHERE score >= {_ALIKE}
+        SELECT nodes.* FROM {_NODES} JOIN likeness USING (key) WHERE score >= {_MIN_SIMILARITY}
         ORDER BY round(score, 2) DESC, passages DESC, key LIMIT $2
         """,
         [key, limit],
@@ -195,7 +196,7 @@ def aliases(cursor: Cursor, node: str) -> dict[str, str]:
 
 
 def appearances(cursor: Cursor, node: str) -> list[tuple[str, str, int]]:
-    """Return each document that has an entity, with the chunk most about it, and where in that."""
+    """For each document with an entity: its name, its most relevant chunk, the mention's offset."""
     return cursor.execute(
         """
         SELECT document, text, m.start FROM mentions m JOIN passages p ON p.id = chunk_id

@@ -69,7 +69,7 @@ def paths(workbench: Workbench, filters: dict[str, Any]) -> None:
     for step in path.steps:
         show_edge(step)
     whole = workbench.graph.among(
-        {n.key: 0 for each in found for n in each.nodes}, **filters | {"type": ()}
+        {n.key: 0 for each in found for n in each.nodes}, **dict(filters, type=())
     )
     roles = dict.fromkeys((n.key for n in path.nodes), "chain") | dict.fromkeys(
         (start.key, goal.key), "question"

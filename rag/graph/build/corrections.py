@@ -1,6 +1,6 @@
-"""What lies over the derived graph: a person's edits, and the names that an LLM found.
+"""The overlay on the derived graph: a person's edits, and the names that an LLM found.
 
-Both go by keys, so they hold however often the documents are ingested again.
+Both refer to entities by key, not by id, so they survive a re-ingest.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,14 +15,17 @@ def introduces_name(edit: Edit) -> bool:
     return edit.kind == "rename" or (edit.kind == "split" and bool(edit.value))
 
 
-def as_written(names: Sequence[Name], edits: Sequence[Edit]) -> list[Name]:
-    """Spell names as before any rename, since how they are found and typed goes by that."""
+def with_original_spellings(names: Sequence[Name], edits: Sequence[Edit]) -> list[Name]:
+    """Undo renames, since matching and typing must use the spelling that the text has."""
     spellings = {e.subject: e.value for e in edits if e.kind == "rename" and e.value}
     return [n._replace(surface=spellings[n.key]) if n.key in spellings else n for n in names]
 
 
 class Renaming:
-    """The names as the edits and the LLM leave them. `stated` has a spelling for each key."""
+    """Applies merges, renames and splits to the accepted names.
+
+    `stated` maps the key of each name that a person or an LLM gave to its spelling.
+    """
 
     def __init__(self, edits: Sequence[Edit], found: Mapping[str, str]) -> None:
         self.stated = dict(found)
@@ -43,8 +46,8 @@ class Renaming:
             if introduces_name(edit):
                 self.stated[edit.object] = edit.object_name
 
-    def over(self, accepted: Sequence[Name], wanted: set[str]) -> set[Name]:
-        """Change some accepted names, and add those of the stated ones that are `wanted`."""
+    def apply(self, accepted: Sequence[Name], wanted: set[str]) -> set[Name]:
+        """Apply the edits to accepted names, and add the stated names whose keys are `wanted`."""
         names = {
             key: Name(key, key, surface, "topic" if surface.islower() else "stated")
             for key in wanted
@@ -57,20 +60,20 @@ class Renaming:
 
 
 class Corrections:
-    """What the edits do to mentions and edges, now that the names are settled."""
+    """Applies hides, retypes, namesake splits, links and rejections to mentions and edges."""
 
     def __init__(self, edits: Sequence[Edit], matcher: NameMatcher) -> None:
         self._edits, self._node = edits, matcher.node
-        self.hidden = {self._node(each.subject) for each in self._of("hide")}
-        self.types = {self._node(each.subject): each.value for each in self._of("retype")}
-        self.detached = {each.subject for each in self._of("split") if not each.value}
+        self.hidden = {self._node(each.subject) for each in self._of_kind("hide")}
+        self.types = {self._node(each.subject): each.value for each in self._of_kind("retype")}
+        self.detached = {each.subject for each in self._of_kind("split") if not each.value}
         self._namesakes: dict[str, list[Edit]] = {}
-        for each in self._of("split"):
+        for each in self._of_kind("split"):
             if each.value:
                 self._namesakes.setdefault(each.value, []).append(each)
 
-    def meant(self, node: str, document: str) -> str:
-        """Return the entity that a name means in a document."""
+    def resolve_namesake(self, node: str, document: str) -> str:
+        """Return the entity that a name refers to in a document, after any namesake splits."""
         for each in self._namesakes.get(document, ()):
             if self._node(each.subject) == node:
                 node = self._node(each.object) or node
@@ -81,7 +84,7 @@ class Corrections:
         labels = self._rejected.get(frozenset((edge.source, edge.target)), ())
         return "" not in labels and edge.label not in labels
 
-    def added(self) -> list[StatedEdge]:
+    def added_edges(self) -> list[StatedEdge]:
         """Return the edges that a person added, and has not rejected since."""
         edges: dict[StatedEdge, None] = {}
         for each in self._edits:
@@ -89,19 +92,20 @@ class Corrections:
             if each.kind == "link" and all(ends) and len(set(ends) - self.hidden) == 2:
                 edges[StatedEdge(*ends, each.value, 1.0, is_of_field=False)] = None
             elif each.kind == "reject":
-                kept = (
-                    e for e in edges if set(e[:2]) != set(ends) or each.value not in ("", e.label)
-                )
-                edges = dict.fromkeys(kept)
+                edges = {
+                    edge: None
+                    for edge in edges
+                    if {edge.source, edge.target} != set(ends) or each.value not in ("", edge.label)
+                }
         return list(edges)
 
     @cached_property
     def _rejected(self) -> dict[frozenset[str], set[str]]:
         labels: dict[frozenset[str], set[str]] = {}
-        for each in self._of("reject"):
+        for each in self._of_kind("reject"):
             pair = frozenset((self._node(each.subject), self._node(each.object)))
             labels.setdefault(pair, set()).add(each.value)
         return labels
 
-    def _of(self, kind: str) -> list[Edit]:
+    def _of_kind(self, kind: str) -> list[Edit]:
         return [each for each in self._edits if each.kind == kind]

@@ -14,11 +14,11 @@ EmbedderOf = Callable[[EmbeddingModel | None], Embedder]
 
 
 def embed_entity_names(cursor: Cursor, names: Sequence[str], embedder_of: EmbedderOf) -> Floats:
-    """Return a row for each name, and store those that are new."""
+    """Return a vector for each name. Those not yet stored are embedded and stored."""
     embedder = embedder_of(vectors.active_model(cursor))
     known = entity_vectors.get(cursor, embedder.model.name, names)
     new = [name for name in dict.fromkeys(names) if name not in known]
-    made = embedder.embed_passages(new)
-    entity_vectors.add(cursor, embedder.model.name, new, made)
-    known.update(zip(new, made, strict=True))
+    embedded = embedder.embed_passages(new)
+    entity_vectors.add(cursor, embedder.model.name, new, embedded)
+    known.update(zip(new, embedded, strict=True))
     return np.array([known[name] for name in names], dtype=np.float32)

@@ -20,9 +20,9 @@ from rag.graph.extraction.record_fields import FIELD_TYPES, RECORD
 from rag.text.words import is_unspaced
 from store.graph.derivation import AffectedNames
 
-_COHESION = 0.2  # of the uses of a phrase's first word, the least share that the phrase must have
-_RECURRING = 2  # chunks
-_ANY_NUMBER = 2**62
+_MIN_COHESION = 0.2  # a phrase must account for this share of the uses of its first word
+_MIN_CHUNKS = 2  # that a phrase must occur in
+_UNBOUNDED = 2**62
 
 
 def accept_name(evidence: NameEvidence) -> Name | None:
@@ -50,21 +50,23 @@ def accept_name(evidence: NameEvidence) -> Name | None:
 
 
 def names_affected_by(
-    moved: Sequence[tuple[str, WordCase, WordCase]],
+    changed_words: Sequence[tuple[str, WordCase, WordCase]],
 ) -> tuple[list[AffectedNames], list[str]]:
-    """Say for which candidates `accept` may answer otherwise, now that some words' cases differ.
+    """Find the candidates that `accept_name` may judge differently after case counts changed.
 
-    They are given by their first word, and variants also by their last.
+    Returns them by their first word, and name variants also by their last word.
     """
-    firsts = []
-    for word, old, new in moved:
-        fewer, more = sorted((_least_for_a_phrase(old), _least_for_a_phrase(new)))
-        if _leaning(old) != _leaning(new):
-            firsts.append(AffectedNames(word, 0, _ANY_NUMBER))
+    by_first_word = []
+    for word, old, new in changed_words:
+        fewer, more = sorted((_min_chunks_for_phrase(old), _min_chunks_for_phrase(new)))
+        if _usual_case(old) != _usual_case(new):
+            by_first_word.append(AffectedNames(word, 0, _UNBOUNDED))
         elif fewer < more:
-            firsts.append(AffectedNames(word, fewer, more - 1))
-    lasts = [word for word, old, new in moved if _may_be_a_surname(old) != _may_be_a_surname(new)]
-    return firsts, lasts
+            by_first_word.append(AffectedNames(word, fewer, more - 1))
+    by_last_word = [
+        word for word, old, new in changed_words if _may_be_a_surname(old) != _may_be_a_surname(new)
+    ]
+    return by_first_word, by_last_word
 
 
 def _kind(evidence: NameEvidence, kinds: set[str], *, is_ordinary: bool) -> str:
@@ -76,7 +78,7 @@ def _kind(evidence: NameEvidence, kinds: set[str], *, is_ordinary: bool) -> str:
         return "word" if is_ordinary else "term"
     if _is_capitalised_name(evidence, kinds):
         return "subject" if kinds & {"heading", "part", "variant"} else "name"
-    if "person" in kinds and evidence.chunks >= _RECURRING:
+    if "person" in kinds and evidence.chunks >= _MIN_CHUNKS:
         return "name"
     return "phrase" if "phrase" in kinds and _recurs(evidence) else ""
 
@@ -89,18 +91,20 @@ def _is_capitalised_name(evidence: NameEvidence, kinds: set[str]) -> bool:
 
 
 def _recurs(evidence: NameEvidence) -> bool:
-    least = _RECURRING if is_unspaced(evidence.key) else _least_for_a_phrase(evidence.first)
+    least = _MIN_CHUNKS if is_unspaced(evidence.key) else _min_chunks_for_phrase(evidence.first)
     return evidence.chunks >= least
 
 
-def _least_for_a_phrase(first: WordCase) -> int:
-    return max(_RECURRING, ceil(_COHESION * first.lower))
+def _min_chunks_for_phrase(first: WordCase) -> int:
+    return max(_MIN_CHUNKS, ceil(_MIN_COHESION * first.lower))
 
 
-def _leaning(case: WordCase) -> int:
-    return (case.capitalised > case.lower) - (case.capitalised < case.lower)
+def _usual_case(case: WordCase) -> str:
+    if case.capitalised == case.lower:
+        return "either"
+    return "capitalised" if case.capitalised > case.lower else "lower"
 
 
 def _may_be_a_surname(last: WordCase) -> bool:
-    """Keep Sapporo Museum from Sapporo Beer Museum: a surname is rarely an ordinary word."""
+    """A surname is rarely in lower case. So "Sapporo Museum" is not "Sapporo Beer Museum"."""
     return last.lower * 10 <= last.capitalised

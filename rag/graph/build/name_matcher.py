@@ -1,4 +1,4 @@
-"""Finding known names in a text, by longest match."""
+"""Gazetteer matching: finding the accepted names in a text, by longest match."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -20,11 +20,13 @@ class NameMatch(NamedTuple):
 
     @property
     def has_its_capitals(self) -> bool:
-        """Whether the text capitalises the name as it must, to be more than ordinary words."""
+        """Whether the text capitalises the name, or the name needs no capitals."""
         first, last = self.words[0].surface, self.words[-1].surface
-        own_last = self.name.surface.rsplit(" ", 1)[-1]
-        needs_none = own_last.islower() or self.name.kind == "code"
-        return needs_none or not (first.islower() or (last.islower() and own_last.isalpha()))
+        last_of_name = self.name.surface.rsplit(" ", 1)[-1]
+        needs_no_capitals = last_of_name.islower() or self.name.kind == "code"
+        return needs_no_capitals or not (
+            first.islower() or (last.islower() and last_of_name.isalpha())
+        )
 
 
 class NameMatcher:
@@ -35,57 +37,57 @@ class NameMatcher:
         self.names = {
             key: name if name.node == key else name._replace(node=node)
             for key, name in listed.items()
-            if (node := _node_of(key, listed))
+            if (node := _resolve_alias(key, listed))
         }
         self._prefixes = {
             key[:index] for key in self.names for index, char in enumerate(key) if char == " "
         }
 
     def node(self, key: str) -> str:
-        """Return the entity that a key stands for, or nothing."""
+        """Return the entity that a key stands for, or "" if it is no name."""
         return self.names[key].node if key in self.names else ""
 
-    def find(self, found: Sequence[Word], *, any_case: bool = False) -> Iterator[NameMatch]:
+    def find(self, words: Sequence[Word], *, any_case: bool = False) -> Iterator[NameMatch]:
         """Yield the names in a sentence, from left to right.
 
-        Inside a longer name that no passage is about, subjects and codes are found too: "President
-        Ada Byron" names Ada Byron.
+        Subjects and codes are also found nested in a longer name: "President Ada Byron" mentions
+        Ada Byron. A subject is not found inside another subject.
         """
-        covered, sealed = 0, 0
-        for first, word in enumerate(found):
+        matched_until, subject_until = 0, 0
+        for first, word in enumerate(words):
             if word.key not in self.names and word.key not in self._prefixes:
                 continue
-            matches = [m for m in self._starting_at(found, first) if any_case or m.has_its_capitals]
+            matches = [m for m in self._starting_at(words, first) if any_case or m.has_its_capitals]
             if not any_case:  # a name that a person or an LLM gave counts only where they did
                 matches = [match for match in matches if match.name.kind not in STATED]
             if first == 0 and not any_case:
                 matches = [match for match in matches if match.name.kind != "word"]
             for match in reversed(matches):
                 end, kind = first + len(match.words), match.name.kind
-                is_inner = kind == "code" or (kind == "subject" and end > sealed)
-                if first >= covered or is_inner:
+                is_inner = kind == "code" or (kind == "subject" and end > subject_until)
+                if first >= matched_until or is_inner:
                     yield match
-                    covered = max(covered, end)
-                    sealed = max(sealed, end) if kind == "subject" else sealed
+                    matched_until = max(matched_until, end)
+                    subject_until = max(subject_until, end) if kind == "subject" else subject_until
 
-    def _starting_at(self, found: Sequence[Word], first: int) -> Iterator[NameMatch]:
-        key = found[first].key
-        if first and _is_numeral(found[first - 1], found[first]) and len(key) > 1:
+    def _starting_at(self, words: Sequence[Word], first: int) -> Iterator[NameMatch]:
+        key = words[first].key
+        if first and _is_numeral(words[first - 1], words[first]) and len(key) > 1:
             return
-        for end in range(first + 1, len(found) + 1):
-            following = found[end] if end < len(found) else None
+        for end in range(first + 1, len(words) + 1):
+            following = words[end] if end < len(words) else None
             # Lothair is not Lothair II.
-            if key in self.names and not (following and _is_numeral(found[end - 1], following)):
+            if key in self.names and not (following and _is_numeral(words[end - 1], following)):
                 name = self.names[key]
                 needs_capitals = key in ANY_STOPWORD and name.surface.isupper()  # WHO, IT
-                if not needs_capitals or found[first].surface.isupper():
-                    yield NameMatch(name, found[first:end])
+                if not needs_capitals or words[first].surface.isupper():
+                    yield NameMatch(name, words[first:end])
             if following is None or key not in self._prefixes:
                 return
             key = f"{key} {following.key}"
 
 
-def _node_of(key: str, names: dict[str, Name]) -> str | None:
+def _resolve_alias(key: str, names: dict[str, Name]) -> str | None:
     """Follow aliases: Presley, Elvis Presley, Elvis Aaron Presley."""
     seen = set()
     while key in names and key not in seen:

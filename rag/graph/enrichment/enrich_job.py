@@ -1,4 +1,4 @@
-"""The job that has a model read chunk after chunk, and writes what it finds into the graph."""
+"""The enrichment job: an LLM or NER model reads each chunk, and its results join the graph."""
 
 import logging
 import time
@@ -23,7 +23,7 @@ from store.graph import extractions
 from store.graph.extractions import Text
 
 _log = logging.getLogger(__name__)
-_SECOND_TRY = 0.4  # the temperature; at 0 it would fail the same way again
+_RETRY_TEMPERATURE = 0.4  # at 0 the model would fail the same way again
 
 
 @dataclass(frozen=True)
@@ -40,35 +40,47 @@ class EnrichJob:
         for item in run.items():
             with self.database.read() as cursor:
                 texts = extractions.texts(cursor, digests=[item.detail["digest"]])
-            is_ok = all(self._read(run, each, item.detail["model"]) for each in texts)
+            is_ok = all(self._extract(run, each, item.detail["model"]) for each in texts)
             run.finish({}, ok=is_ok)
-            failed += not is_ok
+            if not is_ok:
+                failed += 1
         return f"{pluralize(failed, 'chunk')} gave nothing usable." if failed else ""
 
-    def _read(self, run: JobRun, text: Text, model: str) -> bool:
+    def _extract(self, run: JobRun, text: Text, model: str) -> bool:
+        """Extract from one text, reusing a valid cached reply. Return whether it succeeded."""
         if run.arguments["ner"]:
-            self._write(text, ExtractionResult("ner", tuple(recognise(model, text.text))), None)
+            self._save(text, ExtractionResult("ner", tuple(recognise(model, text.text))), None)
             return True
         settings = self.settings.enrich
-        recipe = sha256(repr(extraction_prompt("", settings)).encode()).hexdigest()[:12]
+        prompt_hash = sha256(repr(extraction_prompt("", settings)).encode()).hexdigest()[:12]
         with self.database.read() as cursor:
-            known = extractions.replies(cursor, model=model, digest=text.digest)
-        last = next((each for each in known if each.recipe == recipe), None)
-        if last and last.status == "valid":
-            reply, is_cut, seconds = last.reply, False, last.seconds
+            replies = extractions.replies(cursor, model=model, digest=text.digest)
+        cached = next((each for each in replies if each.recipe == prompt_hash), None)
+        if cached and cached.status == "valid":
+            reply, is_cut, seconds = cached.reply, False, cached.seconds
         else:
-            reply, is_cut, seconds = self._ask(run, model, text.text, is_retry=bool(last))
+            reply, is_cut, seconds = self._ask(run, model, text.text, is_retry=bool(cached))
         parsed = parse(reply)
         finding, dropped, status = ground(parsed, text.text, settings)
-        status = "truncated" if is_cut else status if reply.strip() else "empty"
+        if is_cut:
+            status = "truncated"
+        elif not reply.strip():
+            status = "empty"
         if status != "valid":
             _log.warning("Extraction from chunk %d by %s: %s", text.chunk_id, model, status)
-        counts = (len(finding.entities), len(finding.triples), dropped)
-        is_repaired = bool(parsed and parsed.is_repaired)
         outcome = Extraction(
-            text.digest, model, recipe, status, reply, is_repaired, *counts, seconds
+            text.digest,
+            model,
+            prompt_hash,
+            status,
+            reply,
+            is_repaired=bool(parsed and parsed.is_repaired),
+            entities=len(finding.entities),
+            triples=len(finding.triples),
+            dropped=dropped,
+            seconds=seconds,
         )
-        self._write(
+        self._save(
             text, finding if finding.entities and not run.arguments["trial"] else None, outcome
         )
         return status == "valid"
@@ -76,12 +88,13 @@ class EnrichJob:
     def _ask(
         self, run: JobRun, model: str, text: str, *, is_retry: bool
     ) -> tuple[str, bool, float]:
+        """Return the LLM's reply, whether the token limit cut it off, and the seconds it took."""
         settings, started = self.settings.enrich, time.monotonic()
         llm = Llm(self.settings.llm, stop=run.stopping).using(
             model=model,
-            temperature=_SECOND_TRY * is_retry,
+            temperature=_RETRY_TEMPERATURE if is_retry else 0.0,
             frequency_penalty=0,
-            max_tokens=settings.max_tokens * (1 + is_retry),
+            max_tokens=2 * settings.max_tokens if is_retry else settings.max_tokens,
         )
         pieces = list(
             llm.stream(extraction_prompt(text, settings), schema=extraction_schema(settings))
@@ -93,7 +106,7 @@ class EnrichJob:
             time.monotonic() - started,
         )
 
-    def _write(
+    def _save(
         self, text: Text, finding: ExtractionResult | None, outcome: Extraction | None
     ) -> None:
         """Write the reply, the nodes, the edges and the names' vectors in one transaction."""
@@ -107,7 +120,7 @@ class EnrichJob:
             known = extractions.mentions_in(cursor, stored[0].chunk_id)
             entities = finding.entities if finding.origin == "llm" else ()
             names = {each: " ".join(text.text[each.start : each.end].split()) for each in entities}
-            # One that the text has too is kept, since it may lose its standing with a document.
+            # Also keep names that the rules found: deleting a document could make them drop it.
             stated = {
                 key_of(name): name
                 for each, name in names.items()

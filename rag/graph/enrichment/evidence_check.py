@@ -1,11 +1,11 @@
-"""Keeping of a reply only what stands in the chunk."""
+"""Grounding: keep only the extracted entities and triples that occur in the chunk's text."""
 
 from itertools import product
 from typing import NamedTuple
 
 from rag.core.config.settings import EnrichSettings
 from rag.core.graph import ExtractedEntity, ExtractionResult, Status, Triple
-from rag.graph.enrichment.llm_extraction import CATEGORIES, Parsed, StatedTriple
+from rag.graph.enrichment.llm_extraction import CATEGORIES, Parsed
 from rag.text.humanize import excerpt
 from rag.text.sentences import sentences
 from rag.text.stopwords import ANY_STOPWORD
@@ -13,8 +13,8 @@ from rag.text.words import Word, key_of, words
 
 Span = tuple[int, int]
 
-_LONGEST_NAME = 10  # words
-_LONGEST_PREDICATE = 60
+_MAX_NAME_WORDS = 10  # words
+_MAX_PREDICATE_CHARS = 60
 
 
 class Grounded(NamedTuple):
@@ -29,50 +29,53 @@ def ground(parsed: Parsed | None, text: str, settings: EnrichSettings) -> Ground
     """Locate each entity and both ends of each triple. An end need not be listed as an entity."""
     if parsed is None:
         return Grounded(ExtractionResult("llm", ()), 0, "unparsable")
-    found, dropped = words(text), parsed.malformed
+    text_words, dropped = words(text), parsed.malformed
     entities: dict[Span, str] = {}
     for entity in parsed.entities:
-        places = _places(entity.name, found)
+        places = _occurrences(entity.name, text_words)
         if places and len(entities) < settings.max_entities:
             type_ = entity.type.strip().lower().replace("organization", "organisation")
-            entities.setdefault(places[0], type_ * (type_ in settings.types))
+            entities.setdefault(places[0], type_ if type_ in settings.types else "")
         else:
             dropped += 1
     triples = []
     for each in parsed.triples:
-        ends = [_places(name, found) for name in (each.subject, each.object)]
+        ends = [_occurrences(name, text_words) for name in (each.subject, each.object)]
         firsts = [places[0] for places in ends if places]
         has_room = len(entities.keys() | firsts) <= settings.max_entities
         if len(set(firsts)) == 2 and has_room and each.confidence >= settings.min_confidence:
             entities |= {place: entities.get(place, "") for place in firsts}
-            subject, other = map(list(entities).index, firsts)
-            triples.append(Triple(subject, *_stated(each, other), *_evidence(text, *ends)))
+            subject, object_ = map(list(entities).index, firsts)
+            predicate = excerpt(each.predicate.replace("_", " "), _MAX_PREDICATE_CHARS)
+            category = each.category if each.category in CATEGORIES else CATEGORIES[0]
+            start, end = _evidence_span(text, *ends)
+            triples.append(
+                Triple(subject, predicate, object_, category, each.confidence, start, end)
+            )
         else:
             dropped += 1
     finding = ExtractionResult(
         "llm", tuple(ExtractedEntity(*at, type_) for at, type_ in entities.items()), tuple(triples)
     )
-    return Grounded(finding, dropped, "valid" if entities else "ungrounded" if dropped else "empty")
+    if entities:
+        return Grounded(finding, dropped, "valid")
+    return Grounded(finding, dropped, "ungrounded" if dropped else "empty")
 
 
-def _stated(triple: StatedTriple, other: int) -> tuple[str, int, str, float]:
-    predicate = excerpt(triple.predicate.replace("_", " "), _LONGEST_PREDICATE)
-    category = triple.category if triple.category in CATEGORIES else CATEGORIES[0]
-    return predicate, other, category, triple.confidence
-
-
-def _places(name: str, found: list[Word]) -> list[Span]:
-    """Find a name by its words, whatever their case, and less any article that it opens with."""
+def _occurrences(name: str, text_words: list[Word]) -> list[Span]:
+    """Find a name in the text by its words, ignoring case and a leading article."""
     keys = key_of(name).split()
     keys = keys[1:] if keys[:1] in (["the"], ["a"], ["an"]) else keys
-    if len(keys) > _LONGEST_NAME or all(key in ANY_STOPWORD or key.isdigit() for key in keys):
+    if len(keys) > _MAX_NAME_WORDS or all(key in ANY_STOPWORD or key.isdigit() for key in keys):
         return []
-    runs = (found[at : at + len(keys)] for at, word in enumerate(found) if word.key == keys[0])
+    runs = (
+        text_words[at : at + len(keys)] for at, word in enumerate(text_words) if word.key == keys[0]
+    )
     return [(run[0].start, run[-1].end) for run in runs if [word.key for word in run] == keys]
 
 
-def _evidence(text: str, subjects: list[Span], objects: list[Span]) -> Span:
-    """Return the shortest run of sentences that has both ends."""
+def _evidence_span(text: str, subjects: list[Span], objects: list[Span]) -> Span:
+    """Return the shortest run of sentences that contains both the subject and the object."""
     spans = sentences(text)
 
     def covering(one: Span, other: Span) -> Span:

@@ -1,4 +1,4 @@
-"""Asking for a chunk's entities and relations, and reading the reply: strictly, then repaired."""
+"""The prompt and schema for LLM extraction, and a parser that repairs malformed JSON replies."""
 
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
@@ -28,7 +28,7 @@ class StatedEntity(BaseModel):
 
 
 class StatedTriple(BaseModel):
-    """A relation as the model gave it. One with no confidence has none."""
+    """A relation as the model gave it. A missing confidence counts as 0."""
 
     subject: str
     predicate: str = Field(validation_alias=AliasChoices("predicate", "relation"), pattern=r"\w")
@@ -38,7 +38,7 @@ class StatedTriple(BaseModel):
 
     @field_validator("confidence", mode="before")
     @classmethod
-    def _as_a_share(cls, value: Any) -> Any:
+    def _percent_to_fraction(cls, value: Any) -> Any:
         return value / 100 if isinstance(value, int | float) and 10 < value <= 100 else value
 
 
@@ -48,7 +48,7 @@ class _Strict(BaseModel):
 
 
 class Parsed(NamedTuple):
-    """What could be read of a reply, and the number of its items that could not."""
+    """The items that could be parsed from a reply. `malformed` counts those that could not."""
 
     entities: list[StatedEntity]
     triples: list[StatedTriple]
@@ -66,24 +66,26 @@ def extraction_prompt(text: str, settings: EnrichSettings) -> list[dict[str, str
 def extraction_schema(settings: EnrichSettings) -> dict[str, Any]:
     """Return the JSON schema of a reply."""
 
-    def record(**fields: Any) -> dict[str, Any]:
+    def json_object(**fields: dict[str, Any]) -> dict[str, Any]:
         return {"type": "object", "properties": fields, "required": list(fields)}
 
-    def several(item: dict[str, Any]) -> dict[str, Any]:
+    def json_array(item: dict[str, Any]) -> dict[str, Any]:
         return {"type": "array", "items": item, "maxItems": settings.max_entities}
 
     text, share = {"type": "string"}, {"type": "number", "minimum": 0, "maximum": 1}
     category = text | {"enum": list(CATEGORIES)}
-    return record(
-        entities=several(record(name=text, type=text | {"enum": list(settings.types)})),
-        triples=several(
-            record(subject=text, predicate=text, object=text, category=category, confidence=share)
+    return json_object(
+        entities=json_array(json_object(name=text, type=text | {"enum": list(settings.types)})),
+        triples=json_array(
+            json_object(
+                subject=text, predicate=text, object=text, category=category, confidence=share
+            )
         ),
     )
 
 
 def parse(reply: str) -> Parsed | None:
-    """Read a reply. None means that not even a repair made sense of it."""
+    """Parse a reply strictly, or else after repairing its JSON. Return None if both fail."""
     with suppress(ValidationError):
         strict = _Strict.model_validate_json(reply)
         return Parsed(strict.entities, strict.triples)
@@ -100,15 +102,17 @@ def parse(reply: str) -> Parsed | None:
     lists = [found.get(name) or [] for name in ("entities", "triples")]
     if not found or not all(isinstance(each, list) for each in lists):
         return None
-    entities = _valid(StatedEntity, [{"name": x} if isinstance(x, str) else x for x in lists[0]])
-    triples = _valid(StatedTriple, lists[1])
-    malformed = sum(map(len, lists)) - len(entities) - len(triples)
-    return (
-        Parsed(entities, triples, True, malformed) if entities or triples or not malformed else None
+    entities = _valid_items(
+        StatedEntity, [{"name": x} if isinstance(x, str) else x for x in lists[0]]
     )
+    triples = _valid_items(StatedTriple, lists[1])
+    malformed = sum(map(len, lists)) - len(entities) - len(triples)
+    if malformed and not entities and not triples:
+        return None
+    return Parsed(entities, triples, is_repaired=True, malformed=malformed)
 
 
-def _valid(model: type[Item], items: list[Any]) -> list[Item]:
+def _valid_items(model: type[Item], items: list[Any]) -> list[Item]:
     valid = []
     for item in items:
         with suppress(ValidationError):

@@ -17,7 +17,7 @@ from store.database import Database
 from store.graph import extractions
 from store.graph.extractions import Text
 
-_WARN_UNDER, _LARGER_UNDER = 0.8, 0.7
+_WARN_BELOW, _TOO_SMALL_BELOW = 0.8, 0.7  # shares of a model's replies that are valid
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,11 @@ class Failure:
 
 @dataclass(frozen=True)
 class Health:
-    """How a model's replies fared. `repaired` are among the valid; `dropped` counts items."""
+    """Statistics on one model's replies.
+
+    `counts` has the number of replies of each status. `repaired` counts valid replies whose JSON
+    needed repair. `dropped` counts entities and triples that were discarded.
+    """
 
     model: str
     chunks: int
@@ -51,11 +55,12 @@ class Health:
 
     @property
     def advice(self) -> str:
-        """A warning, if too few were."""
-        if self.success >= _WARN_UNDER:
+        """A warning with a remedy if under 80% of the replies were valid, or else ""."""
+        if self.success >= _WARN_BELOW:
             return ""
-        remedy = "Try a larger model." if self.success < _LARGER_UNDER else "Retry the failures."
-        remedy += " Some were cut off: raise enrich.max_tokens." * bool(self.counts["truncated"])
+        remedy = "Try a larger model." if self.success < _TOO_SMALL_BELOW else "Retry the failures."
+        if self.counts["truncated"]:
+            remedy += " Some were cut off: raise enrich.max_tokens."
         return f"Only {self.success:.0%} of {self.model}'s replies were valid. {remedy}"
 
 
@@ -69,7 +74,21 @@ class Enrichment:
     def task(
         self, documents: Iterable[str] = (), *, model: str | None = None, only_failed: bool = False
     ) -> Task:
-        """Have an LLM extract entities and relations from some files or records, or from all."""
+        """Make a task in which an LLM extracts entities and relations.
+
+        Args:
+            documents: Names of files or records. By default, all.
+            model: An Ollama model. By default `enrich.model`, or else `llm.model`.
+            only_failed: Take only the chunks on which this model failed before.
+
+        Returns:
+            A task for `jobs.run` or `jobs.submit`.
+
+        Raises:
+            NotFoundError: A document is unknown, or there is no chunk to work on.
+            AmbiguousNameError: A name fits several documents.
+            SettingsError: No model is named or set.
+        """
         model, texts = self._model(model), self._texts(documents)
         if only_failed:
             with self._database.read() as cursor:
@@ -83,30 +102,66 @@ class Enrichment:
         return _task(f"Enrich {pluralize(len(texts), 'chunk')} with {model}", texts, [model])
 
     def typing_task(self, documents: Iterable[str] = ()) -> Task:
-        """Have the NER model, and no LLM, tell people, organisations and places apart."""
+        """Make a task in which the NER model types people, organisations and places, with no LLM.
+
+        Args:
+            documents: Names of files or records. By default, all.
+
+        Returns:
+            A task for `jobs.run` or `jobs.submit`.
+
+        Raises:
+            NotFoundError: A document is unknown, or the knowledge base is empty.
+            AmbiguousNameError: A name fits several documents.
+        """
         texts, model = self._texts(documents), self._settings.enrich.ner_model
         return _task(
             f"Type the entities of {pluralize(len(texts), 'chunk')}", texts, [model], ner=True
         )
 
     def trial_task(self, models: Sequence[str], *, sample: int = 10) -> Task:
-        """Have some models read the same chunks, for `health(sample=…)`. It adds nothing."""
+        """Make a task that compares models on the same chunks, without changing the graph.
+
+        Args:
+            models: The Ollama models to compare.
+            sample: How many chunks each reads. Pass the same number to `health` afterwards.
+
+        Returns:
+            A task for `jobs.run` or `jobs.submit`.
+
+        Raises:
+            NotFoundError: The knowledge base is empty.
+        """
         texts, models = self._sample(sample), [self._model(each) for each in dict.fromkeys(models)]
         title = f"Compare {' and '.join(models)} on {pluralize(len(texts), 'chunk')}"
         return _task(title, texts, models, trial=True)
 
     def health(self, *, sample: int | None = None) -> list[Health]:
-        """Sum up each model's latest replies: to every stored chunk, or to a trial's sample."""
+        """Summarise each model's latest replies.
+
+        Args:
+            sample: Count only the chunks of a trial of this size. By default, all chunks.
+
+        Returns:
+            One `Health` for each model that has replied.
+        """
         with self._database.read() as cursor:
-            logged = extractions.replies(cursor)
+            all_replies = extractions.replies(cursor)
         wanted = {each.digest for each in self._sample(sample)} if sample else None
         by_model: dict[str, list[Extraction]] = {}
-        for each in (e for e in logged if wanted is None or e.digest in wanted):
+        for each in (e for e in all_replies if wanted is None or e.digest in wanted):
             by_model.setdefault(each.model, []).append(each)
-        return [_health(model, own) for model, own in by_model.items()]
+        return [_health(model, replies) for model, replies in by_model.items()]
 
     def failures(self, model: str | None = None) -> list[Failure]:
-        """List the failures of a model, or of all."""
+        """List the replies that were not valid.
+
+        Args:
+            model: Only this model's. By default, those of every model.
+
+        Returns:
+            Each failure, with its chunk and the reply as the model wrote it.
+        """
         with self._database.read() as cursor:
             failed = [e for e in extractions.replies(cursor, model=model) if e.status != "valid"]
             texts = extractions.texts(cursor, digests=[e.digest for e in failed]) if failed else []
@@ -114,7 +169,7 @@ class Enrichment:
         return [Failure(*places[e.digest], e.model, e.status, e.reply) for e in failed]
 
     def withdraw(self) -> None:
-        """Take what models added out of the graph. The cache stays, so adding it again is quick."""
+        """Remove what models added to the graph. Replies stay cached, so redoing it is quick."""
         with self._database.write() as cursor:
             extractions.withdraw(cursor)
             update_graph(cursor)
@@ -138,7 +193,7 @@ class Enrichment:
         return texts
 
     def _sample(self, size: int) -> list[Text]:
-        """Digests fall at random, so the lowest are a fair sample, and the same every time."""
+        """Take the texts with the lowest hashes: a random sample that is the same every time."""
         return sorted(self._texts(()))[: max(1, size)]
 
 
@@ -158,13 +213,15 @@ def _task(
     return Task(ENRICH, title, {"ner": ner, "trial": trial}, items)
 
 
-def _health(model: str, own: Sequence[Extraction]) -> Health:
-    counts = Counter(each.status for each in own)
+def _health(model: str, replies: Sequence[Extraction]) -> Health:
+    counts = Counter(each.status for each in replies)
     return Health(
         model,
-        len(own),
+        len(replies),
         {status: counts[status] for status in get_args(Status)},
-        sum(each.is_repaired and each.status == "valid" for each in own),
-        sum(each.dropped for each in own),
-        *(mean(getattr(each, name) for each in own) for name in ("entities", "triples", "seconds")),
+        sum(each.is_repaired and each.status == "valid" for each in replies),
+        sum(each.dropped for each in replies),
+        entities_a_chunk=mean(each.entities for each in replies),
+        triples_a_chunk=mean(each.triples for each in replies),
+        seconds_a_chunk=mean(each.seconds for each in replies),
     )

@@ -1,4 +1,4 @@
-"""Correcting the graph. An edit is a row that lies over it, so undoing one is deleting that row."""
+"""Manual corrections to the graph. Each edit is a stored row, and undoing it deletes the row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,7 +23,10 @@ Named = tuple[str, str]  # a key and a name
 
 @dataclass(frozen=True)
 class Edits:
-    """Each takes any name or alias of an entity, holds for searches at once, and can be undone."""
+    """Corrects the graph. An edit affects searches at once, and can be undone.
+
+    Wherever a method takes an entity's name, any of its aliases will do.
+    """
 
     _database: Database
     _embedder: EmbedderOf
@@ -34,18 +37,53 @@ class Edits:
             return edits.listing(cursor)
 
     def merge(self, name: str, into: str) -> Edit:
-        """Make one entity another name of a second."""
-        return self._add("merge", lambda cursor: _pair(cursor, name, into))
+        """Merge two entities.
+
+        Args:
+            name: The entity that becomes an alias.
+            into: The entity that remains.
+
+        Returns:
+            The stored edit.
+
+        Raises:
+            NotFoundError: An entity is unknown.
+            SettingsError: The two names are already one entity.
+        """
+        return self._add("merge", lambda cursor: _distinct_pair(cursor, name, into))
 
     def keep_apart(self, name: str, other: str) -> Edit:
-        """Note that two entities differ, so that their merge is not suggested."""
-        return self._add("distinct", lambda cursor: _pair(cursor, name, other))
+        """Record that two entities differ, so that merging them is not suggested again.
+
+        Args:
+            name: One entity.
+            other: The other.
+
+        Returns:
+            The stored edit.
+
+        Raises:
+            NotFoundError: An entity is unknown.
+            SettingsError: The two names are one entity.
+        """
+        return self._add("distinct", lambda cursor: _distinct_pair(cursor, name, other))
 
     def split(self, alias: str) -> Edit:
-        """Make an entity's other name an entity of its own."""
+        """Turn an alias into an entity of its own.
+
+        Args:
+            alias: The alias to split off.
+
+        Returns:
+            The stored edit.
+
+        Raises:
+            NotFoundError: No entity has this alias.
+            SettingsError: It is the entity's main name, not an alias.
+        """
 
         def ends(cursor: Cursor) -> tuple[Named, Named]:
-            node, name = _named(cursor, alias)
+            node, name = _key_and_name(cursor, alias)
             others = traversal.aliases(cursor, node)
             if (key := key_of(alias)) not in others or others[key] == name:
                 known = (
@@ -59,49 +97,131 @@ class Edits:
         return self._add("split", ends)
 
     def split_namesake(self, name: str, document: str, new_name: str) -> Edit:
-        """Make what one document calls by a name another entity, under a new name."""
+        """Make a name refer to a separate entity within one document.
+
+        Args:
+            name: The name that two entities share.
+            document: The document in which it means the other entity.
+            new_name: What to call that other entity.
+
+        Returns:
+            The stored edit.
+
+        Raises:
+            NotFoundError: The entity is unknown, or does not appear in the document.
+            SettingsError: The new name is invalid or taken.
+        """
 
         def ends(cursor: Cursor) -> tuple[Named, Named]:
-            own = _named(cursor, name)
+            own = _key_and_name(cursor, name)
             if all(document != each for each, *_ in traversal.appearances(cursor, own[0])):
                 raise NotFoundError(f"{own[1]} does not appear in {document}.")
-            return own, _free(cursor, new_name)
+            return own, _unused_name(cursor, new_name)
 
         return self._add("split", ends, document)
 
     def rename(self, name: str, new_name: str) -> Edit:
         """Change what an entity is called. Its old name still finds it.
 
-        The edit's value is the name that the entity had before any rename.
+        Args:
+            name: The entity.
+            new_name: What to call it.
+
+        Returns:
+            The stored edit, whose `value` is the entity's name before any rename.
+
+        Raises:
+            NotFoundError: The entity is unknown.
+            SettingsError: The new name is invalid or taken.
         """
         with self._database.read() as cursor:
-            key, first = _named(cursor, name)
+            key, original = _key_and_name(cursor, name)
             earlier = (e for e in edits.listing(cursor) if (e.kind, e.subject) == ("rename", key))
-            first = next((each.value for each in earlier), first)
-        return self._add("rename", lambda c: (_named(c, key), _free(c, new_name, key)), first)
+            original = next((each.value for each in earlier), original)
+        return self._add(
+            "rename", lambda c: (_key_and_name(c, key), _unused_name(c, new_name, key)), original
+        )
 
     def retype(self, name: str, type_: str) -> Edit:
-        """Give an entity a type."""
+        """Set an entity's type.
+
+        Args:
+            name: The entity.
+            type_: A built-in type such as "person", or one of your own. It is put in lower case.
+
+        Returns:
+            The stored edit.
+
+        Raises:
+            NotFoundError: The entity is unknown.
+            SettingsError: The type is empty, too long or not on one line.
+        """
         value = checked_name(type_, "type").lower()
-        return self._add("retype", lambda cursor: (_named(cursor, name), ("", "")), value)
+        return self._add("retype", lambda cursor: (_key_and_name(cursor, name), ("", "")), value)
 
     def hide(self, name: str) -> Edit:
-        """Take an entity out of the graph. Its words are still searched."""
-        return self._add("hide", lambda cursor: (_named(cursor, name), ("", "")))
+        """Take an entity out of the graph. Keyword and vector search still find its passages.
+
+        Args:
+            name: The entity.
+
+        Returns:
+            The stored edit.
+
+        Raises:
+            NotFoundError: The entity is unknown.
+        """
+        return self._add("hide", lambda cursor: (_key_and_name(cursor, name), ("", "")))
 
     def link(self, source: str, label: str, target: str) -> Edit:
-        """Add an edge."""
-        return self._add("link", lambda c: _pair(c, source, target), checked_name(label, "link"))
+        """Add an edge, with a confidence of 1.
+
+        Args:
+            source: The entity that it starts from.
+            label: The relation, such as "works for".
+            target: The entity that it points to.
+
+        Returns:
+            The stored edit.
+
+        Raises:
+            NotFoundError: An entity is unknown.
+            SettingsError: The label is invalid, or both ends are the same entity.
+        """
+        return self._add(
+            "link", lambda c: _distinct_pair(c, source, target), checked_name(label, "link")
+        )
 
     def reject(self, source: str, target: str, label: str = "") -> Edit:
-        """Remove the edges between two entities that have a label, or all of them.
+        """Remove edges between two entities, in either direction.
 
-        With all of them gone, no chain goes from a passage about the one through the other.
+        Args:
+            source: One entity.
+            target: The other.
+            label: Remove only edges with this label. By default all go, and multi-hop search also
+                stops following the one entity from passages about the other.
+
+        Returns:
+            The stored edit.
+
+        Raises:
+            NotFoundError: An entity is unknown.
+            SettingsError: Both ends are the same entity.
         """
-        return self._add("reject", lambda cursor: _pair(cursor, source, target), label)
+        return self._add("reject", lambda cursor: _distinct_pair(cursor, source, target), label)
 
     def undo(self, edit: int | None = None) -> Edit:
-        """Take back an edit by its id, or the latest. Later ones stay."""
+        """Undo one edit. Later edits stay.
+
+        Args:
+            edit: The edit's id. By default, the latest edit.
+
+        Returns:
+            The edit that was undone.
+
+        Raises:
+            NotFoundError: There is no such edit.
+        """
         with self._database.write() as cursor:
             found = [each for each in edits.listing(cursor) if edit in (None, each.id)]
             if not found:
@@ -111,7 +231,14 @@ class Edits:
         return found[-1]
 
     def suggestions(self, *, limit: int = 20) -> list[Suggestion]:
-        """Suggest merges among the 2,000 most mentioned entities, likeliest first."""
+        """Suggest merges among the 2,000 most mentioned entities.
+
+        Args:
+            limit: The most to return.
+
+        Returns:
+            Pairs of entities with a reason, likeliest first.
+        """
         return suggest_merges(self._database, self._embedder)[:limit]
 
     def _add(
@@ -126,11 +253,11 @@ class Edits:
 
 
 def drop_orphaned_edits(cursor: Cursor) -> int:
-    """Remove, and count, the edits that name or quote what no stored document has."""
-    listed, dropped = edits.listing(cursor), 0
-    known = edits.keys_in_corpus(cursor, [key for e in listed for key in (e.subject, e.object)]) | {
-        ""
-    }
+    """Delete the edits that name or quote text that no stored document has, and count them."""
+    all_edits, dropped = edits.listing(cursor), 0
+    known = edits.keys_in_corpus(
+        cursor, [key for e in all_edits for key in (e.subject, e.object)]
+    ) | {""}
     labels = {"", "mentions"}
 
     @cache
@@ -138,20 +265,21 @@ def drop_orphaned_edits(cursor: Cursor) -> int:
         return " | ".join(key_of(each.reply) for each in extractions.replies(cursor))
 
     def is_known(key: str) -> bool:
-        """A name that an LLM gave comes back from the cache, though it is out of the graph now."""
+        """A name in a cached LLM reply counts too, since enrichment could bring it back."""
         return key in known or f" {key} " in f" {replies()} "
 
-    def has_its_value(edit: Edit) -> bool:
+    def value_still_exists(edit: Edit) -> bool:
         if edit.kind == "reject" and edit.value not in labels:
             said = [word.surface for word in words(edit.value)]
             return edits.occur_together(cursor, said)
         return edit.kind != "split" or not edit.value or traversal.is_document(cursor, edit.value)
 
-    for each in listed:
+    for each in all_edits:
         has_ends = is_known(each.subject) and (introduces_name(each) or is_known(each.object))
-        if has_ends and has_its_value(each):
+        if has_ends and value_still_exists(each):
             known.add(each.object)
-            labels |= {each.value} if each.kind == "link" else set()
+            if each.kind == "link":
+                labels.add(each.value)
         else:
             edits.remove(cursor, each.id)
             _apply(cursor, each)
@@ -160,7 +288,7 @@ def drop_orphaned_edits(cursor: Cursor) -> int:
 
 
 def _apply(cursor: Cursor, edit: Edit) -> None:
-    """Derive again what an edit bears on. A namesake's chunks are found by the name it had."""
+    """Derive again the names and chunks that an edit affects, and those of any namesake split."""
     namesakes = (each.subject for each in edits.listing(cursor) if each.kind == "split")
     keys = list(filter(None, {edit.subject, edit.object, *namesakes}))
     derivation.mark_stale(cursor, keys)
@@ -168,20 +296,20 @@ def _apply(cursor: Cursor, edit: Edit) -> None:
     update_graph(cursor)
 
 
-def _named(cursor: Cursor, name: str) -> Named:
+def _key_and_name(cursor: Cursor, name: str) -> Named:
     found = require_entity(cursor, name)
     return found.key, found.name
 
 
-def _pair(cursor: Cursor, name: str, other: str) -> tuple[Named, Named]:
-    first, second = _named(cursor, name), _named(cursor, other)
+def _distinct_pair(cursor: Cursor, name: str, other: str) -> tuple[Named, Named]:
+    first, second = _key_and_name(cursor, name), _key_and_name(cursor, other)
     if first == second:
         raise SettingsError(f"{name} and {other} are the same entity.")
     return first, second
 
 
-def _free(cursor: Cursor, name: str, own: str = "") -> Named:
-    """Check that a new name is nobody else's."""
+def _unused_name(cursor: Cursor, name: str, own: str = "") -> Named:
+    """Return a new name with its key. It must not belong to any entity but `own`."""
     name = checked_name(name, "new entity")
     if not (key := key_of(name)):
         raise SettingsError("A name needs a letter or a digit.")

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice, pairwise
 from math import log
-from typing import Any
+from typing import Any, Unpack
 
 from rag.core.errors import NotFoundError, SettingsError
-from rag.core.filters import GraphFilters
+from rag.core.filters import GraphFilterOptions, GraphFilters
 from rag.core.graph import Entity, Subgraph
 from rag.graph.explore.communities import Overview, analyse_graph
 from rag.graph.explore.export import export
@@ -23,10 +23,10 @@ from store.database import Cursor, Database, corpus_version
 from store.graph import traversal
 from store.graph.traversal import Scope
 
-MOST_NODES = 200
-_FURTHER_OUT = 8  # neighbours of each entity but the centre
-_AN_EXPANSION = 15
-_OF_A_PASSAGE = 6
+MAX_NODES = 200
+_OUTER_NEIGHBOURS = 8  # shown for each entity but the centre
+_NEIGHBOURS_PER_EXPANSION = 15
+_ENTITIES_PER_PASSAGE = 6
 
 
 @dataclass(frozen=True)
@@ -39,18 +39,26 @@ class Facts:
 
 
 class Graph:
-    """Takes any name or alias of an entity.
+    """Explores the entity graph. Wherever a method takes an entity's name, any alias will do.
 
-    The filters are `type`, `relation`, `origin` and `document`, each one value or a list, and the
-    least `confidence`.
+    The filters `type`, `relation`, `origin` and `document` each take one value or a list.
+    `confidence` is the minimum for an edge.
     """
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._overview: Callable[[object, GraphFilters], Overview] = lru_cache(4)(self._survey)
+        self._overview: Callable[[object, GraphFilters], Overview] = lru_cache(4)(self._analyse)
 
     def search(self, text: str = "", *, limit: int = 20) -> list[Entity]:
-        """Find entities by part of a name, forgiving typos; with no text, the most mentioned."""
+        """Find entities by part of a name or alias, tolerating typos.
+
+        Args:
+            text: What to look for. With none, the most mentioned entities are returned.
+            limit: The most to return.
+
+        Returns:
+            The entities, best match first.
+        """
         with self._database.read() as cursor:
             return traversal.search(cursor, key_of(text), limit)
 
@@ -60,7 +68,17 @@ class Graph:
             return traversal.types(cursor)
 
     def about(self, name: str) -> Facts:
-        """Describe an entity."""
+        """Describe an entity.
+
+        Args:
+            name: The entity.
+
+        Returns:
+            The entity, its aliases, and a sentence from each document that mentions it.
+
+        Raises:
+            NotFoundError: The entity is unknown. The message suggests similar names.
+        """
         with self._database.read() as cursor:
             found = require_entity(cursor, name)
             aliases = dict.fromkeys(traversal.aliases(cursor, found.key).values())
@@ -73,52 +91,102 @@ class Graph:
         name: str,
         *,
         depth: int = 1,
-        limit: int = MOST_NODES,
+        limit: int = MAX_NODES,
         neighbours: int | None = None,
         expand: Sequence[str] = (),
-        **filters: Any,
+        **filters: Unpack[GraphFilterOptions],
     ) -> Subgraph:
-        """Return an entity, its best `neighbours` or all, and the best of theirs, to a depth.
+        """Return the subgraph around an entity.
 
-        Each name in `expand` brings 15 more of its own neighbours.
+        Args:
+            name: The entity at the centre.
+            depth: How many edges to go out, from 0 to 3.
+            limit: The most entities to return, before `expand`.
+            neighbours: How many of the centre's neighbours to take, most confident first. By
+                default, all. Entities further out contribute 8 each.
+            expand: Entities in the result that should each show 15 more neighbours.
+            **filters: See the class.
+
+        Returns:
+            The subgraph, with the centre as its first node.
+
+        Raises:
+            NotFoundError: The entity, or a document in the filters, is unknown.
+            SettingsError: The depth, the limit or a filter is invalid.
         """
         if not 0 <= depth <= 3 or limit < 1:
             raise SettingsError("The depth runs from 0 to 3, and the limit from 1.")
         with self._scope(filters, name) as scope:
-            paths = scope.walk(scope.kept[0], depth, neighbours or 10**9, _FURTHER_OUT)
+            paths = scope.walk(scope.pinned[0], depth, neighbours or 10**9, _OUTER_NEIGHBOURS)
             distances: dict[str, int] = {}
-            for path in _in_turns(each.nodes for each in paths):
+            for path in _round_robin(each.nodes for each in paths):
                 distances.setdefault(path[-1], len(path) - 1)
             kept = dict(islice(distances.items(), limit))
             for each in (traversal.entity(scope.cursor, key_of(name)) for name in expand):
                 if each and each.key in kept:
-                    further = scope.walk(each.key, 1, len(kept) + _AN_EXPANSION, 0)
+                    further = scope.walk(each.key, 1, len(kept) + _NEIGHBOURS_PER_EXPANSION, 0)
                     new = [path.nodes[-1] for path in further if path.nodes[-1] not in kept]
-                    kept |= dict.fromkeys(new[:_AN_EXPANSION], kept[each.key] + 1)
-            return replace(_among(scope, kept), left_out=len(distances.keys() - kept.keys()))
+                    kept |= dict.fromkeys(new[:_NEIGHBOURS_PER_EXPANSION], kept[each.key] + 1)
+            return replace(
+                _induced_subgraph(scope, kept), left_out=len(distances.keys() - kept.keys())
+            )
 
-    def paths(self, start: str, goal: str, *, most: int = 3, **filters: Any) -> list[Subgraph]:
-        """Return shortest paths, those by sure edges and past no hub first. Nodes are in order."""
+    def paths(
+        self, start: str, goal: str, *, most: int = 3, **filters: Unpack[GraphFilterOptions]
+    ) -> list[Subgraph]:
+        """Find the shortest paths between two entities.
+
+        Paths with confident edges come first, and those through highly connected entities last.
+
+        Args:
+            start: One entity.
+            goal: The other.
+            most: The most paths to return.
+            **filters: See the class.
+
+        Returns:
+            A subgraph for each path, with its nodes in order. Empty if there is no path.
+
+        Raises:
+            NotFoundError: An entity, or a document in the filters, is unknown.
+            SettingsError: A filter is invalid.
+        """
         import networkx as nx
 
         with self._scope(filters, start, goal) as scope:
-            if len(set(scope.kept)) == 1:
-                return [_among(scope, {scope.kept[0]: 0})]
-            if not (links := scope.towards(*scope.kept)):
+            if len(set(scope.pinned)) == 1:
+                return [_induced_subgraph(scope, {scope.pinned[0]: 0})]
+            if not (links := scope.shortest_path_links(*scope.pinned)):
                 return []
             degrees = {e.key: e.more for e in scope.entities([node for _, node, _ in links])}
-            ways: nx.DiGraph[str] = nx.DiGraph()
-            ways.add_weighted_edges_from(
+            candidates: nx.DiGraph[str] = nx.DiGraph()
+            candidates.add_weighted_edges_from(
                 (node, next_, log(degrees[next_]) / 4 - log(max(confidence, 0.01)))
                 for node, next_, confidence in links
             )
             found = islice(
-                nx.shortest_simple_paths(ways, scope.kept[0], scope.kept[1], "weight"), most
+                nx.shortest_simple_paths(candidates, scope.pinned[0], scope.pinned[1], "weight"),
+                most,
             )
-            return [_among(scope, {key: at for at, key in enumerate(path)}) for path in found]
+            return [
+                _induced_subgraph(scope, {key: at for at, key in enumerate(path)}) for path in found
+            ]
 
-    def of_search(self, *traces: Trace, **filters: Any) -> Subgraph:
-        """Return the entities of some results, with the question's and the chains marked."""
+    def of_search(self, *traces: Trace, **filters: Unpack[GraphFilterOptions]) -> Subgraph:
+        """Return the subgraph of the entities in some search results.
+
+        Args:
+            *traces: The searches.
+            **filters: See the class.
+
+        Returns:
+            The subgraph. A node's `role` is "question" if the query names it, and "chain" if a
+            result was reached through it. The edges that were followed are highlighted.
+
+        Raises:
+            NotFoundError: A document in the filters is unknown.
+            SettingsError: A filter is invalid.
+        """
         results = [result for trace in traces for result in trace.results]
         with self._scope(filters) as scope:
 
@@ -128,18 +196,23 @@ class Graph:
 
             hops = [hop for result in results if result.lift for hop in result.chain]
             ids = [*(each.passage.id for each in results), *(hop.passage for hop in hops)]
-            held: dict[int, list[tuple[str, float]]] = {id_: [] for id_ in ids}
+            entities_in: dict[int, list[tuple[str, float]]] = {id_: [] for id_ in ids}
             for id_, node, about in traversal.in_chunks(scope.cursor, ids):
-                held[id_].append((node, about))
+                entities_in[id_].append((node, about))
             routes = [keys(result.graph_path) for result in results if not result.lift]
             routes += [
-                [*(node for node, about in held[hop.passage][:1] if about), *keys([hop.entity])]
+                [
+                    *(node for node, about in entities_in[hop.passage][:1] if about),
+                    *keys([hop.entity]),
+                ]
                 for hop in hops
             ]
-            roles = {key: "" for own in held.values() for key, _ in own[:_OF_A_PASSAGE]}
+            roles = {
+                key: "" for own in entities_in.values() for key, _ in own[:_ENTITIES_PER_PASSAGE]
+            }
             roles |= {key: "chain" for route in routes for key in route}
             roles |= dict.fromkeys(keys(name for t in traces for name in t.entities), "question")
-            subgraph = _among(scope, dict.fromkeys(roles, 0))
+            subgraph = _induced_subgraph(scope, dict.fromkeys(roles, 0))
         names = {node.key: node.name for node in subgraph.nodes}
         steps = {frozenset(map(names.get, step)) for route in routes for step in pairwise(route)}
         return Subgraph(
@@ -147,44 +220,80 @@ class Graph:
             tuple(replace(e, is_highlighted={e.source, e.target} in steps) for e in subgraph.edges),
         )
 
-    def among(self, names: Iterable[str] | None = None, **filters: Any) -> Subgraph:
-        """Return some entities with the edges among them; by default, the whole graph."""
+    def among(
+        self, names: Iterable[str] | None = None, **filters: Unpack[GraphFilterOptions]
+    ) -> Subgraph:
+        """Return some entities with the edges among them.
+
+        Args:
+            names: The entities. By default, the whole graph.
+            **filters: See the class.
+
+        Returns:
+            The induced subgraph.
+
+        Raises:
+            NotFoundError: An entity, or a document in the filters, is unknown.
+            SettingsError: A filter is invalid.
+        """
         with self._scope(filters) as scope:
             found = (
                 scope.entities(None)
                 if names is None
                 else (require_entity(scope.cursor, n) for n in names)
             )
-            return _among(scope, {each.key: 0 for each in found})
+            return _induced_subgraph(scope, {each.key: 0 for each in found})
 
-    def overview(self, **filters: Any) -> Overview:
-        """Find the communities and the most central entities."""
+    def overview(self, **filters: Unpack[GraphFilterOptions]) -> Overview:
+        """Find the communities and the most central entities.
+
+        Args:
+            **filters: See the class.
+
+        Returns:
+            The entities by PageRank, and their Louvain communities.
+
+        Raises:
+            NotFoundError: A document in the filters is unknown.
+            SettingsError: A filter is invalid.
+        """
         with self._database.read() as cursor:
             state = (self._database.generation, corpus_version(cursor))
         return self._overview(state, GraphFilters.checked(filters))
 
     def export(self, subgraph: Subgraph, to: str) -> bytes:
-        """Write a subgraph with its evidence as `html`, `graphml` or `json`."""
+        """Write a subgraph, with the evidence for its edges, as a file's content.
+
+        Args:
+            subgraph: What to write.
+            to: "html", "graphml" or "json". The HTML page needs no network.
+
+        Returns:
+            The file's bytes.
+
+        Raises:
+            SettingsError: The format is unknown, or HTML would have over 1,000 entities.
+        """
         return export(subgraph, to)
 
-    def _survey(self, _state: object, filters: GraphFilters) -> Overview:
+    def _analyse(self, _state: object, filters: GraphFilters) -> Overview:
         with self._scope(dict(filters)) as scope:
             return analyse_graph(scope.entities(None), scope.weights())
 
     @contextmanager
     def _scope(self, filters: Mapping[str, Any], *names: str) -> Iterator[Scope]:
         with self._database.read() as cursor:
-            kept = [require_entity(cursor, name).key for name in names]
+            pinned = [require_entity(cursor, name).key for name in names]
             given = GraphFilters.checked(filters)
-            stored = {
+            normalised = {
                 "type": tuple(each.lower() for each in given.type),
-                "document": tuple(_document(cursor, each) for each in given.document),
+                "document": tuple(_document_name(cursor, each) for each in given.document),
             }
-            yield Scope(cursor, given.model_copy(update=stored), kept)
+            yield Scope(cursor, given.model_copy(update=normalised), pinned)
 
 
 def require_entity(cursor: Cursor, name: str) -> Entity:
-    """Return the entity of a name, or say which names are like it."""
+    """Return the entity with a name, or raise a NotFoundError that suggests similar names."""
     if found := traversal.entity(cursor, key_of(name)):
         return found
     alike = (
@@ -194,15 +303,15 @@ def require_entity(cursor: Cursor, name: str) -> Entity:
     raise NotFoundError(f"No entity is named {name}.{hint}")
 
 
-def _document(cursor: Cursor, name: str) -> str:
-    """Take a document's name, or any name of a file or a record, such as the end of a path."""
+def _document_name(cursor: Cursor, name: str) -> str:
+    """Resolve any name of a file or record, such as the end of a path, to the stored one."""
     if traversal.is_document(cursor, name):
         return name
     named = resolve(cursor, name, None)
     return named.record or named.location
 
 
-def _among(scope: Scope, distances: Mapping[str, int]) -> Subgraph:
+def _induced_subgraph(scope: Scope, distances: Mapping[str, int]) -> Subgraph:
     found = {each.key: each for each in scope.entities(list(distances))}
     edges = scope.edges_among(list(found))
     drawn = Counter(
@@ -216,15 +325,15 @@ def _among(scope: Scope, distances: Mapping[str, int]) -> Subgraph:
     return Subgraph(tuple(nodes), tuple(edges))
 
 
-def _in_turns(paths: Iterable[list[str]]) -> list[list[str]]:
-    """Order paths by length, and then give each entity its best neighbour before any its second."""
+def _round_robin(paths: Iterable[list[str]]) -> list[list[str]]:
+    """Order paths by length, then so that every entity gets one neighbour before any gets two."""
     taken: Counter[tuple[str, ...]] = Counter()
 
-    def turn(path: list[str]) -> tuple[int, int]:
+    def order(path: list[str]) -> tuple[int, int]:
         taken[tuple(path[:-1])] += 1
         return len(path), taken[tuple(path[:-1])]
 
-    return sorted(paths, key=turn)
+    return sorted(paths, key=order)
 
 
 def _sentence_at(text: str, offset: int) -> str:

@@ -12,7 +12,7 @@ from rag.core.graph import Subgraph
 from rag.graph.explore.visualization import network_data, network_script
 
 FORMATS = ("html", "graphml", "json")
-MOST_DRAWN = 1000
+MAX_DRAWN = 1000
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")
 
 
@@ -26,9 +26,9 @@ def export(subgraph: Subgraph, to: str) -> bytes:
 
 
 def _html(subgraph: Subgraph) -> bytes:
-    if len(subgraph.nodes) > MOST_DRAWN:
+    if len(subgraph.nodes) > MAX_DRAWN:
         raise SettingsError(
-            f"{len(subgraph.nodes):,} entities are too many to draw; the most is {MOST_DRAWN:,}. "
+            f"{len(subgraph.nodes):,} entities are too many to draw; the most is {MAX_DRAWN:,}. "
             "Name an entity, set a filter, or export GraphML."
         )
     evidence = [

@@ -18,8 +18,8 @@ from rag.text.humanize import excerpt
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers, and a grey.
 _PALETTE = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9b900", "#98a0ad")
-_SPARE = ("#8e6bd8", "#a0522d", "#17becf", "#6b8e23")
-_ROUNDS = 100
+_CUSTOM_TYPE_COLOURS = ("#8e6bd8", "#a0522d", "#17becf", "#6b8e23")
+_LAYOUT_ITERATIONS = 100
 
 
 @cache
@@ -31,7 +31,7 @@ def network_script() -> str:
 
 
 def network_data(subgraph: Subgraph, *, centre: str = "") -> dict[str, Any]:
-    """Return the `nodes`, `edges` and `legend` to draw. The surest edge stands for its pair."""
+    """Return the `nodes`, `edges` and `legend` to draw. A pair shows its most confident edge."""
     from pyvis.network import Network
 
     pairs: dict[frozenset[str], Edge] = {}
@@ -39,9 +39,9 @@ def network_data(subgraph: Subgraph, *, centre: str = "") -> dict[str, Any]:
         pairs.setdefault(frozenset((edge.source, edge.target)), edge)
     present = {node.type for node in subgraph.nodes}
     colours = dict(zip(TYPES, _PALETTE, strict=True))
-    colours |= dict(zip(sorted(present - set(TYPES)), cycle(_SPARE), strict=False))
+    colours |= dict(zip(sorted(present - set(TYPES)), cycle(_CUSTOM_TYPE_COLOURS), strict=False))
     network = Network(directed=True)
-    for node, (x, y) in zip(subgraph.nodes, _places(subgraph, list(pairs.values())), strict=True):
+    for node, (x, y) in zip(subgraph.nodes, _layout(subgraph, list(pairs.values())), strict=True):
         network.add_node(
             node.name,
             color=colours[node.type],
@@ -66,30 +66,33 @@ def network_data(subgraph: Subgraph, *, centre: str = "") -> dict[str, Any]:
     return {"nodes": nodes, "edges": edges, "legend": legend}
 
 
-def _places(subgraph: Subgraph, edges: list[Edge]) -> list[list[float]]:
+def _layout(subgraph: Subgraph, edges: list[Edge]) -> list[list[float]]:
     """Lay out from -0.5 to 0.5 by stress majorisation, so that distances follow the graph's."""
     from scipy.sparse.csgraph import shortest_path
 
     numbers, count = {node.name: at for at, node in enumerate(subgraph.nodes)}, len(subgraph.nodes)
     if count < 2:
         return [[0.0, 0.0]] * count
-    linked = np.zeros((count, count))
+    adjacency = np.zeros((count, count))
     for edge in edges:
-        linked[numbers[edge.source], numbers[edge.target]] = 1
-    degrees = (linked + linked.T).sum(axis=1)
+        adjacency[numbers[edge.source], numbers[edge.target]] = 1
+    degrees = (adjacency + adjacency.T).sum(axis=1)
     # A hub's edges are longer, which leaves room round it.
-    wanted = shortest_path(linked * np.sqrt(4 + np.add.outer(degrees, degrees)), directed=False)
-    wanted[np.isinf(wanted)] = max(3, wanted[np.isfinite(wanted)].max())
-    weights = np.divide(1, wanted**2, out=np.zeros_like(wanted), where=wanted > 0)
-    centred = wanted**2 - (wanted**2).mean(axis=0)
-    values, axes = np.linalg.eigh(-(centred - centred.mean(axis=1, keepdims=True)) / 2)
-    places = axes[:, :-3:-1] * np.sqrt(values[:-3:-1].clip(0))
-    places += np.random.default_rng(0).normal(0, 0.3, places.shape)
-    for _ in range(_ROUNDS):
-        apart = places[:, None] - places
-        targets = places + apart * (wanted / np.linalg.norm(apart, axis=2).clip(1e-6))[..., None]
-        places = (weights[..., None] * targets).sum(axis=1) / weights.sum(axis=1, keepdims=True)
-    low, high = places.min(axis=0), places.max(axis=0)
-    return list(
-        ((places - (low + high) / 2) / (high - low).clip((high - low).max() / 3)).round(4).tolist()
+    distances = shortest_path(
+        adjacency * np.sqrt(4 + np.add.outer(degrees, degrees)), directed=False
     )
+    distances[np.isinf(distances)] = max(3, distances[np.isfinite(distances)].max())
+    weights = np.divide(1, distances**2, out=np.zeros_like(distances), where=distances > 0)
+    # Start from classical multidimensional scaling, with jitter so that no two nodes coincide.
+    centred = distances**2 - (distances**2).mean(axis=0)
+    values, axes = np.linalg.eigh(-(centred - centred.mean(axis=1, keepdims=True)) / 2)
+    positions = axes[:, :-3:-1] * np.sqrt(values[:-3:-1].clip(0))
+    positions += np.random.default_rng(0).normal(0, 0.3, positions.shape)
+    for _ in range(_LAYOUT_ITERATIONS):
+        offsets = positions[:, None] - positions
+        stretch = distances / np.linalg.norm(offsets, axis=2).clip(1e-6)
+        targets = positions + offsets * stretch[..., None]
+        positions = (weights[..., None] * targets).sum(axis=1) / weights.sum(axis=1, keepdims=True)
+    low, high = positions.min(axis=0), positions.max(axis=0)
+    extent = (high - low).clip((high - low).max() / 3)
+    return list(((positions - (low + high) / 2) / extent).round(4).tolist())

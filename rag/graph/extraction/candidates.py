@@ -1,4 +1,4 @@
-"""Candidate names: all that one document says about entities, whatever else is in the corpus."""
+"""Candidate names in one document. `name_filter` later decides, corpus-wide, which are names."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -31,26 +31,28 @@ def find_candidates(
     parses = [parse_sentences(text) for text in texts]
     cases = list(map(count_cases, texts, parses))
     lower = (word for counts in cases for word, case in counts.items() if case.lower and word[1:])
-    references = ShortForms(frozenset(lower))
+    short_forms = ShortForms(frozenset(lower))
     for at, (chunk, text) in enumerate(zip(chunks, texts, strict=True)):
         previous = chunks[at - 1] if at else None
         if previous and previous.headings != chunk.headings:
-            references.new_section()
-        runs, others = [], list(find_identifiers(text))
+            short_forms.new_section()
+        proper_nouns, others = [], list(find_identifiers(text))
         for sentence in parses[at]:
             in_sentence = list(proper_noun_spans(text, sentence, stop))
-            runs += in_sentence
+            proper_nouns += in_sentence
             others += [
                 *find_definitions(text, sentence, in_sentence, stop),
                 *find_keyphrases(text, sentence, stop),
             ]
-        about = list(find_subjects(document, chunk, previous, runs, language))
-        others += [form for name in (*about, *runs) for form in company_forms(name)]
-        names = references.resolve([*about, *runs, *others])
+        subjects = list(find_subjects(document, chunk, previous, proper_nouns, language))
+        others += [form for name in (*subjects, *proper_nouns) for form in company_forms(name)]
+        names = short_forms.resolve([*subjects, *proper_nouns, *others])
         if fields := field_names(document, chunk):  # a field says where its name starts and ends
-            names = [each for each in names if not each.end or each.end <= _first(fields)]
+            names = [
+                each for each in names if not each.end or each.end <= _first_field_start(fields)
+            ]
         yield Candidates((*names, *fields), cases[at])
 
 
-def _first(fields: Sequence[NameSpan]) -> int:
+def _first_field_start(fields: Sequence[NameSpan]) -> int:
     return min(each.start for each in fields if each.end)

@@ -1,6 +1,6 @@
-"""An entity's type, as far as the wording round a mention gives it away. The cues are English.
+"""Rule-based entity typing, from the English words in and around a mention.
 
-Each mention casts a weighted vote, and the type with the most wins.
+Each mention casts a weighted vote, and the entity gets the type with the highest total.
 """
 
 from functools import lru_cache
@@ -46,7 +46,9 @@ _NOUNS = {
 }
 _TYPE_OF = {noun: type_ for type_, nouns in _NOUNS.items() for noun in nouns.split()}
 _TYPE_OF |= dict.fromkeys(LEGAL_FORMS, "organisation")
-_LEADING = frozenset(["project", "lake", "mount", "port", "isle", "berth", "hall", "king", "queen"])
+_LEADING_HEAD_NOUNS = frozenset(
+    ["project", "lake", "mount", "port", "isle", "berth", "hall", "king", "queen"]
+)
 _DEFINED = regex.compile(
     r"""
     \W{0,2} (?:\([^()]*\))?
@@ -58,44 +60,42 @@ _DEFINED = regex.compile(
     """,
     regex.VERBOSE,
 )
-_BEFORE = {
+_CUES_BEFORE = {
     "person": r"(?:Mr|Mrs|Ms|Dr|Prof|Sir)\.?|(?:directed|written|founded|led|composed) by|starring"
     r"|married|reports to|(?:son|daughter|wife|husband) of|(?:director|manager|contact) is",
     "location": r"(?:born|died|based|located|lives?|lived|office is) (?:in|at)|near"
     r"|(?:north|south|east|west) of",
     "organisation": r"(?:owned|made|supplied|published|acquired) by|(?:work|studie)\w* (?:at|for)",
 }
-_AFTER = regex.compile(
+_PERSON_CUE_AFTER = regex.compile(
     r" ?\( ?(?:born\b|[^()]*\d{4} ?[–-][^()]*\d{4})|,? who\b| (?:said|wrote|leads|chaired)\b"
 )
-_CUES = "|".join(f"(?P<{type_}>{cue})" for type_, cue in _BEFORE.items())
+_CUES = "|".join(f"(?P<{type_}>{cue})" for type_, cue in _CUES_BEFORE.items())
 _CUE = regex.compile(rf"(?r)\b(?:{_CUES}) \Z")
-_IN = regex.compile(r"(?r)\b(?:in|from) (?:the )?\Z")
-_OPENING = regex.compile(r"(?r)(?:\A|[.\n])\W*(?:The )?\Z")
-_NEAR = 40  # characters
+_AFTER_IN_OR_FROM = regex.compile(r"(?r)\b(?:in|from) (?:the )?\Z")
+_SENTENCE_START = regex.compile(r"(?r)(?:\A|[.\n])\W*(?:The )?\Z")
+_CUE_WINDOW = 40  # characters
 
 
 def guess_entity_type(mention: Mention, name: Name, text: str) -> tuple[str, float]:
-    """Return a type, or none, and the weight of the cue."""
+    """Return a mention's type, or "" if there is no cue, and the weight of that vote."""
     if name.is_phrase:
         return "concept", 0.5
     if mention.end and (type_ := _by_definition(text, mention)):
-        # In "a film about Canada, who…" or "My Own Canada is a film", the words are of another.
-        return type_, 5 if _OPENING.match(text, 0, mention.start) else 0.5
+        # Mid-sentence, the definition may be of something else: "My Own Canada is a film".
+        return type_, 5 if _SENTENCE_START.match(text, 0, mention.start) else 0.5
     # With its legal form, which the name itself has lost.
     written = text[mention.start : mention.end] or name.surface
     if name.kind != "code" and (type_ := _by_name(name.surface) or _by_name(written)):
         return type_, 2
-    start = max(0, mention.start - _NEAR)
+    start = max(0, mention.start - _CUE_WINDOW)
     if mention.end and (cue := _CUE.match(text, start, mention.start)):
         return str(cue.lastgroup), 1
     if name.kind in ("code", "term", "word"):
         return "technology" if name.kind == "code" else "concept", 0.1
-    return (
-        ("location", 0.3)
-        if _IN.match(text, start, mention.start) and not mention.about
-        else ("", 0)
-    )
+    if _AFTER_IN_OR_FROM.match(text, start, mention.start) and not mention.about:
+        return "location", 0.3
+    return "", 0
 
 
 def _by_definition(text: str, mention: Mention) -> str:
@@ -103,16 +103,16 @@ def _by_definition(text: str, mention: Mention) -> str:
     defined = _DEFINED.match(text, mention.end)
     nouns = [word.key for word in words(defined["noun"])] if defined else []
     type_ = next((_TYPE_OF[noun] for noun in reversed(nouns) if noun in _TYPE_OF), "")
-    return type_ or "person" * bool(_AFTER.match(text, mention.end))
+    return type_ or ("person" if _PERSON_CUE_AFTER.match(text, mention.end) else "")
 
 
 @lru_cache(maxsize=20_000)
 def _by_name(surface: str) -> str:
-    """Go by the noun at the head of a name: Bank of Norway, Ohio River, Project Kestrel."""
+    """Go by the noun at the head of a name: Bank of Norway, Ohio River, Lake Geneva."""
     keys = [word.key for word in words(surface)]
-    ends = [at for at, key in enumerate(keys) if at and key in ("of", "for", "on")]
-    head = keys[(ends or [0])[0] - 1]
-    head = keys[0] if keys[0] in _LEADING and head not in _TYPE_OF else head
+    prepositions = (at for at, key in enumerate(keys) if at and key in ("of", "for", "on"))
+    head = keys[next(prepositions, len(keys)) - 1]
+    head = keys[0] if keys[0] in _LEADING_HEAD_NOUNS and head not in _TYPE_OF else head
     type_ = _TYPE_OF.get(head, "") if keys[1:] else ""
-    is_a_post = type_ == "person" and head not in ("king", "queen", "duke", "earl", "count")
-    return "concept" if is_a_post else type_
+    is_job_title = type_ == "person" and head not in ("king", "queen", "duke", "earl", "count")
+    return "concept" if is_job_title else type_

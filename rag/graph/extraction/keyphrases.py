@@ -19,7 +19,7 @@ _SURNAMES = frozenset("王李张刘陈杨黄赵吴徐孙朱胡郭郑梁宋唐韩
 _BEFORE_A_NOUN = frozenset(
     {"a", "an", "the", "of", "in", "for", "with", "by", "on", "its", "their"}
 )
-_SHORTEST_PHRASE = 12  # characters; short words are everyday ones
+_MIN_PHRASE_CHARS = 12  # shorter phrases are mostly everyday words
 
 
 def find_identifiers(text: str) -> Iterator[NameSpan]:
@@ -40,9 +40,9 @@ def find_keyphrases(
     for match in _KATAKANA.finditer(text, sentence.start, sentence.end):
         run = [word for word in sentence.words if match.start() <= word.start < match.end()]
         yield name_span(text, run, "term")
-    for before, run in _runs(text, sentence, stop):
+    for before, run in _content_word_runs(text, sentence, stop):
         if is_unspaced(run[0].key):
-            yield from _unspaced(text, run)
+            yield from _cjk_names(text, run)
         elif not run[0].surface.islower():  # a script with spaces but no case
             yield from (name_span(text, pair, "phrase") for pair in pairwise(run))
         elif before in _BEFORE_A_NOUN and 2 <= len(run) <= 3 and _is_technical(run):
@@ -51,10 +51,10 @@ def find_keyphrases(
 
 def _is_technical(run: list[Word]) -> bool:
     has_verb = run[-1].key.endswith(("ed", "ly")) or run[0].key.endswith("ly")
-    return not has_verb and run[-1].end - run[0].start >= _SHORTEST_PHRASE
+    return not has_verb and run[-1].end - run[0].start >= _MIN_PHRASE_CHARS
 
 
-def _unspaced(text: str, run: list[Word]) -> Iterator[NameSpan]:
+def _cjk_names(text: str, run: list[Word]) -> Iterator[NameSpan]:
     for first, word in enumerate(run[:-2]):
         if word.key in _SURNAMES:
             yield name_span(text, run[first : first + 3], "person")
@@ -64,7 +64,7 @@ def _unspaced(text: str, run: list[Word]) -> Iterator[NameSpan]:
         yield name_span(text, run, "phrase")
 
 
-def _runs(
+def _content_word_runs(
     text: str, sentence: ParsedSentence, stop: frozenset[str]
 ) -> Iterator[tuple[str, list[Word]]]:
     """Yield each run of plain content words, with the word before it."""

@@ -10,7 +10,7 @@ from rag.text.words import Word, words
 
 _HONORIFICS = frozenset({"sir", "dame", "dr", "prof", "mr", "mrs", "ms", "don", "dona", "rev"})
 _PLAIN_NAME = regex.compile(r"""[\p{L}\p{M}\s."“”'’-]+""")
-_SURE, _LIKELY = 0.9, 0.6
+_VARIANT_WEIGHT, _PART_WEIGHT = 0.9, 0.6
 
 
 def name_variants(subject: NameSpan) -> Iterator[NameSpan]:
@@ -28,7 +28,7 @@ def name_variants(subject: NameSpan) -> Iterator[NameSpan]:
                 key=key,
                 surface=" ".join(word.surface for word in spelling),
                 kind=kind,
-                about=subject.about * (_SURE if kind == "variant" else _LIKELY),
+                about=subject.about * (_VARIANT_WEIGHT if kind == "variant" else _PART_WEIGHT),
                 refers_to=subject.key if kind == "variant" else None,
             )
 
@@ -52,10 +52,10 @@ def _spellings(name: str) -> Iterator[tuple[list[Word], str]]:
     elif head := words(name.partition(",")[0]) if "," in name else None:
         yield head, "part"
     elif len(found) > 2 and _PLAIN_NAME.fullmatch(name):
-        yield from _personal(found)
+        yield from _personal_name_variants(found)
 
 
-def _personal(found: list[Word]) -> Iterator[tuple[list[Word], str]]:
+def _personal_name_variants(found: list[Word]) -> Iterator[tuple[list[Word], str]]:
     if any(word.key in PARTICLES or not word.surface[0].isupper() for word in found):
         return
     if found[0].key in _HONORIFICS:
@@ -74,5 +74,5 @@ def _personal(found: list[Word]) -> Iterator[tuple[list[Word], str]]:
         yield from (
             (pair, "part")
             for pair in (found[:2], found[-2:])
-            if len(pair[0].key) > 1 < len(pair[1].key)
+            if all(len(word.key) > 1 for word in pair)
         )

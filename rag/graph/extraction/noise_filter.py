@@ -1,4 +1,4 @@
-"""Mentions that help a search but are no entities: furniture and stray capitals."""
+"""Mentions that are kept for search but not shown as entities: boilerplate and stray capitals."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -10,53 +10,53 @@ from rag.graph.extraction.proper_nouns import CALENDAR, LEGAL_FORMS, ParsedSente
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import key_of
 
-_POINTER = regex.compile(
+_CROSS_REFERENCE = regex.compile(
     r"(?:(?:sub)?section|article|clause|paragraph|exhibit|annex|appendix|schedule|figure|fig|table"
     r"|page|pp|chapter|part|vol|volume|no|docket no|note|step|item)s?(?: \w{1,4})*"
 )
-_FURNITURE = """
+_BOILERPLATE = """
     pdf isbn issn doi pmid oclc url http https www html archived retrieved gph st ave ed eds et
     mr mrs ms dr jr sr north south east west act
     jan feb mar apr jun jul aug sep sept oct nov dec pub stat cong sess
 """
-_NO_NAME = frozenset(_FURNITURE.split()) | LEGAL_FORMS
-_ABSTRACT = regex.compile(r"\w{3,}(?:tion|sion|ment|ness|ysis|ety)s?")
+_NO_NAME = frozenset(_BOILERPLATE.split()) | LEGAL_FORMS
+_ABSTRACT_NOUN = regex.compile(r"\w{3,}(?:tion|sion|ment|ness|ysis|ety)s?")
 _BACK_MATTER = regex.compile(
     r"(?:\d+ )?(?:references|citations|bibliography|sources|works cited|external links"
     r"|further reading|footnotes|literatur\w*|einzelnachweise|weblinks)"
 )
 _BEFORE_A_VERB = frozenset(["to", "shall", "will", "may", "not", "and", "or"])
-_SHOUTED = 8  # words in capitals
+_MIN_ALL_CAPS_WORDS = 8
 _SURFACE = attrgetter("surface")
 _FILLER = regex.compile(r".*\b(?:here(?:under|in|of|to|by)|there(?:of|to|under|in)|such|other)\b.*")
 
 
 def is_back_matter(headings: Sequence[str]) -> bool:
-    """Tell whether a chunk stands in a list of references, which names much and says nothing."""
+    """Tell whether a chunk is under a heading such as References or Bibliography."""
     return any(_BACK_MATTER.fullmatch(key_of(heading)) for heading in headings)
 
 
 def is_shown(mention: Mention, name: Name, sentence: ParsedSentence | None, title: str) -> bool:
-    """Judge a mention. One with no sentence is the chunk's title or heading."""
+    """Tell whether a mention is shown as an entity. `sentence` is None for a title or heading."""
     if sentence is None:
         return key_of(title).startswith(name.key) or key_of(title) == key_of(name.surface)
     if (
         name.key in _NO_NAME
         or name.key.removesuffix("s") in CALENDAR
-        or _POINTER.fullmatch(name.key)
+        or _CROSS_REFERENCE.fullmatch(name.key)
     ):
         return False
     if name.is_phrase:
         return not _FILLER.fullmatch(name.key)
     is_stray = name.kind == "name" and bool(
-        _ABSTRACT.fullmatch(name.key) or _is_verb(mention, name, sentence)
+        _ABSTRACT_NOUN.fullmatch(name.key) or _is_verb(mention, name, sentence)
     )
-    return not (is_stray or _is_run_in_heading(sentence) or _is_shouted(sentence))
+    return not (is_stray or _is_run_in_heading(sentence) or _is_all_caps(sentence))
 
 
-def _is_shouted(sentence: ParsedSentence) -> bool:
+def _is_all_caps(sentence: ParsedSentence) -> bool:
     capitals = sum(map(str.isupper, map(_SURFACE, sentence.words)))
-    return capitals >= max(_SHOUTED, 0.8 * len(sentence.words))
+    return capitals >= max(_MIN_ALL_CAPS_WORDS, 0.8 * len(sentence.words))
 
 
 def _is_run_in_heading(sentence: ParsedSentence) -> bool:

@@ -1,4 +1,4 @@
-"""Runs of capitalised words, and the case counts that tell names from ordinary words."""
+"""Proper nouns, as runs of capitalised words, and the truecasing counts that confirm them."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -19,11 +19,11 @@ CALENDAR = frozenset(
 )
 _INSIDE_A_NAME = regex.compile(r"[ \xa0]{0,2}|- ?|['’]| & ")
 _WRAPPED = regex.compile(r"(?<=[^\n]{50}) ?\n(?![\w ]{1,20}:)")  # a long line, then not a label
-_OWN_NUMBER = regex.compile(r" \d{1,3}(?![\w%/–-]|[.,:]\d| \p{Lu})")  # as in Berth 3
+_TRAILING_NUMBER = regex.compile(r" \d{1,3}(?![\w%/–-]|[.,:]\d| \p{Lu})")  # as in Apollo 11
 _AFTER_A_NUMBER = regex.compile(r"(?<=\d ?)")
 _AFTER_AN_INITIAL = regex.compile(r"\.[ \xa0]?")
-_FRESH_START = regex.compile(r"[:|]")
-_LONGEST_NAME = 10
+_CELL_OR_COLON = regex.compile(r"[:|]")
+_MAX_NAME_WORDS = 10
 
 
 class ParsedSentence(NamedTuple):
@@ -59,15 +59,20 @@ def name_span(text: str, run: Sequence[Word], kind: str) -> NameSpan:
 
 
 def count_cases(text: str, parsed: Sequence[ParsedSentence]) -> dict[str, WordCase]:
-    """Count each word's spellings. A capital that starts a sentence or a cell says nothing."""
+    """Count each word's capitalised and lower-case uses. A sentence's first capital is ignored."""
     capitalised: dict[str, int] = {}
     lower: dict[str, int] = {}
     for sentence in parsed:
         for index, word in enumerate(sentence.words):
-            surface, key = word[:2]
-            is_lower = surface == surface.lower()
-            lower[key] = lower.get(key, 0) + (is_lower and not key.isdigit())
-            if not surface.islower() and is_capitalised(word) and not _opens(text, sentence, index):
+            surface, key = word.surface, word.key
+            lower.setdefault(key, 0)
+            if surface == surface.lower() and not key.isdigit():
+                lower[key] += 1
+            if (
+                not surface.islower()
+                and is_capitalised(word)
+                and not _starts_sentence_or_cell(text, sentence, index)
+            ):
                 capitalised[key] = capitalised.get(key, 0) + 1
     return {key: WordCase(capitalised.get(key, 0), count) for key, count in lower.items()}
 
@@ -75,7 +80,10 @@ def count_cases(text: str, parsed: Sequence[ParsedSentence]) -> dict[str, WordCa
 def proper_noun_spans(
     text: str, sentence: ParsedSentence, stop: frozenset[str]
 ) -> Iterator[NameSpan]:
-    """Yield a sentence's runs. One that opens it is of kind `opening`: its capital may be idle."""
+    """Yield a sentence's runs of capitalised words.
+
+    A run at its start has the kind `opening`, since the capital there is no evidence of a name.
+    """
     found, first = sentence.words, 0
     while first < len(found):
         word = found[first]
@@ -92,10 +100,12 @@ def proper_noun_spans(
         is_date = all(word.key in CALENDAR or word.key in PARTICLES for word in run)
         size = run[-1].end - word.start
         is_unit = size <= 3 and _AFTER_A_NUMBER.match(text, word.start)
-        if len(run) <= _LONGEST_NAME and size > 1 and not is_date and not is_unit:
-            if len(run) == 1 and _OWN_NUMBER.match(text, word.end):
+        if len(run) <= _MAX_NAME_WORDS and size > 1 and not is_date and not is_unit:
+            if len(run) == 1 and _TRAILING_NUMBER.match(text, word.end):
                 run = found[first : last + 2]
-            yield name_span(text, run, "opening" if _opens(text, sentence, first) else "name")
+            yield name_span(
+                text, run, "opening" if _starts_sentence_or_cell(text, sentence, first) else "name"
+            )
         first = last + 1
 
 
@@ -106,10 +116,10 @@ def _end_of_run(text: str, found: Sequence[Word], first: int) -> int:
         gap = text[before.end : word.start]
         after_initial = len(before.key) <= 2 and _AFTER_AN_INITIAL.fullmatch(gap)
         wrapped = gap.strip(" ") == "\n" and _WRAPPED.match(text, before.end)
-        is_form = gap == ", " and word.key in LEGAL_FORMS - {"co", "limited"}
+        is_legal_form = gap == ", " and word.key in LEGAL_FORMS - {"co", "limited"}
         is_possessive = gap in ("'", "’") and word.key == "s"
         if is_possessive or not (
-            after_initial or wrapped or is_form or _INSIDE_A_NAME.fullmatch(gap)
+            after_initial or wrapped or is_legal_form or _INSIDE_A_NAME.fullmatch(gap)
         ):
             break
         if is_capitalised(word) or (gap == "-" and word.key[0].isdigit()):
@@ -119,8 +129,8 @@ def _end_of_run(text: str, found: Sequence[Word], first: int) -> int:
     return last
 
 
-def _opens(text: str, sentence: ParsedSentence, index: int) -> bool:
+def _starts_sentence_or_cell(text: str, sentence: ParsedSentence, index: int) -> bool:
     if index == 0:
         return True
     before, word = sentence.words[index - 1], sentence.words[index]
-    return word.start - before.end > 1 and bool(_FRESH_START.search(text, before.end, word.start))
+    return word.start - before.end > 1 and bool(_CELL_OR_COLON.search(text, before.end, word.start))

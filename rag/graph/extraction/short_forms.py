@@ -1,4 +1,4 @@
-"""Short forms that a document has explained: a surname after the full name, an acronym, a term."""
+"""Resolving short forms within a document: surnames, acronyms and defined terms."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ _PLACE_WORDS = frozenset({"north", "south", "east", "west", "new", "central", "g
 
 
 class ShortForms:
-    """Follows one document from start to end."""
+    """Remembers a document's full names. Give it the chunks in order."""
 
     def __init__(self, lower_case_words: frozenset[str]) -> None:
         self._ordinary = lower_case_words
@@ -29,15 +29,15 @@ class ShortForms:
             elif name.kind in ("name", "opening") and (full := self._full_name(name.key)):
                 name = name._replace(kind="reference", refers_to=full)
             elif name.kind in ("name", "opening", "title"):
-                self._note(name)
+                self._remember_surname(name)
             resolved.append(name)
         return resolved
 
     def _full_name(self, key: str) -> str | None:
-        bearers = self._surnames.get(key, ())
-        return self._declared.get(key) or (min(bearers) if len(bearers) == 1 else None)
+        full_names = self._surnames.get(key, ())
+        return self._declared.get(key) or (min(full_names) if len(full_names) == 1 else None)
 
-    def _note(self, name: NameSpan) -> None:
+    def _remember_surname(self, name: NameSpan) -> None:
         parts = name.key.split()
         could_be_a_person = 2 <= len(parts) <= 4 and parts[0] not in _PLACE_WORDS
         if could_be_a_person and not PARTICLES & set(parts) and not self._ordinary & set(parts):

@@ -19,10 +19,10 @@ _DEFINITION = regex.compile(
 )
 # A clause's number, a running header, or an acronym that is spelt out elsewhere.
 _NO_SUBJECT = regex.compile(r"\d+(?:\.\d+)+ .*|.* / .*|(?:The )?\p{Lu}{2,5}|THIS .*")
-_LONGEST_TITLE = 14
-_LONGEST_UNSPACED_TITLE = 24
-_LEAD_IN = 12  # how many characters may stand before a paragraph's opening name
-CONTINUED = 0.6  # a later chunk of a section is less likely to hold what is asked about it
+_MAX_TITLE_WORDS = 14
+_MAX_CJK_TITLE_CHARS = 24
+_MAX_LEAD_IN_CHARS = 12  # before the name that a paragraph opens with
+_CONTINUATION_WEIGHT = 0.6  # a section's later chunks are less surely about its subject
 
 
 def find_subjects(
@@ -69,28 +69,34 @@ def _subjects(
 ) -> Iterator[NameSpan]:
     opens_section = previous is None or previous.headings != chunk.headings
     heading = chunk.headings[-1] if chunk.headings else document.title
-    openers = list(_openers(document, chunk, names, language))
+    paragraph_subjects = list(_paragraph_subjects(document, chunk, names, language))
     if not heading:
-        yield from openers
+        yield from paragraph_subjects
         return
     # The text may spell its heading more fully: "Carl August Hugo Froelich".
-    own_words = set(key_of(heading).split()) - stopwords(language)
-    spelt_out = [
-        name for name in openers[:1] if opens_section and own_words & set(name.key.split())
+    heading_words = set(key_of(heading).split()) - stopwords(language)
+    fuller_names = [
+        name
+        for name in paragraph_subjects[:1]
+        if opens_section and heading_words & set(name.key.split())
     ]
-    for name in spelt_out:
+    for name in fuller_names:
         if name.kind == "title" and name.key != f"the {key_of(heading)}":
             yield name._replace(kind="fuller")
     if document.title:
-        yield from _titled(document.title, "title", 1.0 if previous is None else CONTINUED)
+        yield from _title_as_name(
+            document.title, "title", 1.0 if previous is None else _CONTINUATION_WEIGHT
+        )
     if heading != document.title:
-        is_named = spelt_out or any(own_words & set(name.key.split()) for name in names[:1])
-        yield from _titled(
-            heading, "title" if is_named else "heading", 1.0 if opens_section else CONTINUED
+        is_named = fuller_names or any(heading_words & set(name.key.split()) for name in names[:1])
+        yield from _title_as_name(
+            heading,
+            "title" if is_named else "heading",
+            1.0 if opens_section else _CONTINUATION_WEIGHT,
         )
 
 
-def _openers(
+def _paragraph_subjects(
     document: Document, chunk: Span, names: Sequence[NameSpan], language: str
 ) -> Iterator[NameSpan]:
     first, last = (
@@ -103,11 +109,11 @@ def _openers(
             document.text[block.start : min(block.end, chunk.end)], language
         ):
             yield name._replace(start=name.start + offset, end=name.end + offset)
-        elif name := next((n for n in names if 0 <= n.start - offset <= _LEAD_IN), None):
-            yield name._replace(about=CONTINUED)
+        elif name := next((n for n in names if 0 <= n.start - offset <= _MAX_LEAD_IN_CHARS), None):
+            yield name._replace(about=_CONTINUATION_WEIGHT)
 
 
-def _titled(title: str, kind: str, about: float) -> Iterator[NameSpan]:
+def _title_as_name(title: str, kind: str, about: float) -> Iterator[NameSpan]:
     name = _QUALIFIER.sub("", title) or title
     key = key_of(name)
     # A question or a sentence names nothing.
@@ -117,4 +123,4 @@ def _titled(title: str, kind: str, about: float) -> Iterator[NameSpan]:
 
 
 def _is_short(key: str) -> bool:
-    return key.count(" ") < (_LONGEST_UNSPACED_TITLE if is_unspaced(key) else _LONGEST_TITLE)
+    return key.count(" ") < (_MAX_CJK_TITLE_CHARS if is_unspaced(key) else _MAX_TITLE_WORDS)
