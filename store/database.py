@@ -35,9 +35,9 @@ def connect_in_memory() -> Cursor:
 class Database:
     """An open database file. Any number of threads may read; they write one at a time.
 
-    `generation` counts the times that the file was swapped for another, and `writes` moves on
-    whenever its content may have changed. Any number of processes may have a file open
-    `read_only`, while none has it open to write.
+    `generation` counts the times that the file was swapped for another, and `writes` increases
+    whenever the corpus may have changed. Several processes may open a file `read_only`, as long as
+    none has it open for writing.
     """
 
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
@@ -79,7 +79,7 @@ class Database:
 
     @contextmanager
     def record(self) -> Iterator[Cursor]:
-        """Like `write`, for conversations, jobs and what is saved. It waits for no ingest."""
+        """Like `write`, for conversations, jobs and saved items. Its own lock ignores ingests."""
         self.require_writable()
         with self._records_lock, self._transaction() as cursor:
             yield cursor
@@ -109,7 +109,7 @@ class Database:
             raise ReadOnlyError(f"{self.path.name} is open read-only. Change it at its writer.")
 
     def close(self) -> None:
-        """Fold the log into the file and release it."""
+        """Checkpoint the write-ahead log and close the file."""
         with self.writes_blocked(), self._counting_write():
             if not self._closed:
                 self._closed = True
@@ -147,7 +147,8 @@ class Database:
             yield
         except (duckdb.OperationalError, duckdb.FatalException) as error:
             # After a failed checkpoint DuckDB refuses everything until the file is opened anew.
-            self._is_broken |= isinstance(error, duckdb.FatalException)
+            if isinstance(error, duckdb.FatalException):
+                self._is_broken = True
             raise store_error(self.path, error) from error
 
     def _reconnect(self) -> None:
@@ -177,7 +178,7 @@ class Database:
             raise store_error(self.path, error, "open") from None
 
     def _check_signature(self) -> None:
-        """Keep DuckDB from guessing at other formats. It will not adopt an empty file either."""
+        """Refuse a file that is not DuckDB's. Delete an empty one, which DuckDB would not open."""
         if not self.path.exists():
             return
         with self.path.open("rb") as file:
@@ -233,14 +234,14 @@ class Database:
 
 
 def store_error(path: Path, error: Exception, verb: str = "use") -> StoreError:
-    """Word a failure of the disk or of DuckDB for the user."""
+    """Turn a failure of the disk or of DuckDB into an error for the user."""
     if _DISK_FULL.search(str(error)):
         return DiskFullError(
             f"The disk is full, so {path} could not be written. Nothing that was stored is lost. "
             "Free some space and try again."
         )
     reason = error.strerror if isinstance(error, OSError) else error
-    remedy = " Run: throughline restore" * bool(re.search("(?i)corrupt|checksum", str(error)))
+    remedy = " Run: throughline restore" if re.search("(?i)corrupt|checksum", str(error)) else ""
     return StoreError(f"Cannot {verb} {path}: {str(reason).rstrip('.')}.{remedy}")
 
 
@@ -262,8 +263,8 @@ def new_ids(cursor: Cursor, count: int) -> list[int]:
 
 
 @contextmanager
-def staged(cursor: Cursor, name: str, /, **columns: Any) -> Iterator[None]:
-    """Offer columns to SQL as a table, through Arrow, which is far faster than binding rows."""
+def staged(cursor: Cursor, name: str, /, **columns: Iterable[object]) -> Iterator[None]:
+    """Register columns as a temporary Arrow table, which is far faster than binding rows."""
     cursor.register(name, pa.table(columns))
     yield
     cursor.unregister(name)
@@ -282,5 +283,5 @@ def corpus_version(cursor: Cursor) -> int:
 
 
 def mark_changed(cursor: Cursor) -> None:
-    """Move the corpus version on, which retires every index built from the last one."""
+    """Increment the corpus version, which invalidates the in-memory indexes."""
     cursor.execute("UPDATE meta SET corpus_version = corpus_version + 1")

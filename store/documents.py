@@ -1,4 +1,4 @@
-"""Documents and chunks. All that belongs to a document goes in, or out, with it."""
+"""Documents and chunks, added and removed together with their vectors, postings and names."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -70,13 +70,13 @@ def remove(cursor: Cursor, document_ids: Sequence[int]) -> None:
     """Remove documents and every row that came from them."""
     if not document_ids:
         return
-    chunks = "SELECT id FROM chunks WHERE document_id IN (SELECT id FROM doomed)"
-    with staged(cursor, "doomed", id=document_ids):
+    chunks = "SELECT id FROM chunks WHERE document_id IN (SELECT id FROM removed)"
+    with staged(cursor, "removed", id=document_ids):
         _mark_names_stale(cursor, chunks, sign=-1)
         for table in (*PER_CHUNK_TABLES, *vectors.tables(cursor)):
             cursor.execute(f"DELETE FROM {table} WHERE chunk_id IN ({chunks})")
-        cursor.execute("DELETE FROM chunks WHERE document_id IN (SELECT id FROM doomed)")
-        cursor.execute("DELETE FROM documents WHERE id IN (SELECT id FROM doomed)")
+        cursor.execute("DELETE FROM chunks WHERE document_id IN (SELECT id FROM removed)")
+        cursor.execute("DELETE FROM documents WHERE id IN (SELECT id FROM removed)")
     mark_changed(cursor)
 
 
@@ -131,7 +131,7 @@ def contents(cursor: Cursor, document_ids: Sequence[int]) -> list[Content]:
 
 
 def are_still_stored(cursor: Cursor, passages: Sequence[Passage]) -> list[bool | None]:
-    """Tell of each passage whether its document still has its text; None if it is not stored."""
+    """For each passage: True if its document still has its text, False if not, None if deleted."""
     if not passages:
         return []
     names = ("file_id", "collection", "location", "document", "text")
@@ -166,7 +166,7 @@ def add_indexes(cursor: Cursor, chunks: Mapping[int, Findings]) -> None:
 
 
 def _layout(indexed: IndexedDocument) -> str:
-    """Keep what indexing it again, and showing a passage on its page, would need."""
+    """Serialise the block offsets and page regions, for re-indexing and for page previews."""
     blocks = [(block.start, block.end) for block in indexed.document.blocks]
     regions = [
         (*region[:3], [round(x, 1) for x in region.box]) for region in indexed.document.regions
@@ -177,7 +177,7 @@ def _layout(indexed: IndexedDocument) -> str:
 
 
 def _mark_names_stale(cursor: Cursor, chunks: str, *, sign: int) -> None:
-    """Note the names that these chunks have, and what their coming or going does to each word."""
+    """Queue the chunks' names for review, and log their word counts: `sign` is -1 on removal."""
     cursor.execute(
         f"""
         INSERT INTO stale_keys SELECT DISTINCT key FROM name_spans WHERE chunk_id IN ({chunks});

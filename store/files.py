@@ -114,7 +114,7 @@ def save(
 def finish(
     cursor: Cursor, file_id: int, digest: str | None, message: str, seconds: float | None = None
 ) -> None:
-    """Record that a file is wholly in, or with no digest that ingesting it has work to do."""
+    """Mark a file as completely ingested, or with a digest of None as needing another ingest."""
     cursor.execute(
         "UPDATE files SET digest = ?, message = ?, seconds = coalesce(?, seconds) WHERE id = ?",
         [digest, message, seconds, file_id],
@@ -225,7 +225,7 @@ def deleted(cursor: Cursor) -> list[Deleted]:
 
 
 def note_deleted(cursor: Cursor, gone: Deleted) -> None:
-    """Remember what was deleted, so that it can be purged later."""
+    """Add an entry to the deletion log, from which it can be purged later."""
     place = [gone.collection, gone.location, gone.file_id, gone.record]
     cursor.execute(
         "INSERT INTO deleted VALUES (?, ?, ?, ?, ?, ?)",
@@ -234,7 +234,7 @@ def note_deleted(cursor: Cursor, gone: Deleted) -> None:
 
 
 def forget_deleted(cursor: Cursor, collection: str, location: str, record: str | None) -> None:
-    """Drop the notes on a record, or with None on a file and its records."""
+    """Drop the deletion log's entries for a record, or with None for a file and its records."""
     cursor.execute(
         "DELETE FROM deleted WHERE collection = $1 AND location = $2 "
         "AND ($3 IS NULL OR record = $3)",

@@ -9,13 +9,13 @@ from rag.core.jobs import Item, Job, JobState, Task
 from store.database import Cursor, insert, new_ids, scalar
 
 _ACTIVE = "state IN ('queued', 'running')"
-_KEPT = 20  # jobs that have ended
+_ENDED_JOBS_KEPT = 20
 
 
 def add(cursor: Cursor, task: Task, *, in_background: bool) -> int:
     """Queue a task, forget the oldest jobs, and return the new one's id."""
     ended = f"NOT {_ACTIVE} AND state <> 'paused'"
-    old = f"SELECT id FROM jobs WHERE {ended} ORDER BY id DESC OFFSET {_KEPT}"
+    old = f"SELECT id FROM jobs WHERE {ended} ORDER BY id DESC OFFSET {_ENDED_JOBS_KEPT}"
     cursor.execute(f"DELETE FROM job_items WHERE job_id IN ({old})")
     cursor.execute(f"DELETE FROM jobs WHERE id IN ({old})")
     [id_] = new_ids(cursor, 1)
@@ -53,7 +53,7 @@ def active(cursor: Cursor) -> list[tuple[int, str, bool]]:
 
 
 def begin(cursor: Cursor, job_id: int) -> tuple[dict[str, Any], int]:
-    """Mark a job as running. Return its arguments, and how often it began and got nowhere."""
+    """Mark a job as running. Return its arguments, and its earlier starts without progress."""
     cursor.execute("UPDATE jobs SET state = 'running', starts = starts + 1 WHERE id = ?", [job_id])
     [(arguments, starts)] = cursor.execute(
         "SELECT arguments, starts FROM jobs WHERE id = ?", [job_id]
@@ -123,8 +123,9 @@ def finish_item(
     cursor: Cursor, job_id: int, position: int, outcome: Mapping[str, Any], ok: bool
 ) -> None:
     """Record how an item ended. Its content stays only if a retry may need it."""
+    drop_content = ", content = NULL" if ok else ""
     cursor.execute(
-        f"UPDATE job_items SET outcome = ?, ok = ? {', content = NULL' * ok} "
+        f"UPDATE job_items SET outcome = ?, ok = ? {drop_content} "
         "WHERE job_id = ? AND position = ?",
         [json.dumps(outcome), ok, job_id, position],
     )

@@ -1,4 +1,4 @@
-"""Things saved under a name."""
+"""Key-value tables: JSON saved under a name."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""A lock that many threads share, until one needs it alone."""
+"""A readers-writer lock."""
 
 import threading
 from collections import Counter
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 
 class ReadWriteLock:
-    """A thread that is inside may enter again, even while another waits to be alone."""
+    """Shared access is re-entrant, even while another thread waits for exclusive access."""
 
     def __init__(self) -> None:
         self._changed = threading.Condition()
@@ -16,7 +16,7 @@ class ReadWriteLock:
 
     @contextmanager
     def shared(self) -> Iterator[None]:
-        """Enter beside others."""
+        """Hold the lock together with other readers."""
         thread = threading.get_ident()
         with self._changed:
             self._changed.wait_for(
@@ -32,7 +32,7 @@ class ReadWriteLock:
 
     @contextmanager
     def exclusive(self) -> Iterator[None]:
-        """Keep others out, and wait for those inside to leave."""
+        """Block new readers, and wait for the current ones to finish."""
         thread = threading.get_ident()
         with self._changed:
             self._changed.wait_for(lambda: self._writer is None)

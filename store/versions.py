@@ -10,7 +10,9 @@ from store.database import Cursor, insert, scalar
 def add(cursor: Cursor, file_id: int, content: bytes, *, keep: int) -> None:
     """Record a file's bytes as a new version, unless they are those of its latest."""
     digest, known = sha256(content).hexdigest(), listing(cursor, file_id)
-    number = known[0].number + (known[0].sha256 != digest) if known else 1
+    number = known[0].number if known else 0
+    if not known or known[0].sha256 != digest:
+        number += 1
     if not scalar(cursor, "SELECT 1 FROM contents WHERE sha256 = ?", [digest]):
         insert(cursor, "contents", ("sha256", "content"), [(digest, content)])
     cursor.execute(
@@ -53,7 +55,7 @@ def duplicates(cursor: Cursor, file_id: int) -> list[int]:
 
 
 def drop_bytes(cursor: Cursor, file_id: int, *, up_to: int = 2**31 - 1) -> None:
-    """Keep only the record of a file's versions, or of the earlier ones."""
+    """Delete the stored bytes of a file's versions, up to a number. Their metadata stays."""
     cursor.execute(
         "UPDATE versions SET is_kept = false WHERE file_id = ? AND number <= ?", [file_id, up_to]
     )

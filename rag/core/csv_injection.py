@@ -1,4 +1,4 @@
-"""What a spreadsheet would run. In every CSV that is exported, a quote goes before it."""
+"""CSV injection: cells that a spreadsheet would run as formulas. Exports prefix them with '."""
 
 import re
 

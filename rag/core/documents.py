@@ -74,7 +74,7 @@ class Findings(NamedTuple):
 
 @dataclass(frozen=True)
 class IndexedChunk:
-    """A chunk with all that it alone determines."""
+    """A chunk with its vector, index terms and candidate names."""
 
     span: Span
     vector: Floats
@@ -179,7 +179,7 @@ class Deleted:
     records: tuple[str, ...]
 
     def contains(self, passage: "Passage") -> bool:
-        """Tell whether a passage came from it, in whichever version."""
+        """Tell whether a passage came from any version of the deleted file or record."""
         if passage.kind == SUMMARIES and not set(self.records).isdisjoint(
             passage.metadata.get("cites", ())
         ):
@@ -229,7 +229,7 @@ class Passage:
 
     @property
     def to_answer_from(self) -> "Passage":
-        """The passage widened to its parent, where it was chunked as the child of one."""
+        """The parent passage under parent-child chunking, or else the passage itself."""
         if self.parent is None or self.parent_start is None:
             return self
         start, end = self.parent_start, self.parent_start + len(self.parent)
@@ -237,7 +237,7 @@ class Passage:
 
     @property
     def blank(self) -> "Passage":
-        """The passage with none of its document's words: only where it came from."""
+        """A copy with the text, title and metadata removed, keeping only where it came from."""
         bare = replace(self, title="", headings=(), text="", metadata_json="{}")
         return replace(bare, parent=None, parent_start=None)
 
@@ -264,12 +264,12 @@ class Passage:
 
 
 def context_of(title: str, headings: tuple[str, ...]) -> str:
-    """Join a title and a heading path into one line."""
+    """Join a title and a heading path into a breadcrumb: "Title > Section > Subsection"."""
     return " > ".join(dict.fromkeys(part for part in (title, *headings) if part))
 
 
 def in_context(context: str, text: str) -> str:
-    """Put a text under its context line, as models read it."""
+    """Prefix a text with its breadcrumb, which is the form that models are given."""
     return f"{context}\n{text}" if context else text
 
 

@@ -14,7 +14,7 @@ STATED = ("stated", "topic")  # kinds of name that only a person or an LLM gave
 
 
 class WordCase(NamedTuple):
-    """How often a word is capitalised or not, where the writer had the choice."""
+    """How often a word is capitalised or in lower case, not counting the starts of sentences."""
 
     capitalised: int
     lower: int
@@ -38,7 +38,7 @@ class NameSpan(NamedTuple):
 
 
 class NameEvidence(NamedTuple):
-    """What the whole corpus says of one candidate. `first` and `last` are of its words."""
+    """Corpus statistics on a candidate name, with the case counts of its first and last word."""
 
     key: str
     surface: str
@@ -64,9 +64,9 @@ class Name(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """An entity in a chunk, with what the wording there says of its type, and how strongly.
+    """An occurrence of an entity in a chunk, with a weighted vote on the entity's type.
 
-    An entity with no mention that `is_shown`, such as a heading, serves search but is not drawn.
+    An entity none of whose mentions `is_shown`, such as a heading, is searched but not drawn.
     """
 
     chunk_id: int
@@ -145,7 +145,10 @@ class ExtractedEntity(NamedTuple):
 
 
 class Triple(NamedTuple):
-    """A relation between two of a chunk's found entities, by position, and where it is stated."""
+    """An extracted relation. `subject` and `object` index the extracted entities.
+
+    `start` and `end` locate its evidence in the chunk.
+    """
 
     subject: int
     predicate: str
@@ -165,7 +168,7 @@ class ExtractionResult(NamedTuple):
 
 
 class Extraction(NamedTuple):
-    """A model's reply to the text with some digest, under a `recipe`, and what came of it."""
+    """A model's cached reply and its outcome. `digest` hashes the text, `recipe` the prompt."""
 
     digest: str
     model: str
@@ -220,12 +223,13 @@ class Edge:
 
     @property
     def provenance(self) -> str:
-        """Say where it came from, and how surely."""
-        place = f" of {self.document}" * bool(self.document) + f", page {self.page}" * bool(
-            self.page
-        )
-        place = place.replace(" of", ", reading", 1) if self.origin == "llm" else place
-        category = f" Category {self.category}." * bool(self.category)
+        """A sentence on where the edge came from, with its confidence."""
+        place = ""
+        if self.document:
+            place = f", reading {self.document}" if self.origin == "llm" else f" of {self.document}"
+        if self.page:
+            place += f", page {self.page}"
+        category = f" Category {self.category}." if self.category else ""
         return f"From {ORIGINS[self.origin]}{place}. Confidence {self.confidence:g}.{category}"
 
 
@@ -239,6 +243,6 @@ class Subgraph:
 
     @property
     def steps(self) -> tuple[Edge, ...]:
-        """Of a path, the surest edge between each entity and the next."""
+        """For a path, the most confident edge between each entity and the next."""
         pairs = (set(pair) for pair in pairwise(node.name for node in self.nodes))
         return tuple(next(e for e in self.edges if {e.source, e.target} == pair) for pair in pairs)

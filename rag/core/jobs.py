@@ -1,4 +1,4 @@
-"""Records of long work."""
+"""Records of background jobs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -45,7 +45,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Job:
-    """A task that was handed in. Of its `items`, `done` have ended, and `failed` of those badly."""
+    """A submitted task. `done` counts the items that have ended, including the `failed` ones."""
 
     id: int
     name: str

@@ -41,9 +41,9 @@ class Scored:
 
 @dataclass(frozen=True)
 class AnswerEvaluation:
-    """Each measure's mean over the questions that it applies to. An empty `model` means quoted.
+    """Each metric's mean over the questions that it applies to.
 
-    `first_token_ms` has percentiles. The `results` are not stored: only the figures are.
+    `model` is empty in Quote mode. `first_token_ms` has percentiles. A stored run has no `results`.
     """
 
     id: int
@@ -61,7 +61,7 @@ class AnswerEvaluation:
 
     @property
     def passed(self) -> bool:
-        """Whether faithfulness was measured, and reaches its gate."""
+        """Whether faithfulness was measured and is at least `min_faithfulness`."""
         return self.metrics.get("faithfulness", -1) >= self.min_faithfulness - 1e-9
 
 
@@ -70,7 +70,7 @@ _RUN = TypeAdapter(AnswerEvaluation)
 
 @dataclass(frozen=True)
 class AnswerRuns:
-    """Every evaluation of answers that ran to its end."""
+    """The stored answer evaluations."""
 
     _database: Database
 
@@ -82,14 +82,28 @@ class AnswerRuns:
         return run
 
     def listing(self, question_set: str | None = None) -> list[AnswerEvaluation]:
-        """List the runs of a question set, or all, newest first."""
+        """List the stored runs.
+
+        Args:
+            question_set: Only the runs of this set. By default, all.
+
+        Returns:
+            The runs, newest first, without their `results`.
+        """
         with self._database.read() as cursor:
             names = sorted(ANSWER_RUNS.names(cursor), key=int, reverse=True)
             runs = [_RUN.validate_json(ANSWER_RUNS.get(cursor, name) or "") for name in names]
         return [run for run in runs if question_set in (None, run.question_set)]
 
     def delete(self, run_id: int) -> None:
-        """Forget a run."""
+        """Delete a stored run.
+
+        Args:
+            run_id: The run's id.
+
+        Raises:
+            NotFoundError: There is no such run.
+        """
         if all(run.id != run_id for run in self.listing()):
             raise NotFoundError(f"There is no run {run_id}.")
         with self._database.record() as cursor:
@@ -97,13 +111,13 @@ class AnswerRuns:
 
 
 def contains_answer(text: str, answers: Sequence[str]) -> bool:
-    """Tell whether a text has the words of one of some answers, whatever their case or article."""
-    said, keys = key_of(without_citations(text)), [key_of(each) for each in answers]
+    """Tell whether a text contains any expected answer, ignoring case and a leading article."""
+    text_key, keys = key_of(without_citations(text)), [key_of(each) for each in answers]
     keys = [key.partition(" ")[2] if key.startswith(_ARTICLES) else key for key in keys]
     return any(
-        key.replace(" ", "") in said.replace(" ", "")
+        key.replace(" ", "") in text_key.replace(" ", "")
         if any(map(is_unspaced, key))
-        else f" {key} " in f" {said} "
+        else f" {key} " in f" {text_key} "
         for key in keys
         if key
     )
@@ -112,32 +126,39 @@ def contains_answer(text: str, answers: Sequence[str]) -> bool:
 def evaluate_answers(
     trial: Trial,
     chat: Chat,
-    profile: tuple[str, Profile],
+    named_profile: tuple[str, Profile],
     mode: Mode,
     changes: Mapping[str, Any],
     most: int | None,
 ) -> AnswerEvaluation:
     """Ask each question, or `most` of them evenly spaced, under a named profile."""
+    profile_name, profile = named_profile
     settings = apply_overrides(chat.settings, changes).replace(answer={"recall": False})
     model = "" if mode == "quote" else settings.llm.model
     if model:
         Llm(settings.llm).check()
     chat = replace(chat, settings=settings)
-    ask = partial(chat.ask, mode=mode, profile=profile[1], filters=trial.filters, is_trial=True)
-    results = list(_scored(trial, most, ask, chat.models.cross_encoder))
+    ask = partial(chat.ask, mode=mode, profile=profile, filters=trial.filters, is_trial=True)
+    results = list(_ask_and_score(trial, most, ask, chat.models.cross_encoder))
     if not results:
         raise NotFoundError(f"{trial.questions.name} has no question to ask.")
-    own = [each for each in results if not (model and each.answer.layer == "quoted")]
-    values = {name: [r.metrics[name] for r in own if name in r.metrics] for name in MEASURES}
-    times = [r.answer.first_token_ms for r in own if r.answer.first_token_ms is not None]
+    counted = [each for each in results if not (model and each.answer.layer == "quoted")]
+    values = {name: [r.metrics[name] for r in counted if name in r.metrics] for name in MEASURES}
+    times = [r.answer.first_token_ms for r in counted if r.answer.first_token_ms is not None]
     left_out = {
-        "Left out, since the model failed on them": len(results) - len(own),
+        "Left out, since the model failed on them": len(results) - len(counted),
         "Left out of faithfulness, since their meaning could not be checked": sum(
-            bool(each.answer.claims) and each.answer.faithfulness is None for each in own
+            bool(each.answer.claims) and each.answer.faithfulness is None for each in counted
         ),
     }
     return AnswerEvaluation(
-        *(0, trial.questions.name, model, profile[0], mode, datetime.now(), len(own)),
+        id=0,
+        question_set=trial.questions.name,
+        model=model,
+        profile_name=profile_name,
+        mode=mode,
+        created_at=datetime.now(),
+        questions=len(counted),
         metrics={name: float(np.mean(each)) for name, each in values.items() if each},
         first_token_ms={f"p{n}": float(np.percentile(times, n)) for n in (50, 95) if times},
         min_faithfulness=settings.answer.min_faithfulness,
@@ -146,7 +167,7 @@ def evaluate_answers(
     )
 
 
-def _scored(
+def _ask_and_score(
     trial: Trial, most: int | None, ask: Callable[[str], Answer], cross_encoder: CrossEncoder
 ) -> Iterator[Scored]:
     questions = evenly_spaced(
@@ -168,15 +189,18 @@ def _measures(
 ) -> Iterator[tuple[str, float]]:
     if answer.faithfulness is not None:
         yield "faithfulness", answer.faithfulness
-        as_written = [claim.verdict == "supported" for claim in answer.claims] or [True]
-        yield "citation_accuracy", sum(as_written) / len(as_written)
+        supported = [claim.verdict == "supported" for claim in answer.claims] or [True]
+        yield "citation_accuracy", sum(supported) / len(supported)
     if not question.answerable:
         yield "right_refusals", float(answer.layer == "refused")
         return
-    said = without_citations(answer.trusted) if answer.sources else ""
-    yield "relevance", float(cross_encoder.score(question.text, [said])[0]) if said else 0.0
+    answer_text = without_citations(answer.trusted) if answer.sources else ""
+    yield (
+        "relevance",
+        float(cross_encoder.score(question.text, [answer_text])[0]) if answer_text else 0.0,
+    )
     if question.answers:
-        yield "match", float(contains_answer(said, question.answers))
+        yield "match", float(contains_answer(answer_text, question.answers))
     if question.evidence:
         cited = {source.passage.id for source in answer.sources if source.cited}
         targets = [anchors.target(label) for label in question.evidence]

@@ -23,7 +23,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The means of a metric, and a 95% interval for B less A (Student's t, paired by question).
+    """A metric's means under A and B, and a 95% interval for B - A (paired Student's t).
 
     `wins` are the questions on which B is better, and `losses` those on which A is; largest first.
     """
@@ -39,7 +39,7 @@ class Comparison:
 
     @property
     def is_within_noise(self) -> bool:
-        """Whether the interval holds 0."""
+        """Whether the interval contains 0, so that the difference is not significant."""
         return self.low <= 0 <= self.high
 
     def verdict(self, a: str = "A", b: str = "B") -> str:
@@ -65,13 +65,14 @@ def compare(a: Sequence[QuestionResult], b: Sequence[QuestionResult], metric: st
     if not paired:
         raise NotFoundError("The two runs share no question with the same labels.")
     gains, count = np.array([each.b - each.a for each in paired]), len(paired)
-    reach = (
+    margin = (
         scipy.special.stdtrit(count - 1, 0.975) * gains.std(ddof=1) / count**0.5 if count > 1 else 2
     )
-    low, high = np.clip([gains.mean() - reach, gains.mean() + reach], -1, 1).tolist()
+    low, high = np.clip([gains.mean() - margin, gains.mean() + margin], -1, 1).tolist()
     means = np.mean([(each.a, each.b) for each in paired], axis=0).tolist()
     paired.sort(key=lambda each: -abs(each.b - each.a))
-    wins, losses = (tuple(o for o in paired if sign * (o.b - o.a) > 1e-9) for sign in (1, -1))
+    wins = tuple(each for each in paired if each.b - each.a > 1e-9)
+    losses = tuple(each for each in paired if each.a - each.b > 1e-9)
     return Comparison(metric, count, means[0], means[1], low, high, wins, losses)
 
 

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from rag.answer.result import Mode
 from rag.conversation.chat import Chat
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings
-from rag.core.documents import (
-    OnProgress,
-    ignore_progress,
-)
-from rag.core.filters import Filters
+from rag.core.documents import OnProgress, ignore_progress
+from rag.core.filters import FilterOptions, Filters
 from rag.evaluate.answers import AnswerEvaluation, AnswerRuns, evaluate_answers
 from rag.evaluate.questions.question_generation import Drafts, draft_questions
 from rag.evaluate.questions.records import QuestionSet
@@ -46,10 +43,25 @@ class Evaluator:
         *,
         profile: Profile | str | None = None,
         on_progress: OnProgress = ignore_progress,
-        **filters: Any,
+        **filters: Unpack[FilterOptions],
     ) -> Evaluation:
-        """Score a profile on questions, as `question_sets.get` takes them, and store the run."""
-        name, chosen = self._named(profile)
+        """Measure retrieval quality on labelled questions, and store the run.
+
+        Args:
+            questions: A question set, a saved set's name, a BEIR folder, or a JSONL or CSV file.
+            profile: A profile or its name. By default, the default profile.
+            on_progress: Called before each question. Raise from it to cancel.
+            **filters: Which passages to search, as for `search`.
+
+        Returns:
+            Mean metrics for the profile and for each lane alone, latencies, and each result.
+
+        Raises:
+            NotFoundError: The set is unknown, or none of its evidence is in the knowledge base.
+            UnreadableFileError: The question file is malformed.
+            SettingsError: A filter is invalid.
+        """
+        name, chosen = self._named_profile(profile)
         return self.runs.add(evaluate(self._trial(questions, on_progress, filters), chosen, name))
 
     def evaluate_answers(
@@ -61,10 +73,29 @@ class Evaluator:
         settings: Mapping[str, Any] | None = None,
         most: int | None = None,
         on_progress: OnProgress = ignore_progress,
-        **filters: Any,
+        **filters: Unpack[FilterOptions],
     ) -> AnswerEvaluation:
-        """Ask the questions, or `most` of them, score the answers, and store the figures."""
-        trial, named = self._trial(questions, on_progress, filters), self._named(profile)
+        """Answer questions, score the answers, and store the scores.
+
+        Args:
+            questions: As for `evaluate`.
+            mode: How to answer, as for `ask`. "quote" needs no LLM.
+            profile: A profile or its name. By default, the default profile.
+            settings: Changes for this run only, such as `{"llm": {"model": "qwen3:4b"}}`.
+            most: Ask only this many questions, evenly spaced. By default, all.
+            on_progress: Called before each question. Raise from it to cancel.
+            **filters: Which passages to search, as for `search`.
+
+        Returns:
+            Mean metrics, times to the first token, and each answer.
+
+        Raises:
+            NotFoundError: The set is unknown or empty, or none of its evidence is stored.
+            UnreadableFileError: The question file is malformed.
+            ModelUnavailableError: Ollama cannot be reached, or lacks the model.
+            SettingsError: A setting or a filter is invalid.
+        """
+        trial, named = self._trial(questions, on_progress, filters), self._named_profile(profile)
         run = evaluate_answers(trial, self._chat, named, mode, settings or {}, most)
         return self.answer_runs.add(run)
 
@@ -74,9 +105,23 @@ class Evaluator:
         *,
         profile: Profile | str | None = None,
         on_progress: OnProgress = ignore_progress,
-        **filters: Any,
+        **filters: Unpack[FilterOptions],
     ) -> Sweep:
-        """Count the wrong answers and the wrong refusals at every value of the gate."""
+        """Count wrong answers and wrong refusals at every value of the answerability gate.
+
+        Args:
+            questions: As for `evaluate`. It needs both labelled and unanswerable questions.
+            profile: A profile or its name. By default, the default profile.
+            on_progress: Called before each question. Raise from it to cancel.
+            **filters: Which passages to search, as for `search`.
+
+        Returns:
+            The errors at each value. `balanced` is the value with the lowest total error rate.
+
+        Raises:
+            NotFoundError: The set is unknown, or lacks one of the two kinds of question.
+            UnreadableFileError: The question file is malformed.
+        """
         trial = self._trial(questions, on_progress, filters)
         return sweep_gate(trial, self.profiles.resolve(profile), self._chat.models.cross_encoder)
 
@@ -86,9 +131,23 @@ class Evaluator:
         *,
         profile: Profile | str | None = None,
         on_progress: OnProgress = ignore_progress,
-        **filters: Any,
+        **filters: Unpack[FilterOptions],
     ) -> FixedSweep:
-        """Count the right and the wrong fixed replies at every value of their threshold."""
+        """Count right and wrong fixed FAQ replies at every value of their similarity threshold.
+
+        Args:
+            questions: As for `evaluate`, labelled with the FAQ entries that answer them.
+            profile: A profile or its name. By default, the default profile.
+            on_progress: Called before each question. Raise from it to cancel.
+            **filters: Which entries to match, as for `search`.
+
+        Returns:
+            The counts at each threshold, lowest threshold first.
+
+        Raises:
+            NotFoundError: The set is unknown, or there are no FAQ entries.
+            UnreadableFileError: The question file is malformed.
+        """
         trial = self._trial(questions, on_progress, filters)
         return sweep_fixed(trial, self.profiles.resolve(profile))
 
@@ -101,26 +160,57 @@ class Evaluator:
         trials: int = 200,
         seed: int = 0,
         on_progress: OnProgress = ignore_progress,
-        **filters: Any,
+        **filters: Unpack[FilterOptions],
     ) -> Tuning:
-        """Look for better settings on part of the questions, and check them on the rest."""
+        """Search for a better profile on 60% of the questions, and test it on the rest.
+
+        Args:
+            questions: As for `evaluate`. It needs 10 labelled questions; at most 500 are used.
+            profile: The profile to start from, or its name. By default, the default profile.
+            metric: What to maximise, such as "ndcg@10", "recall@5" or "mrr".
+            trials: How many profiles to try.
+            seed: Seeds the split of the questions and the random search.
+            on_progress: Called before each question and trial. Raise from it to cancel.
+            **filters: Which passages to search, as for `search`.
+
+        Returns:
+            The best profile, compared with the starting one. It is not saved.
+
+        Raises:
+            NotFoundError: The set is unknown, or has too few labelled questions.
+            UnreadableFileError: The question file is malformed.
+            SettingsError: The metric is unknown, or `trials` is below 1.
+        """
         trial = self._trial(questions, on_progress, filters)
         return tune(trial, self.profiles.resolve(profile), metric, trials, seed)
 
     def draft_questions(
         self, count: int, *, seed: int | None = None, on_progress: OnProgress = ignore_progress
     ) -> Drafts:
-        """Have the LLM write a model-labelled question on each of some passages."""
+        """Have the LLM write test questions, one for each of some random passages.
+
+        Args:
+            count: How many passages to draw.
+            seed: Seeds the choice of passages. By default it differs each time.
+            on_progress: Called before each question. Raise from it to cancel.
+
+        Returns:
+            The model-labelled questions, not yet saved, and how many replies were unusable.
+
+        Raises:
+            NotFoundError: The knowledge base is empty.
+            ModelUnavailableError: Ollama cannot be reached, or lacks the model.
+        """
         return draft_questions(
             self._retriever.corpus(), Llm(self.settings.llm), count, seed, on_progress
         )
 
-    def _named(self, profile: Profile | str | None) -> tuple[str, Profile]:
+    def _named_profile(self, profile: Profile | str | None) -> tuple[str, Profile]:
         chosen = self.profiles.resolve(profile)
         return profile if isinstance(profile, str) else self.profiles.name_of(chosen), chosen
 
     def _trial(
-        self, source: QuestionSet | str | Path, on_progress: OnProgress, filters: dict[str, Any]
+        self, source: QuestionSet | str | Path, on_progress: OnProgress, filters: FilterOptions
     ) -> Trial:
         questions, scope = self.question_sets.get(source), Filters.checked(filters)
         corpus = self._retriever.corpus()

@@ -29,20 +29,20 @@ MEASURES = {
 
 
 def metric_name(metric: str) -> str:
-    """Spell a metric for people."""
+    """Return a metric's display name, such as "nDCG@10"."""
     family, _, k = metric.partition("@")
     return f"{FAMILIES[family]}@{k}" if k else family.upper()
 
 
 def checked_metric(name: str) -> str:
-    """Return a metric's name, or say which there are."""
+    """Return a metric's name in lower case, or raise a SettingsError that lists the metrics."""
     if name.lower() not in METRICS:
         raise SettingsError(f"There is no metric {name}. There are: {', '.join(METRICS)}.")
     return name.lower()
 
 
 def measure(ranking: Sequence[Hashable], relevance: Mapping[Any, int]) -> dict[str, float]:
-    """Score a ranking against the grades of its items, of which one at least is above 0."""
+    """Score a ranking against relevance grades, at least one of which must be above 0."""
     gains = [max(0, relevance.get(document, 0)) for document in ranking]
     ideal = sorted((grade for grade in relevance.values() if grade > 0), reverse=True)
     found = {k: sum(gain > 0 for gain in gains[:k]) for k in CUTOFFS}

@@ -1,4 +1,4 @@
-"""Finding a question's labels in the corpus as it is cut now, and scoring rankings against them."""
+"""Relevance judgements: locating a question's labels in the current chunks, and scoring ranks."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ Target = frozenset[int] | Label
 
 @dataclass(frozen=True)
 class QuestionResult:
-    """How a question fared. `ranks` has the rank of each piece of its evidence, if it was found."""
+    """One question's scores. `ranks` has the rank of each piece of its evidence, or None."""
 
     question: Question
     found: tuple[str, ...]
@@ -38,27 +38,30 @@ class Judge:
     targets: tuple[Target, ...]  # one for each piece of evidence
 
     def __call__(self, passages: Iterable[Passage], depth: int | None = None) -> QuestionResult:
-        """Score a ranking, reading it to a depth or to its end."""
+        """Score a ranking, or only its first `depth` items."""
         grades: dict[Target, int] = {}
         for target, label in zip(self.targets, self.question.evidence, strict=True):
             grades[target] = max(label.grade, grades.get(target, 0))
-        units = list(islice(self._units(passages, grades), depth))
-        ranks = {unit: rank for rank, (unit, _) in enumerate(units, start=1)}
-        found = tuple(document for _, document in units[:10])
+        ranked = list(islice(self._ranked_items(passages, grades), depth))
+        ranks = {item: rank for rank, (item, _) in enumerate(ranked, start=1)}
+        found = tuple(document for _, document in ranked[:10])
         metrics = measure(list(ranks), grades)
         return QuestionResult(self.question, found, tuple(map(ranks.get, self.targets)), metrics)
 
-    def _units(
+    def _ranked_items(
         self, passages: Iterable[Passage], targets: Iterable[Target]
     ) -> Iterator[tuple[Hashable, str]]:
+        """Yield the id and document of each ranked item. The id is a target, if it matches one."""
         by_passage, seen = any(label.quote for label in self.question.evidence), set[str]()
-        unmet = [target for target in targets if isinstance(target, frozenset)]
+        unmatched = [target for target in targets if isinstance(target, frozenset)]
         for passage in passages:
             if by_passage or passage.document not in seen:
                 seen.add(passage.document)
-                met = min((each for each in unmet if passage.id in each), key=len, default=None)
-                unmet = [target for target in unmet if target != met]
-                yield met or passage.id, passage.document
+                matched = min(
+                    (each for each in unmatched if passage.id in each), key=len, default=None
+                )
+                unmatched = [target for target in unmatched if target != matched]
+                yield matched or passage.id, passage.document
 
 
 def make_judges(
@@ -69,29 +72,29 @@ def make_judges(
     labelled = [each for each in questions.questions if each.evidence]
     judges = [Judge(each, tuple(map(anchors.target, each.evidence))) for each in labelled]
     targets = {target for judge in judges for target in judge.targets}
-    lost = sorted((each for each in targets if isinstance(each, Label)), key=repr)
+    missing = sorted((each for each in targets if isinstance(each, Label)), key=repr)
     if not judges:
         raise NotFoundError(
             f"No question has a relevant document. Check the labels of {questions.name}."
         )
     if not corpus.size:
         raise NotFoundError(EMPTY)
-    if len(lost) == len(targets):
+    if len(missing) == len(targets):
         raise NotFoundError(
-            f"None of the labelled evidence, such as {_name(lost[0])}, is in the knowledge base. "
-            "Ingest the corpus of these questions first."
+            f"None of the labelled evidence, such as {_name(missing[0])}, is in the knowledge "
+            "base. Ingest the corpus of these questions first."
         )
-    return judges, list(_warnings(questions.questions, lost, len(targets)))
+    return judges, list(_warnings(questions.questions, missing, len(targets)))
 
 
-def _warnings(questions: Sequence[Question], lost: list[Label], total: int) -> Iterator[str]:
-    if lost:
+def _warnings(questions: Sequence[Question], missing: list[Label], total: int) -> Iterator[str]:
+    if missing:
         yield (
-            f"{len(lost)} of the {total} labels, such as {_name(lost[0])}, are not in the "
+            f"{len(missing)} of the {total} labels, such as {_name(missing[0])}, are not in the "
             "knowledge base and count as misses."
         )
-    if waiting := sum(each.answerable and not each.evidence for each in questions):
-        yield f"Not scored, for want of labels: {pluralize(waiting, 'question')}."
+    if unlabelled := sum(each.answerable and not each.evidence for each in questions):
+        yield f"Not scored, for want of labels: {pluralize(unlabelled, 'question')}."
     if drafted := sum(each.origin == "model" for each in questions):
         yield f"Model-labelled, so perhaps wrong or too easy: {pluralize(drafted, 'question')}."
 
@@ -101,7 +104,7 @@ def _name(label: Label) -> str:
 
 
 class Anchors:
-    """Finds where labels point in one version of the corpus."""
+    """Resolves labels to chunk ids, in one version of the corpus."""
 
     def __init__(self, corpus: Corpus, database: Database) -> None:
         self._corpus, self._database = corpus, database
@@ -125,10 +128,12 @@ class Anchors:
         if not label.quote:
             return frozenset(self._corpus.ids[rows].tolist()) or label
         passages = self._corpus.passages(rows)
-        places = {id_: self._places(id_, label.quote) for id_ in {p.document_id for p in passages}}
-        return frozenset(p.id for p in passages if _holds(p, places[p.document_id])) or label
+        spans = {
+            id_: self._quote_spans(id_, label.quote) for id_ in {p.document_id for p in passages}
+        }
+        return frozenset(p.id for p in passages if _covers_quote(p, spans[p.document_id])) or label
 
-    def _places(self, document_id: int, quote: str) -> list[tuple[int, int]]:
+    def _quote_spans(self, document_id: int, quote: str) -> list[tuple[int, int]]:
         """Find a quote by its words, whatever their case, spacing or punctuation."""
         found, wanted = self._words(document_id), [word.key for word in words(quote)]
         starts = (at for at, word in enumerate(found) if [word.key] == wanted[:1])
@@ -141,10 +146,10 @@ class Anchors:
         return [word for each in found for word in words(each.document.text)]
 
 
-def _holds(passage: Passage, places: list[tuple[int, int]]) -> bool:
-    """A chunk is the evidence if half of the quote is in it, or half of it in the quote."""
+def _covers_quote(passage: Passage, spans: list[tuple[int, int]]) -> bool:
+    """Tell whether a chunk contains half of the quote, or the quote half of the chunk."""
     passage = passage.to_answer_from
     return any(
         min(end, passage.end) - max(start, passage.start) >= min(end - start, len(passage.text)) / 2
-        for start, end in places
+        for start, end in spans
     )

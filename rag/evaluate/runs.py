@@ -1,4 +1,4 @@
-"""An evaluation's outcome, and the stored ones."""
+"""The result of a retrieval evaluation, and the stored runs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -37,7 +37,19 @@ class Evaluation:
     warnings: tuple[str, ...]
 
     def against(self, baseline: "Evaluation", metric: str = "ndcg@10") -> Comparison:
-        """Compare this run, as B, with a baseline, as A."""
+        """Compare this run with a baseline, question by question.
+
+        Args:
+            baseline: The other run. It is A in the comparison, and this run is B.
+            metric: What to compare, such as "ndcg@10", "recall@5" or "mrr".
+
+        Returns:
+            Both means, a 95% interval for their difference, and the questions that changed.
+
+        Raises:
+            NotFoundError: The runs share no question with the same labels.
+            SettingsError: The metric is unknown.
+        """
         return compare(baseline.results, self.results, metric)
 
 
@@ -46,7 +58,7 @@ _EVALUATION = TypeAdapter(Evaluation)
 
 @dataclass(frozen=True)
 class Runs:
-    """Every evaluation that ran to its end."""
+    """The stored retrieval evaluations."""
 
     _database: Database
 
@@ -61,12 +73,29 @@ class Runs:
         return run
 
     def listing(self, question_set: str | None = None) -> list[evaluation_runs.RunSummary]:
-        """List the runs of a question set, or all, newest first."""
+        """List the stored runs.
+
+        Args:
+            question_set: Only the runs of this set. By default, all.
+
+        Returns:
+            Each run's id, set, profile name and time, newest first.
+        """
         with self._database.read() as cursor:
             return evaluation_runs.listing(cursor, question_set)
 
     def get(self, run_id: int) -> Evaluation:
-        """Return a stored run."""
+        """Load a stored run.
+
+        Args:
+            run_id: The run's id.
+
+        Returns:
+            The run, with the result of each question.
+
+        Raises:
+            NotFoundError: There is no such run.
+        """
         with self._database.read() as cursor:
             detail = evaluation_runs.detail(cursor, run_id)
         if detail is None:
@@ -84,7 +113,14 @@ class Runs:
                     )
 
     def delete(self, run_id: int) -> None:
-        """Forget a run."""
+        """Delete a stored run.
+
+        Args:
+            run_id: The run's id.
+
+        Raises:
+            NotFoundError: There is no such run.
+        """
         self.get(run_id)
         with self._database.record() as cursor:
             evaluation_runs.remove(cursor, run_id)

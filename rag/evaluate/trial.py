@@ -1,4 +1,4 @@
-"""A question set, ready to be put to one version of the corpus."""
+"""The inputs that evaluations share: questions, filters and one version of the corpus."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from store.database import Database
 
 @dataclass(frozen=True)
 class Trial:
-    """What an evaluation, a sweep and a tuning start from. An `on_progress` that raises cancels."""
+    """The inputs of an evaluation, sweep or tuning. Raising from `on_progress` cancels it."""
 
     questions: QuestionSet
     filters: Filters
@@ -35,7 +35,10 @@ class Trial:
     def views(
         self, questions: Sequence[Question], *, share: float = 1
     ) -> Iterator[QueryContext | None]:
-        """Gather each question, over a share of the progress. None: it cannot be searched."""
+        """Yield each question's query context, or None if it cannot be searched.
+
+        `share` is the fraction of the whole progress bar that this step takes.
+        """
         for done, question in enumerate(questions):
             message = f"Question {done + 1} of {len(questions)}"
             self.on_progress(Progress(message, share * done / len(questions)))

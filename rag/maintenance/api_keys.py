@@ -25,14 +25,14 @@ def digest_of(key: str) -> str:
 
 
 class Keys:
-    """The keys in the file. They are held in memory too, since each request looks one up."""
+    """The API keys. They are cached in memory, since every request looks one up."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._lock = database, threading.RLock()
         self._by_digest: dict[str, ApiKey] | None = None
 
     def listing(self) -> list[ApiKey]:
-        """List the keys by name."""
+        """List the keys' names, roles and creation times, sorted by name."""
         return list(self._loaded().values())
 
     def find(self, digest: str) -> ApiKey | None:
@@ -40,7 +40,18 @@ class Keys:
         return self._loaded().get(digest)
 
     def add(self, name: str, role: Role = "user") -> str:
-        """Make a key and return it. It cannot be shown again."""
+        """Create an API key.
+
+        Args:
+            name: What to call it.
+            role: "readonly", "user" or "admin".
+
+        Returns:
+            The key. Only its hash is stored, so it cannot be shown again.
+
+        Raises:
+            SettingsError: The name is invalid or taken, or the role is unknown.
+        """
         name, key = checked_name(name, "key"), PREFIX + secrets.token_urlsafe(32)
         if role not in ROLES:
             raise SettingsError(f"A role cannot be {role!r}. Use {', '.join(ROLES)}.")
@@ -51,7 +62,14 @@ class Keys:
         return key
 
     def revoke(self, name: str) -> None:
-        """End a key, and with it its tokens and sign-ins."""
+        """Revoke a key, which also ends its tokens and sign-ins.
+
+        Args:
+            name: The key's name.
+
+        Raises:
+            NotFoundError: There is no such key.
+        """
         with self._changing() as cursor:
             if not API_KEYS.get(cursor, name):
                 raise NotFoundError(f"There is no key {name}. `throughline keys list` lists them.")
@@ -59,7 +77,7 @@ class Keys:
 
     @contextmanager
     def preserved(self) -> Iterator[None]:
-        """Carry the keys over a restore, which must not bring back one that was revoked."""
+        """Keep the current keys across a restore, which must not bring back a revoked one."""
         before = self._loaded()
         yield
         with self._changing() as cursor:

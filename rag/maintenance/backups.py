@@ -33,9 +33,11 @@ def backup_folder(settings: Settings) -> Path:
 
 def list_backups(settings: Settings) -> list[Backup]:
     """List the database's backups in that folder, newest first."""
-    own = re.compile(re.escape(settings.store.path.stem) + r"-\d{4}-\d\d-\d\d(-\d{6})?\.duckdb")
+    pattern = re.compile(re.escape(settings.store.path.stem) + r"-\d{4}-\d\d-\d\d(-\d{6})?\.duckdb")
     with suppress(OSError):
-        found = [Backup.at(f) for f in backup_folder(settings).iterdir() if own.fullmatch(f.name)]
+        found = [
+            Backup.at(f) for f in backup_folder(settings).iterdir() if pattern.fullmatch(f.name)
+        ]
         return sorted(found, key=lambda backup: (backup.made_at, backup.path), reverse=True)
     return []
 
@@ -43,30 +45,54 @@ def list_backups(settings: Settings) -> list[Backup]:
 def days_to_keep(days: Iterable[date], latest: int) -> set[date]:
     """Choose the latest days, and the first of each month."""
     newest_first = sorted(days, reverse=True)
-    return {*newest_first[:latest], *{(day.year, day.month): day for day in newest_first}.values()}
+    first_of_month = {(day.year, day.month): day for day in newest_first}
+    return {*newest_first[:latest], *first_of_month.values()}
 
 
 @dataclass(frozen=True)
 class Backups:
-    """Copies of one open database. None of them ever overwrites a file."""
+    """Backs up and exports an open database. An existing file is never overwritten."""
 
     _database: Database
     _settings: Settings
-    _making: threading.Lock = field(default_factory=threading.Lock)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def listing(self) -> list[Backup]:
         """List the backups in the backup folder, newest first."""
         return list_backups(self._settings)
 
     def make(self, file: str | Path | None = None) -> Backup:
-        """Back up to a new file; by default one in the backup folder, named by the time."""
-        with self._making:
-            target = located(file) if file else self._free_name()
+        """Back up the database, while reads and writes go on.
+
+        Args:
+            file: The file to create. By default, one in the backup folder, named by the time.
+
+        Returns:
+            The backup's path, size and time.
+
+        Raises:
+            StoreError: The file exists already, or cannot be written.
+            DiskFullError: The disk is full.
+        """
+        with self._lock:
+            target = located(file) if file else self._unused_path()
             backups.back_up(self._database, target)
         return Backup.at(target)
 
     def export(self, folder: str | Path, form: ExportFormat = "jsonl") -> dict[str, int]:
-        """Write the tables to a new or empty folder, and return the rows of each file."""
+        """Export the tables for other programs, one file each.
+
+        Args:
+            folder: A new or empty folder.
+            form: "jsonl", "parquet" or "csv".
+
+        Returns:
+            The number of rows in each file, by file name.
+
+        Raises:
+            SettingsError: The format is unknown.
+            StoreError: The folder is not empty, or cannot be written.
+        """
         target = located(folder)
         if form not in get_args(ExportFormat):
             raise SettingsError(f"{form} is no format to export to. Use jsonl, parquet or csv.")
@@ -86,7 +112,7 @@ class Backups:
 
     def due(self) -> Task | None:
         """Return the task of today's backup, if one is wanted and has not been made."""
-        if not self._settings.backup.daily or self._has_todays():
+        if not self._settings.backup.daily or self._has_backup_for_today():
             return None
         with self._database.read() as cursor:
             return Task(BACK_UP, "Daily backup") if files.keys(cursor) else None
@@ -94,8 +120,8 @@ class Backups:
     def daily(self, run: JobRun) -> str:
         """Make today's backup, and only then drop the daily ones that are no longer kept."""
         run.report(Progress("Backing up", 0))
-        if not self._has_todays():
-            self.make(self._named(str(date.today())))
+        if not self._has_backup_for_today():
+            self.make(self._path_for(str(date.today())))
         dailies = {}
         for backup in self.listing():
             with suppress(ValueError):  # it was made by hand
@@ -105,14 +131,14 @@ class Backups:
             dailies[old].unlink(missing_ok=True)
         return ""
 
-    def _has_todays(self) -> bool:
+    def _has_backup_for_today(self) -> bool:
         """Where the folder cannot be reached, the attempt to back up will say why."""
-        return os.path.lexists(self._named(str(date.today())))
+        return os.path.lexists(self._path_for(str(date.today())))
 
-    def _free_name(self) -> Path:
+    def _unused_path(self) -> Path:
         times = (datetime.now() + timedelta(seconds=n) for n in count())
-        names = (self._named(f"{time:%Y-%m-%d-%H%M%S}") for time in times)
+        names = (self._path_for(f"{time:%Y-%m-%d-%H%M%S}") for time in times)
         return next(name for name in names if not os.path.lexists(name))
 
-    def _named(self, stamp: str) -> Path:
+    def _path_for(self, stamp: str) -> Path:
         return backup_folder(self._settings) / f"{self._database.path.stem}-{stamp}.duckdb"

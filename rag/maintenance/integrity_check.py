@@ -1,4 +1,4 @@
-"""Checking the indexes against the text that they are derived from, and mending them."""
+"""The integrity check: compare the indexes with the text that they derive from, and repair them."""
 
 import random
 from collections import Counter
@@ -25,7 +25,7 @@ Item = TypeVar("Item")
 
 _BATCH = 500
 _SAMPLE = 32  # vectors that are computed again
-_ALIKE = 0.9  # cosine; a changed chunk size trims the headings that are embedded
+_MIN_COSINE = 0.9  # not 1, since a changed chunk size trims the headings that are embedded
 _INDEXES = {
     "postings": ("term", "frequency"),
     "name_spans": NameSpan._fields,
@@ -47,15 +47,15 @@ def check(
         checker.indexes()
         if model := vectors.active_model(cursor):
             checker.vectors(Indexer(embedders.of(model), settings))
-        is_linking = derivation.is_stale(cursor) and not checker.has_mended
-        if not (is_linking or checker.has_mended):
+        is_linking = derivation.is_stale(cursor) and not checker.has_repaired
+        if not (is_linking or checker.has_repaired):
             checker.graph()
-        if checker.has_mended:
+        if checker.has_repaired:
             integrity.unlink_all(cursor)
         chunks = vectors.count(cursor)
     if repair:
         refresh_graph(database)
-    notes = ["The graph was not compared, since an ingest is changing it."] * is_linking
+    notes = ["The graph was not compared, since an ingest is changing it."] if is_linking else []
     return CheckReport(chunks, tuple(checker.problems), tuple(notes))
 
 
@@ -65,13 +65,13 @@ class _Checker:
         self._cursor, self._repair, self._on_progress = cursor, repair, on_progress
 
     @property
-    def has_mended(self) -> bool:
+    def has_repaired(self) -> bool:
         return self._repair and bool(self.problems)
 
     def rules(self) -> None:
         for rule in integrity.rules(self._cursor):
             if count := integrity.count(self._cursor, rule):
-                self._note(rule.name, count, rule.remedy)
+                self._add_problem(rule.name, count, rule.remedy)
                 if self._repair:
                     integrity.repair(self._cursor, rule)
 
@@ -85,25 +85,30 @@ class _Checker:
                 table: integrity.rows_by_chunk(self._cursor, table, columns, chunk_ids)
                 for table, columns in _INDEXES.items()
             }
-            for id_, text, found in _derived(contents, stored["name_spans"]):
+            for id_, text, found in _recomputed(contents, stored["name_spans"]):
                 cases = [(word, *case) for word, case in found.cases.items()]
                 expected = zip(_INDEXES, (found.terms.items(), found.names, cases), strict=True)
                 bad = [table for table, rows in expected if _differ(rows, stored[table][id_])]
-                bad += ["text"] * (texts[id_] != [(text,)])
+                if texts[id_] != [(text,)]:
+                    bad.append("text")
                 wrong.update(bad)
                 if bad and self._repair:
                     integrity.set_text(self._cursor, id_, text)
                     integrity.clear(self._cursor, list(_INDEXES), [id_])
                     documents.add_indexes(self._cursor, {id_: found})
         for table, count in wrong.items():
-            self._note(f"chunks with wrong {table.replace('_', ' ')}", count)
+            self._add_problem(f"chunks with wrong {table.replace('_', ' ')}", count)
 
     def vectors(self, indexer: Indexer) -> None:
         cursor, model_id = self._cursor, vectors.active_id(self._cursor)
         table, ids = vectors.table_of(model_id), integrity.ids(cursor, "chunks")
-        self._note("chunks with no vector", len(vectors.unembedded_chunks(cursor, model_id)))
-        if unlike := self._unlike(indexer, table, random.sample(ids, min(len(ids), _SAMPLE))):
-            self._note(f"vectors unlike their text, in a sample of {_SAMPLE}", len(unlike))
+        self._add_problem("chunks with no vector", len(vectors.unembedded_chunks(cursor, model_id)))
+        if mismatched := self._mismatched_vectors(
+            indexer, table, random.sample(ids, min(len(ids), _SAMPLE))
+        ):
+            self._add_problem(
+                f"vectors unlike their text, in a sample of {_SAMPLE}", len(mismatched)
+            )
             if self._repair:  # the sample may have missed others
                 integrity.clear(cursor, [table], ids)
         lacking = vectors.unembedded_chunks(cursor, model_id) if self._repair else []
@@ -113,28 +118,34 @@ class _Checker:
     def graph(self) -> None:
         cursor = self._cursor
         accepted = all_names(cursor)
-        self._note("wrong names", len({name.key for name in accepted ^ set(lookup.names(cursor))}))
-        linker, wrong = make_linker(cursor, list(accepted)), Counter[str]()
+        self._add_problem(
+            "wrong names", len({name.key for name in accepted ^ set(lookup.names(cursor))})
+        )
+        linker, wrong = make_linker(cursor, list(accepted)), {"mentions": 0, "edges": 0}
         for ids in self._batches(integrity.ids(cursor, "chunks"), "Checking the graph", 2):
             mentions = integrity.rows_by_chunk(cursor, "mentions", Mention._fields, ids)
             edges = integrity.rows_by_chunk(cursor, "edges", TextEdge._fields, ids)
             for chunk in derivation.chunks_to_link(cursor, ids):
-                found, joined = linker.link(chunk)
-                wrong["mentions"] += _differ(found, mentions[chunk.id])
-                wrong["edges"] += _differ(joined, set(edges[chunk.id]))  # twins are counted above
+                found, found_edges = linker.link(chunk)
+                if _differ(found, mentions[chunk.id]):
+                    wrong["mentions"] += 1
+                if _differ(found_edges, set(edges[chunk.id])):  # `rules` reports duplicates
+                    wrong["edges"] += 1
         for table, count in wrong.items():
-            self._note(f"chunks with wrong {table}", count)
+            self._add_problem(f"chunks with wrong {table}", count)
 
-    def _unlike(self, indexer: Indexer, table: str, ids: Sequence[int]) -> list[int]:
+    def _mismatched_vectors(self, indexer: Indexer, table: str, ids: Sequence[int]) -> list[int]:
         stored = integrity.rows_by_chunk(self._cursor, table, ["vector"], ids)
         texts = {
             id_: parts for id_, parts in vectors.texts(self._cursor, ids).items() if stored[id_]
         }
-        anew = indexer.embedder.embed_passages([indexer.embedded_text(*t) for t in texts.values()])
-        pairs = zip(texts, anew, strict=True)
-        return [id_ for id_, vector in pairs if not vector @ stored[id_][0][0] > _ALIKE]
+        recomputed = indexer.embedder.embed_passages(
+            [indexer.embedded_text(*t) for t in texts.values()]
+        )
+        pairs = zip(texts, recomputed, strict=True)
+        return [id_ for id_, vector in pairs if not vector @ stored[id_][0][0] > _MIN_COSINE]
 
-    def _note(self, name: str, count: int, remedy: str = "") -> None:
+    def _add_problem(self, name: str, count: int, remedy: str = "") -> None:
         if count and remedy:
             self.problems.append(Problem(name, count, remedy=remedy))
         elif count:
@@ -143,13 +154,13 @@ class _Checker:
                 replace(problem, repaired=True, remedy="") if self._repair else problem
             )
 
-    def _batches(self, items: Sequence[Item], message: str, third: int) -> Iterator[Sequence[Item]]:
+    def _batches(self, items: Sequence[Item], message: str, phase: int) -> Iterator[Sequence[Item]]:
         for start in range(0, len(items), _BATCH):
-            self._on_progress(Progress(message, (third + start / len(items)) / 3))
+            self._on_progress(Progress(message, (phase + start / len(items)) / 3))
             yield items[start : start + _BATCH]
 
 
-def _derived(
+def _recomputed(
     contents: Iterable[documents.Content], spans: dict[int, list[tuple[Any, ...]]]
 ) -> Iterator[tuple[int, str, Findings]]:
     """Yield each chunk's id, and its text and findings as its document gives them."""

@@ -28,7 +28,7 @@ from store.support import conflicts
 
 @dataclass(frozen=True)
 class Purger:
-    """Purges by name. What a crash interrupts is still listed as deleted, to be purged again."""
+    """Purges documents by name. After a crash they are still listed as deleted, to purge again."""
 
     database: Database
     question_sets: QuestionSets
@@ -44,14 +44,14 @@ class Purger:
             if dropped := drop_orphaned_edits(cursor):
                 notes.append(f"{pluralize(dropped, 'edit')} of entities that have gone went too.")
         refresh_graph(self.database)
-        self._scrub_labels(gone)
+        self._redact_labels(gone)
         with self.database.record() as cursor:
-            scrub = partial(
+            redact = partial(
                 redact_answer,
                 is_purged=lambda passage: any(each.contains(passage) for each in gone),
                 entities={name.surface for name in lookup.names(cursor)},
             )
-            answers = history.rewrite(cursor, scrub)
+            answers = history.rewrite(cursor, redact)
             index_cache.clear(cursor)
             for each in gone:
                 jobs.forget_subject(cursor, subject_of(each.collection, each.location))
@@ -61,12 +61,12 @@ class Purger:
                 files.forget_deleted(cursor, each.collection, each.location, each.record)
         return Purged(tuple(gone), answers, tuple(dict.fromkeys(notes)))
 
-    def _scrub_labels(self, gone: Sequence[Deleted]) -> None:
+    def _redact_labels(self, gone: Sequence[Deleted]) -> None:
         records = {record for each in gone for record in each.records}
 
         @cache
         def is_lost(label: Label) -> bool:
-            """A label names no collection, so one that still points somewhere is another's."""
+            """Labels name no collection, so one that still resolves belongs to another document."""
             is_named = label.document in records or any(
                 each.record is None and ends_in(each.location, label.document) for each in gone
             )
@@ -81,7 +81,7 @@ class Purger:
 
 
 def _delete(cursor: Cursor, name: str, collection: str | None, notes: list[str]) -> list[Deleted]:
-    """Delete what a name stands for, unless that was done, and return all the notes on it."""
+    """Delete a file or record if it is still stored, and return its entries in the deletion log."""
     try:
         named = resolve(cursor, name, collection)
     except NotFoundError:
@@ -89,8 +89,8 @@ def _delete(cursor: Cursor, name: str, collection: str | None, notes: list[str])
         named = choose(name, collection, sorted(earlier, key=repr))
     else:
         keys = files.keys(cursor)
-        if twins := [keys[id_].location for id_ in versions.duplicates(cursor, named.file_id)]:
-            notes.append(f"An identical file is still stored: {list_some(twins)}.")
+        if duplicates := [keys[id_].location for id_ in versions.duplicates(cursor, named.file_id)]:
+            notes.append(f"An identical file is still stored: {list_some(duplicates)}.")
         if library.remove(cursor, named).record is None:
             named = named._replace(record=None)
     place = (named.collection, named.location)

@@ -18,14 +18,18 @@ IsLost = Callable[[Label], bool]
 
 def redact_answer(answer: Answer, is_purged: IsPurged, entities: Collection[str]) -> Answer:
     """Blank the purged passages, and all that may repeat them. `entities` are those that remain."""
-    scrubbed = answer.map_parts(lambda each: _scrubbed(each, answer.question, is_purged, entities))
-    before, after = ([(x.question, x.text) for x in each.parts] for each in (answer, scrubbed))
+    redacted = answer.map_parts(
+        lambda each: _redact_part(each, answer.question, is_purged, entities)
+    )
+    before, after = ([(x.question, x.text) for x in each.parts] for each in (answer, redacted))
     if before == after:
-        return scrubbed
-    return replace(scrubbed, text="\n\n".join(each.text for each in scrubbed.leaves))
+        return redacted
+    return replace(redacted, text="\n\n".join(each.text for each in redacted.leaves))
 
 
-def _scrubbed(answer: Answer, asked: str, is_purged: IsPurged, entities: Collection[str]) -> Answer:
+def _redact_part(
+    answer: Answer, asked: str, is_purged: IsPurged, entities: Collection[str]
+) -> Answer:
     def blanked(passage: Passage) -> Passage:
         return passage.blank if is_purged(passage) else passage
 
@@ -33,31 +37,35 @@ def _scrubbed(answer: Answer, asked: str, is_purged: IsPurged, entities: Collect
         replace(each, passage=each.passage.blank, quotes=()) if is_purged(each.passage) else each
         for each in answer.sources
     )
-    is_repeated = sources != answer.sources or any(map(is_purged, answer.choices))
     purged = {each.passage.id for each in answer.trace.candidates if is_purged(each.passage)}
-    is_repeated |= bool(purged & set(answer.prompted))
+    may_repeat_it = (
+        sources != answer.sources
+        or any(map(is_purged, answer.choices))
+        or not purged.isdisjoint(answer.prompted)
+    )
     answer = replace(
         answer,
-        trace=_trace(answer.trace, purged, entities),
+        trace=_redact_trace(answer.trace, purged, entities),
         sources=sources,
         choices=tuple(map(blanked, answer.choices)),
         near_misses=tuple(replace(m, passage=blanked(m.passage)) for m in answer.near_misses),
     )
     if any(map(is_purged, answer.drew_on)):
         # It saw an earlier answer from the document. What its own sources support may stay.
-        is_repeated |= answer.faithfulness != 1 and answer.text not in REFUSALS
+        if answer.faithfulness != 1 and answer.text not in REFUSALS:
+            may_repeat_it = True
         trace = replace(answer.trace, query=asked)
         answer = replace(answer, question=asked, rewrite="", prompt=(), notes=(), trace=trace)
-    if answer.text and is_repeated:
+    if answer.text and may_repeat_it:
         return replace(answer, text=PURGED, prompt=(), notes=(), claims=(), media=())
     return answer
 
 
-def _trace(trace: Trace, purged: set[int], entities: Collection[str]) -> Trace:
+def _redact_trace(trace: Trace, purged: set[int], entities: Collection[str]) -> Trace:
     kept = {each.passage.id for each in trace.candidates} - purged
     return replace(
         trace,
-        candidates=tuple(_candidate(each, kept, entities) for each in trace.candidates),
+        candidates=tuple(_redact_candidate(each, kept, entities) for each in trace.candidates),
         entities=tuple(name for name in trace.entities if name in entities),
         detected=tuple(replace(e, id=None) for e in trace.detected if e.name in entities),
         expansion=() if purged else trace.expansion,
@@ -65,7 +73,7 @@ def _trace(trace: Trace, purged: set[int], entities: Collection[str]) -> Trace:
 
 
 def redact_question(question: Question, is_lost: IsLost) -> Question:
-    """Blank the lost quotes. A question that a model drafted from one repeats it, and goes too."""
+    """Blank the quotes of purged text, and the question too if a model drafted it from one."""
 
     def blanked(labels: tuple[Label, ...]) -> tuple[Label, ...]:
         return tuple(replace(each, quote="") if is_lost(each) else each for each in labels)
@@ -85,8 +93,8 @@ def redact_run(run: Evaluation, is_lost: IsLost) -> Evaluation:
     return replace(run, results=results, warnings=tuple(w for w in run.warnings if "“" not in w))
 
 
-def _candidate(candidate: Candidate, kept: set[int], entities: Collection[str]) -> Candidate:
-    """A hop holds a sentence of the passage that it starts from, and a path holds names."""
+def _redact_candidate(candidate: Candidate, kept: set[int], entities: Collection[str]) -> Candidate:
+    """Blank a purged passage, the chain hops that quote one, and a path with a purged name."""
     is_kept = candidate.passage.id in kept
     is_known = all(name in entities for name in candidate.graph_path)
     chain = tuple(

@@ -30,7 +30,7 @@ class CheckReport:
 
     @property
     def ok(self) -> bool:
-        """True if nothing is left to mend."""
+        """True if nothing is left to repair."""
         return all(problem.repaired for problem in self.problems)
 
 

@@ -50,9 +50,9 @@ def is_stale(cursor: Cursor) -> bool:
 
 
 def update_totals(cursor: Cursor) -> list[tuple[str, WordCase, WordCase]]:
-    """Bring the words' totals up to date. Return each that moved, with its old and new case.
+    """Update the words' case counts. Return each changed word with its old and new counts.
 
-    Where there are no names, as at first or after a repair, all is worked out from the chunks.
+    If there are no names yet, as at first or after a repair, everything is counted from scratch.
     """
     if not scalar(cursor, "SELECT EXISTS (FROM names)"):
         cursor.execute(
@@ -68,32 +68,32 @@ def update_totals(cursor: Cursor) -> list[tuple[str, WordCase, WordCase]]:
         GROUP BY ALL HAVING more_capitalised <> 0 OR more_lower <> 0
         """
     ).fetchall()
-    moved = [(word, WordCase(a, b), WordCase(a + c, b + d)) for word, a, b, c, d in rows]
-    if moved:
-        with staged(cursor, "moved", word=[word for word, _, _ in moved]):
-            cursor.execute("DELETE FROM word_totals WHERE word IN (FROM moved)")
-    totals = ((word, *new) for word, _, new in moved if any(new))
+    changed = [(word, WordCase(a, b), WordCase(a + c, b + d)) for word, a, b, c, d in rows]
+    if changed:
+        with staged(cursor, "changed_words", word=[word for word, _, _ in changed]):
+            cursor.execute("DELETE FROM word_totals WHERE word IN (FROM changed_words)")
+    totals = ((word, *new) for word, _, new in changed if any(new))
     insert(cursor, "word_totals", ("word", *WordCase._fields), totals)
     cursor.execute("DELETE FROM word_changes")
-    return moved
+    return changed
 
 
-def mark_stale_by_first_word(cursor: Cursor, swayed: Sequence[AffectedNames]) -> None:
-    """Have the standing of some candidates worked out again, for their first word's sake."""
-    if not swayed:
+def mark_stale_by_first_word(cursor: Cursor, affected: Sequence[AffectedNames]) -> None:
+    """Queue for review the candidates whose first word's case counts changed."""
+    if not affected:
         return
-    word, least, most = zip(*swayed, strict=True)
-    with staged(cursor, "swayed", word=word, least=least, most=most):
+    word, least, most = zip(*affected, strict=True)
+    with staged(cursor, "affected", word=word, least=least, most=most):
         cursor.execute(
             f"""
-            INSERT INTO stale_keys SELECT key FROM name_spans JOIN swayed ON word = {_FIRST_WORD}
+            INSERT INTO stale_keys SELECT key FROM name_spans JOIN affected ON word = {_FIRST_WORD}
             GROUP BY key, least, most HAVING count(DISTINCT chunk_id) BETWEEN least AND most
             """
         )
 
 
 def mark_stale_by_last_word(cursor: Cursor, words: Sequence[str]) -> None:
-    """Have the standing of some variants worked out again, for their last word's sake."""
+    """Queue for review the name variants that end in one of some words."""
     if not words:
         return
     with staged(cursor, "endings", word=words):
@@ -138,7 +138,7 @@ def evidence(cursor: Cursor, *, stale_only: bool = True) -> list[NameEvidence]:
 
 
 def stale_names(cursor: Cursor) -> list[Name]:
-    """Return the accepted names that may have changed their standing."""
+    """Return the accepted names that are queued for review."""
     rows = cursor.execute("FROM names WHERE key IN (FROM stale_keys)")
     return [Name(*row) for row in rows.fetchall()]
 
@@ -153,16 +153,16 @@ def names_to_link(cursor: Cursor, keys: Iterable[str]) -> list[Name]:
     spans = cursor.execute(f"SELECT DISTINCT unnest([key, refers_to]) FROM name_spans {queued}")
     names = {row[0]: Name(*row) for row in rows}
     wanted = {*keys, *(key for (key,) in spans.fetchall() if key), *(row[1] for row in rows)}
-    while lacking := list(wanted - names.keys()):
-        with staged(cursor, "lacking", key=lacking):
-            rows = cursor.execute("FROM names WHERE key IN (FROM lacking)").fetchall()
+    while missing := list(wanted - names.keys()):
+        with staged(cursor, "missing", key=missing):
+            rows = cursor.execute("FROM names WHERE key IN (FROM missing)").fetchall()
         names |= {row[0]: Name(*row) for row in rows}
         wanted = {row[1] for row in rows}
     return list(names.values())
 
 
 def changed_stated_keys(cursor: Cursor, stated: Mapping[str, str]) -> list[str]:
-    """Return the keys that are stated but no names yet, or were stated and are so no longer."""
+    """Return the keys on which `stated` (names from a person or an LLM) and the table disagree."""
     rows = cursor.execute("SELECT key, surface FROM names WHERE kind IN ?", [list(STATED)])
     keys = [key for key, surface in rows.fetchall() if stated.get(key) != surface]
     if stated:
@@ -190,7 +190,7 @@ def nodes_of(cursor: Cursor, keys: Sequence[str]) -> dict[str, str]:
 
 
 def mark_stale(cursor: Cursor, keys: Sequence[str]) -> None:
-    """Have the standing of some names worked out again."""
+    """Queue some keys for review: whether each is a name is decided again."""
     insert(cursor, "stale_keys", ["key"], zip(keys))
 
 
@@ -225,7 +225,7 @@ def unlink_chunks_with(cursor: Cursor, keys: Sequence[str]) -> None:
 
 
 def _unlink_by_words(cursor: Cursor) -> None:
-    """Queue the chunks that have every word of a `changed` name, going by its rarest first."""
+    """Queue the chunks that have every word of a `changed` name. The rarest is looked up first."""
     words = "SELECT key, unnest(string_split(key, ' ')) AS word FROM changed"
     likely = cursor.execute(
         f"""

@@ -1,4 +1,4 @@
-"""What models made of chunks. It goes by a digest of the text, and so outlasts a re-ingest."""
+"""Models' extractions and cached replies, keyed by a hash of the text to survive a re-ingest."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,7 +38,7 @@ def texts(
 
 
 def mentions_in(cursor: Cursor, chunk_id: int) -> list[Mention]:
-    """Return a chunk's mentions, but those of names that only a model or a person gave."""
+    """Return a chunk's mentions, except those of names that only a model or a person gave."""
     rows = cursor.execute(
         "SELECT m.* FROM mentions m JOIN names ON key = m.node "
         "WHERE chunk_id = ? AND kind NOT IN ('stated', 'topic')",
@@ -50,7 +50,7 @@ def mentions_in(cursor: Cursor, chunk_id: int) -> list[Mention]:
 def save_result(
     cursor: Cursor, digest: str, finding: ExtractionResult, names: Mapping[str, str]
 ) -> None:
-    """Use a finding, with its names by key, and queue the chunks that have its text."""
+    """Store an extraction result and its names, and queue the chunks with its text for linking."""
     detail = json.dumps([finding.entities, finding.triples])
     cursor.execute(
         "INSERT OR REPLACE INTO findings VALUES (?, ?, ?, ?, ?)",
@@ -62,7 +62,7 @@ def save_result(
 
 
 def withdraw(cursor: Cursor) -> None:
-    """Stop using every finding. The cache stays."""
+    """Delete every extraction result and queue its chunks for linking. Cached replies stay."""
     cursor.execute(
         "INSERT INTO unlinked_chunks SELECT id FROM chunks "
         "WHERE md5(text) IN (SELECT digest FROM findings); DELETE FROM findings"
@@ -123,7 +123,7 @@ def replies(
 
 
 def delete_orphans(cursor: Cursor) -> None:
-    """Forget what was made of texts that are no longer stored."""
+    """Delete the results and replies for texts that are no longer stored."""
     for table in ("findings", "extractions"):
         if scalar(cursor, f"SELECT EXISTS (FROM {table})"):
             cursor.execute(f"DELETE FROM {table} WHERE NOT {_STORED}")

@@ -15,13 +15,13 @@ from store.index.corpus import memory_limited
 Arrays = dict[str, np.ndarray]
 
 _LAYOUT = 1  # raise it when the arrays of an index change
-_VALUES_PER_ROW = 2**16  # numbers in a row of the table
+_VALUES_PER_ROW = 2**16
 
 _log = logging.getLogger(__name__)
 
 
 def load(cursor: Cursor) -> Arrays:
-    """Return the arrays that were kept for the present corpus version, if any were."""
+    """Return the arrays cached for the current corpus version, if there are any."""
     cursor.execute(
         "SELECT name, type, length, start, content FROM index_cache "
         "WHERE layout = ? AND corpus_version = ?",
@@ -37,7 +37,7 @@ def load(cursor: Cursor) -> Arrays:
 
 
 def save(database: Database, state: tuple[int, int], arrays: Arrays) -> None:
-    """Store the arrays of a generation and corpus version, unless the file has moved on."""
+    """Cache the arrays of a generation and corpus version, unless either has changed since."""
     if database.read_only:
         return
     try:
@@ -53,7 +53,7 @@ def save(database: Database, state: tuple[int, int], arrays: Arrays) -> None:
 
 
 def clear(cursor: Cursor) -> None:
-    """Drop what was kept. The cursor must be one of `Database.record`."""
+    """Empty the cache. The cursor must come from `Database.record`."""
     cursor.execute("DELETE FROM index_cache")
 
 

@@ -11,20 +11,20 @@ from rag.core.documents import Floats, Rows, Stats
 from store.database import Cursor, scalar, staged
 from store.index import vectors
 
-_VECTORS_AT_ONCE, _POSTINGS_AT_ONCE = 2**13, 2**20
-_SPARING_FROM, _BYTES_A_CHUNK = 750_000, 2000
+_VECTOR_BATCH, _POSTING_BATCH = 2**13, 2**20
+_LIMIT_FROM_CHUNKS, _BYTES_PER_CHUNK = 750_000, 2000
 
 
 @contextmanager
 def memory_limited(cursor: Cursor) -> Iterator[None]:
     """Keep DuckDB from holding on to a second copy of a very large corpus while it is read."""
-    if (size := vectors.count(cursor)) < _SPARING_FROM:
+    if (size := vectors.count(cursor)) < _LIMIT_FROM_CHUNKS:
         yield
         return
     with cursor.cursor() as other:  # a failure would abort the transaction of the first
         usual = scalar(other, "SELECT current_setting('memory_limit')")
         with suppress(duckdb.OutOfMemoryException):
-            other.execute(f"SET memory_limit = '{size * _BYTES_A_CHUNK:d} bytes'")
+            other.execute(f"SET memory_limit = '{size * _BYTES_PER_CHUNK:d} bytes'")
         try:
             yield
         finally:
@@ -32,7 +32,7 @@ def memory_limited(cursor: Cursor) -> Iterator[None]:
 
 
 def passages(cursor: Cursor) -> pa.Table:
-    """Return every chunk with its document's fields, in an order that arrival does not affect."""
+    """Return every chunk with its document's fields, in an order independent of ingest order."""
     return cursor.execute(
         """
         SELECT id, document_id, document, title, collection, headings, page, start, "end", text,
@@ -46,7 +46,7 @@ def passages(cursor: Cursor) -> pa.Table:
 def active_vectors(cursor: Cursor) -> Iterator[tuple[Rows, Floats]]:
     """Yield chunk ids and their vectors under the active model, a batch at a time."""
     cursor.execute(f"SELECT chunk_id, vector FROM {vectors.table_of(vectors.active_id(cursor))}")
-    for batch in cursor.to_arrow_reader(_VECTORS_AT_ONCE):
+    for batch in cursor.to_arrow_reader(_VECTOR_BATCH):
         values = batch["vector"].flatten().to_numpy()
         yield batch["chunk_id"].to_numpy(), values.reshape(len(batch), -1)
 
@@ -62,7 +62,7 @@ def postings(cursor: Cursor, terms: pa.ChunkedArray) -> Iterator[tuple[Rows, Row
         cursor.execute(
             "SELECT chunk_id, number, frequency FROM postings JOIN numbered ON term = key"
         )
-        for batch in cursor.to_arrow_reader(_POSTINGS_AT_ONCE):
+        for batch in cursor.to_arrow_reader(_POSTING_BATCH):
             ids, numbers, counts = (column.to_numpy() for column in batch.columns)
             yield ids, numbers, counts
 

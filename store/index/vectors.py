@@ -36,7 +36,10 @@ def active_id(cursor: Cursor) -> int:
 
 
 def accepted_names(cursor: Cursor) -> set[str]:
-    """Name the models being switched to, and what the settings named at the switch."""
+    """Return the models, besides the active one, that the settings may name without an error.
+
+    They are the targets of unfinished switches, and the one that was set at the last switch.
+    """
     rows = cursor.execute(
         "SELECT name FROM embedding_models WHERE NOT active "
         "UNION SELECT settings_name FROM embedding_models WHERE active AND settings_name <> name"
@@ -88,19 +91,20 @@ def by_fingerprint(cursor: Cursor, fingerprints: Sequence[int]) -> dict[int, Flo
     if not (fingerprints and active_model(cursor)):
         return {}
     with staged(cursor, "wanted", fingerprint=fingerprints):
-        held = dict(
+        fingerprint_of = dict(
             cursor.execute(
                 "SELECT min(id), fingerprint FROM chunks SEMI JOIN wanted USING (fingerprint) "
                 "GROUP BY fingerprint"
             ).fetchall()
         )
-    if not held:  # the usual case, in which no vector need be read
+    if not fingerprint_of:  # the usual case, in which no vector need be read
         return {}
-    with staged(cursor, "held", id=list(held)):
+    with staged(cursor, "held", id=list(fingerprint_of)):
         query = f"FROM {table_of(active_id(cursor))} WHERE chunk_id IN (FROM held)"
         table = cursor.execute(query).to_arrow_table()
     found = (np.asarray(each.values, dtype=np.float32) for each in table["vector"])
-    return dict(zip(map(held.__getitem__, table["chunk_id"].to_pylist()), found, strict=True))
+    pairs = zip(table["chunk_id"].to_pylist(), found, strict=True)
+    return {fingerprint_of[chunk_id]: vector for chunk_id, vector in pairs}
 
 
 def count(cursor: Cursor) -> int:

@@ -1,4 +1,4 @@
-"""Whole copies of the file: backups, restoring one, and rewriting the file without its past."""
+"""Whole-file copies: backup, restore, and a rewrite that leaves no deleted rows on disk."""
 
 import os
 import shutil
@@ -45,9 +45,9 @@ def restore(path: Path, backup: Path, database: Database | None = None) -> Path 
         raise WrongPathError(f"{backup} is the database itself. Name a backup of it.")
     with _draft_of(path) as draft:
         shutil.copyfile(backup, draft)
-        if _log_of(backup).exists():
-            shutil.copyfile(_log_of(backup), _log_of(draft))
-        _make_ready(draft, backup)
+        if _wal_of(backup).exists():
+            shutil.copyfile(_wal_of(backup), _wal_of(draft))
+        _migrate_and_verify(draft, backup)
         if database:
             with database.closed_for_swap():
                 return _swap(draft, path)
@@ -59,7 +59,7 @@ def size_on_disk(path: Path) -> int:
     """Count the bytes of a file and of its log, which holds the latest writes."""
     size = path.stat().st_size
     with suppress(FileNotFoundError):
-        size += _log_of(path).stat().st_size
+        size += _wal_of(path).stat().st_size
     return size
 
 
@@ -76,7 +76,7 @@ def _copy(database: Database, draft: Path, target: Path) -> None:
                 writer.execute(f"DETACH DATABASE IF EXISTS {name}")
 
 
-def _make_ready(draft: Path, backup: Path) -> None:
+def _migrate_and_verify(draft: Path, backup: Path) -> None:
     """Migrate a backup's copy, and read all of it: DuckDB verifies a block as it reads it."""
     try:
         with closing(Database(draft)) as copy, copy.record() as cursor:
@@ -99,19 +99,20 @@ def _require_unlocked(path: Path) -> None:
 
 
 def _swap(draft: Path, path: Path) -> Path | None:
-    """At no moment is the path empty, or the old file without a name."""
+    """Replace the file by the draft atomically, keeping the old one under a dated name."""
     stamp = f"{datetime.now():%Y-%m-%d-%H%M%S}"
-    names = (f"{path.stem}.replaced-{stamp}{f'-{n}' * (n > 1)}{path.suffix}" for n in count(1))
-    aside = next(each for each in map(path.with_name, names) if not each.exists())
+    stamps = (stamp if n == 1 else f"{stamp}-{n}" for n in count(1))
+    names = (f"{path.stem}.replaced-{each}{path.suffix}" for each in stamps)
+    replaced = next(each for each in map(path.with_name, names) if not each.exists())
     if path.exists():
         try:
-            aside.hardlink_to(path)
+            replaced.hardlink_to(path)
         except OSError:
-            shutil.copyfile(path, aside)
-    if _log_of(path).exists():
-        _log_of(path).replace(_log_of(aside))
+            shutil.copyfile(path, replaced)
+    if _wal_of(path).exists():
+        _wal_of(path).replace(_wal_of(replaced))
     _put_in_place(draft, path)
-    return aside if aside.exists() else None
+    return replaced if replaced.exists() else None
 
 
 def _put_in_place(draft: Path, target: Path) -> None:
@@ -122,23 +123,23 @@ def _put_in_place(draft: Path, target: Path) -> None:
 
 @contextmanager
 def _draft_of(target: Path) -> Iterator[Path]:
-    """Give a name to write under until a file is whole. A draft that a crash left is dropped."""
+    """Yield a temporary path to write to before renaming. A draft left by a crash is deleted."""
     draft = target.with_name(f"{target.name}.draft")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        _drop(draft)
+        _delete_draft(draft)
         yield draft
     except OSError as error:
         raise store_error(target, error, "write") from None
     finally:
         with suppress(OSError):
-            _drop(draft)
+            _delete_draft(draft)
 
 
-def _drop(draft: Path) -> None:
+def _delete_draft(draft: Path) -> None:
     draft.unlink(missing_ok=True)
-    _log_of(draft).unlink(missing_ok=True)
+    _wal_of(draft).unlink(missing_ok=True)
 
 
-def _log_of(path: Path) -> Path:
+def _wal_of(path: Path) -> Path:
     return path.with_name(f"{path.name}.wal")

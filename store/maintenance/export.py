@@ -34,7 +34,7 @@ _QUERIES = {
     "runs": "SELECT * REPLACE (detail::JSON AS detail) FROM runs ORDER BY id",
     "answer_runs": "SELECT detail::JSON AS detail FROM answer_runs ORDER BY name",
 }
-_DEFUSED = rf"""
+_ESCAPE_FORMULAS = rf"""
     SELECT if(typeof(COLUMNS(*)) = 'VARCHAR',
               regexp_replace(COLUMNS(*)::VARCHAR, '{FORMULA.pattern}', chr(39) || '\1'),
               COLUMNS(*)::VARCHAR) AS '\0'
@@ -48,7 +48,7 @@ def write_tables(cursor: Cursor, folder: Path, form: ExportFormat) -> dict[str, 
     for name, query in _QUERIES.items():
         file = folder / f"{name}.{form}"
         query = query.replace("{vectors}", vectors.table_of(model_id) if model_id else _NO_VECTORS)
-        query = _DEFUSED.format(query) if form == "csv" else query
+        query = _ESCAPE_FORMULAS.format(query) if form == "csv" else query
         options = f"FORMAT {'json' if form == 'jsonl' else form}"
         try:
             rows[file.name] = scalar(cursor, f"COPY ({query}) TO {literal(file)} ({options})")

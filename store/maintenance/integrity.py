@@ -1,4 +1,4 @@
-"""Queries that find rows which disagree with each other, and the statements that mend them."""
+"""Queries that find inconsistent rows, and the statements that repair them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _EDGE = 'chunk_id, source, target, label, origin, start, "end"'
 
 
 class IntegrityRule(NamedTuple):
-    """Rows that should not be. With no `remedy` for the user, deleting them mends the file."""
+    """Rows that should not exist. A repair deletes them, unless the user is given a `remedy`."""
 
     name: str
     rows: str  # a table and a condition
@@ -20,7 +20,7 @@ class IntegrityRule(NamedTuple):
 
 
 def rules(cursor: Cursor) -> list[IntegrityRule]:
-    """List the rules, in an order in which they can be mended."""
+    """List the rules, in the order in which they must be repaired."""
     again, recut = "Add those files again.", "Re-chunk those files, or add them again."
     no_chunk = "WHERE chunk_id NOT IN (SELECT id FROM chunks)"
     per_chunk = [*vectors.tables(cursor), *(name for name in PER_CHUNK_TABLES if name != "edges")]
@@ -122,7 +122,7 @@ def clear(cursor: Cursor, tables: Sequence[str], chunk_ids: Sequence[int]) -> No
 
 
 def set_text(cursor: Cursor, chunk_id: int, text: str) -> None:
-    """Put a chunk's text right."""
+    """Overwrite a chunk's text."""
     cursor.execute("UPDATE chunks SET text = ? WHERE id = ?", [text, chunk_id])
 
 

@@ -36,7 +36,7 @@ class BusinessRule(NamedTuple):
 
     @property
     def condition(self) -> str:
-        """The rule less its boost."""
+        """The rule without its boost."""
         return f"{self.field} {self.test} {self.value}"
 
 

@@ -13,7 +13,7 @@ DEMO_FOLDER = APP_FOLDER / "data" / "demo"
 
 
 def default_database() -> Path:
-    """Return data/throughline.duckdb in a checkout, or its like in the user's data folder."""
+    """Return data/throughline.duckdb in a checkout, or else a file in the user's data folder."""
     folder = user_data_path("throughline", appauthor=False) if _INSTALLED else APP_FOLDER / "data"
     return folder / "throughline.duckdb"
 
@@ -25,12 +25,12 @@ def config_files() -> list[Path]:
 
 
 def expanded(path: str | Path) -> Path:
-    """Expand a leading ~. A name such as ~draft.txt, which is no user's, stays as it is."""
+    """Expand a leading ~. Unlike Path.expanduser, leave a name such as ~draft.txt as it is."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def located(path: str | Path) -> Path:
-    """Return the full path that a file is known by. A link to a file is a file of its own."""
+    """Return the absolute path that identifies a file. A symlink to a file is not resolved."""
     path = expanded(path)
     # Path.is_dir raises on a name that is too long.
     return path.resolve() if os.path.isdir(path) else path.parent.resolve() / path.name  # noqa: PTH112

@@ -1,4 +1,4 @@
-"""The base of all settings, and the wording of what is wrong with one."""
+"""The base class of all settings, and readable messages for their validation errors."""
 
 import json
 from collections.abc import Mapping
@@ -9,11 +9,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from rag.core.errors import SettingsError
 
-_LONGEST_NAME = 80
+_MAX_NAME_LENGTH = 80
 
 
-def _from_a_variable(value: Any) -> Any:
-    """Read a list as a variable gives it: in JSON, or with commas between the items."""
+def _parse_list(value: Any) -> Any:
+    """Parse a list from an environment variable: JSON, or comma-separated."""
     if not isinstance(value, str):
         return value
     if value.startswith("["):
@@ -21,7 +21,7 @@ def _from_a_variable(value: Any) -> Any:
     return [item.strip() for item in value.split(",") if item.strip()]
 
 
-Listed = Annotated[tuple[str, ...], BeforeValidator(_from_a_variable)]
+Listed = Annotated[tuple[str, ...], BeforeValidator(_parse_list)]
 
 
 class SettingsSection(BaseModel):
@@ -38,22 +38,33 @@ class SettingsSection(BaseModel):
             problems = " ".join(_describe(cls, problem) for problem in error.errors())
             raise SettingsError(f"{origin}: {problems}" if origin else problems) from None
 
-    def replace(self, **changes: Any) -> Self:
-        """Return a checked copy with some values changed; a dict changes part of a section."""
+    def replace(self, **changes: object) -> Self:
+        """Return a validated copy with some values changed.
+
+        Args:
+            **changes: New values by field name. A dict changes part of a section, as in
+                `replace(llm={"model": ""})`.
+
+        Returns:
+            The copy.
+
+        Raises:
+            SettingsError: A name is unknown or a value is invalid.
+        """
         return self.checked(deep_merge(self.model_dump(), changes))
 
 
 def checked_name(name: str, kind: str) -> str:
     """Return a name that a user gave to something, trimmed, or say what is wrong with it."""
-    if not (name := name.strip()) or not name.isprintable() or len(name) > _LONGEST_NAME:
+    if not (name := name.strip()) or not name.isprintable() or len(name) > _MAX_NAME_LENGTH:
         raise SettingsError(
-            f"A {kind} needs a name of 1 to {_LONGEST_NAME} characters on one line."
+            f"A {kind} needs a name of 1 to {_MAX_NAME_LENGTH} characters on one line."
         )
     return name
 
 
 def deep_merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Lay nested changes over nested values."""
+    """Merge nested dicts. Values in `changes` win."""
     result = dict(base)
     for key, value in changes.items():
         both_nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
@@ -74,4 +85,4 @@ def _describe(model: Any, problem: Mapping[str, Any]) -> str:
     if isinstance(problem["input"], Mapping):
         return f"{name}: {reason}." if name else f"{reason}."
     value = repr(problem["input"])
-    return f"{name} cannot be {value if len(value) < _LONGEST_NAME else 'that'}: {reason}."
+    return f"{name} cannot be {value if len(value) < _MAX_NAME_LENGTH else 'that'}: {reason}."

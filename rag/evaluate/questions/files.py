@@ -1,4 +1,4 @@
-"""Question sets as files: a BEIR folder, JSONL or CSV. A malformed line is an error, by number."""
+"""Reading question sets from a BEIR folder, JSONL or CSV. An error names the malformed line."""
 
 import json
 import re
@@ -29,20 +29,19 @@ class _BadLineError(Exception):
 def read_set(path: Path) -> QuestionSet:
     """Read a BEIR folder, or a JSONL or CSV file."""
     if not path.is_dir():
-        return QuestionSet(str(path), tuple(parse_questions(str(path), _bytes(path))))
+        return QuestionSet(str(path), tuple(parse_questions(str(path), _read_bytes(path))))
     questions = read_queries(path / "queries.jsonl")
     labels = _read_qrels(path / "qrels" / "test.tsv")
     labelled = (replace(q, labels=tuple(labels.get(q.id, {}).values())) for q in questions)
-    strays = sorted(labels.keys() - {question.id for question in questions})
-    warning = (
-        f"qrels/test.tsv labels questions that queries.jsonl lacks: {list_some(strays, most=5)}."
-    )
-    return QuestionSet(str(path), tuple(labelled), (warning,) if strays else ())
+    unknown_ids = sorted(labels.keys() - {question.id for question in questions})
+    examples = list_some(unknown_ids, most=5)
+    warning = f"qrels/test.tsv labels questions that queries.jsonl lacks: {examples}."
+    return QuestionSet(str(path), tuple(labelled), (warning,) if unknown_ids else ())
 
 
 def read_queries(file: Path) -> list[Question]:
     """Read just the questions of a file, whatever else its lines hold."""
-    return parse_questions(str(file), _bytes(file), with_labels=False)
+    return parse_questions(str(file), _read_bytes(file), with_labels=False)
 
 
 def parse_questions(name: str, content: bytes, *, with_labels: bool = True) -> list[Question]:
@@ -93,7 +92,8 @@ def _question(fields: Mapping[str, Any], with_labels: bool) -> Question:
     answerable = _YES_OR_NO.get(str(fields.get("answerable")).strip().lower())
     if answerable is None:
         raise _BadLineError('should have yes or no as "answerable"')
-    answerable &= fields.get("type") != "unanswerable"
+    if fields.get("type") == "unanswerable":
+        answerable = False
     evidence = fields.get("evidence") or (
         [fields] if fields.get("document") or fields.get("quote") else []
     )
@@ -125,7 +125,7 @@ def _label(item: Any) -> Label:
 
 
 def _rows(text: str, name: str, with_labels: bool) -> Iterator[tuple[int, dict[str, Any], str]]:
-    """Yield a table's rows as JSONL's lines are."""
+    """Yield each row's line number, fields and problem, as `read_lines` does for JSONL."""
     rows = read_rows(text)
     for first in islice(rows, _HEADER_WITHIN):
         header = [cell.lower() for cell in first.cells]
@@ -137,15 +137,17 @@ def _rows(text: str, name: str, with_labels: bool) -> Iterator[tuple[int, dict[s
         )
     if with_labels and not set(header) & {"document", "answerable", "answer", "answers"}:
         raise UnreadableFileError(f"{name}: line {first.number} has no column named document.")
-    extra = "has more cells than the header; put quotation marks round a text with a comma"
+    too_many_cells = "has more cells than the header; put quotation marks round a text with a comma"
     for number, cells, problem in rows:
         fields = dict(zip(header, cells, strict=False))
-        yield number, fields, problem or extra * any(cells[len(header) :])
+        if not problem and any(cells[len(header) :]):
+            problem = too_many_cells
+        yield number, fields, problem
 
 
 def _read_qrels(file: Path) -> dict[str, dict[str, Label]]:
     labels: dict[str, dict[str, Label]] = {}
-    for number, line in enumerate(decode(_bytes(file), str(file)).text.split("\n"), start=1):
+    for number, line in enumerate(decode(_read_bytes(file), str(file)).text.split("\n"), start=1):
         cells = [cell.strip(' "') for cell in line.strip().split("\t")]
         if len(cells) == 3 and cells[1] and _GRADE.fullmatch(cells[2]):
             label = _label({"document": cells[1], "grade": cells[2]})
@@ -162,7 +164,7 @@ def _is_header(cells: list[str]) -> bool:
     return len(cells) == 3 and not any(char.isdigit() for char in cells[2])
 
 
-def _bytes(file: Path) -> bytes:
+def _read_bytes(file: Path) -> bytes:
     try:
         return file.read_bytes()
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Questions drafted by the LLM. Each is asked of one sentence, which is then its label."""
+"""Synthetic test questions. The LLM writes each from one sentence, which becomes its label."""
 
 import random
 from typing import NamedTuple
@@ -17,7 +17,7 @@ _SYSTEM = (
     "answers. It must make sense to someone who has not seen the passage, so name what it is "
     "about. Use the passage's language. Reply with the question alone."
 )
-_SHORTEST_SENTENCE = 6  # words
+_MIN_SENTENCE_WORDS = 6
 
 
 class Drafts(NamedTuple):
@@ -33,11 +33,11 @@ def draft_questions(
     """Draft a question on each of some passages, chosen at random."""
     if not corpus.size:
         raise NotFoundError(EMPTY)
-    chance, questions = random.Random(seed), dict[str, Question]()
-    passages = corpus.passages(chance.sample(range(corpus.size), min(count, corpus.size)))
+    rng, questions = random.Random(seed), dict[str, Question]()
+    passages = corpus.passages(rng.sample(range(corpus.size), min(count, corpus.size)))
     for done, passage in enumerate(passages):
         on_progress(Progress(f"Question {done + 1} of {len(passages)}", done / len(passages)))
-        sentence = chance.choice(_worth_asking(passage))
+        sentence = rng.choice(_candidate_sentences(passage))
         request = f"Passage:\n{passage.text_in_context}\n\nSentence:\n{sentence}"
         messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": request}]
         if text := _question_in(llm.reply(messages)):
@@ -46,9 +46,9 @@ def draft_questions(
     return Drafts(list(questions.values()), len(passages) - len(questions))
 
 
-def _worth_asking(passage: Passage) -> list[str]:
+def _candidate_sentences(passage: Passage) -> list[str]:
     found = (passage.text[start:end] for start, end in sentences(passage.text))
-    return [each for each in found if len(words(each)) >= _SHORTEST_SENTENCE] or [passage.text]
+    return [each for each in found if len(words(each)) >= _MIN_SENTENCE_WORDS] or [passage.text]
 
 
 def _question_in(reply: str) -> str:

@@ -1,4 +1,4 @@
-"""What a thumb on an answer says of its question."""
+"""Relevance feedback: turning a thumb up or down on an answer into labels for its question."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -39,7 +39,7 @@ def without_labels(question: Question, unwanted: Collection[Label]) -> Question:
 
 
 def _cited(answer: Answer) -> list[Label]:
-    """Take each cited passage, by its best quote if it has any: later ones are often filler."""
+    """Make a label of each cited passage, or of its first quote: later ones are often filler."""
     return [
         Label(source.passage.document, source.passage.text[start:end])
         for source in answer.sources

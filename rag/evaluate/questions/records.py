@@ -13,7 +13,7 @@ Origin = Literal["file", "person", "model"]
 class Label:
     """Evidence for a question: a whole document, or the place in it that a quote marks.
 
-    It names no chunk, so it holds however the document is cut. A grade of 0 means not relevant.
+    It names no chunk, so it stays valid under any chunking. A grade of 0 means not relevant.
     """
 
     document: str
@@ -23,7 +23,7 @@ class Label:
 
 @dataclass(frozen=True)
 class Rating:
-    """A thumb on the answer given at some time, and what that says of the question."""
+    """A thumb up or down on the answer given at `asked_at`, and the labels that it implies."""
 
     asked_at: datetime
     thumb: bool
@@ -33,10 +33,10 @@ class Rating:
 
 @dataclass(frozen=True)
 class Question:
-    """A question. One that is answerable but has no labels is waiting for them, and is not scored.
+    """A test question. An answerable one is not scored until it has labels.
 
-    `origin` says who labelled it, and `ratings` how its answers in Chat were rated.
-    A right answer holds one of `answers`, if there are any.
+    `origin` says who labelled it, and `ratings` how its answers in Chat were rated. A correct
+    answer contains one of `answers`, if there are any.
     """
 
     id: str

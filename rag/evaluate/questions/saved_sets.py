@@ -40,7 +40,19 @@ class QuestionSets:
             return QUESTION_SETS.names(cursor)
 
     def get(self, source: QuestionSet | str | Path) -> QuestionSet:
-        """Return the set saved under a name, or else read a BEIR folder, a JSONL or a CSV file."""
+        """Load a question set.
+
+        Args:
+            source: A saved set's name, or else the path of a BEIR folder or a JSONL or CSV file. A
+                `QuestionSet` is returned as it is.
+
+        Returns:
+            The set.
+
+        Raises:
+            NotFoundError: There is no such set, file or folder.
+            UnreadableFileError: The file cannot be read, or a line is malformed.
+        """
         if isinstance(source, QuestionSet):
             return source
         if isinstance(source, str) and source in self.names():
@@ -53,7 +65,19 @@ class QuestionSets:
         return replace(found, name=clean(found.name))
 
     def save(self, name: str, questions: Iterable[Question], *, replace: bool = False) -> str:
-        """Save a set and return its name. One of that name is replaced only on request."""
+        """Save a question set.
+
+        Args:
+            name: What to call it.
+            questions: Its questions.
+            replace: Overwrite a set that has this name.
+
+        Returns:
+            The name, with surrounding spaces removed.
+
+        Raises:
+            SettingsError: The name is invalid, or is taken and `replace` is false.
+        """
         name = checked_name(name, "question set")
         with self._database.record() as cursor:
             if not replace and QUESTION_SETS.get(cursor, name) is not None:
@@ -62,7 +86,17 @@ class QuestionSets:
         return name
 
     def add(self, name: str, questions: Iterable[Question]) -> None:
-        """Add questions to a set, or start it. One with a known id adds its labels to that one."""
+        """Add questions to a saved set, creating it if need be.
+
+        Args:
+            name: The set.
+            questions: What to add. One whose id is already there adds its labels and answers to the
+                stored question.
+
+        Raises:
+            SettingsError: The name is invalid, or a question that has evidence would become
+                unanswerable.
+        """
 
         def merge(by_id: dict[str, Question]) -> None:
             for new in questions:
@@ -78,12 +112,27 @@ class QuestionSets:
         self._change(checked_name(name, "question set"), merge)
 
     def remove(self, name: str, ids: Iterable[str]) -> None:
-        """Take questions out of a saved set."""
+        """Take questions out of a saved set.
+
+        Args:
+            name: The set.
+            ids: The questions' ids. Unknown ones are ignored.
+
+        Raises:
+            NotFoundError: There is no such set.
+        """
         self._require(name)
         self._change(name, lambda by_id: [by_id.pop(each, None) for each in ids])
 
     def delete(self, name: str) -> None:
-        """Delete a saved set. Its runs stay."""
+        """Delete a saved set. Its evaluation runs stay.
+
+        Args:
+            name: The set.
+
+        Raises:
+            NotFoundError: There is no such set.
+        """
         self._require(name)
         with self._database.record() as cursor:
             QUESTION_SETS.remove(cursor, name)
@@ -100,9 +149,9 @@ class QuestionSets:
         return found
 
     def from_chat(self, question: str) -> Question:
-        """Return what has been said of a question in Chat so far."""
+        """Return a question with the labels and ratings that it has been given in Chat."""
         with self._database.read() as cursor:
-            return _in_chat({each.id: each for each in _load(cursor, FROM_CHAT)}, question)
+            return _chat_question({each.id: each for each in _load(cursor, FROM_CHAT)}, question)
 
     def thumbs(self) -> list[bool]:
         """List the thumbs that answers have had: True for up."""
@@ -110,17 +159,29 @@ class QuestionSets:
             return [rating.thumb for each in _load(cursor, FROM_CHAT) for rating in each.ratings]
 
     def rate(self, answer: Answer, thumb: bool | None) -> None:
-        """Record a thumb on an answer, or with None take it back.
+        """Record a thumb up or down on an answer, in the set "From chat".
 
-        Up makes what it cites the question's evidence, or a refused question unanswerable. Down
-        adds no label, so the question waits for passages to be marked, and is a gap to review.
+        A thumb up makes the cited passages the question's evidence, or marks a refused question as
+        unanswerable. A thumb down adds no label, and logs the question as a gap to review.
+
+        Args:
+            answer: The answer to rate.
+            thumb: True for up, False for down, or None to take a rating back.
         """
-        self._change_in_chat(answer.topic, lambda known: ratings.with_rating(known, answer, thumb))
+        self._change_chat_question(
+            answer.topic, lambda known: ratings.with_rating(known, answer, thumb)
+        )
         with self._database.record() as cursor:
             log_thumb(cursor, answer, thumb)
 
     def mark(self, question: str, passage: Passage, *, relevant: bool = True) -> None:
-        """Mark a passage as evidence for a question of Chat, or take that back."""
+        """Mark a passage as evidence for a question, in the set "From chat".
+
+        Args:
+            question: The question's text.
+            passage: The passage.
+            relevant: False takes the mark back.
+        """
         if relevant:
             label = Label(passage.document, passage.text)
             self.add(FROM_CHAT, [Question(question, question, (label,), origin="person")])
@@ -131,12 +192,12 @@ class QuestionSets:
 
     def unlabel(self, question: str, labels: Collection[Label]) -> None:
         """Take labels off a question of Chat."""
-        self._change_in_chat(question, lambda known: ratings.without_labels(known, labels))
+        self._change_chat_question(question, lambda known: ratings.without_labels(known, labels))
 
-    def _change_in_chat(self, question: str, change: Callable[[Question], Question]) -> None:
+    def _change_chat_question(self, question: str, change: Callable[[Question], Question]) -> None:
         def apply(by_id: dict[str, Question]) -> None:
-            by_id[question] = changed = change(_in_chat(by_id, question))
-            if changed == _in_chat({}, question):
+            by_id[question] = changed = change(_chat_question(by_id, question))
+            if changed == _chat_question({}, question):
                 del by_id[question]
 
         self._change(FROM_CHAT, apply)
@@ -152,7 +213,7 @@ class QuestionSets:
             raise NotFoundError(f"No question set is saved as {name}.")
 
 
-def _in_chat(by_id: dict[str, Question], question: str) -> Question:
+def _chat_question(by_id: dict[str, Question], question: str) -> Question:
     return by_id.get(question) or Question(question, question, origin="person")
 
 
