@@ -39,10 +39,10 @@ def answer_rows(name: str, opened: Ingested, most: int | None) -> Iterator[Row]:
         answer = workbench.ask(question.text, mode="quote")
         evidence = {label.document for label in question.evidence}
         said = without_citations(answer.text) if answer.sources else ""
-        is_whole = evidence <= {source.passage.document for source in answer.sources}
-        is_held = contains_answer(said, question.answers)
+        has_all_evidence = evidence <= {source.passage.document for source in answer.sources}
+        has_answer = contains_answer(said, question.answers)
         groups[evidence <= stored].append(
-            (not answer.sources, is_held, is_whole, len(said.split()))
+            (not answer.sources, has_answer, has_all_evidence, len(said.split()))
         )
     for is_answerable, results in sorted(groups.items(), reverse=True):
         refused, held, whole, lengths = zip(*results, strict=True)

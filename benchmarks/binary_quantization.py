@@ -1,4 +1,4 @@
-"""What choosing vectors by their signs costs on the public sets, which are too small to need it."""
+"""What binary quantization costs in quality on the public sets, which are too small to need it."""
 
 from pathlib import Path
 

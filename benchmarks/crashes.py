@@ -1,4 +1,4 @@
-"""Killing a process at random moments of adding, updating and deleting, and looking at the file."""
+"""Crash safety: kill a process while it adds, updates and deletes, then check the file."""
 
 import json
 import random
@@ -28,8 +28,9 @@ def _texts(name: str, revision: int) -> Texts:
     """Make up a file's documents. Revisions differ in part, and revision 0 is no file."""
 
     def sentence(number: int) -> str:
-        chance = random.Random(f"{name} {number} {revision * (number % 8 == revision % 8)}")
-        return f"{chance.choice(_PEOPLE)} paid {chance.choice(_FIRMS)} {chance.randrange(999)}."
+        version = revision if number % 8 == revision % 8 else 0  # one sentence in eight changes
+        rng = random.Random(f"{name} {number} {version}")
+        return f"{rng.choice(_PEOPLE)} paid {rng.choice(_FIRMS)} {rng.randrange(999)}."
 
     if not revision:
         return {}
@@ -38,15 +39,15 @@ def _texts(name: str, revision: int) -> Texts:
     return {f"{name}-{n}": sentence(n) for n in range(_RECORDS + revision % 5)}
 
 
-def _change_for_ever(database: Path, seed: int) -> None:
+def _change_until_killed(database: Path, seed: int) -> None:
     """Print each change before it is made, and again once it is reported as made."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     with Workbench(db=database) as workbench:
         # Loading the models and the parser would otherwise take up most of the moments.
         workbench.upload([(_WARM_UP, f"Ada Lund paid {seed}.".encode())], replace=True)
         for step in count(1):
-            name, stored = chance.choice(_NAMES), {file.path for file in workbench.files()}
-            revision = 0 if name in stored and chance.random() < 0.5 else seed * 1000 + step
+            name, stored = rng.choice(_NAMES), {file.path for file in workbench.files()}
+            revision = 0 if name in stored and rng.random() < 0.5 else seed * 1000 + step
             texts = _texts(name, revision)
             lines = (json.dumps({"_id": id_, "text": text}) for id_, text in texts.items())
             content = (texts.get(name) or "\n".join(lines)).encode()
@@ -54,7 +55,7 @@ def _change_for_ever(database: Path, seed: int) -> None:
             print(kind, name, revision, flush=True)
             if revision:
                 assert workbench.upload([(name, content)], replace=True).ok
-            elif chance.random() < 0.3:
+            elif rng.random() < 0.3:
                 workbench.purge(name)
             else:
                 workbench.delete(name)
@@ -65,7 +66,7 @@ def kills(database: Path, seeds: range) -> Iterator[tuple[str, list[str]]]:
     """Kill one process for each seed. Yield what it was doing, and what is wrong afterwards."""
     stored: dict[str, Texts] = {name: {} for name in _NAMES}
     for seed in seeds:
-        code = f"import {__spec__.name} as m; m._change_for_ever({str(database)!r}, {seed})"
+        code = f"import {__spec__.name} as m; m._change_until_killed({str(database)!r}, {seed})"
         root = Path(__file__).parents[1]
         with subprocess.Popen(
             [sys.executable, "-c", code], stdout=subprocess.PIPE, cwd=root
@@ -80,7 +81,8 @@ def kills(database: Path, seeds: range) -> Iterator[tuple[str, list[str]]]:
         kind, changing, revision = steps[-1]
         with Workbench(db=database) as workbench:
             faults = [problem.name for problem in workbench.check().problems]
-            faults += ["it ended by itself"] * (not was_alive)
+            if not was_alive:
+                faults.append("it ended by itself")
             files = {file.path: file for file in workbench.files()}
             for name, before in stored.items():
                 after = _texts(name, int(revision)) if name == changing else before

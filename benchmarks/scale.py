@@ -15,7 +15,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from time import perf_counter
-from typing import Any, TypeVar
+from typing import TypeVar
 from unittest.mock import patch
 
 import click
@@ -35,8 +35,8 @@ _QUESTIONS, _COMPARED = 400, 100
 
 
 @contextmanager
-def _opened(path: Path, **vectors: Any) -> Iterator[Workbench]:
-    settings = Settings().replace(embedding=SYNTHETIC.model_dump(), vectors=vectors)
+def _opened(path: Path) -> Iterator[Workbench]:
+    settings = Settings().replace(embedding=SYNTHETIC.model_dump())
     with (
         patch("rag.ingest.embedders.load_embedder", BagOfWords),
         Workbench(settings, db=path) as workbench,
@@ -113,18 +113,18 @@ def _peak_memory() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 
 
-def _apart(step: Callable[[Path, int], Result], path: Path, size: int) -> Result:
+def _in_new_process(step: Callable[[Path, int], Result], path: Path, size: int) -> Result:
     with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as process:
         return process.submit(step, path, size).result()
 
 
 def _measure(work: Path, size: int, *, is_filled: bool) -> Figures:
     base, copy = work / f"{'filled' if is_filled else 'ingested'}-{size}.duckdb", work / "copy.db"
-    _apart(fill if is_filled else grow, base, size)
+    _in_new_process(fill if is_filled else grow, base, size)
     shutil.copyfile(base, copy)
-    figures = {"Chunks": f"{size:,}"} | ({} if is_filled else _apart(changes, copy, size))
-    seconds, memory = _apart(first_search, copy, size)
-    figures |= _apart(searches, copy, size)
+    figures = {"Chunks": f"{size:,}"} | ({} if is_filled else _in_new_process(changes, copy, size))
+    seconds, memory = _in_new_process(first_search, copy, size)
+    figures |= _in_new_process(searches, copy, size)
     copy.unlink()
     return figures | {"After a change, s": f"{seconds:.1f}", "Memory then, GB": f"{memory:.1f}"}
 

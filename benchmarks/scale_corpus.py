@@ -67,21 +67,21 @@ class Entry(NamedTuple):
 
 def entries(file: int) -> list[Entry]:
     """Generate one file's passages. Half of a passage's words come from its topic."""
-    chance, numbers = np.random.default_rng(file), np.arange(PER_FILE) + file * PER_FILE
+    rng, numbers = np.random.default_rng(file), np.arange(PER_FILE) + file * PER_FILE
     shape, known = (PER_FILE, _TEXT.count("_")), numbers[-1] + 1
-    topics = chance.integers(known // _PER_TOPIC, size=(PER_FILE, 1))
-    topical = (topics * _TOPIC_WORDS + _zipf(chance, _TOPIC_WORDS, 4, shape)) % _VOCABULARY
-    words = np.where(chance.random(shape) < 0.5, topical, _zipf(chance, _VOCABULARY, 15, shape))
-    others = _zipf(chance, known, 4, (PER_FILE, _TEXT.count("@") - 1))
+    topics = rng.integers(known // _PER_TOPIC, size=(PER_FILE, 1))
+    topical = (topics * _TOPIC_WORDS + _zipf(rng, _TOPIC_WORDS, 4, shape)) % _VOCABULARY
+    words = np.where(rng.random(shape) < 0.5, topical, _zipf(rng, _VOCABULARY, 15, shape))
+    others = _zipf(rng, known, 4, (PER_FILE, _TEXT.count("@") - 1))
     return [
         Entry(number, [*map(_name, [number, *named])], [*map(_word, said)])
         for number, named, said in zip(*(x.tolist() for x in (numbers, others, words)), strict=True)
     ]
 
 
-def _zipf(chance: np.random.Generator, count: int, flat: int, shape: tuple[int, int]) -> Any:
+def _zipf(rng: np.random.Generator, count: int, flat: int, shape: tuple[int, int]) -> Any:
     """Draw ranks under `count`, each in proportion to 1 / (rank + `flat`)."""
-    return (flat * (count / flat + 1) ** chance.random(shape)).astype(int) - flat
+    return (flat * (count / flat + 1) ** rng.random(shape)).astype(int) - flat
 
 
 @cache
@@ -113,10 +113,10 @@ class BagOfWords(Embedder):
 
 @cache
 def _word_vectors() -> Floats:
-    chance = np.random.default_rng(0)
-    spread = np.linalg.qr(chance.normal(size=(_DIMENSION, _DIMENSION))).Q
+    rng = np.random.default_rng(0)
+    spread = np.linalg.qr(rng.normal(size=(_DIMENSION, _DIMENSION))).Q
     spread *= np.arange(10, _DIMENSION + 10)[:, None] ** -0.5
-    drawn = chance.standard_normal((_WORD_VECTORS, _DIMENSION), np.float32)
+    drawn = rng.standard_normal((_WORD_VECTORS, _DIMENSION), np.float32)
     return np.asarray(drawn @ spread.astype(np.float32))
 
 

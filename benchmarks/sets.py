@@ -73,9 +73,9 @@ class Ingested:
 
 @contextmanager
 def ingested(
-    chosen: Set, data: Path, work: Path, *, quantised: bool = False, **vectors: Any
+    chosen: Set, data: Path, work: Path, *, quantised: bool = False, **vectors: str | int
 ) -> Iterator[Ingested]:
-    """Ingest a set, by default under the default settings, unless the work folder has it."""
+    """Ingest a set, unless the work folder has it. `vectors` override the `[vectors]` settings."""
     embedding = {"model": chosen.model or DEFAULT_EMBEDDER, "quantised": quantised}
     settings = Settings().replace(embedding=embedding, vectors=vectors)
     places = write_corpus(chosen, data, work / chosen.name)

@@ -140,7 +140,8 @@ def markdown(title: str, figures: Figures) -> str:
         if (own := medians.get((name, measure))) is None:
             return ""
         theirs = name in OURS and medians.get(("txtai", _RATIOS.get(measure, "")))
-        return f"{own:.{1 + (own < 10)}f}" + (f" ({own / theirs:.2f})" if theirs else "")
+        decimals = 2 if own < 10 else 1
+        return f"{own:.{decimals}f}" + (f" ({own / theirs:.2f})" if theirs else "")
 
     rows = [[measure, *(cell(name, measure) for name in names)] for measure in (*_RATIOS, RECALL)]
     rows = [[title, *names], ["---"] * (len(names) + 1), *(row for row in rows if any(row[1:]))]

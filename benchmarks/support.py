@@ -1,4 +1,4 @@
-"""The fixed layer on stackfaq's paraphrases: tuned on half of the entries, scored on the rest."""
+"""Fixed FAQ replies on stackfaq's paraphrases: tuned on half the entries, scored on the rest."""
 
 from pathlib import Path
 
@@ -42,7 +42,7 @@ def main(data: Path, keep: Path | None) -> None:
         if one.threshold in shown:
             both = FixedPoint(one.threshold, one.right + other.right, one.wrong + other.wrong)
             cells = (
-                f"{one.threshold:.2f}" + ", tuned" * (one == first.lowest()),
+                f"{one.threshold:.2f}" + (", tuned" if one == first.lowest() else ""),
                 _cell(one, first.questions),
                 _cell(other, second.questions),
                 _cell(both, first.questions + second.questions),

@@ -42,18 +42,22 @@ def timed(work: Callable[[Item], Any], items: Iterable[Item]) -> dict[str, list[
 
 
 def run(
-    loaded: Callable[[], Callable[[Path], None]],
-    opened: Callable[[Path], Search],
+    load_indexer: Callable[[], Callable[[Path], None]],
+    open_searcher: Callable[[Path], Search],
     **others: Callable[[Path], object],
 ) -> None:
-    """Obey the command line. `loaded` loads the model, and returns what builds and saves."""
+    """Run the command in `sys.argv`.
+
+    `load_indexer` loads the model and returns a function that builds and saves the index.
+    `open_searcher` opens a saved index. `others` are further commands, by name.
+    """
     command, folder = sys.argv[1], Path(sys.argv[2])
     if command == "ingest":
-        reply: object = timed(loaded(), [folder])
+        reply: object = timed(load_indexer(), [folder])
     elif command == "first":
-        reply = opened(folder)(sys.argv[3])
+        reply = open_searcher(folder)(sys.argv[3])
     elif command == "search":
-        search = opened(folder)
+        search = open_searcher(folder)
         timed(search, WARM_UP)
         reply = timed(search, questions(folder))
     else:

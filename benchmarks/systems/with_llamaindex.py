@@ -15,7 +15,7 @@ from benchmarks.systems.timing import MODEL, TOP_K, WARM_UP, Search, passages, r
 _LANE = 2 * TOP_K
 
 
-def _loaded() -> Callable[[Path], None]:
+def _load_indexer() -> Callable[[Path], None]:
     model = HuggingFaceEmbedding(MODEL)
     model.get_text_embedding_batch(WARM_UP)
 
@@ -28,7 +28,7 @@ def _loaded() -> Callable[[Path], None]:
     return build
 
 
-def _opened(folder: Path) -> Search:
+def _open_searcher(folder: Path) -> Search:
     storage = StorageContext.from_defaults(persist_dir=str(folder / "llamaindex"))
     index = load_index_from_storage(storage, embed_model=HuggingFaceEmbedding(MODEL))
     keywords = BM25Retriever.from_persist_dir(str(folder / "llamaindex" / "bm25"))
@@ -44,4 +44,4 @@ def _opened(folder: Path) -> Search:
 
 
 if __name__ == "__main__":
-    run(_loaded, _opened)
+    run(_load_indexer, _open_searcher)

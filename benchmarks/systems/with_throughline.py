@@ -29,7 +29,7 @@ _MOVES: tuple[dict[str, float], ...] = (
 )
 
 
-def _loaded() -> Callable[[Path], None]:
+def _load_indexer() -> Callable[[Path], None]:
     load_embedder(_SETTINGS.embedding).embed_passages(WARM_UP)
 
     def build(folder: Path) -> None:
@@ -41,7 +41,7 @@ def _loaded() -> Callable[[Path], None]:
     return build
 
 
-def _opened(folder: Path) -> Search:
+def _open_searcher(folder: Path) -> Search:
     workbench = Workbench(_SETTINGS, db=folder / _DATABASE)
     return lambda text: [each.document for each in workbench.search(text, top_k=TOP_K).passages]
 
@@ -67,4 +67,4 @@ def _slide(folder: Path) -> object:
 
 
 if __name__ == "__main__":
-    run(_loaded, _opened, embed=_embed, slide=_slide)
+    run(_load_indexer, _open_searcher, embed=_embed, slide=_slide)

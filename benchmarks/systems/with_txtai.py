@@ -8,7 +8,7 @@ from txtai import Embeddings
 from benchmarks.systems.timing import MODEL, TOP_K, WARM_UP, Search, passages, run
 
 
-def _loaded() -> Callable[[Path], None]:
+def _load_indexer() -> Callable[[Path], None]:
     # maxlength=True stops at the model's own 256 tokens. The default reads 512, and is slower.
     embeddings = Embeddings(path=MODEL, hybrid=True, content=True, maxlength=True)
     embeddings.batchtransform(WARM_UP)
@@ -20,11 +20,11 @@ def _loaded() -> Callable[[Path], None]:
     return build
 
 
-def _opened(folder: Path) -> Search:
+def _open_searcher(folder: Path) -> Search:
     embeddings = Embeddings()
     embeddings.load(str(folder / "txtai"))
     return lambda question: [hit["id"] for hit in embeddings.search(question, TOP_K)]
 
 
 if __name__ == "__main__":
-    run(_loaded, _opened)
+    run(_load_indexer, _open_searcher)
