@@ -14,7 +14,8 @@ def test_the_benchmark_prints_a_row_for_each_set_and_measure(tmp_path):
     output = CliRunner().invoke(retrieval.main, arguments, catch_exceptions=False).stdout
     assert "| 2wiki | recall@2 | 1 | 1.000 | 1.000 | 1.000 | 0.500 |" in output
     assert "| 2wiki-headings | covered@5 | 1 | 1.000 | 1.000 | 1.000 | 0.500 |" in output
-    assert ("no chains" in output, "times as long" in output) == (True, True)
+    assert "no chains" in output
+    assert "times as long" in output
 
 
 def test_the_answers_benchmark_tells_answerable_from_unanswerable(tmp_path):

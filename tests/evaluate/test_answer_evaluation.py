@@ -23,11 +23,16 @@ def test_answers_are_scored_by_model_and_the_figures_are_stored(scripted, fake_o
     run = scripted.evaluate_answers(QUESTIONS)
     first = run.results[0].metrics
     assert (first["faithfulness"], first["citation_accuracy"]) == (0.5, 0)
-    assert (first["completeness"], first["relevance"] > 0.9) == (1, True)
-    assert (run.metrics["match"], run.metrics["right_refusals"], run.passed) == (0.5, 1, False)
+    assert first["completeness"] == 1
+    assert first["relevance"] > 0.9
+    assert run.metrics["match"] == 0.5
+    assert run.metrics["right_refusals"] == 1
+    assert not run.passed
     assert run.first_token_ms["p50"] > 0
     quoted = scripted.evaluate_answers(QUESTIONS, mode="quote", profile="bm25")
-    assert (quoted.metrics["match"], quoted.passed, quoted.first_token_ms) == (1, True, {})
+    assert quoted.metrics["match"] == 1
+    assert quoted.passed
+    assert quoted.first_token_ms == {}
     assert [(r.model, r.profile_name, r.results) for r in scripted.answer_runs.listing()] == [
         ("", "bm25", ()),
         ("granite4:micro-h", "default", ()),
@@ -36,7 +41,8 @@ def test_answers_are_scored_by_model_and_the_figures_are_stored(scripted, fake_o
 
 def test_quotes_never_pass_for_a_models_work(scripted, fake_ollama):
     run = scripted.evaluate_answers(QUESTIONS)  # its replies are empty
-    assert (run.passed, "the model failed on them: 2" in run.warnings[0]) == (False, True)
+    assert not run.passed
+    assert "the model failed on them: 2" in run.warnings[0]
     fake_ollama.status = 404
     with pytest.raises(ModelUnavailableError, match="ollama pull"):
         scripted.evaluate_answers(QUESTIONS)

@@ -105,7 +105,8 @@ def test_a_thumb_belongs_to_one_answer(demo_copy, workbench):
     assert sets.from_chat(LEADER).labels == labels
     sets.unlabel(LEADER, labels)
     sets.rate(workbench.ask(LEADER, profile=Profile(gate=0.9), document="travel-policy.md"), True)
-    assert (sets.from_chat(LEADER).labels, sets.from_chat(LEADER).answerable) == ((), True)
+    assert sets.from_chat(LEADER).labels == ()
+    assert sets.from_chat(LEADER).answerable
 
 
 def test_drafts_are_model_labelled_and_quote_their_passage(demo_copy, open_workbench, fake_ollama):

@@ -21,7 +21,7 @@ def films(holding):
     return holding(**RECORDS)
 
 
-def lifted(workbench, question=QUESTION):
+def reached_by_chain(workbench, question=QUESTION):
     return {each.passage.document for each in workbench.search(question).results if each.chain}
 
 
@@ -31,36 +31,38 @@ def neighbours(workbench, name):
 
 def test_a_merge_changes_searches_survives_a_reingest_and_is_undone(films, tmp_path):
     before = graph_of(films)
-    assert "robert" not in lifted(films)
+    assert "robert" not in reached_by_chain(films)
     edit = films.edits.merge("Bob Ray", "Robert Raye")
-    assert "robert" in lifted(films)
+    assert "robert" in reached_by_chain(films)
     films.delete("records.jsonl")
     films.ingest(write_records(tmp_path, RECORDS))
     assert films.graph.about("bob ray").entity.name == "Robert Raye"
-    assert ("robert" in lifted(films), films.check().problems) == (True, ())
+    assert "robert" in reached_by_chain(films)
+    assert films.check().problems == ()
     assert films.edits.undo() == edit
-    assert (graph_of(films), "robert" in lifted(films)) == (before, False)
+    assert graph_of(films) == before
+    assert "robert" not in reached_by_chain(films)
 
 
 def test_an_added_link_is_followed_and_a_rejected_one_is_not(films):
     films.edits.link("Bob Ray", "is the stage name of", "Robert Raye")
     [edge] = films.graph.neighbourhood("Robert Raye", origin="person").edges
-    assert (edge.label, edge.confidence, "robert" in lifted(films)) == (
-        "is the stage name of",
-        1,
-        True,
-    )
+    assert edge.label == "is the stage name of"
+    assert edge.confidence == 1
+    assert "robert" in reached_by_chain(films)
     films.edits.reject("Bob Ray", "Sea Song")
-    assert ("Bob Ray" in neighbours(films, "Sea Song"), "robert" in lifted(films)) == (False, False)
+    assert "Bob Ray" not in neighbours(films, "Sea Song")
+    assert "robert" not in reached_by_chain(films)
 
 
 def test_a_hidden_entity_leads_nowhere_but_its_words_are_found(films):
-    def ways():
+    def names_on_paths():
         return {name for each in films.search(QUESTION).results for name in each.path}
 
-    assert "Bob Ray" in ways()
+    assert "Bob Ray" in names_on_paths()
     films.edits.hide("Bob Ray")
-    assert (films.graph.search("Bob Ray"), "Bob Ray" in ways()) == ([], False)
+    assert films.graph.search("Bob Ray") == []
+    assert "Bob Ray" not in names_on_paths()
     assert films.search("Bob Ray").results[0].passage.document in ("film", "ann")
 
 
@@ -92,10 +94,8 @@ def test_an_alias_or_a_namesake_is_split_off(films):
     films.edits.split("NFB")
     assert films.graph.about("NFB").entity.name == "NFB"
     films.edits.split_namesake("Bob Ray", "ann", "Bob Ray (singer)")
-    assert (neighbours(films, "Bob Ray"), neighbours(films, "Bob Ray (singer)")) == (
-        {"Sea Song"},
-        {"Ann Lee"},
-    )
+    assert neighbours(films, "Bob Ray") == {"Sea Song"}
+    assert neighbours(films, "Bob Ray (singer)") == {"Ann Lee"}
     assert all("Bob Ray" not in r.path for r in films.search(QUESTION).results)
 
 

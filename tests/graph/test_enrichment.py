@@ -32,26 +32,24 @@ def enrich(workbench, *documents, **options):
     return workbench.jobs.run(workbench.enrichment.task(documents, **options))
 
 
-def stated(workbench):
+def llm_edges(workbench):
     return workbench.graph.among(origin="llm").edges
 
 
-def until(condition):
+def wait_until(condition):
     for _ in range(600):
         if condition():
             return
         time.sleep(0.05)
-    pytest.fail("it never came to pass")
+    pytest.fail("the condition was not met within 30 seconds")
 
 
 def test_a_triple_links_to_known_entities_and_keeps_its_evidence(acme, fake_ollama):
     enrich(acme)
-    [edge] = stated(acme)
-    assert (str(edge), edge.category, edge.confidence) == (
-        "Acme Works → makes → pump",
-        "created_by",
-        0.9,
-    )
+    [edge] = llm_edges(acme)
+    assert str(edge) == "Acme Works → makes → pump"
+    assert edge.category == "created_by"
+    assert edge.confidence == 0.9
     assert edge.evidence == "Ada Byron founded Acme Works, which makes the pump."
     assert acme.graph.about("pump").entity.type == "technology"
     assert ("pump",) in query(acme, "SELECT name FROM entity_vectors")
@@ -63,13 +61,15 @@ def test_a_triple_links_to_known_entities_and_keeps_its_evidence(acme, fake_olla
 def test_it_is_cached_outlasts_a_reingest_and_goes_with_its_document(acme, fake_ollama):
     enrich(acme)
     acme.jobs.run(acme.tasks.reindex("acme.txt", reembed=True))
-    assert len(stated(acme)) == 1
+    assert len(llm_edges(acme)) == 1
     acme.enrichment.withdraw()
-    assert (stated(acme), acme.graph.search("pump")) == ((), [])
+    assert llm_edges(acme) == ()
+    assert acme.graph.search("pump") == []
     enrich(acme)
-    assert (len(stated(acme)), len(fake_ollama.requests)) == (1, 1)
+    assert len(llm_edges(acme)) == 1
+    assert len(fake_ollama.requests) == 1
     acme.edits.reject("pump", "Acme Works", "makes")
-    assert stated(acme) == ()
+    assert llm_edges(acme) == ()
     acme.delete("acme.txt")
     tables = ("findings", "extractions", "entity_vectors", "names")
     assert [query(acme, f"FROM {table}") for table in tables] == [[]] * 4
@@ -84,7 +84,7 @@ def test_its_names_and_their_edits_outlast_other_documents(acme, fake_ollama):
     acme.edits.undo(rename.id)
     assert acme.graph.about("pump").entity.name == "pump"
     acme.delete("a.txt")
-    assert [each.target for each in stated(acme)] == ["tidal barrage"]
+    assert [each.target for each in llm_edges(acme)] == ["tidal barrage"]
     acme.enrichment.withdraw()
     acme.purge("a.txt")
     assert acme.edits.listing() == [merge]
@@ -123,9 +123,9 @@ def test_each_kind_of_malformed_reply_is_accounted_for(acme, fake_ollama, caplog
         enrich(acme, model=kind)
         [health] = (each for each in acme.enrichment.health() if each.model == kind)
         [status] = (name for name, count in health.counts.items() if count)
-        outcomes[kind] = (text, status, health.repaired, len(stated(acme)), health.dropped)
+        outcomes[kind] = (text, status, health.repaired, len(llm_edges(acme)), health.dropped)
         failures = acme.enrichment.failures(kind)
-        assert [each.reply for each in failures] == [text] * (status != "valid")
+        assert [each.reply for each in failures] == ([] if status == "valid" else [text])
         assert all(f"chunk {each.chunk_id} by {kind}: {status}" in caplog.text for each in failures)
     assert outcomes == MALFORMED
 
@@ -138,22 +138,28 @@ def test_health_warns_and_only_failures_are_retried(acme, fake_ollama, failing, 
     fake_ollama.pieces = [GOOD]
     enrich(acme, "acme.txt", *(f"{n}.txt" for n in range(failing, 9)))
     [health] = acme.enrichment.health()
-    assert (advice in health.advice, bool(health.advice)) == (True, bool(advice))
+    if advice:
+        assert advice in health.advice
+    else:
+        assert health.advice == ""
     enrich(acme, only_failed=True)
-    assert (len(fake_ollama.requests), acme.enrichment.health()[0].success) == (10 + failing, 1)
+    assert len(fake_ollama.requests) == 10 + failing
+    assert acme.enrichment.health()[0].success == 1
 
 
 def test_it_pauses_gives_way_to_an_ingest_and_resumes(acme, fake_ollama):
     fake_ollama.pause_at = 0
     job = acme.jobs.submit(acme.enrichment.task())
-    until(lambda: fake_ollama.requests)
+    wait_until(lambda: fake_ollama.requests)
     assert acme.upload([("b.txt", b"Bees hum.")]).ok
-    until(lambda: len(fake_ollama.requests) == 2)
+    wait_until(lambda: len(fake_ollama.requests) == 2)
     acme.jobs.pause(job)
-    assert (acme.jobs.wait(job).state, acme.enrichment.health()) == ("paused", [])
+    assert acme.jobs.wait(job).state == "paused"
+    assert acme.enrichment.health() == []
     fake_ollama.go_on.set()
     acme.jobs.resume(job)
-    assert (acme.jobs.wait(job).state, len(stated(acme))) == ("done", 1)
+    assert acme.jobs.wait(job).state == "done"
+    assert len(llm_edges(acme)) == 1
 
 
 def test_a_server_that_fails_is_not_held_against_the_model(acme, fake_ollama):
@@ -167,7 +173,8 @@ def test_two_models_are_compared_on_one_sample_and_add_nothing(acme, fake_ollama
     acme.upload((f"{n}.txt", f"{TEXT} {n}".encode()) for n in range(4))
     acme.jobs.run(acme.enrichment.trial_task(["big", "small"], sample=2))
     texts = [each["messages"][1]["content"] for each in fake_ollama.requests]
-    assert (texts[:2] == texts[2:], stated(acme)) == (True, ())
+    assert texts[:2] == texts[2:]
+    assert llm_edges(acme) == ()
     assert [(h.model, h.chunks) for h in acme.enrichment.health(sample=2)] == [
         ("big", 2),
         ("small", 2),
@@ -187,4 +194,5 @@ def test_a_real_ollama_replies_in_the_schema(open_workbench, tmp_path):
     enrich(workbench)
     [health] = workbench.enrichment.health()
     assert (health.success, health.repaired) == (1, 0), workbench.enrichment.failures()
-    assert (health.entities_a_chunk > 0, workbench.check().problems) == (True, ())
+    assert health.entities_a_chunk > 0
+    assert workbench.check().problems == ()

@@ -76,12 +76,13 @@ def test_the_graph_is_the_same_whatever_order_documents_came_and_went_in(open_wo
     ids=["opening", "variant", "phrase"],
 )
 def test_a_name_follows_its_words_use_in_other_documents(workbench, tmp_path, first, later, key):
-    def standing():
+    def stored_name():
         return query(workbench, f"FROM names WHERE key = '{key}'")
 
     workbench.ingest(write(tmp_path, "first.md", first))
-    before = standing()
+    before = stored_name()
     workbench.ingest(write(tmp_path, "later.md", later))
-    assert before and standing() != before
+    assert before
+    assert stored_name() != before
     workbench.delete("later.md")
-    assert standing() == before
+    assert stored_name() == before

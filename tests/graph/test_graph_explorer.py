@@ -74,7 +74,7 @@ def test_the_text_gives_types(demo):
     assert {name: demo.graph.about(name).entity.type for name in expected} == expected
 
 
-def test_furniture_is_kept_out(workbench, tmp_path):
+def test_boilerplate_is_not_shown_as_entities(workbench, tmp_path):
     workbench.ingest(write(tmp_path, "terms.md", CONTRACT))
     shown = {entity.name for entity in workbench.graph.search(limit=100)}
     assert shown == {"Supply Agreement", "Acme Pharma", "Borealis Labs", "Delaware"}
@@ -84,7 +84,8 @@ def test_furniture_is_kept_out(workbench, tmp_path):
 def test_a_statutes_source_note_shows_no_entities(holding):
     note = "It was added by Pub. L. 104, on Sept. 21, 1996, in 110 Stat. 2419, for Ann Lee."
     shown = {entity.name for entity in holding(a=note).graph.search(limit=100)}
-    assert ("Ann Lee" in shown, shown & {"Pub", "Sept", "Stat"}) == (True, set())
+    assert "Ann Lee" in shown
+    assert shown & {"Pub", "Sept", "Stat"} == set()
 
 
 def test_a_list_shares_its_label(holding):
@@ -95,9 +96,12 @@ def test_a_list_shares_its_label(holding):
 def test_a_hub_shows_its_best_neighbours_and_expands(demo):
     whole = demo.graph.neighbourhood("Halden Tidal")
     few = demo.graph.neighbourhood("Halden Tidal", neighbours=5)
-    assert (len(few.nodes), few.nodes[0].more, whole.nodes[0].more) == (6, len(whole.nodes) - 6, 0)
+    assert len(few.nodes) == 6
+    assert few.nodes[0].more == len(whole.nodes) - 6
+    assert whole.nodes[0].more == 0
     more = demo.graph.neighbourhood("Halden Tidal", neighbours=5, expand=["Halden Tidal"])
-    assert (names(more)[:6], len(more.nodes)) == (names(few), 21)
+    assert names(more)[:6] == names(few)
+    assert len(more.nodes) == 21
 
 
 def test_filters_narrow_the_walk(demo):

@@ -36,7 +36,8 @@ def test_check_finds_damage_and_repair_undoes_it(workbench, damage, problem):
     [(model,)] = query(workbench, "SELECT id FROM embedding_models")
     change(workbench, damage.format(vectors=vectors.table_of(model)))
     damaged, report = snapshot(workbench), workbench.check()
-    assert (report.ok, snapshot(workbench)) == (False, damaged)
+    assert not report.ok
+    assert snapshot(workbench) == damaged
     assert any(problem in each.name for each in report.problems)
     assert workbench.check(repair=True).ok
     assert workbench.check().problems == ()
@@ -84,11 +85,9 @@ def test_a_bad_backup_restores_nothing(demo_copy, workbench, tmp_path):
     for content in (b"Not a database at all.", whole[: len(whole) // 2], holed):
         with pytest.raises(StoreError, match="Nothing was restored"):
             workbench.restore(write(tmp_path, "bad.duckdb", content))
-    assert (
-        workbench.stats().files,
-        list(tmp_path.glob("*.re*")),
-        list(tmp_path.glob("*.draft*")),
-    ) == (25, [], [])
+    assert workbench.stats().files == 25
+    assert list(tmp_path.glob("*.re*")) == []
+    assert list(tmp_path.glob("*.draft*")) == []
 
 
 def test_the_command_restores_over_a_file_that_does_not_open(demo_file, tmp_path):
@@ -119,7 +118,8 @@ def test_an_export_is_read_by_others_and_ingested_again(demo, workbench, tmp_pat
     stats = demo.stats()
     demo.backups.export(tmp_path / "parquet", "parquet")
     chunks = pyarrow.parquet.read_table(tmp_path / "parquet" / "chunks.parquet")
-    assert (len(chunks), len(chunks["vector"][0])) == (stats.chunks, 384)
+    assert len(chunks) == stats.chunks
+    assert len(chunks["vector"][0]) == 384
     assert demo.backups.export(tmp_path / "jsonl")["edges.jsonl"] == stats.edges
     with pytest.raises(StoreError, match="is not empty"):
         demo.backups.export(tmp_path / "jsonl")

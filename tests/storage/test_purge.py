@@ -37,14 +37,18 @@ def test_delete_marks_old_answers_and_purge_clears_every_trace(workbench, tmp_pa
     workbench.ingest(write(tmp_path, "memo.txt", "The xylograph was moved."))
     assert standing() == "changed"
     workbench.delete("memo.txt")
-    assert (standing(), workbench.graph.search("Zorvath")) == ("deleted", [])
+    assert standing() == "deleted"
+    assert workbench.graph.search("Zorvath") == []
     assert len(traces_on_disk(workbench)) == 3
 
     purged = workbench.purge("memo.txt")
-    assert (traces_on_disk(workbench), workbench.library.deleted()) == ([], [])
+    assert traces_on_disk(workbench) == []
+    assert workbench.library.deleted() == []
     assert "Backups" in purged.notes[0]
     first, second = workbench.history.answers(conversation)
-    assert (first.question, first.text, standing()) == (QUESTION, PURGED, "deleted")
+    assert first.question == QUESTION
+    assert first.text == PURGED
+    assert standing() == "deleted"
     assert "Sandvik" in second.text
     assert workbench.question_sets.get("set").questions == (kept,)
     assert workbench.check().problems == ()
@@ -53,7 +57,8 @@ def test_delete_marks_old_answers_and_purge_clears_every_trace(workbench, tmp_pa
 def test_purging_a_record_drops_the_original_that_holds_it(workbench, tmp_path):
     workbench.ingest(write_records(tmp_path, {"a": ("", SECRET), "b": ("", "Bees hum.")}))
     assert "original" in workbench.purge("a").notes[-1]
-    assert (traces_on_disk(workbench), workbench.show("b")[0].text) == ([], "Bees hum.")
+    assert traces_on_disk(workbench) == []
+    assert workbench.show("b")[0].text == "Bees hum."
     assert workbench.check().problems == ()
 
 

@@ -31,7 +31,8 @@ def test_an_update_that_fails_halfway_changes_nothing(workbench, tmp_path, monke
 
     monkeypatch.setattr(documents, "add_indexes", fail)
     [report] = workbench.ingest(write(tmp_path, "a.txt", "The new text.")).files
-    assert (report.status, "scripted fault" in report.message) == ("failed", True)
+    assert report.status == "failed"
+    assert "scripted fault" in report.message
     assert snapshot(workbench) == before
 
 
@@ -67,7 +68,8 @@ def test_a_file_of_each_format_opens_whole(version, open_workbench, tmp_path):
     packed = (ROOT / "tests" / "formats" / f"{version}.xz").read_bytes()
     write(tmp_path, "kb.duckdb", lzma.decompress(packed))
     workbench = open_workbench()
-    assert (workbench.stats().documents, workbench.check().problems) == (5, ())
+    assert workbench.stats().documents == 5
+    assert workbench.check().problems == ()
     assert found(workbench.search("Who leads Project Osprey?"))[0] == "osprey.md"
     assert found(workbench.search("valve", metadata={"price": 35})) == ["p2"]
     assert workbench.library.original("manual.pdf").startswith(b"%PDF")
@@ -107,7 +109,8 @@ def test_a_full_disk_is_named_and_changes_nothing(demo_copy, workbench, tmp_path
         for write_much in (partial(workbench.ingest, path), workbench.backups.make):
             with pytest.raises(DiskFullError, match="The disk is full"):
                 write_much()
-        assert (snapshot(workbench), workbench.backups.listing()) == (before, [])
+        assert snapshot(workbench) == before
+        assert workbench.backups.listing() == []
         assert found(workbench.search("Project Kestrel"))[0] == "projects/kestrel.md"
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
