@@ -20,9 +20,10 @@ from benchmarks.sets import SETS, Ingested, ingested
 from rag.core.config.profile import Profile
 from rag.evaluate.metrics import mean
 from rag.evaluate.questions.records import Question, evenly_spaced
-from rag.retrieve.retrievers.lane import LANES
-from rag.retrieve.stages import fusion
+from rag.retrieve.ranking import Ranking
+from rag.retrieve.stage_log import StageLog
 from rag.retrieve.stages.chain_links import WEIGHTS, links_from
+from rag.retrieve.stages.fusion import retrieve_and_fuse
 from rag.retrieve.stages.multi_hop_chains import STARTS
 from rag.retrieve.top_k import top_k, top_k_per_group
 
@@ -44,20 +45,21 @@ class Case(NamedTuple):
 
 
 def _case(opened: Ingested, question: Question) -> Case:
-    view, profile = opened.workbench.gather(question.text), Profile()
-    lanes = [lane(view, profile) for lane in LANES.values()]
-    own = fusion.shares(lanes, np.arange(view.corpus.size), profile).sum(axis=0)
+    context, profile = opened.workbench.gather(question.text), Profile()
+    ranking = Ranking(context, profile, StageLog())
+    retrieve_and_fuse(ranking)
+    own = ranking.score_so_far(np.arange(context.corpus.size))
     top = top_k(own, _RIVALS)
     rows, gaps, cues = [top], [np.zeros(len(top))], [np.zeros((len(top), len(WEIGHTS)))]
     for start in top[:STARTS]:
-        links = links_from(view, [start])
+        links = links_from(context, [start])
         rows.append(links.rows)
         gaps.append(links.ceiling * (own[start] - own[links.rows]).clip(min=0))
         cues.append(links.cues)
     ends = np.concatenate(rows)
-    names = view.corpus.table["document"].take(ends).to_pylist()
+    names = context.corpus.table["document"].take(ends).to_pylist()
     is_relevant = np.isin(names, [label.document for label in question.evidence])
-    documents = view.corpus.documents[ends]
+    documents = context.corpus.documents[ends]
     return Case(documents, is_relevant, own[ends], np.concatenate(gaps), np.concatenate(cues))
 
 
@@ -105,10 +107,12 @@ def main(data: Path, keep: Path | None) -> None:
             scores = defaultdict(list)
             with ingested(each, data, work) as opened:
                 for number, question in enumerate(evenly_spaced(opened.questions, _QUESTIONS)):
-                    view = opened.workbench.gather(question.text)
+                    context = opened.workbench.gather(question.text)
                     for name, weights in (("as shipped", {}), ("held out", halves[1 - number % 2])):
                         with patch.dict(WEIGHTS, weights):
-                            trace = opened.workbench.rank(replace(view))  # with no links memoised
+                            trace = opened.workbench.rank(
+                                replace(context)
+                            )  # with no links memoised
                         scores[name].append(opened.measure(trace, question))
             cells = (
                 f"{name} {mean(found)[each.measures[0]]:.3f}" for name, found in scores.items()

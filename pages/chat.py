@@ -15,7 +15,7 @@ from pages.views.chat.pending_turns import show_pending, unfinished
 from pages.views.chat.turns import show_turn
 from rag.answer.result import Answer, Mode
 from rag.conversation.history import versions
-from rag.core.config.sliders import OF_ANSWERS
+from rag.retrieve.controls import ANSWER_SLIDERS
 from rag.retrieve.retriever import checked_query
 from rag.serve.host import HOST
 
@@ -109,7 +109,7 @@ def _page() -> None:
     )
     filters = choose_filters(workbench)
     model_panel(workbench)
-    idle = dict.fromkeys(OF_ANSWERS, "No effect on a search.")
+    idle = dict.fromkeys(ANSWER_SLIDERS, "No effect on a search.")
     idle |= {"gate": "No effect on a search: only an answer can be refused."}
     profile = profile_sliders(workbench, idle if mode == "search" else {})
     asker = Asker(workbench, mode, profile, filters)

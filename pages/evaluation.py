@@ -19,9 +19,9 @@ from pages.views.evaluation import (
 )
 from rag.core.config.paths import DEMO_FOLDER
 from rag.core.config.profile import Profile
-from rag.core.config.sliders import OF_ANSWERS, SLIDERS
 from rag.core.errors import NotFoundError, UnreadableFileError
 from rag.evaluate.questions.records import QuestionSet
+from rag.retrieve.controls import ANSWER_SLIDERS, SLIDERS
 from rag.serve.host import HOST
 from rag.text.humanize import pluralize
 
@@ -42,7 +42,7 @@ state = st.session_state
 def _idle(profile: Profile) -> dict[str, str]:
     if state.get("task") == "Answers":
         return {}
-    idle = dict.fromkeys(OF_ANSWERS, "No effect on these figures.")
+    idle = dict.fromkeys(ANSWER_SLIDERS, "No effect on these figures.")
     idle |= {"gate": "No effect on these figures. Set it under Refusals."}
     # Top-k also sizes MMR's pool, and lanes that are smaller than it.
     if profile.mmr == 1 and profile.lane_size >= SLIDERS["top_k"].high:

@@ -10,26 +10,15 @@ from pages.components.rules_editor import edit_rules
 from pages.components.text import note, problem, small
 from pages.shell.access import caller
 from rag.core.config.profile import BUILT_IN, Profile
-from rag.core.config.sliders import SLIDERS, why_disabled
 from rag.core.errors import SettingsError
+from rag.retrieve.controls import CONTROLS, why_disabled
+from rag.retrieve.stages.base import Toggle
 from rag.serve.auth.access import OWNER
 from rag.text.humanize import pluralize
 from rag.workbench import Workbench
 
-_GROUPS = {
-    "Lanes": (
-        "dense_weight",
-        "bm25_weight",
-        "graph_weight",
-        "coverage",
-        "graph_depth",
-        "lane_size",
-    ),
-    "Thresholds": ("floor", "min_results", "fixed_reply", "gate", "media"),
-    "Chains and reranking": ("hops", "rerank", "rerank_weight"),
-    "Variety": ("mmr", "duplicates"),
-    "Fusion": ("rrf_k",),
-}
+# The groups in their order. One that only a stage's control names comes after these.
+_GROUPS = ("Lanes", "Thresholds", "Chains and reranking", "Variety", "Fusion", "Catalogue and desk")
 _FUSIONS = {"sum": "Add scores", "rrf": "By rank"}
 _PROFILES = (
     "What the sliders start from. **default** follows chains from passage to passage; **classic** "
@@ -60,23 +49,23 @@ def profile_sliders(workbench: Workbench, idle: Mapping[str, str]) -> Profile:
     with st.sidebar:
         st.subheader("Retrieval", anchor=False)
         _choose_profile(workbench, profile)
-        _slider("top_k", profile, idle)
-        for title, settings in _GROUPS.items():
+        _control("top_k", profile, idle)
+        declared = (control.group for control in CONTROLS.values() if control.group)
+        for title in dict.fromkeys([*_GROUPS, *declared]):
             with st.expander(title, expanded=title == "Lanes"):
                 if title == "Fusion":
                     st.radio(
                         "Fuse lanes", _FUSIONS, format_func=_FUSIONS.__getitem__, **_bound("fusion")
                     )
-                for setting in settings:
-                    _slider(setting, profile, idle)
+                for setting, control in CONTROLS.items():
+                    if control.group == title:
+                        _control(setting, profile, idle)
                 if title == "Thresholds":
                     _choose_ladder()
-        with st.expander("Catalogue and desk"):
-            st.toggle("Forgive typos", **_bound("fuzzy"))
-            st.toggle("One result a record", **_bound("per_document"))
-            if st.button(f"Edit the rules ({len(profile.rules)})"):
-                edit_rules(profile, apply_profile)
-            _choose_pair(workbench, profile)
+                if title == "Catalogue and desk":
+                    if st.button(f"Edit the rules ({len(profile.rules)})"):
+                        edit_rules(profile, apply_profile)
+                    _choose_pair(workbench, profile)
     return profile
 
 
@@ -101,12 +90,15 @@ def _bound(setting: str) -> dict[str, Any]:
     return {"key": key, "on_change": lambda: apply_changes(**{setting: state[key]})}
 
 
-def _slider(setting: str, profile: Profile, idle: Mapping[str, str]) -> None:
-    knob, value = SLIDERS[setting], getattr(profile, setting)
+def _control(setting: str, profile: Profile, idle: Mapping[str, str]) -> None:
+    control, value = CONTROLS[setting], getattr(profile, setting)
     reason = idle.get(setting) or why_disabled(setting, profile)
-    low, high = min(knob.low, value), max(knob.high, value)
-    options = {"step": knob.step, "help": knob.help, "disabled": bool(reason)}
-    st.slider(knob.label, low, high, **options, **_bound(setting))
+    options = {"help": control.help, "disabled": bool(reason), **_bound(setting)}
+    if isinstance(control, Toggle):
+        st.toggle(control.label, **options)
+    else:
+        low, high = min(control.low, value), max(control.high, value)
+        st.slider(control.label, low, high, step=control.step, **options)
     if reason:
         small(reason)
 
@@ -120,11 +112,6 @@ def _choose_ladder() -> None:
         key="ladder",
         on_change=lambda: apply_changes(floor_ladder=sorted(state.ladder, reverse=True)),
         placeholder="None",
-    )
-    st.toggle(
-        "Cut results at the floor",
-        help="Drops a passage that clears it by neither its cosine nor its share of the words.",
-        **_bound("cut"),
     )
 
 

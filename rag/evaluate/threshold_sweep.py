@@ -6,12 +6,12 @@ import numpy as np
 
 from rag.answer.verify.answerability_gate import score_answerability
 from rag.core.config.profile import Profile
-from rag.core.config.sliders import SLIDERS
 from rag.core.documents import Progress
 from rag.core.errors import NotFoundError
 from rag.core.records import FAQ
 from rag.evaluate.trial import Trial
 from rag.models.cross_encoder import CrossEncoder
+from rag.retrieve.controls import SLIDERS
 from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.federated_search import reachable_filters
 from rag.support.faq_match import best_match

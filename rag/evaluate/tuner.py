@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from rag.core.config.profile import BUILT_IN, Profile
-from rag.core.config.sliders import SLIDERS, why_disabled
 from rag.core.documents import Progress
 from rag.core.errors import NotFoundError, SettingsError
 from rag.evaluate.comparison import Comparison, compare
 from rag.evaluate.metrics import CUTOFFS, checked_metric
 from rag.evaluate.relevance import Judge, QuestionResult
 from rag.evaluate.trial import Trial
+from rag.retrieve.controls import SLIDERS, why_disabled
 from rag.retrieve.pipeline import rank_rows
 from rag.retrieve.query_context import QueryContext
 from rag.retrieve.stage_log import StageLog

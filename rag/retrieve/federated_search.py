@@ -18,20 +18,20 @@ def reachable_filters(filters: Filters, profile: Profile) -> Filters:
     return filters.replace(collection=[profile.private, *shared])
 
 
-def private_side(view: QueryContext, profile: Profile) -> QueryContext:
-    """Return the view of the private collection; with none named, of all but the shared one."""
+def private_side(context: QueryContext, profile: Profile) -> QueryContext:
+    """Return the context of the private collection; with none named, of all but the shared one."""
     is_split = profile.shared and not profile.shared_file
     if not (profile.private or is_split):
-        return view
+        return context
 
     def narrowed() -> QueryContext:
         name = profile.private or profile.shared
-        mask = filter_mask(Filters(collection=(name,)), view.corpus)
+        mask = filter_mask(Filters(collection=(name,)), context.corpus)
         assert mask is not None
         mask = mask if profile.private else ~mask
-        return replace(view, allowed=mask if view.allowed is None else mask & view.allowed)
+        return replace(context, allowed=mask if context.allowed is None else mask & context.allowed)
 
-    return view.remembered(("private", profile.private, is_split and profile.shared), narrowed)
+    return context.memoized(("private", profile.private, is_split and profile.shared), narrowed)
 
 
 def merge_by_rank(private: Trace, shared: Trace) -> Trace:

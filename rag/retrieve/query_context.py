@@ -1,4 +1,4 @@
-"""A question's view of one corpus version: all that ranking reads, memoised."""
+"""A question with one version of the corpus: all that ranking reads, memoised."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
@@ -19,12 +19,12 @@ from rag.text.index_terms import QueryTerm, query_terms
 
 Value = TypeVar("Value")
 
-_PROMISING = 15
+_TOP_CANDIDATES = 15
 _NEAREST = 50  # the fewest to look for, so that one search serves the usual lane and the chains
 
 
 class Services(NamedTuple):
-    """What a view calls on to fill itself."""
+    """The searches and models that a context calls on."""
 
     approximate: Callable[[Corpus, Floats, int], Rows | None]
     cross_encode: Callable[[str, Sequence[str]], Floats]
@@ -37,7 +37,8 @@ class QueryContext:
 
     `allowed` marks the rows that pass the filters, or is None where all do. `vector` is the error
     that embedding the question raised, if it did. `added` holds the terms of an expansion, and
-    those that stand for the misspelt words in `corrected`.
+    those that stand for the misspelt words in `corrected`. `unexpanded` is the context as it was
+    before an expansion.
     """
 
     query: str
@@ -51,11 +52,12 @@ class QueryContext:
     warnings: tuple[str, ...]
     added: tuple[TermScores, ...] = ()
     corrected: tuple[str, ...] = ()
+    unexpanded: "QueryContext | None" = None
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _cross_encoded: dict[int, float] = field(default_factory=dict)
 
-    def remembered(self, key: Hashable, work: Callable[[], Value]) -> Value:
-        """Do some work once for this view. The key must hold every setting that it depends on."""
+    def memoized(self, key: Hashable, work: Callable[[], Value]) -> Value:
+        """Do some work once. The key must hold every setting that the work depends on."""
         if key not in self._memo:
             self._memo[key] = work()
         value: Value = self._memo[key]
@@ -65,7 +67,7 @@ class QueryContext:
     def terms(self) -> list[TermScores]:
         """What each word or quoted phrase of the question adds to each passage."""
         wanted = query_terms(self.phrases.rest, self.corpus.languages)
-        return [*self.phrases.found, *self.corpus.keywords.score(wanted), *self.added]
+        return [*self.phrases.found, *self.corpus.bm25.score(wanted), *self.added]
 
     @cached_property
     def term_shares(self) -> Floats:
@@ -84,16 +86,16 @@ class QueryContext:
         return float(self.bm25[self.best(self.bm25, 1)].max(initial=0)) or 1
 
     @cached_property
-    def promising(self) -> Rows:
+    def top_candidates(self) -> Rows:
         """The few passages that are best by their words or by their meaning."""
-        by_words = self.best(self.bm25, _PROMISING)
+        by_words = self.best(self.bm25, _TOP_CANDIDATES)
         is_embedded = not isinstance(self.vector, Exception)
-        return np.union1d(by_words, self.nearest(_PROMISING)) if is_embedded else by_words
+        return np.union1d(by_words, self.nearest(_TOP_CANDIDATES)) if is_embedded else by_words
 
     @cached_property
     def best_cosine(self) -> float:
         """The highest cosine of an allowed passage."""
-        return float(self.cosines(self.promising).max(initial=0))
+        return float(self.cosines(self.top_candidates).max(initial=0))
 
     @cached_property
     def coverage(self) -> Floats:
@@ -101,7 +103,7 @@ class QueryContext:
         return self._summed(list(self.term_shares))
 
     @cached_property
-    def named(self) -> dict[int, float]:
+    def query_entities(self) -> dict[int, float]:
         """The entities that the question names, and how surely."""
         return entities_in_query(self.query, self.corpus.entities)
 
@@ -112,8 +114,10 @@ class QueryContext:
         wanted = query_terms(self.phrases.rest, self.corpus.languages)
         return [term for term in wanted if term.word not in known]
 
-    def likeness(self, rows: Rows) -> Floats:
+    def similarity(self, rows: Rows) -> Floats:
         """Return passages' cosines, or the share of the question's words that they hold if more."""
+        if self.unexpanded:
+            return self.unexpanded.similarity(rows)
         shares = self.coverage[rows] * len(self.terms) / (len(self.terms) + len(self.unknown) or 1)
         is_embedded = not isinstance(self.vector, Exception)
         return np.asarray(np.maximum(shares, self.cosines(rows) if is_embedded else 0), np.float32)
@@ -150,11 +154,12 @@ class QueryContext:
                 rows = self.best(np.vecdot(self.corpus.vectors, vector) + 2, wanted)
             return rows[np.lexsort((rows, -self.cosines(rows)))][:wanted]
 
-        return self.remembered(("nearest", wanted), find)[:count]
+        return self.memoized(("nearest", wanted), find)[:count]
 
     def best(self, scores: Floats, count: int) -> Rows:
         """Return the allowed rows with the highest scores above 0."""
-        return top_k.top_k(scores if self.allowed is None else scores * self.allowed, count)
+        allowed = scores if self.allowed is None else np.where(self.allowed, scores, 0)
+        return top_k.top_k(allowed, count)
 
     def passages(self, rows: Sequence[int]) -> list[Passage]:
         """Return the passages in some rows."""

@@ -1,4 +1,4 @@
-"""Gathering a question's view of the current corpus, and remembering recent work."""
+"""Searching the current version of the corpus, with caches of recent vectors and searches."""
 
 import threading
 from collections.abc import Callable
@@ -33,7 +33,7 @@ from store.index.corpus import memory_limited
 LONGEST_QUERY = 1000
 EMPTY = "The knowledge base is empty. Add documents on the Ingest page, or run: throughline ingest"
 _CACHED_VECTORS = 2048
-_CACHED_VIEWS = 8
+_CACHED_CONTEXTS = 8
 _CACHED_CANDIDATES = 20_000  # about a hundred traces
 
 
@@ -57,7 +57,7 @@ class Retriever:
         self._writes_seen = -1
         self._cache_lock = threading.Lock()
         self._vectors: LRUCache[object, Floats] = LRUCache(_CACHED_VECTORS)
-        self._views: LRUCache[object, QueryContext] = LRUCache(_CACHED_VIEWS)
+        self._contexts: LRUCache[object, QueryContext] = LRUCache(_CACHED_CONTEXTS)
         self._traces: LRUCache[object, Trace] = LRUCache(_CACHED_CANDIDATES, _weight)
 
     def corpus(self) -> Corpus:
@@ -74,24 +74,24 @@ class Retriever:
 
     def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
         """Gather and rank, or repeat the trace of the same search on the same corpus."""
-        corpus, stages = self.corpus(), StageLog(strict=profile.strict)
+        corpus, log = self.corpus(), StageLog(strict=profile.strict)
         key = (corpus.state, query, repr(filters), profile, date.today())  # rules may read dates
-        with stages.timed("cache"), self._cache_lock:
+        with log.timed("cache"), self._cache_lock:
             trace = self._traces.get(key)
         if trace:
-            timings = stages.timings_ms | {"total": stages.timings_ms["cache"]}
+            timings = log.timings_ms | {"total": log.timings_ms["cache"]}
             return replace(trace, timings_ms=timings, cached=True)
-        view = self._view(query, filters, corpus, stages)
-        trace = rank(view, profile, stages)
-        is_whole = not stages.failures and not isinstance(view.vector, Exception)
+        context = self._context(query, filters, corpus, log)
+        trace = rank(context, profile, log)
+        is_whole = not log.failures and not isinstance(context.vector, Exception)
         if is_whole and not profile.shared_file and _weight(trace) <= _CACHED_CANDIDATES:
             with self._cache_lock:
                 self._traces[key] = trace
         return trace
 
     def gather(self, query: str, filters: Filters) -> QueryContext:
-        """Return a question's view: a recent one, with its work, if there is one."""
-        return self._view(query, filters, self.corpus(), StageLog())
+        """Return a question's context: a recent one, with its work, if there is one."""
+        return self._context(query, filters, self.corpus(), StageLog())
 
     def gather_afresh(self, query: str, filters: Filters, corpus: Corpus) -> QueryContext:
         """Gather with nothing from a cache, so that the times are those of a first search."""
@@ -125,33 +125,33 @@ class Retriever:
             if self._corpus is None or self._corpus.state != (generation, corpus_version(cursor)):
                 self._corpus = None  # so that two versions are not in memory at once
                 with self._cache_lock:
-                    self._views.clear()
+                    self._contexts.clear()
                     self._traces.clear()
                 with memory_limited(cursor):
                     self._corpus = Corpus(cursor, self._database.path.name, generation)
             return self._corpus
 
-    def _view(self, query: str, filters: Filters, corpus: Corpus, stages: StageLog) -> QueryContext:
+    def _context(self, query: str, filters: Filters, corpus: Corpus, log: StageLog) -> QueryContext:
         key = (corpus.state, query, repr(filters))
         with self._cache_lock:
-            view = self._views.get(key)
-        view = view or self._gather(query, filters, corpus, stages)
-        if not isinstance(view.vector, Exception):
+            context = self._contexts.get(key)
+        context = context or self._gather(query, filters, corpus, log)
+        if not isinstance(context.vector, Exception):
             with self._cache_lock:
-                self._views[key] = view
-        return view
+                self._contexts[key] = context
+        return context
 
     def _gather(
         self,
         query: str,
         filters: Filters,
         corpus: Corpus,
-        stages: StageLog,
+        log: StageLog,
         *,
         afresh: bool = False,
     ) -> QueryContext:
         query, warnings = checked_query(query)
-        with stages.timed("filters"):
+        with log.timed("filters"):
             allowed = filter_mask(filters, corpus)
             phrases = find_phrases(query, corpus, allowed)
         if not corpus.size:
@@ -159,47 +159,45 @@ class Retriever:
         elif allowed is not None and not allowed.any():
             warnings.append("No passage passes the filters.")
         elif phrases.is_all_quoted:
-            allowed = _holding(phrases, corpus, allowed)
+            allowed = _with_phrases(phrases, corpus, allowed)
             warnings += [] if allowed.any() else [f"No passage holds {query} word for word."]
         else:
             warnings += [
                 f'No passage holds "{p}", so its words count singly.' for p in phrases.missing
             ]
-        vector = self._embed(query, corpus, stages, afresh)
-        timings, services = dict(stages.timings_ms), self._services
+        vector = self._embed(query, corpus, log, afresh)
+        timings, services = dict(log.timings_ms), self._services
         return QueryContext(
             query, corpus, filters, allowed, phrases, vector, services, timings, (*warnings,)
         )
 
-    def _embed(
-        self, query: str, corpus: Corpus, stages: StageLog, afresh: bool
-    ) -> Floats | Exception:
+    def _embed(self, query: str, corpus: Corpus, log: StageLog, afresh: bool) -> Floats | Exception:
         if not corpus.size:
             return np.empty(0, np.float32)
         try:
             self._embedder(corpus.model)  # loading it is no part of the time
-            with stages.timed("embed"):
+            with log.timed("embed"):
                 return self.embed(query, corpus, afresh=afresh)
         except Exception as error:  # noqa: BLE001 - the dense lane reports it; the others go on
             return error
 
-    def _shared(self, view: QueryContext, profile: Profile) -> QueryContext:
-        """Gather a view's question in a profile's shared collection."""
+    def _shared(self, context: QueryContext, profile: Profile) -> QueryContext:
+        """Gather a context's question in a profile's shared collection."""
         file = profile.shared_file
-        corpus = self._shared_files.corpus(file) if file else view.corpus
-        filters = view.filters.replace(collection=[profile.shared] * bool(profile.shared))
+        corpus = self._shared_files.corpus(file) if file else context.corpus
+        filters = context.filters.replace(collection=[profile.shared] if profile.shared else [])
 
         def gather() -> QueryContext:
             filter_mask(Filters(collection=filters.collection), corpus)  # it must be there
             try:
-                found = self._gather(view.query, filters, corpus, StageLog())
+                found = self._gather(context.query, filters, corpus, StageLog())
             except NotFoundError:  # a document or a field that only the private side has
-                found = self._gather(view.query, Filters(), corpus, StageLog())
+                found = self._gather(context.query, Filters(), corpus, StageLog())
                 found = replace(found, allowed=np.zeros(corpus.size, dtype=np.bool_))
             exact = self._services._replace(approximate=lambda *_: None)  # it has no HNSW index
             return replace(found, services=exact)
 
-        return view.remembered(("shared", corpus, filters.collection), gather)
+        return context.memoized(("shared", corpus, filters.collection), gather)
 
 
 def checked_query(query: str) -> tuple[str, list[str]]:
@@ -213,7 +211,7 @@ def checked_query(query: str) -> tuple[str, list[str]]:
     return query, warnings
 
 
-def _holding(phrases: Phrases, corpus: Corpus, allowed: Mask | None) -> Mask:
+def _with_phrases(phrases: Phrases, corpus: Corpus, allowed: Mask | None) -> Mask:
     """Mark the allowed passages that hold every phrase."""
     mask: Mask = np.full(corpus.size, not phrases.missing) & (True if allowed is None else allowed)
     for phrase in phrases.found:

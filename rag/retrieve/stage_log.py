@@ -21,12 +21,13 @@ class StageLog:
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:
-        """Add the time that a block takes to a stage's total."""
-        started = time.perf_counter()
+        """Add the time that a block takes to a stage's total, less any that is timed within it."""
+        started, counted = time.perf_counter(), sum(self.timings_ms.values())
         try:
             yield
         finally:
-            elapsed = 1000 * (time.perf_counter() - started)
+            nested = sum(self.timings_ms.values()) - counted
+            elapsed = max(0.0, 1000 * (time.perf_counter() - started) - nested)
             self.timings_ms[stage] = self.timings_ms.get(stage, 0.0) + elapsed
 
     @contextmanager

@@ -60,4 +60,4 @@ def values_at(rows: Rows, values: Floats, wanted: Rows) -> Floats:
     if not len(rows):
         return np.zeros(len(wanted), dtype=np.float32)
     positions = np.minimum(rows.searchsorted(wanted), len(rows) - 1)
-    return np.asarray(values[positions] * (rows[positions] == wanted))
+    return np.where(rows[positions] == wanted, values[positions], np.float32(0))

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rag.core.config.profile import Profile
 from rag.core.documents import Passage
 from rag.core.filters import Filters
 
+# The stages whose part of a score has a field of its own in `Candidate`.
+SCORE_FIELDS = {"rerank": "rerank_shift", "chains": "lift", "rules": "boost"}
 _BANDS = {"very high": 0.85, "high": 0.7, "medium": 0.5, "low": 0.25}  # the least cosine of each
 
 
@@ -42,6 +44,15 @@ class Hop:
     cues: dict[str, float]
 
 
+@dataclass(frozen=True, slots=True)
+class Adjustment:
+    """What a stage added to a passage's score, and why."""
+
+    stage: str
+    amount: float
+    reason: str
+
+
 @dataclass(frozen=True)
 class Boost:
     """A rule that a passage met, and what that added to its score."""
@@ -59,7 +70,9 @@ class Detected:
     id: str | None
 
     def __str__(self) -> str:
-        known = [self.kind] * (self.kind != "unknown") + [f"id {self.id}"] * bool(self.id)
+        known = [] if self.kind == "unknown" else [self.kind]
+        if self.id:
+            known.append(f"id {self.id}")
         return f"{self.name} ({', '.join(known)})" if known else self.name
 
 
@@ -67,12 +80,13 @@ class Detected:
 class Candidate:
     """A passage that some stage considered.
 
-    The lanes' shares, `rerank_shift`, `lift` and `boost` add up to `score`. `boost` is the sum of
-    the `rules`, less what would take the score outside 0 to 1. `rerank` is the cross-encoder's
+    The lanes' shares, `rerank_shift`, `lift`, `boost` and any other stage's `adjustments` add up
+    to `score`; `score_parts` lists them. `boost` is the sum of the `rules`,
+    less what would take the score outside 0 to 1. `rerank` is the cross-encoder's
     own score, if it read the passage. `chain` holds the hops that led here and gave the `lift`.
     `graph_path` is the graph lane's way from the question to an entity in the passage.
 
-    Two things change the order but not the score. `redundancy` is the likeness to better passages
+    Two things change the order but not the score. `redundancy` is the similarity to better passages
     that MMR held against it. `duplicate_of` is the id of a better passage that says the same; that
     one lists this one's document under `also_in`.
 
@@ -83,22 +97,31 @@ class Candidate:
     passage: Passage
     rank: int
     score: float
-    cosine: float | None
-    lanes: dict[str, LaneScore]
-    matched_terms: tuple[str, ...]
-    graph_path: tuple[str, ...]
-    rerank: float | None
-    rerank_shift: float
-    chain: tuple[Hop, ...]
-    lift: float
-    redundancy: float
-    duplicate_of: int | None
-    also_in: tuple[str, ...]
+    cosine: float | None = None
+    lanes: dict[str, LaneScore] = field(default_factory=dict)
+    matched_terms: tuple[str, ...] = ()
+    graph_path: tuple[str, ...] = ()
+    rerank: float | None = None
+    rerank_shift: float = 0.0
+    chain: tuple[Hop, ...] = ()
+    lift: float = 0.0
+    redundancy: float = 0.0
+    duplicate_of: int | None = None
+    also_in: tuple[str, ...] = ()
     found_by: str = ""
     rules: tuple[Boost, ...] = ()
     boost: float = 0.0
     side: str = ""
     rrf: float = 0.0
+    adjustments: tuple[Adjustment, ...] = ()
+
+    @property
+    def score_parts(self) -> dict[str, float]:
+        """Each lane's share of the score, and then what each later stage added, if anything."""
+        added = {stage: getattr(self, name) for stage, name in SCORE_FIELDS.items()}
+        added |= {each.stage: each.amount for each in self.adjustments}
+        shares = {name: lane.share for name, lane in self.lanes.items()}
+        return shares | {stage: amount for stage, amount in added.items() if amount}
 
     @property
     def path(self) -> tuple[str, ...]:

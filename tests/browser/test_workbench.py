@@ -59,7 +59,7 @@ def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
     page.get_by_label("Look up a passage").fill("ingrid-solvang Nordvarre")
     page.keyboard.press("Enter")
     see(page, "Ingrid Solvang is")
-    see(page, "Lost in")
+    see(page, "Lost at")
     click(page, "Mark as relevant")
     see(page, "Marked as relevant")
     page.get_by_role("button", name="Hops from 1 to 2").click()

@@ -23,7 +23,9 @@ def fresh(demo_copy, workbench):
 
 def test_a_result_is_reused_only_for_the_same_settings_and_corpus(fresh, tmp_path):
     first, again = fresh.search(QUESTION), fresh.search(QUESTION)
-    assert (first.cached, again.cached, again.candidates) == (False, True, first.candidates)
+    assert not first.cached
+    assert again.cached
+    assert again.candidates == first.candidates
     with patch.object(Embedder, "embed_query") as embed:
         assert not fresh.search(QUESTION, top_k=6).cached
         assert not fresh.search(QUESTION, collection="demo").cached
@@ -49,4 +51,5 @@ def test_the_other_lanes_answer_when_one_fails(fresh, lane):
 def test_a_missing_reranker_costs_only_the_reranking(demo_copy, open_workbench, tmp_path):
     workbench = open_workbench(cross_encoder={"model": str(tmp_path / "none")})
     trace = workbench.search(QUESTION, profile="classic")
-    assert (len(trace.results), trace.warnings[0].startswith("Reranking failed")) == (5, True)
+    assert len(trace.results) == 5
+    assert trace.warnings[0].startswith("Reranking failed")

@@ -120,7 +120,8 @@ def test_a_policy_question_is_never_answered_from_the_catalogue(shop):
     assert {each.passage.kind for each in answer.trace.candidates} == {"documents"}
     assert "two years" in answer.text
     refused = shop.ask("Can I get a refund on the Borvo Kettle?", collection="shop")
-    assert (refused.layer, "catalogue was not searched" in refused.notes[-1]) == ("refused", True)
+    assert refused.layer == "refused"
+    assert "catalogue was not searched" in refused.notes[-1]
     assert not shop.ask("Can I send the Borvo Kettle back?", collection="shop").sources
     assert "Borvo Kettle: Boils" in shop.ask("Which kettle boils water fast?", mode="quote").text
 

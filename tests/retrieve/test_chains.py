@@ -19,7 +19,8 @@ def test_a_chain_finds_the_second_hop_and_says_how(demo):
     second = next(r for r in trace.results if r.passage.document == "people/ingrid-solvang.md")
     [hop] = second.chain
     assert (hop.entity, hop.sentence) == ("Ingrid Solvang", "Ingrid Solvang leads the project.")
-    assert (second.lift > 0, second.path) == (True, ("Ingrid Solvang",))
+    assert second.lift > 0
+    assert second.path == ("Ingrid Solvang",)
     assert hop.strength == pytest.approx(1 / (1 + math.exp(-sum(hop.cues.values()))))
     unchained = demo.search(TWO_HOPS, profile=Profile(hops=1))
     assert "people/ingrid-solvang.md" not in found(unchained)[:2]

@@ -4,8 +4,8 @@ import pytest
 
 from rag import NotFoundError, Profile
 from rag.core.config.paths import DEMO_FOLDER
-from rag.core.config.sliders import SLIDERS, why_disabled
 from rag.models.embedder import Embedder
+from rag.retrieve.controls import SLIDERS, why_disabled
 from rag.retrieve.explain.rank_changes import rank_changes
 
 TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
@@ -61,7 +61,8 @@ def test_the_stage_that_pushed_a_passage_out_is_named(demo, stage, change):
     moved = rank_changes(demo.rank(view, before), demo.rank(view, after))
     left = [each.passage for each in moved if each.kind == "left"]
     diagnosis = demo.why_missing(view, left[0], after)
-    assert (diagnosis.stage, bool(diagnosis.remedies)) == (stage, True)
+    assert diagnosis.stage == stage
+    assert bool(diagnosis.remedies)
     assert len(left) == sum(each.kind == "entered" for each in moved)
     assert diagnosis.margin is None or diagnosis.margin > 0
 

@@ -39,7 +39,9 @@ def test_hnsw_follows_changes_and_stays_out_of_the_file(demo, demo_copy, open_wo
     workbench.delete(best[0])
     workbench.ingest(write(tmp_path, "new.txt", QUESTION))
     after = found(workbench.search(QUESTION, profile="dense"))
-    assert (after[0], len(after), best[0] in after) == ("new.txt", 5, False)
+    assert after[0] == "new.txt"
+    assert len(after) == 5
+    assert best[0] not in after
     assert query(workbench, "SELECT count(*) FROM duckdb_indexes()") == [(0,)]
 
 

@@ -36,7 +36,8 @@ def test_a_question_that_is_all_quoted_finds_only_those_very_words(shelf):
         assert found(shelf.search(query)) == ["late"]
     assert found(shelf.search("「防守只」")) == ["chinese"]
     trace = shelf.search('"payment late"')
-    assert (trace.results, "word for word" in trace.warnings[0]) == ((), True)
+    assert trace.results == ()
+    assert "word for word" in trace.warnings[0]
 
 
 def test_a_phrase_among_other_words_is_one_term(shelf):
@@ -44,7 +45,8 @@ def test_a_phrase_among_other_words_is_one_term(shelf):
     assert found(trace) == ["late", "german"]
     assert trace.results[0].matched_terms == ('"late payment fee"',)
     trace = shelf.search('Is there a "payment late" rule?', profile="bm25")
-    assert (set(found(trace)), "count singly" in trace.warnings[0]) == ({"late", "shuffled"}, True)
+    assert set(found(trace)) == {"late", "shuffled"}
+    assert "count singly" in trace.warnings[0]
 
 
 def test_inch_marks_quote_nothing(shelf):

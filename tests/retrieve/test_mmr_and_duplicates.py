@@ -57,4 +57,5 @@ def test_mmr_trades_a_second_of_the_same_for_something_else(holding):
     )
     assert found(workbench.search("renewable energy"))[2] == "c"
     varied = workbench.search("renewable energy", profile=Profile(mmr=0.4))
-    assert (found(varied)[1], varied.results[2].redundancy > 0.8) == ("c", True)
+    assert found(varied)[1] == "c"
+    assert varied.results[2].redundancy > 0.8

@@ -91,7 +91,8 @@ def test_an_overlong_query_is_cut_with_a_warning(demo):
 
 def test_an_empty_knowledge_base_says_so(workbench):
     trace = workbench.search("anything")
-    assert (trace.results, "is empty" in trace.warnings[0]) == ((), True)
+    assert trace.results == ()
+    assert "is empty" in trace.warnings[0]
 
 
 def test_an_unknown_profile_is_named(demo):

@@ -7,26 +7,14 @@ import streamlit as st
 from pages.components.sliders import apply_profile
 from pages.components.text import choose_passage, note, plain, small
 from rag.core.config.profile import Profile
-from rag.core.config.sliders import setting_label
 from rag.core.documents import Passage
+from rag.retrieve.controls import setting_label
 from rag.retrieve.explain.diagnosis import Remedy
 from rag.retrieve.query_context import QueryContext
 from rag.workbench import Workbench
 
 _OFFERED = 50
 _OTHER_REMEDIES = 3
-_STAGES = {
-    "filter": "Lost to a filter.",
-    "floor": "Lost at the floor.",
-    "lanes": "Lost in the lanes.",
-    "fusion": "Lost in fusion.",
-    "rerank": "Lost in reranking.",
-    "chains": "Lost to chains.",
-    "duplicates": "Left out as a duplicate.",
-    "mmr": "Lost to MMR.",
-    "document": "Left out for its document.",
-    "none": "Not missing.",
-}
 
 
 def pick_passage(workbench: Workbench, first: list[Passage], key: str) -> Passage | None:
@@ -49,7 +37,7 @@ def show_diagnosis(
     plain(passage.text, "tl-passage tl-quoted")
     diagnosis = workbench.why_missing(view, passage, profile)
     is_in = diagnosis.stage == "none"
-    note(f"{_STAGES[diagnosis.stage]} {diagnosis.reason}", "success" if is_in else "warning")
+    note(f"{diagnosis.headline} {diagnosis.reason}", "success" if is_in else "warning")
     if not diagnosis.remedies and diagnosis.stage not in ("none", "filter"):
         small("No change of one setting brings it in. Reranking more passages was not tried.")
     for number, remedy in enumerate(diagnosis.remedies[: 1 + _OTHER_REMEDIES]):

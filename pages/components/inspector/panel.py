@@ -12,22 +12,22 @@ from pages.components.inspector.score_table import show_scores
 from pages.components.text import choose_passage, note, plain, small
 from rag.answer.result import Answer
 from rag.core.config.profile import Profile
-from rag.core.config.sliders import setting_label
 from rag.core.documents import Passage
 from rag.core.filters import Filters
 from rag.evaluate.questions.saved_sets import FROM_CHAT
+from rag.retrieve.controls import setting_label
 from rag.retrieve.explain.rank_changes import rank_changes
+from rag.retrieve.pipeline import STAGES
 from rag.retrieve.query_context import QueryContext
 from rag.retrieve.trace import Trace
 from rag.text.humanize import list_some, pluralize
 from rag.workbench import Workbench
 
-_STAGES = {
+_TIMED = {stage.name: stage.label for stage in STAGES} | {
     "embed": "Embed the question",
     "dense": "Dense lane",
     "bm25": "BM25 lane",
     "graph": "Graph lane",
-    "rerank": "Reranker",
     "variety": "Duplicates and MMR",
     "hyde": "HyDE",
 }
@@ -159,7 +159,7 @@ class Inspector:
             s: ms for s, ms in (trace.timings_ms | self.answer.timings_ms).items() if s != "total"
         }
         charts.bars(
-            {_STAGES.get(s, s.capitalize()): ms for s, ms in times.items()},
+            {_TIMED.get(s, s.capitalize()): ms for s, ms in times.items()},
             "Milliseconds",
             digits=1,
         )

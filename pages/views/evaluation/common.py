@@ -9,10 +9,10 @@ import streamlit as st
 
 from pages.components.inspector.score_table import show_scores
 from pages.components.text import note, small
-from rag.core.config.sliders import setting_label
 from rag.evaluate.metrics import METRICS, metric_name
 from rag.evaluate.questions.records import Question
 from rag.evaluate.runs import Evaluation
+from rag.retrieve.controls import setting_label
 from rag.text.humanize import excerpt
 from rag.workbench import Workbench
 from store.evaluation_runs import RunSummary

@@ -1,6 +1,7 @@
 """A profile: every setting that changes how gathered evidence is ranked."""
 
 import json
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -11,6 +12,13 @@ from rag.core.config.validation import Listed, SettingsSection
 LANES = ("dense", "bm25", "graph")
 
 Share = Annotated[float, Field(ge=0, le=1)]
+
+
+@dataclass(frozen=True)
+class Off:
+    """Marks a setting's value that switches its stage off, as the baseline profiles do."""
+
+    value: Any
 
 
 class Profile(SettingsSection):
@@ -24,20 +32,20 @@ class Profile(SettingsSection):
     dense_weight: float = Field(0.3, ge=0)
     bm25_weight: float = Field(0.4, ge=0)
     graph_weight: float = Field(0.3, ge=0)
-    coverage: Share = 0.6
+    coverage: Annotated[Share, Off(0)] = 0.6
     graph_depth: int = Field(2, ge=0, le=3)
-    hops: int = Field(3, ge=1, le=4)
-    rerank: int = Field(0, ge=0, le=200)
+    hops: Annotated[int, Off(1)] = Field(3, ge=1, le=4)
+    rerank: Annotated[int, Off(0)] = Field(0, ge=0, le=200)
     rerank_weight: Share = 0.5
-    duplicates: Share = 0.9
-    mmr: Share = 1.0
+    duplicates: Annotated[Share, Off(0)] = 0.9
+    mmr: Annotated[Share, Off(1)] = 1.0
     floor: Share = 0.0
     floor_ladder: tuple[Share, ...] = ()
     min_results: int = Field(3, ge=1, le=1000)
-    cut: bool = False
-    fuzzy: bool = False
-    expand: bool = False
-    rules: Listed = ()
+    cut: Annotated[bool, Off(False)] = False
+    fuzzy: Annotated[bool, Off(False)] = False
+    expand: Annotated[bool, Off(False)] = False
+    rules: Annotated[Listed, Off(())] = ()
     overview: Literal["auto", "always", "never"] = "auto"
     private: str = ""
     shared: str = ""
@@ -60,7 +68,7 @@ class Profile(SettingsSection):
 
     def only(self, lane: str) -> Self:
         """Return this profile cut down to one lane, with no later stage."""
-        return self.replace(**_plain(**{lane: 1.0}))
+        return self.replace(**_baseline(**{lane: 1.0}))
 
     def changes_from(self, other: "Profile") -> dict[str, tuple[Any, Any]]:
         """Return each setting that differs, with the other profile's value and then this one's."""
@@ -98,24 +106,23 @@ class Profile(SettingsSection):
         return self
 
 
-def _plain(**weights: float) -> dict[str, Any]:
+OFF = {
+    name: mark.value
+    for name, field in Profile.model_fields.items()
+    for mark in field.metadata
+    if isinstance(mark, Off)
+}
+
+
+def _baseline(**weights: float) -> dict[str, Any]:
     """Some lanes, summed, and no other stage."""
-    stages: dict[str, Any] = {
-        "coverage": 0,
-        "hops": 1,
-        "rerank": 0,
-        "duplicates": 0,
-        "mmr": 1,
-        "expand": False,
-    }
-    stages |= {"cut": False, "fuzzy": False, "rules": ()}
-    return stages | {"fusion": "sum"} | {f"{name}_weight": weights.get(name, 0) for name in LANES}
+    return OFF | {"fusion": "sum"} | {f"{name}_weight": weights.get(name, 0) for name in LANES}
 
 
-def _catalogue(*ladder: float, least: int = 5, most: int = 10, **more: Any) -> dict[str, Any]:
+def _catalogue(*ladder: float, min_results: int = 5, top_k: int = 10) -> dict[str, Any]:
     """One result a record, with no chains. Two sizes of a product are not duplicates."""
-    plain = {"top_k": most, "per_document": True, "hops": 1, "duplicates": 0}
-    return plain | {"floor_ladder": ladder, "min_results": least, "cut": bool(ladder)} | more
+    plain = {"top_k": top_k, "per_document": True, "hops": 1, "duplicates": 0}
+    return plain | {"floor_ladder": ladder, "min_results": min_results, "cut": bool(ladder)}
 
 
 # What each built-in profile changes in the default one.
@@ -133,14 +140,14 @@ BUILT_IN: dict[str, dict[str, Any]] = {
         "mmr": 0.7,
         "top_k": 5,
     },
-    "hybrid": _plain(dense=0.7, bm25=0.3),
-    "dense": _plain(dense=1),
-    "bm25": _plain(bm25=1),
-    "catalogue": _catalogue(most=20),
-    "shop": _catalogue(most=20, fuzzy=True, rules=SHOP_RULES),
-    "entity-lookup": _catalogue(0.7, 0.5, least=1, most=3),
+    "hybrid": _baseline(dense=0.7, bm25=0.3),
+    "dense": _baseline(dense=1),
+    "bm25": _baseline(bm25=1),
+    "catalogue": _catalogue(top_k=20),
+    "shop": _catalogue(top_k=20) | {"fuzzy": True, "rules": SHOP_RULES},
+    "entity-lookup": _catalogue(0.7, 0.5, min_results=1, top_k=3),
     "general": _catalogue(0.5, 0.25),
-    "context": _catalogue(0.5, 0.25, 0.0, least=10, most=20),
+    "context": _catalogue(0.5, 0.25, 0.0, min_results=10, top_k=20),
     "multilingual": _catalogue(0.25, 0.1),
-    "typo-tolerant": _catalogue(0.5, 0.25, fuzzy=True),
+    "typo-tolerant": _catalogue(0.5, 0.25) | {"fuzzy": True},
 }

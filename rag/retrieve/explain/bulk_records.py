@@ -1,7 +1,7 @@
 """Making frozen dataclasses in bulk: a trace has about a thousand of them."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 Record = TypeVar("Record", bound="DataclassInstance")
 
 
-def from_columns(kind: type[Record], count: int, /, **columns: Iterable[Any]) -> list[Record]:
+def from_columns(
+    kind: type[Record], count: int, columns: Mapping[str, Iterable[Any]]
+) -> list[Record]:
     """Make records that have slots, a field at a time, which is faster than by `__init__`.
 
     A field with no column has its default.

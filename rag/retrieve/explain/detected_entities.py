@@ -11,44 +11,47 @@ from rag.text.words import has_words, key_of
 _MOST_RECORDS = 50
 
 
-def detect_entities(view: QueryContext) -> tuple[Detected, ...]:
+def detect_entities(context: QueryContext) -> tuple[Detected, ...]:
     """Give each entity and model number its kind, and its id if one record is surely meant."""
-    found = {each.name: each for each in (_entity(view, *named) for named in view.named.items())}
-    if not set(view.corpus.kinds) <= {DOCUMENTS}:
-        for code in (each.strip(".,;:?!()\"'") for each in view.query.split()):
-            if not (code.isdigit() or code.isalpha()) and (own := _code(view, code)):
+    found = {
+        each.name: each
+        for each in (_entity(context, *named) for named in context.query_entities.items())
+    }
+    if not set(context.corpus.kinds) <= {DOCUMENTS}:
+        for code in (each.strip(".,;:?!()\"'") for each in context.query.split()):
+            if not (code.isdigit() or code.isalpha()) and (own := _code(context, code)):
                 found = {n: each for n, each in found.items() if _bare(n) != _bare(code)}
                 found[code] = own
     return tuple(found.values())
 
 
-def _entity(view: QueryContext, entity: int, pull: float) -> Detected:
-    index = view.corpus.entities
+def _entity(context: QueryContext, entity: int, certainty: float) -> Detected:
+    index = context.corpus.entities
     name, key = index.names.surfaces[entity], index.names.keys[entity]
     roles = (edge.label for _, edge in index.edges.get(entity, ()) if edge.target == key)
     kind = next((LINKED[role] for role in roles if role in LINKED), "unknown")
-    if set(view.corpus.kinds) <= {DOCUMENTS}:
+    if set(context.corpus.kinds) <= {DOCUMENTS}:
         return Detected(name, kind, None)
     mentions, _ = index.of_entities(np.array([entity]), only_about=True)
-    about = _records(view, index.row[mentions])
+    about = _records(context, index.row[mentions])
     records = [each for each in about if key_of(each.title) == key]
-    return _described(name, records, kind, is_sure=pull == 1 or has_words(key, view.query))
+    return _described(name, records, kind, is_sure=certainty == 1 or has_words(key, context.query))
 
 
-def _code(view: QueryContext, code: str) -> Detected | None:
+def _code(context: QueryContext, code: str) -> Detected | None:
     """A product is also called by its id, or by the model number in its name."""
-    terms = [term for term in view.terms if term.word == _bare(code)]
+    terms = [term for term in context.terms if term.word == _bare(code)]
     records = [
         each
-        for each in (_records(view, terms[0].rows) if terms else ())
+        for each in (_records(context, terms[0].rows) if terms else ())
         if _bare(code) in map(_bare, [str(each.record_id), *each.title.split()])
     ]
     return _described(code, records, "unknown", is_sure=True) if records else None
 
 
-def _records(view: QueryContext, rows: Rows) -> list[Passage]:
-    rows = rows if view.allowed is None else rows[view.allowed[rows]]
-    passages = view.passages(rows[:_MOST_RECORDS].tolist())
+def _records(context: QueryContext, rows: Rows) -> list[Passage]:
+    rows = rows if context.allowed is None else rows[context.allowed[rows]]
+    passages = context.passages(rows[:_MOST_RECORDS].tolist())
     return list(
         {p.document_id: p for p in passages if p.record_id and p.kind != DOCUMENTS}.values()
     )

@@ -20,13 +20,9 @@ class RankChange(NamedTuple):
         """What became of the passage."""
         if self.before is None or self.after is None:
             return "left" if self.before else "entered"
-        return (
-            "stayed"
-            if self.after == self.before
-            else "rose"
-            if self.after < self.before
-            else "fell"
-        )
+        if self.after == self.before:
+            return "stayed"
+        return "rose" if self.after < self.before else "fell"
 
 
 def rank_changes(baseline: Trace, trace: Trace) -> list[RankChange]:

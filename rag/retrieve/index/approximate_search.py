@@ -1,4 +1,4 @@
-"""Choosing how to search vectors: exactly, by their signs or by HNSW, which has to be fed."""
+"""Choosing how to search vectors: exactly, by binary quantization, or by an HNSW index."""
 
 import threading
 from typing import TYPE_CHECKING
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from store.index.hnsw import HnswIndex
 
 _BATCH = 2048
-_ONE_IN = 100  # signs put forward at least one passage in so many
+_ONE_IN = 100  # binary quantization shortlists at least one passage in so many
 
 
 class ApproximateSearch:
@@ -35,7 +35,7 @@ class ApproximateSearch:
         if self._settings.index == "exact" or corpus.size < self._settings.signs_from:
             return None
         length = max(corpus.size // _ONE_IN, count * self._settings.shortlist)
-        return corpus.signs.shortlist(vector, length)
+        return corpus.binary_index.shortlist(vector, length)
 
     def close(self) -> None:
         """Stop building."""

@@ -1,4 +1,4 @@
-"""Vectors at one bit a dimension: a 32nd of the bytes to scan, and no index to build.
+"""Binary quantization: vectors at one bit a dimension, which is a 32nd of the bytes to scan.
 
 The more signs two vectors share, the smaller their angle tends to be. That is too rough to rank
 by, but good enough to choose the few passages whose true cosine is worth working out.
@@ -32,4 +32,4 @@ class BinaryIndex:
 def _packed(bits: np.ndarray) -> np.ndarray:
     """Pack each row of bits into 64-bit words."""
     octets = np.packbits(bits, axis=1)
-    return np.pad(octets, ((0, 0), (0, -octets.shape[1] % 8))).view(np.uint64)
+    return np.pad(octets, ((0, 0), (0, -octets.shape[1] % 8))).context(np.uint64)

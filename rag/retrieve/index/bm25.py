@@ -70,18 +70,18 @@ class Bm25Index:
         return scored
 
     def nearest_term(self, spellings: Iterable[str]) -> str | None:
-        """Return the commonest term that one typing slip, or two in a long word, would explain."""
+        """Return the commonest term that is one edit away, or two for a long word."""
         from rapidfuzz import distance, process
 
         found = [
-            (slips, self._starts[number] - self._starts[number + 1], term)
+            (edits, self._starts[number] - self._starts[number + 1], term)
             for word in spellings
             if len(word) >= _SHORTEST_TYPO
-            for term, slips, number in process.extract(
+            for term, edits, number in process.extract(
                 word,
                 self._vocabulary,
                 scorer=distance.OSA.distance,
-                score_cutoff=1 + (len(word) >= _LONG_WORD),
+                score_cutoff=2 if len(word) >= _LONG_WORD else 1,
                 limit=None,
             )
         ]

@@ -64,7 +64,7 @@ class Corpus:
         kept = cache.load(cursor) if is_large else {}
         arrays = kept or self._index(cursor, terms, names["key"])
         self.worth_keeping = arrays if is_large and not kept else {}
-        self.keywords = Bm25Index(terms.to_pylist(), arrays)
+        self.bm25 = Bm25Index(terms.to_pylist(), arrays)
         edges, apart = lookup.stated_edges(cursor), edits.rejected_pairs(cursor)
         self.entities = EntityIndex(EntityNames(names), edges, apart, arrays)
         self.neighbours = Neighbours(arrays)
@@ -72,7 +72,7 @@ class Corpus:
         self.vectors = self._vectors(cursor)
 
     @cached_property
-    def signs(self) -> BinaryIndex:
+    def binary_index(self) -> BinaryIndex:
         """The vectors, at one bit a dimension."""
         return BinaryIndex(self.vectors)
 
@@ -125,7 +125,7 @@ class Corpus:
         if new := [row for row in rows if row not in known]:
             columns = self._passage_fields.take(np.asarray(new, dtype=np.intp)).to_pydict()
             columns |= {"headings": map(tuple, columns["headings"]), "store": repeat(self.store)}
-            known.update(zip(new, from_columns(Passage, len(new), **columns), strict=True))
+            known.update(zip(new, from_columns(Passage, len(new), columns), strict=True))
         return [known[row] for row in rows]
 
     def containing(self, text: str, limit: int) -> list[Passage]:

@@ -18,7 +18,7 @@ _SMALLEST_CORPUS = 20  # a few passages cannot show that a name is common
 def index_mentions(mentions: Arrays, rows: Rows, documents: Rows, count: int) -> Arrays:
     """Sort the mentions of `count` entities: by entity, those that are about it first, by row."""
     size = len(documents)
-    sides = 2 * mentions["entity"].astype(np.intp) + (mentions["about"] <= 0)
+    sides = 2 * mentions["entity"].astype(np.intp) + np.where(mentions["about"] > 0, 0, 1)
     order = np.argsort(sides * size + rows)
     entity, about, rows = mentions["entity"][order], mentions["about"][order], rows[order]
     follows = (np.diff(entity, prepend=-1) == 0) & (np.diff(documents[rows], prepend=-1) == 0)
@@ -100,7 +100,8 @@ class EntityIndex:
 
     def of_entities(self, entities: Rows, *, only_about: Mask | bool = False) -> tuple[Rows, Rows]:
         """Return some entities' mentions, and for each the position of its entity among them."""
-        return spans(self._sides[2 * entities], self._sides[2 * entities + 2 - only_about])
+        ends = 2 * entities + np.where(only_about, 1, 2)
+        return spans(self._sides[2 * entities], self._sides[ends])
 
     def in_passages(self, rows: Rows) -> tuple[Rows, Rows]:
         """Return some passages' mentions, and for each the position of its passage among them."""

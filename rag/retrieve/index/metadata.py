@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from rag.text.typed_values import field_name, truth_of
+from rag.text.typed_values import field_name, price_in, truth_of
 
 Fields = dict[str, dict[str, list[int]]]
 
@@ -63,6 +63,14 @@ def spelling(value: object) -> str:
     """Spell alike what a user would call equal: 2020, 2020.0 and "2020"; True and "true"."""
     is_whole = isinstance(value, float) and value.is_integer()
     return (f"{value:.0f}" if is_whole else str(value)).strip().casefold()
+
+
+def number_in(value: Any) -> float | None:
+    """Read a field's value as a number, such as 4.5 or "$19.99"."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return value
+    price = price_in(str(value))
+    return price.amount if price else None
 
 
 def _flattened(name: str, value: Any) -> Iterator[tuple[str, Any]]:

@@ -42,7 +42,7 @@ def find_phrases(query: str, corpus: Corpus, allowed: Mask | None) -> Phrases:
 
 def _as_term(phrase: str, corpus: Corpus, allowed: Mask | None) -> TermScores | None:
     """Score a phrase where it occurs: as its words would score, and as one rare word besides."""
-    key, index = key_of(phrase), corpus.keywords
+    key, index = key_of(phrase), corpus.bm25
     stems = [
         QueryTerm(w, frozenset(stem(w, each) for each in corpus.languages)) for w in key.split()
     ]

@@ -18,10 +18,8 @@ def entities_in_query(query: str, index: EntityIndex) -> dict[int, float]:
     for match in matches:
         if (entity := index.number(match.name.node)) is not None:
             is_inner = match.words[-1].end <= covered and match.name.kind != "code"
-            pull = (
-                _INSIDE_ANOTHER if is_inner else 1 if _is_sure(match, uses_capitals) else _PERHAPS
-            )
-            named[entity] = max(pull, named.get(entity, 0))
+            certainty = 1 if _is_sure(match, uses_capitals) else _PERHAPS
+            named[entity] = max(_INSIDE_ANOTHER if is_inner else certainty, named.get(entity, 0))
             covered = max(covered, match.words[-1].end)
     return named
 

@@ -1,7 +1,7 @@
-"""What a record's fields do to its place: business rules, the boost of summaries, and ties."""
+"""Business rules: boosts by a record's fields, such as its stock, and the boost of summaries."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
@@ -10,13 +10,12 @@ import regex
 
 from rag.core.config.business_rules import BusinessRule, parse_rule
 from rag.core.config.profile import Profile
-from rag.core.documents import Passage
-from rag.core.records import CATALOGUE, SUMMARIES
-from rag.retrieve.index.metadata import spelling, values_of
-from rag.retrieve.query_context import QueryContext
-from rag.retrieve.top_k import best_first
-from rag.retrieve.trace import Boost
-from rag.text.typed_values import date_in, field_name, price_in, truth_of
+from rag.core.records import SUMMARIES
+from rag.retrieve.index.metadata import number_in, spelling, values_of
+from rag.retrieve.ranking import Ranking
+from rag.retrieve.stages.base import Stage
+from rag.retrieve.trace import Boost, Candidate
+from rag.text.typed_values import date_in, field_name, truth_of
 
 SUMMARY_BOOST = 1.4
 _ORDERS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
@@ -28,51 +27,63 @@ _OVERVIEW = regex.compile(
 )
 
 
-def boosts(
-    view: QueryContext, scores: Mapping[int, float], profile: Profile
-) -> dict[int, list[Boost]]:
-    """Return what each rule adds to each passage that it applies to."""
-    wants_overview = SUMMARIES in view.corpus.kinds and (
-        profile.overview == "always"
-        or (profile.overview == "auto" and _OVERVIEW.search(view.query))
-    )
-    if not (profile.rules or wants_overview):
-        return {}
-    rules, found = list(map(parse_rule, profile.rules)), {}
-    for row, passage in zip(scores, view.passages(list(scores)), strict=True):
-        values = values_of(passage.metadata_json)
-        own = [
-            Boost(rule.condition, rule.boost)
-            for rule in rules
-            if _passes(rule, values.get(field_name(rule.field), []))
-        ]
-        if wants_overview and passage.kind == SUMMARIES:
-            own.append(
-                Boost(f"a summary, times {SUMMARY_BOOST}", (SUMMARY_BOOST - 1) * scores[row])
-            )
-        if own:
-            found[row] = own
-    return found
+class BusinessRules(Stage):
+    """Adds to each candidate the boost of every rule that it passes."""
 
+    name = "rules"
+    label = "Rules"
+    colour = "#e879a6"
 
-def in_order(view: QueryContext, scores: Mapping[int, float]) -> list[int]:
-    """Sort rows by score. A tie goes by kind, then to the newer, then to the more popular."""
-    ordered = best_first(scores)
-    rounded = np.round([scores[row] for row in ordered], 6)
-    is_tie = np.concatenate([[False], rounded[1:] == rounded[:-1], [False]])
-    tied = np.flatnonzero(is_tie[1:] | is_tie[:-1]).tolist()
-    rows = [ordered[at] for at in tied]
-    keys = zip(-rounded[tied], map(_precedence, view.passages(rows)), tied, rows, strict=True)
-    for at, (*_, row) in zip(tied, sorted(keys), strict=True):
-        ordered[at] = row
-    return ordered
+    def run(self, ranking: Ranking) -> None:
+        """Apply the profile's rules, and boost summaries if the question asks for an overview."""
+        context, profile = ranking.context, ranking.profile
+        wants_overview = SUMMARIES in context.corpus.kinds and (
+            profile.overview == "always"
+            or (profile.overview == "auto" and _OVERVIEW.search(context.query))
+        )
+        if not (profile.rules or wants_overview):
+            return
+        rules, found = list(map(parse_rule, profile.rules)), {}
+        for row, passage in ranking.candidates().items():
+            values = values_of(passage.metadata_json)
+            boosts = [
+                Boost(rule.condition, rule.boost)
+                for rule in rules
+                if _passes(rule, values.get(field_name(rule.field), []))
+            ]
+            if wants_overview and passage.kind == SUMMARIES:
+                amount = (SUMMARY_BOOST - 1) * ranking.scores[row]
+                boosts.append(Boost(f"a summary, times {SUMMARY_BOOST}", amount))
+            if boosts:
+                found[row] = tuple(boosts)
+        for row, its in found.items():
+            ranking.add(self, row, sum(each.amount for each in its))
+        ranking.findings[self.name] = found
 
+    def trace_columns(self, ranking: Ranking, rows: list[int]) -> dict[str, Iterable[Any]]:
+        """Give the rules that each passed, and hold a boosted score between 0 and 1."""
+        if not (found := ranking.findings.get(self.name)):
+            return {}
+        scores = np.array([ranking.scores[row] for row in rows])
+        unboosted = scores - ranking.added_by(self.name, rows)
+        scores = np.where([row in found for row in rows], scores.clip(0, 1), scores)
+        return {
+            "rules": [found.get(row, ()) for row in rows],
+            "score": scores.tolist(),
+            "boost": (scores - unboosted).tolist(),
+        }
 
-def _precedence(passage: Passage) -> tuple[int, int, float]:
-    values = values_of(passage.metadata_json)
-    day, popularity = date_in(values.get("date", [""])[0]), values.get("popularity", [0])[0]
-    kind = (*CATALOGUE, passage.kind).index(passage.kind)
-    return kind, -(day or date.min).toordinal(), -(_number(popularity) or 0)
+    def explain(self, candidate: Candidate) -> Iterator[tuple[str, str]]:
+        """List the rules that it passed."""
+        if candidate.rules:
+            passed = "; ".join(f"{each.rule}: {each.amount:+.2f}" for each in candidate.rules)
+            if abs(sum(each.amount for each in candidate.rules) - candidate.boost) > 1e-6:
+                passed += f". The score stops at {candidate.score:g}."
+            yield self.label, passed
+
+    def remedies(self, profile: Profile) -> dict[str, list[Any]]:
+        """Try no rules."""
+        return {"rules": [()]}
 
 
 def _passes(rule: BusinessRule, values: list[Any]) -> bool:
@@ -88,17 +99,10 @@ def _holds(rule: BusinessRule, value: Any) -> bool:
     day, wanted_day = date_in(value), date_in(rule.value)
     if rule.test == "within":
         return day is not None and 0 <= (date.today() - day).days < float(rule.value)
-    number, wanted = _number(value), _number(rule.value)
+    number, wanted = number_in(value), number_in(rule.value)
     if rule.test == "=":
         is_same_flag = truth_of(value) is not None and truth_of(value) == truth_of(rule.value)
         is_same_number = number is not None and number == wanted
         return is_same_flag or is_same_number or spelling(value) == spelling(rule.value)
     pair = (day, wanted_day) if wanted_day else (number, wanted)
     return None not in pair and bool(_ORDERS[rule.test](*pair))
-
-
-def _number(value: Any) -> float | None:
-    if isinstance(value, int | float) and not isinstance(value, bool):
-        return value
-    price = price_in(str(value))
-    return price.amount if price else None

@@ -61,23 +61,23 @@ class Links(NamedTuple):
         return np.asarray(self.ceiling / (1 + np.exp(-self.evidence.sum(axis=1))))
 
 
-def links_from(view: QueryContext, *chains: Sequence[int]) -> Links:
+def links_from(context: QueryContext, *chains: Sequence[int]) -> Links:
     """Return the links from each chain's last passage to allowed passages outside that chain.
 
     The chains are of one length.
     """
-    index, members = view.corpus.entities, np.array(chains, dtype=np.intp)
-    exits = _exits(view, members[:, -1])
-    mentions, by = _arrivals(view, exits.entity)
+    index, members = context.corpus.entities, np.array(chains, dtype=np.intp)
+    exits = _exits(context, members[:, -1])
+    mentions, by = _arrivals(context, exits.entity)
     rows = index.row[mentions]
     wanted = (members.T[:, exits.chain[by]] != rows).all(axis=0)
     # The rest of a document is no hop away from its own subject.
     wanted &= index.group[mentions] != index.group[exits.mention][by]
-    if view.allowed is not None:
-        wanted &= view.allowed[rows]
+    if context.allowed is not None:
+        wanted &= context.allowed[rows]
     mentions, by, rows = mentions[wanted], by[wanted], rows[wanted]
-    named = _name_cues(view, exits.mention[by], mentions)
-    named |= _question_cues(view, members, exits.chain[by], rows)
+    named = _name_cues(context, exits.mention[by], mentions)
+    named |= _question_cues(context, members, exits.chain[by], rows)
     cues = np.array([named[name] for name in WEIGHTS]).T
     evidence = cues * np.array(list(WEIGHTS.values()))
     odds = evidence.sum(axis=1)
@@ -86,8 +86,8 @@ def links_from(view: QueryContext, *chains: Sequence[int]) -> Links:
     return Links(exits, by, rows, cues, evidence, confidence[by] * PER_SIBLING**siblings)
 
 
-def _exits(view: QueryContext, rows: Rows) -> Exits:
-    index = view.corpus.entities
+def _exits(context: QueryContext, rows: Rows) -> Exits:
+    index = context.corpus.entities
     mentions, chains = index.in_passages(rows)
     ways = list(zip(*(x.tolist() for x in (chains, mentions, index.entity[mentions])), strict=True))
     if index.apart:
@@ -109,58 +109,61 @@ def _exits(view: QueryContext, rows: Rows) -> Exits:
     return Exits(chains, mentions, entities, edges)
 
 
-def _arrivals(view: QueryContext, entities: Rows) -> tuple[Rows, Rows]:
+def _arrivals(context: QueryContext, entities: Rows) -> tuple[Rows, Rows]:
     """Return the mentions worth going to, and for each the position of its entity."""
-    index = view.corpus.entities
+    index = context.corpus.entities
     is_common = index.places[entities] > _COMMON
     mentions, by = index.of_entities(entities, only_about=is_common)
-    near, common = index.in_passages(view.promising)[0], is_common.nonzero()[0]
+    near, common = index.in_passages(context.top_candidates)[0], is_common.nonzero()[0]
     near = near[index.about[near] == 0]
     which, at = np.equal.outer(entities[common], index.entity[near]).nonzero()
     return np.concatenate([mentions, near[at]]), np.concatenate([by, common[which]])
 
 
-def _name_cues(view: QueryContext, leaving: Rows, mentions: Rows) -> dict[str, np.ndarray]:
-    index = view.corpus.entities
+def _name_cues(context: QueryContext, leaving: Rows, mentions: Rows) -> dict[str, np.ndarray]:
+    index = context.corpus.entities
     entities = index.entity[mentions]
     is_subject = (index.about[leaving] >= _ABOUT) & (index.entity[leaving] == entities)
     # The lanes have already followed the question's own names.
-    specificity = index.specificity[entities] * ~_among(entities, list(view.named))
+    is_asked = _among(entities, list(context.query_entities))
+    specificity = np.where(is_asked, 0, index.specificity[entities])
     return {
         "prior": np.ones(len(mentions)),
         "about": index.claim[mentions] * specificity,
-        "rare": specificity**2 * ~index.names.is_phrase[entities],
-        "back": specificity * is_subject,
-        "same subject": index.claim[mentions] * is_subject,
-        "early": np.exp(-index.offset[leaving] / _EARLY) * ~is_subject,
+        "rare": np.where(index.names.is_phrase[entities], 0, specificity**2),
+        "back": np.where(is_subject, specificity, 0),
+        "same subject": np.where(is_subject, index.claim[mentions], 0),
+        "early": np.where(is_subject, 0, np.exp(-index.offset[leaving] / _EARLY)),
     }
 
 
 def _question_cues(
-    view: QueryContext, chains: Rows, sources: Rows, rows: Rows
+    context: QueryContext, chains: Rows, sources: Rows, rows: Rows
 ) -> dict[str, np.ndarray]:
     """`sources` says from which of the `chains` each of the `rows` is reached."""
     distinct, at = np.unique(np.concatenate([chains.ravel(), rows]), return_inverse=True)
-    matrix = view.term_scores(distinct)
+    matrix = context.term_scores(distinct)
     covered = matrix[at[: chains.size].reshape(chains.shape)].max(axis=1)
-    scores, lacking = matrix[at[chains.size :]], view.term_shares * (covered == 0)
+    scores, lacking = matrix[at[chains.size :]], np.where(covered == 0, context.term_shares, 0)
     lacking /= lacking.sum(axis=1, keepdims=True) + 0.05
     return {
         "new words": np.einsum("ij,ij->i", scores > 0, lacking[sources]),
-        "gain": np.einsum("ij->i", np.maximum(scores - covered[sources], 0)) / view.best_bm25,
-        "meaning": _open_meaning(view, chains[:, -1], sources, rows),
-        "found already": view.bm25[rows] / view.best_bm25,
+        "gain": np.einsum("ij->i", np.maximum(scores - covered[sources], 0)) / context.best_bm25,
+        "meaning": _open_meaning(context, chains[:, -1], sources, rows),
+        "found already": context.bm25[rows] / context.best_bm25,
     }
 
 
-def _open_meaning(view: QueryContext, lasts: Rows, sources: Rows, rows: Rows) -> Floats:
+def _open_meaning(context: QueryContext, lasts: Rows, sources: Rows, rows: Rows) -> Floats:
     meaning = np.zeros(len(rows), dtype=np.float32)
-    if not isinstance(view.vector, Exception):
-        rests = view.vector - view.cosines(lasts)[:, None] * view.corpus.vectors[lasts]
-        rests /= np.maximum(np.linalg.norm(rests, axis=1, keepdims=True) * view.best_cosine, 1e-3)
+    if not isinstance(context.vector, Exception):
+        rests = context.vector - context.cosines(lasts)[:, None] * context.corpus.vectors[lasts]
+        rests /= np.maximum(
+            np.linalg.norm(rests, axis=1, keepdims=True) * context.best_cosine, 1e-3
+        )
         for source, rest in enumerate(rests):
             own = sources == source
-            meaning[own] = view.cosines(rows[own], rest)
+            meaning[own] = context.cosines(rows[own], rest)
     return meaning.clip(-1, 1)
 
 

@@ -1,12 +1,17 @@
 """Near-duplicates: passages that say what a better one says."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from typing import Any, ClassVar
 
 import numpy as np
 
+from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Passage
 from rag.retrieve.query_context import QueryContext
+from rag.retrieve.ranking import Ranking
+from rag.retrieve.stages.base import Controls, Loss, Slider, Stage
+from rag.retrieve.trace import Candidate
 from rag.text.words import fold, words
 
 _BATCH = 16  # a caller may want only the first few
@@ -23,28 +28,84 @@ _DECISIVE = frozenset(
 )
 
 
-def find_near_duplicates(
-    view: QueryContext, rows: Sequence[int], least: float
+class NearDuplicates(Stage):
+    """Leaves out copies, and pieces of a passage that another piece already stands for."""
+
+    name = "duplicates"
+    label = "Duplicates"
+    controls: ClassVar[Controls] = {
+        "duplicates": Slider(
+            "Duplicates",
+            "Leave out a passage that shares this much with a better. 0 is off.",
+            "Variety",
+        )
+    }
+
+    def reorder(self, ranking: Ranking, rows: Iterator[int]) -> Iterator[int]:
+        """Yield the rows that are no copy of an earlier one."""
+        for row, original in _originals(ranking.context, list(rows), ranking.profile.duplicates):
+            if original == row:
+                yield row
+            else:
+                ranking.duplicates[row] = original
+
+    def trace_columns(self, ranking: Ranking, rows: list[int]) -> dict[str, Iterable[Any]]:
+        """Point each copy to its original, and list the copies' documents on the original."""
+        duplicate_of: dict[int, int] = {}
+        also_in: dict[int, dict[str, None]] = {}
+        for row, original_row in ranking.duplicates.items():
+            copy, original = ranking.context.passages([row, original_row])
+            duplicate_of[row] = original.id
+            if copy.document_id != original.document_id:
+                also_in.setdefault(original_row, {})[copy.document] = None
+        return {
+            "duplicate_of": map(duplicate_of.get, rows),
+            "also_in": [tuple(also_in.get(row, ())) for row in rows],
+        }
+
+    def explain(self, candidate: Candidate) -> Iterator[tuple[str, str]]:
+        """Name the documents that say the same."""
+        if candidate.also_in:
+            yield "Also in", ", ".join(candidate.also_in)
+
+    def why_dropped(self, ranking: Ranking, row: int) -> Loss | None:
+        """Name the document of the passage that stands for it."""
+        if row not in ranking.duplicates:
+            return None
+        [original] = ranking.context.passages([ranking.duplicates[row]])
+        return Loss(self.name, f"It says the same as a better passage of {original.document}.")
+
+    def remedies(self, profile: Profile) -> dict[str, list[Any]]:
+        """Try only off: a lower threshold would drop passages that merely share a topic."""
+        return {"duplicates": [0.0]}
+
+
+def _originals(
+    context: QueryContext, rows: Sequence[int], threshold: float
 ) -> Iterator[tuple[int, int]]:
     """Yield each row with the earlier one that makes it needless, or else with itself.
 
-    That is one with the same parent, or one that shares `least` of their words; 0 switches the
+    That is one with the same parent, or one that shares `threshold` of their words; 0 switches the
     second off.
     """
-    vectors, kept, firsts = view.corpus.vectors[list(rows)], set(), dict[object, int]()
+    vectors, kept, firsts = context.corpus.vectors[list(rows)], set(), dict[object, int]()
     for at, row in enumerate(rows):
         if at % _BATCH == 0:
-            passages = view.passages(rows[at : at + _BATCH])
+            passages = context.passages(rows[at : at + _BATCH])
             close = _cosines(vectors[at : at + _BATCH], vectors[: at + _BATCH]) >= _CLOSE
             has_close = (close.sum(axis=1) > 1).tolist()
         passage = passages[at % _BATCH]
         if passage.parent is not None:
             key: object = (passage.document_id, passage.parent_start)
         else:
-            key = _content(passage) if least else row
-        if key not in firsts and least and has_close[at % _BATCH]:
+            key = _content(passage) if threshold else row
+        if key not in firsts and threshold and has_close[at % _BATCH]:
             earlier = (rows[each] for each in close[at % _BATCH].nonzero()[0])
-            alike = (each for each in earlier if each in kept and _shared(view, each, row) >= least)
+            alike = (
+                each
+                for each in earlier
+                if each in kept and _word_overlap(context, each, row) >= threshold
+            )
             firsts[key] = next(alike, row)
         original = firsts.setdefault(key, row)
         kept.add(original)
@@ -57,11 +118,11 @@ def _cosines(few: Floats, others: Floats) -> Floats:
     return np.concatenate([few @ others[at : at + 2 * _BATCH].T for at in starts], axis=1)
 
 
-def _shared(view: QueryContext, *rows: int) -> float:
+def _word_overlap(context: QueryContext, *rows: int) -> float:
     """Return the share of their words that two passages have in common; 0 if they disagree."""
 
     def compare() -> float:
-        first, second = ("\n".join(_content(each)) for each in view.passages(sorted(rows)))
+        first, second = ("\n".join(_content(each)) for each in context.passages(sorted(rows)))
         if _has_own_name(first, second) or _has_own_name(second, first):
             return 0  # as below, but much sooner
         one, other = _wording(first), _wording(second)
@@ -73,7 +134,7 @@ def _shared(view: QueryContext, *rows: int) -> float:
             return 0
         return 1 - len(changed) / max(len(one), len(other), 1)
 
-    return view.remembered(("shared", frozenset(rows)), compare)
+    return context.memoized(("overlap", frozenset(rows)), compare)
 
 
 def _content(passage: Passage) -> tuple[str, ...]:

@@ -67,10 +67,7 @@ def show_search(reply: m.SearchReply) -> None:
     warn(expansion_notes(reply.ladder, reply.expansion))
     warn(f"Detected: {each}" for each in reply.detected if each.kind != "unknown")
     for rank, result in enumerate(reply.results, start=1):
-        parts = {name: lane.share for name, lane in result.lanes.items()}
-        parts |= {n: x for n, x in (("rerank", result.rerank_shift), ("chain", result.lift)) if x}
-        parts |= {"rules": result.boost} if result.rules else {}
-        shares = " + ".join(f"{name} {share:.2f}" for name, share in parts.items())
+        shares = " + ".join(f"{name} {share:.2f}" for name, share in result.score_parts.items())
         cosine = f"; cosine {result.cosine:.2f} ({result.confidence})" if result.confidence else ""
         via = f"; via {' > '.join(result.path)}" if result.path else ""
         say(f"{rank}. {place_of(result)}\n   {result.score:.2f} = {shares}{cosine}{via}")

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rag.core.config.profile import Profile, Share
 from rag.core.documents import Passage
 from rag.core.filters import Filters
-from rag.retrieve.trace import Boost, Candidate, Detected, Hop, LaneScore, Rung
+from rag.retrieve.trace import Adjustment, Boost, Candidate, Detected, Hop, LaneScore, Rung
 
 if TYPE_CHECKING:
     from rag.evaluate.comparison import Comparison
@@ -122,6 +122,8 @@ class Result(Located):
     matched_terms: tuple[str, ...]
     redundancy: float
     also_in: tuple[str, ...]
+    adjustments: tuple[Adjustment, ...] = ()
+    score_parts: dict[str, float] = {}
 
     @classmethod
     def of(cls, candidate: Candidate) -> Self:

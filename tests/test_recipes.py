@@ -1,0 +1,45 @@
+from tests.helpers.recipes import follow_recipe, run_in
+
+USE_THE_STAGE = """
+from pathlib import Path
+from streamlit.testing.v1 import AppTest
+from rag import Profile, Workbench
+from rag.serve.messages import Result
+
+Path("a.md").write_text("# Handbook\\n\\n## Other\\n\\nParking is free, and parking is easy.")
+Path("b.md").write_text("# Rules\\n\\n## Parking\\n\\nCars stand behind the old brick mill.")
+Path("c.md").write_text("# Site\\n\\n## Bicycles\\n\\nThe shed is by the gate.")
+with Workbench(db="kb.duckdb") as workbench:
+    workbench.ingest(["a.md", "b.md", "c.md"])
+    context, off = workbench.gather("Is parking free?"), Profile(top_k=1)
+    on = off.replace(heading_boost=0.9)
+    [first] = workbench.rank(context, off).results
+    trace = workbench.rank(context, on)
+    [boosted] = trace.results
+    assert (first.passage.document, boosted.passage.document) == ("a.md", "b.md")
+    assert "heading" in trace.timings_ms
+    assert Result.of(boosted).score_parts["heading"] == 0.9
+    assert abs(sum(boosted.score_parts.values()) - boosted.score) < 1e-6
+    assert on.only("dense").heading_boost == 0
+
+    diagnosis = workbench.why_missing(context, first.passage, on)
+    assert diagnosis.headline == "Lost at: Heading match."
+    assert "heading_boost" in [remedy.setting for remedy in diagnosis.remedies]
+
+def page(trace):
+    from pages.components.inspector.score_table import show_scores
+
+    show_scores(trace, "")
+
+[table] = AppTest.from_function(page, args=[trace]).run(timeout=60).get("html")
+assert "Heading match 0.900" in table.proto.body
+assert "its heading has parking: +0.900" in table.proto.body
+
+chat = AppTest.from_file(str(Path("pages/shell/router.py").resolve())).run(timeout=60)
+assert "Heading boost" in [slider.label for slider in chat.sidebar.slider], chat.exception
+"""
+
+
+def test_the_recipe_for_a_stage_gives_a_trace_entry_a_score_part_a_slider_and_a_diagnosis(tmp_path):
+    follow_recipe("Adding a retrieval stage", tmp_path)
+    run_in(tmp_path, USE_THE_STAGE)
