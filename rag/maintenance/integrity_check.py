@@ -15,6 +15,7 @@ from rag.graph.build.incremental_update import all_names, make_linker, refresh_g
 from rag.ingest.embedders import Embedders, embed_chunks
 from rag.ingest.indexer import Indexer, examine
 from rag.maintenance.reports import CheckReport, Problem
+from rag.text.humanize import pluralize
 from store import documents
 from store.database import Cursor, Database
 from store.graph import derivation, lookup
@@ -50,18 +51,25 @@ def check(
         is_linking = derivation.is_stale(cursor) and not checker.has_repaired
         if not (is_linking or checker.has_repaired):
             checker.graph()
-        if checker.has_repaired:
+        if checker.has_repaired or (repair and checker.outdated_types):
             integrity.unlink_all(cursor)
         chunks = vectors.count(cursor)
     if repair:
         refresh_graph(database)
     notes = ["The graph was not compared, since an ingest is changing it."] if is_linking else []
+    if checker.outdated_types and not repair:
+        notes.append(
+            f"The entity types in {pluralize(checker.outdated_types, 'chunk')} differ from what "
+            "this version's rules give. To update them, run: throughline check --repair"
+        )
     return CheckReport(chunks, tuple(checker.problems), tuple(notes))
 
 
 class _Checker:
     def __init__(self, cursor: Cursor, repair: bool, on_progress: OnProgress) -> None:
         self.problems: list[Problem] = []
+        # Typing rules differ between releases, so a chunk that they type otherwise is not damaged.
+        self.outdated_types = 0
         self._cursor, self._repair, self._on_progress = cursor, repair, on_progress
 
     @property
@@ -127,8 +135,10 @@ class _Checker:
             edges = integrity.rows_by_chunk(cursor, "edges", TextEdge._fields, ids)
             for chunk in derivation.chunks_to_link(cursor, ids):
                 found, found_edges = linker.link(chunk)
-                if _differ(found, mentions[chunk.id]):
+                if _differ(_untyped(found), _untyped(mentions[chunk.id])):
                     wrong["mentions"] += 1
+                elif _differ(found, mentions[chunk.id]):
+                    self.outdated_types += 1
                 if _differ(found_edges, set(edges[chunk.id])):  # `rules` reports duplicates
                     wrong["edges"] += 1
         for table, count in wrong.items():
@@ -170,6 +180,10 @@ def _recomputed(
             if not document.blocks:  # format 1 kept too little to find its names again
                 findings = findings._replace(names=tuple(NameSpan(*row) for row in spans[id_]))
             yield id_, document.text[span.start : span.end], findings
+
+
+def _untyped(mentions: Iterable[tuple[Any, ...]]) -> list[Mention]:
+    return [Mention(*row)._replace(type="", type_weight=0.0) for row in mentions]
 
 
 def _differ(expected: Iterable[tuple[Any, ...]], stored: Iterable[tuple[Any, ...]]) -> bool:

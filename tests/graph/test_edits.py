@@ -176,6 +176,8 @@ def test_any_edits_check_clean_and_undo_in_any_order(films, seed):
         )
         edit(*arguments)
     for edit in random.sample(edits.listing(), 14):
-        assert films.check().problems == ()
+        report = films.check()
+        assert report.problems == ()
+        assert report.notes == ()
         edits.undo(edit.id)
     assert graph_of(films) == before

@@ -44,8 +44,21 @@ def test_check_finds_damage_and_repair_undoes_it(workbench, damage, problem):
     assert (graph_of(workbench), query(workbench, "FROM postings ORDER BY ALL")) == before
 
 
+def test_types_from_another_releases_rules_are_no_damage_and_can_be_updated(workbench):
+    workbench.upload([("a.txt", b"Ada Lund sailed up the Ohio River.")])
+    change(workbench, "UPDATE mentions SET type = 'work', type_weight = 2")
+    report = workbench.check()
+    assert report.problems == ()
+    assert "entity types in 1 chunk" in report.notes[0]
+    workbench.check(repair=True)
+    assert workbench.check().notes == ()
+    assert workbench.graph.about("Ohio River").entity.type == "location"
+
+
 def test_the_demo_checks_clean(demo):
-    assert demo.check().problems == ()
+    report = demo.check()
+    assert report.problems == ()
+    assert report.notes == ()
 
 
 def test_what_cannot_be_repaired_is_mended_by_its_remedy(workbench):

@@ -19,36 +19,34 @@ _NOUNS = {
         count son daughter wife husband historian journalist physician architect rapper head
     """,
     "organisation": """
-        company corporation firm university college polytechnic school academy institute agency
+        company corporation firm university college school academy institute agency
         administration authority board commission committee council association society union
-        league bank group partners ministry department office bureau foundation club team
-        band orchestra manufacturer supplier maker airline airlines centre center division
-        industries pharmaceuticals laboratories instruments studios records press channel
+        league bank group ministry department office bureau foundation club team band orchestra
+        manufacturer supplier maker airline airlines centre center division industries
+        pharmaceuticals laboratories studios records press channel
     """,
     "location": """
         city town village country state county province district region island isle islands river
-        lake sea ocean mountain mount valley bay sound strait port harbour airport street road lane
-        avenue park site factory kingdom republic municipality capital berth hall coast
+        lake sea ocean mountain mount valley bay strait port harbour airport street road lane
+        avenue park kingdom republic municipality capital coast
     """,
     "technology": """
-        system software computer device machine engine turbine sensor instrument algorithm protocol
-        platform recorder profiler aircraft airplane vehicle model kit tool library display displays
+        system software computer device machine engine instrument algorithm protocol platform
+        aircraft airplane vehicle model tool library
     """,
     "event": """
-        war battle revolution festival championship cup olympics conference meeting review incident
+        war battle revolution festival championship cup olympics conference meeting incident
         accident election project programme expedition tournament flight games
     """,
     "work": """
-        film novel book song single album series play opera magazine journal newspaper textbook
+        film novel book song single album series play opera magazine journal newspaper
         agreement contract act code convention treaty policy handbook manual guide report bulletin
         directive regulation
     """,
 }
 _TYPE_OF = {noun: type_ for type_, nouns in _NOUNS.items() for noun in nouns.split()}
 _TYPE_OF |= dict.fromkeys(LEGAL_FORMS, "organisation")
-_LEADING_HEAD_NOUNS = frozenset(
-    ["project", "lake", "mount", "port", "isle", "berth", "hall", "king", "queen"]
-)
+_LEADING_HEAD_NOUNS = frozenset(["project", "lake", "mount", "port", "isle", "king", "queen"])
 _DEFINED = regex.compile(
     r"""
     \W{0,2} (?:\([^()]*\))?
@@ -62,13 +60,13 @@ _DEFINED = regex.compile(
 )
 _CUES_BEFORE = {
     "person": r"(?:Mr|Mrs|Ms|Dr|Prof|Sir)\.?|(?:directed|written|founded|led|composed) by|starring"
-    r"|married|reports to|(?:son|daughter|wife|husband) of|(?:director|manager|contact) is",
-    "location": r"(?:born|died|based|located|lives?|lived|office is) (?:in|at)|near"
+    r"|married|(?:son|daughter|wife|husband) of",
+    "location": r"(?:born|died|based|located|lives?|lived) (?:in|at)|near"
     r"|(?:north|south|east|west) of",
     "organisation": r"(?:owned|made|supplied|published|acquired) by|(?:work|studie)\w* (?:at|for)",
 }
 _PERSON_CUE_AFTER = regex.compile(
-    r" ?\( ?(?:born\b|[^()]*\d{4} ?[–-][^()]*\d{4})|,? who\b| (?:said|wrote|leads|chaired)\b"
+    r" ?\( ?(?:born\b|[^()]*\d{4} ?[–-][^()]*\d{4})|,? who\b| (?:said|wrote)\b"
 )
 _CUES = "|".join(f"(?P<{type_}>{cue})" for type_, cue in _CUES_BEFORE.items())
 _CUE = regex.compile(rf"(?r)\b(?:{_CUES}) \Z")
