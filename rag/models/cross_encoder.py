@@ -1,4 +1,4 @@
-"""Models that read two texts together."""
+"""Cross-encoders, which read two texts together: for relevance, and for entailment (NLI)."""
 
 import threading
 from collections.abc import Sequence
@@ -13,51 +13,66 @@ from rag.core.documents import Floats
 from rag.core.errors import ModelUnavailableError
 from rag.models.lazy import Lazy
 from rag.models.model_cache import load_with_torch
+from rag.models.onnx_runtime import load_as_onnx, model_config
+
+_DEFAULT_MODELS = (CrossEncoderSettings().model, EntailmentSettings().model)
 
 
-class _Model(Protocol):
+class _Classifier(Protocol):
+    """Gives a row of logits for each pair of texts. `labels` names the columns."""
+
     labels: dict[int, str]
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats: ...
 
 
-class _AnyModel:
+class _OnnxClassifier:
+    """A default cross-encoder on the CPU. Its logits are those of sentence-transformers."""
+
+    def __init__(self, name: str) -> None:
+        self._model = load_as_onnx(name, "AutoModelForSequenceClassification")
+        self.labels = {int(at): label for at, label in model_config(name)["id2label"].items()}
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
+        outputs = self._model.run([self._model.tokenizer.encode(*pair) for pair in pairs])
+        rows = np.array([logits for (logits,) in outputs], dtype=np.float32)
+        return rows.reshape(len(pairs), len(self.labels))
+
+
+class _TorchClassifier:
     """Any cross-encoder or folder of sentence-transformers, on a CPU or a GPU."""
 
     def __init__(self, name: str, device: str) -> None:
         self._model = load_with_torch("CrossEncoder", name, device)
+        self._lock = threading.Lock()  # a call may reconfigure its tokenizer
         self.labels: dict[int, str] = self._model.model.config.id2label
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        logits = self._model.predict(
-            pairs, batch_size=8, activation_fn=lambda logit: logit, show_progress_bar=False
-        )
+        with self._lock:
+            logits = self._model.predict(
+                pairs, batch_size=8, activation_fn=lambda logit: logit, show_progress_bar=False
+            )
         return np.asarray(logits, dtype=np.float32).reshape(len(pairs), len(self.labels))
 
 
-def _load(name: str, device: str) -> _Model:
-    from rag.models.classifiers import load_classifier  # it imports torch
-
-    return load_classifier(name, device) or _AnyModel(name, device)
-
-
 @cache
-def _shared(name: str, device: str) -> tuple[Lazy[_Model], threading.Lock]:
-    """A process loads a model once. It needs a lock: a call may reconfigure its tokenizer."""
-    return Lazy(lambda: _load(name, device)), threading.Lock()
+def _classifier(name: str, device: str) -> Lazy[_Classifier]:
+    """Return the one copy of a model that this process loads, on first use."""
+    if name in _DEFAULT_MODELS and device in ("auto", "cpu"):
+        return Lazy(lambda: _OnnxClassifier(name))
+    return Lazy(lambda: _TorchClassifier(name, device))
 
 
-class _PairReader:
+class _PairScorer:
     def __init__(self, settings: CrossEncoderSettings | EntailmentSettings) -> None:
         self.name = settings.model
-        self._model, self._lock = _shared(settings.model, settings.device)
+        self._model = _classifier(settings.model, settings.device)
 
     def _logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        with self._lock:
-            return self._model().logits(pairs)
+        return self._model().logits(pairs)
 
 
-class CrossEncoder(_PairReader):
+class CrossEncoder(_PairScorer):
     """Scores how well a text answers a question, from 0 to 1. It loads on first use."""
 
     def score(self, question: str, texts: Sequence[str]) -> Floats:
@@ -69,7 +84,7 @@ class CrossEncoder(_PairReader):
         )
 
 
-class Entailment(_PairReader):
+class Entailment(_PairScorer):
     """Scores how surely a statement follows from a text, from 0 to 1. It loads on first use."""
 
     def __init__(self, settings: EntailmentSettings) -> None:
@@ -78,13 +93,13 @@ class Entailment(_PairReader):
 
     def score(self, statement: str, texts: Sequence[str]) -> Floats:
         """Score the statement against each text."""
-        return self._chances("entailment", [(text, statement) for text in texts])
+        return self._probabilities("entailment", [(text, statement) for text in texts])
 
     def contradiction(self, pairs: Sequence[tuple[str, str]]) -> Floats:
         """Score how surely the second text of each pair contradicts the first."""
-        return self._chances("contradiction", pairs)
+        return self._probabilities("contradiction", pairs)
 
-    def _chances(self, label: str, pairs: Sequence[tuple[str, str]]) -> Floats:
+    def _probabilities(self, label: str, pairs: Sequence[tuple[str, str]]) -> Floats:
         labels = self._model().labels.items()
         column = next((at for at, name in labels if name.lower().startswith(label[:6])), None)
         if column is None:

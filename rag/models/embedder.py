@@ -1,10 +1,8 @@
 """Text to unit vectors. The default model runs on onnxruntime, so search needs no torch."""
 
-import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -16,6 +14,7 @@ from rag.core.documents import EmbeddingModel, Floats
 from rag.core.errors import ModelUnavailableError
 from rag.models.lazy import Lazy
 from rag.models.model_cache import hub_file, load_with_torch
+from rag.models.onnx_runtime import OnnxModel
 
 MINILM_EXPORT = "Xenova/all-MiniLM-L6-v2"
 _MINILM_TOKENS = 256
@@ -72,60 +71,32 @@ class Embedder(ABC):
         """Return unit vectors."""
 
 
-def _load_minilm(weights: str) -> tuple[Any, Tokenizer]:
-    import onnxruntime
-
-    tokenizer = Tokenizer.from_file(hub_file(MINILM_EXPORT, "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(_MINILM_TOKENS)
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # a text on each core beats every core on each text
-    path = hub_file(MINILM_EXPORT, f"onnx/{weights}.onnx")
-    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]), tokenizer
+def _load_minilm(weights: str) -> OnnxModel:
+    onnx_file = hub_file(MINILM_EXPORT, f"onnx/{weights}.onnx")
+    return OnnxModel(onnx_file, hub_file(MINILM_EXPORT, "tokenizer.json"), _MINILM_TOKENS)
 
 
-# By whether it is quantised. A process loads a session and its tokenizer once, for all threads.
-_MINILM = {
-    False: Lazy(partial(_load_minilm, "model")),
-    True: Lazy(partial(_load_minilm, "model_quantized")),
-}
-
-
-@Lazy
-def _cores() -> ThreadPoolExecutor:
-    """A thread for each core that the process may use. Ray says how many in OMP_NUM_THREADS."""
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return ThreadPoolExecutor((limit.isdecimal() and int(limit)) or usable, "embedder")
+# A process loads each once, for all its threads.
+_full_minilm = Lazy(partial(_load_minilm, "model"))
+_quantised_minilm = Lazy(partial(_load_minilm, "model_quantized"))
 
 
 class OnnxMiniLM(Embedder):
-    """all-MiniLM-L6-v2 from its ONNX export. Unless quantised, its vectors are those of torch.
-
-    Each text is run alone, so none is padded, and its vector never depends on its neighbours.
-    """
+    """all-MiniLM-L6-v2 from its ONNX export. Unless quantised, its vectors are those of torch."""
 
     def __init__(self, settings: EmbeddingSettings) -> None:
-        self._session, self._tokenizer = _MINILM[settings.quantised]()
-        dimension = self._session.get_outputs()[0].shape[-1]
+        self._model = _quantised_minilm() if settings.quantised else _full_minilm()
+        dimension = self._model.session.get_outputs()[0].shape[-1]
         super().__init__(
-            settings, self._tokenizer.to_str(), max_tokens=_MINILM_TOKENS, dimension=dimension
+            settings, self._model.tokenizer.to_str(), max_tokens=_MINILM_TOKENS, dimension=dimension
         )
 
     def _encode(self, texts: list[str]) -> Floats:
-        inputs = list(map(self._inputs, texts))
-        # A question never queues behind an ingest.
-        sums = _cores().map(self._summed, inputs) if inputs[1:] else map(self._summed, inputs)
-        vectors: Floats = np.stack(list(sums))
+        outputs = self._model.run([self._model.tokenizer.encode(text) for text in texts])
+        # Once normalised, the sum of the token vectors is their mean pooling.
+        vectors: Floats = np.stack([token_vectors.sum(axis=0) for token_vectors, *_ in outputs])
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
-
-    def _inputs(self, text: str) -> dict[str, Any]:
-        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
-        return {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": ids * 0}
-
-    def _summed(self, inputs: dict[str, Any]) -> Any:
-        return self._session.run(None, inputs)[0][0].sum(axis=0)
 
 
 class TorchEmbedder(Embedder):
@@ -144,7 +115,7 @@ class TorchEmbedder(Embedder):
             tokenizer.to_str(),
             max_tokens=int(min(self._model.max_seq_length or 512, 2**20)),
             dimension=self._encode(["probe"]).shape[1],
-            prefixes=_own_prefixes(settings.model, self._model.prompts),
+            prefixes=_default_prefixes(settings.model, self._model.prompts),
         )
 
     def _encode(self, texts: list[str]) -> Floats:
@@ -162,7 +133,7 @@ def load_embedder(settings: EmbeddingSettings) -> Embedder:
     return TorchEmbedder(settings)
 
 
-def _own_prefixes(name: str, prompts: dict[str, Any]) -> tuple[str, str]:
+def _default_prefixes(name: str, prompts: dict[str, Any]) -> tuple[str, str]:
     stated = prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or ""
     if any(stated):
         return stated

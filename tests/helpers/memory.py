@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rag.models.cross_encoder import _PairReader
+from rag.models.cross_encoder import _PairScorer
 from rag.models.embedder import OnnxMiniLM
 
 VARIABLE = "THROUGHLINE_TEST_MEMORY"
@@ -19,7 +19,7 @@ def remember_model_outputs():
     """Keep them in the folder that the variable names. Call it once in a process."""
     folder = Path(os.environ[VARIABLE])
     OnnxMiniLM._encode = _remembered(OnnxMiniLM._encode, folder, lambda own: own.settings.quantised)
-    _PairReader._logits = _remembered(_PairReader._logits, folder, lambda own: own.name)
+    _PairScorer._logits = _remembered(_PairScorer._logits, folder, lambda own: own.name)
 
 
 def _remembered(compute, folder, model_of):

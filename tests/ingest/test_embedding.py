@@ -6,7 +6,7 @@ import pytest
 
 from rag import ModelMismatchError, ModelUnavailableError, Settings, Workbench
 from rag.core.config.settings import EmbeddingSettings
-from rag.models.cross_encoder import _AnyModel, _load
+from rag.models.cross_encoder import _OnnxClassifier, _TorchClassifier
 from rag.models.embedder import OnnxMiniLM, TorchEmbedder, load_embedder
 from tests.helpers.files import found, query, write
 
@@ -29,21 +29,28 @@ def test_a_default_cross_encoder_gives_the_logits_of_sentence_transformers(setti
         (" Größe und 数量 ²", "| Rotor | 18 m |\n\n“ﬁne” … 😀 "),
         ("A long passage, cut at the window. " * 80, "It is cut."),
     ]
-    own, library = _load(settings.model, "cpu"), _AnyModel(settings.model, "cpu")
+    own, library = _OnnxClassifier(settings.model), _TorchClassifier(settings.model, "cpu")
     expected = np.vstack([library.logits([pair]) for pair in pairs])
-    assert (isinstance(own, _AnyModel), own.labels) == (False, library.labels)
+    assert own.labels == library.labels
     assert np.allclose(own.logits(pairs), expected, atol=1e-4)
     assert np.allclose(own.logits(pairs[:2] * 9), np.tile(expected[:2], (9, 1)), atol=1e-4)
 
 
-def test_by_default_a_search_needs_no_torch_and_a_question_no_transformers(demo_copy):
+def test_a_cache_that_cannot_be_written_is_named(tmp_path, monkeypatch):
+    not_a_folder = write(tmp_path, "assets", "A file.")
+    monkeypatch.setattr("huggingface_hub.utils._cache_assets.HF_ASSETS_CACHE", not_a_folder)
+    with pytest.raises(ModelUnavailableError, match=r"Cannot convert.*HF_ASSETS_CACHE"):
+        _OnnxClassifier(Settings().cross_encoder.model)
+
+
+def test_by_default_neither_a_search_nor_a_question_needs_torch(demo_copy):
+    _OnnxClassifier(Settings().cross_encoder.model)  # only converting it, once, needs torch
     script = f"""
 import rag, sys
 workbench = rag.Workbench(db={str(demo_copy)!r})
 assert workbench.search("turbine").results
-assert not {{"torch", "streamlit"}} & set(sys.modules)
 assert workbench.ask("What is the capital of Peru?").layer == "refused"
-assert "transformers" not in sys.modules
+assert not {{"torch", "transformers", "streamlit"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 
