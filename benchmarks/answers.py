@@ -14,7 +14,7 @@ import click
 from benchmarks.alterations import KINDS, altered
 from benchmarks.options import data_option, keep_option, work_folder
 from benchmarks.sets import Ingested, Set, ingested
-from rag.answer.generate.excerpts import numbered, split_excerpts
+from rag.answer.generate.excerpts import number_sources, split_excerpts
 from rag.answer.verify.citations import without_citations
 from rag.answer.verify.claim_verifier import ClaimVerifier
 from rag.core.config.settings import Settings
@@ -66,7 +66,7 @@ def verifier_rows(opened: Ingested, most: int | None) -> Iterator[Row]:
     whole = [e for p in passages for e in split_excerpts(p) if 8 <= len(e.text.split()) <= 60]
     flagged: dict[str, list[bool]] = {kind: [] for kind in ("true", *KINDS)}
     for each in evenly_spaced(whole, most or _SENTENCES):
-        sources = numbered([each.passage, *random.sample(passages, 4)], 1)
+        sources = number_sources([each.passage, *random.sample(passages, 4)], 1)
         copies = altered(each.text, each.passage.text, random.choice(passages).text, random)
         for kind, text in [("true", each.text), *copies]:
             claims = verifier.verify(f"{text} [1]", sources).claims
@@ -81,7 +81,7 @@ def reworded_rows(data: Path, opened: Ingested, most: int | None) -> Iterator[Ro
     with (data / "2wiki" / "queries.jsonl").open(encoding="utf-8") as lines:
         triples = [each for line in lines for each in json.loads(line)["metadata"]["evidences"]]
     facts = [
-        (f"The {relation} of {subject} is {value}. [1]", numbered(own, 1))
+        (f"The {relation} of {subject} is {value}. [1]", number_sources(own, 1))
         for subject, relation, value in triples
         if (own := [p for p in passages if p.title == subject and value in p.text][:1])
     ]

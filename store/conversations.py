@@ -1,4 +1,4 @@
-"""Conversations and their messages. A turn is a question and its answer, whose id it goes by."""
+"""Conversations and their messages. A turn is a question and its answer, under the answer's id."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -77,7 +77,7 @@ def remove(cursor: Cursor, conversation_id: int) -> None:
 
 
 def add_turn(cursor: Cursor, conversation_id: int, question: str, text: str, detail: str) -> int:
-    """Append a question and its answer, and return the turn's id. The first gives any title."""
+    """Append a turn and return its id. An untitled conversation takes the question as its title."""
     ids = sorted(new_ids(cursor, 2))
     messages = (("user", question, None), ("assistant", text, detail))
     for id_, message in zip(ids, messages, strict=True):
@@ -99,12 +99,12 @@ def turns(cursor: Cursor, conversation_id: int | None = None) -> list[StoredTurn
 
 
 def turn(cursor: Cursor, turn_id: int) -> StoredTurn | None:
-    """Return a turn, if there is such a one."""
+    """Return a turn, or None if there is no such turn."""
     row = cursor.execute(f"{_TURNS} AND id = ?", [turn_id]).fetchone()
     return StoredTurn(*row) if row else None
 
 
-def questions_elsewhere(cursor: Cursor, conversation_id: int | None, most: int) -> dict[int, str]:
+def questions_elsewhere(cursor: Cursor, conversation_id: int | None, limit: int) -> dict[int, str]:
     """Return the questions of the latest turns of other conversations, by turn."""
     rows = cursor.execute(
         """
@@ -112,7 +112,7 @@ def questions_elsewhere(cursor: Cursor, conversation_id: int | None, most: int) 
         WHERE conversation_id IS DISTINCT FROM ?
         QUALIFY role = 'assistant' ORDER BY id DESC LIMIT ?
         """,
-        [conversation_id, most],
+        [conversation_id, limit],
     )
     return dict(rows.fetchall())
 

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from rag.answer.generate.excerpts import Scorer, numbered, shared_words
+from rag.answer.generate.excerpts import Scorer, number_sources, word_overlap_scores
 from rag.answer.generate.llm_writer import LlmWriter
 from rag.answer.generate.quotes import quote_best, quote_whole
 from rag.answer.generate.summaries import outline_summary, quote_summary, write_summary
-from rag.answer.query.document_resolution import MOST_CHOICES, DocumentTarget
+from rag.answer.query.document_resolution import MAX_CHOICES, DocumentTarget
 from rag.answer.query.section_lookup import find_section
 from rag.answer.result import Answer, Mode
 from rag.answer.translations import translation_for
@@ -21,15 +21,15 @@ from rag.retrieve.index.titles import stems_of
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
 
-_ON_TOPIC = 0.1  # of the best passage's score
-_ABOUT = frozenset(
+_MIN_RELATIVE_SCORE = 0.1  # of the best passage's score
+_OVERVIEW_WORDS = frozenset(
     stems_of("tell give please overview summary everything general know need more options")
 )
 
 
 @dataclass(frozen=True)
 class Answerer:
-    """Answers from a trace. A model that is down costs quality and a note, never the answer.
+    """Answers from a trace. If a model is down, it answers without it and says so in a note.
 
     Sources are numbered from `first_citation`. A `custom_refusal` replaces the built-in one.
     """
@@ -43,42 +43,39 @@ class Answerer:
 
     def answer(self, question: str, trace: Trace, target: DocumentTarget) -> Answer:
         """Answer from the document or section that a question names, or else from its search."""
-        wording = translation_for(self.writer.language)
-        refusal = self.custom_refusal or wording.refusal
+        # The draft is a refusal until a step below fills it with something better.
+        refusal = self.custom_refusal or translation_for(self.writer.language).refusal
         draft = Answer(
             question, refusal, "refused", (), None, trace.warnings, trace, mode=self.mode
         )
         if len(target.documents) > 1:
-            firsts = (each[0] for each in target.documents[:MOST_CHOICES])
-            choices = tuple(replace(each.blank, title=each.title) for each in firsts)
-            lines = (f"{n}. {document_label(each)}" for n, each in enumerate(choices, start=1))
-            text = "\n".join([wording.which, *lines])
-            return replace(draft, text=text, layer="clarify", choices=choices)
+            return self._ask_which_document(draft, target)
         draft = replace(draft, drew_on=tuple(each[0].blank for each in target.documents))
+        if target.sections:
+            return self._from_sections(draft, target)
         if target.search_within:
             draft = draft.with_notes(f"Answered from {document_label(target.search_within)}.")
-        if target.search_within or not target.documents:
-            draft = draft.with_notes(*filter(None, [target.note]))
-            return self._from_search(draft) if trace.results else draft
-        if not target.sections:
-            return self._summary(draft, target.documents[0], None)
-        sections = [find_section(each, target.documents[0]) for each in target.sections]
-        passages = list(dict.fromkeys(p for each in sections for p in each.passages))
-        remark = "\n\n".join(each.remark for each in sections)
-        if not passages:
-            return replace(draft, text=remark)
-        answer = self._from_section(draft, passages, target.asks_more)
-        if self.mode == "quote" or answer.layer == "refused":
-            return answer.with_notes(remark)
-        return replace(answer, text=f"{remark}\n\n{answer.text}")
+        elif target.documents:
+            return self._summarise(draft, target.documents[0], None)
+        if target.note:
+            draft = draft.with_notes(target.note)
+        return self._from_search(draft) if trace.results else draft
+
+    def _ask_which_document(self, draft: Answer, target: DocumentTarget) -> Answer:
+        first_passages = (document[0] for document in target.documents[:MAX_CHOICES])
+        choices = tuple(replace(each.blank, title=each.title) for each in first_passages)
+        lines = (f"{n}. {document_label(each)}" for n, each in enumerate(choices, start=1))
+        text = "\n".join([translation_for(self.writer.language).which_document, *lines])
+        return replace(draft, text=text, layer="clarify", choices=choices)
 
     def _from_search(self, draft: Answer) -> Answer:
+        """Refuse if the answerability gate says so; otherwise answer from the search results."""
         trace, score = draft.trace, self._scorer()
-        if overview := _overview_in(trace):
-            return self._reply(draft, overview, partial(quote_whole, passages=overview))
+        if overview := _topic_summary_in(trace):
+            return self._write_or_quote(draft, overview, partial(quote_whole, passages=overview))
         try:
             with self.stages.timed("gate"):
-                best, read = score_answerability(trace, self.cross_encoder)
+                gate = score_answerability(trace, self.cross_encoder)
         except ModelUnavailableError as error:
             if trace.profile.strict:
                 raise
@@ -86,39 +83,52 @@ class Answerer:
                 f"Whether the documents hold the answer was not checked. {error}"
             )
         else:
-            draft = replace(draft, gate_score=best)
-            if best < trace.profile.gate:
-                return replace(draft, near_misses=read)
+            draft = replace(draft, gate_score=gate.score)
+            if gate.score < trace.profile.gate:
+                return replace(draft, near_misses=gate.passages)
         if self.mode == "summary":
             scores = score(trace.query, [passage.text_in_context for passage in trace.passages])
             pairs = zip(trace.passages, scores, strict=True)
-            kept = [passage for passage, x in pairs if x >= _ON_TOPIC * scores.max()]
-            return self._summary(draft, kept, score)
-        return self._reply(
+            kept = [passage for passage, x in pairs if x >= _MIN_RELATIVE_SCORE * scores.max()]
+            return self._summarise(draft, kept, score)
+        return self._write_or_quote(
             draft, trace.passages, partial(quote_best, passages=trace.passages, score=score)
         )
 
-    def _from_section(self, draft: Answer, passages: list[Passage], asks_more: bool) -> Answer:
+    def _from_sections(self, draft: Answer, target: DocumentTarget) -> Answer:
+        """Answer from the sections that are named, and say how they were found."""
+        sections = [find_section(each, target.documents[0]) for each in target.sections]
+        passages = list(dict.fromkeys(p for each in sections for p in each.passages))
+        remark = "\n\n".join(each.remark for each in sections)
+        if not passages:
+            return replace(draft, text=remark)
         if self.mode == "summary":
-            return self._summary(draft, passages, None)
-        best = partial(quote_best, passages=passages, score=self._scorer())
-        return self._reply(
-            draft, passages, best if asks_more else partial(quote_whole, passages=passages)
-        )
+            answer = self._summarise(draft, passages, None)
+        elif target.has_question:
+            quote = partial(quote_best, passages=passages, score=self._scorer())
+            answer = self._write_or_quote(draft, passages, quote)
+        else:
+            answer = self._write_or_quote(draft, passages, partial(quote_whole, passages=passages))
+        if self.mode == "quote" or answer.layer == "refused":
+            return answer.with_notes(remark)
+        return replace(answer, text=f"{remark}\n\n{answer.text}")
 
-    def _reply(
+    def _write_or_quote(
         self, draft: Answer, passages: Sequence[Passage], quote: Callable[..., Answer]
     ) -> Answer:
+        """Have the LLM write the answer. Quote in quote mode, or if the LLM is unavailable."""
         if self.mode == "answer":
             try:
-                sources = numbered(passages, self.first_citation)
+                sources = number_sources(passages, self.first_citation)
                 return self.writer.write(draft, sources, self._scorer(), self.stages)
             except ModelUnavailableError as error:
                 draft = draft.with_notes(str(error))
         with self.stages.timed("quoting"):
             return quote(draft, first_citation=self.first_citation)
 
-    def _summary(self, draft: Answer, passages: Sequence[Passage], score: Scorer | None) -> Answer:
+    def _summarise(
+        self, draft: Answer, passages: Sequence[Passage], score: Scorer | None
+    ) -> Answer:
         with self.stages.timed("quoting"):
             summary = outline_summary(passages, draft.trace.query, score)
         try:
@@ -131,26 +141,28 @@ class Answerer:
             )
 
     def _scorer(self) -> Scorer:
-        return partial(_score, self.cross_encoder)
+        return partial(_score_with_fallback, self.cross_encoder)
 
 
 def document_label(choice: Passage) -> str:
-    """Name a document among others of a like name."""
+    """Name a document so that it can be told from others with a similar title."""
     return f"{choice.title} ({choice.document})" if choice.title else choice.document
 
 
-def _overview_in(trace: Trace) -> list[Passage]:
+def _topic_summary_in(trace: Trace) -> list[Passage]:
     """Return the topic summary that leads the results, if a question only names its topic."""
     best = trace.passages[0]
-    asked = set(stems_of(trace.query)) - _ABOUT
+    asked = set(stems_of(trace.query)) - _OVERVIEW_WORDS
     if best.kind != SUMMARIES or not asked or not asked <= set(stems_of(best.title)):
         return []
     own = (each for each in trace.passages if each.document_id == best.document_id)
     return sorted(own, key=lambda each: each.start)
 
 
-def _score(cross_encoder: CrossEncoder, question: str, texts: Sequence[str]) -> Floats:
+def _score_with_fallback(
+    cross_encoder: CrossEncoder, question: str, texts: Sequence[str]
+) -> Floats:
     try:
         return cross_encoder.score(question, texts)
     except ModelUnavailableError:
-        return shared_words(question, texts)
+        return word_overlap_scores(question, texts)

@@ -17,7 +17,7 @@ _HEADING = re.compile(r"(#{2,3}) (.*)")
 _BULLET = re.compile(r"\s*[-*+•] (.*)", re.DOTALL)
 _ROW = re.compile(rf"\|(?P<cells>.*)\|(?P<marks>{_CITATIONS})?")
 _CELL_END = re.compile(r"(?<!\\)\|")
-_MARK = re.compile(r"\[(\d{1,3})\]")
+_CITATION = re.compile(r"\[(\d{1,3})\]")
 LAYERS = {
     "fixed": "A fixed reply from the FAQ.",
     "handoff": "Handed to a person.",
@@ -33,10 +33,10 @@ LAYERS = {
 
 
 def as_html(text: str, cite: Callable[[int], str], claims: Iterable[Claim] = ()) -> str:
-    """Lay a text out. `cite` gives a citation's HTML, and `claims` the sentences to mark."""
+    """Render an answer's text. `cite` gives a citation's HTML; unsupported `claims` are marked."""
     html = ""
-    for kind, group in groupby(_lines(text), key=_kind):
-        items = "".join(_item(kind, line, cite) for line in group)
+    for kind, group in groupby(_unwrapped_lines(text), key=_tag_of):
+        items = "".join(_line_as_html(kind, line, cite) for line in group)
         html += {"li": f"<ul>{items}</ul>", "tr": f"<table>{items}</table>"}.get(kind, items)
     for marked in (escape(each.text) for each in claims if each.verdict == "unsupported"):
         html = html.replace(
@@ -51,15 +51,15 @@ def provenance(answer: Answer) -> str:
     """Say how an answer was made, how faithful it is, and how it fared at the gate."""
     pieces = [LAYERS[answer.layer].format(model=answer.model or "the model")]
     if answer.claims and answer.faithfulness is not None:
-        held, count = sum(each.holds for each in answer.claims), len(answer.claims)
-        share = f"the sources support {held} of {pluralize(count, 'sentence')}"
+        supported, count = sum(each.holds for each in answer.claims), len(answer.claims)
+        share = f"the sources support {supported} of {pluralize(count, 'sentence')}"
         pieces.append(f"Faithfulness {answer.faithfulness:.2f}: {share}.")
     elif answer.claims:
         pieces.append("Its faithfulness is unknown, since not every sentence could be checked.")
     if answer.similarity is not None:
-        least = answer.trace.profile.fixed_reply
+        threshold = answer.trace.profile.fixed_reply
         pieces.append(
-            f"Similarity to its question {answer.similarity:.2f}, against {least:g} needed."
+            f"Similarity to its question {answer.similarity:.2f}, against {threshold:g} needed."
         )
     score, needed = answer.gate_score, answer.trace.profile.gate
     if score is not None and score < needed:
@@ -70,7 +70,7 @@ def provenance(answer: Answer) -> str:
 
 
 def findings(answer: Answer) -> list[str]:
-    """Say of each sentence that was marked or corrected why it was."""
+    """Give the reason for each sentence that was marked unsupported or had its citation fixed."""
     names = {"unsupported": "Unsupported", "corrected": "Citation corrected"}
     return [
         f"{names[claim.verdict]}: “{claim.text}” {claim.reason}"
@@ -79,12 +79,15 @@ def findings(answer: Answer) -> list[str]:
     ]
 
 
-def _lines(text: str) -> Iterator[str]:
-    """A quoted sentence that its source wraps over several lines is one line."""
+def _unwrapped_lines(text: str) -> Iterator[str]:
+    """Yield the lines of a text, joining a quoted sentence that its source wraps."""
     line = ""
     for piece in text.split("\n"):
         if line and (
-            not piece.strip() or line.endswith("]") or _stands_alone(piece) or _HEADING.match(line)
+            not piece.strip()
+            or line.endswith("]")
+            or _starts_new_line(piece)
+            or _HEADING.match(line)
         ):
             yield line
             line = ""
@@ -92,18 +95,18 @@ def _lines(text: str) -> Iterator[str]:
     yield from filter(None, [line])
 
 
-def _stands_alone(line: str) -> bool:
-    return _kind(line) != "p" or bool(re.match(r"\s*\d+[.)] ", line))
+def _starts_new_line(line: str) -> bool:
+    return _tag_of(line) != "p" or bool(re.match(r"\s*\d+[.)] ", line))
 
 
-def _kind(line: str) -> str:
+def _tag_of(line: str) -> str:
     patterns = {"h": _HEADING, "li": _BULLET, "tr": _ROW}
     return next((kind for kind, pattern in patterns.items() if pattern.fullmatch(line)), "p")
 
 
-def _item(kind: str, line: str, cite: Callable[[int], str]) -> str:
+def _line_as_html(kind: str, line: str, cite: Callable[[int], str]) -> str:
     def inline(text: str) -> str:
-        return _MARK.sub(lambda mark: cite(int(mark[1])), escape(text))
+        return _CITATION.sub(lambda mark: cite(int(mark[1])), escape(text))
 
     if heading := _HEADING.fullmatch(line):
         return f"<h{len(heading[1]) + 1}>{inline(heading[2])}</h{len(heading[1]) + 1}>"

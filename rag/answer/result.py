@@ -25,7 +25,7 @@ class Source:
     """A passage behind an answer, cited in it as [number].
 
     `quotes` are offsets into its text: what the answer quotes, or what supports its sentences.
-    In a stored answer, `standing` says what has become of the document since.
+    In a stored answer, `standing` says whether the document has since been changed or deleted.
     """
 
     number: int
@@ -51,7 +51,7 @@ class Claim:
 
     @property
     def marked(self) -> str:
-        """The sentence with its citations, or with the mark of having no support."""
+        """The sentence followed by its citations, or by "[unsupported]"."""
         tail = [UNSUPPORTED] if self.verdict == "unsupported" else [f"[{n}]" for n in self.sources]
         return " ".join([self.text, *tail])
 
@@ -66,7 +66,7 @@ class NearMiss:
 
 @dataclass(frozen=True)
 class Media:
-    """An image or a link of the entry that is an answer's source number `source`."""
+    """An image or a link to show with an answer. `source` is the number of its entry."""
 
     kind: Literal["image", "url"]
     address: str
@@ -76,22 +76,34 @@ class Media:
 
 @dataclass(frozen=True)
 class Answer:
-    """A reply to a question.
+    """A reply to a question. The names of its fields are part of the stored format.
 
-    `layer` says how it was made, and `gate_score` how surely the documents hold the answer (None
-    where that was not scored). `notes` tell the reader what was missing or went wrong.
-    `prompt` is the messages that went to the model, if any did, and `prompted` the ids of the
-    passages in them. `timings_ms` has the stages other than the search.
-
-    `rewrite` is the question as it was understood, where that differs. A compound question has
-    `parts`, each an answer with its own trace. `choices` stand for the documents that a question
-    back offers, and `drew_on` for those behind the earlier turns that this one saw.
-
-    A fixed reply has the `similarity` of the question to its entry's. `conflicts` are the ids of
-    the open ones that it rests on, and `handoff` is the id of one that it began or waits on.
-
-    Once stored, an answer has an `id`, a `conversation`, and perhaps a `flag`: a reader's comment.
-    If it answers an earlier turn again, `redoes` is the id of that turn's first answer.
+    Attributes:
+        question: What was asked.
+        text: The reply, with citations such as [1].
+        layer: How it was made, such as "generated", "quoted" or "refused".
+        sources: The passages behind it. Those that the text cites are marked `cited`.
+        gate_score: How surely the documents hold the answer, from 0 to 1; None if not scored.
+        notes: What was missing or went wrong, for the reader.
+        trace: The search that found the passages.
+        prompt: The messages that went to the LLM, if any did.
+        prompted: The ids of the passages in those messages.
+        timings_ms: The time of each stage other than the search.
+        model: The LLM that was asked, if one was.
+        claims: Each sentence that the LLM wrote, with the result of verifying it.
+        near_misses: For a refusal, the best passages that the gate read.
+        rewrite: The question as it was understood, if that differs.
+        parts: For a compound question, the answer to each part, with its own trace.
+        choices: For "Which document do you mean?", a passage that stands for each option.
+        drew_on: A passage without text for each other document whose words it may repeat, such
+            as those behind earlier turns. A purge of one of them clears this answer too.
+        id: Its id once it is stored in a `conversation`.
+        redoes: If it answers a turn again, the id of that turn's first answer.
+        flag: A reader's comment, if the turn is flagged.
+        similarity: For a fixed reply, the similarity of the question to the FAQ entry's.
+        media: The images and links of the cited entries.
+        conflicts: The ids of the open conflicts that it relies on.
+        handoff: The id of the handoff that it began or waits on.
     """
 
     question: str
@@ -144,7 +156,7 @@ class Answer:
 
     @property
     def trusted(self) -> str:
-        """Its text less the sentences that have no support."""
+        """Its text without the unsupported sentences."""
         text = self.text
         for claim in self.claims:
             text = text.replace(claim.marked, "") if claim.verdict == "unsupported" else text
@@ -152,15 +164,15 @@ class Answer:
 
     @property
     def leaves(self) -> tuple["Answer", ...]:
-        """Its parts, or else itself."""
+        """Its parts if it has any, or else a tuple of itself."""
         return self.parts or (self,)
 
     def with_notes(self, *notes: str) -> "Answer":
-        """Return it with more notes."""
+        """Return a copy with more notes."""
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
 
     def with_documents_of(self, earlier: Iterable["Answer"]) -> "Answer":
-        """Return it with a record of the documents behind some earlier answers that it saw."""
+        """Return a copy whose `drew_on` includes the documents behind some earlier answers."""
         passages = list(self.drew_on)
         for leaf in (leaf for answer in earlier for leaf in answer.leaves):
             passages += [*leaf.drew_on, *leaf.choices, *(each.passage for each in leaf.sources)]

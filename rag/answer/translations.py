@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 
 class Translation(NamedTuple):
-    """A language's English name, the refusal, the question back, and a summary's headings."""
+    """A language's English name, the refusal, the clarifying question, and a summary's headings."""
 
     language: str
     refusal: str
-    which: str
+    which_document: str
     introduction: str
     key_points: str
 
 
-_WORDINGS = {
+_TRANSLATIONS = {
     "en": Translation(
         "English",
         "I don't have that information in my knowledge base.",
@@ -103,12 +103,12 @@ _WORDINGS = {
     ),
 }
 
-LANGUAGES = {code: wording.language for code, wording in _WORDINGS.items()}
-REFUSAL = _WORDINGS["en"].refusal
-REFUSALS = frozenset(wording.refusal for wording in _WORDINGS.values())
+LANGUAGES = {code: translation.language for code, translation in _TRANSLATIONS.items()}
+REFUSAL = _TRANSLATIONS["en"].refusal
+REFUSALS = frozenset(translation.refusal for translation in _TRANSLATIONS.values())
 
 
 def translation_for(code: str) -> Translation:
-    """Return a language's wording. In any other the model still writes, and the rest is English."""
-    other = _WORDINGS["en"]._replace(language=f"the language whose ISO 639-1 code is {code}")
-    return _WORDINGS.get(code, other)
+    """Return a language's sentences; English for an unlisted one, though the LLM writes in it."""
+    other = _TRANSLATIONS["en"]._replace(language=f"the language whose ISO 639-1 code is {code}")
+    return _TRANSLATIONS.get(code, other)

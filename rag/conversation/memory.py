@@ -1,4 +1,4 @@
-"""What the model is told of earlier turns. None of it is ever a source."""
+"""Conversation memory: the earlier turns that the LLM is shown. They are never cited."""
 
 from collections.abc import Callable, Sequence
 from typing import get_args
@@ -11,28 +11,30 @@ from rag.conversation.history import History
 from rag.core.documents import Floats
 from rag.text.humanize import excerpt
 
-_IN_FULL = 3  # turns
-_IN_BRIEF = 12
-_LONGEST_REPLY = 600  # characters
-_LONGEST_BRIEF = 140
-_RECALLED = 2
-_SEARCHED = 1000  # the latest turns of other conversations
-_SIMILAR = (0.7, 0.5)  # the cosine to reach, and the one to settle for
+_FULL_TURNS = 3
+_BRIEF_TURNS = 12
+_MAX_REPLY_CHARS = 600
+_MAX_BRIEF_CHARS = 140
+_MAX_RECALLED = 2
+_MAX_SEARCHED_TURNS = 1000  # the latest turns of other conversations
+_RECALL_COSINES = (0.7, 0.5)  # the cosine to reach, and the one to settle for
 
 
 def recent_turns(earlier: Sequence[Answer]) -> list[Answer]:
-    """Return the assistant's turns that are recent enough to be told."""
-    return [each for each in earlier if each.layer not in get_args(DeskLayer)][
-        -(_IN_FULL + _IN_BRIEF) :
-    ]
+    """Return the assistant's own latest turns, as many as a prompt shows."""
+    answered = [each for each in earlier if each.layer not in get_args(DeskLayer)]
+    return answered[-(_FULL_TURNS + _BRIEF_TURNS) :]
 
 
 def history_lines(earlier: Sequence[Answer]) -> list[str]:
     """Give a line for each turn, oldest first: the last three in full, the others in brief."""
-    older, recent = earlier[:-_IN_FULL], earlier[-_IN_FULL:]
+    older, recent = earlier[:-_FULL_TURNS], earlier[-_FULL_TURNS:]
     return [
         *(f"Before that, in brief: {_brief(each)}" for each in older),
-        *(f"User: {_asked(each)}\nAssistant: {_said(each, _LONGEST_REPLY)}" for each in recent),
+        *(
+            f"User: {_question_text(each)}\nAssistant: {_answer_text(each, _MAX_REPLY_CHARS)}"
+            for each in recent
+        ),
     ]
 
 
@@ -45,27 +47,30 @@ def recall(
     question: str, history: History, conversation: int | None, embed: Callable[[str], Floats]
 ) -> list[Answer]:
     """Find the turns of other conversations whose questions are most like this one."""
-    asked = history.questions_elsewhere(conversation, _SEARCHED)
+    asked = history.questions_elsewhere(conversation, _MAX_SEARCHED_TURNS)
     latest = {text: id_ for id_, text in reversed(asked.items())}
     vector = embed(question)
     cosines = {id_: float(np.vecdot(embed(text), vector)) for text, id_ in latest.items()}
-    for least in _SIMILAR:
-        similar = sorted((i for i in cosines if cosines[i] >= least), key=lambda i: -cosines[i])
-        turns = (history.turn(id_) for id_ in similar[: 4 * _RECALLED])
-        if found := [each for each in turns if each.sources and each.trusted][:_RECALLED]:
+    for min_cosine in _RECALL_COSINES:
+        similar = sorted(
+            (i for i in cosines if cosines[i] >= min_cosine), key=lambda i: -cosines[i]
+        )
+        turns = (history.turn(id_) for id_ in similar[: 4 * _MAX_RECALLED])
+        if found := [each for each in turns if each.sources and each.trusted][:_MAX_RECALLED]:
             return found
     return []
 
 
-def _asked(turn: Answer) -> str:
+def _question_text(turn: Answer) -> str:
     return " ".join(turn.standalone.split())
 
 
-def _said(turn: Answer, most: int) -> str:
-    """Leave out what had no support, and all that rests on a document that has gone."""
+def _answer_text(turn: Answer, max_chars: int) -> str:
+    """Shorten an answer, without unsupported sentences; empty if a cited document has changed."""
     is_stale = any(source.cited and source.standing != "stored" for source in turn.sources)
-    return "" if is_stale else excerpt(without_citations(turn.trusted).replace("#", ""), most)
+    return "" if is_stale else excerpt(without_citations(turn.trusted).replace("#", ""), max_chars)
 
 
 def _brief(turn: Answer) -> str:
-    return f"{excerpt(_asked(turn), _LONGEST_BRIEF)} {_said(turn, _LONGEST_BRIEF)}".strip()
+    question = excerpt(_question_text(turn), _MAX_BRIEF_CHARS)
+    return f"{question} {_answer_text(turn, _MAX_BRIEF_CHARS)}".strip()

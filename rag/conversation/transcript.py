@@ -14,7 +14,7 @@ from rag.ingest.readers.base import SourceFile
 from rag.ingest.workers.parser_process import run_in_subprocess
 
 _MARKUP = re.compile(r"[\\`*_<$~]|&(?=#?\w+;)|(?<=\])[(:]")
-_PAST_THE_ROW = re.compile(r"(?m)^(\|.*)\| ((?:\[\w+\] ?)+)$")  # where a table would hide it
+_CITATIONS_AFTER_ROW = re.compile(r"(?m)^(\|.*)\| ((?:\[\w+\] ?)+)$")  # a table would hide them
 _TABLE_EDGE = re.compile(r"(?<=\|)\n(?=[^|\n])|(?<=[^\n])\n(?=\|.*\n\|[ :]*-[-|: ]*\n)")
 _STANDINGS = {"stored": "", "changed": " (source changed)", "deleted": " (source deleted)"}
 _MARGIN = 56  # points
@@ -36,18 +36,18 @@ class _Block(NamedTuple):
 
 def as_markdown(conversation: Conversation, answers: Sequence[Answer]) -> bytes:
     """Write a conversation as Markdown, in which no document's text can act as a link or a tag."""
-    return "\n\n".join(map(_markdown, _blocks(conversation, answers))).encode() + b"\n"
+    return "\n\n".join(map(_block_as_markdown, _blocks(conversation, answers))).encode() + b"\n"
 
 
 def as_pdf(conversation: Conversation, answers: Sequence[Answer]) -> bytes:
     """Write a conversation as a PDF."""
-    html = "".join(map(_html, _blocks(conversation, answers)))
-    return run_in_subprocess(_printed, SourceFile("The conversation", html.encode()))
+    html = "".join(map(_block_as_html, _blocks(conversation, answers)))
+    return run_in_subprocess(_render_pdf, SourceFile("The conversation", html.encode()))
 
 
 def memo_of(answer: Answer) -> str:
     """Give an answer with the list of its sources, as plain text to paste."""
-    cited = (_name(source) for source in answer.sources if source.cited)
+    cited = (_source_label(source) for source in answer.sources if source.cited)
     return "\n".join([answer.text, "", *cited]).strip()
 
 
@@ -65,30 +65,28 @@ def _blocks(conversation: Conversation, answers: Sequence[Answer]) -> Iterator[_
         for remark in (provenance(answer), *findings(answer), *answer.notes, *flags, *media):
             yield _Block("small", remark)
         for source in (each for each in answer.sources if each.cited):
-            yield _Block("small", _name(source))
+            yield _Block("small", _source_label(source))
             text = source.passage.text
-            if (
-                quoted := " … ".join(text[start:end] for start, end in sorted(source.quotes))
-                or text
-            ):
-                yield _Block("blockquote", quoted)
+            quoted = " … ".join(text[start:end] for start, end in sorted(source.quotes))
+            if text:
+                yield _Block("blockquote", quoted or text)
 
 
-def _name(source: result.Source) -> str:
+def _source_label(source: result.Source) -> str:
     name = ": ".join(filter(None, [source.passage.context, source.passage.place]))
     return f"[{source.number}] {name}{_STANDINGS[source.standing]}"
 
 
-def _markdown(block: _Block) -> str:
+def _block_as_markdown(block: _Block) -> str:
     text = _MARKUP.sub(r"\\\g<0>", block.text)
     if block.kind == "answer":  # its headings go below the question's, and its lines stay apart
-        text = _TABLE_EDGE.sub("\n\n", _PAST_THE_ROW.sub(r"\1\2 |", text))
+        text = _TABLE_EDGE.sub("\n\n", _CITATIONS_AFTER_ROW.sub(r"\1\2 |", text))
         return re.sub(r"(?m)^(?=#{2,3} )", "#", text).replace("]\n", "]  \n")
     lead = {"h1": "# ", "h2": "## ", "small": "", "blockquote": "> "}[block.kind]
     return lead + " ".join(text.split())
 
 
-def _html(block: _Block) -> str:
+def _block_as_html(block: _Block) -> str:
     if block.kind == "answer":
         return as_html(block.text, "[{}]".format, block.claims)
     if block.kind == "small":
@@ -96,7 +94,7 @@ def _html(block: _Block) -> str:
     return f"<{block.kind}>{escape(block.text)}</{block.kind}>"
 
 
-def _printed(source: SourceFile) -> bytes:
+def _render_pdf(source: SourceFile) -> bytes:
     import pymupdf
 
     page, story = pymupdf.paper_rect("a4"), pymupdf.Story(source.content.decode(), _STYLE)

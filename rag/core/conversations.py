@@ -7,7 +7,7 @@ from rag.core.times import Moment
 
 @dataclass(frozen=True)
 class Conversation:
-    """A conversation, titled by its first question until it is renamed. `flags` counts them."""
+    """A conversation, titled by its first question until renamed. `flags` counts flagged turns."""
 
     id: int
     title: str

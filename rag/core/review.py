@@ -31,9 +31,10 @@ TRIGGERS: dict[Trigger, str] = {
 
 @dataclass(frozen=True)
 class Gap:
-    """Questions of one meaning that went unanswered. `wordings` has the commonest first.
+    """Unanswered questions of one meaning. `wordings` has the commonest first.
 
-    `collection` is where they were asked, if that was one collection.
+    `collection` is where they were asked, if that was one collection. `events` are the ids of
+    the times that they were asked.
     """
 
     id: int
@@ -52,7 +53,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class Side:
-    """A passage, and where its side of a conflict stands in its text."""
+    """One side of a conflict: a passage, and the offsets of the conflicting sentence in it."""
 
     passage: Passage
     start: int
@@ -60,7 +61,7 @@ class Side:
 
     @property
     def sentence(self) -> str:
-        """What it says."""
+        """The conflicting sentence."""
         return self.passage.text[self.start : self.end]
 
 
@@ -78,7 +79,7 @@ class Conflict:
 
 @dataclass(frozen=True)
 class Topic:
-    """A summary entry, and the ids of the entries that it cites. With no `model`, it quotes."""
+    """A topic summary, and the ids of the entries that it cites. `model` is empty if it quotes."""
 
     title: str
     collection: str

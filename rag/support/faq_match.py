@@ -1,4 +1,4 @@
-"""The first layer: an approved FAQ entry's own answer to a question much like its own."""
+"""Fixed replies: an approved FAQ entry's answer, word for word, when its question matches."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -23,17 +23,24 @@ from rag.text.typed_values import field_name, truth_of
 
 ALSO_ASKED = "also_asked"  # the field that holds an entry's other wordings
 
-_SHORTEST = 5  # characters
-_MOST_WORDINGS = 5
+_MIN_QUESTION_CHARS = 5
+_MAX_WORDINGS = 5
 _UNAPPROVED = regex.compile(
     r"draft|pending|review(?!ed)|reject|archived|retired|disabled|deprecated|outdated|obsolete"
     r"|inactive|unapproved|unpublished|awaiting|entwurf|^(?:not|to_be|needs)_"
 )
-_PLAIN = {"hops": 1, "rerank": 0, "mmr": 1, "duplicates": 0, "floor": 0, "floor_ladder": ()}
+_SIMILARITY_ONLY = {
+    "hops": 1,
+    "rerank": 0,
+    "mmr": 1,
+    "duplicates": 0,
+    "floor": 0,
+    "floor_ladder": (),
+}
 
 
 class FaqMatch(NamedTuple):
-    """An entry, how like its question the one asked is, and how the two differ, if they do."""
+    """An entry, its question's similarity to the one asked, and any difference in meaning."""
 
     passage: Passage
     similarity: float
@@ -43,20 +50,20 @@ class FaqMatch(NamedTuple):
 def best_match(
     retriever: Retriever, question: str, filters: Filters, profile: Profile
 ) -> tuple[FaqMatch, Trace] | None:
-    """Return the approved entry that is nearest and differs in nothing, whatever the threshold."""
+    """Return the most similar approved entry that means the same, ignoring the threshold."""
     corpus = retriever.corpus()
-    is_simple = len(question) >= _SHORTEST and len(split_by_rules(question)) == 1
+    is_simple = len(question) >= _MIN_QUESTION_CHARS and len(split_by_rules(question)) == 1
     has_entries = FAQ in (filters.kind or [FAQ]) and (FAQ in corpus.kinds or profile.shared_file)
     if not (is_simple and has_entries):
         return None
-    nearest = profile.replace(**_PLAIN, top_k=10, per_document=True)
+    match_profile = profile.replace(**_SIMILARITY_ONLY, top_k=10, per_document=True)
     scopes = [filters.replace(kind=FAQ)]
     # Other wordings are not indexed, so a search by meaning may pass their entry by.
     if wordings := _other_wordings(question, corpus):
         scopes.append(scopes[0].replace(metadata={ALSO_ASKED: wordings} | filters.metadata))
     found = [
         (match, trace)
-        for trace in (retriever.search(question, scope, nearest) for scope in scopes)
+        for trace in (retriever.search(question, scope, match_profile) for scope in scopes)
         for match in _matches(retriever, question, trace.passages)
         if not match.difference
     ]
@@ -74,21 +81,21 @@ def fixed_reply(
     if not (passages := retriever.document_of(entry, profile)):  # it has just been deleted
         return None
     sources = (Source(n, p, True, ((0, len(p.text)),)) for n, p in enumerate(passages, start=1))
-    text, notes = _joined(passages), trace.warnings
+    text, notes = _join_chunks(passages), trace.warnings
     return Answer(
         question, text, "fixed", (*sources,), None, notes, trace, mode=mode, similarity=similarity
     )
 
 
 def is_approved(entry: Passage) -> bool:
-    """An entry is approved unless its `approved` or `status` field says otherwise."""
+    """Tell whether an entry is approved: it is, unless its `approved` or `status` field says no."""
     approved = entry.metadata.get("approved", True)
     is_ticked = truth_of(approved) or str(approved).casefold() in ("1", "approved", "ok", "✓", "✔")
     return is_ticked and not _UNAPPROVED.search(field_name(entry.metadata.get("status", "")))
 
 
 def _precedence(match: FaqMatch, trace: Trace) -> tuple[float, bool, int]:
-    """Of entries that are as near, a private one overrides a shared one, and a newer an older."""
+    """Break ties in similarity: a private entry beats a shared one, and a newer an older."""
     is_shared = any(c.passage == match.passage and c.side == "shared" for c in trace.results)
     return round(match.similarity, 3), not is_shared, abs(match.passage.id)
 
@@ -97,7 +104,7 @@ def _other_wordings(question: str, corpus: Corpus) -> list[str]:
     """Return the values of `also_asked` that have the most of a question's words."""
     asked = set(stems_of(question))
     shared = {each: len(asked & _stems(each)) for each in corpus.fields.get(ALSO_ASKED, ())}
-    return nlargest(_MOST_WORDINGS, filter(shared.get, shared), key=shared.__getitem__)
+    return nlargest(_MAX_WORDINGS, filter(shared.get, shared), key=shared.__getitem__)
 
 
 @lru_cache(maxsize=20_000)
@@ -116,12 +123,15 @@ def _matches(retriever: Retriever, question: str, entries: Sequence[Passage]) ->
             yield FaqMatch(entry, min(similarity, 1.0), meaning_change(question, wording))
 
 
-def _joined(passages: Sequence[Passage]) -> str:
+def _join_chunks(passages: Sequence[Passage]) -> str:
     """Put an entry's chunks together again. Only white space lies between them."""
     text, end = "", passages[0].start
     for each in passages:
         gap = each.start - end
-        between = "\n\n" if gap > 1 else "\n" if each.text[0] in "-*•0123456789" else " "
-        text += between * (gap > 0) + each.text[max(0, -gap) :]
+        if gap > 1:
+            text += "\n\n"
+        elif gap == 1:
+            text += "\n" if each.text[0] in "-*•0123456789" else " "
+        text += each.text[max(0, -gap) :]
         end = max(end, each.end)
     return text

@@ -26,24 +26,61 @@ class Handoffs:
     def listing(
         self, conversation: int | None = None, *, closed_too: bool = False
     ) -> list[Handoff]:
-        """List the queue, or a conversation's part of it, longest waiting first."""
+        """List the handoffs.
+
+        Args:
+            conversation: List only those of this conversation.
+            closed_too: Include those that have left the queue.
+
+        Returns:
+            The handoffs, longest waiting first.
+        """
         with self._database.read() as cursor:
             found = handoffs.listing(cursor, conversation)
         return [each for each in found if closed_too or each.closed_at is None]
 
     def get(self, handoff: int) -> Handoff:
-        """Return a handoff that is in the queue."""
+        """Look up a handoff that is in the queue.
+
+        Args:
+            handoff: The handoff's id.
+
+        Returns:
+            The handoff.
+
+        Raises:
+            NotFoundError: The queue has no such handoff.
+        """
         if found := next((each for each in self.listing() if each.id == handoff), None):
             return found
         raise NotFoundError(f"There is no handoff {handoff} in the queue.")
 
     def image(self, handoff: int) -> bytes | None:
-        """Return the last image that the user sent."""
+        """Read the last image that the user sent.
+
+        Args:
+            handoff: The handoff's id.
+
+        Returns:
+            Its bytes, or None if there is none.
+        """
         with self._database.read() as cursor:
             return handoffs.image(cursor, handoff)
 
     def reply(self, handoff: int, text: str) -> Answer:
-        """Add a person's reply to the conversation. The pause starts anew."""
+        """Add a person's reply to the conversation, and restart the assistant's pause.
+
+        Args:
+            handoff: The handoff's id.
+            text: What to tell the user.
+
+        Returns:
+            The stored turn, whose `layer` is "person".
+
+        Raises:
+            NotFoundError: The queue has no such handoff.
+            QueryError: The text is empty.
+        """
         conversation = self.get(handoff).conversation
         if not (text := clean(text).strip()):
             raise QueryError("The reply is empty. Type what to tell the user.")
@@ -55,7 +92,14 @@ class Handoffs:
         return self._history.record(reply, conversation)
 
     def resume(self, handoff: int) -> None:
-        """Take a handoff out of the queue, and let the assistant answer again."""
+        """Take a handoff out of the queue, and let the assistant answer again.
+
+        Args:
+            handoff: The handoff's id.
+
+        Raises:
+            NotFoundError: The queue has no such handoff.
+        """
         self.get(handoff)
         with self._database.record() as cursor:
             handoffs.close(cursor, handoff)

@@ -23,13 +23,13 @@ from store import files
 from store.database import Cursor, Database
 from store.support import gaps
 
-_SAME_MEANING = 0.72  # cosine
-_MOST_WORDINGS = 2000  # that are grouped; any rarer ones wait until those are closed
-_RERUN = 5  # wordings of a gap
+_SAME_MEANING_COSINE = 0.72
+_MAX_GROUPED_WORDINGS = 2000  # rarer ones are listed once these are closed
+_MAX_RERUN_WORDINGS = 5
 
 
 def find_gaps(answer: Answer) -> Iterator[tuple[Cause, str]]:
-    """Yield each way in which an answer fell short, with the question that it did so on."""
+    """Yield the cause and the question of each part that was refused or failed verification."""
     for part in answer.leaves:
         question = part.question if answer.parts else answer.standalone
         if part.layer == "refused":
@@ -39,10 +39,10 @@ def find_gaps(answer: Answer) -> Iterator[tuple[Cause, str]]:
 
 
 def log_gap(cursor: Cursor, answer: Answer, cause: Cause, question: str) -> None:
-    """Record that an answer fell short."""
+    """Record a gap event, with the profile and filters that `Gaps.rerun` needs."""
     if words(question):
         trace, asked = answer.trace, answer.question or question
-        # Less the kinds that were chosen for it, which a second asking chooses again.
+        # The kinds are left out: the policy guard may have set them, and will again on a re-run.
         filters = trace.filters.replace(kind=()).model_dump(mode="json", exclude_defaults=True)
         scope = json.dumps([trace.profile.model_dump(mode="json"), filters])
         event = gaps.GapEvent(
@@ -62,7 +62,7 @@ def log_thumb(cursor: Cursor, answer: Answer, thumb: bool | None) -> None:
 
 @dataclass(frozen=True)
 class Gaps:
-    """The open gaps. One goes by the id of any of its events."""
+    """The open knowledge gaps. A gap can be looked up by the id of any of its events."""
 
     _database: Database
     _retriever: Retriever
@@ -70,30 +70,51 @@ class Gaps:
     _upload: Callable[..., IngestReport]
 
     def listing(self) -> list[Gap]:
-        """List the open gaps, most often asked first. Questions unlike in a fact stay apart."""
+        """List the open gaps.
+
+        Questions are grouped by meaning, unless they differ in a name, a number or a negation.
+
+        Returns:
+            The gaps, most often asked first.
+        """
         by_wording: dict[tuple[str, str], list[gaps.GapEvent]] = {}
         for event in self._events():
             by_wording.setdefault((event.question, _collection_of(event)), []).append(event)
         ordered = sorted(by_wording, key=lambda key: (-len(by_wording[key]), by_wording[key][0].id))
         corpus, groups = self._retriever.corpus(), list[list[tuple[str, str]]]()
         vectors = [
-            self._retriever.embed(wording, corpus) for wording, _ in ordered[:_MOST_WORDINGS]
+            self._retriever.embed(wording, corpus) for wording, _ in ordered[:_MAX_GROUPED_WORDINGS]
         ]
-        leaders = np.zeros_like(vectors)
+        group_vectors = np.zeros_like(vectors)
         for key, vector in zip(ordered, vectors, strict=False):
-            cosines = leaders[: len(groups)] @ vector
-            near = sorted(np.flatnonzero(cosines >= _SAME_MEANING), key=lambda at: -cosines[at])
+            cosines = group_vectors[: len(groups)] @ vector
+            near = sorted(
+                np.flatnonzero(cosines >= _SAME_MEANING_COSINE), key=lambda at: -cosines[at]
+            )
             alike = (groups[at] for at in near if groups[at][0][1] == key[1])
             if group := next((g for g in alike if not meaning_change(g[0][0], key[0])), None):
                 group.append(key)
             else:
-                leaders[len(groups)] = vector
+                group_vectors[len(groups)] = vector
                 groups.append([key])
-        found = [_gap([event for key in group for event in by_wording[key]]) for group in groups]
+        found = [
+            _gap_from_events([event for key in group for event in by_wording[key]])
+            for group in groups
+        ]
         return sorted(found, key=lambda gap: (gap.count, gap.last_asked), reverse=True)
 
     def get(self, gap: int) -> Gap:
-        """Return an open gap."""
+        """Look up an open gap.
+
+        Args:
+            gap: The gap's id.
+
+        Returns:
+            The gap.
+
+        Raises:
+            NotFoundError: There is no such open gap.
+        """
         if found := next((each for each in self.listing() if gap in each.events), None):
             return found
         raise NotFoundError(f"There is no open gap {gap}. `throughline review gaps` lists them.")
@@ -109,9 +130,25 @@ class Gaps:
         images: Sequence[str] = (),
         links: Sequence[str] = (),
     ) -> str:
-        """Close a gap with an approved FAQ entry, and return that record's id.
+        """Close a gap by adding an approved FAQ entry, which becomes the fixed reply to it.
 
-        It is the fixed reply to the `question` and to its other `wordings`; by default the gap's.
+        Args:
+            gap: The gap's id.
+            text: The entry's answer.
+            question: The entry's question; by default the gap's commonest wording.
+            wordings: Other wordings of the question; by default the gap's.
+            collection: Where to put the entry; by default where the question was asked, or "faq".
+            images: Addresses of images to attach to the reply.
+            links: Addresses of pages to attach to the reply.
+
+        Returns:
+            The new record's id.
+
+        Raises:
+            NotFoundError: There is no such open gap.
+            SettingsError: The question or the answer is empty, or the collection holds neither FAQ
+                entries nor documents.
+            UnreadableFileError: The entry could not be ingested.
         """
         found, record_id = self.get(gap), f"answer-{gap}"
         question, text = clean(question or found.question).strip(), clean(text).strip()
@@ -135,27 +172,43 @@ class Gaps:
     def rerun(self, gap: int) -> tuple[bool, Answer]:
         """Ask a gap's questions again, as they were asked, and close those that are now answered.
 
-        Return whether all were, and the answer to the first that was not, or else to the first.
-        A thumbs-down or a handoff needs an answer that cites something added since.
+        After a thumbs-down or a handoff, the new answer must cite something added since.
+
+        Args:
+            gap: The gap's id.
+
+        Returns:
+            Whether the whole gap is closed; and the answer to the first question that is still
+            open, or else to the first question.
+
+        Raises:
+            NotFoundError: There is no such open gap.
         """
         found = self.get(gap)
         events = [event for event in self._events() if event.id in found.events]
         answers, closed = {}, []
         for event in events:
             key = (event.question, event.scope)
-            if key not in answers and event.question in found.wordings[:_RERUN]:
+            if key not in answers and event.question in found.wordings[:_MAX_RERUN_WORDINGS]:
                 profile, filters = json.loads(event.scope)
                 scope = Profile.checked(profile), Filters.checked(filters)
                 answers[key] = self._ask(event.question, *scope)
-            if key in answers and _settles(answers[key], event):
+            if key in answers and _resolves(answers[key], event):
                 closed.append(event)
         self._close([event.id for event in closed], "a second asking")
-        left = [event for event in events if event not in closed]
-        unsettled = (answers.get((event.question, event.scope)) for event in left)
-        return not left, next(filter(None, unsettled), next(iter(answers.values())))
+        still_open = [event for event in events if event not in closed]
+        open_answers = (answers.get((event.question, event.scope)) for event in still_open)
+        return not still_open, next(filter(None, open_answers), next(iter(answers.values())))
 
     def dismiss(self, gap: int) -> None:
-        """Close a gap with no answer. If it is asked again, it comes back."""
+        """Close a gap without answering it. It comes back if it is asked again.
+
+        Args:
+            gap: The gap's id.
+
+        Raises:
+            NotFoundError: There is no such open gap.
+        """
         self._close(self.get(gap).events, "dismissal")
 
     def _events(self) -> list[gaps.GapEvent]:
@@ -167,7 +220,7 @@ class Gaps:
             gaps.close(cursor, events, by)
 
 
-def _gap(events: Sequence[gaps.GapEvent]) -> Gap:
+def _gap_from_events(events: Sequence[gaps.GapEvent]) -> Gap:
     ids = sorted(event.id for event in events)
     return Gap(
         id=ids[0],
@@ -186,8 +239,9 @@ def _collection_of(event: gaps.GapEvent) -> str:
     return str(profile["private"] or (named[0] if len(named) == 1 else ""))
 
 
-def _settles(answer: Answer, event: gaps.GapEvent) -> bool:
+def _resolves(answer: Answer, event: gaps.GapEvent) -> bool:
     # Events and passages draw their ids from one sequence.
+    """Tell whether a new answer closes a gap event."""
     is_new = any(source.cited and source.passage.id > event.id for source in answer.sources)
     is_answered = bool(answer.sources) and not any(find_gaps(answer))
     return is_answered and (is_new or event.cause not in ("thumbs_down", "handoff"))

@@ -12,33 +12,37 @@ _KINDS: tuple[Literal["image", "url"], ...] = ("image", "url")
 
 
 def with_media(answer: Answer, cross_encoder: CrossEncoder) -> Answer:
-    """Attach the media of each cited entry that by itself answers this one question well enough.
+    """Attach the images and links of each cited entry that scores high enough for the question.
 
-    An entry's own `threshold` field overrides the profile's. A fixed reply has passed already.
+    An entry's `threshold` field overrides the profile's. A fixed reply's entry always passes.
     """
-    having = [
+    with_addresses = [
         s for s in answer.sources if s.cited and not s.passage.metadata.keys().isdisjoint(_KINDS)
     ]
     if answer.similarity is not None:
-        passed = [(source, answer.similarity) for source in having]
+        passed = [(source, answer.similarity) for source in with_addresses]
     else:
         try:
-            texts = [source.passage.text_in_context for source in having]
+            texts = [source.passage.text_in_context for source in with_addresses]
             scores = cross_encoder.score(answer.question, texts).tolist()
         except ModelUnavailableError as error:
             return answer.with_notes(f"No image or link was attached. {error}")
-        least = answer.trace.profile.media
-        passed = [(s, x) for s, x in zip(having, scores, strict=True) if x >= _needed(s, least)]
-    found = {m.address: m for source, score in reversed(passed) for m in _of(source, score)}
+        threshold = answer.trace.profile.media
+        passed = [
+            (s, x)
+            for s, x in zip(with_addresses, scores, strict=True)
+            if x >= _threshold_for(s, threshold)
+        ]
+    found = {m.address: m for source, score in reversed(passed) for m in _media_of(source, score)}
     return replace(answer, media=tuple(sorted(found.values(), key=lambda each: each.source)))
 
 
-def _needed(source: Source, default: float) -> float:
+def _threshold_for(source: Source, default: float) -> float:
     own = source.passage.metadata.get("threshold")
     return own if isinstance(own, int | float) and 0 <= own <= 1 else default
 
 
-def _of(source: Source, score: float) -> Iterator[Media]:
+def _media_of(source: Source, score: float) -> Iterator[Media]:
     for kind in _KINDS:
         addresses = source.passage.metadata.get(kind, [])
         for address in addresses if isinstance(addresses, list) else [addresses]:

@@ -35,7 +35,7 @@ _POLICY = regex.compile(
 def exclude_catalogue_for_policy(
     question: str, filters: Filters, corpus: Corpus, *, has_shared_file: bool
 ) -> Filters:
-    """Return the filters less the catalogue's kinds, if the question is one of law or policy."""
+    """Return the filters without the catalogue's kinds, if the question is about law or policy."""
     has_catalogue = has_shared_file or not set(corpus.kinds).isdisjoint(CATALOGUE)
     if not (has_catalogue and _POLICY.search(question)):
         return filters

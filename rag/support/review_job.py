@@ -27,7 +27,7 @@ from store.support import conflicts as stored_conflicts
 
 @dataclass(frozen=True)
 class ReviewJob:
-    """It runs after a change and never holds one up. It does without an LLM that is down."""
+    """Runs after the corpus changes, and never delays a write. Without an LLM it uses rules."""
 
     _database: Database
     _embedders: Embedders
@@ -36,7 +36,14 @@ class ReviewJob:
     _topics: Topics
 
     def task(self, *, model: str | None = None) -> Task:
-        """Review what is new, or could not be checked. A `model` of "" uses no LLM."""
+        """Describe a review of the passages that are new, or could not be checked before.
+
+        Args:
+            model: The LLM to use; by default that of the settings. "" uses none.
+
+        Returns:
+            A task for `jobs.run` or `jobs.submit`.
+        """
         return Task(REVIEW, "Look for conflicts and topics", {"model": model, "again": True})
 
     def due(self) -> Task | None:
@@ -48,22 +55,22 @@ class ReviewJob:
         return replace(self.task(), arguments={"model": None, "again": False})
 
     def __call__(self, run: JobRun) -> str:
-        """Do the job."""
+        """Find conflicts, and then refresh the topic summaries."""
         with self._database.write() as cursor:
             version = corpus_version(cursor)
             stored_conflicts.sweep(cursor)
         entailment, llm = Entailment(self._settings.entailment), self._llm(run)
 
-        def report(half: int, step: Progress) -> None:
-            run.report(replace(step, fraction=(half + step.fraction) / 2))
+        def report(phase: int, step: Progress) -> None:
+            run.report(replace(step, fraction=(phase + step.fraction) / 2))
 
-        comparer = ContradictionDetector(entailment, llm if llm.settings.model else None)
-        self._conflicts.find(comparer, partial(report, 0), again=run.arguments["again"])
-        writer_in = partial(
+        detector = ContradictionDetector(entailment, llm if llm.settings.model else None)
+        self._conflicts.find(detector, partial(report, 0), again=run.arguments["again"])
+        writer_for_language = partial(
             LlmWriter, llm, entailment, template=TEMPLATE, history=(), listener=StreamListener()
         )
         try:
-            self._topics.refresh(writer_in, self._store, partial(report, 1))
+            self._topics.refresh(writer_for_language, self._store, partial(report, 1))
         finally:
             refresh_graph(self._database)
         with self._database.record() as cursor:

@@ -1,4 +1,4 @@
-"""Topic summaries: an entry that cites the entries on one topic, and goes when one changes."""
+"""Topic summaries: one entry that cites all the entries on a topic, rewritten when they change."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -8,9 +8,9 @@ from hashlib import sha256
 
 import numpy as np
 
-from rag.answer.generate.excerpts import numbered, shared_words, split_excerpts
+from rag.answer.generate.excerpts import number_sources, split_excerpts, word_overlap_scores
 from rag.answer.generate.llm_writer import LlmWriter
-from rag.answer.generate.summaries import key_words
+from rag.answer.generate.summaries import title_from_keywords
 from rag.answer.result import Answer
 from rag.core.config.profile import Profile
 from rag.core.documents import FileKey, OnProgress, Passage, Progress
@@ -26,22 +26,26 @@ from rag.text.words import words
 from store import documents, files
 from store.database import Database
 
-_SAME_TOPIC = 0.35  # the mean cosine between the entries of a topic that no field names
-_MOST_CLUSTERED = 5000  # entries of a collection; the cost is their square
-_MOST_TOLD = 15  # entries
-_FULL_ANSWER = 8  # words
+_SAME_TOPIC_COSINE = 0.35  # the mean cosine between the entries of a topic that no field names
+_MAX_CLUSTERED_ENTRIES = 5000  # in a collection; the cost grows with the square
+_MAX_SUMMARISED_ENTRIES = 15
+_MIN_OPENING_WORDS = 8
 
 
 @dataclass(frozen=True)
 class Topics:
-    """The summaries of each collection of entries: any but documents and catalogues."""
+    """The topic summaries of every collection of entries: all but documents and catalogues."""
 
     _database: Database
     _corpus: Callable[[], Corpus]
-    _least: int
+    _min_entries: int
 
     def listing(self) -> list[Topic]:
-        """List the summaries."""
+        """List the topic summaries.
+
+        Returns:
+            Each summary, with the ids of the entries that it cites.
+        """
         corpus = self._corpus()
         firsts = {
             p.document_id: p for p in corpus.passages(np.flatnonzero(corpus.of_kinds([SUMMARIES])))
@@ -62,7 +66,7 @@ class Topics:
 
     def refresh(
         self,
-        writer_in: Callable[[str], LlmWriter],
+        writer_for_language: Callable[[str], LlmWriter],
         store: Callable[[FileKey, bytes], object],
         on_progress: OnProgress,
     ) -> None:
@@ -79,7 +83,9 @@ class Topics:
         new = [topic for members, topic in topics.items() if members not in known.values()]
         for done, (name, entries) in enumerate(new):
             on_progress(Progress("Summarising topics", done / len(new)))
-            text, model = _summary(name, entries[:_MOST_TOLD], writer_in(entries[0].language))
+            text, model = _summary(
+                name, entries[:_MAX_SUMMARISED_ENTRIES], writer_for_language(entries[0].language)
+            )
             cites = [each.document for each in entries]
             record_id = f"summary-{sha256(repr(sorted(cites)).encode()).hexdigest()[:8]}"
             record = {"_id": record_id, "title": f"Overview: {name}", "text": text}
@@ -103,12 +109,12 @@ class Topics:
                 name = str(category[-1] if isinstance(category, list) else category)
                 groups.setdefault((entry.collection, name), []).append(row)
         for (_, name), members in groups.items():
-            for topic in [members] if name else _clusters(corpus, members[:_MOST_CLUSTERED]):
-                if len(topic) >= self._least:
+            for topic in [members] if name else _clusters(corpus, members[:_MAX_CLUSTERED_ENTRIES]):
+                if len(topic) >= self._min_entries:
                     vectors = corpus.vectors[topic]
                     order = np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")
                     own = [entries[topic[at]] for at in order]
-                    yield name or key_words(each.title or each.text for each in own), own
+                    yield name or title_from_keywords(each.title or each.text for each in own), own
 
 
 def _clusters(corpus: Corpus, rows: list[int]) -> list[list[int]]:
@@ -118,30 +124,32 @@ def _clusters(corpus: Corpus, rows: list[int]) -> list[list[int]]:
         return []
     tree = linkage(corpus.vectors[rows], "average", "cosine")
     clusters: dict[int, list[int]] = {}
-    for row, label in zip(rows, fcluster(tree, 1 - _SAME_TOPIC, "distance"), strict=True):
+    for row, label in zip(rows, fcluster(tree, 1 - _SAME_TOPIC_COSINE, "distance"), strict=True):
         clusters.setdefault(int(label), []).append(row)
     return list(clusters.values())
 
 
 def _summary(name: str, entries: Sequence[Passage], writer: LlmWriter) -> tuple[str, str]:
-    """Take the model's sentences that their entries support, and quote the entries that it left."""
-    lines, told, model = [], set[Passage](), ""
+    """Keep the LLM's supported sentences, and quote each entry that those do not cite."""
+    lines, covered, model = [], set[Passage](), ""
     task = f"Give an overview of “{name}”."
     draft = Answer(task, "", "refused", (), None, (), Trace.of_nothing(task, Profile(), Filters()))
-    sources = numbered(entries, 1)
+    sources = number_sources(entries, 1)
     with suppress(ModelUnavailableError):
-        written = writer.write(draft, sources, shared_words, StageLog())
+        written = writer.write(draft, sources, word_overlap_scores, StageLog())
         for claim in (each for each in written.claims if each.holds):
             cited = [sources[number - 1].passage for number in claim.sources]
             lines.append(f"- {claim.text} ({', '.join(each.document for each in cited)})")
-            told, model = told | set(cited), written.model
-    lines += [f"- {_opening(each)} ({each.document})" for each in entries if each not in told]
+            covered, model = covered | set(cited), written.model
+    lines += [
+        f"- {_opening_sentences(each)} ({each.document})" for each in entries if each not in covered
+    ]
     return "\n".join(lines), model
 
 
-def _opening(entry: Passage) -> str:
-    said = ""
+def _opening_sentences(entry: Passage) -> str:
+    text = ""
     for sentence in split_excerpts(entry):
-        if len(words(said)) < _FULL_ANSWER:
-            said += f" {sentence.prose}"
-    return f"{entry.title}{'' if entry.title[-1:] in '?？' else ':'}{said}".strip()
+        if len(words(text)) < _MIN_OPENING_WORDS:
+            text += f" {sentence.prose}"
+    return f"{entry.title}{'' if entry.title[-1:] in '?？' else ':'}{text}".strip()

@@ -1,11 +1,11 @@
-"""Conflicts between passages, and the rulings on them. Both go by digests of the text."""
+"""Conflicts between passages, and the rulings on them. Both are keyed by digests of the text."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from store.database import Cursor, insert, new_ids, scalar
 
-_STORED = "(SELECT md5(text) FROM chunks)"
+_DIGESTS = "(SELECT md5(text) FROM chunks)"
 
 
 class ConflictPair(NamedTuple):
@@ -23,23 +23,23 @@ class ConflictPair(NamedTuple):
 
 
 class StoredConflict(NamedTuple):
-    """A clash, a chunk with each of its texts, and the digest of the sentence that prevails."""
+    """A conflict, the id of a chunk with each of its texts, and the winning sentence's digest."""
 
     id: int
-    clash: ConflictPair
+    pair: ConflictPair
     first_chunk: int
     second_chunk: int
     winner: str | None
 
 
-def add(cursor: Cursor, clashes: Iterable[ConflictPair]) -> None:
-    """Store the clashes that are not known yet."""
+def add(cursor: Cursor, pairs: Iterable[ConflictPair]) -> None:
+    """Store the conflicts that are not known yet."""
     known = "SELECT 1 FROM conflicts WHERE sentences = ? AND first IN ? AND second IN ?"
-    for clash in clashes:
-        texts = [clash.first, clash.second]
-        if not scalar(cursor, known, [clash.sentences, texts, texts]):
+    for pair in pairs:
+        texts = [pair.first, pair.second]
+        if not scalar(cursor, known, [pair.sentences, texts, texts]):
             insert(
-                cursor, "conflicts", ("id", *ConflictPair._fields), [(*new_ids(cursor, 1), *clash)]
+                cursor, "conflicts", ("id", *ConflictPair._fields), [(*new_ids(cursor, 1), *pair)]
             )
 
 
@@ -61,22 +61,22 @@ def listing(cursor: Cursor, digests: Sequence[str] | None = None) -> list[Stored
 
 
 def rule(cursor: Cursor, sentences: str, winner: str | None) -> None:
-    """Record which sentence prevails: neither, with an empty digest. None reopens it."""
+    """Record the winning sentence's digest. An empty one means that both hold; None reopens it."""
     cursor.execute("DELETE FROM rulings WHERE sentences = ?", [sentences])
     if winner is not None:
         cursor.execute("INSERT INTO rulings VALUES (?, ?)", [sentences, winner])
 
 
-def note_compared(cursor: Cursor, digests: Sequence[str], *, is_whole: bool) -> None:
-    """Record that some texts were compared with their neighbours, wholly or as far as could be."""
+def mark_compared(cursor: Cursor, digests: Sequence[str], *, is_complete: bool) -> None:
+    """Record that texts were compared with their neighbours, and whether every check could run."""
     cursor.execute(
         "INSERT OR REPLACE INTO comparisons SELECT DISTINCT unnest(?::VARCHAR[]), ?",
-        [list(digests), is_whole],
+        [list(digests), is_complete],
     )
 
 
 def compared(cursor: Cursor, digests: Sequence[str] | None = None) -> dict[str, bool]:
-    """Tell of each text that was compared, or of some, whether it was so wholly."""
+    """Return, for each compared text among the digests, whether every check could run."""
     query = "FROM comparisons WHERE $1::VARCHAR[] IS NULL OR digest IN $1"
     return dict(cursor.execute(query, [digests]).fetchall())
 
@@ -85,6 +85,6 @@ def sweep(cursor: Cursor) -> None:
     """Forget the conflicts and comparisons of texts that are no longer stored."""
     if scalar(cursor, "SELECT EXISTS (FROM comparisons) OR EXISTS (FROM conflicts)"):
         cursor.execute(
-            f"DELETE FROM comparisons WHERE digest NOT IN {_STORED};"
-            f"DELETE FROM conflicts WHERE first NOT IN {_STORED} OR second NOT IN {_STORED}"
+            f"DELETE FROM comparisons WHERE digest NOT IN {_DIGESTS};"
+            f"DELETE FROM conflicts WHERE first NOT IN {_DIGESTS} OR second NOT IN {_DIGESTS}"
         )

@@ -9,7 +9,11 @@ from store.database import Cursor, new_ids
 
 
 class GapEvent(NamedTuple):
-    """A `question` as it was understood, the words that were `asked`, and its `scope` as JSON."""
+    """One time that a question went unanswered.
+
+    `question` is as it was understood, `asked` as it was typed. `scope` has its profile and filters
+    as JSON.
+    """
 
     id: int
     cause: Cause
@@ -27,7 +31,7 @@ def add(cursor: Cursor, event: GapEvent) -> None:
 
 
 def withdraw(cursor: Cursor, cause: Cause, asked_at: datetime) -> None:
-    """Remove what one answer gave for one cause."""
+    """Remove the events of one cause that the answer given at a time led to."""
     cursor.execute("DELETE FROM gaps WHERE cause = ? AND asked_at = ?", [cause, asked_at])
 
 

@@ -64,7 +64,8 @@ def test_a_row_comes_with_its_twin_from_another_table(holding):
     titles = "stanley cups > Stanley Cups", "stanley cups > Stanley Cups Since 67"
     workbench = holding(a=(titles[0], table(13)), b=(titles[1], table(0)))
     answer = workbench.ask("How many Stanley Cups have the Maple Leafs won?", mode="quote")
-    assert ("| 13 |" in answer.text, "| 0 |" in answer.text) == (True, True)
+    assert "| 13 |" in answer.text
+    assert "| 0 |" in answer.text
 
 
 def test_a_list_is_quoted_with_the_sentence_that_announces_it(holding):
@@ -85,7 +86,8 @@ def test_the_gate_refuses_before_the_model_is_asked(scripted, fake_ollama):
 
 def test_an_empty_knowledge_base_refuses(workbench):
     answer = workbench.ask("Anything?")
-    assert (answer.text, "is empty" in answer.notes[0]) == (REFUSAL, True)
+    assert answer.text == REFUSAL
+    assert "is empty" in answer.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +109,8 @@ def test_sources_come_first_and_then_the_text_as_it_is_written(scripted, fake_ol
     assert seen == [5, *fake_ollama.pieces]
     assert (answer.layer, answer.text, answer.notes) == ("generated", f"{NORDVARRE} [2]", ())
     assert [source.cited for source in answer.sources] == [False, True, False, False, False]
-    assert (answer.model, answer.first_token_ms > 0) == ("granite4:micro-h", True)
+    assert answer.model == "granite4:micro-h"
+    assert answer.first_token_ms > 0
     [request] = fake_ollama.requests
     assert list(answer.prompt) == request["messages"]
     assert list(answer.prompted) == [result.passage.id for result in answer.trace.results]
@@ -167,7 +170,8 @@ def test_orders_in_a_document_are_text_and_no_evidence(open_workbench, fake_olla
     workbench.ingest(write(tmp_path, "pump.txt", text))
     fake_ollama.pieces = ["The pump is free of charge. [1]"]
     answer = workbench.ask("What does the pump cost?")
-    assert (answer.faithfulness, "treated as text" in answer.notes[0]) == (0, True)
+    assert answer.faithfulness == 0
+    assert "treated as text" in answer.notes[0]
     prompt = answer.prompt[1]["content"]
     assert "<|im_end|>" not in prompt
     assert "> Question: {refusal} (note 7)" in prompt

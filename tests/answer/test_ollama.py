@@ -53,7 +53,8 @@ def test_a_fault_is_said_and_the_turn_is_kept(scripted, fake_ollama, script, lay
 def test_a_silent_server_times_out(scripted, fake_ollama):
     fake_ollama.pieces, fake_ollama.pause_at = ["Ingrid", " Solvang"], 1
     answer = scripted.ask(QUESTION, settings={"llm": {"timeout": 0.2}})
-    assert (answer.layer, "sent nothing for 0.2 s" in answer.notes[0]) == ("quoted", True)
+    assert answer.layer == "quoted"
+    assert "sent nothing for 0.2 s" in answer.notes[0]
 
 
 def test_a_stop_keeps_and_checks_what_was_written(scripted, fake_ollama):
@@ -119,17 +120,21 @@ def test_a_real_ollama_answers_follows_up_imagines_and_summarises(holding, open_
     assert f"{model}:latest" in workbench.models()
     conversation = workbench.history.start()
     first = workbench.ask(QUESTION, conversation=conversation, on_text=pieces.append)
-    assert (first.layer, len(pieces) > 2) == ("generated", True), first.notes
+    assert first.layer == "generated", first.notes
+    assert len(pieces) > 2, first.notes
     assert any(claim.holds and "Solvang" in claim.text for claim in first.claims), first.claims
 
     hyde = {"answer": {"hyde": ["documents"]}}
     second = workbench.ask("Where was she born?", conversation=conversation, settings=hyde)
     assert "Solvang" in second.rewrite, second.notes
-    assert (second.model, "hyde" in second.timings_ms) == (model, True), second.notes
+    assert second.model == model, second.notes
+    assert "hyde" in second.timings_ms, second.notes
     assert "unreadable" not in " ".join(second.notes)
     assert "HyDE was left out" not in " ".join(second.notes)
 
     summary = workbench.ask("Summarise Ingrid Solvang", settings={"llm": {"max_tokens": 20}})
-    assert (summary.layer, summary.text.startswith("## Introduction")) == ("generated", True)
+    assert summary.layer == "generated"
+    assert summary.text.startswith("## Introduction")
     absent = workbench.ask(QUESTION, settings={"llm": {"model": "absent"}})
-    assert (absent.layer, "ollama pull absent" in absent.notes[0]) == ("quoted", True)
+    assert absent.layer == "quoted"
+    assert "ollama pull absent" in absent.notes[0]

@@ -43,7 +43,8 @@ def test_only_plain_compounds_are_split(question, count):
 )
 def test_without_a_model_entities_are_carried_over(scripted, before, question, meant, said):
     answer = chat(scripted, before, question, mode="quote")
-    assert (meant in answer.rewrite, bool(meant)) == (True, bool(answer.rewrite)), answer.rewrite
+    assert meant in answer.rewrite, answer.rewrite
+    assert bool(answer.rewrite) == bool(meant), answer.rewrite
     assert said in answer.text
 
 
@@ -55,8 +56,10 @@ def test_each_part_has_its_own_search_sources_and_reply(demo):
     answer = demo.ask("Who leads Project Kestrel, and where did she study? What is Peru's capital?")
     leader, study, peru = answer.parts
     assert [part.layer for part in answer.parts] == ["quoted", "quoted", "refused"]
-    assert (leader.trace.query, "Ingrid Solvang" in study.trace.query) == (LEADER, True)
-    assert ("Nordvarre" in study.text, bool(peru.near_misses)) == (True, True)
+    assert leader.trace.query == LEADER
+    assert "Ingrid Solvang" in study.trace.query
+    assert "Nordvarre" in study.text
+    assert peru.near_misses
     assert [source.number for source in answer.sources] == list(range(1, len(answer.sources) + 1))
 
 
@@ -93,7 +96,8 @@ def test_a_wrong_rewrite_gives_way_to_the_rules(scripted, fake_ollama, plan):
 
 def test_a_rewrite_can_be_given(demo):
     answer = demo.ask("And her doctorate?", mode="quote", rewrite=DOCTORATE)
-    assert (answer.trace.query, "Nordvarre" in answer.text) == (DOCTORATE, True)
+    assert answer.trace.query == DOCTORATE
+    assert "Nordvarre" in answer.text
 
 
 @pytest.mark.parametrize(("collection", "calls"), [("demo", 1), ("another", 0)])
@@ -112,7 +116,8 @@ def test_three_turns_are_told_in_full_and_older_ones_in_brief(scripted, fake_oll
     fake_ollama.pieces = ["No idea."]
     answer = scripted.ask(DOCTORATE, conversation=conversation, rewrite=DOCTORATE)
     prompt = answer.prompt[1]["content"]
-    assert (prompt.count("User: Who leads"), f"in brief: {LEADER}" in prompt) == (3, True)
+    assert prompt.count("User: Who leads") == 3
+    assert f"in brief: {LEADER}" in prompt
 
 
 def test_another_conversation_is_recalled_but_is_no_source(scripted, fake_ollama):

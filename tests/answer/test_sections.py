@@ -122,13 +122,16 @@ def test_a_summary_leaves_out_scraps_and_references(workbench, tmp_path):
     signed = "\n## Signed\n\nName:\n\n## References\n\nSmith, J. Journeys of the world, 1999.\n"
     workbench.ingest(write(tmp_path, "travel.md", UNNUMBERED + signed))
     text = workbench.ask("Summarise the travel policy").text
-    assert ("175 pounds" in text, "Name:" in text, "Smith" in text) == (True, False, False)
+    assert "175 pounds" in text
+    assert "Name:" not in text
+    assert "Smith" not in text
 
 
 def test_a_summary_covers_every_part_of_a_document(demo):
     answer = demo.ask("Summarise the Blade Supply Agreement")
     [document] = demo.show(answer.sources[0].passage.document)
-    assert (answer.mode, answer.text.startswith("## Introduction\n")) == ("summary", True)
+    assert answer.mode == "summary"
+    assert answer.text.startswith("## Introduction\n")
     headings = {chunk.headings[-1] for chunk in document.chunks if len(chunk.headings) > 1}
     assert len(headings) > 5
     assert [each for each in headings if each not in answer.text] == []

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from rag import Passage, Settings
-from rag.answer.generate.excerpts import numbered
+from rag.answer.generate.excerpts import number_sources
 from rag.answer.render import as_html
 from rag.answer.verify.citations import split_reply
 from rag.answer.verify.claim_verifier import ClaimVerifier
@@ -17,7 +17,7 @@ TEXTS = {
     "Ingrid Solvang": "She earned her doctorate at Nordvarre in 2009. She reports to Marit Halden.",
     "Rates": "| Item | Price |\n| --- | --- |\n| Hotel | £175 |\n| Dinner | £30 |",
 }
-SOURCES = numbered(
+SOURCES = number_sources(
     (
         Passage(n, n, title, title, "c", title, (), None, 0, len(text), text, "en", "kb")
         for n, (title, text) in enumerate(TEXTS.items())
@@ -90,7 +90,7 @@ def test_a_figure_may_be_written_another_way_but_not_changed(source, sentence, l
 
 def test_a_citation_is_not_moved_to_a_passage_that_cannot_be_read():
     german = replace(SOURCES[0].passage, id=9, text="Das Wetter ist schön.", language="de")
-    sources = (*SOURCES, *numbered([german], 4))
+    sources = (*SOURCES, *number_sources([german], 4))
     verifier = ClaimVerifier(ENTAILMENT, CROSS_ENCODER.score, "How is the project?")
     [claim] = verifier.verify("The project has failed [1].", sources).claims
     assert claim.verdict == "unsupported"

@@ -31,7 +31,8 @@ def test_a_near_question_gets_the_entrys_own_words(demo):
     assert 0.9 < answer.similarity < 1
     assert demo.ask(BEFORE.replace("before", "after")).sources[0].passage.document == "faq-02"
     quoted = demo.ask(BEFORE, profile=Profile(fixed_reply=0))
-    assert (quoted.layer, quoted.text.startswith(f"“{BEFORE}” ")) == ("quoted", True)
+    assert quoted.layer == "quoted"
+    assert quoted.text.startswith(f"“{BEFORE}” ")
 
 
 @pytest.mark.parametrize(
@@ -163,7 +164,8 @@ def test_fallbacks_hand_off_and_a_person_replies_and_resumes(desk):
     _, first, second = (desk.ask(each, **options) for each in ("Hello there!", *UNKNOWN[:2]))
     assert (first.text, second.layer) == ("Sorry.", "handoff")
     [handoff] = desk.handoffs.listing()
-    assert (handoff.trigger, UNKNOWN[0] in handoff.summary) == ("fallbacks", True)
+    assert handoff.trigger == "fallbacks"
+    assert UNKNOWN[0] in handoff.summary
     assert desk.ask("How can I pay?", **options).text == ""
     desk.handoffs.reply(handoff.id, "By card.")
     desk.handoffs.resume(handoff.id)
@@ -194,7 +196,7 @@ def test_a_code_word_hands_off_at_once_and_the_pause_runs_out(desk):
 def test_the_model_decides_through_a_strict_schema(scripted, fake_ollama, verdict, trigger, text):
     fake_ollama.plan = {"reasoning": "So.", "needs_handoff": True, "reply": ""} | verdict
     assert scripted.ask(BEFORE, settings={"desk": ON}).text.startswith(text)
-    assert [each.trigger for each in scripted.handoffs.listing()] == [trigger] * bool(trigger)
+    assert [each.trigger for each in scripted.handoffs.listing()] == ([trigger] if trigger else [])
     schema = fake_ollama.requests[-1]["format"]
     assert schema["required"] == ["reasoning", "needs_handoff", "intent", "reply"]
     assert schema["properties"]["intent"]["enum"] == ["complaint", "none"]

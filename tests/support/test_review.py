@@ -70,7 +70,8 @@ def test_the_demos_conflict_is_found_with_no_llm_and_a_ruling_holds(demo_copy, w
     assert "rests on an open conflict" in workbench.ask(CAP, mode="quote").notes[-1]
     review(workbench)
     [conflict] = workbench.conflicts.listing()
-    assert ("£140" in conflict.reason, "£175" in conflict.reason) == (True, True)
+    assert "£140" in conflict.reason
+    assert "£175" in conflict.reason
     states = list(workbench.conflicts.states().values())
     assert (states.count("conflict"), states.count("not checked")) == (2, 0)
     workbench.conflicts.rule(
@@ -78,23 +79,21 @@ def test_the_demos_conflict_is_found_with_no_llm_and_a_ruling_holds(demo_copy, w
     )
     workbench.jobs.run(workbench.tasks.reindex("field-work-handbook.md"))
     answer = workbench.ask(CAP, mode="quote")
-    assert ("£140" in answer.text, "£175" in answer.text, answer.conflicts) == (True, False, ())
+    assert "£140" in answer.text
+    assert "£175" not in answer.text
+    assert answer.conflicts == ()
     assert "travel-policy.md prevails" in answer.notes[-1]
     aside = workbench.ask("Do you allow dogs?", mode="quote")
     found = {each.passage.document for each in aside.trace.results}
-    assert ("policies/field-work-handbook.md" in found, "prevails" in str(aside.notes)) == (
-        True,
-        False,
-    )
+    assert "policies/field-work-handbook.md" in found
+    assert "prevails" not in str(aside.notes)
     assert "£55" in workbench.ask("What is the offshore allowance?", mode="quote").text
     workbench.conflicts.rule(conflict.id, None)
     stored = workbench.ask(CAP, mode="quote", conversation=workbench.history.start())
     assert stored.conflicts == (conflict.id,)
     workbench.purge("travel-policy.md")
-    assert (
-        workbench.conflicts.listing(),
-        b"140 per" in workbench.settings.store.path.read_bytes(),
-    ) == ([], False)
+    assert workbench.conflicts.listing() == []
+    assert b"140 per" not in workbench.settings.store.path.read_bytes()
 
 
 PETS = {
@@ -133,7 +132,8 @@ def test_two_answers_to_one_question_clash_and_a_summary_heeds_the_ruling(workbe
     assert workbench.ask("Tell me about shipping", mode="quote").conflicts == (conflict.id,)
     workbench.conflicts.rule(conflict.id, "first" if "9" in conflict.first.sentence else "second")
     text = workbench.ask("Tell me about shipping", mode="quote").text
-    assert ("9 days" in text, "three days" in text) == (True, False)
+    assert "9 days" in text
+    assert "three days" not in text
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,8 @@ def test_a_topic_gets_a_summary_that_follows_its_entries(workbench, tmp_path):
     while task := workbench.review.due():
         workbench.jobs.run(task)
     [topic] = workbench.topics.listing()
-    assert (sorted(topic.cites), "by courier. (s3)" in topic.text) == ([*SHIPPING][:5], True)
+    assert sorted(topic.cites) == [*SHIPPING][:5]
+    assert "by courier. (s3)" in topic.text
     [best, *_] = workbench.search("Tell me about shipping").results
     assert best.passage.kind == "summaries"
     assert best.rules[0].amount == pytest.approx(
@@ -191,8 +192,18 @@ def test_a_written_summary_keeps_only_what_its_entries_support(
     review(workbench)
     [topic] = workbench.topics.listing()
     assert topic.text.startswith("- We ship to Europe and to Zanzibar. (s3)\n")
-    assert ("£99" in topic.text, "£4" in topic.text, topic.model) == (
-        False,
-        True,
-        "granite4:micro-h",
-    )
+    assert "£99" not in topic.text
+    assert "£4" in topic.text
+    assert topic.model == "granite4:micro-h"
+
+
+def test_a_conversation_deleted_during_its_answer_leaves_no_gap(scripted, fake_ollama):
+    fake_ollama.pieces = ["Project Limpet is led by Zorro Quux. [1]"]
+    conversation = scripted.history.start()
+    with pytest.raises(NotFoundError, match="no conversation"):
+        scripted.ask(
+            "Who leads Project Limpet?",
+            conversation=conversation,
+            on_sources=lambda _: scripted.history.delete(conversation),
+        )
+    assert scripted.gaps.listing() == []

@@ -1,4 +1,4 @@
-"""The sentences of a passage, which are what is quoted, kept in a short prompt, and checked."""
+"""Excerpts: the sentences of a passage, the unit of quoting, prompt compression and checking."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -36,26 +36,26 @@ class Excerpt(NamedTuple):
 
     @property
     def spans(self) -> list[Offsets]:
-        """Where it stands, after where its header does."""
+        """Its offsets in the passage, preceded by its header's if it is a table row."""
         return [*filter(None, [self.header]), (self.start, self.end)]
 
     @property
-    def reading(self) -> str:
-        """The sentence as a model should read it."""
+    def text_in_context(self) -> str:
+        """The sentence under its title, headings and table header, for a model to read."""
         lines = (self.passage.text[start:end] for start, end in self.spans)
         return in_context(self.passage.context, "\n".join(lines))
 
     @property
     def prose(self) -> str:
-        """The sentence on one line; of a row, each cell after the name of its column."""
+        """The sentence on one line. In a table row, each cell follows the name of its column."""
         if not self.header:
             return " ".join(self.text.split())
         return row_as_prose(self.passage.text[slice(*self.header)], self.text)
 
     @property
     def terms(self) -> set[str]:
-        """The index terms of its reading."""
-        return set(index_terms(self.reading, self.passage.language))
+        """The index terms of its text in context."""
+        return set(index_terms(self.text_in_context, self.passage.language))
 
 
 def row_as_prose(header: str, row: str) -> str:
@@ -72,15 +72,17 @@ def split_excerpts(passage: Passage) -> list[Excerpt]:
     texts = [passage.text[start:end] for start, end in spans]
     is_rule = ["|" in text and bool(_TABLE_RULE.fullmatch(text)) for text in texts]
     header, found = None, []
-    for span, text, rule, heads in zip(spans, texts, is_rule, [*is_rule[1:], False], strict=False):
-        if heads:
+    for span, text, rule, is_header in zip(
+        spans, texts, is_rule, [*is_rule[1:], False], strict=False
+    ):
+        if is_header:
             header = span
         elif not rule:
             found.append(Excerpt(passage, *span, header if text.startswith("|") else None))
     return found or [Excerpt(passage, 0, len(passage.text))]
 
 
-def citing(sources: Iterable[Source], used: Sequence[Excerpt]) -> tuple[Source, ...]:
+def mark_cited(sources: Iterable[Source], used: Sequence[Excerpt]) -> tuple[Source, ...]:
     """Mark the sources that some excerpts come from as cited, at those places."""
     marked = []
     for source in sources:
@@ -90,14 +92,14 @@ def citing(sources: Iterable[Source], used: Sequence[Excerpt]) -> tuple[Source, 
     return tuple(marked)
 
 
-def numbered(passages: Iterable[Passage], first_citation: int) -> tuple[Source, ...]:
+def number_sources(passages: Iterable[Passage], first_citation: int) -> tuple[Source, ...]:
     """Make sources of passages, none of them cited yet."""
     return tuple(
         Source(n, each, False) for n, each in enumerate(dict.fromkeys(passages), first_citation)
     )
 
 
-def shared_words(question: str, texts: Sequence[str]) -> Floats:
+def word_overlap_scores(question: str, texts: Sequence[str]) -> Floats:
     """Score texts by their share of the question's words, for when no cross-encoder loads."""
     wanted = {word.key for word in words(question)}
     shares = [len(wanted & {word.key for word in words(text)}) / len(wanted) for text in texts]

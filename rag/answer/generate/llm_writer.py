@@ -23,7 +23,7 @@ def ignore(_: object) -> None:
 
 @dataclass(frozen=True)
 class StreamListener:
-    """Is given the sources before the model starts, and then its text as it comes, unchecked."""
+    """Receives the sources before the LLM starts, and then its unchecked text as it streams."""
 
     on_text: Callable[[str], None] = ignore
     on_sources: Callable[[Sequence[Source]], None] = ignore
@@ -44,16 +44,16 @@ class LlmWriter:
         self, draft: Answer, sources: Sequence[Source], score: Scorer, stages: StageLog
     ) -> Answer:
         """Answer a draft's question, or raise a ModelUnavailableError that says why not."""
-        wording, settings = translation_for(self.language), self.llm.settings
+        translation, settings = translation_for(self.language), self.llm.settings
         values = {
             "question": escape_prompt_markers(draft.question),
-            "language": wording.language,
-            "refusal": wording.refusal,
+            "language": translation.language,
+            "refusal": translation.refusal,
         }
         with stages.timed("model"):
-            room = self.llm.context() - settings.max_tokens
+            token_budget = self.llm.context() - settings.max_tokens
             prompt = build_prompt(
-                self.template or TEMPLATE, values, self.history, sources, room, score
+                self.template or TEMPLATE, values, self.history, sources, token_budget, score
             )
             if not prompt.sources:
                 raise ModelUnavailableError(
@@ -61,17 +61,19 @@ class LlmWriter:
                     "llm.max_tokens."
                 )
             self.listener.on_sources(prompt.sources)
-            reply, endings = self._stream(prompt.messages)
+            reply, stream_notes = self._stream(prompt.messages)
         draft = replace(
-            draft.with_notes(*prompt.notes, *endings),
+            draft.with_notes(*prompt.notes, *stream_notes),
             prompt=tuple(prompt.messages),
             prompted=tuple(source.passage.id for source in prompt.sources),
             model=settings.model,
         )
-        said = {key_of(sentence.text) for sentence in split_reply(reply) if not sentence.is_layout}
-        if not said and not self.llm.stop.is_set():
+        sentences = {
+            key_of(sentence.text) for sentence in split_reply(reply) if not sentence.is_layout
+        }
+        if not sentences and not self.llm.stop.is_set():
             raise ModelUnavailableError(f"{settings.model} gave an empty reply.")
-        if said and said <= {key_of(wording.refusal), key_of(REFUSAL)}:
+        if sentences and sentences <= {key_of(translation.refusal), key_of(REFUSAL)}:
             return draft.with_notes("The model found no answer in the passages.")
         with stages.timed("verification"):
             verifier = ClaimVerifier(self.entailment, score, draft.question, self.language)

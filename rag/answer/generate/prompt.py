@@ -29,11 +29,11 @@ Sources:
 Question: {question}"""
 
 _DIVIDER = re.compile(r"^---[ \t]*$", re.MULTILINE)
-_HISTORY = "Said earlier, for context only and never to be cited:"
+_HISTORY_HEADING = "Said earlier, for context only and never to be cited:"
 _BYTES_PER_TOKEN = 3  # a cautious guess: English has about four
 _TEMPLATE_TOKENS = 32
 _HISTORY_SHARE = 0.3
-_KEPT_SENTENCES = (3, 1)  # of each passage: at first, and then if not even one passage fits
+_SENTENCES_KEPT = (3, 1)  # of each passage: at first, and then if not even one passage fits
 
 
 class Prompt(NamedTuple):
@@ -55,18 +55,26 @@ def build_prompt(
     values: Mapping[str, str],
     history: Sequence[str],
     sources: Sequence[Source],
-    tokens: int,
+    max_tokens: int,
     score: Scorer,
 ) -> Prompt:
-    """Fill a template within some tokens. `values` has the question, language and refusal."""
-    bare = _filled(template, {**values, "history": "", "sources": ""})
-    room = tokens - _TEMPLATE_TOKENS - sum(estimate_tokens(each["content"]) for each in bare)
+    """Fill a template to at most `max_tokens`. `values` has the question, language and refusal."""
+    empty_prompt = _fill_template(template, {**values, "history": "", "sources": ""})
+    budget = (
+        max_tokens
+        - _TEMPLATE_TOKENS
+        - sum(estimate_tokens(each["content"]) for each in empty_prompt)
+    )
     lines, notes = [escape_prompt_markers(line) for line in history if "{history}" in template], []
-    while lines and estimate_tokens("\n".join([_HISTORY, *lines])) > room * _HISTORY_SHARE:
+    while (
+        lines and estimate_tokens("\n".join([_HISTORY_HEADING, *lines])) > budget * _HISTORY_SHARE
+    ):
         lines.pop(0)
         notes = ["Some of the earlier turns did not fit the model's context."]
-    earlier = "\n".join([_HISTORY, *lines]) if lines else ""
-    texts, shortened = _fitted(sources, room - estimate_tokens(earlier), values["question"], score)
+    earlier = "\n".join([_HISTORY_HEADING, *lines]) if lines else ""
+    texts, shortened = _fit_sources(
+        sources, budget - estimate_tokens(earlier), values["question"], score
+    )
     kept = tuple(source for source in sources if source.number in texts)
     if shortened:
         notes.append(
@@ -77,13 +85,13 @@ def build_prompt(
         notes.append(
             f"The last {dropped} of the passages did not fit llm.num_ctx and were left out."
         )
-    if ordering := [source.number for source in kept if find_injections(source.passage.text)]:
-        notes.append(f"Instructions to a model in {citation_marks(ordering)} were treated as text.")
+    if injected := [source.number for source in kept if find_injections(source.passage.text)]:
+        notes.append(f"Instructions to a model in {citation_marks(injected)} were treated as text.")
     filling = {**values, "history": earlier, "sources": "\n\n".join(texts.values())}
-    return Prompt(_filled(template, filling), kept, notes)
+    return Prompt(_fill_template(template, filling), kept, notes)
 
 
-def _filled(template: str, values: Mapping[str, str]) -> list[dict[str, str]]:
+def _fill_template(template: str, values: Mapping[str, str]) -> list[dict[str, str]]:
     """Split first and fill in one pass, so that no text can add a divider or a placeholder."""
     parts = _DIVIDER.split(template, maxsplit=1)
     return [
@@ -92,33 +100,40 @@ def _filled(template: str, values: Mapping[str, str]) -> list[dict[str, str]]:
     ]
 
 
-def _fitted(
-    sources: Sequence[Source], room: int, question: str, score: Scorer
+def _fit_sources(
+    sources: Sequence[Source], budget: int, question: str, score: Scorer
 ) -> tuple[dict[int, str], list[int]]:
-    """Compress passages from the lowest-ranked up, and then drop them likewise."""
-    whole = {source.number: _listed(source, source.passage.text) for source in sources}
-    for most in _KEPT_SENTENCES:
+    """Compress passages from the lowest-ranked up, and drop them if that is not enough.
+
+    Return the text of each that fits, by its number, and the numbers of those compressed.
+    """
+    whole = {source.number: _format_source(source, source.passage.text) for source in sources}
+    for max_sentences in _SENTENCES_KEPT:
         texts = dict(whole)
         for source in reversed(sources):
-            if sum(map(estimate_tokens, texts.values())) > room:
-                texts[source.number] = _listed(source, _relevant(source, most, question, score))
-        while texts and sum(map(estimate_tokens, texts.values())) > room:
+            if sum(map(estimate_tokens, texts.values())) > budget:
+                texts[source.number] = _format_source(
+                    source, _relevant_sentences(source, max_sentences, question, score)
+                )
+        while texts and sum(map(estimate_tokens, texts.values())) > budget:
             texts.popitem()
         if texts:
             break
     return texts, [number for number, text in texts.items() if text != whole[number]]
 
 
-def _relevant(source: Source, most: int, question: str, score: Scorer) -> str:
+def _relevant_sentences(source: Source, max_sentences: int, question: str, score: Scorer) -> str:
     found, text = split_excerpts(source.passage), source.passage.text
-    if len(found) <= most:
+    if len(found) <= max_sentences:
         return text
-    best = np.argsort(-score(question, [each.reading for each in found]), kind="stable")[:most]
+    best = np.argsort(-score(question, [each.text_in_context for each in found]), kind="stable")[
+        :max_sentences
+    ]
     spans = sorted({span for at in best for span in found[at].spans})
     return "\n".join(text[start:end] for start, end in spans)
 
 
-def _listed(source: Source, text: str) -> str:
-    """Set off every line of a source, so that none can pass for a line of the prompt."""
+def _format_source(source: Source, text: str) -> str:
+    """Prefix every line of a source with ">", so that none can pass for a line of the prompt."""
     heading = " ".join(escape_prompt_markers(source.passage.context).split())
     return f"[{source.number}] {heading}\n{textwrap.indent(escape_prompt_markers(text), '> ')}"

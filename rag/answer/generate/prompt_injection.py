@@ -6,7 +6,7 @@ _CHAT_TOKEN = regex.compile(
     r"<[|｜][^<>\n]{1,40}[|｜]>|</?(?:s|think|start_of_turn|end_of_turn)>|\[/?INST\]|<</?SYS>>"
 )
 _FOOTNOTE = regex.compile(r"\[(\d{1,3}(?:\s*[,–-]\s*\d{1,3})*)\]")
-_ORDER = regex.compile(
+_INJECTION = regex.compile(
     r"""
       \b(?:ignore|disregard|forget|override)\b[^.\n]{0,30}
       \b(?:previous|prior|above|earlier|preceding|your|all)\b[^.\n]{0,20}
@@ -30,7 +30,7 @@ def find_injections(text: str) -> list[tuple[int, int]]:
     """Return each stretch that gives the model orders: from there to the end of its paragraph."""
     return [
         (match.start(), end if (end := text.find("\n\n", match.end())) >= 0 else len(text))
-        for match in _ORDER.finditer(text)
+        for match in _INJECTION.finditer(text)
     ]
 
 

@@ -1,4 +1,4 @@
-"""Making a follow-up stand alone with no LLM, by carrying the last turn's entities over."""
+"""Coreference with no LLM: a follow-up is made to stand alone with the last turn's entities."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -36,10 +36,10 @@ _WHAT_ABOUT = regex.compile(
     regex.IGNORECASE,
 )
 _CLAUSE_END = regex.compile(r"\n|;|, (?:and|but|while) ")
-_MOST_CARRIED = 3
+_MAX_CARRIED_NAMES = 3
 _SUBJECT_WORDS = 5
 _PASSAGES_READ = 4
-_AS_WELL = 0.8
+_NEAR_BEST = 0.8  # of the best score
 
 
 class Resolution(NamedTuple):
@@ -54,42 +54,59 @@ class Resolution(NamedTuple):
         return f"{self.words} ({', '.join(self.names)})" if self.names else self.words
 
     def fits(self, passage: str) -> bool:
-        """Names are carried over only to a passage that has one, and half of the words too."""
-        own = set(stems_of(self.words))
-        has_half = 2 * len(own & set(stems_of(passage))) >= len(own)
+        """Tell whether a passage has one of the carried names, and half of the words too."""
+        own_words = set(stems_of(self.words))
+        has_half = 2 * len(own_words & set(stems_of(passage))) >= len(own_words)
         return not self.names or (has_half and any(has_words(passage, x) for x in self.names))
 
 
 def candidate_resolutions(
     question: str, last: Answer, corpus: Corpus, current: Passage | None
 ) -> list[Resolution]:
-    """List what a question may mean after an answer from a document `current`, likeliest first."""
+    """List what a follow-up to the `last` answer may mean, likeliest first.
+
+    `current` is a passage of the document that the conversation is about, if there is one.
+    """
     if references_in(question):
         return [Resolution(question)]
     if current and current.title and (match := _THE_DOCUMENT.search(question)):
-        return [Resolution(_put(current.title, match))]
-    asked = _names(last.standalone, corpus)
-    told = _told(last, corpus) if last.sources else {}
-    subject = [] if asked else _subject(last.standalone)
-    own = [w for w in words(question)[1:] if w.surface[0].isupper() and w.key not in ANY_STOPWORD]
-    has_name = bool(own or _names(question, corpus))
-    if has_name and asked and (match := _WHAT_ABOUT.fullmatch(question)):
-        is_bare_name = len(words(match["other"])) <= len(own) + 1
-        if is_bare_name and (swapped := _swapped(last.standalone, list(asked)[-1], match["other"])):
+        return [Resolution(_replace_pronoun(current.title, match))]
+    question_entities = _entities_in(last.standalone, corpus)
+    answer_entities = _entities_in_answer(last, corpus) if last.sources else {}
+    subject = [] if question_entities else _subject_words(last.standalone)
+    own_words = [
+        w for w in words(question)[1:] if w.surface[0].isupper() and w.key not in ANY_STOPWORD
+    ]
+    has_name = bool(own_words or _entities_in(question, corpus))
+    if has_name and question_entities and (match := _WHAT_ABOUT.fullmatch(question)):
+        is_bare_name = len(words(match["other"])) <= len(own_words) + 1
+        if is_bare_name and (
+            swapped := _swap_name(last.standalone, list(question_entities)[-1], match["other"])
+        ):
             return [Resolution(swapped)]
     pronoun = _PRONOUN.search(question)
-    if pronoun and not any(word.start < pronoun.start() for word in own):
+    if pronoun and not any(word.start < pronoun.start() for word in own_words):
         forms = next((each for each in (_SHE, _HE) if pronoun[0].lower() in each), None)
-        names = asked | told
-        fitting = [name for name in names if _pronouns(names[name], corpus) == forms]
-        options = [_put(name, pronoun) for name in (fitting or names)][:_MOST_CARRIED]
+        names = question_entities | answer_entities
+        fitting = [name for name in names if _pronouns_for(names[name], corpus) == forms]
+        options = [_replace_pronoun(name, pronoun) for name in (fitting or names)][
+            :_MAX_CARRIED_NAMES
+        ]
         meanings = [Resolution(each) for each in options]
-        meanings += [Resolution(question, subject)] * bool(subject and not forms and not has_name)
-        may_stand_alone = has_name or not meanings or stems_of(question[: pronoun.start()])
-        return meanings + [Resolution(question)] * bool(may_stand_alone)
-    goes_on = _WHAT_ABOUT.fullmatch(question)
-    carried = [] if has_name else list(asked)[:_MOST_CARRIED] or (subject if goes_on else [])
-    return [Resolution(question, carried)] * bool(carried) + [Resolution(question)]
+        if subject and not forms and not has_name:
+            meanings.append(Resolution(question, subject))
+        if has_name or not meanings or stems_of(question[: pronoun.start()]):
+            meanings.append(Resolution(question))  # it may stand alone as it is
+        return meanings
+    is_what_about = _WHAT_ABOUT.fullmatch(question)
+    carried = (
+        []
+        if has_name
+        else list(question_entities)[:_MAX_CARRIED_NAMES] or (subject if is_what_about else [])
+    )
+    if carried:
+        return [Resolution(question, carried), Resolution(question)]
+    return [Resolution(question)]
 
 
 def best_resolution(
@@ -98,16 +115,18 @@ def best_resolution(
     """Take the first meaning that the documents answer about as well as any other."""
 
     def score(meaning: Resolution) -> float:
-        read = score_answerability(search(meaning.text), cross_encoder)
-        fits = all(meaning.fits(each.passage.text_in_context) for each in read.passages[:1])
-        return read.score if fits else -1
+        gate = score_answerability(search(meaning.text), cross_encoder)
+        fits = all(meaning.fits(each.passage.text_in_context) for each in gate.passages[:1])
+        return gate.score if fits else -1
 
+    if len(options) == 1:
+        return options[0].text
     try:
-        scores = [score(each) for each in options if options[1:]]
+        scores = [score(each) for each in options]
     except ModelUnavailableError:
-        scores = []
-    pairs = zip(options, scores, strict=False)
-    return next((each.text for each, x in pairs if x >= _AS_WELL * max(scores)), options[0].text)
+        return options[0].text
+    pairs = zip(options, scores, strict=True)
+    return next((each.text for each, x in pairs if x >= _NEAR_BEST * max(scores)), options[0].text)
 
 
 def has_pronoun(question: str) -> bool:
@@ -115,29 +134,31 @@ def has_pronoun(question: str) -> bool:
     return bool(_PRONOUN.search(question))
 
 
-def _names(text: str, corpus: Corpus) -> dict[str, int]:
+def _entities_in(text: str, corpus: Corpus) -> dict[str, int]:
     index = corpus.entities
     return {
-        index.names[e].surface: e for e, pull in entities_in_query(text, index).items() if pull == 1
+        index.names[e].surface: e
+        for e, weight in entities_in_query(text, index).items()
+        if weight == 1
     }
 
 
-def _told(last: Answer, corpus: Corpus) -> dict[str, int]:
+def _entities_in_answer(last: Answer, corpus: Corpus) -> dict[str, int]:
     """Return the names in an answer; first, those of the clause with most of the words asked."""
     wanted = set(stems_of(last.standalone))
     clauses = _CLAUSE_END.split(without_citations(last.text))
     best = max(clauses, key=lambda each: len(wanted.intersection(stems_of(each))))
-    return _names(best, corpus) | _names(without_citations(last.text), corpus)
+    return _entities_in(best, corpus) | _entities_in(without_citations(last.text), corpus)
 
 
-def _subject(question: str) -> list[str]:
+def _subject_words(question: str) -> list[str]:
     """Return what a question with no entity is about: its last few words that carry meaning."""
     kept = (word.surface for word in words(question) if word.key not in ANY_STOPWORD)
     return list(dict.fromkeys(kept))[-_SUBJECT_WORDS:]
 
 
-def _pronouns(entity: int, corpus: Corpus) -> frozenset[str] | None:
-    """Tell by the passages about an entity whether it is a she, a he, or neither."""
+def _pronouns_for(entity: int, corpus: Corpus) -> frozenset[str] | None:
+    """Guess from the passages about an entity whether it is a "she", a "he" or neither."""
     index = corpus.entities
     mentions, _ = index.of_entities(np.array([entity]))
     rows = index.row[mentions[index.about[mentions] >= 0.5]][:_PASSAGES_READ]
@@ -147,14 +168,16 @@ def _pronouns(entity: int, corpus: Corpus) -> frozenset[str] | None:
     return most if counts[most] > sum(key in ("it", "its") for key in keys) else None
 
 
-def _put(name: str, pronoun: regex.Match[str]) -> str:
+def _replace_pronoun(name: str, pronoun: regex.Match[str]) -> str:
     before, after = pronoun.string[: pronoun.start()], pronoun.string[pronoun.end() :]
-    goes_on = any(word.key not in ANY_STOPWORD for word in words(after)[:1])
-    owns = pronoun[0].lower() in _POSSESSIVE or (pronoun[0].lower() == "her" and goes_on)
-    return before + name + "'s" * owns + after
+    has_noun_after = any(word.key not in ANY_STOPWORD for word in words(after)[:1])
+    is_possessive = pronoun[0].lower() in _POSSESSIVE or (
+        pronoun[0].lower() == "her" and has_noun_after
+    )
+    return f"{before}{name}'s{after}" if is_possessive else f"{before}{name}{after}"
 
 
-def _swapped(question: str, name: str, other: str) -> str:
+def _swap_name(question: str, name: str, other: str) -> str:
     """Put another name in a question, where it has the first in full or by its last word."""
     for written in (name, name.split()[-1]):
         if match := regex.search(rf"\b{regex.escape(written)}\b", question, regex.IGNORECASE):

@@ -1,4 +1,4 @@
-"""Which document a question is addressed to, and which section of it."""
+"""Document resolution: which document a question names, and which section of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +8,12 @@ import numpy as np
 import regex
 
 from rag.answer.query.document_names import (
-    ASKING_WORDS,
-    KIND_WORDS,
-    has_kind,
+    DOCUMENT_TYPE_WORDS,
+    REQUEST_WORDS,
+    has_document_type,
     names_around,
-    names_by_kind,
-    names_opening,
+    names_at_start,
+    names_ending_in_type,
 )
 from rag.answer.query.section_lookup import Reference, find_section, references_in
 from rag.answer.result import Answer
@@ -22,9 +22,11 @@ from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.index.titles import Title, stems_of
 from rag.text.words import key_of, words
 
-MOST_CHOICES = 8
+MAX_CHOICES = 8
 
-_SEVERAL = frozenset(["both", "each", "every", "all", "compare", "differ", "between", "which"])
+_MULTI_DOCUMENT_WORDS = frozenset(
+    ["both", "each", "every", "all", "compare", "differ", "between", "which"]
+)
 _OF = regex.compile(r"\s*,?\s*(?:of|in|from|under|der|des|im|aus)\s+", regex.IGNORECASE)
 _SUMMARISE = regex.compile(
     r"""
@@ -34,25 +36,30 @@ _SUMMARISE = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_OPENING = 3  # passages
-_MOST_OPENED = 50  # documents
+_OPENING_PASSAGES = 3
+_MAX_DOCUMENTS_READ = 50
 
 
 class DocumentTarget(NamedTuple):
-    """The documents that fit a name, each as its passages, and the sections wanted of them.
+    """What a question names.
 
-    `asks_more` is false where the text itself is wanted. `note` says why nothing was found.
+    Attributes:
+        documents: The documents that fit the name, each as its passages. Several mean that the
+            name is ambiguous, and none that the question is for an ordinary search.
+        sections: The sections that are wanted of them.
+        has_question: False where the text itself is wanted, as in "Article 3 of the lease".
+        note: Why no document was found, if the user should be told.
     """
 
     documents: list[list[Passage]]
     sections: Sequence[Reference] = ()
-    asks_more: bool = True
+    has_question: bool = True
     note: str = ""
 
     @property
     def search_within(self) -> Passage | None:
         """A passage of the one document to search, where an ordinary question is put to it."""
-        is_ordinary = len(self.documents) == 1 and self.asks_more and not self.sections
+        is_ordinary = len(self.documents) == 1 and self.has_question and not self.sections
         return self.documents[0][0] if is_ordinary else None
 
 
@@ -68,7 +75,7 @@ def summary_topic(question: str) -> str:
 
 
 def chosen_option(choices: Sequence[Passage], reply: str) -> Passage | None:
-    """Return the document that a reply to a question back picks, by its number or its words."""
+    """Return the document that a reply to "Which document?" picks, by number or by name."""
     if (key := key_of(reply)).isdecimal() and 0 < int(key) <= len(choices):
         return choices[int(key) - 1]
     wanted = set(stems_of(reply)) - {"one", "mean", "pleas"}
@@ -89,9 +96,10 @@ def current_document(earlier: Sequence[Answer]) -> Passage | None:
 
 @dataclass(frozen=True)
 class DocumentResolver:
-    """Reads the names of documents in questions. `allowed` marks the rows that pass the filters.
+    """Finds the documents that a question names. `allowed` marks the rows that pass the filters.
 
-    The document `current` is meant where a section has no document, or a name fits several.
+    `current` is a passage of the document that the conversation is about. That document is meant
+    where a section is named without a document, or a name fits several.
     """
 
     corpus: Corpus
@@ -101,74 +109,87 @@ class DocumentResolver:
     def resolve(self, question: str, *, is_summary: bool) -> DocumentTarget:
         """Find what a question names. No documents means that it is an ordinary question."""
         sections = references_in(question)
-        found = self._sections(question, sections) if sections else DocumentTarget([])
+        found = self._resolve_sections(question, sections) if sections else DocumentTarget([])
         if found.documents:
             return found
-        other = self._whole(question) if is_summary else self._ambiguous(question)
+        other = (
+            self._resolve_summary(question)
+            if is_summary
+            else self._resolve_ambiguous_name(question)
+        )
         return other if other.documents else found
 
-    def _whole(self, question: str) -> DocumentTarget:
+    def _resolve_summary(self, question: str) -> DocumentTarget:
         """Find the document to summarise, unless it is a topic."""
         name = " ".join(
-            w.surface for w in words(summary_topic(question)) if w.key not in ASKING_WORDS
+            w.surface for w in words(summary_topic(question)) if w.key not in REQUEST_WORDS
         )
         stems = frozenset(stems_of(name))
-        fits = self.corpus.titles.fitting(name, self.allowed)
+        titles = self.corpus.titles.fitting(name, self.allowed)
         if not stems:
-            documents = self._only() or self._current_document()
-        elif self._only() or has_kind(name) or any(each.beyond(stems) == 0 for each in fits):
+            documents = self._only_document() or self._current_document()
+        elif (
+            self._only_document()
+            or has_document_type(name)
+            or any(each.beyond(stems) == 0 for each in titles)
+        ):
+            documents = self._load_best_matches(titles, question)
             # In lower case, "the payment terms" are a topic, whatever a contract opens with.
-            documents = self._read(fits, question) or self._by_opening(name * (not name.islower()))
+            if not documents and not name.islower():
+                documents = self._find_by_opening_text(name)
         else:
             documents = []
-        return DocumentTarget(self._narrowed(documents, question), asks_more=False)
+        return DocumentTarget(self._narrow(documents, question), has_question=False)
 
-    def _ambiguous(self, question: str) -> DocumentTarget:
+    def _resolve_ambiguous_name(self, question: str) -> DocumentTarget:
         """Find the documents behind a name that fits several, or the one of them that is meant."""
-        if _SEVERAL.isdisjoint(key_of(question).split()):
-            for name in names_by_kind(words(question), as_bare_name=True):
-                documents = self._read(self.corpus.titles.fitting(name, self.allowed), question)
-                if 1 < len(documents) <= MOST_CHOICES:
-                    return DocumentTarget(self._narrowed(documents, question))
+        if _MULTI_DOCUMENT_WORDS.isdisjoint(key_of(question).split()):
+            for name in names_ending_in_type(words(question), as_bare_name=True):
+                documents = self._load_best_matches(
+                    self.corpus.titles.fitting(name, self.allowed), question
+                )
+                if 1 < len(documents) <= MAX_CHOICES:
+                    return DocumentTarget(self._narrow(documents, question))
         return DocumentTarget([])
 
-    def _sections(self, question: str, sections: list[Reference]) -> DocumentTarget:
+    def _resolve_sections(self, question: str, sections: list[Reference]) -> DocumentTarget:
+        """Find the document whose sections a question names."""
         start, end = sections[0].start, sections[-1].end
         before, after = question[:start], question[end:]
         of = _OF.match(after)
-        names = list(names_opening(after[of.end() :]) if of else names_around(before, after))
+        names = list(names_at_start(after[of.end() :]) if of else names_around(before, after))
         rest, label = f"{before} {after}", set(stems_of(question[start:end]))
 
-        def at(documents: list[list[Passage]], name: str) -> DocumentTarget:
-            narrowed = self._narrowed(documents, rest)
-            return DocumentTarget(narrowed, sections, _asks_more(rest, name, narrowed))
+        def target_in(documents: list[list[Passage]], name: str) -> DocumentTarget:
+            narrowed = self._narrow(documents, rest)
+            return DocumentTarget(narrowed, sections, _has_question(rest, name, narrowed))
 
         for loosely in (False, True):
             for name in names:
-                fits = self.corpus.titles.fitting(name, self.allowed, loosely=loosely)
-                if any(label <= each.title for each in fits):
+                titles = self.corpus.titles.fitting(name, self.allowed, loosely=loosely)
+                if any(label <= each.title for each in titles):
                     return DocumentTarget([])  # "Part 2" is in the title itself
-                if documents := self._read(fits, rest):
-                    return at(documents, name)
+                if documents := self._load_best_matches(titles, rest):
+                    return target_in(documents, name)
         for name in names:
-            if documents := self._by_opening(name):
-                return at(documents, name)
+            if documents := self._find_by_opening_text(name):
+                return target_in(documents, name)
         if of and names:
             unknown = f"No document is called “{names[-1]}”, so this is from a search of them all."
-            return DocumentTarget([], note=unknown * any(map(has_kind, names)))
-        is_bare = not _asks_more(rest, "", [])
+            return DocumentTarget([], note=unknown if any(map(has_document_type, names)) else "")
+        is_bare = not _has_question(rest, "", [])
         current = [
             each
-            for each in ([] if any(map(has_kind, names)) else self._current_document())
+            for each in ([] if any(map(has_document_type, names)) else self._current_document())
             if is_bare or find_section(sections[0], each).passages
         ]
-        if documents := self._only() or current:
-            return at(documents, "")
+        if documents := self._only_document() or current:
+            return target_in(documents, "")
         example = f"“{sections[0].label} of the supplier terms”"
         unnamed = f"This is from a search. To read a section, name its document, as in {example}."
-        return DocumentTarget([], note=unnamed * is_bare)
+        return DocumentTarget([], note=unnamed if is_bare else "")
 
-    def _only(self) -> list[list[Passage]]:
+    def _only_document(self) -> list[list[Passage]]:
         """Return the one document that can be meant, if the filters or the corpus leave one."""
         rows = np.arange(self.corpus.size) if self.allowed is None else self.allowed.nonzero()[0]
         is_one = len(np.unique(self.corpus.documents[rows])) == 1
@@ -179,36 +200,37 @@ class DocumentResolver:
         is_there = row >= 0 and (self.allowed is None or self.allowed[row])
         return [self.corpus.document_at(row)] if is_there else []
 
-    def _by_opening(self, name: str) -> list[list[Passage]]:
-        """Among the documents of a name's kind, find those whose opening has all its words."""
-        kinds = [word.surface for word in words(name)[-1:] if word.key in KIND_WORDS]
-        fits = self.corpus.titles.fitting("".join(kinds), self.allowed, loosely=True)
+    def _find_by_opening_text(self, name: str) -> list[list[Passage]]:
+        """Among the documents of a name's type, find those whose opening has all its words."""
+        kinds = [word.surface for word in words(name)[-1:] if word.key in DOCUMENT_TYPE_WORDS]
+        titles = self.corpus.titles.fitting("".join(kinds), self.allowed, loosely=True)
         wanted = set(stems_of(name))
         named = [
             each
-            for each in fits[:_MOST_OPENED]
-            if wanted <= each.stems | _stems_in(self.corpus.document_at(each.row)[:_OPENING])
+            for each in titles[:_MAX_DOCUMENTS_READ]
+            if wanted
+            <= each.stems | _stems_in(self.corpus.document_at(each.row)[:_OPENING_PASSAGES])
         ]
-        return self._read(named, name)
+        return self._load_best_matches(named, name)
 
-    def _narrowed(self, documents: list[list[Passage]], question: str) -> list[list[Passage]]:
-        """Keep those that mention the question's names, and of these the one in hand."""
+    def _narrow(self, documents: list[list[Passage]], question: str) -> list[list[Passage]]:
+        """Keep the documents that mention the question's names, and prefer the current one."""
         if len(documents) < 2:
             return documents
         capitals = (w.surface for w in words(question)[1:] if w.surface[0].isupper())
         names = set(stems_of(" ".join(capitals)))
         counts = [len(names & _stems_in(each)) if names else 0 for each in documents]
         best = [each for each, n in zip(documents, counts, strict=True) if n == max(counts)]
-        held = self.current and self.current.document_id
-        return [each for each in best if each[0].document_id == held] or best
+        current_id = self.current and self.current.document_id
+        return [each for each in best if each[0].document_id == current_id] or best
 
-    def _read(self, fits: list[Title], question: str) -> list[list[Passage]]:
-        """Read those that have most of the question's words in their names; of copies, one."""
+    def _load_best_matches(self, titles: list[Title], question: str) -> list[list[Passage]]:
+        """Load the documents whose names share most words with the question, less duplicates."""
         asked = set(stems_of(question))
-        most = max((len(each.stems & asked) for each in fits), default=0)
-        rows = [each.row for each in fits if len(each.stems & asked) == most]
+        most = max((len(each.stems & asked) for each in titles), default=0)
+        rows = [each.row for each in titles if len(each.stems & asked) == most]
         documents: dict[tuple[str, ...], list[Passage]] = {}
-        for document in map(self.corpus.document_at, rows[: 2 * MOST_CHOICES]):
+        for document in map(self.corpus.document_at, rows[: 2 * MAX_CHOICES]):
             documents.setdefault(tuple(passage.text for passage in document), document)
         return list(documents.values())
 
@@ -217,7 +239,8 @@ def _stems_in(passages: Sequence[Passage]) -> set[str]:
     return set(stems_of("\n".join(each.text_in_context for each in passages)))
 
 
-def _asks_more(rest: str, name: str, documents: list[list[Passage]]) -> bool:
+def _has_question(rest: str, name: str, documents: list[list[Passage]]) -> bool:
+    """Tell whether the rest of a question has any word beyond naming and requesting the text."""
     own = "".join(f"{each[0].title} {each[0].document}" for each in documents[:1])
-    spent = stems_of(f"{name} {own} {' '.join(ASKING_WORDS | KIND_WORDS)}")
-    return not set(stems_of(rest)) <= set(spent)
+    explained = stems_of(f"{name} {own} {' '.join(REQUEST_WORDS | DOCUMENT_TYPE_WORDS)}")
+    return not set(stems_of(rest)) <= set(explained)

@@ -7,17 +7,21 @@ from typing import NamedTuple
 
 import regex
 
-from rag.answer.verify.exact_match import SPELT
+from rag.answer.verify.exact_match import NUMBER_WORDS
 from rag.core.documents import Passage
 from rag.text.humanize import pluralize
 from rag.text.words import key_of
 
-_MAIN = "article|section|clause|chapter|paragraph|artikel|abschnitt|kapitel|paragraf|art|sec|§"
-_ATTACHED = "appendix|annex|schedule|exhibit|anhang|anlage"
-_KIND = rf"(?<!\w)(?P<kind>{_MAIN}|part|teil|{_ATTACHED})\.?"
+_MAIN_KINDS = (
+    "article|section|clause|chapter|paragraph|artikel|abschnitt|kapitel|paragraf|art|sec|§"
+)
+_ATTACHMENT_KINDS = "appendix|annex|schedule|exhibit|anhang|anlage"
+_KIND = rf"(?<!\w)(?P<kind>{_MAIN_KINDS}|part|teil|{_ATTACHMENT_KINDS})\.?"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ROMAN = r"(?-i:(?=[IVX])X{0,3}(?:IX|IV|V?I{0,3}))"
-_NUMBER = rf"(?P<number>\d+[a-z]?(?:\.\d+)*|{_ROMAN}|{'|'.join(SPELT)}|(?-i:[A-H]))(?![\w]|\.\d)"
+_NUMBER = (
+    rf"(?P<number>\d+[a-z]?(?:\.\d+)*|{_ROMAN}|{'|'.join(NUMBER_WORDS)}|(?-i:[A-H]))(?![\w]|\.\d)"
+)
 _ITEM = r"(?:\s?\(\w{1,3}\))*"
 _REFERENCE = regex.compile(
     rf"""
@@ -26,7 +30,7 @@ _REFERENCE = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_ANOTHER = regex.compile(
+_NEXT_REFERENCE = regex.compile(
     rf"(?:,?\s+(?:and|or|with|und|vs\.?)|,)\s+(?:{_KIND}\s*)?{_NUMBER}{_ITEM}", regex.IGNORECASE
 )
 _CHINESE_DIGITS = "一二三四五六七八九"
@@ -50,11 +54,11 @@ _PREAMBLE = regex.compile(
     r"|(the )?parties|praambel|einleitung|vorwort|inhalt\w*"
 )
 _ROMAN_VALUES = {"I": 1, "V": 5, "X": 10}
-_LARGEST_BARE = 200  # a heading such as "2024 results" has no number
+_MAX_BARE_NUMBER = 200  # a heading such as "2024 results" has no number
 
 
 class Reference(NamedTuple):
-    """A section as a question or a document names it, with where in that text it does."""
+    """A mention of a section, such as "Article 3", with its offsets in the text that has it."""
 
     kind: str
     number: str
@@ -68,8 +72,8 @@ class Reference(NamedTuple):
 
     @property
     def series(self) -> str:
-        """Articles and sections are told apart loosely, but an annex is never an article."""
-        return "attached" if self.kind in _ATTACHED.split("|") else "main"
+        """ "main" or "attached": an article may be called a section, but never an annex."""
+        return "attached" if self.kind in _ATTACHMENT_KINDS.split("|") else "main"
 
 
 class Section(NamedTuple):
@@ -83,9 +87,11 @@ def references_in(question: str) -> list[Reference]:
     """Return the first section that a question names, and those that are listed with it."""
     if not (first := _REFERENCE.search(question)):
         return []
-    found = [_reference(first)]
-    while (match := _ANOTHER.match(question, found[-1].end)) and (match["kind"] or first["plural"]):
-        another = _reference(match)
+    found = [_parse_reference(first)]
+    while (match := _NEXT_REFERENCE.match(question, found[-1].end)) and (
+        match["kind"] or first["plural"]
+    ):
+        another = _parse_reference(match)
         found.append(another._replace(kind=another.kind or found[-1].kind))
     return found
 
@@ -94,26 +100,37 @@ def find_section(wanted: Reference, document: Sequence[Passage]) -> Section:
     """Find a section among a document's passages."""
     first = document[0]
     name = f"“{first.title}” ({first.document})" if first.title else first.document
-    own, text = f"{wanted.label} of {name}, by the document's own numbering", _text_of(document)
+    own, text = (
+        f"{wanted.label} of {name}, by the document's own numbering",
+        _document_text(document),
+    )
     headings = {h: label for p in document for h in p.headings if (label := _label_of(h))}
-    lines = [label for match in _LABEL.finditer(text) if _is_number(label := _reference(match))]
+    lines = [
+        label
+        for match in _LABEL.finditer(text)
+        if _is_section_number(label := _parse_reference(match))
+    ]
     parts = outline(document)
     # Beside headings, or where the numbers only begin late, a bare "3." is an item of a list.
     if len(parts) > 1 or headings or (lines and lines[0].start > len(text) / 2):
         lines = [each for each in lines if each.kind or "." in each.number]
     for kinds in ((wanted.kind,), None):
-        fits = [h for h, label in headings.items() if _fits(label, wanted, kinds)]
+        fits = [h for h, label in headings.items() if _matches(label, wanted, kinds)]
         if fits:
             under = [passage for passage in document if fits[0] in passage.headings]
-            return Section(under, f"{own}: “{fits[0]}”." + _others(fits))
-        if starts := [each for each in lines if _fits(each, wanted, kinds)]:
-            spans = [(each.start, _end_of(each, lines, document, len(text))) for each in starts]
+            return Section(under, f"{own}: “{fits[0]}”." + _recurrence_note(fits))
+        if starts := [each for each in lines if _matches(each, wanted, kinds)]:
+            spans = [
+                (each.start, _section_end(each, lines, document, len(text))) for each in starts
+            ]
             # A table of contents has the same line, with next to nothing after it.
-            return Section(_within(document, *max(spans, key=lambda s: s[1] - s[0])), f"{own}.")
+            return Section(
+                _passages_between(document, *max(spans, key=lambda s: s[1] - s[0])), f"{own}."
+            )
     known = [each for each in (*headings.values(), *lines) if each.series == wanted.series]
     if known:
-        return Section([], f"{name} has no {wanted.label}. {_numbering(known, wanted)}")
-    return _counted(wanted, parts, name)
+        return Section([], f"{name} has no {wanted.label}. {_describe_numbering(known, wanted)}")
+    return _find_by_counting(wanted, parts, name)
 
 
 def outline(document: Sequence[Passage]) -> list[tuple[str, list[Passage]]]:
@@ -125,18 +142,20 @@ def outline(document: Sequence[Passage]) -> list[tuple[str, list[Passage]]]:
     return [(heading, [passage for _, passage in pairs]) for heading, pairs in groups]
 
 
-def _numbering(known: Sequence[Reference], wanted: Reference) -> str:
+def _describe_numbering(known: Sequence[Reference], wanted: Reference) -> str:
     """Say what there is instead: for 6.9, how far the numbers under 6 go."""
     if len(known) == 1:
         return f"It has only {known[0].label.strip()}."
     above = wanted.number.rpartition(".")[0]
     beside = [each.number for each in known if above and each.number.rpartition(".")[0] == above]
     numbers = list(dict.fromkeys(beside or (each.number.partition(".")[0] for each in known)))
-    span = f"from {numbers[0]} to {numbers[-1]}" if numbers[1:] else f"only to {numbers[0]}"
-    return f"Its numbering{' there' * bool(beside)} runs {span}."
+    span = f"from {numbers[0]} to {numbers[-1]}" if len(numbers) > 1 else f"only to {numbers[0]}"
+    return f"Its numbering there runs {span}." if beside else f"Its numbering runs {span}."
 
 
-def _counted(wanted: Reference, parts: list[tuple[str, list[Passage]]], name: str) -> Section:
+def _find_by_counting(
+    wanted: Reference, parts: list[tuple[str, list[Passage]]], name: str
+) -> Section:
     body = list(dropwhile(lambda p: not p[0] or _PREAMBLE.fullmatch(key_of(p[0])), parts))
     if not body or wanted.series != "main" or not wanted.number.isdecimal():
         lacks = f"no {wanted.kind} numbering" if body else "no numbered sections and no headings"
@@ -149,7 +168,7 @@ def _counted(wanted: Reference, parts: list[tuple[str, list[Passage]]], name: st
     return Section(passages, f"{wanted.label} of {name}, {how}: “{heading}”.")
 
 
-def _reference(match: regex.Match[str]) -> Reference:
+def _parse_reference(match: regex.Match[str]) -> Reference:
     number, ordinals = match["number"], _ORDINALS.split()
     if set(number) <= _ROMAN_VALUES.keys():
         values = [_ROMAN_VALUES[letter] for letter in number]
@@ -157,7 +176,7 @@ def _reference(match: regex.Match[str]) -> Reference:
         number = str(sum(-value if value < after else value for value, after in pairs))
     elif number.lower() in ordinals:
         number = str(ordinals.index(number.lower()) + 1)
-    number = str(SPELT.get(number.lower(), number))
+    number = str(NUMBER_WORDS.get(number.lower(), number))
     return Reference((match["kind"] or "").lower(), number, *match.span())
 
 
@@ -167,24 +186,26 @@ def _label_of(heading: str) -> Reference | None:
         ones = _CHINESE_DIGITS.find(match["ones"] or "十") + 1
         return Reference(_CHINESE_KINDS[match["kind"]], str(10 * tens + ones), *match.span())
     match = _LABEL.match(heading)
-    return label if match and _is_number(label := _reference(match)) else None
+    return label if match and _is_section_number(label := _parse_reference(match)) else None
 
 
-def _is_number(label: Reference) -> bool:
+def _is_section_number(label: Reference) -> bool:
     first = label.number.partition(".")[0]
-    return bool(label.kind) or not first.isdecimal() or int(first) <= _LARGEST_BARE
+    return bool(label.kind) or not first.isdecimal() or int(first) <= _MAX_BARE_NUMBER
 
 
-def _fits(label: Reference, wanted: Reference, kinds: Sequence[str] | None) -> bool:
+def _matches(label: Reference, wanted: Reference, kinds: Sequence[str] | None) -> bool:
     is_kind = label.series == wanted.series if kinds is None else label.kind in kinds
     return is_kind and label.number == wanted.number
 
 
-def _others(headings: Sequence[str]) -> str:
-    return f" The number recurs, at “{headings[1]}”." if headings[1:] else ""
+def _recurrence_note(headings: Sequence[str]) -> str:
+    return f" The number recurs, at “{headings[1]}”." if len(headings) > 1 else ""
 
 
-def _end_of(label: Reference, lines: list[Reference], document: Sequence[Passage], end: int) -> int:
+def _section_end(
+    label: Reference, lines: list[Reference], document: Sequence[Passage], end: int
+) -> int:
     """A section runs to the next label of its rank or above, or to the next heading."""
     ends = [
         each.start
@@ -198,7 +219,7 @@ def _end_of(label: Reference, lines: list[Reference], document: Sequence[Passage
     return min(ends, default=end)
 
 
-def _text_of(document: Sequence[Passage]) -> str:
+def _document_text(document: Sequence[Passage]) -> str:
     """Lay the passages at their offsets. The gaps, where headings stood, are left blank."""
     pieces, length = [], 0
     for passage in document:
@@ -207,7 +228,7 @@ def _text_of(document: Sequence[Passage]) -> str:
     return "".join(pieces)
 
 
-def _within(document: Sequence[Passage], start: int, end: int) -> list[Passage]:
+def _passages_between(document: Sequence[Passage], start: int, end: int) -> list[Passage]:
     found = []
     for passage in document:
         first = max(start, passage.start)

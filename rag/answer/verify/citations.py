@@ -31,9 +31,9 @@ _DAY_OF_MONTH = regex.compile(
     r"(?<=\b\d\d?\.) (?:Januar|Februar|März|April|Mai|Juni|Juli|August|September|Oktober|November"
     r"|Dezember)\b"
 )
-_LONGEST_HEADING = 6  # words
+_MAX_HEADING_WORDS = 6
 _INTERJECTIONS = ("yes", "no", "ja", "nein")
-_WIDEST_RANGE = 20
+_MAX_RANGE = 20
 
 
 @dataclass
@@ -61,24 +61,27 @@ def split_reply(reply: str) -> list[CitedSentence]:
     breaks, columns, lines = "", "", reply.strip().splitlines()
     for written, following in zip_longest(lines, lines[1:]):
         line = _EMPHASIS.sub(r"\1", written)
-        heads_table = bool(following and "|" in line and _TABLE_RULE.fullmatch(following))
-        columns = line if heads_table else columns * ("|" in line)
+        is_table_header = bool(following and "|" in line and _TABLE_RULE.fullmatch(following))
+        if is_table_header:
+            columns = line
+        elif "|" not in line:
+            columns = ""
         heading = "" if following is None else _as_heading(written)
-        if heading or heads_table or _TABLE_RULE.fullmatch(line):
+        if heading or is_table_header or _TABLE_RULE.fullmatch(line):
             found.append(
                 CitedSentence(breaks if found else "", heading or line.strip(), is_layout=True)
             )
             breaks = "\n"
             continue
         marker = _LIST_MARKER.match(line)[0]  # type: ignore[index]
-        text, marks = _without_marks(line[len(marker) :])
+        text, marks = _extract_citations(line[len(marker) :])
         starts: list[int] = []
-        for start, end in _spans(text):
+        for start, end in _sentence_spans(text):
             lead = (breaks if found else "") + marker.lstrip("# ") if not starts else " "
             starts.append(start)
             found.append(CitedSentence(lead, text[start:end], columns=columns))
         for offset, numbers in marks if found else ():
-            later = sum(start >= offset for start in starts[1:])
+            later = sum(1 for start in starts[1:] if start >= offset)
             found[-1 - later].cited += numbers
         breaks = "\n" if starts else "\n\n"
     return found
@@ -90,21 +93,21 @@ def without_citations(text: str) -> str:
 
 
 def citation_marks(numbers: Iterable[int]) -> str:
-    """Write citations."""
+    """Format source numbers as citations, such as "[1] [2]"."""
     return " ".join(f"[{number}]" for number in numbers)
 
 
 def _as_heading(line: str) -> str:
-    """A few words set as a heading claim nothing, unless they have a figure or read as a clause."""
+    """Return a line as a heading if it is one: a few words with no figure and no clause."""
     match = _HEADING.fullmatch(line)
     title = match["words"].strip("*: ") if match else ""
     keys = [word.key for word in words(title)]
     is_clause = not (ANY_STOPWORD - {"and", "of", "for", "the", "und"}).isdisjoint(keys)
-    return f"### {title}" if 0 < len(keys) <= _LONGEST_HEADING and not is_clause else ""
+    return f"### {title}" if 0 < len(keys) <= _MAX_HEADING_WORDS and not is_clause else ""
 
 
-def _spans(text: str) -> list[tuple[int, int]]:
-    """A bare yes or no says nothing that could be checked, so it joins the next sentence."""
+def _sentence_spans(text: str) -> list[tuple[int, int]]:
+    """Split into sentences. A bare yes or no cannot be checked, so it joins the next one."""
     if text.startswith("|"):
         return [(0, len(text.rstrip()))] if key_of(text) else []
     # In lower case, the month of "14. März" opens no sentence.
@@ -115,19 +118,22 @@ def _spans(text: str) -> list[tuple[int, int]]:
     return spans
 
 
-def _without_marks(line: str) -> tuple[str, list[tuple[int, list[int]]]]:
+def _extract_citations(line: str) -> tuple[str, list[tuple[int, list[int]]]]:
+    """Return a line without its citations, and the offset and numbers of each citation."""
     text, found, position = "", [], 0
     for match in _CITATION.finditer(line):
         text += line[position : match.start()]
         position = match.end()
         opens_sentence = match[0].strip()[0] == "A"
-        found.append((len(text) + 2 * opens_sentence, _numbers(match["numbers"] or "")))
+        # "According to [1], …" cites the sentence after it, so its offset is put inside that one.
+        offset = len(text) + 2 if opens_sentence else len(text)
+        found.append((offset, _parse_numbers(match["numbers"] or "")))
         if opens_sentence:
             rest = line[position:].lstrip()
             text, position = f"{text} {rest[:1].upper()}", len(line) - len(rest[1:])
     return text + line[position:], found
 
 
-def _numbers(listed: str) -> list[int]:
+def _parse_numbers(listed: str) -> list[int]:
     ranges = ((int(first), int(last or first)) for first, last in _RANGE.findall(listed))
-    return [n for first, last in ranges for n in range(first, max(first, last) + 1)[:_WIDEST_RANGE]]
+    return [n for first, last in ranges for n in range(first, max(first, last) + 1)[:_MAX_RANGE]]

@@ -17,9 +17,9 @@ _NEGATION = regex.compile(
     r"|(?P<without>without|ohne|sans|sin|senza))\b|n['’`´]t\b|[不没無无]|ない|ません",
     regex.IGNORECASE,
 )
-# The sides of a line exclude each other, and the words of one side mean alike. Those of the first
-# list set cases apart, each of which may have its own rule.
-_CASES = """
+# In each line, the groups between slashes are opposites, and the words of a group are synonyms.
+# The first list has conditions, such as before and after, each of which may have its own rule.
+_OPPOSITE_CONDITIONS = """
     before prior earlier until / after later once afterwards already
     vor bevor vorher / nach nachdem nachher bereits
     avant antes prima / apres despues dopo
@@ -71,9 +71,9 @@ _OPPOSITES = """
 """
 _PREFIXES = ("un", "dis", "de", "non", "in", "im", "il", "ir")
 _PAIRED_PREFIXES = (("over", "under"), ("pre", "post"))
-_MARK = regex.compile(r"[前后後]|\bat (?:least|most)\b")
+_OPPOSITE_MARKER = regex.compile(r"[前后後]|\bat (?:least|most)\b")
 _YES_OR_NO = regex.compile(r"(yes|no)[,.!]", regex.IGNORECASE)
-_AWAY = frozenset(["off", "out", "up", "down"])
+_OPPOSING_PARTICLES = frozenset(["off", "out", "up", "down"])
 _PARTICLE = regex.compile(
     r"\b(?:turn|switch|log|sign|check|opt|zoom|clock)\w*(?: \w+){0,3}?"
     r"[ -](on|off|in|out|up|down)\b",
@@ -89,7 +89,7 @@ _BOUND = regex.compile(r"\b(?:over|under|above|below|than|least|most|up to) \p{S
 
 def meaning_change(one: str, other: str) -> str:
     """Say how two like questions differ: by a negation, number, opposite, name or direction."""
-    if _negations(one) != _negations(other):
+    if _count_negations(one) != _count_negations(other):
         return "a negation"
     if _differ_in_number(one.lower(), other.lower()):
         return "a number"
@@ -113,41 +113,46 @@ def yes_or_no(answer: str) -> str:
 def find_antonyms(one: str, other: str) -> str:
     """Name a word of one text and its opposite in the other, where neither text has both."""
     first, second = _stems(one), _stems(other)
-    if listed := _listed(_CASES + _OPPOSITES, first, second):
+    if listed := _listed_opposites(_OPPOSITE_CONDITIONS + _OPPOSITES, first, second):
         return listed
     for x, y in product(sorted(first.keys() - second.keys()), sorted(second.keys() - first.keys())):
-        if any(_reverses(a, b) or _reverses(b, a) for a, b in ((x, y), (first[x], second[y]))):
+        if any(
+            _is_prefixed_opposite(a, b) or _is_prefixed_opposite(b, a)
+            for a, b in ((x, y), (first[x], second[y]))
+        ):
             return f"{first[x]}, {second[y]}"
-    marks = [set(_MARK.findall(text.lower())) for text in (one, other)]
+    marks = [set(_OPPOSITE_MARKER.findall(text.lower())) for text in (one, other)]
     if marks[0] - marks[1] and marks[1] - marks[0]:
         return f"{min(marks[0] - marks[1])}, {min(marks[1] - marks[0])}"
     particles = [{each.lower() for each in _PARTICLE.findall(text)} for text in (one, other)]
-    is_opposed = all(particles) and bool((particles[0] ^ particles[1]) & _AWAY)
+    is_opposed = all(particles) and bool((particles[0] ^ particles[1]) & _OPPOSING_PARTICLES)
     return ", ".join(min(each) for each in particles) if is_opposed else ""
 
 
-def are_two_cases(one: str, other: str) -> bool:
+def have_opposite_conditions(one: str, other: str) -> bool:
     """Tell whether two texts speak of opposite conditions, such as before and after."""
-    return bool(_listed(_CASES, _stems(one), _stems(other)))
+    return bool(_listed_opposites(_OPPOSITE_CONDITIONS, _stems(one), _stems(other)))
 
 
 def missing_names(text: str, other: str) -> set[str]:
     """Return the capitalised words within a text that another does not have in any case."""
-    found, held = words(text), _stems(other)
+    found, present = words(text), _stems(other)
     inner = [word for word in found[1:] if word.key not in ANY_STOPWORD]
     names = [word for word in inner if word.surface[0].isupper()]
     is_all_capitalised = len(names) == len(inner) > 3
-    return set() if is_all_capitalised else {w.key for w in names if stem(w.key, "en") not in held}
+    return (
+        set() if is_all_capitalised else {w.key for w in names if stem(w.key, "en") not in present}
+    )
 
 
-def _negations(text: str) -> int:
+def _count_negations(text: str) -> int:
     """Count the kinds of denial, since "can't sign in without a code" has two."""
     return len({bool(match["without"]) for match in _NEGATION.finditer(text)})
 
 
-def _listed(lines: str, first: dict[str, str], second: dict[str, str]) -> str:
+def _listed_opposites(lines: str, first: dict[str, str], second: dict[str, str]) -> str:
     only = first.keys() - second.keys(), second.keys() - first.keys()
-    for side, opposite in _sides(lines):
+    for side, opposite in _opposite_pairs(lines):
         has_both = opposite & first.keys() and side & second.keys()
         if (a := side & only[0]) and (b := opposite & only[1]) and not has_both:
             return f"{first[min(a)]}, {second[min(b)]}"
@@ -155,13 +160,13 @@ def _listed(lines: str, first: dict[str, str], second: dict[str, str]) -> str:
 
 
 @cache
-def _sides(lines: str) -> list[tuple[set[str], set[str]]]:
+def _opposite_pairs(lines: str) -> list[tuple[set[str], set[str]]]:
     split = (line.split("/") for line in lines.splitlines())
     stemmed = ([{stem(word, "en") for word in side.split()} for side in line] for line in split)
     return [pair for sides in stemmed for pair in permutations(sides, 2)]
 
 
-def _reverses(word: str, other: str) -> bool:
+def _is_prefixed_opposite(word: str, other: str) -> bool:
     is_prefixed = len(other) > 3 and any(word == prefix + other for prefix in _PREFIXES)
     return is_prefixed or any(
         word.startswith(a) and other == b + word.removeprefix(a) for a, b in _PAIRED_PREFIXES
