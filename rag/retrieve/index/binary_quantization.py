@@ -32,4 +32,4 @@ class BinaryIndex:
 def _packed(bits: np.ndarray) -> np.ndarray:
     """Pack each row of bits into 64-bit words."""
     octets = np.packbits(bits, axis=1)
-    return np.pad(octets, ((0, 0), (0, -octets.shape[1] % 8))).context(np.uint64)
+    return np.pad(octets, ((0, 0), (0, -octets.shape[1] % 8))).view(np.uint64)
