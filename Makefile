@@ -1,14 +1,24 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+QUICK_TESTS := tests/retrieve tests/answer tests/graph tests/test_settings.py
 
-.PHONY: run test lint benchmark
+.PHONY: run test test-quick lint lock benchmark
 
 run: $(VENV)/.run
 	$(BIN)/streamlit run app.py
 
 test: $(VENV)/.dev
 	$(BIN)/pytest
+
+test-quick: $(VENV)/.dev
+	$(BIN)/pytest $(QUICK_TESTS)
+
+# CUDA packages are left out, since each build of torch pins its own.
+lock:
+	uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q -o .lock
+	{ head -2 requirements.txt; grep -Ev '^(cuda|nvidia|triton)' .lock; } >.lock.new
+	mv .lock.new requirements.txt && rm .lock
 
 benchmark: $(VENV)/.dev
 	$(BIN)/python -m benchmarks.retrieval $(ARGS)
@@ -23,10 +33,10 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Throughline needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.run: pyproject.toml | $(BIN)/python
+$(VENV)/.run: pyproject.toml requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install -r requirements.txt
 	touch $@
 
-$(VENV)/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -e '.[dev]'
+$(VENV)/.dev: pyproject.toml requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install -r requirements.txt -e '.[dev]'
 	touch $@ $(VENV)/.run

@@ -39,6 +39,23 @@ chat = AppTest.from_file(str(Path("pages/shell/router.py").resolve())).run(timeo
 assert "Heading boost" in [slider.label for slider in chat.sidebar.slider], chat.exception
 """
 
+USE_THE_READER = """
+from rag import Workbench
+
+cues = "1\\n00:00:01,000 --> 00:00:03,000\\nGood evening.\\n\\n"
+cues += "2\\n00:01:10,500 --> 00:01:12,000\\nThe ferry leaves\\nat dawn.\\n"
+with Workbench(db="kb.duckdb") as workbench:
+    assert workbench.upload([("film.srt", cues.encode())]).ok
+    passage = workbench.search("When does the ferry leave?").results[0].passage
+    assert passage.text == "The ferry leaves at dawn."
+    assert passage.headings == ("00:01:10",)
+"""
+
+
+def test_the_recipe_for_a_reader_makes_its_format_searchable(tmp_path):
+    follow_recipe("Adding a reader", tmp_path)
+    run_in(tmp_path, USE_THE_READER)
+
 
 def test_the_recipe_for_a_stage_gives_a_trace_entry_a_score_part_a_slider_and_a_diagnosis(tmp_path):
     follow_recipe("Adding a retrieval stage", tmp_path)

@@ -18,7 +18,7 @@ def missing(reason):
 
 def public(path):
     if not (PUBLIC_DATA / path).exists():
-        pytest.skip(f"the public test data has no {path}; see docs/development.md")
+        missing(f"the public test data has no {path}; see docs/development.md")
     return PUBLIC_DATA / path
 
 
