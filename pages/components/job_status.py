@@ -6,7 +6,7 @@ from pages.components.text import note, small
 from pages.shell.access import caller
 from rag.core.errors import StoreError
 from rag.core.jobs import ENRICH, REVIEW, Job, Task
-from rag.serve.auth.access import role_to_steer
+from rag.serve.auth.access import role_to_control
 from rag.serve.host import HOST
 from rag.text.humanize import excerpt, pluralize, roughly
 
@@ -70,5 +70,5 @@ def _show_progress(job: Job) -> None:
             f"cancel-job{job.id}",
             on_click=HOST.workbench().jobs.cancel,
             args=[job.id],
-            disabled=not caller().has(role_to_steer(job)),
+            disabled=not caller().has(role_to_control(job)),
         )

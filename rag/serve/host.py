@@ -3,16 +3,21 @@
 import contextlib
 import logging
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from ipaddress import ip_address
 
 from rag.core.config.settings import Settings
+from rag.core.documents import OnProgress, ignore_progress
 from rag.core.errors import SettingsError, ThroughlineError
+from rag.core.jobs import Task
 from rag.models.lazy import Lazy
 from rag.serve import server_address
+from rag.serve.auth.access import Caller
 from rag.serve.auth.credentials import Credentials
 from rag.serve.monitoring.logs import log_as_json
 from rag.serve.monitoring.requests import Monitor
+from rag.serve.operations import Service
 from rag.workbench import Workbench
 
 
@@ -48,6 +53,10 @@ class Host:
         """True if the settings ask for one, or other machines can reach the server."""
         return self.settings.server.login or bool(self._bound and not is_loopback(self._bound[0]))
 
+    def service(self, caller: Caller, on_progress: OnProgress = ignore_progress) -> Service:
+        """Return the operations as a caller may use them."""
+        return Service(self.workbench(), on_progress, caller, self.monitor)
+
     @contextlib.contextmanager
     def serving(self, host: str, port: int, *, must_open: bool = False) -> Iterator[None]:
         """Hold the file, and tell the command line where to find it, while the server runs."""
@@ -77,11 +86,19 @@ class Host:
         opened = Workbench(settings, any_model=self._any_model, read_only=self.read_only)
         workbench, path = self._cleanup.enter_context(opened), settings.store.path
         if not self.read_only:
-            workbench.jobs.start(workbench.backups.due, workbench.review.due)
+            workbench.jobs.start(workbench.backups.due, partial(_due_review, workbench))
         if self._bound and not self.read_only:
             server_address.announce(path, *self._bound, self.credentials.owner_key)
             self._cleanup.callback(server_address.withdraw, path)
         return workbench
+
+
+def _due_review(workbench: Workbench) -> Task | None:
+    """Return the automatic review if one is due, with the saved model."""
+    if (task := workbench.review.due()) is None:
+        return None
+    model = workbench.preferences.applied().llm.model
+    return replace(task, arguments={**task.arguments, "model": model})
 
 
 def is_loopback(host: str | None) -> bool:

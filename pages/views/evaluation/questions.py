@@ -108,7 +108,7 @@ def _folder(workbench: Workbench) -> None:
         path = st.text_input("A BEIR folder, with queries.jsonl and qrels/test.tsv")
         name = st.text_input("Name of the new set", placeholder="The folder's name")
         if st.form_submit_button("Import the folder"):
-            found = workbench.question_sets.get(caller().reach(path.strip().strip("\"'")))
+            found = workbench.question_sets.get(caller().checked_path(path.strip().strip("\"'")))
             saved = workbench.question_sets.save(name or PurePath(found.name).name, found.questions)
             _show_set(saved, found.questions)
 

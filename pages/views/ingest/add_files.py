@@ -102,7 +102,9 @@ def show_folders(workbench: Workbench, options: dict[str, Any]) -> None:
         path = st.text_input("A folder or file on this computer", placeholder="~/Documents/reports")
         submitted = st.form_submit_button("Add folder", type="primary")
     if submitted and (path := _typed(path)):
-        submit(caller().reach_files(workbench.tasks.ingest(caller().reach(path), **options)))
+        submit(
+            caller().checked_ingest(workbench.tasks.ingest(caller().checked_path(path), **options))
+        )
     elif submitted:
         problem("Type the path of a folder or a file.")
     for folder in workbench.library.folders():
@@ -116,11 +118,11 @@ def _show_folder(workbench: Workbench, folder: Folder, options: dict[str, Any]) 
             plain(folder.path)
             small(f"In {folder.collection}" + ("" if is_there else ". It cannot be found."))
         if st.button("Sync", f"sync{folder}", disabled=not is_there):
-            submit(caller().reach_files(workbench.tasks.ingest(folder.path, **options)))
+            submit(caller().checked_ingest(workbench.tasks.ingest(folder.path, **options)))
         with st.popover("It has moved"), st.form(f"move{folder}", border=False):
             new = _typed(st.text_input("Where it is now"))
             if st.form_submit_button("Follow it") and new:
-                workbench.library.repoint(folder.path, caller().reach(new))
+                workbench.library.repoint(folder.path, caller().checked_path(new))
                 st.rerun()
 
 

@@ -11,7 +11,7 @@ from pages.components.text import Tone, distinct, note, problem, small
 from pages.shell.access import caller
 from rag.core.jobs import BACK_UP, ENRICH, INGEST, REVIEW, Job
 from rag.ingest.report import FileReport, IngestReport
-from rag.serve.auth.access import role_to_steer
+from rag.serve.auth.access import role_to_control
 from rag.text.humanize import excerpt, list_some, pluralize
 from rag.workbench import Workbench
 
@@ -41,7 +41,7 @@ def show_outcomes(workbench: Workbench, password: str | None) -> None:
                 "Job", jobs, format_func=names.__getitem__, key=key, label_visibility="collapsed"
             )
         ]
-        may_retry = job.can_retry and caller().has(role_to_steer(job))
+        may_retry = job.can_retry and caller().has(role_to_control(job))
         if may_retry and st.button("Retry", help="Does what failed or was not reached"):
             workbench.jobs.retry(job.id, password=password)
             st.rerun()

@@ -78,7 +78,7 @@ def _export(workbench: Workbench) -> None:
         is_asked = st.form_submit_button("Export")
     if is_asked and folder:
         rows = workbench.backups.export(
-            caller().reach(folder, backup_folder(workbench.settings)), form
+            caller().checked_path(folder, backup_folder(workbench.settings)), form
         )
         note(f"Wrote {list_some(list(rows))}.", "success")
     elif is_asked:

@@ -26,7 +26,7 @@ class ApiKey:
 
 
 class ServerSettings(SettingsSection):
-    """Who is let in, and what they can reach."""
+    """Sign-in, CORS, rate limits, and the folders that requests may name."""
 
     login: bool = False
     cors: Listed = ()
@@ -54,7 +54,7 @@ class ServerSettings(SettingsSection):
 
 
 class LogSettings(SettingsSection):
-    """What a server tells of its requests."""
+    """What a server logs of its requests, and where it sends their spans."""
 
     level: Literal["debug", "info", "warning", "error"] = "info"
     text: bool = False

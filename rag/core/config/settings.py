@@ -25,6 +25,7 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _PREFIX = "THROUGHLINE_"
 _DEVICE = r"^(auto|cpu|mps|cuda(:\d+)?)$"
 
+SavedSection = Literal["llm", "answer", "desk", "alerts"]  # those that the database can hold
 ExportFormat = Literal["jsonl", "parquet", "csv"]
 Chunking = Literal["structural", "fixed", "semantic", "parent-child", "entries"]
 
@@ -63,7 +64,7 @@ class EmbeddingSettings(SettingsSection):
 
     @field_validator("model")
     @classmethod
-    def _one_spelling(cls, model: str) -> str:
+    def _canonical_name(cls, model: str) -> str:
         """Spell each model one way, since the file recognises its model by name."""
         folder = expanded(model)
         if folder.is_dir() or folder.is_absolute() or model.startswith("."):
@@ -150,7 +151,7 @@ class AnswerSettings(SettingsSection):
 
     @field_validator("template")
     @classmethod
-    def _has_its_places(cls, template: str) -> str:
+    def _has_its_placeholders(cls, template: str) -> str:
         found = set(PLACEHOLDER.findall(template))
         if unknown := sorted(found - set(PLACEHOLDERS)):
             raise ValueError(f"{{{unknown[0]}}} is none of {{{'}, {'.join(PLACEHOLDERS)}}}")
@@ -216,21 +217,29 @@ class Settings(SettingsSection):
         file = find_config(config)
         values = _read_config(file) if file else {}
         cls.checked(values, origin=str(file))
-        for variable, value in sorted(os.environ.items()):
-            section, separator, key = variable.removeprefix(_PREFIX).lower().partition("__")
-            if variable.startswith(_PREFIX) and separator:
-                values = deep_merge(values, {section: {key: value}})
-                cls.checked(values, origin=variable)
+        for (section, key), variable in setting_variables().items():
+            values = deep_merge(values, {section: {key: os.environ[variable]}})
+            cls.checked(values, origin=variable)
         return cls.checked(deep_merge(values, {"store": {"path": db}} if db else {}))
 
     def fingerprints(self) -> dict[str, str]:
-        """Digest each section, so that two processes can compare settings without showing them."""
+        """Hash each section, so that two processes can compare settings without showing them."""
         sections = self.model_dump(mode="json").items()
         return {name: sha256(repr(values).encode()).hexdigest()[:12] for name, values in sections}
 
 
+def setting_variables() -> dict[tuple[str, str], str]:
+    """Name the THROUGHLINE_SECTION__KEY variables that are set, by their section and key."""
+    found = {}
+    for variable in sorted(os.environ):
+        section, separator, key = variable.removeprefix(_PREFIX).lower().partition("__")
+        if variable.startswith(_PREFIX) and separator:
+            found[section, key] = variable
+    return found
+
+
 def find_config(named: str | Path | None) -> Path | None:
-    """Return the settings file to use. Other programs call theirs config.toml too."""
+    """Return the settings file to use, passing over a config.toml of some other program."""
     if named := named or os.environ.get(CONFIG_VARIABLE):
         return Path(named)
     for file in config_files():

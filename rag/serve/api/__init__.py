@@ -26,14 +26,14 @@ _BEARER = HTTPBearer(auto_error=False, description="An API key or a token. Loopb
 
 def app_options(host: Host) -> dict[str, Any]:
     """Return the routes and the middleware that give a Starlette app, or the pages, the API."""
-    routes = [Route("/api", _to_manual), Mount("/api", app=_api(host))]
+    routes = [Route("/api", _redirect_to_docs), Mount("/api", app=_api(host))]
     return {"routes": routes, "middleware": [Middleware(Guard, host)]}
 
 
 def standalone_app(host: Host) -> Starlette:
     """Build a server of the API with no pages."""
     app = Starlette(**app_options(host))
-    app.router.routes.append(Route("/", _to_manual))
+    app.router.routes.append(Route("/", _redirect_to_docs))
     return app
 
 
@@ -52,19 +52,19 @@ def _api(host: Host) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     router = Router(api, host)
-    special = CustomRoutes(router)
-    api.add_api_route("/health", special.health, operation_id="health", tags=["system"])
-    api.add_api_route("/health", special.health, methods=["HEAD"], include_in_schema=False)
-    special.add_all()
+    custom = CustomRoutes(router)
+    api.add_api_route("/health", custom.health, operation_id="health", tags=["system"])
+    api.add_api_route("/health", custom.health, methods=["HEAD"], include_in_schema=False)
+    custom.add_all()
     for name, route in ROUTES.items():
         router.add_operation(name, route)
     for kind in (ThroughlineError, RequestValidationError, HTTPException):
         api.add_exception_handler(kind, _respond)
-    api.add_exception_handler(Exception, _hand_on)
+    api.add_exception_handler(Exception, _reraise)
     return api
 
 
-async def _to_manual(_: object) -> RedirectResponse:
+async def _redirect_to_docs(_: object) -> RedirectResponse:
     return RedirectResponse("/api/docs")
 
 
@@ -72,6 +72,6 @@ async def _respond(_: object, error: Exception) -> Any:
     return error_response(error)
 
 
-async def _hand_on(_: object, error: Exception) -> Any:
+async def _reraise(_: object, error: Exception) -> Any:
     """Keep Starlette from answering a fault in plain text, before the Guard can."""
     raise error

@@ -3,22 +3,22 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import File, Request, UploadFile
 from fastapi.responses import Response
 from fastapi.sse import EventSourceResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from rag.core.errors import NotFoundError
 from rag.serve.api.guard import credential_in
-from rag.serve.api.router import Router, giving
+from rag.serve.api.router import Router
 from rag.serve.api.server_sent_events import stream_answer
 from rag.serve.messages import Id
 from rag.serve.messages.chat import AskReply, AskRequest
 from rag.serve.messages.library import IngestReply, UploadRequest
 from rag.serve.messages.system import HealthReply, TokenReply
 from rag.serve.operations.base import Route
+from rag.serve.operations.chat import Streaming
 
 # A request for an image carries no Origin, and a purged page must not live on in a cache.
 _OWN_PAGES_ONLY = {"Cross-Origin-Resource-Policy": "same-origin", "Cache-Control": "no-store"}
@@ -40,11 +40,11 @@ class CustomRoutes:
         """Add those that need a role."""
         add = self._router.add
         add(self.token, Route("POST", "/token", "readonly"), "system")
-        add(self.chat, Route("POST", "/chat", "readonly"), "chat", **giving("text/event-stream"))
+        add(self.chat, Route("POST", "/chat", "readonly"), "chat", ["text/event-stream"])
         add(self.upload, Route("POST", "/upload", "user"), "library")
         page = Route("GET", "/turns/{turn}/sources/{source}/page", "readonly")
-        add(self.page_image, page, "chat", **giving("image/png"))
-        add(self.metrics, Route("GET", "/metrics", "readonly"), "system", **giving("text/plain"))
+        add(self.page_image, page, "chat", ["image/png"])
+        add(self.metrics, Route("GET", "/metrics", "readonly"), "system", ["text/plain"])
 
     def health(self, http: Request) -> HealthReply:
         """Say that the server is up and has its file open. It needs no key."""
@@ -71,9 +71,9 @@ class CustomRoutes:
         event is `answer`, which is the checked reply of `ask`, or else `error`.
         """
 
-        def answer(**listeners: Any) -> AskReply:
+        def answer(streaming: Streaming) -> AskReply:
             with self._router.service(http) as service:
-                return service.chat(request, **listeners)
+                return service.chat(request, **streaming)
 
         return await stream_answer(answer, partial(self._router.in_thread, "chat"))
 
@@ -83,14 +83,11 @@ class CustomRoutes:
         with self._router.service(http) as service:
             return service.upload(contents, form)
 
-    def page_image(self, turn: Id, source: int) -> Response:
+    def page_image(self, http: Request, turn: Id, source: int) -> Response:
         """Draw the PDF page of a stored answer's source, with a box round what it cites."""
-        workbench = self._router.host.workbench()
-        for each in workbench.history.turn(turn).sources:
-            if each.number == source:
-                image = workbench.library.page_image(each.passage, each.quotes)
-                return Response(image, media_type="image/png", headers=_OWN_PAGES_ONLY)
-        raise NotFoundError(f"Turn {turn} has no source {source}.")
+        with self._router.service(http) as service:
+            image = service.page_image(turn, source)
+        return Response(image, media_type="image/png", headers=_OWN_PAGES_ONLY)
 
     def metrics(self) -> Response:
         """Give the counts and times since the server started, for Prometheus."""

@@ -44,12 +44,16 @@ class ErrorReply(BaseModel):
     error: ErrorDetail
 
 
-def described(error: Exception) -> tuple[int, ErrorReply]:
-    """Give an error its status and its words, and note it on the request under way."""
+def error_reply(error: Exception) -> tuple[int, ErrorReply]:
+    """Return an error's status and body, and record it for the request's log entry."""
     kind, message = type(error).__name__, str(error)
     status = next((code for cause, code in _STATUS.items() if isinstance(error, cause)), 500)
     if isinstance(error, RequestValidationError):
-        kind, message, status = "InvalidRequest", " ".join(map(_worded, error.errors())), 422
+        kind, message, status = (
+            "InvalidRequest",
+            " ".join(map(_describe_problem, error.errors())),
+            422,
+        )
     elif isinstance(error, HTTPException):
         kind, message, status = "HttpError", error.detail, error.status_code
     elif status == 500:
@@ -64,7 +68,7 @@ def described(error: Exception) -> tuple[int, ErrorReply]:
 
 def error_response(error: Exception) -> JSONResponse:
     """Answer with an error."""
-    status, reply = described(error)
+    status, reply = error_reply(error)
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
     if isinstance(error, errors.RateLimitError):
         headers["Retry-After"] = str(error.seconds)
@@ -73,7 +77,7 @@ def error_response(error: Exception) -> JSONResponse:
     return JSONResponse(reply.model_dump(), status, headers)
 
 
-def _worded(problem: Mapping[str, Any]) -> str:
+def _describe_problem(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "json_invalid":
         return "The body is not valid JSON."
     if isinstance(problem.get("input"), bytes):

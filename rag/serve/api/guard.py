@@ -1,4 +1,4 @@
-"""The door of the whole server, pages included: who is calling, and from where."""
+"""Middleware for the API and the pages: authentication, CORS, and the Host and Origin checks."""
 
 import re
 from contextlib import suppress
@@ -19,12 +19,12 @@ from rag.serve.host import Host, is_loopback
 from rag.serve.monitoring.events import RequestEvent
 
 ROLE_HEADER = "x-throughline-role"  # how the pages learn the role of someone who signed in
-_OPEN = re.compile(r"/api/(health|docs|openapi\.json|docs-files/[\w.-]+)")
+_PUBLIC_PATH = re.compile(r"/api/(health|docs|openapi\.json|docs-files/[\w.-]+)")
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
 
 class Guard:
-    """Lets a request in or refuses it. One to the API gets an id and a `caller`, and is watched."""
+    """Lets a request in or refuses it. One to the API gets an id, a `caller` and a log entry."""
 
     def __init__(self, app: ASGIApp, host: Host) -> None:
         self._app, self._host = app, host
@@ -54,7 +54,7 @@ class Guard:
     async def _serve_api(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers = Headers(scope=scope)
         # Probes and the manual's own files would drown out the requests that matter.
-        event = RequestEvent("" if _OPEN.fullmatch(scope["path"]) else "other")
+        event = RequestEvent("" if _PUBLIC_PATH.fullmatch(scope["path"]) else "other")
         event.traceparent, scope["event"] = headers.get("traceparent", ""), event
         if _REQUEST_ID.fullmatch(given := headers.get("x-request-id", "")):
             event.id = given
@@ -67,7 +67,7 @@ class Guard:
 
         with self._host.monitor.watching(event):
             try:
-                self._check_site(scope, *self._host.settings.server.cors)
+                self._check_host_and_origin(scope, *self._host.settings.server.cors)
             except ForbiddenError as error:
                 await error_response(error)(scope, receive, with_id)
             else:
@@ -85,18 +85,18 @@ class Guard:
                 await response(scope, receive, send)
 
     async def _identify(self, scope: Scope) -> None:
-        is_open = _OPEN.fullmatch(scope["path"])
+        is_public = _PUBLIC_PATH.fullmatch(scope["path"])
         try:
             scope["caller"] = caller = await self._caller(scope)
             scope["event"].key = caller.name
-            if not is_open:
-                self._host.credentials.count(caller)
+            if not is_public:
+                self._host.credentials.check_rate_limit(caller)
         except ThroughlineError:
-            if not is_open:
+            if not is_public:
                 raise
 
     async def _serve_pages(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._check_site(scope)
+        self._check_host_and_origin(scope)
         del MutableHeaders(scope=scope)[ROLE_HEADER]
         if not self._needs_login(scope):
             await self._app(scope, receive, send)
@@ -148,8 +148,8 @@ class Guard:
         if length.isdecimal() and int(length) > most * 1e6:
             raise HTTPException(413, f"The request is over {most:g} MB. See server.max_request_mb.")
 
-    def _check_site(self, scope: Scope, *other_origins: str) -> None:
-        """Where no key is needed, a foreign Host is how DNS rebinding arrives."""
+    def _check_host_and_origin(self, scope: Scope, *other_origins: str) -> None:
+        """Refuse other sites' pages and, where no key is needed, DNS rebinding."""
         headers = Headers(scope=scope)
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         try:

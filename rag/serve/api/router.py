@@ -1,15 +1,18 @@
 """Turning the Service's operations into routes."""
 
 import inspect
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial, wraps
 from typing import Annotated, Any, get_type_hints
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Body, Depends, FastAPI, Path, Query, Request, Response
+from fastapi.datastructures import Default
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, ValidationError
 
 from rag.core.documents import Progress
@@ -19,6 +22,7 @@ from rag.serve.operations import Service
 from rag.serve.operations.base import Route
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
+_PYTHON_SECTIONS = re.compile(r"\n\n(Args|Returns|Raises):.*", re.DOTALL)  # not for the manual
 _THREADS = 32  # for each operation
 
 
@@ -32,19 +36,19 @@ class Router:
 
     @property
     def progress(self) -> Progress | None:
-        """That of the oldest long request."""
+        """The progress of the oldest long request that is under way."""
         return next(iter(self._running.copy().values()), None)
 
     @contextmanager
     def service(self, http: Request) -> Iterator[Service]:
         """Give the operations as a request's caller may use them."""
-        ticket, host = object(), self.host
+        ticket = object()
 
         def report(progress: Progress) -> None:
             self._running[ticket] = progress
 
         try:
-            yield Service(host.workbench(), report, http.scope["caller"], host.monitor)
+            yield self.host.service(http.scope["caller"], report)
         finally:
             self._running.pop(ticket, None)
 
@@ -52,21 +56,26 @@ class Router:
         """Each operation has its own threads, so that a queue of slow ones holds up no other."""
         return await to_thread.run_sync(work, limiter=self._threads[name])
 
-    def add(self, endpoint: Callable[..., Any], route: Route, tag: str, **options: Any) -> None:
-        """Add a route, which is known in the log by its endpoint's name."""
-        name, manual = endpoint.__name__, inspect.getdoc(endpoint) or ""
+    def add(
+        self, endpoint: Callable[..., Any], route: Route, tag: str, media_types: Iterable[str] = ()
+    ) -> None:
+        """Add a route under its endpoint's name. With `media_types`, it replies with no JSON."""
+        name = endpoint.__name__
+        manual = _PYTHON_SECTIONS.sub("", inspect.getdoc(endpoint) or "")
         summary, _, details = manual.partition("\n\n")
+        content: dict[str, Any] = {each: {} for each in media_types}
 
         @wraps(endpoint)
-        async def threaded(**given: Any) -> Any:
+        async def threaded(**given: object) -> Any:
             return await self.in_thread(name, partial(endpoint, **given))
 
         async def admit(http: Request) -> None:
-            http.scope["event"].operation = name * (name != "metrics")
-            if route.method == "GET":
-                http.scope["caller"].require(route.role)
-            elif route.role != "readonly":
+            """Refuse a caller before the request is validated, as the operation would after."""
+            http.scope["event"].operation = "" if name == "metrics" else name
+            if route.is_write:
                 http.scope["caller"].require_writer(route.role, read_only=self.host.read_only)
+            else:
+                http.scope["caller"].require(route.role)
             _refuse_unknown_parameters(http)
 
         self._api.add_api_route(
@@ -78,7 +87,8 @@ class Router:
             description=f"{details}\n\nRole: {route.role}.".strip(),
             tags=[tag],
             dependencies=[Depends(admit)],
-            **options,
+            response_class=Response if content else Default(JSONResponse),
+            responses={200: {"content": content}} if content else None,
         )
 
     def add_operation(self, name: str, route: Route) -> None:
@@ -87,8 +97,8 @@ class Router:
         hints = get_type_hints(operation)
         model, is_body = hints.get("request"), route.method == "POST"
 
-        def endpoint(http: Request, **given: Any) -> Any:
-            requests = given.values() if is_body or not model else [_built(model, given)]
+        def endpoint(http: Request, **given: object) -> Any:
+            requests = given.values() if is_body or not model else [_validated(model, given)]
             with self.service(http) as service:
                 reply = operation(service, *requests)
             return _download(name, reply) if isinstance(reply, FileReply) else reply
@@ -102,15 +112,8 @@ class Router:
         reply = Response if is_file else hints["return"]
         endpoint.__signature__ = inspect.Signature(parameters, return_annotation=reply)  # type: ignore[attr-defined]
         endpoint.__name__, endpoint.__doc__ = name, operation.__doc__
-        part = operation.__module__.rpartition(".")[2]
-        tag = "search" if part == "operations" else part
-        self.add(endpoint, route, tag, **giving(*MEDIA_TYPES.values()) if is_file else {})
-
-
-def giving(*media_types: str) -> dict[str, Any]:
-    """Return the options of a route that replies with something else than JSON."""
-    content: dict[str, Any] = {each: {} for each in media_types}
-    return {"response_class": Response, "responses": {200: {"content": content}}}
+        tag = next(part for part in Service.__bases__ if name in vars(part)).TAG  # type: ignore[attr-defined]
+        self.add(endpoint, route, tag, MEDIA_TYPES.values() if is_file else ())
 
 
 def _download(name: str, file: FileReply) -> Response:
@@ -121,7 +124,7 @@ def _download(name: str, file: FileReply) -> Response:
 def _refuse_unknown_parameters(http: Request) -> None:
     """FastAPI would ignore them, and with them a typo."""
     known = {each.alias for each in http.scope["route"].dependant.query_params}
-    remedy = "; a POST takes its fields in the body" * (http.method == "POST")
+    remedy = "; a POST takes its fields in the body" if http.method == "POST" else ""
     problem = {"type": "extra_forbidden", "msg": f"There is no such parameter{remedy}"}
     if unknown := [name for name in http.query_params if name not in known]:
         raise RequestValidationError([{**problem, "loc": ("query", name)} for name in unknown])
@@ -142,7 +145,7 @@ def _as_parameters(model: type[BaseModel], path: str) -> Iterator[inspect.Parame
         yield inspect.Parameter(name, _KEYWORD, annotation=annotation, default=default)
 
 
-def _built(model: type[BaseModel], given: dict[str, Any]) -> BaseModel:
+def _validated(model: type[BaseModel], given: dict[str, Any]) -> BaseModel:
     try:
         return model.model_validate(given)
     except ValidationError as error:

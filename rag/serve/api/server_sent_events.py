@@ -9,15 +9,16 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic_core import to_json
 
 from rag.answer.result import Source
-from rag.serve.api.errors import described
+from rag.serve.api.errors import error_reply
 from rag.serve.messages.chat import AskReply, Cited
+from rag.serve.operations.chat import Streaming
 
 _QUIET_SECONDS = 15  # then a comment is sent, so that no proxy gives up
-_answering: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
+_running_tasks: set[asyncio.Task[None]] = set()  # a loop holds its tasks only weakly
 
 
 async def stream_answer(
-    answer: Callable[..., AskReply], in_thread: Callable[..., Coroutine[Any, Any, None]]
+    answer: Callable[[Streaming], AskReply], in_thread: Callable[..., Coroutine[Any, Any, None]]
 ) -> EventSourceResponse:
     """Answer in a thread. An error before the first event is raised, and so gets its status."""
     loop, stop = asyncio.get_running_loop(), threading.Event()
@@ -35,12 +36,12 @@ async def stream_answer(
 
     def work() -> None:
         try:
-            emit("answer", answer(on_text=on_text, on_sources=on_sources, stop=stop))
+            emit("answer", answer(Streaming(on_text=on_text, on_sources=on_sources, stop=stop)))
         except Exception as error:  # noqa: BLE001 - it is handed on
             emit("error", error)
 
-    _answering.add(task := asyncio.create_task(in_thread(work)))
-    task.add_done_callback(_answering.discard)
+    _running_tasks.add(task := asyncio.create_task(in_thread(work)))
+    task.add_done_callback(_running_tasks.discard)
     if (first := await events.get())[0] == "error":
         raise first[1]
 
@@ -54,7 +55,7 @@ async def _encoded(
     name, data = first
     try:
         while True:
-            text = to_json(described(data)[1] if name == "error" else data).decode()
+            text = to_json(error_reply(data)[1] if name == "error" else data).decode()
             yield format_sse_event(event=name, data_str=text) if name else b":\n\n"
             if name in ("answer", "error"):
                 return

@@ -22,7 +22,8 @@ _LONGEST_FORM = 4096
 def form(request: Request, problem: str = "") -> Response:
     """Ask for a key, and afterwards go on to where the request was bound."""
     path, query = request.scope["path"], request.scope["query_string"].decode(errors="replace")
-    onward = query if path in (IN, OUT) else f"to={quote(path + f'?{query}' * bool(query))}"
+    target = f"{path}?{query}" if query else path
+    onward = query if path in (IN, OUT) else f"to={quote(target)}"
     page = _PAGE.substitute(action=escape(f"{IN}?{onward}"), problem=escape(problem))
     return HTMLResponse(page, 401, _HEADERS)
 

@@ -28,6 +28,10 @@ class Caller:
         """Tell whether the caller may do all that a role may."""
         return ROLES.index(self.role) >= ROLES.index(role)
 
+    def may_control(self, job: Job) -> bool:
+        """Tell whether the caller may cancel or retry a job."""
+        return self.has(role_to_control(job))
+
     def require(self, role: Role) -> None:
         """Refuse a caller who has less than a role."""
         if not self.has(role):
@@ -39,7 +43,7 @@ class Caller:
         if read_only:
             raise ReadOnlyError("This server is read-only. Send that to the writer.")
 
-    def reach(self, path: str, *also: Path) -> str:
+    def checked_path(self, path: str, *also: Path) -> str:
         """Return a path, unless it leads out of the folders, through a link or otherwise."""
         if self.folders is None:
             return path
@@ -54,16 +58,16 @@ class Caller:
             )
         return path
 
-    def reach_shared(self, profile: Profile, settings: Settings) -> None:
+    def check_shared_file(self, profile: Profile, settings: Settings) -> None:
         """Refuse a profile whose shared file lies outside the folders."""
         if profile.shared_file:
-            self.reach(str(settings.store.path.parent / expanded(profile.shared_file)))
+            self.checked_path(str(settings.store.path.parent / expanded(profile.shared_file)))
 
-    def reach_files(self, task: Task) -> Task:
+    def checked_ingest(self, task: Task) -> Task:
         """Return an ingest, unless a file that it found links out of the folders."""
         for item in task.items:
             if path := item.detail["path"]:
-                self.reach(path)
+                self.checked_path(path)
         return task
 
 
@@ -71,6 +75,6 @@ class Caller:
 OWNER = Caller("admin")
 
 
-def role_to_steer(job: Job) -> Role:
+def role_to_control(job: Job) -> Role:
     """Return the least role that may cancel or retry a job: the one that may start it."""
     return "admin" if job.name in (SWITCH_MODEL, BACK_UP) else "user"

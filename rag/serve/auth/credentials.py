@@ -1,4 +1,4 @@
-"""Telling who calls from a key or a token, and how often they may."""
+"""Authentication by API key or JWT, and the rate limit."""
 
 import math
 import secrets
@@ -40,7 +40,7 @@ class Credentials:
         return Caller(key.role, self._settings.folders, key.name, digest)
 
     def token(self, key: str, lifetime: timedelta) -> str:
-        """Exchange a key for a JWT. A token buys no other, or it would never expire."""
+        """Exchange a key for a JWT. A JWT cannot be exchanged, or it could be renewed for ever."""
         if not is_key(key):
             raise UnauthorisedError(f"That needs an API key, which starts with {PREFIX}.")
         caller, now = self.caller(key), int(time.time())
@@ -48,7 +48,7 @@ class Credentials:
         expiry = now + math.ceil(lifetime.total_seconds())
         return jwt.encode({**claims, "exp": expiry}, self._secret, _ALGORITHM)
 
-    def count(self, caller: Caller) -> None:
+    def check_rate_limit(self, caller: Caller) -> None:
         """Count a request against its key, and refuse one too many."""
         most = self._settings.requests_per_minute
         if not (most and caller.digest):

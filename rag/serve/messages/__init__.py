@@ -1,12 +1,12 @@
 """What searches and evaluations take and give. Scripts depend on these keys."""
 
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from rag.core.config.profile import Profile, Share
 from rag.core.documents import Passage
-from rag.core.filters import Filters
+from rag.core.filters import FilterOptions, Filters
 from rag.retrieve.trace import Adjustment, Boost, Candidate, Detected, Hop, LaneScore, Rung
 
 if TYPE_CHECKING:
@@ -33,6 +33,10 @@ class Scoped(Request, Filters):
 
     profile: str | None = None
     strict: bool = False
+
+    def filters(self) -> FilterOptions:
+        """Return the filters alone, as keyword arguments."""
+        return cast(FilterOptions, self.model_dump(include=set(Filters.model_fields)))
 
 
 class SearchRequest(Scoped):

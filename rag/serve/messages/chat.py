@@ -1,6 +1,6 @@
 """What questions and conversations take and give. Scripts depend on these keys."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -11,7 +11,7 @@ from rag.serve.messages import Id, Located, Request, Scoped
 from rag.serve.messages.graph import GraphReply
 
 
-class Asking(Scoped):
+class AnswerOptions(Scoped):
     """How to answer. In a `conversation`, an id or "new", it follows on and is stored.
 
     `reply_in` is a language's code, and `rewrite` what the question means, a line for each part.
@@ -26,13 +26,13 @@ class Asking(Scoped):
     model: str | None = None
 
 
-class AskRequest(Asking):
+class AskRequest(AnswerOptions):
     """Answer a question."""
 
     question: str
 
 
-class QueryRequest(Asking):
+class QueryRequest(AnswerOptions):
     """Answer a question, and with `include_entities` give the graph of its sources."""
 
     query: str
@@ -109,21 +109,28 @@ class AskReply(BaseModel):
     warnings: tuple[str, ...]
 
     @classmethod
-    def of(cls, answer: Answer, **more: Any) -> Self:
-        """Describe an answer, given a subclass's own fields."""
-        same = ["question", "layer", "claims", "faithfulness", "similarity", "gate_score", "media"]
-        same += ["conflicts", "handoff", "model", "conversation"]
+    def of(cls, answer: Answer) -> Self:
+        """Describe an answer."""
         misses = (miss for part in answer.leaves for miss in part.near_misses)
         return cls(
-            **{name: getattr(answer, name) for name in same},
+            question=answer.question,
             answer=answer.text,
-            turn=answer.id,
-            detected=[each for part in answer.leaves for each in part.trace.detected],
+            layer=answer.layer,
             sources=[Cited.of(each) for each in answer.sources],
+            claims=answer.claims,
+            faithfulness=answer.faithfulness,
+            similarity=answer.similarity,
+            gate_score=answer.gate_score,
+            media=answer.media,
+            conflicts=answer.conflicts,
+            handoff=answer.handoff,
+            detected=[each for part in answer.leaves for each in part.trace.detected],
             near_misses=[Missed.at(each.passage, score=each.score) for each in misses],
             understood=answer.rewrite.splitlines(),
+            model=answer.model,
+            conversation=answer.conversation,
+            turn=answer.id,
             warnings=answer.notes,
-            **more,
         )
 
 

@@ -10,7 +10,7 @@ from rag.core.documents import DEFAULT_COLLECTION, StoredDocument, StoredFile, V
 from rag.core.jobs import Job
 from rag.core.records import DOCUMENTS, Column, Columns
 from rag.ingest.report import FileReport, IngestReport
-from rag.maintenance.reports import Problem
+from rag.maintenance.reports import Backup, Problem
 from rag.serve.messages import Id, Request
 
 
@@ -211,6 +211,13 @@ class CheckReply(BaseModel):
     chunks: int
     problems: tuple[Problem, ...]
     warnings: tuple[str, ...]
+
+
+class BackupsReply(BaseModel):
+    """The backup folder, and its backups newest first."""
+
+    folder: Path
+    backups: list[Backup]
 
 
 class RestoreReply(BaseModel):

@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rag.core.review import Conflict, Gap, Handoff, Ruling, Side, State, Topic
 from rag.serve.messages import Id, Located, Request
@@ -20,6 +20,7 @@ class AnswerGapRequest(ItemRequest):
 
     text: str
     question: str | None = None
+    wordings: tuple[str, ...] | None = None
     collection: str | None = None
     images: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
@@ -102,6 +103,7 @@ class TopicsReply(BaseModel):
     """The topic summaries."""
 
     topics: list[Topic]
+    boost: float = Field(1, description="What a summary's score is multiplied by for an overview.")
 
 
 class HandoffsReply(BaseModel):

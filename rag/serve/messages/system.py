@@ -1,11 +1,12 @@
 """What the operator's operations take and give. Scripts depend on these keys."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rag.core.config.server import ApiKey, Role
+from rag.core.config.settings import SavedSection
 from rag.core.documents import Progress
 from rag.core.times import Moment
 from rag.serve.messages import Request
@@ -85,6 +86,39 @@ class SystemReply(BaseModel):
     traffic: Traffic | None
     satisfaction: Satisfaction
     warnings: list[str]
+
+
+class ModelsReply(BaseModel):
+    """The models that are installed in Ollama."""
+
+    models: list[str]
+
+
+class SaveSettingsRequest(Request):
+    """Values to save, under the names that config.toml has for them."""
+
+    llm: dict[str, Any] = Field(default_factory=dict)
+    answer: dict[str, Any] = Field(default_factory=dict)
+    desk: dict[str, Any] = Field(default_factory=dict)
+    alerts: dict[str, Any] = Field(default_factory=dict)
+
+
+class ResetSettingsRequest(Request):
+    """The sections whose saved values to forget."""
+
+    sections: tuple[SavedSection, ...] = Field(min_length=1)
+
+
+class SettingsReply(BaseModel):
+    """The `saved` values that are in force, by section.
+
+    `variables` names the environment variable behind each setting that one overrides.
+    `built_in_template` is the prompt that an empty `answer.template` stands for.
+    """
+
+    saved: dict[str, dict[str, Any]]
+    variables: dict[str, str]
+    built_in_template: str
 
 
 class KeyRequest(Request):

@@ -11,7 +11,9 @@ from rag.serve.messages.system import Satisfaction, Traffic
 _FEWEST = 5  # requests or thumbs; fewer say little, and the first ones load the models
 
 
-def of_traffic(settings: Settings, traffic: Traffic, satisfaction: Satisfaction) -> Iterator[str]:
+def traffic_warnings(
+    settings: Settings, traffic: Traffic, satisfaction: Satisfaction
+) -> Iterator[str]:
     """Warn of slow or failing requests, and of unhappy users."""
     levels = settings.alerts
     limits = {"search": levels.search_p95_ms}
@@ -35,7 +37,7 @@ def of_traffic(settings: Settings, traffic: Traffic, satisfaction: Satisfaction)
         )
 
 
-def of_storage(settings: Settings, *, has_documents: bool) -> Iterator[str]:
+def storage_warnings(settings: Settings, *, has_documents: bool) -> Iterator[str]:
     """Warn of a disk that fills, and of a missing backup."""
     levels, free = settings.alerts, shutil.disk_usage(settings.store.path.parent).free / 1e9
     if free < levels.free_disk_gb:

@@ -41,14 +41,14 @@ def run_checks(
     for name, check in checks.items():
         try:
             if name in models and not thorough:
-                yield _at_a_glance(name, models[name])
+                yield _check_download(name, models[name])
             else:
                 yield Finding(name, "ok", check(settings))
         except ThroughlineError as error:
             yield Finding(name, "warning" if name in _OPTIONAL else "failed", str(error))
 
 
-def _at_a_glance(name: str, model: str) -> Finding:
+def _check_download(name: str, model: str) -> Finding:
     if _is_on_disk(model):
         return Finding(name, "ok", f"{model} is on disk")
     remedy = "It is downloaded on first use. To fetch it now, run: throughline doctor"
@@ -58,7 +58,7 @@ def _at_a_glance(name: str, model: str) -> Finding:
 def _is_on_disk(model: str) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
-    names = [model, *[MINILM_EXPORT] * (model == DEFAULT_EMBEDDER)]
+    names = [model, MINILM_EXPORT] if model == DEFAULT_EMBEDDER else [model]
     cached = (
         try_to_load_from_cache(n, f) for n in names for f in ("tokenizer.json", "config.json")
     )

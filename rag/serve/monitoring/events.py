@@ -1,4 +1,4 @@
-"""One request as it is watched. The code that serves it notes its searches and answers on it."""
+"""The log entry of the current request, to which operations add their searches and answers."""
 
 import secrets
 import time
@@ -13,8 +13,8 @@ from rag.retrieve.trace import Trace
 
 Outcome = Literal["ok", "rejected", "failed"]
 
-_OUR_FAULTS = (errors.ModelUnavailableError, errors.SearchError, errors.StoreError)
-_CALLERS = (errors.ReadOnlyError, errors.WrongPathError)
+_SERVER_ERRORS = (errors.ModelUnavailableError, errors.SearchError, errors.StoreError)
+_CALLER_ERRORS = (errors.ReadOnlyError, errors.WrongPathError)
 
 
 @dataclass
@@ -38,8 +38,10 @@ class RequestEvent:
 
     def fail(self, error: BaseException) -> None:
         """Note what ended the request."""
-        is_ours = isinstance(error, _OUR_FAULTS) and not isinstance(error, _CALLERS)
-        is_expected = isinstance(error, errors.ThroughlineError) and not is_ours
+        is_server_error = isinstance(error, _SERVER_ERRORS) and not isinstance(
+            error, _CALLER_ERRORS
+        )
+        is_expected = isinstance(error, errors.ThroughlineError) and not is_server_error
         self.outcome, self.error = "rejected" if is_expected else "failed", type(error).__name__
 
 
@@ -56,11 +58,12 @@ def note_search(trace: Trace) -> None:
 
 
 def note_answer(answer: Answer) -> None:
-    """Add an answer and its searches. What a refusal nearly found is not what it was about."""
+    """Add an answer and its searches. A refusal's near misses do not count as its topics."""
     if event := CURRENT.get():
         for part in answer.leaves:
             topics = event.topics + tuple(part.trace.entities)
             note_search(part.trace)
             event.stages.update({n: ms for n, ms in part.timings_ms.items() if n != "total"})
             event.topics = topics if part.layer == "refused" else event.topics
-        event.question, event.layer = answer.question, answer.layer * (answer.layer != "searched")
+        event.question = answer.question
+        event.layer = "" if answer.layer == "searched" else answer.layer

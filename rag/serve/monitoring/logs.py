@@ -12,15 +12,15 @@ from rag.core.errors import ThroughlineError
 from rag.serve.monitoring.events import CURRENT
 
 
-class _Json(logging.Formatter):
-    """A fault's own message may quote a document, so by default only its type and place stand."""
+class _JsonFormatter(logging.Formatter):
+    """Logs only an exception's type and place by default: its message may quote a document."""
 
     def __init__(self, *, with_text: bool) -> None:
         super().__init__()
         self._with_text = with_text
 
     def format(self, record: logging.LogRecord) -> str:
-        arguments = tuple(map(self._worded, record.args or ()))
+        arguments = tuple(map(self._redacted, record.args or ()))
         line = {
             "time": datetime.fromtimestamp(record.created)
             .astimezone()
@@ -32,11 +32,11 @@ class _Json(logging.Formatter):
         }
         if record.exc_info and (error := record.exc_info[1]):
             frames = traceback.extract_tb(error.__traceback__)
-            line["fault"] = str(self._worded(error))
+            line["fault"] = str(self._redacted(error))
             line["traceback"] = [f"{f.filename}:{f.lineno} in {f.name}" for f in frames]
         return json.dumps(line)
 
-    def _worded(self, value: object) -> object:
+    def _redacted(self, value: object) -> object:
         if not isinstance(value, BaseException) or isinstance(value, ThroughlineError):
             return value
         return repr(value) if self._with_text else type(value).__name__
@@ -46,7 +46,7 @@ class _Json(logging.Formatter):
 def log_as_json(settings: LogSettings) -> Iterator[None]:
     """Send Throughline's own records to standard error while a block runs."""
     handler = logging.StreamHandler()
-    handler.setFormatter(_Json(with_text=settings.text))
+    handler.setFormatter(_JsonFormatter(with_text=settings.text))
     loggers = [logging.getLogger(name) for name in ("rag", "store", "pages")]
     for logger in loggers:
         logger.addHandler(handler)

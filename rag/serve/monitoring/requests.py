@@ -50,10 +50,8 @@ class Monitor:
         """Sum up the requests that are kept."""
         with self._lock:
             events = list(self._events)
-        operations, stages = (
-            defaultdict[str, list[float]](list),
-            defaultdict[str, list[float]](list),
-        )
+        operations: dict[str, list[float]] = defaultdict(list)
+        stages: dict[str, list[float]] = defaultdict(list)
         for event in (each for each in events if each.outcome == "ok"):
             operations[event.operation].append(event.milliseconds)
             for stage, milliseconds in event.stages.items():
@@ -63,7 +61,7 @@ class Monitor:
         faults = [e for kind in ("failed", "rejected") for e in events[::-1] if e.outcome == kind]
         return Traffic(
             since=datetime.fromtimestamp(
-                events[0].started if events[_KEPT - 1 :] else self._started
+                events[0].started if len(events) == _KEPT else self._started
             ),
             requests=len(events),
             rejected=outcomes["rejected"],
@@ -92,7 +90,8 @@ class Monitor:
 
     def _record(self, event: RequestEvent) -> None:
         names = ["operation", "outcome", "status", "error", "key", "layer"]
-        names += ["question"] * self._with_text
+        if self._with_text:
+            names.append("question")
         fields = {name: value for name in names if (value := getattr(event, name))}
         fields["ms"] = round(event.milliseconds, 1)
         _log.log(_LEVELS[event.outcome], "request", extra={"fields": fields})

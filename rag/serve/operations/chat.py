@@ -1,103 +1,185 @@
-"""The operations on questions and conversations."""
+"""The operations that answer questions."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from threading import Event
+from typing import Any, TypedDict, Unpack
 
-from rag.answer.result import Answer
-from rag.conversation.history import versions
-from rag.serve.messages import FileReply
+from rag.answer.result import Answer, Source
+from rag.core.config.profile import Profile
+from rag.core.config.validation import deep_merge
+from rag.retrieve.retriever import checked_query
 from rag.serve.messages import chat as m
 from rag.serve.messages.graph import GraphReply
 from rag.serve.monitoring.events import note_answer
-from rag.serve.operations.base import Operations, route
+from rag.serve.operations.base import Operations, operation
+
+
+class Streaming(TypedDict, total=False):
+    """Callbacks that get an answer as it is written, and an event that stops the writing."""
+
+    on_sources: Callable[[Sequence[Source]], None]
+    on_text: Callable[[str], None]
+    stop: Event
 
 
 class ChatService(Operations):
     """The part of the Service that answers."""
 
-    @route("POST /ask", "readonly")
+    TAG = "chat"
+
+    @operation("readonly", "POST /ask")
     def ask(self, request: m.AskRequest) -> m.AskReply:
-        """Answer a question with checked citations, or refuse."""
-        return m.AskReply.of(self._answer(request.question, request))
+        """Answer a question with checked citations, or refuse.
 
-    @route("POST /query", "readonly")
+        Args:
+            request: The question, and how to answer it.
+
+        Returns:
+            The answer, its sources, and what checking it found.
+
+        Raises:
+            QueryError: The question has no words.
+            NotFoundError: There is no such conversation or profile.
+        """
+        return m.AskReply.of(self.answer(request.question, request))
+
+    @operation("readonly", "POST /query")
     def query(self, request: m.QueryRequest) -> m.QueryReply:
-        """Answer a question, with the entities of its sources and the edges among them."""
-        answer, graph = self._answer(request.query, request), None
-        if request.include_entities:
-            graph = GraphReply.of(
-                self._workbench.graph.of_search(*(p.trace for p in answer.leaves))
-            )
-        return m.QueryReply.of(answer, entity_graph=graph)
+        """Answer a question, with the entities of its sources and the edges among them.
 
-    def chat(self, request: m.AskRequest, **listeners: Any) -> m.AskReply:
-        """Answer for listeners. Unless told otherwise, start a conversation where one may."""
+        Args:
+            request: The question, and how to answer it.
+
+        Returns:
+            What `ask` returns, and the graph.
+
+        Raises:
+            QueryError: The question has no words.
+            NotFoundError: There is no such conversation or profile.
+        """
+        answer, graph = self.answer(request.query, request), None
+        if request.include_entities:
+            traces = [part.trace for part in answer.leaves]
+            graph = GraphReply.of(self._workbench.graph.of_search(*traces))
+        return m.QueryReply(**dict(m.AskReply.of(answer)), entity_graph=graph)
+
+    @operation("readonly")
+    def chat(self, request: m.AskRequest, **streaming: Unpack[Streaming]) -> m.AskReply:
+        """Stream an answer, by default in a new conversation if the caller may store one.
+
+        Args:
+            request: The question, and how to answer it.
+            **streaming: Where the answer goes as it is written.
+
+        Returns:
+            What `ask` returns.
+
+        Raises:
+            QueryError: The question has no words.
+        """
         if self._may_store and "conversation" not in request.model_fields_set:
             request = request.model_copy(update={"conversation": "new"})
-        return m.AskReply.of(self._answer(request.question, request, **listeners))
+        return m.AskReply.of(self.answer(request.question, request, **streaming))
 
-    @route("POST /feedback", "user")
-    def feedback(self, request: m.FeedbackRequest) -> m.FeedbackReply:
-        """Give a stored turn a thumb. Up labels its sources as evidence, and down opens a gap."""
-        history, thumb = self._workbench.history, request.thumb and request.thumb == "up"
-        self._workbench.question_sets.rate(history.turn(request.turn), thumb)
-        if request.comment is not None:
-            history.flag(request.turn, request.comment or None)
-        comment = history.turn(request.turn).flag
-        return m.FeedbackReply(turn=request.turn, thumb=request.thumb, comment=comment)
+    @operation("readonly")
+    def answer(
+        self,
+        question: str,
+        request: m.AnswerOptions,
+        *,
+        profile: Profile | None = None,
+        redo: int | None = None,
+        **streaming: Unpack[Streaming],
+    ) -> Answer:
+        """Answer under the saved settings. Every interface's questions come through here.
 
-    @route("GET /conversations", "readonly")
-    def conversations(self, request: m.ConversationsRequest) -> m.ConversationsReply:
-        """List or search the stored conversations."""
-        return m.ConversationsReply(conversations=self._workbench.history.listing(request.text))
+        Args:
+            question: What is asked.
+            request: How to answer. Its model and language win over all settings.
+            profile: An unsaved profile, in place of the one that the request names.
+            redo: The id of a turn of the conversation to answer again.
+            **streaming: Where the answer goes as it is written.
 
-    @route("GET /conversations/{conversation}", "readonly")
-    def conversation(self, request: m.ConversationRequest) -> m.ConversationReply:
-        """Return a conversation's turns, those of a person after a handoff included."""
-        history = self._workbench.history
-        turns = [
-            m.AskReply.of(each[-1]) for each in versions(history.answers(request.conversation))
-        ]
-        return m.ConversationReply(conversation=history.get(request.conversation), turns=turns)
+        Returns:
+            The answer with its trace.
 
-    @route("DELETE /conversations/{conversation}", "user")
-    def delete_conversation(self, request: m.ConversationRequest) -> m.ConversationReply:
-        """Delete a conversation, and return what it held."""
-        held = self.conversation(request)
-        self._workbench.history.delete(request.conversation)
-        return held
+        Raises:
+            QueryError: The question has no words.
+            NotFoundError: There is no such conversation, turn or profile.
+        """
+        with self._logged("chat"):
+            if request.conversation is not None:
+                self.caller.require_writer("user", read_only=self._workbench.read_only)
+            history, conversation = self._workbench.history, request.conversation
+            conversation = history.start() if conversation == "new" else conversation
+            try:
+                answer = self._workbench.ask(
+                    question,
+                    mode=request.mode,
+                    profile=self._profile(request, profile, top_k=request.top_k),
+                    conversation=conversation,
+                    redo=redo,
+                    rewrite=request.rewrite,
+                    settings=self._settings_for(request),
+                    image=request.image,
+                    **request.filters(),
+                    **streaming,
+                )
+            except BaseException:
+                if conversation and request.conversation == "new":
+                    history.delete(conversation)
+                raise
+            note_answer(answer)
+            return answer
 
-    @route("GET /conversations/{conversation}/transcript", "readonly")
-    def transcript(self, request: m.TranscriptRequest) -> FileReply:
-        """Write a conversation with its sources."""
-        content = self._workbench.history.export(request.conversation, request.format)
-        return FileReply(content, request.format)
+    @operation("readonly")
+    def search_turn(
+        self, question: str, request: m.AnswerOptions, conversation: int, profile: Profile
+    ) -> Answer:
+        """Search with no answer, and store the results as a turn of a conversation.
+
+        Args:
+            question: What to search for.
+            request: The filters.
+            conversation: Where to store the turn.
+            profile: How to rank.
+
+        Returns:
+            The stored turn.
+
+        Raises:
+            QueryError: The question has no words.
+        """
+        with self._logged("search"):
+            self.caller.require_writer("user", read_only=self._workbench.read_only)
+            trace = self._workbench.search(question, profile=profile, **request.filters())
+            turn = self._workbench.history.record(Answer.of_search(trace), conversation)
+            note_answer(turn)
+            return turn
+
+    @operation("readonly")
+    def check_question(self, question: str) -> None:
+        """Refuse a question that cannot be searched, before anything is stored for it.
+
+        Args:
+            question: What was typed.
+
+        Raises:
+            QueryError: The question has no words.
+        """
+        checked_query(question)
 
     @property
     def _may_store(self) -> bool:
-        return self._caller.has("user") and not self._workbench.read_only
+        return self.caller.has("user") and not self._workbench.read_only
 
-    def _answer(self, question: str, request: m.Asking, **listeners: Any) -> Answer:
-        if request.conversation is not None:
-            self._caller.require_writer("user", read_only=self._workbench.read_only)
-        # The desk is one and the same wherever it is asked, so what was set in the app holds.
-        desk = self._workbench.preferences.changes().get("desk", {})
-        settings = {"desk": desk if self._may_store else desk | {"handoff": False}}
-        settings |= {"llm": {"model": request.model}} if request.model is not None else {}
-        settings |= {"answer": {"language": request.reply_in}} if request.reply_in else {}
-        history, conversation = self._workbench.history, request.conversation
-        conversation = history.start() if conversation == "new" else conversation
-        try:
-            answer = self._workbench.ask(
-                question,
-                **request.model_dump(include={"mode", "rewrite", "image"}),
-                conversation=conversation,
-                settings=settings,
-                **self._scope(request, top_k=request.top_k),
-                **listeners,
-            )
-        except BaseException:
-            if conversation and request.conversation == "new":
-                history.delete(conversation)
-            raise
-        note_answer(answer)
-        return answer
+    def _settings_for(self, request: m.AnswerOptions) -> dict[str, Any]:
+        """Lay what a request asks for over the saved settings."""
+        asked: dict[str, Any] = {}
+        if request.model is not None:
+            asked["llm"] = {"model": request.model}
+        if request.reply_in:
+            asked["answer"] = {"language": request.reply_in}
+        if not self._may_store:  # a handoff needs a stored conversation
+            asked["desk"] = {"handoff": False}
+        return deep_merge(self._workbench.preferences.changes(), asked)

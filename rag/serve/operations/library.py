@@ -1,76 +1,291 @@
-"""The operations on files, jobs and backups."""
+"""The operations that add, show and delete files."""
 
-from rag.core.documents import Stats
-from rag.core.jobs import INGEST, Job, Task
-from rag.maintenance.backups import backup_folder
-from rag.maintenance.reports import Backup
-from rag.serve.auth.access import role_to_steer
+from collections.abc import Iterable, Sequence
+
+from rag.core.config.paths import DEMO_FOLDER, located
+from rag.core.config.settings import Chunking
+from rag.core.documents import Deleted, Folder, Stats, StoredFile
+from rag.core.jobs import Task
+from rag.core.records import Columns
+from rag.ingest.readers import has_rows
+from rag.ingest.report import FileReport
+from rag.ingest.sources import is_folder
+from rag.maintenance.reports import Purged
 from rag.serve.messages import library as m
-from rag.serve.operations.base import Operations, route
+from rag.serve.operations.base import Operations, operation
 
 
 class LibraryService(Operations):
     """The part of the Service that looks after what is stored."""
 
-    @route("POST /ingest", "user")
+    TAG = "library"
+
+    @operation("user", "POST /ingest")
     def ingest(self, request: m.IngestRequest) -> m.IngestReply:
-        """Ingest files and folders."""
+        """Ingest files and folders.
+
+        Args:
+            request: The paths, and how to read them.
+
+        Returns:
+            What became of each file. A bad file is reported, not raised.
+
+        Raises:
+            ForbiddenError: A path lies outside the server's folders.
+        """
         if request.ray is not None:  # a cluster gets the documents, and its replies are trusted
-            self._caller.require("admin")
+            self.caller.require("admin")
         for path in request.paths:
-            self._caller.reach(path)
+            self.caller.checked_path(path)
         task = self._workbench.tasks.ingest(**request.model_dump(exclude={"background"}))
-        return self._take_in(self._caller.reach_files(task), request.background)
+        return self._run_ingest(self.caller.checked_ingest(task), request.background)
 
-    def upload(self, contents: list[tuple[str, bytes]], request: m.UploadRequest) -> m.IngestReply:
-        """Ingest pairs of name and bytes."""
+    @operation("user")
+    def upload(
+        self,
+        contents: list[tuple[str, bytes]],
+        request: m.UploadRequest,
+        columns: Columns | None = None,
+    ) -> m.IngestReply:
+        """Ingest files that were sent.
+
+        Args:
+            contents: Each file's name and bytes.
+            request: How to read them.
+            columns: Corrections to the roles of their columns.
+
+        Returns:
+            What became of each file. A bad file is reported, not raised.
+        """
         options = request.model_dump(include=m.UploadRequest.model_fields.keys() - {"background"})
-        task = self._workbench.tasks.upload(contents, **options)
-        return self._take_in(task, request.background)
+        task = self._workbench.tasks.upload(contents, columns=columns, **options)
+        return self._run_ingest(task, request.background)
 
-    @route("POST /preview", "user")
+    @operation("user")
+    def load_demo(self, collection: str) -> m.IngestReply:
+        """Ingest the demo's documents, which need not lie in the server's folders.
+
+        Args:
+            collection: Where to put them.
+
+        Returns:
+            What became of each file.
+        """
+        documents = DEMO_FOLDER / "documents"
+        return self._run_ingest(self._workbench.tasks.ingest(documents, collection=collection))
+
+    @operation("readonly")
+    def can_preview(self, name: str) -> bool:
+        """Tell whether a file is of a format that has rows for `preview` to read.
+
+        Args:
+            name: The file's name.
+
+        Returns:
+            True for CSV, Excel, JSON and the like.
+        """
+        return has_rows(name)
+
+    @operation("user", "POST /preview")
     def preview(self, request: m.PreviewRequest) -> m.PreviewReply:
-        """Say how the rows of a CSV, Excel or JSON file would be read. Nothing is stored."""
+        """Say how the rows of a CSV, Excel or JSON file would be read. Nothing is stored.
+
+        Args:
+            request: The file, and any corrections to its columns.
+
+        Returns:
+            Each column's role, and the kind and number of the records.
+
+        Raises:
+            UnreadableFileError: The file cannot be read in that way.
+        """
         columns, kind, records, notes = self._workbench.library.preview(**dict(request))
         return m.PreviewReply(columns=columns, kind=kind, records=records, warnings=notes)
 
-    @route("POST /sync", "user")
+    @operation("user", "POST /sync")
     def sync(self, request: m.SyncRequest) -> m.IngestReply:
-        """Ingest again every folder that was ingested whole."""
+        """Ingest again every folder that was ingested whole.
+
+        Args:
+            request: The collection, and whether to delete what has left its folders.
+
+        Returns:
+            What became of each file.
+
+        Raises:
+            NotFoundError: There is no such folder.
+        """
         task = self._workbench.tasks.sync(**request.model_dump(exclude={"background"}))
-        return self._take_in(self._caller.reach_files(task), request.background)
+        return self._run_ingest(self.caller.checked_ingest(task), request.background)
 
-    @route("POST /rechunk", "user")
+    @operation("user")
+    def remove_gone(self, gone: Iterable[FileReport]) -> m.IngestReply:
+        """Delete the files that a sync reported as gone, unless they are back.
+
+        Args:
+            gone: Those rows of its report.
+
+        Returns:
+            What became of each file.
+        """
+        return self._run_ingest(self._workbench.tasks.remove_gone(gone))
+
+    @operation("user", "POST /rechunk")
     def rechunk(self, request: m.RechunkRequest) -> m.IngestReply:
-        """Index a file again from its stored original."""
-        options = request.model_dump(exclude={"name"})
-        return self._take_in(self._workbench.tasks.reindex(request.name, **options))
+        """Index a file again from its stored original.
 
-    @route("POST /reembed", "admin")
-    def reembed(self, request: m.ReembedRequest) -> Job:
-        """Switch to another embedding model. Searches use the old one until that ends."""
-        return self._workbench.reembed(request.model, on_progress=self._on_progress)
+        Args:
+            request: The file, and how to read it this time.
 
-    @route("GET /documents", "readonly")
+        Returns:
+            What became of it.
+
+        Raises:
+            NotFoundError: There is no such file.
+            AmbiguousNameError: The name fits several files.
+        """
+        return self.rechunk_files([request.name], **request.model_dump(exclude={"name"}))
+
+    @operation("user")
+    def rechunk_files(
+        self,
+        files: Sequence[str | StoredFile],
+        *,
+        collection: str | None = None,
+        chunking: Chunking | None = None,
+        columns: Columns | None = None,
+        password: str | None = None,
+        reembed: bool = False,
+    ) -> m.IngestReply:
+        """Index several files again from their stored originals, as one job.
+
+        Args:
+            files: The files, or their names.
+            collection: Where to look the names up.
+            chunking: How to cut them, if not as before.
+            columns: Corrections to the roles of their columns.
+            password: That of protected PDF files.
+            reembed: Reuse no vector.
+
+        Returns:
+            What became of each file.
+        """
+        task = self._workbench.tasks.reindex(
+            files,
+            collection=collection,
+            chunking=chunking,
+            columns=columns,
+            password=password,
+            reembed=reembed,
+        )
+        return self._run_ingest(task)
+
+    @operation("readonly", "GET /documents")
     def files(self) -> m.ListReply:
-        """List the ingested files."""
+        """List the ingested files.
+
+        Returns:
+            The files, with their counts.
+        """
         return m.ListReply(files=self._workbench.files())
 
-    @route("GET /documents/{name:path}", "readonly")
-    def show(self, request: m.NameRequest) -> m.ShowReply:
-        """Return the indexed text of a file or a record."""
-        return m.ShowReply(documents=self._workbench.show(**request.model_dump()))
+    @operation("readonly")
+    def folders(self) -> dict[Folder, bool]:
+        """List the folders that were ingested whole.
 
-    @route("GET /versions/{name:path}", "readonly")
+        Returns:
+            For each, whether it is still there.
+        """
+        return {each: is_folder(located(each.path)) for each in self._workbench.library.folders()}
+
+    @operation("readonly")
+    def collection_kinds(self) -> dict[str, str]:
+        """List the collections.
+
+        Returns:
+            The kind of each, by its name.
+        """
+        return self._workbench.library.kinds()
+
+    @operation("readonly", "GET /documents/{name:path}")
+    def show(self, request: m.NameRequest, limit: int | None = None) -> m.ShowReply:
+        """Return the indexed text of a file or a record.
+
+        Args:
+            request: Its name.
+            limit: The most documents to return.
+
+        Returns:
+            Each document's text and chunks.
+
+        Raises:
+            NotFoundError: Nothing has that name.
+            AmbiguousNameError: The name fits several files.
+        """
+        library = self._workbench.library
+        documents = library.show(request.name, collection=request.collection, limit=limit)
+        return m.ShowReply(documents=documents)
+
+    @operation("readonly", "GET /versions/{name:path}")
     def versions(self, request: m.NameRequest) -> m.VersionsReply:
-        """List a file's versions."""
+        """List a file's versions.
+
+        Args:
+            request: Its name.
+
+        Returns:
+            The versions, latest first.
+
+        Raises:
+            NotFoundError: There is no such file.
+        """
         return m.VersionsReply(versions=self._workbench.library.versions(**request.model_dump()))
 
-    @route("DELETE /documents/{name:path}", "user")
+    @operation("readonly")
+    def original(self, file: StoredFile, version: int | None = None) -> bytes:
+        """Return a file as it was ingested.
+
+        Args:
+            file: The file.
+            version: Its number, or None for the latest.
+
+        Returns:
+            Its bytes.
+
+        Raises:
+            NotFoundError: That version is not kept.
+        """
+        library = self._workbench.library
+        return library.original(file.location, collection=file.collection, version=version)
+
+    @operation("readonly")
+    def corrected_columns(self, file: StoredFile) -> Columns | None:
+        """Return the corrections that were made to a file's columns.
+
+        Args:
+            file: The file.
+
+        Returns:
+            The corrections, or None if there are none.
+        """
+        return self._workbench.library.columns(file.location, collection=file.collection)
+
+    @operation("user", "DELETE /documents/{name:path}")
     def delete(self, request: m.DeleteRequest) -> m.DeleteReply:
-        """Delete or purge a file or a record."""
+        """Delete or purge a file or a record.
+
+        Args:
+            request: Its name, and whether to purge it.
+
+        Returns:
+            What was deleted, and where purged text remains.
+
+        Raises:
+            NotFoundError: Nothing has that name.
+            AmbiguousNameError: The name fits several files.
+        """
         if request.purge:
-            purged = self._workbench.purge(request.name, collection=request.collection)
+            purged = self.purge([request.name], request.collection)
             gone, notes = purged.deleted[-1], purged.notes
         else:
             gone, notes = self._workbench.delete(request.name, collection=request.collection), ()
@@ -78,74 +293,57 @@ class LibraryService(Operations):
             deleted=gone.documents, location=gone.location, record=gone.record, warnings=notes
         )
 
-    @route("POST /repoint", "user")
+    @operation("user")
+    def purge(self, names: Iterable[str], collection: str | None) -> Purged:
+        """Delete files or records if need be, and clear their text from the database.
+
+        Args:
+            names: What to purge. The database is rewritten once for all of them.
+            collection: Where to look the names up.
+
+        Returns:
+            What was cleared, and where the text remains.
+
+        Raises:
+            NotFoundError: Nothing has such a name.
+        """
+        return self._workbench.purge(*names, collection=collection)
+
+    @operation("readonly")
+    def deleted(self) -> list[Deleted]:
+        """List what was deleted and not purged.
+
+        Returns:
+            The files and records that old answers may still quote.
+        """
+        return self._workbench.library.deleted()
+
+    @operation("user", "POST /repoint")
     def repoint(self, request: m.RepointRequest) -> m.RepointReply:
-        """Follow a folder that has moved."""
-        new = self._caller.reach(request.new)
+        """Follow a folder that has moved.
+
+        Args:
+            request: Its old path and its new one.
+
+        Returns:
+            How many files moved.
+
+        Raises:
+            NotFoundError: No file came from the old path.
+        """
+        new = self.caller.checked_path(request.new)
         return m.RepointReply(files=self._workbench.library.repoint(request.old, new))
 
-    @route("GET /stats", "readonly")
+    @operation("readonly", "GET /stats")
     def stats(self) -> Stats:
-        """Count what the knowledge base holds."""
+        """Count what the knowledge base holds.
+
+        Returns:
+            The counts, and the embedding model.
+        """
         return self._workbench.stats()
 
-    @route("GET /jobs", "readonly")
-    def jobs(self) -> m.JobsReply:
-        """List the latest jobs."""
-        return m.JobsReply(jobs=self._workbench.jobs.listing())
-
-    @route("GET /jobs/{id}", "readonly")
-    def job(self, request: m.JobRequest) -> m.JobReply:
-        """Say how a job stands."""
-        job = self._workbench.jobs.get(request.id)
-        files = self._workbench.report(job.id).files if job.name == INGEST else ()
-        return m.JobReply(job=job, files=files)
-
-    @route("POST /jobs/cancel", "user")
-    def cancel_job(self, request: m.JobRequest) -> Job:
-        """Stop a job. What it has finished stays."""
-        self._workbench.jobs.cancel(self._may_steer(request.id))
-        return self._workbench.jobs.wait(request.id)
-
-    @route("POST /jobs/retry", "user")
-    def retry_job(self, request: m.RetryRequest) -> Job:
-        """Do what a job failed at or did not reach, and wait for it."""
-        self._workbench.jobs.retry(self._may_steer(request.id), password=request.password)
-        return self._workbench.jobs.wait(request.id, self._on_progress)
-
-    @route("POST /check", "admin")
-    def check(self, request: m.CheckRequest) -> m.CheckReply:
-        """Verify the indexes against the chunks."""
-        found = self._workbench.check(repair=request.repair, on_progress=self._on_progress)
-        return m.CheckReply(
-            ok=found.ok, chunks=found.chunks, problems=found.problems, warnings=found.notes
-        )
-
-    @route("POST /backup", "admin")
-    def backup(self, request: m.BackupRequest) -> Backup:
-        """Back up to a new file."""
-        return self._workbench.backups.make(request.file and self._of_backups(request.file))
-
-    @route("POST /restore", "admin")
-    def restore(self, request: m.RestoreRequest) -> m.RestoreReply:
-        """Go back to a backup, keeping the file that it replaces."""
-        return m.RestoreReply(replaced=self._workbench.restore(self._of_backups(request.file)))
-
-    @route("POST /export", "admin")
-    def export(self, request: m.ExportRequest) -> m.ExportReply:
-        """Write the tables as JSONL, Parquet or CSV."""
-        folder = self._of_backups(request.folder)
-        return m.ExportReply(files=self._workbench.backups.export(folder, request.format))
-
-    def _may_steer(self, job: int) -> int:
-        self._caller.require(role_to_steer(self._workbench.jobs.get(job)))
-        return job
-
-    def _of_backups(self, path: str) -> str:
-        return self._caller.reach(path, backup_folder(self._workbench.settings))
-
-    def _take_in(self, task: Task, in_background: bool = False) -> m.IngestReply:
-        jobs = self._workbench.jobs
-        job = jobs.submit(task) if in_background else jobs.run(task, self._on_progress).id
-        reply = m.IngestReply.of(self._workbench.report(job))
-        return reply.model_copy(update={"ok": True}) if in_background else reply
+    def _run_ingest(self, task: Task, background: bool = False) -> m.IngestReply:
+        job = self._run(task, background=background)
+        reply = m.IngestReply.of(self._workbench.report(job.id))
+        return reply.model_copy(update={"ok": True}) if background else reply

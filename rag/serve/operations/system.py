@@ -1,43 +1,142 @@
-"""The operator's operations."""
+"""The operations on the server's state, its saved settings and its keys."""
 
+from rag.answer.generate.prompt import TEMPLATE
+from rag.core.errors import ForbiddenError
 from rag.serve.messages import system as m
-from rag.serve.operations.base import Operations, route
+from rag.serve.operations.base import Operations, operation
 
 
 class SystemService(Operations):
-    """The part of the Service behind the System page."""
+    """The part of the Service behind the System page and the settings panels."""
 
-    @route("GET /system", "admin")
+    TAG = "system"
+
+    @operation("admin", "GET /system")
     def system(self, request: m.SystemRequest) -> m.SystemReply:
-        """Report the state of each part, the latest requests, and what needs looking at."""
+        """Report the state of each part, the latest requests, and what needs looking at.
+
+        Args:
+            request: Whether to run each model.
+
+        Returns:
+            The checks, the traffic, the thumbs and the warnings.
+        """
         from rag.serve.monitoring import alerts
         from rag.serve.monitoring.doctor import run_checks
 
-        workbench = self._workbench
-        settings, stats = workbench.preferences.applied(), workbench.stats()
-        thumbs = workbench.question_sets.thumbs()
+        settings, stats = self.settings, self._workbench.stats()
+        thumbs = self._workbench.question_sets.thumbs()
         satisfaction = m.Satisfaction(up=thumbs.count(True), down=thumbs.count(False))
         traffic = self._monitor.traffic() if self._monitor else None
-        warnings = list(alerts.of_traffic(settings, traffic, satisfaction)) if traffic else []
-        if not workbench.read_only:
-            warnings += alerts.of_storage(settings, has_documents=bool(stats.documents))
+        warnings = list(alerts.traffic_warnings(settings, traffic, satisfaction)) if traffic else []
+        if not self._workbench.read_only:
+            warnings += alerts.storage_warnings(settings, has_documents=bool(stats.documents))
         checks = list(run_checks(settings, lambda: stats, thorough=request.thorough))
         return m.SystemReply(
             checks=checks, traffic=traffic, satisfaction=satisfaction, warnings=warnings
         )
 
-    @route("GET /keys", "admin")
+    @operation("readonly", "GET /models")
+    def models(self) -> m.ModelsReply:
+        """List the models that are installed in Ollama.
+
+        Returns:
+            Their names.
+
+        Raises:
+            ModelUnavailableError: Ollama does not answer.
+        """
+        return m.ModelsReply(models=self._workbench.models())
+
+    @operation("user", "GET /settings")
+    def saved_settings(self) -> m.SettingsReply:
+        """Return the settings that are saved in the database, and those that variables set.
+
+        Returns:
+            The saved values that are in force, and the variables that win over saving.
+        """
+        preferences = self._workbench.preferences
+        return m.SettingsReply(
+            saved=preferences.changes(),
+            variables=preferences.variables(),
+            built_in_template=TEMPLATE,
+        )
+
+    @operation("user", "POST /settings")
+    def save_settings(self, request: m.SaveSettingsRequest) -> m.SettingsReply:
+        """Save settings in the database, for every interface and caller.
+
+        Args:
+            request: The values to change, by section. Those of `alerts` need the role admin.
+
+        Returns:
+            The saved settings.
+
+        Raises:
+            SettingsError: A value is wrong, or a variable sets it.
+            ForbiddenError: It names `llm.base_url`.
+        """
+        if request.alerts:
+            self.caller.require("admin")
+        if "base_url" in request.llm:  # or a key could send the documents to any address
+            raise ForbiddenError("llm.base_url can be set only in config.toml or by a variable.")
+        changes = request.model_dump()
+        if request.answer.get("template") == TEMPLATE:
+            changes["answer"]["template"] = ""  # so that it follows the built-in one
+        self._workbench.preferences.save(changes)
+        return self.saved_settings()
+
+    @operation("user", "POST /settings/reset")
+    def reset_settings(self, request: m.ResetSettingsRequest) -> m.SettingsReply:
+        """Forget the saved settings of some sections, so that config.toml holds again.
+
+        Args:
+            request: The sections. That of `alerts` needs the role admin.
+
+        Returns:
+            The settings that are still saved.
+        """
+        if "alerts" in request.sections:
+            self.caller.require("admin")
+        self._workbench.preferences.reset(*request.sections)
+        return self.saved_settings()
+
+    @operation("admin", "GET /keys")
     def keys(self) -> m.KeysReply:
-        """List the API keys."""
+        """List the API keys.
+
+        Returns:
+            Each key's name and role, but not the key itself.
+        """
         return m.KeysReply(keys=self._workbench.keys.listing())
 
-    @route("POST /keys", "admin")
+    @operation("admin", "POST /keys")
     def add_key(self, request: m.NewKeyRequest) -> m.NewKeyReply:
-        """Make an API key. It cannot be shown again."""
+        """Make an API key. It cannot be shown again.
+
+        Args:
+            request: Its name and role.
+
+        Returns:
+            The key.
+
+        Raises:
+            SettingsError: The name is empty or taken.
+        """
         return m.NewKeyReply(key=self._workbench.keys.add(request.name, request.role))
 
-    @route("DELETE /keys/{name:path}", "admin")
+    @operation("admin", "DELETE /keys/{name:path}")
     def revoke_key(self, request: m.KeyRequest) -> m.KeysReply:
-        """End a key with its tokens and sign-ins, and list the rest."""
+        """End a key with its tokens and sign-ins, and list the rest.
+
+        Args:
+            request: Its name.
+
+        Returns:
+            The other keys.
+
+        Raises:
+            NotFoundError: No key has that name.
+        """
         self._workbench.keys.revoke(request.name)
         return self.keys()
