@@ -14,13 +14,15 @@ from rag.serve.cli import (
     chat,
     evaluation,
     graph,
+    graph_edits,
     library,
     maintenance,
     review,
     server,
+    settings,
     terminal,
 )
-from rag.serve.cli.options import FILE, Globals, json_flag, queries_file, scoped
+from rag.serve.cli.options import FILE, Globals, as_request, json_flag, queries_file, scoped
 from rag.serve.cli.terminal import print_reply, warn
 from rag.text.encoding import clean
 
@@ -49,9 +51,11 @@ def main(context: click.Context, db: Path | None, config: Path | None) -> None:
     context.obj = Globals(db, config)
 
 
-for module in (chat, graph, library, review, server, evaluation, maintenance):
+for module in (chat, graph, library, review, server, settings, evaluation, maintenance):
     for command in module.COMMANDS:
         main.add_command(command)
+for command in graph_edits.COMMANDS:
+    graph.graph.add_command(command)
 
 
 @main.command()
@@ -62,24 +66,26 @@ for module in (chat, graph, library, review, server, evaluation, maintenance):
 @click.option("--run", type=FILE, help="Write the documents found for --queries as a TREC run.")
 @json_flag
 @click.pass_obj
+@as_request(m.Scoped)
 def search(
     app: Globals,
-    /,
+    request: m.Scoped,
     query: str | None,
+    top_k: int | None,
     queries: Path | None,
     run: Path | None,
     as_json: bool,
-    **options: Any,
 ) -> None:
     """Find passages, with the reasons."""
     if (query is None) == (queries is None) or (queries is None) != (run is None):
         raise click.UsageError("Give a QUERY, or both --queries and --run.")
     if run and queries and run.resolve() in (queries.resolve(), app.settings().store.path):
         raise click.UsageError(f"--run would overwrite {run}. Name another file.")
+    wanted = m.SearchRequest(query=clean(query or ""), top_k=top_k, **dict(request))
     with app.connect() as service:
         if query is not None:
-            reply = service.search(m.SearchRequest(query=clean(query), **options))
+            reply = service.search(wanted)
             print_reply(reply, as_json, terminal.show_search)
             warn(reply.warnings)
         elif queries and run:
-            sys.exit(0 if batch.write_run(service, queries, run, options) else 1)
+            sys.exit(0 if batch.write_run(service, queries, run, wanted) else 1)

@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Sequence
 from math import inf
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from rag.core.documents import Progress
@@ -13,31 +12,31 @@ from rag.evaluate.questions.files import read_queries
 from rag.evaluate.questions.records import Question
 from rag.serve import messages as m
 from rag.serve.cli.terminal import ProgressLine, say, warn
-from rag.serve.messages.chat import AskRequest
+from rag.serve.messages.chat import AnswerOptions, AskRequest
 from rag.serve.operations import Service
 
 _RUN_DEPTH = 10
 
 
-def answer_all(service: Service, queries: Path, options: dict[str, Any]) -> bool:
+def answer_all(service: Service, queries: Path, options: AnswerOptions) -> bool:
     """Print a line of JSON for each question. Return whether none failed."""
 
     def answer_one(each: Question) -> list[str]:
-        reply = service.ask(AskRequest(question=each.text, **options))
+        reply = service.ask(AskRequest(question=each.text, **dict(options)))
         say(json.dumps({"_id": each.id, **reply.model_dump(mode="json")}))
         return list(reply.warnings)
 
     return _for_each(read_queries(queries), answer_one)
 
 
-def write_run(service: Service, queries: Path, run: Path, options: dict[str, Any]) -> bool:
+def write_run(service: Service, queries: Path, run: Path, request: m.SearchRequest) -> bool:
     """Write each question's best documents as a TREC run. Return whether none failed."""
     questions = read_queries(queries)
-    options = options | {"top_k": options["top_k"] or _RUN_DEPTH}
+    changes: dict[str, object] = {"top_k": request.top_k or _RUN_DEPTH, "per_document": True}
     lines: list[str] = []
 
     def search_one(each: Question) -> list[str]:
-        reply = service.search(m.SearchRequest(query=each.text, per_document=True, **options))
+        reply = service.search(request.model_copy(update=changes | {"query": each.text}))
         score, listed = inf, set[str]()
         for result in reply.results:
             if result.document not in listed:

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 import click
 
@@ -12,6 +12,7 @@ from rag.serve.cli import batch
 from rag.serve.cli.options import (
     FILE,
     Globals,
+    as_request,
     json_flag,
     queries_file,
     read_bytes,
@@ -48,19 +49,24 @@ def _id_or_new(_: click.Context, __: click.Parameter, given: str | None) -> int 
 @queries_file
 @json_flag
 @click.pass_obj
+@as_request(m.AnswerOptions)
 def ask(
-    app: Globals, /, question: str | None, queries: Path | None, as_json: bool, **options: Any
+    app: Globals,
+    request: m.AnswerOptions,
+    question: str | None,
+    queries: Path | None,
+    as_json: bool,
 ) -> None:
     """Answer a question with checked citations."""
     if (question is None) == (queries is None) or (queries and not as_json):
         raise click.UsageError("Give a QUESTION, or both --queries and --json.")
     with app.connect() as service:
         if question is not None:
-            reply = service.ask(m.AskRequest(question=clean(question), **options))
+            reply = service.ask(m.AskRequest(question=clean(question), **dict(request)))
             print_reply(reply, as_json, _show_answer)
             warn(reply.warnings)
         elif queries:
-            sys.exit(0 if batch.answer_all(service, queries, options) else 1)
+            sys.exit(0 if batch.answer_all(service, queries, request) else 1)
 
 
 @click.command()
@@ -92,7 +98,9 @@ def transcript(app: Globals, conversation: int, file: Path | None) -> None:
 
 def _show_answer(reply: m.AskReply) -> None:
     warn(f"Understood as: {each}" for each in reply.understood)
-    say(reply.answer + "\n" * bool(reply.sources or reply.near_misses))
+    say(reply.answer)
+    if reply.sources or reply.near_misses:
+        say()
     for source in reply.sources:
         say(f"[{source.number}] {place_of(source)}{'' if source.cited else ', not cited'}")
     for each in reply.media:

@@ -28,16 +28,21 @@ Warn = Callable[[Iterable[str]], None]
 
 @contextmanager
 def connect(
-    settings: Settings, on_progress: OnProgress, warn: Warn, **opening: Any
+    settings: Settings,
+    on_progress: OnProgress,
+    warn: Warn,
+    *,
+    any_model: bool = False,
+    read_only: bool = False,
 ) -> Iterator[Service]:
-    """Give the operations on the settings' database. If no app has it, open it with `opening`."""
+    """Give the operations on the settings' database. If no app has it, open it as told."""
     with through_app(settings, on_progress, warn) as service:
         if service is not None:
             yield service
             return
     from rag.workbench import Workbench
 
-    with Workbench(settings, **opening) as workbench:
+    with Workbench(settings, any_model=any_model, read_only=read_only) as workbench:
         yield Service(workbench, on_progress)
 
 

@@ -9,7 +9,7 @@ import click
 from rag.core.config.paths import located
 from rag.serve import messages as m
 from rag.serve.cli import terminal
-from rag.serve.cli.options import Globals, json_flag, pairs, scoped
+from rag.serve.cli.options import Globals, as_request, json_flag, pairs, scoped
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.text.encoding import clean
 
@@ -47,10 +47,11 @@ _questions = click.argument("questions", callback=_path_or_name)
 @_metric
 @json_flag
 @click.pass_obj
-def evaluate(app: Globals, /, as_json: bool, **options: Any) -> None:
+@as_request(m.EvaluateRequest)
+def evaluate(app: Globals, request: m.EvaluateRequest, as_json: bool) -> None:
     """Score a BEIR folder, a JSONL or CSV file, or a saved question set."""
     with app.connect() as service:
-        reply = service.evaluate(m.EvaluateRequest(**options))
+        reply = service.evaluate(request)
     print_reply(reply, as_json, terminal.show_evaluation)
     warn([*reply.warnings, *(f"Failed: {gate}" for gate in reply.failed)])
     sys.exit(1 if reply.failed else 0)
@@ -65,10 +66,11 @@ def evaluate(app: Globals, /, as_json: bool, **options: Any) -> None:
 @click.option("--save", metavar="NAME", help="Save the result as a profile.")
 @json_flag
 @click.pass_obj
-def tune(app: Globals, /, as_json: bool, **options: Any) -> None:
+@as_request(m.TuneRequest)
+def tune(app: Globals, request: m.TuneRequest, as_json: bool) -> None:
     """Search for better settings on part of the questions, and check them on the rest."""
     with app.connect() as service:
-        reply = service.tune(m.TuneRequest(**options))
+        reply = service.tune(request)
     print_reply(reply, as_json, terminal.show_tuning)
     warn(reply.warnings)
 
@@ -95,9 +97,10 @@ def list_profiles(app: Globals, as_json: bool) -> None:
 )
 @click.option("--replace", is_flag=True, help="Replace a saved profile of that name.")
 @click.pass_obj
-def save(app: Globals, /, settings: dict[str, list[str]], **options: Any) -> None:
+def save(app: Globals, name: str, settings: dict[str, list[str]], base: str, replace: bool) -> None:
     """Save a profile with some settings changed."""
-    request = m.SaveProfileRequest(settings={k: v[-1] for k, v in settings.items()}, **options)
+    changes = {key: values[-1] for key, values in settings.items()}
+    request = m.SaveProfileRequest(name=name, base=base, settings=changes, replace=replace)
     with app.connect() as service:
         service.save_profile(request)
     say(f"Saved {request.name}.")

@@ -1,14 +1,12 @@
 """The commands on the entity graph."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
-from rag.core.filters import GraphFilters
 from rag.core.graph import ORIGINS
 from rag.graph.explore.export import FORMATS
-from rag.serve.cli.options import FILE, Command, Globals, json_flag, write_new
+from rag.serve.cli.options import FILE, Command, Globals, as_request, json_flag, write_new
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.serve.messages import graph as m
 from rag.text.encoding import clean
@@ -36,41 +34,44 @@ def _filtered(command: Command) -> Command:
 
 @click.group()
 def graph() -> None:
-    """Look around the entity graph, export it, or have a model add to it."""
+    """Look around the entity graph, correct it, export it, or have a model add to it."""
 
 
 @graph.command()
-@click.argument("entity")
+@click.argument("entity", type=clean)
 @_depth
 @click.option("--limit", type=click.IntRange(1), default=200, help="The most entities.")
 @_filtered
 @json_flag
 @click.pass_obj
-def neighbours(app: Globals, /, entity: str, as_json: bool, **options: Any) -> None:
+@as_request(m.NeighboursRequest)
+def neighbours(app: Globals, request: m.NeighboursRequest, as_json: bool) -> None:
     """List an entity's neighbours, and the evidence for each edge."""
     with app.connect() as service:
-        reply = service.graph_neighbours(m.NeighboursRequest(entity=clean(entity), **options))
+        reply = service.graph_neighbours(request)
     print_reply(reply, as_json, _show_edges)
-    warn([f"{reply.left_out:,} more entities are left out. Raise --limit."] * bool(reply.left_out))
-    if not (reply.edges or reply.left_out):
-        warn([f"{reply.nodes[0].name} has no neighbour{_under(options)}."])
+    if reply.left_out:
+        warn([f"{reply.left_out:,} more entities are left out. Raise --limit."])
+    elif not reply.edges:
+        warn([f"{reply.nodes[0].name} has no neighbour{_under(request)}."])
 
 
 @graph.command()
-@click.argument("source")
-@click.argument("target")
+@click.argument("source", type=clean)
+@click.argument("target", type=clean)
 @_filtered
 @json_flag
 @click.pass_obj
-def path(app: Globals, /, source: str, target: str, as_json: bool, **filters: Any) -> None:
+@as_request(m.PathRequest)
+def path(app: Globals, request: m.PathRequest, as_json: bool) -> None:
     """Find the shortest path between two entities, each step with its evidence."""
     with app.connect() as service:
-        reply = service.graph_path(
-            m.PathRequest(source=clean(source), target=clean(target), **filters)
-        )
+        reply = service.graph_path(request)
     print_reply(reply, as_json, _show_edges)
-    warn([f"No path joins {source} and {target}{_under(filters)}."] * (not reply.nodes))
-    warn([f"{source} and {target} are the same entity."] * (len(reply.nodes) == 1))
+    if not reply.nodes:
+        warn([f"No path joins {request.source} and {request.target}{_under(request)}."])
+    elif len(reply.nodes) == 1:
+        warn([f"{request.source} and {request.target} are the same entity."])
 
 
 @graph.command()
@@ -79,12 +80,13 @@ def path(app: Globals, /, source: str, target: str, as_json: bool, **filters: An
 @_depth
 @_filtered
 @click.pass_obj
-def export(app: Globals, /, file: Path, **options: Any) -> None:
+@as_request(m.GraphExportRequest)
+def export(app: Globals, request: m.GraphExportRequest, file: Path) -> None:
     """Write the graph to a new .html, .graphml or .json FILE."""
     if (to := file.suffix.lower().lstrip(".")) not in FORMATS:
         raise click.UsageError("FILE should end in .html, .graphml or .json.")
     with app.connect() as service:
-        reply = service.graph_export(m.GraphExportRequest(**options | {"format": to}))
+        reply = service.graph_export(request.model_copy(update={"format": to}))
     write_new(file, reply.content)
 
 
@@ -97,10 +99,11 @@ def export(app: Globals, /, file: Path, **options: Any) -> None:
 @click.option("--sample", type=click.IntRange(1), default=10, help="The chunks to compare on.")
 @json_flag
 @click.pass_obj
-def enrich(app: Globals, /, as_json: bool, compare: tuple[str, str] | None, **options: Any) -> None:
+@as_request(m.EnrichRequest)
+def enrich(app: Globals, request: m.EnrichRequest, as_json: bool) -> None:
     """Have an LLM add entities and relations from some DOCUMENTS, or all. Run again, it resumes."""
     with app.connect() as service:
-        reply = service.enrich(m.EnrichRequest(compare=compare or (), **options))
+        reply = service.enrich(request)
     print_reply(reply, as_json, _show_health)
     warn(reply.warnings)
 
@@ -116,13 +119,13 @@ def health(app: Globals, as_json: bool) -> None:
     warn(reply.warnings if reply.models else ["No LLM has read the documents yet."])
 
 
-def _under(options: dict[str, Any]) -> str:
-    return " under these filters" * any(options[name] for name in GraphFilters.model_fields)
+def _under(request: m.GraphRequest) -> str:
+    return " under these filters" if any(request.filters().values()) else ""
 
 
 def _show_edges(reply: m.GraphReply) -> None:
     for edge in reply.edges:
-        evidence = f"   {excerpt(edge.evidence, 240)}\n" * bool(edge.evidence)
+        evidence = f"   {excerpt(edge.evidence, 240)}\n" if edge.evidence else ""
         say(f"{edge}\n{evidence}   {edge.provenance}")
 
 

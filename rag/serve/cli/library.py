@@ -11,11 +11,12 @@ import click
 from rag.core.config.paths import located
 from rag.core.config.settings import Chunking
 from rag.core.documents import DEFAULT_COLLECTION, Stats
-from rag.core.records import DOCUMENTS, Role
+from rag.core.records import DOCUMENTS, Columns, Role
 from rag.serve.cli.options import (
     FILE,
     Globals,
     absolute,
+    as_request,
     in_collection,
     json_flag,
     pairs,
@@ -30,6 +31,11 @@ from rag.text.humanize import format_bytes, pluralize
 _password = click.option("--password", help="The password of protected PDF files.")
 _chunking = click.option(
     "--chunking", type=click.Choice(get_args(Chunking)), help="How to cut documents."
+)
+_encoding = click.option(
+    "--encoding",
+    metavar="NAME",
+    help="That of text files, such as cp1252. By default it is detected.",
 )
 _remove_gone = click.option(
     "--remove-gone", is_flag=True, help="Delete the files that have left a folder."
@@ -61,16 +67,19 @@ _kind = click.option("--kind", help="What the collection holds: documents, produ
 @click.option("--collection", default=DEFAULT_COLLECTION, metavar="NAME", help="Where to put them.")
 @_kind
 @_columns
+@_encoding
 @_password
 @_chunking
 @_remove_gone
 @click.option("--ray", metavar="ADDRESS", help="Parse, chunk and embed on this Ray cluster.")
 @json_flag
 @click.pass_obj
-def ingest(app: Globals, /, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+@as_request(m.IngestRequest)
+def ingest(app: Globals, request: m.IngestRequest, as_json: bool) -> None:
     """Add files and folders, or update them."""
+    paths = [absolute(path) for path in request.paths]
     with app.connect() as service:
-        reply = service.ingest(m.IngestRequest(paths=list(map(absolute, paths)), **options))
+        reply = service.ingest(request.model_copy(update={"paths": paths}))
     _conclude(reply, as_json)
 
 
@@ -78,12 +87,24 @@ def ingest(app: Globals, /, paths: tuple[str, ...], as_json: bool, **options: An
 @click.argument("file", type=FILE)
 @_kind
 @_columns
+@_encoding
 @json_flag
 @click.pass_obj
-def preview(app: Globals, file: Path, kind: str | None, columns: Any, as_json: bool) -> None:
+def preview(
+    app: Globals,
+    file: Path,
+    kind: str | None,
+    columns: Columns | None,
+    encoding: str | None,
+    as_json: bool,
+) -> None:
     """Say how the rows of a CSV, Excel or JSON file would be read."""
     request = m.PreviewRequest(
-        name=clean(file.name), content=read_bytes(file), kind=kind or DOCUMENTS, columns=columns
+        name=clean(file.name),
+        content=read_bytes(file),
+        kind=kind or DOCUMENTS,
+        columns=columns,
+        encoding=encoding,
     )
     with app.connect() as service:
         reply = service.preview(request)
@@ -102,10 +123,11 @@ def preview(app: Globals, file: Path, kind: str | None, columns: Any, as_json: b
 @_remove_gone
 @json_flag
 @click.pass_obj
-def sync(app: Globals, /, as_json: bool, **options: Any) -> None:
+@as_request(m.SyncRequest)
+def sync(app: Globals, request: m.SyncRequest, as_json: bool) -> None:
     """Ingest again every folder that was ingested whole."""
     with app.connect() as service:
-        reply = service.sync(m.SyncRequest(**options))
+        reply = service.sync(request)
     _conclude(reply, as_json)
 
 
@@ -114,16 +136,17 @@ def sync(app: Globals, /, as_json: bool, **options: Any) -> None:
 @in_collection
 @_chunking
 @_columns
+@_encoding
 @_password
 @click.option("--reembed", is_flag=True, help="Embed every chunk anew, changed or not.")
 @json_flag
 @click.pass_obj
-def rechunk(
-    app: Globals, /, name: str, collection: str | None, as_json: bool, **options: Any
-) -> None:
+@as_request(m.RechunkRequest)
+def rechunk(app: Globals, request: m.RechunkRequest, as_json: bool) -> None:
     """Index a file again from its stored original."""
     with app.connect() as service:
-        reply = service.rechunk(m.RechunkRequest(**_named(service, name, collection), **options))
+        named = _named(service, request.name, request.collection)
+        reply = service.rechunk(request.model_copy(update=named))
     _conclude(reply, as_json)
 
 

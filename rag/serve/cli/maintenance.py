@@ -124,8 +124,9 @@ def export(app: Globals, folder: Path, form: ExportFormat, as_json: bool) -> Non
 
 
 def _job_line(job: Job) -> str:
-    details = [f"{job.done} of {job.items}"] * bool(job.items)
-    details += [f"{job.failed} not wholly read"] * bool(job.failed)
+    details = [f"{job.done} of {job.items}"] if job.items else []
+    if job.failed:
+        details.append(f"{job.failed} not wholly read")
     if job.progress:
         details.append(f"{job.progress.fraction:.0%}")
     if job.seconds_left:

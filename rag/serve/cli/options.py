@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from rag.core.config.settings import Settings
 from rag.core.errors import NotFoundError, ThroughlineError
 from rag.serve.cli.client import connect
 from rag.serve.cli.terminal import ProgressLine, warn
+from rag.serve.messages import Request
 from rag.serve.operations import Service
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -90,6 +92,21 @@ def scoped(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def as_request(model: type[Request]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gather the parameters that are named like a request's fields, and pass it as `request`."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def with_request(app: Globals, /, **given: object) -> None:
+            fields = {name: given.pop(name) for name in model.model_fields if name in given}
+            chosen = {name: value for name, value in fields.items() if value is not None}
+            command(app, request=model.model_validate(chosen), **given)
+
+        return with_request
+
+    return decorate
 
 
 def pairs(

@@ -6,13 +6,14 @@ from typing import Any, get_args
 import click
 
 from rag.core.review import CAUSES, Ruling
-from rag.serve.cli.options import Globals, json_flag
+from rag.serve.cli.options import Globals, as_request, json_flag
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.serve.messages import review as m
 from rag.text.encoding import clean
 from rag.text.humanize import excerpt
 
-_id = click.argument("id_", metavar="ID", type=click.IntRange(0, 2**63 - 1))
+_ID = click.IntRange(0, 2**63 - 1)
+_id = click.argument("id_", metavar="ID", type=_ID)
 
 
 @click.group()
@@ -30,17 +31,18 @@ def gaps(app: Globals, as_json: bool) -> None:
 
 
 @review.command()
-@_id
-@click.argument("text")
+@click.argument("id", type=_ID)
+@click.argument("text", type=clean)
 @click.option("--question", help="The entry's question; by default the gap's commonest wording.")
 @click.option("--collection", metavar="NAME", help="Where to put the entry.")
 @click.option("--image", "images", multiple=True, metavar="URL", help="An image to attach.")
 @click.option("--link", "links", multiple=True, metavar="URL", help="A link to attach.")
 @click.pass_obj
-def answer(app: Globals, /, id_: int, text: str, **options: Any) -> None:
+@as_request(m.AnswerGapRequest)
+def answer(app: Globals, request: m.AnswerGapRequest) -> None:
     """Close a gap with an FAQ entry."""
     with app.connect() as service:
-        reply = service.answer_gap(m.AnswerGapRequest(id=id_, text=clean(text), **options))
+        reply = service.answer_gap(request)
     say(f"Saved as {reply.record_id}.")
 
 

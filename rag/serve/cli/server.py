@@ -35,9 +35,12 @@ def ui(app: Globals, host: str, port: int | None) -> None:
     if config := find_config(app.config):
         os.environ[CONFIG_VARIABLE] = str(config.resolve())
     command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP_FOLDER / "app.py")]
-    command += [f"--server.address={host}", *[f"--server.port={port}"] * bool(port)]
+    command.append(f"--server.address={host}")
+    if port:
+        command.append(f"--server.port={port}")
     # Told no address to show, Streamlit would ask a site for this machine's public one.
-    command += ["--browser.serverAddress=localhost"] * (host in ("", "0.0.0.0", "::"))
+    if host in ("", "0.0.0.0", "::"):
+        command.append("--browser.serverAddress=localhost")
     os.execv(sys.executable, command)
 
 

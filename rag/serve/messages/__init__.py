@@ -102,7 +102,7 @@ class Located(BaseModel):
     end: int
 
     @classmethod
-    def at(cls, passage: Passage, **more: Any) -> Self:
+    def at(cls, passage: Passage, **more: object) -> Self:
         """Build from a passage and the subclass's own fields."""
         return cls(**{name: getattr(passage, name) for name in Located.model_fields}, **more)
 

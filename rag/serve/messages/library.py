@@ -1,7 +1,7 @@
 """What the operations on files, jobs and backups take and give. Scripts depend on these keys."""
 
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import BaseModel, Field
 
@@ -12,6 +12,10 @@ from rag.core.records import DOCUMENTS, Column, Columns
 from rag.ingest.report import FileReport, IngestReport
 from rag.maintenance.reports import Backup, Problem
 from rag.serve.messages import Id, Request
+
+Encoding = Annotated[
+    str | None, Field(description="That of text files, such as cp1252. By default it is detected.")
+]
 
 
 class SyncRequest(Request):
@@ -37,6 +41,7 @@ class IngestRequest(SyncRequest):
     kind: str | None = None
     chunking: Chunking | None = None
     columns: Columns | None = None
+    encoding: Encoding = None
     ray: str | None = None
 
 
@@ -47,6 +52,7 @@ class UploadRequest(Request):
     kind: str | None = None
     chunking: Chunking | None = None
     password: str | None = None
+    encoding: Encoding = None
     replace: bool = False
     background: bool = False
 
@@ -58,6 +64,7 @@ class PreviewRequest(Request):
     content: bytes
     kind: str = DOCUMENTS
     columns: Columns | None = None
+    encoding: Encoding = None
 
 
 class PreviewReply(BaseModel):
@@ -87,6 +94,7 @@ class RechunkRequest(NameRequest):
 
     chunking: Chunking | None = None
     columns: Columns | None = None
+    encoding: Encoding = None
     password: str | None = None
     reembed: bool = False
 
