@@ -8,16 +8,16 @@ from pages.components.filters import choose_filters
 from pages.components.sliders import profile_sliders
 from pages.components.text import note, shown_errors
 from pages.components.welcome import DEMO_COLLECTION, welcome_if_empty
+from pages.shell.access import open_service
 from pages.views.chat.ask import Asker
 from pages.views.chat.conversations import choose_conversation, show_menu
 from pages.views.chat.model_panel import model_panel
 from pages.views.chat.pending_turns import show_pending, unfinished
 from pages.views.chat.turns import show_turn
 from rag.answer.result import Answer, Mode
-from rag.conversation.history import versions
+from rag.core.review import Handoff
 from rag.retrieve.controls import ANSWER_SLIDERS
-from rag.retrieve.retriever import checked_query
-from rag.serve.host import HOST
+from rag.serve.messages.chat import ConversationsRequest
 
 _EXAMPLES = (
     "Where did the leader of Project Kestrel earn her doctorate?",
@@ -32,7 +32,7 @@ _MODES: dict[Mode | Literal["search"], str] = {
     "search": "Search only",
 }
 
-workbench = HOST.workbench()
+service = open_service()
 state = st.session_state
 
 
@@ -70,17 +70,19 @@ def _keep_typed() -> None:
 
 def _show_start(asker: Asker) -> None:
     st.write("Ask a question. Each sentence of the answer is checked against its sources.")
-    if DEMO_COLLECTION in workbench.stats().collections:
+    if DEMO_COLLECTION in service.stats().collections:
         for example in _EXAMPLES:
             st.button(example, on_click=asker.ask, args=[example])
 
 
+def _handoffs(conversation: int) -> list[Handoff]:
+    return [each for each in service.handoffs().handoffs if each.conversation == conversation]
+
+
 @st.fragment(run_every=2)
 def _await_a_person(conversation: int, turns: int, is_pausing: bool) -> None:
-    is_same = is_pausing == any(
-        each.is_pausing for each in workbench.handoffs.listing(conversation)
-    )
-    if not is_same or len(workbench.history.answers(conversation)) != turns:
+    is_same = is_pausing == any(each.is_pausing for each in _handoffs(conversation))
+    if not is_same or sum(map(len, service.turns(conversation))) != turns:
         st.rerun()
     if is_pausing:
         note("The assistant is paused. A person replies, and resumes it, on the Review page.")
@@ -89,13 +91,15 @@ def _await_a_person(conversation: int, turns: int, is_pausing: bool) -> None:
 def _page() -> None:
     header = st.container(horizontal=True, vertical_alignment="center")
     header.title("Chat", anchor=False)
-    if not workbench.history.listing() and welcome_if_empty(workbench):
+    if not service.conversations(ConversationsRequest()).conversations and welcome_if_empty(
+        service
+    ):
         return
     with st.container():
-        conversation = choose_conversation(workbench.history)
+        conversation = choose_conversation(service)
     if conversation:
         with header:
-            show_menu(workbench.history, conversation)
+            show_menu(service, conversation)
     with st.bottom:
         mode = _choose_mode()
     # Not in that block, or the page would not scroll.
@@ -107,22 +111,22 @@ def _page() -> None:
         file_type=_IMAGES,
         max_upload_size=10,
     )
-    filters = choose_filters(workbench)
-    model_panel(workbench)
+    filters = choose_filters(service)
+    model_panel(service)
     idle = dict.fromkeys(ANSWER_SLIDERS, "No effect on a search.")
     idle |= {"gate": "No effect on a search: only an answer can be refused."}
-    profile = profile_sliders(workbench, idle if mode == "search" else {})
-    asker = Asker(workbench, mode, profile, filters)
+    profile = profile_sliders(service, idle if mode == "search" else {})
+    asker = Asker(service, mode, profile, filters)
     if typed := state.pop("unasked", None):
         with st.bottom, shown_errors():
             image = typed.files[0].getvalue() if typed.files else None
             if image is None:
-                checked_query(typed.text)
+                service.check_question(typed.text)
             asker.ask(typed.text, image)
             st.rerun()
     # In this order: a turn that ends meanwhile is then shown twice for a moment, and never lost.
     waiting = unfinished(state.conversation)
-    turns = versions(workbench.history.answers(conversation.id)) if conversation else []
+    turns = service.turns(conversation.id) if conversation else []
     _choose_inspected([each[-1] for each in turns], asker)
     redone = {each.redo: each for each in waiting if not each.error}
     for group in turns:
@@ -133,7 +137,7 @@ def _page() -> None:
             show_turn(group, asker, is_last=group is turns[-1] and not waiting)
     for turn in waiting:
         show_pending(state.conversation, turn)
-    if conversation and (queued := workbench.handoffs.listing(conversation.id)):
+    if conversation and (queued := _handoffs(conversation.id)):
         _await_a_person(conversation.id, sum(map(len, turns)), queued[-1].is_pausing)
     if not (turns or waiting):
         _show_start(asker)

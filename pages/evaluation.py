@@ -1,13 +1,12 @@
 """Evaluation: measure profiles on labelled questions, score answers, set the gate, and tune."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from pages.components.progress import say_if_cancelled
 from pages.components.sliders import profile_sliders
 from pages.components.text import note, small
 from pages.components.welcome import DEMO_COLLECTION, welcome_if_empty
+from pages.shell.access import open_service
 from pages.views.evaluation import (
     answers,
     compare,
@@ -17,12 +16,11 @@ from pages.views.evaluation import (
     refusals,
     tune,
 )
-from rag.core.config.paths import DEMO_FOLDER
 from rag.core.config.profile import Profile
 from rag.core.errors import NotFoundError, UnreadableFileError
 from rag.evaluate.questions.records import QuestionSet
 from rag.retrieve.controls import ANSWER_SLIDERS, SLIDERS
-from rag.serve.host import HOST
+from rag.serve.messages import ProfileRequest
 from rag.text.humanize import pluralize
 
 _PANES = {
@@ -35,7 +33,7 @@ _PANES = {
     "Questions": questions.show,
 }
 
-workbench = HOST.workbench()
+service = open_service()
 state = st.session_state
 
 
@@ -51,10 +49,11 @@ def _idle(profile: Profile) -> dict[str, str]:
 
 
 def _choose_set() -> QuestionSet | None:
-    saved = workbench.question_sets.names()
-    has_demo = DEMO_COLLECTION in workbench.stats().collections
-    with_runs = [run.question_set for run in workbench.runs.listing()]
-    names = list(dict.fromkeys([questions.DEMO] * has_demo + saved + with_runs))
+    saved = service.question_set_names()
+    has_demo = DEMO_COLLECTION in service.stats().collections
+    with_runs = [run.question_set for run in service.runs()]
+    demo = [questions.DEMO] if has_demo else []
+    names = list(dict.fromkeys([*demo, *saved, *with_runs]))
     if not names:
         return None
     state.chosen_set = state.question_set if state.get("question_set") in names else names[0]
@@ -66,12 +65,11 @@ def _choose_set() -> QuestionSet | None:
     )
     if name in saved or name != questions.DEMO:
         try:
-            return workbench.question_sets.get(name)
+            return service.question_set(name)
         except (NotFoundError, UnreadableFileError) as error:
             note(f"Only this set's runs can be shown. {error}", "warning")
             return QuestionSet(name, ())
-    demo = workbench.question_sets.get(DEMO_FOLDER / "queries.jsonl").questions
-    return QuestionSet(name, tuple(replace(each, origin="model") for each in demo))
+    return QuestionSet(name, service.demo_questions())
 
 
 def _describe(chosen: QuestionSet) -> str:
@@ -88,9 +86,11 @@ def _describe(chosen: QuestionSet) -> str:
 
 def _page() -> None:
     st.title("Evaluation", anchor=False)
-    if welcome_if_empty(workbench):
+    if welcome_if_empty(service):
         return
-    profile = profile_sliders(workbench, _idle(state.get("profile") or workbench.profile()))
+    profile = profile_sliders(
+        service, _idle(state.get("profile") or service.profile(ProfileRequest(name="default")))
+    )
     chosen = _choose_set()
     if chosen is None:
         st.write(
@@ -98,14 +98,14 @@ def _page() -> None:
             "Add some here, or rate answers in Chat."
         )
         say_if_cancelled()
-        questions.offer_sources(workbench)
+        questions.offer_sources(service)
         return
     small(_describe(chosen))
     pane = st.pills(
         "Task", _PANES, default="Measure", required=True, key="task", label_visibility="collapsed"
     )
     say_if_cancelled()
-    _PANES[pane](workbench, chosen, profile)
+    _PANES[pane](service, chosen, profile)
 
 
 _page()

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from pages.components.welcome import welcome_if_empty
+from pages.shell.access import open_service
 from pages.views.graph import corrections, enrich, explore, overview
 from pages.views.graph.common import choose_graph_filters, show_last_edit
-from rag.serve.host import HOST
 
 _PANES = {
     "Explore": explore.explore,
@@ -16,22 +16,22 @@ _PANES = {
 }
 _WIDE = "[data-testid=stMainBlockContainer] { max-width: 100rem; padding-inline: 3% }"
 
-workbench = HOST.workbench()
+service = open_service()
 
 
 def _page() -> None:
     st.html(f"<style>{_WIDE}</style>")
     header = st.container(horizontal=True, vertical_alignment="center")
     header.title("Graph Explorer", anchor=False)
-    if welcome_if_empty(workbench):
+    if welcome_if_empty(service):
         return
     st.session_state.setdefault("graph_pane", "Explore")
     pane = header.pills(
         "Task", _PANES, required=True, key="graph_pane", label_visibility="collapsed", wrap=True
     )
     with st.container():
-        show_last_edit(workbench)
-    _PANES[pane or "Explore"](workbench, choose_graph_filters(workbench))
+        show_last_edit(service)
+    _PANES[pane or "Explore"](service, choose_graph_filters(service))
 
 
 _page()

@@ -5,28 +5,28 @@ import streamlit as st
 from pages.components.progress import say_if_cancelled
 from pages.components.text import note, shown_errors
 from pages.components.welcome import offer_demo
+from pages.shell.access import open_service
 from pages.views.ingest.add_files import choose_options, show_folders, show_upload
 from pages.views.ingest.outcomes import show_outcomes
 from pages.views.ingest.stored_files import show_stored
-from rag.serve.host import HOST
 
-workbench = HOST.workbench()
+service = open_service()
 
 st.title("Ingest", anchor=False)
 with st.container():
     say_if_cancelled()
     if notice := st.session_state.pop("notice", None):
         note(notice, "success")
-files, options = workbench.files(), choose_options()
+files, options = service.files().files, choose_options()
 upload_tab, folder_tab = st.tabs(["Upload", "Folder"])
 with upload_tab, shown_errors():
-    show_upload(workbench, files, options)
+    show_upload(service, files, options)
 with folder_tab, shown_errors():
-    show_folders(workbench, options)
+    show_folders(service, options)
 with st.container(), shown_errors():
-    show_outcomes(workbench, options["password"])
+    show_outcomes(service, options.password)
 if files:
-    show_stored(workbench, files, options)
+    show_stored(service, files, options)
 else:
     with st.container(border=True):
-        offer_demo(workbench)
+        offer_demo()

@@ -4,8 +4,9 @@ import streamlit as st
 
 from pages.components.text import note, shown_errors
 from pages.components.welcome import welcome_if_empty
+from pages.shell.access import open_service
 from pages.views.review import conflicts, gaps, handoffs, topics
-from rag.serve.host import HOST
+from rag.serve.messages.chat import ConversationsRequest
 
 _PANES = {
     "Gaps": gaps.show,
@@ -14,13 +15,15 @@ _PANES = {
     "Handoffs": handoffs.show,
 }
 
-workbench = HOST.workbench()
+service = open_service()
 
 
 def _page() -> None:
     header = st.container(horizontal=True, vertical_alignment="center")
     header.title("Review", anchor=False)
-    if not workbench.history.listing() and welcome_if_empty(workbench):
+    if not service.conversations(ConversationsRequest()).conversations and welcome_if_empty(
+        service
+    ):
         return
     st.session_state.setdefault("review_pane", "Gaps")
     pane = header.pills(
@@ -29,10 +32,10 @@ def _page() -> None:
     with st.container():
         if notice := st.session_state.pop("reviewed", None):
             note(*notice)
-        if pane != "Handoffs" and (waiting := len(workbench.handoffs.listing())):
+        if pane != "Handoffs" and (waiting := len(service.handoffs().handoffs)):
             note(f"Waiting for a person: {waiting}. See Handoffs.", "warning")
     with shown_errors():
-        _PANES[pane or "Gaps"](workbench)
+        _PANES[pane or "Gaps"](service)
 
 
 _page()

@@ -4,8 +4,8 @@ import streamlit as st
 
 from pages.components.progress import say_if_cancelled
 from pages.components.text import note, shown_errors
+from pages.shell.access import open_service
 from pages.views.system import keys, maintenance, status
-from rag.serve.host import HOST
 
 _PANES = {"Status": status.show, "Upkeep": maintenance.show, "Keys": keys.show}
 
@@ -17,6 +17,6 @@ with st.container():
     say_if_cancelled()
     if notice := st.session_state.pop("notice", None):
         note(notice, "success")
-workbench = HOST.workbench()
+service = open_service()
 with shown_errors():
-    _PANES[pane or "Status"](workbench)
+    _PANES[pane or "Status"](service)

@@ -73,7 +73,8 @@ def _media(media: Media) -> str:
 
 def _source(source: Source, key: str, answer: Answer | None) -> str:
     passage, place, page = source.passage, source.passage.place, ""
-    place += f", in {passage.store}" * passage.is_shared
+    if passage.is_shared:
+        place += f", in {passage.store}"
     if answer:
         results = (result for part in answer.leaves for result in part.trace.results)
         also_in = next((each.also_in for each in results if each.passage.id == passage.id), ())

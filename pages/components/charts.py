@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from rag import Comparison, Sweep
 from rag.core.documents import Floats
-from rag.evaluate.comparison import Comparison
 from rag.evaluate.metrics import metric_name
-from rag.evaluate.threshold_sweep import Sweep
 
 _TEAL, _GREY, _RED = "#14a396", "#94a3b8", "#e5484d"
 _SERIES = [_TEAL, "#3b82f6", "#f59e0b", "#a855f7", _RED, _GREY]

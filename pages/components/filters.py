@@ -4,12 +4,12 @@ import streamlit as st
 
 from pages.components.text import distinct, note
 from rag.core.filters import Filters
-from rag.workbench import Workbench
+from rag.serve.operations import Service
 
 
-def choose_filters(workbench: Workbench) -> Filters:
+def choose_filters(service: Service) -> Filters:
     """Let the user narrow the search to some collections or files."""
-    files = workbench.files()
+    files = service.files().files
     with st.sidebar.expander("Where to search"):
         collections = st.multiselect(
             "Collections", sorted({f.collection for f in files}), placeholder="All"

@@ -1,31 +1,40 @@
 """The jobs under way, shown above every page."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import streamlit as st
 
-from pages.components.text import note, small
-from pages.shell.access import caller
+from pages.components.text import callback, note, small
+from pages.shell.access import caller, open_service
 from rag.core.errors import StoreError
-from rag.core.jobs import ENRICH, REVIEW, Job, Task
-from rag.serve.auth.access import role_to_control
+from rag.core.jobs import ENRICH, REVIEW, Job
 from rag.serve.host import HOST
+from rag.serve.messages.library import JobRequest
+from rag.serve.operations import Service
 from rag.text.humanize import excerpt, pluralize, roughly
 
 
-def submit(*tasks: Task) -> None:
-    """Start jobs in the background, and show them."""
-    ids = [HOST.workbench().jobs.submit(task) for task in tasks]
-    st.session_state.watched = {*st.session_state.get("watched", ()), *ids}
+def _queueing_service() -> Service:
+    watched: set[int] = st.session_state.setdefault("watched", set())
+    return HOST.service(caller(), on_queued=watched.add)
+
+
+@contextmanager
+def in_background() -> Iterator[Service]:
+    """Give operations that queue their jobs and do not wait, and then show those jobs."""
+    yield _queueing_service()
     st.rerun()
 
 
 def is_busy() -> bool:
     """Tell whether a job waits or runs, other than a review, which gives way."""
-    return any(job.is_active and job.name != REVIEW for job in HOST.workbench().jobs.listing())
+    return any(job.is_active and job.name != REVIEW for job in open_service().jobs().jobs)
 
 
 def show_jobs(*, with_outcomes: bool) -> None:
     """Show the progress of jobs and, on request, those that ended badly while they were watched."""
-    jobs, state = HOST.workbench().jobs.listing(), st.session_state
+    jobs, state = open_service().jobs().jobs, st.session_state
     for job in jobs:
         if (
             with_outcomes
@@ -45,7 +54,7 @@ def show_jobs(*, with_outcomes: bool) -> None:
 @st.fragment(run_every=1)
 def _watch(ids: set[int]) -> None:
     try:
-        active = [job for job in HOST.workbench().jobs.listing() if job.is_active]
+        active = [job for job in open_service().jobs().jobs if job.is_active]
     except StoreError:
         active = []
     if {job.id for job in active} != ids:
@@ -63,12 +72,11 @@ def _show_progress(job: Job) -> None:
             st.progress(job.progress.fraction if job.progress else 0.0)
         if job.name == ENRICH:
             st.button(
-                "Pause", f"pause-job{job.id}", on_click=HOST.workbench().jobs.pause, args=[job.id]
+                "Pause", f"pause-job{job.id}", on_click=open_service().pause_job, args=[job.id]
             )
         st.button(
             "Cancel",
             f"cancel-job{job.id}",
-            on_click=HOST.workbench().jobs.cancel,
-            args=[job.id],
-            disabled=not caller().has(role_to_control(job)),
+            on_click=callback(_queueing_service().cancel_job, JobRequest(id=job.id)),
+            disabled=not caller().may_control(job),
         )

@@ -8,7 +8,10 @@ from typing import TypeVar
 import streamlit as st
 
 from pages.components.text import note, small
+from pages.shell.access import caller
 from rag.core.documents import OnProgress, Progress
+from rag.serve.host import HOST
+from rag.serve.operations import Service
 
 Result = TypeVar("Result")
 
@@ -47,14 +50,14 @@ def until_done(key: str) -> Iterator[None]:
     st.session_state.pop(key, None)
 
 
-def cancellable(work: Callable[..., Result]) -> Result:
-    """Run a function that takes `on_progress`, under a bar and a Cancel button."""
+def cancellable(work: Callable[[Service], Result]) -> Result:
+    """Run `work` on operations that report to a bar, with a Cancel button under it."""
     st.session_state.running = True
     slot = st.empty()
     try:
         with progress_bar("Starting") as show, until_done("running"):
             slot.button("Cancel", key=f"cancel{next(_RUNS)}")
-            return work(on_progress=show)
+            return work(HOST.service(caller(), show))
     finally:
         slot.empty()
 

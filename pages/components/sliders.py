@@ -10,12 +10,14 @@ from pages.components.rules_editor import edit_rules
 from pages.components.text import note, problem, small
 from pages.shell.access import caller
 from rag.core.config.profile import BUILT_IN, Profile
-from rag.core.errors import SettingsError
+from rag.core.config.validation import checked_name
+from rag.core.errors import ForbiddenError, SettingsError
 from rag.retrieve.controls import CONTROLS, why_disabled
 from rag.retrieve.stages.base import Toggle
 from rag.serve.auth.access import OWNER
+from rag.serve.messages import ProfileRequest, SaveProfileRequest
+from rag.serve.operations import Service
 from rag.text.humanize import pluralize
-from rag.workbench import Workbench
 
 # The groups in their order. One that only a stage's control names comes after these.
 _GROUPS = ("Lanes", "Thresholds", "Chains and reranking", "Variety", "Fusion", "Catalogue and desk")
@@ -35,20 +37,20 @@ def apply_profile(profile: Profile, name: str | None = None) -> None:
     state.profile_name = name or state.get("profile_name", "default")
 
 
-def apply_changes(**changes: Any) -> None:
-    """Move some of the sliders."""
+def apply_setting(setting: str, value: object) -> None:
+    """Move one of the sliders."""
     with suppress(SettingsError):  # a slider that was moved just as it was disabled
-        apply_profile(state.profile.replace(**changes))
+        apply_profile(state.profile.replace(**{setting: value}))
 
 
-def profile_sliders(workbench: Workbench, idle: Mapping[str, str]) -> Profile:
+def profile_sliders(service: Service, idle: Mapping[str, str]) -> Profile:
     """Draw the sliders and return their profile. `idle` says why some do nothing on this page."""
     if "profile" not in state:
-        apply_profile(workbench.profile(), "default")
+        apply_profile(service.profile(ProfileRequest(name="default")), "default")
     profile: Profile = state.profile
     with st.sidebar:
         st.subheader("Retrieval", anchor=False)
-        _choose_profile(workbench, profile)
+        _choose_profile(service, profile)
         _control("top_k", profile, idle)
         declared = (control.group for control in CONTROLS.values() if control.group)
         for title in dict.fromkeys([*_GROUPS, *declared]):
@@ -65,29 +67,37 @@ def profile_sliders(workbench: Workbench, idle: Mapping[str, str]) -> Profile:
                 if title == "Catalogue and desk":
                     if st.button(f"Edit the rules ({len(profile.rules)})"):
                         edit_rules(profile, apply_profile)
-                    _choose_pair(workbench, profile)
+                    _choose_pair(service, profile)
     return profile
 
 
-def save_form(workbench: Workbench, profile: Profile, key: str, *, suggested: str = "") -> None:
+def save_form(service: Service, profile: Profile, key: str, *, suggested: str = "") -> None:
     """Offer to save a profile under a name, and then to use it."""
     with st.form(key, border=False):
         name = st.text_input("Profile name", suggested, max_chars=80)
         replace = st.checkbox("Replace a saved profile of this name")
         if st.form_submit_button("Save profile", type="primary"):
             try:
-                apply_profile(profile, workbench.profiles.save(name, profile, replace=replace))
-            except SettingsError as error:
+                _save(service, profile, name, replace=replace)
+            except (SettingsError, ForbiddenError) as error:
                 problem(str(error))
             else:
                 st.rerun()
+
+
+def _save(service: Service, profile: Profile, name: str, *, replace: bool) -> None:
+    profiles = service.profiles().profiles
+    base = state.profile_name if state.profile_name in profiles else "default"
+    changes = {setting: new for setting, (_, new) in profile.changes_from(profiles[base]).items()}
+    request = SaveProfileRequest(name=name, base=base, settings=changes, replace=replace)
+    apply_profile(service.save_profile(request), checked_name(name, "profile"))
 
 
 def _bound(setting: str) -> dict[str, Any]:
     """Tie a widget to the profile. Streamlit would forget its value on a page that lacks it."""
     key = f"knob_{setting}"
     state[key] = getattr(state.profile, setting)
-    return {"key": key, "on_change": lambda: apply_changes(**{setting: state[key]})}
+    return {"key": key, "on_change": lambda: apply_setting(setting, state[key])}
 
 
 def _control(setting: str, profile: Profile, idle: Mapping[str, str]) -> None:
@@ -110,29 +120,31 @@ def _choose_ladder() -> None:
         "Ladder of floors",
         floors,
         key="ladder",
-        on_change=lambda: apply_changes(floor_ladder=sorted(state.ladder, reverse=True)),
+        on_change=lambda: apply_setting("floor_ladder", sorted(state.ladder, reverse=True)),
         placeholder="None",
     )
 
 
-def _choose_pair(workbench: Workbench, profile: Profile) -> None:
+def _choose_pair(service: Service, profile: Profile) -> None:
     for setting, label in (("private", "Private collection"), ("shared", "Shared collection")):
-        names = list(dict.fromkeys(["", getattr(profile, setting), *workbench.library.kinds()]))
+        names = list(dict.fromkeys(["", getattr(profile, setting), *service.collection_kinds()]))
         options = {"accept_new_options": setting == "shared", **_bound(setting)}
         st.selectbox(label, names, format_func=lambda name: name or "None", **options)
     options = {"disabled": caller() is not OWNER, **_bound("shared_file")}
     st.text_input("The shared one is in this file", placeholder="This one", **options)
 
 
-def _choose_profile(workbench: Workbench, profile: Profile) -> None:
+def _choose_profile(service: Service, profile: Profile) -> None:
+    profiles = service.profiles().profiles
+
     def load(name: str) -> None:
-        apply_profile(workbench.profile(name), name)
+        apply_profile(profiles[name], name)
 
     def delete(name: str) -> None:
-        workbench.profiles.delete(name)
+        service.delete_profile(ProfileRequest(name=name))
         apply_profile(profile, "default")
 
-    names = workbench.profiles.names()
+    names = list(profiles)
     name = state.chosen_profile = state.profile_name if state.profile_name in names else "default"
     st.selectbox(
         "Profile",
@@ -141,11 +153,11 @@ def _choose_profile(workbench: Workbench, profile: Profile) -> None:
         on_change=lambda: load(state.chosen_profile),
         help=_PROFILES,
     )
-    changed = len(profile.changes_from(workbench.profile(name)))
+    changed = len(profile.changes_from(profiles[name]))
     with st.container(horizontal=True, gap="small"):
         st.button("Reset", on_click=load, args=[name], disabled=not changed)
         with st.popover("Save"):
-            save_form(workbench, profile, "save", suggested="" if name in BUILT_IN else name)
+            save_form(service, profile, "save", suggested="" if name in BUILT_IN else name)
         with st.popover("More"):
             st.download_button("Export as config.toml", profile.to_toml(), "config.toml")
             if name not in BUILT_IN:

@@ -6,10 +6,10 @@ Whatever comes from a document, a user or a model is shown through these functio
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, TypeVarTuple
 
 import streamlit as st
 
@@ -18,6 +18,7 @@ from rag.core.errors import ThroughlineError
 from rag.text.humanize import excerpt
 
 Key = TypeVar("Key")
+Arguments = TypeVarTuple("Arguments")
 Tone = Literal["info", "success", "warning"]
 
 _TABLE = re.compile(r"^\|.*\|\n(?P<rule>\|[-:| ]+\|)(?:\n\|.*\|)+$", re.MULTILINE)
@@ -52,6 +53,18 @@ def shown_errors() -> Iterator[None]:
         yield
     except ThroughlineError as error:
         problem(str(error))
+
+
+def callback(
+    operation: Callable[[*Arguments], object], *arguments: *Arguments
+) -> Callable[[], None]:
+    """Make a widget's callback that calls an operation, and shows its error if it fails."""
+
+    def call() -> None:
+        with shown_errors():
+            operation(*arguments)
+
+    return call
 
 
 def distinct(labels: Mapping[Key, str]) -> dict[Key, str]:

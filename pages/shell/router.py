@@ -30,7 +30,7 @@ page = st.navigation(
         st.Page("../graph_explorer.py", title="Graph Explorer"),
         st.Page("../evaluation.py", title="Evaluation"),
         st.Page("../review.py", title="Review"),
-        *[st.Page("../system.py", title="System")] * caller().has("admin"),
+        *([st.Page("../system.py", title="System")] if caller().has("admin") else []),
     ]
 )
 st.set_page_config(page_title=f"{page.title} · Throughline")

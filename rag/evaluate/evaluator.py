@@ -6,6 +6,7 @@ from typing import Any, Unpack
 
 from rag.answer.result import Mode
 from rag.conversation.chat import Chat
+from rag.conversation.saved_settings import apply_overrides
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings
 from rag.core.documents import OnProgress, ignore_progress
@@ -185,13 +186,19 @@ class Evaluator:
         return tune(trial, self.profiles.resolve(profile), metric, trials, seed)
 
     def draft_questions(
-        self, count: int, *, seed: int | None = None, on_progress: OnProgress = ignore_progress
+        self,
+        count: int,
+        *,
+        seed: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        on_progress: OnProgress = ignore_progress,
     ) -> Drafts:
         """Have the LLM write test questions, one for each of some random passages.
 
         Args:
             count: How many passages to draw.
             seed: Seeds the choice of passages. By default it differs each time.
+            settings: Changes for this call, such as {"llm": {"model": "gemma3"}}.
             on_progress: Called before each question. Raise from it to cancel.
 
         Returns:
@@ -201,9 +208,8 @@ class Evaluator:
             NotFoundError: The knowledge base is empty.
             ModelUnavailableError: Ollama cannot be reached, or lacks the model.
         """
-        return draft_questions(
-            self._retriever.corpus(), Llm(self.settings.llm), count, seed, on_progress
-        )
+        llm = Llm(apply_overrides(self.settings, settings or {}).llm)
+        return draft_questions(self._retriever.corpus(), llm, count, seed, on_progress)
 
     def _named_profile(self, profile: Profile | str | None) -> tuple[str, Profile]:
         chosen = self.profiles.resolve(profile)

@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property, partial
 from ipaddress import ip_address
@@ -53,9 +53,14 @@ class Host:
         """True if the settings ask for one, or other machines can reach the server."""
         return self.settings.server.login or bool(self._bound and not is_loopback(self._bound[0]))
 
-    def service(self, caller: Caller, on_progress: OnProgress = ignore_progress) -> Service:
-        """Return the operations as a caller may use them."""
-        return Service(self.workbench(), on_progress, caller, self.monitor)
+    def service(
+        self,
+        caller: Caller,
+        on_progress: OnProgress = ignore_progress,
+        on_queued: Callable[[int], None] | None = None,
+    ) -> Service:
+        """Return the operations as a caller may use them. `Operations` explains the callbacks."""
+        return Service(self.workbench(), on_progress, caller, self.monitor, on_queued)
 
     @contextlib.contextmanager
     def serving(self, host: str, port: int, *, must_open: bool = False) -> Iterator[None]:

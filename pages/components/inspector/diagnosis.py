@@ -9,20 +9,20 @@ from pages.components.text import choose_passage, note, plain, small
 from rag.core.config.profile import Profile
 from rag.core.documents import Passage
 from rag.retrieve.controls import setting_label
-from rag.retrieve.explain.diagnosis import Remedy
-from rag.retrieve.query_context import QueryContext
-from rag.workbench import Workbench
+from rag.serve.messages.records import Remedy
+from rag.serve.operations import Service
+from rag.serve.operations.search import GatheredSearch
 
 _OFFERED = 50
 _OTHER_REMEDIES = 3
 
 
-def pick_passage(workbench: Workbench, first: list[Passage], key: str) -> Passage | None:
+def pick_passage(service: Service, first: list[Passage], key: str) -> Passage | None:
     """Let the user choose among some passages, or look up any other."""
     text = st.text_input(
         "Look up a passage", key=f"lookup{key}", placeholder="Words in it, or its file's name"
     )
-    found = workbench.passages(text, limit=_OFFERED) if text.strip() else first[:_OFFERED]
+    found = service.passages(text, limit=_OFFERED) if text.strip() else first[:_OFFERED]
     if not found:
         small("No passage has all those words." if text.strip() else "Type some of its words.")
         return None
@@ -30,12 +30,10 @@ def pick_passage(workbench: Workbench, first: list[Passage], key: str) -> Passag
     return choose_passage(label, found, f"passage{key}{text}")
 
 
-def show_diagnosis(
-    workbench: Workbench, view: QueryContext, profile: Profile, passage: Passage
-) -> None:
+def show_diagnosis(search: GatheredSearch, profile: Profile, passage: Passage) -> None:
     """Say where a passage was lost, and offer the changes that were seen to bring it in."""
     plain(passage.text, "tl-passage tl-quoted")
-    diagnosis = workbench.why_missing(view, passage, profile)
+    diagnosis = search.why_missing(passage, profile)
     is_in = diagnosis.stage == "none"
     note(f"{diagnosis.headline} {diagnosis.reason}", "success" if is_in else "warning")
     if not diagnosis.remedies and diagnosis.stage not in ("none", "filter"):

@@ -14,14 +14,14 @@ from rag.answer.result import Answer
 from rag.core.config.profile import Profile
 from rag.core.documents import Passage
 from rag.core.filters import Filters
-from rag.evaluate.questions.saved_sets import FROM_CHAT
 from rag.retrieve.controls import setting_label
 from rag.retrieve.explain.rank_changes import rank_changes
 from rag.retrieve.pipeline import STAGES
-from rag.retrieve.query_context import QueryContext
 from rag.retrieve.trace import Trace
+from rag.serve.operations import Service
+from rag.serve.operations.question_sets import ChatLabels
+from rag.serve.operations.search import GatheredSearch
 from rag.text.humanize import list_some, pluralize
-from rag.workbench import Workbench
 
 _TIMED = {stage.name: stage.label for stage in STAGES} | {
     "embed": "Embed the question",
@@ -39,7 +39,7 @@ state = st.session_state
 class Inspector:
     """A turn, to be ranked again under the sliders' profile and filters where those differ."""
 
-    workbench: Workbench
+    service: Service
     answer: Answer
     key: str
     profile: Profile
@@ -54,19 +54,20 @@ class Inspector:
         )
 
     @cached_property
-    def _view(self) -> QueryContext:
-        return self.workbench.gather(self.answer.trace.query, **dict(self.filters))
+    def _search(self) -> GatheredSearch:
+        return self.service.gather(self.answer.trace.query, self.filters)
 
     @cached_property
     def _trace(self) -> Trace:
-        return (
-            self.workbench.rank(self._view, self.profile) if self.has_changed else self.answer.trace
-        )
+        return self._search.rank(self.profile) if self.has_changed else self.answer.trace
 
     @cached_property
     def _marked(self) -> Collection[int]:
-        sets = self.workbench.question_sets
-        return sets.evidence(sets.from_chat(self.answer.topic).labels)
+        return self.service.evidence(self._labels.question.labels)
+
+    @cached_property
+    def _labels(self) -> ChatLabels:
+        return self.service.chat_labels(self.answer)
 
     def show(self) -> None:
         """Draw the pane that is chosen."""
@@ -111,27 +112,26 @@ class Inspector:
                     self._offer_mark(chosen)
 
     def _missing(self) -> None:
-        trace = self.workbench.rank(self._view, self.profile)
+        trace = self._search.rank(self.profile)
         used = {each.rank for each in trace.results}
         near = [each.passage for each in trace.candidates if each.rank not in used]
-        if passage := pick_passage(self.workbench, near, self.key):
-            show_diagnosis(self.workbench, self._view, self.profile, passage)
+        if passage := pick_passage(self.service, near, self.key):
+            show_diagnosis(self._search, self.profile, passage)
             self._offer_mark(passage)
 
     def _offer_mark(self, passage: Passage) -> None:
-        sets, question = self.workbench.question_sets, self.answer.topic
         is_marked = passage.id in self._marked
         st.button(
             "Marked as relevant: undo" if is_marked else "Mark as relevant",
             f"mark{self.key}",
-            help=f"Labels it in the question set *{FROM_CHAT}*, on the Evaluation page.",
-            on_click=sets.mark,
-            args=[question, passage],
+            help=f"Labels it in the set *{self._labels.question_set}*, on the Evaluation page.",
+            on_click=self.service.mark_passage,
+            args=[self.answer, passage],
             kwargs={"relevant": not is_marked},
         )
 
     def _floor(self) -> None:
-        trace, cosines = self._trace, self._view.all_cosines()
+        trace, cosines = self._trace, self._search.all_cosines()
         floor = trace.ladder[-1].floor if trace.ladder else self.profile.floor
         results = [each.cosine for each in trace.results if each.cosine is not None]
         charts.floor_histogram(cosines, floor, results)
@@ -170,13 +170,19 @@ class Inspector:
         )
 
 
+def _has_rewordings(trace: Trace) -> bool:
+    return any(each.found_by for each in trace.candidates)
+
+
 def _since(baseline: Trace, trace: Trace, name: str) -> str:
     changes = trace.profile.changes_from(baseline.profile).items()
     settings = [f"{setting_label(setting)} {old} → {new}" for setting, (old, new) in changes]
-    settings += ["the filters"] * (trace.filters != baseline.filters)
-    wordings = [any(each.found_by for each in x.candidates) for x in (baseline, trace)]
-    settings += ["only one wording is searched"] * (wordings == [True, False])
-    settings += ["the documents"] * (trace.corpus_version != baseline.corpus_version)
+    if trace.filters != baseline.filters:
+        settings.append("the filters")
+    if _has_rewordings(baseline) and not _has_rewordings(trace):
+        settings.append("only one wording is searched")
+    if trace.corpus_version != baseline.corpus_version:
+        settings.append("the documents")
     if not settings:
         return f"This is {name}. Move a slider to see what changes."
     moves = rank_changes(baseline, trace)

@@ -1,21 +1,28 @@
 """Choosing a conversation, and what can be done with the open one."""
 
 from functools import partial
+from typing import Literal
 
 import streamlit as st
 
 from pages.components.text import distinct, note, shown_errors, small
 from pages.views.chat.pending_turns import unfinished
-from rag.conversation.history import History
 from rag.core.conversations import Conversation
+from rag.serve.messages.chat import ConversationRequest, ConversationsRequest, TranscriptRequest
+from rag.serve.operations import Service
 from rag.text.humanize import excerpt, pluralize
+
+_DOWNLOADS: dict[Literal["md", "pdf"], str] = {
+    "md": "Download as Markdown",
+    "pdf": "Download as PDF",
+}
 
 state = st.session_state
 
 
-def choose_conversation(history: History) -> Conversation | None:
+def choose_conversation(service: Service) -> Conversation | None:
     """Return the open conversation: the one that a link names, or that the sidebar has."""
-    known = {each.id: each for each in history.listing()}
+    known = {each.id: each for each in _listing(service)}
     if (linked := st.query_params.get("conversation")) not in (None, state.get("linked")):
         state.conversation = next((id_ for id_ in known if str(id_) == linked), None)
         if state.conversation is None:
@@ -30,7 +37,7 @@ def choose_conversation(history: History) -> Conversation | None:
             text = st.text_input(
                 "Search conversations", placeholder="Search them", label_visibility="collapsed"
             )
-        found = [each.id for each in history.listing(text)] if text else list(known)
+        found = [each.id for each in _listing(service, text)] if text else list(known)
         with st.container():
             if text:
                 small(f"{pluralize(len(found), 'conversation')} found, and listed above.")
@@ -47,6 +54,14 @@ def choose_conversation(history: History) -> Conversation | None:
     return current
 
 
+def _listing(service: Service, text: str = "") -> list[Conversation]:
+    return service.conversations(ConversationsRequest(text=text)).conversations
+
+
+def _transcript(service: Service, conversation: int, to: Literal["md", "pdf"]) -> bytes:
+    return service.transcript(TranscriptRequest(conversation=conversation, format=to)).content
+
+
 def _link(conversation: int | None) -> None:
     """Have the browser's address name a conversation."""
     state.linked = conversation and str(conversation)
@@ -54,7 +69,7 @@ def _link(conversation: int | None) -> None:
         st.query_params.from_dict({"conversation": state.linked} if state.linked else {})
 
 
-def show_menu(history: History, conversation: Conversation) -> None:
+def show_menu(service: Service, conversation: Conversation) -> None:
     """Offer to rename, tag, share, export, clear and delete a conversation."""
     id_ = conversation.id
     with st.popover("Rename or tag"), st.form(f"naming{id_}", border=False):
@@ -62,12 +77,13 @@ def show_menu(history: History, conversation: Conversation) -> None:
         tags = st.text_input("Tags, with commas between", ", ".join(conversation.tags))
         if st.form_submit_button("Save the changes", type="primary"):
             with shown_errors():
-                history.rename(id_, title)
-                history.tag(id_, filter(None, map(str.strip, tags.split(","))))
+                service.rename_conversation(
+                    id_, title, filter(None, map(str.strip, tags.split(",")))
+                )
                 st.rerun()
     with st.popover("Export"):
-        for label, to in (("Download as Markdown", "md"), ("Download as PDF", "pdf")):
-            content = partial(history.export, id_, to)
+        for to, label in _DOWNLOADS.items():
+            content = partial(_transcript, service, id_, to)
             st.download_button(
                 label, content, f"conversation-{id_}.{to}", on_click="ignore", width="stretch"
             )
@@ -76,17 +92,22 @@ def show_menu(history: History, conversation: Conversation) -> None:
     with st.popover("Remove", key=f"removing{id_}"):
         small("Neither can be undone. Thumbs stay in their question set.")
         for label, remove in (("Clear its turns", False), ("Delete the conversation", True)):
-            st.button(label, on_click=_remove, args=[history, id_, remove], width="stretch")
+            st.button(label, on_click=_remove, args=[service, id_, remove], width="stretch")
 
 
-def _remove(history: History, conversation: int, is_whole: bool) -> None:
+def _remove(service: Service, conversation: int, is_whole: bool) -> None:
     for turn in unfinished(conversation):
         turn.stop.set()
         turn.ended.wait()
         turn.error = ""
-    history.delete(conversation) if is_whole else history.clear(conversation)
+    if is_whole:
+        service.delete_conversation(ConversationRequest(conversation=conversation))
+    else:
+        service.clear_conversation(conversation)
 
 
 def _label(conversation: Conversation) -> str:
-    marks = [*(f"#{tag}" for tag in conversation.tags), *["(flagged)"] * bool(conversation.flags)]
+    marks = [f"#{tag}" for tag in conversation.tags]
+    if conversation.flags:
+        marks.append("(flagged)")
     return " ".join([excerpt(conversation.title, 60) or "Untitled", *marks])

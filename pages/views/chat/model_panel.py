@@ -1,15 +1,15 @@
-"""The sidebar's Model panel. What is chosen there is saved in the file, for the app's own use."""
+"""The sidebar's Model panel. What is chosen there is saved, and holds in every interface."""
 
 from typing import Any
 
 import streamlit as st
 
-from pages.components.text import note, problem, shown_errors, small
-from rag.answer.generate.prompt import TEMPLATE
+from pages.components.text import callback, note, problem, shown_errors, small
 from rag.answer.translations import LANGUAGES
 from rag.core.config.settings import PLACEHOLDERS
 from rag.core.errors import ModelUnavailableError, SettingsError
-from rag.workbench import Workbench
+from rag.serve.messages.system import ResetSettingsRequest, SaveSettingsRequest
+from rag.serve.operations import Service
 
 _SLIDERS = {
     "temperature": ("Temperature", 0.0, 2.0, 0.05),
@@ -21,10 +21,10 @@ _NUMBERS = {"max_tokens": ("Longest answer, in tokens", 1), "num_ctx": ("Context
 state = st.session_state
 
 
-def installed_models(workbench: Workbench, *chosen: str) -> list[str]:
+def installed_models(service: Service, *chosen: str) -> list[str]:
     """List Ollama's models, and any others that are chosen; or say why there is no list."""
     try:
-        installed = [name.removesuffix(":latest") for name in workbench.models()]
+        installed = [name.removesuffix(":latest") for name in service.models().models]
     except ModelUnavailableError as error:
         note(str(error))
         return list(dict.fromkeys(filter(None, chosen)))
@@ -34,79 +34,85 @@ def installed_models(workbench: Workbench, *chosen: str) -> list[str]:
     return list(dict.fromkeys(filter(None, [*chosen, *installed])))
 
 
-def model_panel(workbench: Workbench) -> None:
+def model_panel(service: Service) -> None:
     """Draw the panel. Ollama is only asked for its models while it is open."""
     panel = st.sidebar.expander("Model and prompt", key="model_panel", on_change="rerun")
     if panel.open:
         with panel:
-            _choose_models(workbench)
-            _choose_understanding(workbench)
+            _choose_models(service)
+            _choose_understanding(service)
             if st.button("Edit the prompt"):
-                _edit_template(workbench)
-            if workbench.preferences.changes().keys() - {"desk"}:
-                reset = workbench.preferences.reset
-                st.button("Go back to config.toml's", on_click=reset, args=["llm", "answer"])
+                _edit_template(service)
+            if service.saved_settings().saved.keys() & {"llm", "answer"}:
+                request = ResetSettingsRequest(sections=("llm", "answer"))
+                st.button(
+                    "Go back to config.toml's", on_click=callback(service.reset_settings, request)
+                )
 
 
-def _choose_models(workbench: Workbench) -> None:
-    llm = workbench.preferences.applied().llm
-    names = ["", *installed_models(workbench, llm.model, llm.planning_model)]
+def _choose_models(service: Service) -> None:
+    llm = service.settings.llm
+    names = ["", *installed_models(service, llm.model, llm.planning_model)]
     for key, label, empty in (
         ("model", "Writes the answers", "None: quote instead"),
         ("planning_model", "Rewrites the questions", "The same model"),
     ):
         labels = {name: name or empty for name in names}
-        st.selectbox(label, names, format_func=labels.__getitem__, **_bound(workbench, "llm", key))
+        st.selectbox(label, names, format_func=labels.__getitem__, **_bound(service, "llm", key))
     for key, (label, low, high, step) in _SLIDERS.items():
         low = min(low, getattr(llm, key))
-        st.slider(label, low, high, step=step, **_bound(workbench, "llm", key))
+        st.slider(label, low, high, step=step, **_bound(service, "llm", key))
     for key, (label, least) in _NUMBERS.items():
-        st.number_input(label, least, step=64, **_bound(workbench, "llm", key))
+        st.number_input(label, least, step=64, **_bound(service, "llm", key))
     st.multiselect(
         "Stop at",
         llm.stop,
         accept_new_options=True,
         placeholder="The model's own stop tokens",
-        **_bound(workbench, "llm", "stop"),
+        **_bound(service, "llm", "stop"),
     )
 
 
-def _choose_understanding(workbench: Workbench) -> None:
-    answer = workbench.preferences.applied().answer
+def _choose_understanding(service: Service) -> None:
+    answer = service.settings.answer
     languages = {answer.language: answer.language} | {"": "The question's language"} | LANGUAGES
-    bound = _bound(workbench, "answer", "language")
+    bound = _bound(service, "answer", "language")
     st.selectbox("Reply in", languages, format_func=languages.__getitem__, **bound)
     st.multiselect(
         "HyDE in these collections",
-        sorted({*workbench.stats().collections, *answer.hyde}),
+        sorted({*service.stats().collections, *answer.hyde}),
         placeholder="None",
         help="Also searches with an answer that the model imagines. It suits long-form content.",
-        **_bound(workbench, "answer", "hyde"),
+        **_bound(service, "answer", "hyde"),
     )
-    st.toggle("The model rewrites follow-ups", **_bound(workbench, "answer", "plan"))
+    st.toggle("The model rewrites follow-ups", **_bound(service, "answer", "plan"))
     st.toggle(
         "Recall other conversations",
         help="Similar turns go in the prompt, and are never cited.",
-        **_bound(workbench, "answer", "recall"),
+        **_bound(service, "answer", "recall"),
     )
 
 
-def _bound(workbench: Workbench, section: str, setting: str) -> dict[str, Any]:
+def _bound(service: Service, section: str, setting: str) -> dict[str, Any]:
     key = f"{section}_{setting}"
-    value = getattr(getattr(workbench.preferences.applied(), section), setting)
+    value = getattr(getattr(service.settings, section), setting)
     state[key] = list(value) if isinstance(value, tuple) else value
 
     def save() -> None:
         with shown_errors():
-            workbench.preferences.save({section: {setting: state[key]}})
+            service.save_settings(SaveSettingsRequest(**{section: {setting: state[key]}}))
 
-    return {"key": key, "on_change": save}
+    if variable := service.saved_settings().variables.get(f"{section}.{setting}"):
+        small(f"{variable} sets this:")
+    return {"key": key, "on_change": save, "disabled": bool(variable)}
 
 
 @st.dialog("The prompt", width="large")
-def _edit_template(workbench: Workbench) -> None:
+def _edit_template(service: Service) -> None:
     text = st.text_area(
-        "Template", workbench.preferences.applied().answer.template or TEMPLATE, 360
+        "Template",
+        service.settings.answer.template or service.saved_settings().built_in_template,
+        360,
     )
     small(
         "What stands above a line of --- is the system message. These are filled in: "
@@ -114,7 +120,7 @@ def _edit_template(workbench: Workbench) -> None:
     )
     if st.button("Save the prompt", type="primary"):
         try:
-            workbench.preferences.save({"answer": {"template": text * (text != TEMPLATE)}})
+            service.save_settings(SaveSettingsRequest(answer={"template": text}))
         except SettingsError as error:
             problem(str(error))
         else:

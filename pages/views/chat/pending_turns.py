@@ -11,18 +11,17 @@ from pages.components.answers import show_sources, show_text
 from pages.components.text import plain, problem, small
 from rag.answer.result import Answer, Source
 from rag.core.errors import ThroughlineError
-from rag.serve.host import HOST
-from rag.serve.monitoring.events import RequestEvent, note_answer
+from rag.serve.operations.chat import Streaming
 
 _POLL_SECONDS = 0.25
 
 
 @dataclass(eq=False)
 class Pending:
-    """A question, and the `work` that answers and stores it, given `ask`'s listeners and `stop`."""
+    """A question, and the `work` that answers and stores it."""
 
     question: str
-    work: Callable[..., Answer]
+    work: Callable[[Streaming], Answer]
     redo: int | None = None
     text: str = ""
     sources: Sequence[Source] = ()
@@ -35,11 +34,9 @@ class Pending:
         for each in after:
             each.ended.wait()
         try:
-            with HOST.monitor.watching(event := RequestEvent("chat")):
-                listeners = {"on_text": self._add_text, "on_sources": self._set_sources}
-                answer = self.work(**listeners, stop=self.stop)
-                event.operation = "search" if answer.layer == "searched" else "chat"
-                note_answer(answer)
+            self.work(
+                Streaming(on_text=self._add_text, on_sources=self._set_sources, stop=self.stop)
+            )
         except ThroughlineError as error:
             self.error = str(error)
         except Exception as error:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import get_args
+from typing import Literal, get_args
 
 import streamlit as st
 
@@ -13,9 +13,11 @@ from pages.components.text import note, plain, small
 from pages.views.chat.ask import Asker
 from rag.answer.result import STOPPED, Answer, DeskLayer
 from rag.conversation.transcript import memo_of
-from rag.evaluate.questions.ratings import rating_of
-from rag.evaluate.questions.saved_sets import FROM_CHAT, QuestionSets
+from rag.serve.messages.chat import FeedbackRequest
+from rag.serve.operations import Service
 from rag.text.humanize import excerpt, pluralize
+
+_THUMBS: dict[int, Literal["down", "up"]] = {0: "down", 1: "up"}  # as st.feedback numbers them
 
 state = st.session_state
 
@@ -40,7 +42,7 @@ def show_turn(versions: Sequence[Answer], asker: Asker, *, is_last: bool) -> Non
         if answer.flag is not None:
             note(f"Flagged. {answer.flag}", "warning")
         _show_actions(answer, asker)
-        _show_labels(answer, asker.workbench.question_sets)
+        _show_labels(answer, asker.service)
         if earlier:
             with st.expander(pluralize(len(earlier), "earlier answer")):
                 for each in reversed(earlier):
@@ -69,7 +71,7 @@ def _show_actions(answer: Answer, asker: Asker) -> None:
             st.switch_page("../graph_explorer.py")
         if answer.layer == "searched":
             return
-        _thumbs(answer, asker.workbench.question_sets)
+        _thumbs(answer, asker.service)
         has_failed = STOPPED in answer.notes or (
             answer.layer == "quoted" and answer.mode != "quote"
         )
@@ -102,7 +104,7 @@ def _show_actions(answer: Answer, asker: Asker) -> None:
 
 
 def _offer_flag(answer: Answer, asker: Asker) -> None:
-    key, flag = answer.id, partial(asker.workbench.history.flag, answer.id or 0)
+    key, flag = answer.id, partial(asker.service.flag_turn, answer.id or 0)
     with (
         st.popover("Flag", type="tertiary", key=f"flag{key}"),
         st.form(f"flagging{key}", border=False),
@@ -128,7 +130,7 @@ def _show_inspector(answer: Answer, asker: Asker) -> None:
         name = st.selectbox("Part", parts, key=f"part{answer.id}") if answer.parts else min(parts)
         own = (parts[name].trace.profile, parts[name].trace.filters)
         key = f"{answer.id}-{name[0]}"
-        Inspector(asker.workbench, parts[name], key, *(now if is_live else own)).show()
+        Inspector(asker.service, parts[name], key, *(now if is_live else own)).show()
     if now != own:
         with st.container(horizontal=True):
             label = "Show it as it was" if is_live else "Rank it under the sidebar's settings"
@@ -140,30 +142,30 @@ def _show_inspector(answer: Answer, asker: Asker) -> None:
                 st.button("Move the sliders to this turn's", on_click=apply_profile, args=[own[0]])
 
 
-def _thumbs(answer: Answer, sets: QuestionSets) -> None:
+def _thumbs(answer: Answer, service: Service) -> None:
     key = f"thumb{answer.id}"
 
     def rate() -> None:
-        sets.rate(answer, None if state[key] is None else bool(state[key]))
+        service.feedback(FeedbackRequest(turn=answer.id or 0, thumb=_THUMBS.get(state[key])))
 
-    rating = rating_of(sets.from_chat(answer.topic), answer)
-    state[key] = int(rating.thumb) if rating else None
+    thumb = service.chat_labels(answer).thumb
+    state[key] = None if thumb is None else int(thumb)
     st.feedback("thumbs", key=key, on_change=rate)
 
 
-def _show_labels(answer: Answer, sets: QuestionSets) -> None:
+def _show_labels(answer: Answer, service: Service) -> None:
     """Under a rated answer, show its question's labels, so that a wrong one can be taken off."""
-    question = sets.from_chat(answer.topic)
-    if not rating_of(question, answer):
+    question_set, question, thumb = service.chat_labels(answer)
+    if thumb is None:
         return
     otherwise = "for you to mark its evidence." if question.answerable else "as unanswerable."
     how = "with this evidence:" if question.labels else otherwise
-    small(f"Kept in the question set {FROM_CHAT}, {how}")
+    small(f"Kept in the question set {question_set}, {how}")
     for number, label in enumerate(question.labels):
         text, button = st.columns([4, 1], vertical_alignment="center")
         with text:
             small(f"{label.document}: “{excerpt(label.quote, 120)}”")
-        remove = partial(sets.unlabel, answer.topic, [label])
+        remove = partial(service.remove_label, answer, label)
         button.button(
             "Not evidence", f"unlabel{answer.id}-{number}", on_click=remove, width="stretch"
         )

@@ -1,1 +1,1 @@
-"""The panes of the Evaluation page. Each has `show(workbench, question_set, profile)`."""
+"""The panes of the Evaluation page. Each has `show(service, question_set, profile)`."""

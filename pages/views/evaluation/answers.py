@@ -11,13 +11,12 @@ from pages.components.progress import cancellable
 from pages.components.tables import show_table
 from pages.components.text import distinct, note, shown_errors, small
 from pages.views.chat.model_panel import installed_models
+from rag import AnswerEvaluation
 from rag.core.config.profile import Profile
-from rag.core.config.validation import deep_merge
-from rag.evaluate.answers import AnswerEvaluation
 from rag.evaluate.metrics import MEASURES
 from rag.evaluate.questions.records import QuestionSet
+from rag.serve.operations import Service
 from rag.text.humanize import excerpt, list_some, pluralize
-from rag.workbench import Workbench
 
 _QUOTED = "Quotes, with no model"
 _MEANINGS = {
@@ -32,24 +31,28 @@ _MEANINGS = {
 state = st.session_state
 
 
-def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None:
+def show(service: Service, questions: QuestionSet, profile: Profile) -> None:
     """Offer a run for each of some models, and list the stored ones."""
-    settings = workbench.preferences.applied()
-    names = [*installed_models(workbench, settings.llm.model), _QUOTED]
+    settings = service.settings
+    names = [*installed_models(service, settings.llm.model), _QUOTED]
     left, middle, right = st.columns([3, 1, 1], vertical_alignment="bottom")
     models = left.multiselect("Models, under the sliders", names, names[0])
     count = max(1, len(questions.questions))
     most = middle.number_input("Questions", 1, count, min(count, 20), help="Evenly spaced.")
     gate = right.number_input("Faithfulness gate", 0.0, 1.0, settings.answer.min_faithfulness, 0.05)
     if st.button("Answer and score", type="primary", disabled=not models):
-        saved = workbench.preferences.changes()
         for model in models:
-            llm = {"model": "" if model == _QUOTED else model}
-            changes = deep_merge(saved, {"llm": llm, "answer": {"min_faithfulness": gate}})
-            work = partial(workbench.evaluate_answers, questions, profile=profile, most=most)
+            work = partial(
+                Service.evaluate_answers,
+                questions=questions,
+                profile=profile,
+                model="" if model == _QUOTED else model,
+                min_faithfulness=gate,
+                most=most,
+            )
             with shown_errors():
-                state.answer_run = cancellable(partial(work, settings=changes))
-    if not (runs := workbench.answer_runs.listing(questions.name)):
+                state.answer_run = cancellable(work)
+    if not (runs := service.answer_runs(questions.name)):
         small("No run yet. A model takes some seconds for each question.")
         return
     _show_latest(runs[0])
@@ -60,7 +63,7 @@ def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None
         _show_results(state.answer_run)
     st.button(
         "Delete the latest run",
-        on_click=workbench.answer_runs.delete,
+        on_click=service.delete_answer_run,
         args=[runs[0].id],
         type="tertiary",
     )
@@ -110,9 +113,8 @@ def _show_results(run: AnswerEvaluation) -> None:
     result = results[chosen]
     with st.container(border=True):
         show_answer(result.answer, "scored")
-        expected = [f"Expected: {list_some(result.question.answers)}"] * bool(
-            result.question.answers
-        )
+        answers = result.question.answers
+        expected = [f"Expected: {list_some(answers)}"] if answers else []
         small(
             " · ".join([*expected, *(f"{MEASURES[n]} {x:.2f}" for n, x in result.metrics.items())])
         )

@@ -7,37 +7,35 @@ from pages.components import charts
 from pages.components.tables import show_table
 from pages.components.text import Tone, note, plain, small
 from pages.views.evaluation.common import choose_metric, choose_run, show_changes, show_trace
+from rag import Comparison, Evaluation
 from rag.core.config.profile import Profile
-from rag.evaluate.comparison import Comparison
 from rag.evaluate.metrics import metric_name
 from rag.evaluate.questions.records import QuestionSet
-from rag.evaluate.runs import Evaluation
+from rag.serve.operations import Service
 from rag.text.humanize import pluralize
-from rag.workbench import Workbench
 
 
-def show(workbench: Workbench, questions: QuestionSet, _: Profile) -> None:
+def show(service: Service, questions: QuestionSet, _: Profile) -> None:
     """Compare two stored runs of a question set."""
-    if len(runs := workbench.runs.listing(questions.name)) < 2:
+    if len(runs := service.runs(questions.name)) < 2:
         note("A comparison needs two runs. Under Measure, run once, move a slider, and run again.")
     else:
         left, middle, right = st.columns([3, 3, 2])
         with left:
-            a = choose_run(workbench, "A, the baseline", runs, 1)
+            a = choose_run(service, "A, the baseline", runs, 1)
         with middle:
-            b = choose_run(workbench, "B, the change", runs, 0)
+            b = choose_run(service, "B, the change", runs, 0)
         with right:
             metric = choose_metric("compare_by")
-        _show_comparison(workbench, a, b, b.against(a, metric))
+        _show_comparison(service, a, b, b.against(a, metric))
     with st.expander("Compare the settings of two profiles"):
-        names, (left, right) = workbench.profiles.names(), st.columns(2)
+        profiles = service.profiles().profiles
+        names, (left, right) = list(profiles), st.columns(2)
         first, second = (
             left.selectbox("First", names),
             right.selectbox("Second", names, len(names) - 1),
         )
-        show_changes(
-            workbench.profile(second).changes_from(workbench.profile(first)), "First", "Second"
-        )
+        show_changes(profiles[second].changes_from(profiles[first]), "First", "Second")
 
 
 def show_verdict(text: str, comparison: Comparison) -> None:
@@ -49,7 +47,7 @@ def show_verdict(text: str, comparison: Comparison) -> None:
 
 
 def _show_comparison(
-    workbench: Workbench, a: Evaluation, b: Evaluation, comparison: Comparison
+    service: Service, a: Evaluation, b: Evaluation, comparison: Comparison
 ) -> None:
     show_verdict(comparison.verdict(), comparison)
     wins, losses = comparison.wins, comparison.losses
@@ -84,4 +82,4 @@ def _show_comparison(
         for column, name, run in zip(st.columns(2, border=True), "AB", (a, b), strict=True):
             with column:
                 st.subheader(f"Under {name}", anchor=False)
-                show_trace(workbench, run, outcomes[row].question, name)
+                show_trace(service, run, outcomes[row].question, name)

@@ -5,23 +5,23 @@ from functools import partial
 import streamlit as st
 
 from pages.components.progress import cancellable
-from pages.components.sliders import apply_changes
+from pages.components.sliders import apply_setting
 from pages.components.text import note, small
 from rag.core.config.profile import Profile
 from rag.evaluate.questions.records import QuestionSet
-from rag.evaluate.threshold_sweep import FixedSweep
-from rag.workbench import Workbench
+from rag.serve.messages.records import FixedSweep
+from rag.serve.operations import Service
 
 state = st.session_state
 
 
-def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None:
+def show(_: Service, questions: QuestionSet, profile: Profile) -> None:
     """Sweep the threshold of fixed replies, and let the user take a point."""
     st.write(
         "A lower threshold gives more questions an FAQ entry's own answer, and more the wrong one."
     )
     if st.button("Sweep the threshold", type="primary"):
-        sweep_fixed = partial(workbench.sweep_fixed, questions, profile=profile)
+        sweep_fixed = partial(Service.sweep_fixed, questions=questions, profile=profile)
         state.fixed_sweep = questions, cancellable(sweep_fixed)
     if state.get("fixed_sweep", [None])[0] != questions:
         return
@@ -41,8 +41,8 @@ def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None
     )
     st.button(
         f"Set the threshold to {point.threshold:.2f}",
-        on_click=apply_changes,
-        kwargs={"fixed_reply": point.threshold},
+        on_click=apply_setting,
+        args=["fixed_reply", point.threshold],
         disabled=point.threshold == profile.fixed_reply,
     )
     small(

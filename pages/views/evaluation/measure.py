@@ -8,35 +8,35 @@ from pages.components import charts
 from pages.components.progress import cancellable
 from pages.components.text import distinct, note, small
 from pages.views.evaluation.common import choose_run, show_trace
+from rag import Evaluation
 from rag.core.config.profile import Profile
 from rag.evaluate.metrics import CUTOFFS, FAMILIES, metric_name
 from rag.evaluate.questions.records import QuestionSet
-from rag.evaluate.runs import Evaluation
+from rag.serve.messages.records import RunSummary
+from rag.serve.operations import Service
 from rag.text.humanize import pluralize
-from rag.workbench import Workbench
-from store.evaluation_runs import RunSummary
 
 _LANES = {"dense": "Dense alone", "bm25": "BM25 alone", "graph": "Graph alone"}
 _TOGETHER = "All together"
 _PROFILES_CHARTED = 6
 
 
-def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None:
+def show(service: Service, questions: QuestionSet, profile: Profile) -> None:
     """Offer a run, and show the stored ones."""
     left, right = st.columns([3, 2], vertical_alignment="bottom")
     others = left.multiselect(
-        "Besides the sliders, also run", workbench.profiles.names(), placeholder="No other profile"
+        "Besides the sliders, also run", service.profiles().profiles, placeholder="No other profile"
     )
     if right.button("Run the evaluation", type="primary"):
         chosen: list[str | Profile] = [*others, profile]
         for each in chosen:
-            cancellable(partial(workbench.evaluate, questions, profile=each))
-    if not (runs := workbench.runs.listing(questions.name)):
+            cancellable(partial(Service.run_evaluation, questions=questions, profile=each))
+    if not (runs := service.runs(questions.name)):
         small("No run yet. Each is stored, so that you can compare them later.")
         return
     left, right = st.columns([3, 2])
     with left:
-        run = choose_run(workbench, "Showing", runs, 0)
+        run = choose_run(service, "Showing", runs, 0)
     k = right.segmented_control("Results counted (k)", CUTOFFS, default=5, required=True)
     if run.id == runs[0].id and run.profile != profile:
         note("The sliders differ from this run's settings. Run it again to see their effect.")
@@ -52,19 +52,17 @@ def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None
         required=True,
         format_func=lambda n: FAMILIES.get(n, "MRR"),
     )
-    _show_charts(run, _latest(workbench, runs, run), names[family])
-    _show_misses(workbench, run, k)
-    st.button("Delete this run", on_click=workbench.runs.delete, args=[run.id], type="tertiary")
+    _show_charts(run, _latest(service, runs, run), names[family])
+    _show_misses(service, run, k)
+    st.button("Delete this run", on_click=service.delete_run, args=[run.id], type="tertiary")
 
 
-def _latest(
-    workbench: Workbench, runs: list[RunSummary], like: Evaluation
-) -> dict[str, Evaluation]:
+def _latest(service: Service, runs: list[RunSummary], like: Evaluation) -> dict[str, Evaluation]:
     """Return each profile's latest run under the same filters, but this one for its own."""
     latest = {like.profile_name: like}
     for summary in runs:
         if summary.profile not in latest and len(latest) < _PROFILES_CHARTED:
-            run = workbench.runs.get(summary.id)
+            run = service.run(summary.id)
             latest |= {summary.profile: run} if run.filters == like.filters else {}
     return latest
 
@@ -111,7 +109,7 @@ def _show_charts(run: Evaluation, latest: dict[str, Evaluation], metric: str) ->
                     charts.bars(spans, "Milliseconds, uncached", digits=1)
 
 
-def _show_misses(workbench: Workbench, run: Evaluation, k: int) -> None:
+def _show_misses(service: Service, run: Evaluation, k: int) -> None:
     missed = {
         each.question.id: each.question
         for each in run.results
@@ -130,4 +128,4 @@ def _show_misses(workbench: Workbench, run: Evaluation, k: int) -> None:
             placeholder="Choose one",
         )
         if chosen is not None:
-            show_trace(workbench, run, missed[chosen], "missed")
+            show_trace(service, run, missed[chosen], "missed")

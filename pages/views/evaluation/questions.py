@@ -10,13 +10,11 @@ import streamlit as st
 from pages.components.progress import cancellable
 from pages.components.tables import show_table
 from pages.components.text import distinct, note, problem, small
-from pages.shell.access import caller
 from rag.core.config.profile import Profile
 from rag.core.errors import ThroughlineError
-from rag.evaluate.questions.files import parse_questions, to_jsonl
 from rag.evaluate.questions.records import Label, Question, QuestionSet
+from rag.serve.operations import Service
 from rag.text.humanize import pluralize
-from rag.workbench import Workbench
 
 DEMO = "The demo's questions"
 _DRAFTED = "Drafted by the model"
@@ -30,9 +28,9 @@ _FORMAT = (
 state = st.session_state
 
 
-def show(workbench: Workbench, questions: QuestionSet, _: Profile) -> None:
+def show(service: Service, questions: QuestionSet, _: Profile) -> None:
     """List a set's questions, and the ways to get more."""
-    sets, name = workbench.question_sets, questions.name
+    name, is_saved = questions.name, questions.name in service.question_set_names()
     if message := state.pop("questions_added", None):
         note(message, "success")
     event = show_table(
@@ -48,22 +46,30 @@ def show(workbench: Workbench, questions: QuestionSet, _: Profile) -> None:
     )
     ticked = [questions.questions[row].id for row in event["selection"]["rows"]]
     with st.container(horizontal=True):
-        st.download_button("Export as JSONL", to_jsonl(questions.questions), "questions.jsonl")
-        if name in sets.names():
+        st.download_button(
+            "Export as JSONL", service.export_questions(questions), "questions.jsonl"
+        )
+        if is_saved:
             st.button(
-                "Remove the ticked", on_click=sets.remove, args=[name, ticked], disabled=not ticked
+                "Remove the ticked",
+                on_click=service.remove_questions,
+                args=[name, ticked],
+                disabled=not ticked,
             )
             with st.popover("Delete the set"):
                 st.button(
-                    "Yes, delete its questions", on_click=sets.delete, args=[name], type="primary"
+                    "Yes, delete its questions",
+                    on_click=service.delete_question_set,
+                    args=[name],
+                    type="primary",
                 )
     st.subheader("Add questions", anchor=False)
-    offer_sources(workbench, name if name in sets.names() else "My questions")
+    offer_sources(service, name if is_saved else "My questions")
 
 
-def offer_sources(workbench: Workbench, name: str = "My questions") -> None:
+def offer_sources(service: Service, name: str = "My questions") -> None:
     """Offer each way to add questions. `name` is the set that a typed question joins."""
-    sources: dict[str, Callable[[Workbench], None]] = {
+    sources: dict[str, Callable[[Service], None]] = {
         "From a file": _upload,
         "From a folder": _folder,
         "By hand": partial(_typed, name=name),
@@ -72,7 +78,7 @@ def offer_sources(workbench: Workbench, name: str = "My questions") -> None:
     for tab, source in zip(st.tabs(list(sources)), sources.values(), strict=True):
         with tab:
             try:
-                source(workbench)
+                source(service)
             except ThroughlineError as error:
                 problem(str(error))
 
@@ -91,7 +97,7 @@ def _show_set(name: str, questions: Sequence[Question], remark: str = "") -> Non
     st.rerun()
 
 
-def _upload(workbench: Workbench) -> None:
+def _upload(service: Service) -> None:
     file = st.file_uploader("A CSV or JSONL file", help=_FORMAT)
     name = st.text_input(
         "Name of the new set",
@@ -99,24 +105,23 @@ def _upload(workbench: Workbench) -> None:
         key=f"name{file and file.file_id}",
     )
     if st.button("Import the file", disabled=not file) and file:
-        questions = parse_questions(file.name, file.getvalue())
-        _show_set(workbench.question_sets.save(name, questions), questions)
+        saved = service.import_question_file(name, file.name, file.getvalue())
+        _show_set(saved.name, saved.questions)
 
 
-def _folder(workbench: Workbench) -> None:
+def _folder(service: Service) -> None:
     with st.form("beir", border=False):
         path = st.text_input("A BEIR folder, with queries.jsonl and qrels/test.tsv")
         name = st.text_input("Name of the new set", placeholder="The folder's name")
         if st.form_submit_button("Import the folder"):
-            found = workbench.question_sets.get(caller().checked_path(path.strip().strip("\"'")))
-            saved = workbench.question_sets.save(name or PurePath(found.name).name, found.questions)
-            _show_set(saved, found.questions)
+            saved = service.import_question_folder(name, path.strip().strip("\"'"))
+            _show_set(saved.name, saved.questions)
 
 
-def _typed(workbench: Workbench, name: str) -> None:
+def _typed(service: Service, name: str) -> None:
     with st.form("typed", border=False):
         text = st.text_input("Question").strip()
-        paths = {file.location: file.path for file in workbench.files()}
+        paths = {file.location: file.path for file in service.files().files}
         location = st.selectbox(
             "The file that answers it",
             paths,
@@ -139,25 +144,21 @@ def _typed(workbench: Workbench, name: str) -> None:
         labels = (
             (Label(paths[location] if is_unique else location, quote.strip()),) if location else ()
         )
-        if labels and not workbench.question_sets.evidence(labels):
-            problem("Those words are not in that file.")
-            return
         question = Question(text, text, labels, answerable=bool(labels), origin="person")
-        workbench.question_sets.add(name, [question])
+        service.add_question(name, question)
         _show_set(name.strip(), [question])
 
 
-def _draft(workbench: Workbench) -> None:
+def _draft(_: Service) -> None:
     small(
         "The model writes a question on a sentence, and that sentence is its label. "
         "Read them before you rely on them."
     )
     count = st.number_input("Passages to ask about", 1, 500, 10)
     if st.button("Draft questions"):
-        questions, unusable = cancellable(partial(workbench.draft_questions, count))
+        questions, unusable = cancellable(lambda service: service.draft_questions(_DRAFTED, count))
         remark = f"{unusable} of the model's replies held no new question." if unusable else ""
         if not questions:
             problem(remark)
             return
-        workbench.question_sets.add(_DRAFTED, questions)
         _show_set(_DRAFTED, questions, remark)

@@ -1,29 +1,28 @@
 """Refusals: the gate's wrong answers against its wrong refusals, and a point to apply."""
 
-from functools import partial
-
 import streamlit as st
 
 from pages.components import charts
 from pages.components.progress import cancellable
-from pages.components.sliders import apply_changes
+from pages.components.sliders import apply_setting
 from pages.components.text import note, small
+from rag import Sweep
 from rag.core.config.profile import Profile
 from rag.evaluate.questions.records import QuestionSet
-from rag.evaluate.threshold_sweep import GatePoint, Sweep
-from rag.workbench import Workbench
+from rag.serve.messages.records import GatePoint
+from rag.serve.operations import Service
 
 state = st.session_state
 
 
-def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None:
+def show(_: Service, questions: QuestionSet, profile: Profile) -> None:
     """Sweep the gate, and let the user take a point."""
     st.write(
         "A higher gate refuses more of what the documents do not answer, and more of what they do."
     )
     swept = (questions, profile.replace(gate=0))
     if st.button("Sweep the gate", type="primary"):
-        state.sweep = swept, cancellable(partial(workbench.sweep_gate, questions, profile=profile))
+        state.sweep = swept, cancellable(lambda service: service.sweep_gate(questions, profile))
     if "sweep" not in state or state.sweep[0][0].name != questions.name:
         return
     if state.sweep[0] != swept:
@@ -39,7 +38,7 @@ def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None
     note(f"At {gate:.2f}: {_errors(points[gate], sweep)}")
     is_applied = gate == profile.gate
     label = f"The gate is {gate:.2f}" if is_applied else f"Set the gate to {gate:.2f}"
-    st.button(label, on_click=apply_changes, kwargs={"gate": gate}, disabled=is_applied)
+    st.button(label, on_click=apply_setting, args=["gate", gate], disabled=is_applied)
     now = min(sweep.points, key=lambda point: abs(point.gate - profile.gate))
     small(
         f"The two error rates add up to least at {sweep.balanced.gate:.2f}. That is fitted "

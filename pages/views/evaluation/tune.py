@@ -9,16 +9,16 @@ from pages.components.sliders import apply_profile, save_form
 from pages.components.text import note, small
 from pages.views.evaluation.common import choose_metric, show_changes
 from pages.views.evaluation.compare import show_verdict
+from rag import Tuning
 from rag.core.config.profile import Profile
 from rag.evaluate.metrics import metric_name
 from rag.evaluate.questions.records import QuestionSet
-from rag.evaluate.tuner import Tuning
-from rag.workbench import Workbench
+from rag.serve.operations import Service
 
 state = st.session_state
 
 
-def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None:
+def show(service: Service, questions: QuestionSet, profile: Profile) -> None:
     """Tune the sliders' profile."""
     st.write(
         "Starting from the sliders, try settings on 60% of the questions, "
@@ -29,13 +29,15 @@ def show(workbench: Workbench, questions: QuestionSet, profile: Profile) -> None
         metric = choose_metric("tune_by")
     trials = middle.number_input("Trials", 10, 2000, 200, 50)
     if right.button("Start tuning", type="primary"):
-        work = partial(workbench.tune, questions, profile=profile, metric=metric, trials=trials)
+        work = partial(
+            Service.run_tuning, questions=questions, profile=profile, metric=metric, trials=trials
+        )
         state.tuning = questions.name, cancellable(work)
     if state.get("tuning", [None])[0] == questions.name:
-        _show_result(workbench, state.tuning[1], profile)
+        _show_result(service, state.tuning[1], profile)
 
 
-def _show_result(workbench: Workbench, tuning: Tuning, profile: Profile) -> None:
+def _show_result(service: Service, tuning: Tuning, profile: Profile) -> None:
     show_verdict(tuning.verdict, tuning.held_out)
     parts = {"tuned on": tuning.tuned_on, "held out": tuning.held_out}
     scores = (
@@ -58,6 +60,7 @@ def _show_result(workbench: Workbench, tuning: Tuning, profile: Profile) -> None
             disabled=profile == tuning.profile,
         )
         with st.popover("Save as a profile"):
-            save_form(workbench, tuning.profile, "save_tuned", suggested="tuned")
-    if (name := workbench.profiles.name_of(tuning.profile)) in workbench.profiles.names():
+            save_form(service, tuning.profile, "save_tuned", suggested="tuned")
+    profiles = service.profiles().profiles
+    if name := next((name for name, each in profiles.items() if each == tuning.profile), None):
         note(f"These are the settings of the profile {name}.", "success")

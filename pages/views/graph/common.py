@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from html import escape
-from typing import Any
+from typing import TypeVar
 
 import streamlit as st
 
 from pages.components.text import distinct, note, problem, small
 from rag.core.errors import NotFoundError, ThroughlineError
+from rag.core.filters import GraphFilterOptions
 from rag.core.graph import ORIGINS, Edge, Edit, Entity
-from rag.graph.enrichment.llm_extraction import CATEGORIES
+from rag.serve.messages import Request
+from rag.serve.messages.graph import UndoRequest
+from rag.serve.operations import Service
 from rag.text.humanize import pluralize
-from rag.workbench import Workbench
+
+EditRequest = TypeVar("EditRequest", bound=Request)
 
 state = st.session_state
 
@@ -22,17 +26,15 @@ def centre_on(name: str) -> None:
     state.update(selected=[], expanded={}, graph_turn=None)
 
 
-def as_it_is_now(workbench: Workbench, name: str | None) -> Entity | None:
+def as_it_is_now(service: Service, name: str | None) -> Entity | None:
     """Return what an entity has become after any edits, unless it has left the graph."""
     try:
-        return workbench.graph.about(name).entity if name else None
+        return service.graph.about(name).entity if name else None
     except NotFoundError:
         return None
 
 
-def find_entity(
-    workbench: Workbench, label: str, key: str, *, default: bool = False
-) -> Entity | None:
+def find_entity(service: Service, label: str, key: str, *, default: bool = False) -> Entity | None:
     """Let the user type a name and pick among the matches; by `default`, the most mentioned."""
     match, pick = f"{key}_match", f"{key}_pick"  # the pick outlasts edits, and the list itself
     text = st.text_input(
@@ -44,10 +46,10 @@ def find_entity(
     )
     if not (text or default):
         return None
-    if not (found := {each.key: each for each in workbench.graph.search(text, limit=40)}):
+    if not (found := {each.key: each for each in service.graph.search(text, limit=40)}):
         small(f"No entity's name is like “{text}”." if text else "No names were found in the text.")
         return None
-    if picked := found.get(state.get(pick, "")) or as_it_is_now(workbench, state.get(pick)):
+    if picked := found.get(state.get(pick, "")) or as_it_is_now(service, state.get(pick)):
         found.setdefault(picked.key, picked)
     state[match] = picked.key if picked else next(iter(found))
     labels = {k: f"{e.name} ({pluralize(e.passages, 'passage')})" for k, e in found.items()}
@@ -64,18 +66,17 @@ def find_entity(
     ]
 
 
-def choose_graph_filters(workbench: Workbench) -> dict[str, Any]:
+def choose_graph_filters(service: Service) -> GraphFilterOptions:
     """Draw the sidebar's filters."""
-    paths = distinct({file.location: file.path for file in workbench.files()})
+    paths = distinct({file.location: file.path for file in service.files().files})
+    choices = service.graph_filters()
     with st.sidebar:
         st.subheader("Show only", anchor=False)
         return {
-            "type": st.multiselect(
-                "Types", workbench.graph.types(), key="graph_types", placeholder="All"
-            ),
+            "type": st.multiselect("Types", choices.types, key="graph_types", placeholder="All"),
             "relation": st.multiselect(
                 "Relations",
-                CATEGORIES,
+                choices.categories,
                 accept_new_options=True,
                 placeholder="Any; type words of a label",
                 help="Words that a label must have, or a category of an LLM's links.",
@@ -90,22 +91,32 @@ def choose_graph_filters(workbench: Workbench) -> dict[str, Any]:
         }
 
 
-def make_edit(edit: Callable[..., Edit], *arguments: Any) -> None:
+def under_filters(filters: GraphFilterOptions) -> str:
+    """Return the words that end a sentence about an empty result, if any filter is set."""
+    return " under these filters" if any(filters.values()) else ""
+
+
+def make_edit(edit: Callable[[EditRequest], Edit], request: EditRequest) -> None:
     """Make or undo an edit from a widget's callback, and keep the outcome to be shown."""
     try:
-        state.edited = edit(*arguments)
+        state.edited = edit(request)
     except ThroughlineError as error:
         state.edit_error = str(error)
 
 
-def show_last_edit(workbench: Workbench) -> None:
+def show_last_edit(service: Service) -> None:
     """Say what the last edit of this visit did, and offer to undo it."""
     if error := state.pop("edit_error", None):
         problem(error)
-    elif (edit := state.get("edited")) and edit in workbench.edits.listing():
+    elif (edit := state.get("edited")) and edit in service.graph_edits().edits:
         with st.container(horizontal=True, vertical_alignment="center"):
             note(f"{edit}.", "success")
-            st.button("Undo", "undo_last", on_click=make_edit, args=[workbench.edits.undo, edit.id])
+            st.button(
+                "Undo",
+                "undo_last",
+                on_click=make_edit,
+                args=[service.undo_edit, UndoRequest(id=edit.id)],
+            )
     elif edit:
         note(f"Undone: {state.pop('edited')}.")
 
@@ -113,7 +124,9 @@ def show_last_edit(workbench: Workbench) -> None:
 def show_edge(edge: Edge) -> None:
     """Show an edge, its sentence, and where it came from."""
     quote = f'<div class="tl-quoted">{escape(" ".join(edge.evidence.split()))}</div>'
+    if not edge.evidence:
+        quote = ""
     st.html(
         f'<div class="tl-text tl-edge"><strong>{escape(str(edge))}</strong>'
-        f'{quote * bool(edge.evidence)}<div class="tl-small">{escape(edge.provenance)}</div></div>'
+        f'{quote}<div class="tl-small">{escape(edge.provenance)}</div></div>'
     )

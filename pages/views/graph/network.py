@@ -9,10 +9,10 @@ from pages.components.text import small
 from pages.views.graph.common import as_it_is_now
 from pages.views.graph.details import show_entity, show_links
 from rag.core.graph import Subgraph
-from rag.graph.explore.export import FORMATS
 from rag.graph.explore.visualization import network_data, network_script
-from rag.workbench import Workbench
+from rag.serve.operations import Service
 
+_EXPORTS = {"html": "A standalone HTML page", "graphml": "GraphML", "json": "JSON"}
 _STYLE = """
 .network { height: min(640px, 78vh); border: 1px solid var(--st-border-color); border-radius: 8px; }
 """
@@ -38,7 +38,7 @@ state = st.session_state
 
 
 def show_network(
-    workbench: Workbench,
+    service: Service,
     subgraph: Subgraph,
     *,
     centre: str = "",
@@ -61,22 +61,22 @@ def show_network(
         )
         with st.container(horizontal=True, vertical_alignment="center"):
             small("Click an entity or a link. Zoom in for more labels. An LLM's links are dashed.")
-            _offer_export(workbench, subgraph)
+            _offer_export(service, subgraph)
     nodes, selected = {node.name: node for node in subgraph.nodes}, state.get("selected") or []
     links = [each for each in subgraph.edges if {each.source, each.target} == set(selected)]
     with right:
         if links:
-            show_links(workbench, links)
+            show_links(service, links)
             return
         name = selected[0] if selected else centre
-        if name not in nodes and (renamed := as_it_is_now(workbench, name)):
+        if name not in nodes and (renamed := as_it_is_now(service, name)):
             name = renamed.name
         if node := nodes.get(name) or nodes.get(centre):
-            show_entity(workbench, node, expand)
+            show_entity(service, node, expand)
 
 
-def _offer_export(workbench: Workbench, subgraph: Subgraph) -> None:
+def _offer_export(service: Service, subgraph: Subgraph) -> None:
     with st.popover("Export"):
-        for to, label in zip(FORMATS, ("A standalone HTML page", "GraphML", "JSON"), strict=True):
-            content = partial(workbench.graph.export, subgraph, to)
+        for to, label in _EXPORTS.items():
+            content = partial(service.graph.export, subgraph, to)
             st.download_button(label, content, f"graph.{to}", on_click="ignore", width="stretch")

@@ -1,35 +1,35 @@
 """Overview: the most central entities, and the communities."""
 
 from functools import partial
-from typing import Any
 
 import pandas as pd
 import streamlit as st
 
 from pages.components.tables import show_table
 from pages.components.text import small
-from pages.views.graph.common import centre_on
+from pages.views.graph.common import centre_on, under_filters
 from pages.views.graph.network import show_network
+from rag.core.filters import GraphFilterOptions
+from rag.serve.operations import Service
 from rag.text.humanize import list_some
-from rag.workbench import Workbench
 
 _LISTED = 200
 _DRAWN = 80
 
 
-def show(workbench: Workbench, filters: dict[str, Any]) -> None:
+def show(service: Service, filters: GraphFilterOptions) -> None:
     """Draw the centre of the graph or of one community, and list the central entities."""
     with st.spinner("Surveying the graph"):
-        overview = workbench.graph.overview(**filters)
+        overview = service.graph.overview(**filters)
     if not overview.central:
-        small(f"No two entities are linked{' under these filters' * any(filters.values())}.")
+        small(f"No two entities are linked{under_filters(filters)}.")
         return
     groups = {"The most central entities": tuple(each.entity for each in overview.central)} | {
         f"{number}. {list_some([each.name for each in members], most=3)}": members
         for number, members in enumerate(overview.communities[:_LISTED], start=1)
     }
     members = groups[st.selectbox(f"Community, of {len(overview.communities):,}", groups)]
-    show_network(workbench, workbench.graph.among((e.key for e in members[:_DRAWN]), **filters))
+    show_network(service, service.graph.among((e.key for e in members[:_DRAWN]), **filters))
     keys = {each.key for each in members}
     listed = [each for each in overview.central if each.entity.key in keys][:_LISTED]
     rows = [
@@ -72,11 +72,13 @@ def show(workbench: Workbench, filters: dict[str, Any]) -> None:
             "Betweenness": share(help="High for what bridges other parts of the graph."),
         },
     )
-    left_out = f" The {overview.left_out:,} least central are left out." * bool(overview.left_out)
+    left_out = (
+        f" The {overview.left_out:,} least central are left out." if overview.left_out else ""
+    )
     small(f"Pick a row to explore from it.{left_out}")
 
     def whole(to: str) -> bytes:
-        return workbench.graph.export(workbench.graph.among(**filters), to)
+        return service.graph.export(service.graph.among(**filters), to)
 
     with st.container(horizontal=True):
         for label, to in (("GraphML", "graphml"), ("JSON", "json")):

@@ -7,9 +7,10 @@ import streamlit as st
 
 from pages.components.text import note, plain, problem, small
 from rag.core.errors import UnreadableFileError
-from rag.core.records import Columns, Preview, Role
+from rag.core.records import Columns, Role
+from rag.serve.messages.library import PreviewReply, PreviewRequest
+from rag.serve.operations import Service
 from rag.text.humanize import pluralize
-from rag.workbench import Workbench
 
 _MOST_COLUMNS = 60
 
@@ -20,11 +21,12 @@ state = st.session_state
 class ColumnChooser:
     """A file of rows on its way into a collection of some kind. `key` tells it from any other."""
 
-    workbench: Workbench
+    service: Service
     name: str
     content: bytes
     kind: str
     key: str
+    encoding: str | None
 
     def choose(self, before: Columns | None = None) -> Columns:
         """Show how it would be read, and return the corrections, starting from those `before`."""
@@ -34,7 +36,7 @@ class ColumnChooser:
         is_table = state.setdefault(f"table{self.key}", before == "table")
         chosen: Columns = "table" if is_table else roles
         try:
-            preview = _preview(self, self.key, self.kind, chosen)
+            preview = _preview(self, self.key, self.kind, chosen, self.encoding)
         except UnreadableFileError as error:
             problem(str(error))
             if roles:
@@ -50,11 +52,11 @@ class ColumnChooser:
             small("To make each row a record, correct a column's role.")
         elif not self.name.lower().endswith(("json", "jsonl")):
             st.checkbox("Keep it as one table", key=f"table{self.key}")
-        for remark in preview.notes:
+        for remark in preview.warnings:
             note(remark)
         return chosen
 
-    def _show_columns(self, preview: Preview, roles: dict[str, Role]) -> None:
+    def _show_columns(self, preview: PreviewReply, roles: dict[str, Role]) -> None:
         with st.container(horizontal=True):
             for column in preview.columns[:_MOST_COLUMNS]:
                 key = f"role{self.key}{column.name}"
@@ -68,13 +70,15 @@ class ColumnChooser:
                         on_change=lambda n=column.name, k=key: roles.update({n: state[k]}),
                         label_visibility="collapsed",
                     )
-                    small(
-                        "\n".join(
-                            [f"Read as: {column.type}"] * bool(column.type) + [*column.examples[:2]]
-                        )
-                    )
+                    read_as = [f"Read as: {column.type}"] if column.type else []
+                    small("\n".join([*read_as, *column.examples[:2]]))
 
 
 @st.cache_data(max_entries=32, ttl=600, show_spinner="Reading its columns")
-def _preview(_file: ColumnChooser, key: str, kind: str, columns: Columns) -> Preview:
-    return _file.workbench.library.preview(_file.name, _file.content, kind=kind, columns=columns)
+def _preview(
+    _file: ColumnChooser, key: str, kind: str, columns: Columns, encoding: str | None
+) -> PreviewReply:
+    request = PreviewRequest(
+        name=_file.name, content=_file.content, kind=kind, columns=columns, encoding=encoding
+    )
+    return _file.service.preview(request)

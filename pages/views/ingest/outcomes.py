@@ -5,15 +5,14 @@ from collections import Counter
 import pandas as pd
 import streamlit as st
 
-from pages.components.job_status import submit
+from pages.components.job_status import in_background
 from pages.components.tables import show_table
 from pages.components.text import Tone, distinct, note, problem, small
-from pages.shell.access import caller
 from rag.core.jobs import BACK_UP, ENRICH, INGEST, REVIEW, Job
 from rag.ingest.report import FileReport, IngestReport
-from rag.serve.auth.access import role_to_control
+from rag.serve.messages.library import RetryRequest
+from rag.serve.operations import Service
 from rag.text.humanize import excerpt, list_some, pluralize
-from rag.workbench import Workbench
 
 _FIRST = ("failed", "partial", "gone", "skipped")
 _SPELT_OUT = 5  # problems; the table has the rest
@@ -24,9 +23,9 @@ _ENDINGS = {
 }
 
 
-def show_outcomes(workbench: Workbench, password: str | None) -> None:
+def show_outcomes(service: Service, password: str | None) -> None:
     """Show the latest job that has ended, or an earlier one that the user picks."""
-    ended = (job for job in workbench.jobs.listing() if not job.is_active and job.name != ENRICH)
+    ended = (job for job in service.jobs().jobs if not job.is_active and job.name != ENRICH)
     jobs = {job.id: job for job in ended if job.name not in (BACK_UP, REVIEW) or job.can_retry}
     if not jobs:
         return
@@ -41,10 +40,10 @@ def show_outcomes(workbench: Workbench, password: str | None) -> None:
                 "Job", jobs, format_func=names.__getitem__, key=key, label_visibility="collapsed"
             )
         ]
-        may_retry = job.can_retry and caller().has(role_to_control(job))
+        may_retry = job.can_retry and service.caller.may_control(job)
         if may_retry and st.button("Retry", help="Does what failed or was not reached"):
-            workbench.jobs.retry(job.id, password=password)
-            st.rerun()
+            with in_background() as queue:
+                queue.retry_job(RetryRequest(id=job.id, password=password))
     if job.state == "failed":
         problem(job.message)
     elif job.state == "cancelled" or job.name != INGEST:
@@ -52,10 +51,10 @@ def show_outcomes(workbench: Workbench, password: str | None) -> None:
             f"{_ENDINGS[job.state]} {job.message}", "success" if job.state == "done" else "warning"
         )
     if job.name == INGEST:
-        _show_report(workbench, job, workbench.report(job.id))
+        _show_report(service, job, service.ingest_report(job.id))
 
 
-def _show_report(workbench: Workbench, job: Job, report: IngestReport) -> None:
+def _show_report(service: Service, job: Job, report: IngestReport) -> None:
     if not report.files:
         small("Its files have been purged.")
         return
@@ -68,7 +67,7 @@ def _show_report(workbench: Workbench, job: Job, report: IngestReport) -> None:
             problem(file.message)
         else:
             note(f"{file.path}: {file.message}", "warning")
-    _offer_removal(workbench, job, [file for file in report.files if file.status == "gone"])
+    _offer_removal(service, job, [file for file in report.files if file.status == "gone"])
     ordered = sorted(report.files, key=lambda f: (*_FIRST, f.status).index(f.status))
     rows = [
         (
@@ -98,9 +97,10 @@ def _show_report(workbench: Workbench, job: Job, report: IngestReport) -> None:
     )
 
 
-def _offer_removal(workbench: Workbench, job: Job, gone: list[FileReport]) -> None:
-    stored = {(file.collection, file.location) for file in workbench.files()} if gone else set()
+def _offer_removal(service: Service, job: Job, gone: list[FileReport]) -> None:
+    stored = {(file.collection, file.location) for file in service.files().files} if gone else set()
     if gone := [file for file in gone if (file.collection, file.location) in stored]:
         note(f"No longer in the folder, but still searched: {list_some([f.path for f in gone])}.")
         if st.button(f"Remove {pluralize(len(gone), 'file')}", f"remove{job.id}"):
-            submit(workbench.tasks.remove_gone(gone))
+            with in_background() as queue:
+                queue.remove_gone(gone)

@@ -5,23 +5,23 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.components.job_status import submit
+from pages.components.job_status import in_background
 from pages.components.tables import show_table
 from pages.components.text import note, plain, shown_errors, small
 from pages.views.ingest.columns import ColumnChooser
 from pages.views.ingest.viewer import show_file
 from rag.core.documents import StoredFile
-from rag.ingest.readers import has_rows
 from rag.maintenance.reports import BACKUPS_KEEP_IT
+from rag.serve.messages.library import DeleteRequest, UploadRequest
+from rag.serve.operations import Service
 from rag.text.humanize import list_some, pluralize
-from rag.workbench import Workbench
 
 state = st.session_state
 
 
-def show_stored(workbench: Workbench, files: list[StoredFile], options: dict[str, Any]) -> None:
+def show_stored(service: Service, files: list[StoredFile], options: UploadRequest) -> None:
     """List the files. One that is ticked alone is opened."""
-    stats = workbench.stats()
+    stats = service.stats()
     st.subheader("In the knowledge base", anchor=False)
     small(
         f"{pluralize(stats.files, 'file')}, {pluralize(stats.documents, 'document')}, "
@@ -44,31 +44,31 @@ def show_stored(workbench: Workbench, files: list[StoredFile], options: dict[str
     )
     if chosen := [files[row] for row in event["selection"]["rows"]]:
         with st.container(horizontal=True):
-            _offer_indexing(workbench, chosen, options)
-            _offer_deleting(workbench, chosen)
+            _offer_indexing(chosen, options)
+            _offer_deleting(service, chosen)
     if len(chosen) == 1:
-        if has_rows(chosen[0].path) and st.toggle("Correct its columns"):
+        if service.can_preview(chosen[0].path) and st.toggle("Correct its columns"):
             with st.container(border=True), shown_errors():
-                _correct_columns(workbench, chosen[0])
-        show_file(workbench, chosen[0])
+                _correct_columns(service, chosen[0], options.encoding)
+        show_file(service, chosen[0])
 
 
-def _correct_columns(workbench: Workbench, file: StoredFile) -> None:
-    library, name, collection = workbench.library, file.location, file.collection
-    content, key = library.original(name, collection=collection), f"{file.id}-{file.ingested_at}"
-    chooser = ColumnChooser(workbench, file.path, content, library.kinds()[collection], key)
-    columns = chooser.choose(library.columns(name, collection=collection))
+def _correct_columns(service: Service, file: StoredFile, encoding: str | None) -> None:
+    kind, key = service.collection_kinds()[file.collection], f"{file.id}-{file.ingested_at}"
+    chooser = ColumnChooser(service, file.path, service.original(file), kind, key, encoding)
+    columns = chooser.choose(service.corrected_columns(file))
     if st.button("Read it again", type="primary"):
-        submit(workbench.tasks.reindex([file], columns=columns))
+        with in_background() as queue:
+            queue.rechunk_files([file], columns=columns, encoding=encoding)
 
 
-def purge(workbench: Workbench, places: list[tuple[str, str]]) -> None:
+def purge(service: Service, places: list[tuple[str, str]]) -> None:
     """Purge pairs of collection and name, and leave word of it for the next run of the page."""
     notes, answers = list[str](), 0
     with st.spinner("Rewriting the database without it"):
         for collection in {collection for collection, _ in places}:
             names = (name for its, name in places if its == collection)
-            purged = workbench.purge(*names, collection=collection)
+            purged = service.purge(names, collection)
             notes, answers = [*notes, *purged.notes], answers + purged.answers
     cleared = f"Purged, and cleared from {pluralize(answers, 'old answer')}."
     state.notice = " ".join([cleared, *dict.fromkeys(notes)])
@@ -93,17 +93,21 @@ def _row(file: StoredFile) -> dict[str, Any]:
     }
 
 
-def _offer_indexing(
-    workbench: Workbench, chosen: list[StoredFile], options: dict[str, Any]
-) -> None:
+def _offer_indexing(chosen: list[StoredFile], options: UploadRequest) -> None:
     is_recut = st.button("Re-chunk", help="From the stored original, as chosen in the sidebar")
     reembed = st.button("Re-embed", help="From the stored original, reusing no vector")
     if is_recut or reembed:
-        how = {name: options[name] for name in ("password", "chunking")}
-        submit(workbench.tasks.reindex(chosen, reembed=reembed, **how))
+        with in_background() as queue:
+            queue.rechunk_files(
+                chosen,
+                password=options.password,
+                chunking=options.chunking,
+                encoding=options.encoding,
+                reembed=reembed,
+            )
 
 
-def _offer_deleting(workbench: Workbench, chosen: list[StoredFile]) -> None:
+def _offer_deleting(service: Service, chosen: list[StoredFile]) -> None:
     with st.popover(f"Delete {pluralize(len(chosen), 'file')}"):
         plain(
             f"Remove {list_some([f.path for f in chosen])}? The files on your disk are not touched."
@@ -113,7 +117,7 @@ def _offer_deleting(workbench: Workbench, chosen: list[StoredFile]) -> None:
             small(BACKUPS_KEEP_IT)
         if st.button("Yes, delete", type="primary"):
             if is_purge:
-                purge(workbench, [(file.collection, file.location) for file in chosen])
+                purge(service, [(file.collection, file.location) for file in chosen])
             for file in chosen:
-                workbench.delete(file.location, collection=file.collection)
+                service.delete(DeleteRequest(name=file.location, collection=file.collection))
             st.rerun()

@@ -9,17 +9,19 @@ import streamlit as st
 
 from pages.components.text import as_passage, distinct, small
 from rag.core.documents import StoredDocument, StoredFile
+from rag.serve.messages.library import NameRequest
+from rag.serve.operations import Service
 from rag.text.humanize import excerpt, format_bytes
-from rag.workbench import Workbench
 
 _RECORDS = 500
 _CHUNKS = 30  # shown at once
 _HEIGHT = 560
 
 
-def show_file(workbench: Workbench, file: StoredFile) -> None:
+def show_file(service: Service, file: StoredFile) -> None:
     """Show a file's document, or the record that the user picks."""
-    documents = workbench.library.show(file.location, collection=file.collection, limit=_RECORDS)
+    request = NameRequest(name=file.location, collection=file.collection)
+    documents = service.show(request, limit=_RECORDS).documents
     if file.message:
         small(file.message)
     at = 0
@@ -31,7 +33,7 @@ def show_file(workbench: Workbench, file: StoredFile) -> None:
         at = st.selectbox(label, names, format_func=names.__getitem__)
     if documents:
         _show_document(documents[at], f"{file.id}-{file.ingested_at}-{at}")
-    _show_versions(workbench, file)
+    _show_versions(service, file)
 
 
 def _show_document(document: StoredDocument, key: str) -> None:
@@ -90,16 +92,16 @@ def _chunks(document: StoredDocument, first: int) -> str:
     return html
 
 
-def _show_versions(workbench: Workbench, file: StoredFile) -> None:
-    where = {"name": file.location, "collection": file.collection}
+def _show_versions(service: Service, file: StoredFile) -> None:
+    request = NameRequest(name=file.location, collection=file.collection)
     with st.expander(f"Versions ({file.version})"):
-        for version in workbench.library.versions(**where)[:20]:
+        for version in service.versions(request).versions[:20]:
             with st.container(horizontal=True, vertical_alignment="center"):
                 facts = f"{version.ingested_at:%Y-%m-%d %H:%M}, {format_bytes(version.size)}"
                 small(f"Version {version.number}: {facts}")
                 st.download_button(
                     "Download" if version.is_kept else "Not kept",
-                    partial(workbench.library.original, **where, version=version.number),
+                    partial(service.original, file, version.number),
                     PurePosixPath(file.path).name,
                     key=f"version{file.id}-{version.number}",
                     disabled=not version.is_kept,

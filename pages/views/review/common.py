@@ -5,10 +5,11 @@ from typing import NoReturn, TypeVar
 
 import streamlit as st
 
-from pages.components.job_status import submit
+from pages.components.job_status import in_background
 from pages.components.text import Tone
 from rag.core.jobs import REVIEW
-from rag.workbench import Workbench
+from rag.serve.messages.review import ReviewRequest
+from rag.serve.operations import Service
 
 Item = TypeVar("Item")
 
@@ -21,11 +22,12 @@ def conclude(text: str, tone: Tone = "success") -> NoReturn:
     st.rerun()
 
 
-def offer_review(workbench: Workbench, label: str) -> None:
+def offer_review(service: Service, label: str) -> None:
     """Offer to run the review now, with the model that is chosen in Chat."""
-    is_running = any(job.name == REVIEW and job.is_active for job in workbench.jobs.listing())
+    is_running = any(job.name == REVIEW and job.is_active for job in service.jobs().jobs)
     if st.button(label, disabled=is_running):
-        submit(workbench.review.task(model=workbench.preferences.applied().llm.model))
+        with in_background() as queue:
+            queue.review(ReviewRequest())
 
 
 def one_page(items: Sequence[Item], key: str) -> Sequence[Item]:

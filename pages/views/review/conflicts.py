@@ -1,23 +1,22 @@
 """Conflicts: two passages side by side, and which of them prevails."""
 
-from collections import Counter
-
 import streamlit as st
 
-from pages.components.text import as_passage, plain, small
+from pages.components.text import as_passage, callback, plain, small
 from pages.views.review.common import offer_review, one_page
 from rag.core.review import Conflict, Ruling, Side
+from rag.serve.messages.review import RulingRequest
+from rag.serve.operations import Service
 from rag.text.humanize import pluralize
-from rag.workbench import Workbench
 
 _FINDERS = {"numbers": "comparing numbers", "entailment": "the entailment model"}
 
 
-def show(workbench: Workbench) -> None:
+def show(service: Service) -> None:
     """Show the open conflicts, and then those that have a ruling."""
-    states, found = Counter(workbench.conflicts.states().values()), workbench.conflicts.listing()
+    found, states = service.conflicts_in_full()
     with st.container(horizontal=True, vertical_alignment="center"):
-        offer_review(workbench, "Check now")
+        offer_review(service, "Check now")
         small(
             f"Passages: {states['conflict']:,} in conflict, {states['clear']:,} clear, "
             f"{states['not checked']:,} not checked. Catalogues are not compared."
@@ -25,17 +24,19 @@ def show(workbench: Workbench) -> None:
     if not (still_open := [each for each in found if not each.ruling]):
         st.write("There are no open conflicts.")
     for conflict in one_page(still_open, "first_conflict"):
-        _show_conflict(workbench, conflict)
+        _show_conflict(service, conflict)
     if settled := [each for each in found if each.ruling]:
         with st.expander(pluralize(len(settled), "ruling")):
             for conflict in one_page(settled, "first_ruling"):
-                _show_conflict(workbench, conflict)
+                _show_conflict(service, conflict)
 
 
-def _show_conflict(workbench: Workbench, conflict: Conflict) -> None:
+def _show_conflict(service: Service, conflict: Conflict) -> None:
     def offer(label: str, ruling: Ruling | None) -> None:
-        key, rule = f"rule{conflict.id}{ruling}", workbench.conflicts.rule
-        st.button(label, key, on_click=rule, args=[conflict.id, ruling])
+        request = RulingRequest(id=conflict.id, ruling=ruling)
+        st.button(
+            label, f"rule{conflict.id}{ruling}", on_click=callback(service.rule_conflict, request)
+        )
 
     with st.container(border=True):
         with st.container(gap="xsmall"):

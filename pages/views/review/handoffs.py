@@ -7,25 +7,27 @@ import streamlit as st
 from pages.components.text import plain, shown_errors, small
 from pages.views.review.common import conclude, one_page
 from rag.core.review import Handoff
-from rag.workbench import Workbench
+from rag.serve.messages.review import ItemRequest, PersonRequest
+from rag.serve.messages.system import SaveSettingsRequest
+from rag.serve.operations import Service
 
 _IMAGES = {"ask": "Ask for words", "handoff": "Hand it off", "ignore": "Ignore it"}
 _TURNS = 8
 
 
-def show(workbench: Workbench) -> None:
+def show(service: Service) -> None:
     """Show the queue, longest waiting first, and the desk's settings."""
-    queue, is_on = workbench.handoffs.listing(), workbench.preferences.applied().desk.handoff
+    queue, is_on = service.handoffs().handoffs, service.settings.desk.handoff
     if not queue:
         st.write("Nobody is waiting." if is_on else "Handoff is off. Switch it on below.")
     for handoff in one_page(queue, "first_handoff"):
         with st.container(border=True), shown_errors():
-            _show_handoff(workbench, handoff)
+            _show_handoff(service, handoff)
     with st.expander("Desk settings", expanded=not is_on), shown_errors():
-        _show_settings(workbench)
+        _show_settings(service)
 
 
-def _show_handoff(workbench: Workbench, handoff: Handoff) -> None:
+def _show_handoff(service: Service, handoff: Handoff) -> None:
     heading, _, rest = handoff.summary.partition("\n")
     with st.container(gap="xsmall"):
         plain(heading, "tl-lead")
@@ -38,10 +40,10 @@ def _show_handoff(workbench: Workbench, handoff: Handoff) -> None:
         plain(rest)
         if handoff.reasoning:
             small(f"The reasoning: {handoff.reasoning}")
-    if handoff.has_image and (image := workbench.handoffs.image(handoff.id)):
+    if handoff.has_image and (image := service.handoff_image(handoff.id)):
         with suppress(OSError, ValueError):  # whatever was sent as one
             st.image(image, width=320)
-    for turn in workbench.history.answers(handoff.conversation)[-_TURNS:]:
+    for *_, turn in service.turns(handoff.conversation)[-_TURNS:]:
         if turn.layer in ("paused", "person") and turn.handoff == handoff.id:
             plain(f"User: {turn.question}" if turn.question else f"You: {turn.text}", "tl-quoted")
     with st.form(f"reply{handoff.id}", clear_on_submit=True, border=False):
@@ -52,15 +54,15 @@ def _show_handoff(workbench: Workbench, handoff: Handoff) -> None:
             link = {"conversation": str(handoff.conversation)}
             st.page_link("../chat.py", label="Open the conversation", query_params=link)
     if is_sent or (is_resumed and text.strip()):
-        workbench.handoffs.reply(handoff.id, text)
+        service.reply_handoff(PersonRequest(id=handoff.id, text=text))
     if is_resumed:
-        workbench.handoffs.resume(handoff.id)
+        service.resume_handoff(ItemRequest(id=handoff.id))
     if is_sent or is_resumed:
         conclude("The assistant answers again." if is_resumed else "Sent.")
 
 
-def _show_settings(workbench: Workbench) -> None:
-    desk = workbench.preferences.applied().desk
+def _show_settings(service: Service) -> None:
+    desk = service.settings.desk
     with st.form("desk", border=False):
         handoff = st.toggle("Hand conversations to a person", desk.handoff)
         first, second = st.columns(2)
@@ -88,5 +90,5 @@ def _show_settings(workbench: Workbench) -> None:
             ),
         }
         if st.form_submit_button("Save the settings"):
-            workbench.preferences.save({"desk": chosen})
+            service.save_settings(SaveSettingsRequest(desk=chosen))
             conclude("Saved. They hold in Chat, on the command line and in the API.")

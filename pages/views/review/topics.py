@@ -4,22 +4,22 @@ import streamlit as st
 
 from pages.components.text import plain, small
 from pages.views.review.common import offer_review, one_page
-from rag.retrieve.stages.business_rules import SUMMARY_BOOST
+from rag.serve.operations import Service
 from rag.text.humanize import list_some, pluralize
-from rag.workbench import Workbench
 
 
-def show(workbench: Workbench) -> None:
+def show(service: Service) -> None:
     """Show each summary with the entries that it cites."""
+    reply = service.topics()
     with st.container(horizontal=True, vertical_alignment="center"):
-        offer_review(workbench, "Refresh now")
+        offer_review(service, "Refresh now")
         small(
-            f"{workbench.settings.review.topic_entries} or more FAQ entries or articles on a topic "
-            f"get a summary, which counts {SUMMARY_BOOST} times for an overview question."
+            f"{service.settings.review.topic_entries} or more FAQ entries or articles on a topic "
+            f"get a summary, which counts {reply.boost} times for an overview question."
         )
-    if not (topics := workbench.topics.listing()):
+    if not reply.topics:
         st.write("No topic has a summary.")
-    for topic in one_page(topics, "first_topic"):
+    for topic in one_page(reply.topics, "first_topic"):
         with st.container(border=True, gap="xsmall"):
             plain(topic.title, "tl-lead")
             plain(topic.text, "tl-passage")

@@ -5,10 +5,11 @@ import streamlit as st
 from pages.components.text import note, plain, shown_errors, small
 from rag.core.config.server import ROLES
 from rag.serve.host import HOST
-from rag.workbench import Workbench
+from rag.serve.messages.system import KeyRequest, NewKeyRequest
+from rag.serve.operations import Service
 
 
-def show(workbench: Workbench) -> None:
+def show(service: Service) -> None:
     """List the keys, and offer to make one."""
     need = "needs a key" if HOST.needs_login else "answers only on this computer, and needs no key"
     st.write(
@@ -25,10 +26,10 @@ def show(workbench: Workbench) -> None:
         is_asked = st.form_submit_button("Make a key", type="primary")
     with st.container(), shown_errors():
         if is_asked:
-            key = workbench.keys.add(name, role)
+            key = service.add_key(NewKeyRequest(name=name, role=role)).key
             note("Copy it now. It cannot be shown again.", "success")
             st.code(key, language=None)
-    for each in workbench.keys.listing():
+    for each in service.keys().keys:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             with st.container(gap=None):
                 plain(each.name)
@@ -36,5 +37,5 @@ def show(workbench: Workbench) -> None:
             with st.popover("Revoke", key=f"revoking{each.name}"):
                 plain("Its tokens and sign-ins end too.")
                 if st.button("Yes, revoke", f"revoke{each.name}", type="primary"):
-                    workbench.keys.revoke(each.name)
+                    service.revoke_key(KeyRequest(name=each.name))
                     st.rerun()

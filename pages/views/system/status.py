@@ -8,13 +8,16 @@ import streamlit as st
 from pages.components.charts import bars
 from pages.components.tables import show_table
 from pages.components.text import note, plain, small
-from pages.shell.access import caller
-from rag.core.documents import ignore_progress
-from rag.serve.host import HOST
-from rag.serve.messages.system import Finding, Latency, Satisfaction, SystemRequest, Traffic
+from rag.serve.messages.system import (
+    Finding,
+    Latency,
+    Satisfaction,
+    SaveSettingsRequest,
+    SystemRequest,
+    Traffic,
+)
 from rag.serve.operations import Service
 from rag.text.humanize import pluralize
-from rag.workbench import Workbench
 
 _BADGES = {
     "ok": ":green-badge[OK]",
@@ -32,11 +35,11 @@ _LEVELS = {
 }
 
 
-def show(workbench: Workbench) -> None:
+def show(service: Service) -> None:
     """Show the report of `/api/system`."""
     request = SystemRequest(thorough=st.session_state.get("is_thorough", False))
     with st.spinner("Looking at each part"):
-        report = Service(workbench, ignore_progress, caller(), HOST.monitor).system(request)
+        report = service.system(request)
     with st.container():
         for warning in report.warnings:
             note(warning, "warning")
@@ -56,7 +59,7 @@ def show(workbench: Workbench) -> None:
     if report.traffic and report.traffic.requests:
         _show_details(report.traffic)
     with st.expander("When to warn"):
-        _show_levels(workbench)
+        _show_levels(service)
 
 
 def _show_figures(traffic: Traffic, thumbs: Satisfaction) -> None:
@@ -124,8 +127,8 @@ def _show_times(what: str, times: Mapping[str, Latency]) -> None:
     show_table(table, f"{what.lower()}-times", column_config=percentiles, height="content")
 
 
-def _show_levels(workbench: Workbench) -> None:
-    levels = workbench.preferences.applied().alerts
+def _show_levels(service: Service) -> None:
+    levels = service.settings.alerts
     with st.form("levels", border=False):
         columns = st.columns(3)
         chosen = {
@@ -135,6 +138,6 @@ def _show_levels(workbench: Workbench) -> None:
             for at, (name, label) in enumerate(_LEVELS.items())
         }
         if st.form_submit_button("Save the levels"):
-            workbench.preferences.save({"alerts": chosen})
+            service.save_settings(SaveSettingsRequest(alerts=chosen))
             st.session_state.notice = "Saved."
             st.rerun()

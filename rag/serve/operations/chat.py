@@ -7,6 +7,7 @@ from typing import Any, TypedDict, Unpack
 from rag.answer.result import Answer, Source
 from rag.core.config.profile import Profile
 from rag.core.config.validation import deep_merge
+from rag.core.filters import Filters
 from rag.retrieve.retriever import checked_query
 from rag.serve.messages import chat as m
 from rag.serve.messages.graph import GraphReply
@@ -134,13 +135,13 @@ class ChatService(Operations):
 
     @operation("readonly")
     def search_turn(
-        self, question: str, request: m.AnswerOptions, conversation: int, profile: Profile
+        self, question: str, filters: Filters, conversation: int, profile: Profile
     ) -> Answer:
         """Search with no answer, and store the results as a turn of a conversation.
 
         Args:
             question: What to search for.
-            request: The filters.
+            filters: Where to search.
             conversation: Where to store the turn.
             profile: How to rank.
 
@@ -152,7 +153,7 @@ class ChatService(Operations):
         """
         with self._logged("search"):
             self.caller.require_writer("user", read_only=self._workbench.read_only)
-            trace = self._workbench.search(question, profile=profile, **request.filters())
+            trace = self._workbench.search(question, profile=profile, **dict(filters))
             turn = self._workbench.history.record(Answer.of_search(trace), conversation)
             note_answer(turn)
             return turn

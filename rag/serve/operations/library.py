@@ -1,15 +1,16 @@
 """The operations that add, show and delete files."""
 
 from collections.abc import Iterable, Sequence
+from typing import Unpack
 
 from rag.core.config.paths import DEMO_FOLDER, located
-from rag.core.config.settings import Chunking
 from rag.core.documents import Deleted, Folder, Stats, StoredFile
 from rag.core.jobs import Task
 from rag.core.records import Columns
 from rag.ingest.readers import has_rows
 from rag.ingest.report import FileReport
 from rag.ingest.sources import is_folder
+from rag.ingest.tasks import IngestOptions
 from rag.maintenance.reports import Purged
 from rag.serve.messages import library as m
 from rag.serve.operations.base import Operations, operation
@@ -152,32 +153,19 @@ class LibraryService(Operations):
         files: Sequence[str | StoredFile],
         *,
         collection: str | None = None,
-        chunking: Chunking | None = None,
-        columns: Columns | None = None,
-        password: str | None = None,
-        reembed: bool = False,
+        **options: Unpack[IngestOptions],
     ) -> m.IngestReply:
         """Index several files again from their stored originals, as one job.
 
         Args:
             files: The files, or their names.
             collection: Where to look the names up.
-            chunking: How to cut them, if not as before.
-            columns: Corrections to the roles of their columns.
-            password: That of protected PDF files.
-            reembed: Reuse no vector.
+            **options: How to read them, if not as before.
 
         Returns:
             What became of each file.
         """
-        task = self._workbench.tasks.reindex(
-            files,
-            collection=collection,
-            chunking=chunking,
-            columns=columns,
-            password=password,
-            reembed=reembed,
-        )
+        task = self._workbench.tasks.reindex(files, collection=collection, **options)
         return self._run_ingest(task)
 
     @operation("readonly", "GET /documents")
