@@ -79,10 +79,8 @@ def test_beyond_loopback_every_route_needs_a_key_with_its_role(database):
             "",
             str(database),
         ]
-        assert (
-            server_address.look_up(database) is not None,
-            database.with_suffix(".duckdb.server").stat().st_mode & 0o77,
-        ) == (True, 0)
+        assert server_address.look_up(database) is not None
+        assert (database.with_suffix(".duckdb.server").stat().st_mode & 0o77) == 0
     assert admin["Authorization"].split()[1].encode() not in database.read_bytes()
 
 
@@ -98,12 +96,14 @@ def test_another_machine_needs_a_key_however_the_server_was_started(database):
 def test_a_server_that_nobody_could_enter_does_not_start(database, monkeypatch):
     monkeypatch.setenv("THROUGHLINE_SERVER__LOGIN", "true")
     result = CliRunner().invoke(main, ["--db", str(database), "serve"])
-    assert (result.exit_code, "throughline keys add" in result.stderr) == (2, True)
+    assert result.exit_code == 2
+    assert "throughline keys add" in result.stderr
     monkeypatch.delenv("THROUGHLINE_SERVER__LOGIN")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = f"--port={taken.getsockname()[1]}"
         result = CliRunner().invoke(main, ["--db", str(database), "serve", port])
-    assert (result.exit_code, "Cannot listen" in result.stderr) == (1, True)
+    assert result.exit_code == 1
+    assert "Cannot listen" in result.stderr
     with (
         pytest.raises(SettingsError, match="32 characters"),
         serving(database, server={"secret": "short"}),
@@ -162,7 +162,8 @@ def test_paths_must_lie_in_the_configured_folders(database, tmp_path):
             ("profiles", {"name": "p", "settings": {"shared_file": "other.duckdb"}}),
         ]:
             refused = http.post(f"/{route}", json=body)
-            assert (refused.status_code, "server.folders" in refused.text) == (403, True), body
+            assert refused.status_code == 403, body
+            assert "server.folders" in refused.text, body
         assert http.get("/stats").json()["documents"] == 1
         backup = http.post("/backup", json={}).json()["path"]
         assert http.post("/restore", json={"file": backup}).status_code == 200

@@ -37,11 +37,13 @@ def test_search_query_and_the_graph(http):
     assert (len(reply["results"]), http.get("/stats").json()["documents"]) == (2, 47)
     body = {"query": LEADER, "top_k": 2, "model": ""}
     reply = http.post("/query", json=body).json()
-    assert ("Solvang" in reply["answer"], 0 < len(reply["sources"]) <= 2) == (True, True)
+    assert "Solvang" in reply["answer"]
+    assert 0 < len(reply["sources"]) <= 2
     assert "Ingrid Solvang" in [node["name"] for node in reply["entity_graph"]["nodes"]]
     assert not http.post("/query", json=body | {"include_entities": False}).json()["entity_graph"]
     top = http.get("/graph?limit=5").json()
-    assert (len(top["nodes"]), bool(top["edges"])) == (5, True)
+    assert len(top["nodes"]) == 5
+    assert top["edges"]
     people = http.get("/graph", params={"entity": "Project Kestrel", "type": "person"}).json()
     assert {node["type"] for node in people["nodes"][1:]} == {"person"}
     assert http.get("/graph/export").json()["nodes"]
@@ -78,12 +80,14 @@ def test_errors_have_one_shape(http, monkeypatch):
     ]:
         response = http.request(method, path, json=body)
         error = response.json()["error"]
-        assert (response.status_code, message in error["message"]) == (status, True), error
+        assert response.status_code == status, error
+        assert message in error["message"], error
         assert error["request_id"] == response.headers["X-Request-ID"]
     assert http.get("/conversations").json()["conversations"] == []
     assert "Content-Type" in http.post("/check", data={"repair": "true"}).text
     typo = http.post("/upload", files={"files": ("a.txt", b"A.")}, data={"colection": "zoo"})
-    assert (typo.status_code, "colection" in typo.text) == (422, True)
+    assert typo.status_code == 422
+    assert "colection" in typo.text
 
 
 def test_a_queue_of_slow_requests_holds_up_no_other(http, monkeypatch):
@@ -235,7 +239,8 @@ def test_a_second_server_says_where_the_first_is(http, demo_copy, monkeypatch):
     monkeypatch.setattr("os.execv", lambda *_: pytest.fail("the app was started"))
     for command in ("ui", "serve"):
         result = CliRunner().invoke(main, ["--db", str(demo_copy), command])
-        assert (result.exit_code, f":{http.base_url.port}." in result.stderr) == (1, True)
+        assert result.exit_code == 1
+        assert f":{http.base_url.port}." in result.stderr
 
 
 def test_two_replicas_serve_one_backup_and_change_nothing(demo_file, tmp_path):
@@ -257,7 +262,9 @@ def test_two_replicas_serve_one_backup_and_change_nothing(demo_file, tmp_path):
         changes = [(m, p) for m, p, role in ROUTES.values() if m != "GET" and role != "readonly"]
         refusals = [http.request(*change) for change in [*changes, ("POST", "/upload")]]
         refusals.append(http.post("/chat", json={"question": LEADER, "conversation": 1}))
-        assert {(r.status_code, "read-only" in r.text) for r in refusals} == {(403, True)}
+        for refused in refusals:
+            assert refused.status_code == 403, refused.url
+            assert "read-only" in refused.text
     assert backup.read_bytes() == before
 
 
@@ -267,7 +274,7 @@ def test_every_route_is_documented_with_its_role(http):
         (method.lower(), f"/{path}"): role
         for role, cell in re.findall(r"^\| (readonly|user|admin) \| (.*) \|$", manual, re.MULTILINE)
         for method, paths in re.findall(r"`(GET|POST|DELETE) ([^;]*)", cell)
-        for path in re.findall(r"[\w/{}]+", paths)
+        for path in re.findall(r"[\w/{}-]+", paths)
     }
     assert listed == {
         (method, path): re.search(r"Role: (\w+)", operation["description"])[1]

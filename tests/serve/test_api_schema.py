@@ -22,7 +22,7 @@ def test_schemathesis_finds_no_server_error(tmp_path, fake_ollama, monkeypatch):
                 f"{http.base_url}openapi.json",
             ),
             "--checks=not_a_server_error,response_schema_conformance,content_type_conformance",
-            f"--phases={'coverage,' * bool(examples)}fuzzing",
+            "--phases=coverage,fuzzing" if examples else "--phases=fuzzing",
             f"--max-examples={examples or 3}",
             "--request-timeout=120",  # a request may have to load a model
             *("--seed=1", "--generation-database=none", "--suppress-health-check=all"),

@@ -27,9 +27,11 @@ def test_json_has_the_promised_keys(run):
     search = json.loads(run("search", "Project Kestrel", "-k", "3", "--json").stdout)
     assert len(search["results"]) == 3
     assert search["results"][0].keys() >= {"document", "text", "score", "lanes", "path"}
-    assert (search["timings_ms"]["total"] > 0, search["warnings"]) == (True, [])
+    assert search["timings_ms"]["total"] > 0
+    assert search["warnings"] == []
     answer = json.loads(run("ask", "Who leads Project Kestrel?", "--json").stdout)
-    assert (answer["layer"], "Solvang" in answer["answer"]) == ("quoted", True)
+    assert answer["layer"] == "quoted"
+    assert "Solvang" in answer["answer"]
     assert answer["sources"][0].keys() >= {"document", "text"}
     stats = json.loads(run("stats", "--json").stdout)
     assert all(stats[key] > 0 for key in ("documents", "chunks", "entities", "edges"))
@@ -74,7 +76,8 @@ def test_a_conversation_is_followed_listed_and_written_out(run, tmp_path):
     second = run("ask", "Where did she earn her doctorate?", "--conversation", conversation)
     assert "Understood as: Where did Ingrid Solvang" in second.stderr
     refusal = run("ask", "What is the capital of Peru?", "--reply-in", "de").stdout
-    assert (refusal.startswith("Diese Information"), "Near miss" in refusal) == (True, True)
+    assert refusal.startswith("Diese Information")
+    assert "Near miss" in refusal
     assert run("conversations", "nordvarre").stdout.startswith(f"{conversation} ")
     assert "## Where did she earn" in run("transcript", conversation).stdout
     run("transcript", conversation, tmp_path / "memo.pdf")
@@ -110,7 +113,8 @@ def test_a_gate_that_is_missed_fails_the_evaluation(run):
     gates = ["--min", "recall@1=0.99", "--min", "mrr=0.1"]
     result = run("evaluate", DEMO_FOLDER, *gates, "--against", "dense", "--json", code=1)
     reply = json.loads(result.stdout)
-    assert (len(reply["failed"]), "Failed: recall@1 is 0." in result.stderr) == (1, True)
+    assert len(reply["failed"]) == 1
+    assert "Failed: recall@1 is 0." in result.stderr
     assert reply["comparison"]["after"] == pytest.approx(reply["metrics"]["ndcg@10"])
 
 
@@ -118,7 +122,8 @@ def test_profiles_are_saved_tuned_used_and_deleted(run):
     run("profile", "save", "bad", "top_k=2", "graph_weight=1", "bm25_weight=0", "--from", "bm25")
     assert "top_k           5 -> 2" in run("profile", "compare", "default", "bad").stdout
     tuned = run("tune", DEMO_FOLDER, "--profile", "bad", "--trials", "8", "--save", "good").stdout
-    assert ("is better than" in tuned, "Saved as the profile good" in tuned) == (True, True)
+    assert "is better than" in tuned
+    assert "Saved as the profile good" in tuned
     assert (
         len(json.loads(run("search", "tide", "--profile", "good", "--json").stdout)["results"]) == 2
     )
@@ -189,7 +194,8 @@ def test_a_file_of_questions_gets_a_line_each(run, tmp_path):
 )
 def test_a_wrong_call_exits_2_with_nothing_on_standard_output(run, arguments):
     result = run(*arguments, code=2)
-    assert (result.stdout, "Error" in result.stderr) == ("", True)
+    assert result.stdout == ""
+    assert "Error" in result.stderr
 
 
 def test_doctor_passes_without_ollama_but_not_with_the_wrong_model(run, monkeypatch, tmp_path):
@@ -206,7 +212,8 @@ def test_a_retry_that_fails_says_why(run, tmp_path):
 
 def test_settings_are_listed_as_they_are_typed(run):
     listed = run("profile", "list").stdout
-    assert ("fuzzy=true" in listed, 'rules=["in_stock = true +0.1", ' in listed) == (True, True)
+    assert "fuzzy=true" in listed
+    assert 'rules=["in_stock = true +0.1", ' in listed
 
 
 def test_a_folder_is_synced_checked_backed_up_and_purged(run, tmp_path):
@@ -246,7 +253,8 @@ def test_every_command_and_option_is_documented():
     for name, command in commands.items():
         rows = "".join(line for line in manual.splitlines() if line.startswith(f"| `{name}"))
         rows += manual[manual.index("## Scope") :].split("\n## ")[0] if "[SCOPE]" in rows else ""
-        rows += manual[manual.index("`FILTERS` are") :].split("\n\n")[0] * ("[FILTERS]" in rows)
+        if "[FILTERS]" in rows:
+            rows += manual[manual.index("`FILTERS` are") :].split("\n\n")[0]
         flags = [option for parameter in command.params for option in parameter.opts]
         assert rows, name
         assert [flag for flag in flags if flag.startswith("-") and flag not in rows] == [], name

@@ -32,7 +32,8 @@ def test_the_official_client_searches_asks_and_walks_the_graph(demo_copy):
     assert found.structured_content["results"][0]["document"] == "projects/kestrel.md"
     assert "Solvang" in answered.structured_content["answer"]
     assert "Ingrid Solvang" in [node["name"] for node in graph.structured_content["nodes"]]
-    assert (unknown.is_error, "Zorro Quux" in unknown.content[0].text) == (True, True)
+    assert unknown.is_error
+    assert "Zorro Quux" in unknown.content[0].text
 
 
 def test_a_quiet_client_leaves_the_file_to_the_app(demo_copy, monkeypatch):

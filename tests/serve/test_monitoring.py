@@ -52,11 +52,9 @@ def test_requests_are_counted_timed_and_logged_without_their_text(demo_copy, cap
     assert samples["throughline_stored", "documents"] == 47
     log = capfd.readouterr().err
     lines = [json.loads(line) for line in log.splitlines()]
-    assert (lines[0]["request_id"], lines[0]["operation"], "Kestrel" in log) == (
-        "mine-1",
-        "search",
-        False,
-    )
+    assert lines[0]["request_id"] == "mine-1"
+    assert lines[0]["operation"] == "search"
+    assert "Kestrel" not in log
     assert [line["status"] for line in lines if "error" in line] == [500, 404]
     assert [line["request_id"] for line in lines if line.get("fault") == "ValueError"] == [failed]
 
