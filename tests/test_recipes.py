@@ -51,6 +51,32 @@ with Workbench(db="kb.duckdb") as workbench:
     assert passage.headings == ("00:01:10",)
 """
 
+USE_THE_OPERATION = """
+from click.testing import CliRunner
+from fastapi.testclient import TestClient
+from rag import Settings, Workbench
+from rag.serve.api import standalone_app
+from rag.serve.cli import main
+from rag.serve.host import Host
+
+with Workbench(db="kb.duckdb") as workbench:
+    workbench.upload([("short.md", b"One line."), ("long.md", b"Many more words. " * 400)])
+[line] = CliRunner().invoke(main, "--db kb.duckdb largest --count 1").stdout.splitlines()
+assert "long.md" in line
+
+host = Host(Settings.load(db="kb.duckdb"), read_only=True)
+with host.serving("127.0.0.1", 8000, must_open=True):
+    http = TestClient(standalone_app(host), "http://localhost", client=("127.0.0.1", 1))
+    files = http.get("/api/largest?count=2").json()["files"]
+    assert [file["path"] for file in files] == ["long.md", "short.md"]
+    assert http.get("/api/largest?count=0").status_code == 422
+"""
+
+
+def test_the_recipe_for_an_operation_gives_a_command_and_a_route(tmp_path):
+    follow_recipe("Adding an operation", tmp_path)
+    run_in(tmp_path, USE_THE_OPERATION)
+
 
 def test_the_recipe_for_a_reader_makes_its_format_searchable(tmp_path):
     follow_recipe("Adding a reader", tmp_path)

@@ -283,4 +283,15 @@ def _counts(documents: int, chunks: int) -> str:
     return f"{pluralize(documents, 'document')}, {pluralize(chunks, 'chunk')}"
 
 
-COMMANDS = (ingest, preview, sync, rechunk, repoint, list_files, show, versions, delete, stats)
+COMMANDS = (
+    ingest,
+    preview,
+    sync,
+    rechunk,
+    repoint,
+    list_files,
+    show,
+    versions,
+    delete,
+    stats,
+)
