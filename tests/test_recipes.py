@@ -6,12 +6,12 @@ from streamlit.testing.v1 import AppTest
 from rag import Profile, Workbench
 from rag.serve.messages import Result
 
-Path("a.md").write_text("# Handbook\\n\\n## Other\\n\\nParking is free, and parking is easy.")
+Path("a.md").write_text("# Handbook\\n\\n## Other\\n\\nParking is free for all staff.")
 Path("b.md").write_text("# Rules\\n\\n## Parking\\n\\nCars stand behind the old brick mill.")
 Path("c.md").write_text("# Site\\n\\n## Bicycles\\n\\nThe shed is by the gate.")
 with Workbench(db="kb.duckdb") as workbench:
     workbench.ingest(["a.md", "b.md", "c.md"])
-    context, off = workbench.gather("Is parking free?"), Profile(top_k=1)
+    context, off = workbench.gather("Is parking free for staff?"), Profile(top_k=1)
     on = off.replace(heading_boost=0.9)
     [first] = workbench.rank(context, off).results
     trace = workbench.rank(context, on)

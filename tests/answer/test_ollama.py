@@ -97,7 +97,7 @@ def test_a_turn_tells_of_an_open_breaker_once(scripted, monkeypatch):
     breaker = CircuitBreaker(count().__next__)  # a second passes at each look
     for _ in range(4):
         breaker.note("down")
-    monkeypatch.setattr("rag.models.llm.breaker_of", lambda _: breaker)
+    monkeypatch.setattr("rag.models.llm.circuit_breaker_for", lambda _: breaker)
     answer = scripted.ask("Who leads Project Kestrel, and who makes its blades?")
     assert sum("not tried for" in note for note in answer.notes) == 1
 

@@ -20,7 +20,7 @@ def builds(monkeypatch):
     """Have every corpus count as large, and list the versions whose indexes are built."""
     built, build = [], Corpus._index
     monkeypatch.setattr("rag.retrieve.index.corpus.CACHED_FROM", 1)
-    monkeypatch.setattr("store.index.cache._PIECE", 1000)
+    monkeypatch.setattr("store.index.cache._PIECE_BYTES", 1000)
     monkeypatch.setattr(Corpus, "_index", lambda c, *a: built.append(c.version) or build(c, *a))
     return built
 
@@ -77,11 +77,11 @@ def test_a_shortlist_is_ranked_by_true_cosines(demo, demo_copy, open_workbench):
     workbench = open_workbench(vectors={"signs_from": 1, "shortlist": 1})
     ours, exact = (each.search(QUESTION, profile="dense").results for each in (workbench, demo))
     assert [(c.passage.id, c.cosine) for c in ours] == [(c.passage.id, c.cosine) for c in exact]
-    assert "signs" in vars(workbench._retriever.corpus())
+    assert "binary_index" in vars(workbench._retriever.corpus())
 
 
 def test_duckdb_gets_its_memory_back_after_a_very_large_load(holding, monkeypatch):
-    monkeypatch.setattr("store.index.corpus._SPARING_FROM", 1)
+    monkeypatch.setattr("store.index.corpus._LIMIT_FROM_CHUNKS", 1)
     monkeypatch.setattr("store.index.corpus._BYTES_A_CHUNK", 2**28)
     workbench = holding(only="Zebras graze.")
     limit = "SELECT DISTINCT memory_limit FROM pragma_database_size()"
