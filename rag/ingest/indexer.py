@@ -60,8 +60,11 @@ class Indexer:
     def digest(self, content: bytes | Document, how: tuple[object, ...] = ()) -> str:
         """Fingerprint a file or a document together with the way it would be read and chunked."""
         digest = hashlib.sha256(self._recipe + repr(how).encode())
-        digest.update(content if isinstance(content, bytes) else repr(content).encode())
-        digest.update(self._vision_model.encode() * isinstance(content, bytes))
+        if isinstance(content, bytes):
+            digest.update(content)
+            digest.update(self._vision_model.encode())
+        else:
+            digest.update(repr(content).encode())
         return digest.hexdigest()
 
     def embedded_text(self, title: str, headings: Sequence[str], text: str) -> str:

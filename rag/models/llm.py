@@ -54,8 +54,16 @@ class Llm:
         """Make one for a turn of a chat, where someone waits."""
         return cls(settings, IN_CHAT, stop, {})
 
-    def using(self, **changes: Any) -> "Llm":
-        """Return this with some settings changed."""
+    def using(
+        self,
+        *,
+        model: str | None = None,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+    ) -> "Llm":
+        """Return this with some settings changed. Those that are None stay as they are."""
+        given = {"model": model, "temperature": temperature, "max_tokens": max_tokens}
+        changes = {name: value for name, value in given.items() if value is not None}
         return replace(self, settings=self.settings.replace(**changes))
 
     def check(self) -> None:

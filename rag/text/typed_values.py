@@ -87,12 +87,11 @@ def type_of(cells: Sequence[str], header: str) -> Typed:
         price = read_price(_OUT_OF_FIVE.sub("", cell) if _OF_RATINGS.search(name) else cell)
         return price.amount if price else None
 
-    types = [
-        Typed("yes or no", truth_of),
-        Typed("date", read_date),
-        *[Typed("price", read_price)] * has_currency,
-        *[Typed("number", read_number)] * (not is_code),
-    ]
+    types = [Typed("yes or no", truth_of), Typed("date", read_date)]
+    if has_currency:
+        types.append(Typed("price", read_price))
+    if not is_code:
+        types.append(Typed("number", read_number))
     for each in types if cells else ():
         least = 0.5 if each.name == "price" else _MOSTLY
         if sum(each.read(cell) is not None for cell in cells) >= least * len(cells):
@@ -121,7 +120,8 @@ def price_in(text: str, decimal_mark: str = "") -> Price | None:
         whole, fraction = figure, ""
     if len(digits := regex.sub(r"\D", "", whole)) > _LONGEST_NUMBER:
         return None
-    amount = float(f"{'-' * bool(match['sign'])}{digits or 0}.{fraction}")
+    sign = "-" if match["sign"] else ""
+    amount = float(f"{sign}{digits or 0}.{fraction}")
     return Price(amount if fraction else int(amount), match["currency"] or "")
 
 

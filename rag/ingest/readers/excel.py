@@ -41,8 +41,10 @@ def read(source: SourceFile) -> ReadResult:
             name = "" if _UNNAMED.fullmatch(sheet.title) else sheet.title
             sheets.append(Sheet(name, dict(enumerate(grid, start=1))))
     reading = read_sheets(source, sheets, [])
+    if not blank:
+        return reading
     problem = f"No value is stored for {pluralize(blank, 'formula')}. Open it in Excel and save it."
-    return replace(reading, problems=[*reading.problems, *[problem] * bool(blank)])
+    return replace(reading, problems=[*reading.problems, problem])
 
 
 def _shown(cell: Any) -> str:

@@ -40,7 +40,7 @@ def _parts(text: str, offset: int) -> list[Part]:
         if token.type == "heading_open":
             pieces = tokens[index + 1].children or []
             heading = "".join(
-                p.content or " " * (p.type == "softbreak")
+                " " if p.type == "softbreak" else p.content
                 for p in pieces
                 if p.type != "html_inline"
             )

@@ -39,8 +39,9 @@ def read(source: SourceFile) -> ReadResult:
             pdf.bake(annots=False)  # what was typed into a form becomes text of its pages
         pages = [_page(upright(page), source, ocr, pictures) for page in pdf.pages()]
         is_damaged = bool(pdf.is_repaired)
-    damage = ["The file is damaged and was read as far as possible; text may be missing."]
-    problems = [*ocr.problems, *pictures.problems, *damage * is_damaged]
+    problems = [*ocr.problems, *pictures.problems]
+    if is_damaged:
+        problems.append("The file is damaged and was read as far as possible; text may be missing.")
     return ReadResult([compose(pages)], problems, ocr.remarks, is_damaged)
 
 

@@ -14,7 +14,7 @@ from rag.ingest.readers.common.office_package import open_package
 from rag.ingest.readers.common.outline import DocumentBuilder
 from rag.ingest.readers.layout.ocr import Ocr
 
-_FURNITURE = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)
+_HEADERS_FOOTERS = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)
 
 
 def read(source: SourceFile) -> ReadResult:
@@ -48,7 +48,7 @@ def _in_order(shapes: Iterable[Any]) -> Iterator[Any]:
     for shape in sorted(shapes, key=lambda each: (each.top or 0, each.left or 0)):
         if hasattr(shape, "shapes"):
             yield from _in_order(shape.shapes)
-        elif not (shape.is_placeholder and shape.placeholder_format.type in _FURNITURE):
+        elif not (shape.is_placeholder and shape.placeholder_format.type in _HEADERS_FOOTERS):
             yield shape
 
 

@@ -6,13 +6,13 @@ from lxml.html import HtmlElement
 
 _NEVER_TEXT = "script style noscript template svg iframe select button nav dialog head"
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog"}
-_FURNITURE = re.compile(
+_BOILERPLATE = re.compile(
     r"(^|[\s_-])(nav|navbar|navbox|navigation|breadcrumbs?|cookies?|toc|advert|ads|pagination|"
     r"noprint|printfooter|editsection|catlinks|headerlink|backlink|dropdown)($|[\s_-])",
     re.IGNORECASE,
 )
 # Words that name content too, as in "share-price", so they count only where there is a link.
-_FURNITURE_IF_LINKED = re.compile(
+_BOILERPLATE_IF_LINKED = re.compile(
     r"(^|[\s_-])(menu|sidebar|consent|skip|share|social|indicators)($|[\s_-])", re.IGNORECASE
 )
 _NEVER_NAMED = ("section", "h2", "h3", "h4", "tr", "th", "td")
@@ -35,12 +35,12 @@ def main_content(page: HtmlElement) -> HtmlElement:
     root = marked[0] if len(set(marked)) == 1 and _size(marked[0]) else page
     most = _size(root) * _MOST
     for element in list(root.iterdescendants("*")):
-        if _is_furniture(element) and _size(element) <= most and element.find(".//h1") is None:
+        if _is_boilerplate(element) and _size(element) <= most and element.find(".//h1") is None:
             element.drop_tree()
     return root
 
 
-def _is_furniture(element: HtmlElement) -> bool:
+def _is_boilerplate(element: HtmlElement) -> bool:
     if element.tag in ("header", "footer", "aside"):
         is_outside = next(element.iterancestors(*_CONTENT, "section"), None) is None
         if is_outside or _is_all_links(element):
@@ -49,8 +49,8 @@ def _is_furniture(element: HtmlElement) -> bool:
         return element.find(".//a") is not None
     if element.tag in ("ul", "ol") and next(element.iterancestors(*_CONTENT), None) is None:
         return _is_all_links(element)
-    is_named = _is_named(element, _FURNITURE) or (
-        _is_named(element, _FURNITURE_IF_LINKED) and next(element.iter("a"), None) is not None
+    is_named = _is_named(element, _BOILERPLATE) or (
+        _is_named(element, _BOILERPLATE_IF_LINKED) and next(element.iter("a"), None) is not None
     )
     return (
         element.get("role") in _ROLES

@@ -20,7 +20,7 @@ _Rank = tuple[float, int, bool]
 
 def compose(pages: Sequence[Page]) -> Document:
     """Return the pages' text with its outline, and the place of each line."""
-    bare, furniture = remove_headers_footers(pages)
+    bare, running_lines = remove_headers_footers(pages)
     found = list(paragraphs_of(bare))
     unwrapper = Dehyphenator(each.line.text for paragraph in found for each in paragraph.lines)
     texts = [_joined(paragraph.lines, unwrapper) for paragraph in found]
@@ -39,8 +39,8 @@ def compose(pages: Sequence[Page]) -> Document:
             writer.block(text, level=levels[rank] if rank else 0, regions=regions)
         above = paragraph.lines[-1]
     writer.close_sections()
-    for each in furniture:
-        writer.page = furniture[0].page
+    for each in running_lines:
+        writer.page = running_lines[0].page
         writer.block(each.line.text, regions=_joined([each], unwrapper)[1])
     return writer.document(pages=len(pages))
 
@@ -97,4 +97,4 @@ def _write_table(
     for line, box in zip(lines, boxes, strict=False):
         regions.append(Region(start, start + len(line), writer.page or 1, box))
         start += len(line) + 1
-    writer.block("\n".join(lines), kind="table", regions=regions[2 * (first == 0) :])
+    writer.block("\n".join(lines), kind="table", regions=regions if first else regions[2:])

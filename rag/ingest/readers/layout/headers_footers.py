@@ -22,22 +22,22 @@ class Placed(NamedTuple):
 
 
 def remove_headers_footers(pages: Sequence[Page]) -> tuple[list[Page], list[Placed]]:
-    """Take the furniture off the pages. Return too one of each repeated line that says anything.
+    """Remove running headers and footers. Also return one of each repeated line that says anything.
 
     Such a line may be all that gives a document's date or version.
     """
     margins = [(page.number, row) for page in pages for row in _margin_rows(page)]
     repeated = list(_repeated(margins, len(pages), body_type(pages)[0]))
-    furniture = {*(each for group in repeated for each in group), *_numbered(pages, margins)}
+    running = {*(each for group in repeated for each in group), *_numbered(pages, margins)}
     for number, row in margins:
-        if sum((number, line) in furniture for line in row) > len(row) / 2:
-            furniture.update(Placed(number, line) for line in row)
+        if sum((number, line) in running for line in row) > len(row) / 2:
+            running.update(Placed(number, line) for line in row)
     characters = sum(len(line.text) for page in pages for line in page.lines)
     has_tables = any(isinstance(line, PageTable) for page in pages for line in page.lines)
-    if sum(len(each.line.text) for each in furniture) >= characters and not has_tables:
+    if sum(len(each.line.text) for each in running) >= characters and not has_tables:
         return list(pages), []
     bare = [
-        page._replace(lines=[line for line in page.lines if (page.number, line) not in furniture])
+        page._replace(lines=[line for line in page.lines if (page.number, line) not in running])
         for page in pages
     ]
     firsts = {group[0].line.text: group[0] for group in repeated if _says_anything(group[0].line)}

@@ -28,9 +28,9 @@ def find_tables(page: Any, lines: list[Line], on_slow: Callable[[], None]) -> It
     is_ruled, is_tabular = detect_tables(page, lines)
     if is_ruled or is_tabular:
         on_slow()
-    found = _found(page, use_layout=False) if is_ruled else []
+    found = _with_columns(page.find_tables(use_layout=False)) if is_ruled else []
     if any(table.row_count < 2 for table in found) or (is_tabular and not found):
-        found = _found(page, union=True)
+        found = _with_columns(page.find_tables(union=True))
     pieces = _characters(page) if found else []
     taken: list[Any] = []
     for each in sorted(found, key=lambda table: -abs(pymupdf.Rect(table.bbox))):
@@ -40,8 +40,7 @@ def find_tables(page: Any, lines: list[Line], on_slow: Callable[[], None]) -> It
             yield table
 
 
-def _found(page: Any, **options: Any) -> list[Any]:
-    finder = page.find_tables(**options)
+def _with_columns(finder: Any) -> list[Any]:
     return [table for table in (finder.tables if finder else ()) if table.col_count > 1]
 
 
