@@ -59,10 +59,12 @@ class Llm:
         *,
         model: str | None = None,
         temperature: float | None = None,
+        frequency_penalty: float | None = None,
         max_tokens: int | None = None,
     ) -> "Llm":
         """Return this with some settings changed. Those that are None stay as they are."""
         given = {"model": model, "temperature": temperature, "max_tokens": max_tokens}
+        given["frequency_penalty"] = frequency_penalty
         changes = {name: value for name, value in given.items() if value is not None}
         return replace(self, settings=self.settings.replace(**changes))
 

@@ -82,7 +82,7 @@ def test_a_shortlist_is_ranked_by_true_cosines(demo, demo_copy, open_workbench):
 
 def test_duckdb_gets_its_memory_back_after_a_very_large_load(holding, monkeypatch):
     monkeypatch.setattr("store.index.corpus._LIMIT_FROM_CHUNKS", 1)
-    monkeypatch.setattr("store.index.corpus._BYTES_A_CHUNK", 2**28)
+    monkeypatch.setattr("store.index.corpus._BYTES_PER_CHUNK", 2**28)
     workbench = holding(only="Zebras graze.")
     limit = "SELECT DISTINCT memory_limit FROM pragma_database_size()"
     assert found(workbench.search("zebras")) == ["only"]
