@@ -78,7 +78,7 @@ def test_a_cluster_gives_the_rows_of_a_local_ingest_though_a_worker_is_killed(
     with monkeypatch.context() as patch:
         patch.setattr(RayCluster, "start", start_fatally)
         patch.setattr(OnnxMiniLM, "_encode", None)  # the writer embeds and parses nothing
-        patch.setattr("rag.ingest.workers.local.run_apart", None)
+        patch.setattr("rag.ingest.workers.local.run_in_subprocess", None)
         report = there.ingest(folder, password="sesame", ray=address)
     assert mark.exists()
     outcomes = [[(f.path, f.status, f.message) for f in each.files] for each in (report, expected)]

@@ -74,9 +74,9 @@ def test_a_job_goes_on_after_the_app_was_closed(open_workbench, at_bees):
 def test_a_job_goes_on_after_a_kill(open_workbench, tmp_path):
     script = f"""
 import os, rag
-from rag.ingest.pipeline import Pipeline
-ingest = Pipeline.ingest
-Pipeline.ingest = lambda own, key, *rest: (
+from rag.ingest.pipeline import IngestPipeline
+ingest = IngestPipeline.ingest
+IngestPipeline.ingest = lambda own, key, *rest: (
     os._exit(9) if key.path == "2.txt" else ingest(own, key, *rest)
 )
 workbench = rag.Workbench(db={str(tmp_path / "kb.duckdb")!r})
@@ -160,7 +160,7 @@ def test_a_parser_imports_nothing_from_the_working_folder(tmp_path, monkeypatch)
     parser = parser_process.ParserProcess()
     try:
         assert (
-            parser.read(parser_process.Source("a.txt", b"Ants."), read).documents[0].text == "Ants."
+            parser.read(parser_process.SourceFile("a.txt", b"Ants."), read).documents[0].text == "Ants."
         )
     finally:
         parser.end()

@@ -20,7 +20,7 @@ def builds(monkeypatch):
     """Have every corpus count as large, and list the versions whose indexes are built."""
     built, build = [], Corpus._index
     monkeypatch.setattr("rag.retrieve.index.corpus.CACHED_FROM", 1)
-    monkeypatch.setattr("store.index.cache._PIECE_BYTES", 1000)
+    monkeypatch.setattr("store.index.cache._VALUES_PER_ROW", 1000)
     monkeypatch.setattr(Corpus, "_index", lambda c, *a: built.append(c.version) or build(c, *a))
     return built
 
