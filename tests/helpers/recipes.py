@@ -33,8 +33,9 @@ def follow_recipe(title, folder):
 
 def run_in(folder, script):
     """Run a script against the copy, and fail with its traceback if it fails."""
+    (folder / "script.py").write_text(script, encoding="utf-8")
     done = subprocess.run(
-        [sys.executable, "-c", script],
+        [sys.executable, "script.py"],
         cwd=folder,
         env=os.environ | {"PYTHONPATH": str(folder)},
         capture_output=True,
