@@ -31,9 +31,10 @@ def page(trace):
 
     show_scores(trace, "")
 
-[table] = AppTest.from_function(page, args=[trace]).run(timeout=60).get("html")
-assert "Heading match 0.900" in table.proto.body
-assert "its heading has parking: +0.900" in table.proto.body
+shown = AppTest.from_function(page, args=[trace]).run(timeout=60).get("html")
+table = "".join(each.proto.body for each in shown)
+assert "Heading match 0.900" in table
+assert "its heading has parking: +0.900" in table
 
 chat = AppTest.from_file(str(Path("pages/shell/router.py").resolve())).run(timeout=60)
 assert "Heading boost" in [slider.label for slider in chat.sidebar.slider], chat.exception
