@@ -9,7 +9,7 @@ from rag.serve.messages import Result
 Path("a.md").write_text("# Handbook\\n\\n## Other\\n\\nParking is free for all staff.")
 Path("b.md").write_text("# Rules\\n\\n## Parking\\n\\nCars stand behind the old brick mill.")
 Path("c.md").write_text("# Site\\n\\n## Bicycles\\n\\nThe shed is by the gate.")
-with Workbench(db="kb.duckdb") as workbench:
+with Workbench() as workbench:
     workbench.ingest(["a.md", "b.md", "c.md"])
     context, off = workbench.gather("Is parking free for staff?"), Profile(top_k=1)
     on = off.replace(heading_boost=0.9)
