@@ -10,7 +10,7 @@ from rag.text.humanize import list_some
 from rag.text.typed_values import field_name
 
 # Raise this when a reader's output changes, so that stored files are read again.
-VERSION = 5
+VERSION = 6
 
 _EXTENSIONS = {
     "pdf": "pdf",

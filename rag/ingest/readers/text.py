@@ -2,8 +2,9 @@
 
 import re
 
-from rag.core.documents import Document, Span
+from rag.core.documents import Span
 from rag.ingest.readers.base import ReadResult, SourceFile
+from rag.ingest.readers.common.outline import Part, outlined
 from rag.text.encoding import decode
 from rag.text.sentences import trim
 
@@ -17,7 +18,8 @@ def read(source: SourceFile) -> ReadResult:
     content = re.sub(_ANSI_COLOUR.encode(), b"", source.content)
     text, remarks = decode(content, source.name, source.encoding)
     text = re.sub(_ANSI_COLOUR, "", text)  # in UTF-16 they show only once decoded
-    return ReadResult([Document(text, paragraphs(text))], remarks=remarks)
+    parts = [Part(each.start, each.end) for each in paragraphs(text)]
+    return ReadResult([outlined(text, parts)], remarks=remarks)
 
 
 def paragraphs(text: str) -> tuple[Span, ...]:

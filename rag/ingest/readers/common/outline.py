@@ -1,17 +1,23 @@
 """Placing a reader's headings and paragraphs in a document's outline."""
 
-from collections.abc import Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
 from rag.core.documents import BlockKind, Document, Region, Span
+from rag.ingest.readers.common.clauses import find_clauses
 from rag.ingest.readers.common.markdown_tables import Grid, table_lines
 from rag.text.encoding import clean
+from rag.text.sentences import trim
 
 
 class Part(NamedTuple):
-    """A paragraph, or a heading if it has a level: 1 is the highest, and -1 ends all sections."""
+    """A paragraph, or a heading if it has a level: 1 is the highest, and -1 ends all sections.
+
+    A heading that `is_on_cover` holds only to the end of its page.
+    """
 
     start: int
     end: int
@@ -19,6 +25,7 @@ class Part(NamedTuple):
     heading: str = ""
     page: int | None = None
     kind: BlockKind = "text"
+    is_on_cover: bool = False
 
 
 def outlined(
@@ -27,7 +34,9 @@ def outlined(
     """Give each paragraph its heading path. A lone top heading at the start is the title."""
     blocks = []
     path: list[Part] = []
+    parts = list(_split_at_clauses(text, parts))
     for part, following in zip_longest(parts, parts[1:]):
+        path = [above for above in path if not above.is_on_cover or above.page == part.page]
         if part.level < 0:
             path = []
             continue
@@ -35,13 +44,35 @@ def outlined(
             path = [*(above for above in path if above.level < part.level), part]
         # A heading with nothing under it would otherwise never be indexed.
         childless = following is None or 0 != following.level <= part.level
-        if not part.level or childless:
+        if (not part.level or childless) and part.start < part.end:
             headings = tuple(above.heading for above in path if above.heading)
             blocks.append(Span(part.start, part.end, headings, part.page, kind=part.kind))
     tops = [part for part in parts if part.level == 1]
     if not title and len(tops) == 1 and tops[0] is parts[0]:
         title = tops[0].heading
     return Document(text, tuple(blocks), title, pages=pages)
+
+
+def _split_at_clauses(text: str, parts: Sequence[Part]) -> Iterator[Part]:
+    """Make headings of numbered clauses, below those that the format itself marks."""
+    prose = [(part.start, part.end) for part in parts if not part.level and part.kind == "text"]
+    clauses = deque(find_clauses(text, prose))
+    top = 1 + max([1, *(part.level for part in parts)])
+    for part in parts:
+        start = part.start
+        while clauses and clauses[0].start < part.end:
+            clause = clauses.popleft()
+            yield from _unless_blank(text, part._replace(start=start, end=clause.start))
+            yield Part(clause.start, clause.end, top + clause.depth, clause.heading, part.page)
+            start = clause.end
+        yield from (
+            [part] if start == part.start else _unless_blank(text, part._replace(start=start))
+        )
+
+
+def _unless_blank(text: str, part: Part) -> list[Part]:
+    start, end = trim(text, part.start, part.end)
+    return [part._replace(start=start, end=end)] if start < end else []
 
 
 class DocumentBuilder:
@@ -77,7 +108,13 @@ class DocumentBuilder:
                 self.paragraph("\n".join(row))
 
     def block(
-        self, text: str, *, level: int = 0, kind: BlockKind = "text", regions: Iterable[Region] = ()
+        self,
+        text: str,
+        *,
+        level: int = 0,
+        kind: BlockKind = "text",
+        regions: Iterable[Region] = (),
+        is_on_cover: bool = False,
     ) -> None:
         """Add clean text as it is. The offsets of `regions` count from its start."""
         if not text.strip():
@@ -85,7 +122,9 @@ class DocumentBuilder:
         start = self._parts[-1].end + 2 if self._parts else 0
         self._texts.append(text)
         heading = text if level else ""
-        self._parts.append(Part(start, start + len(text), level, heading, self.page, kind))
+        self._parts.append(
+            Part(start, start + len(text), level, heading, self.page, kind, is_on_cover)
+        )
         self._regions += (r._replace(start=r.start + start, end=r.end + start) for r in regions)
 
     def close_sections(self) -> None:

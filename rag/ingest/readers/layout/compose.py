@@ -8,14 +8,11 @@ from rag.ingest.readers.common.markdown_tables import Grid, table_lines
 from rag.ingest.readers.common.outline import DocumentBuilder
 from rag.ingest.readers.layout.dehyphenation import Dehyphenator
 from rag.ingest.readers.layout.headers_footers import Placed, remove_headers_footers
+from rag.ingest.readers.layout.headings import heading_levels
 from rag.ingest.readers.layout.lines import Page, PageTable
-from rag.ingest.readers.layout.paragraphs import Paragraph, paragraphs_of
+from rag.ingest.readers.layout.paragraphs import paragraphs_of
 
-_LONGEST_HEADING = 150
-_SECTION_NUMBER = re.compile(r"\d+(\.\d+)*")
 _FIGURE = re.compile(r"[-+($€£]*\d[\d.,/% )-]*")
-
-_Rank = tuple[float, int, bool]
 
 
 def compose(pages: Sequence[Page]) -> Document:
@@ -24,11 +21,10 @@ def compose(pages: Sequence[Page]) -> Document:
     found = list(paragraphs_of(bare))
     unwrapper = Dehyphenator(each.line.text for paragraph in found for each in paragraph.lines)
     texts = [_joined(paragraph.lines, unwrapper) for paragraph in found]
-    ranks = [_rank(paragraph, text) for paragraph, (text, _) in zip(found, texts, strict=True)]
-    levels = {rank: level for level, rank in enumerate(sorted(set(filter(None, ranks))), start=1)}
+    levels = heading_levels(found, [text for text, _ in texts])
     writer, above = DocumentBuilder(), None
     header: Grid = ()
-    for paragraph, (text, regions), rank in zip(found, texts, ranks, strict=True):
+    for paragraph, (text, regions), (level, is_on_cover) in zip(found, texts, levels, strict=True):
         page, first = paragraph.lines[0]
         writer.page = page
         if isinstance(first, PageTable):
@@ -36,7 +32,7 @@ def compose(pages: Sequence[Page]) -> Document:
             header = header if is_continued else first.grid[: first.header_rows]
             _write_table(writer, first, header, 0 if is_continued else len(header), unwrapper)
         else:
-            writer.block(text, level=levels[rank] if rank else 0, regions=regions)
+            writer.block(text, level=level, regions=regions, is_on_cover=is_on_cover)
         above = paragraph.lines[-1]
     writer.close_sections()
     for each in running_lines:
@@ -51,20 +47,6 @@ def _joined(lines: Sequence[Placed], unwrapper: Dehyphenator) -> tuple[str, list
         text = unwrapper.join(text, line.text[:-1].replace("\xad", "") + line.text[-1:])
         regions.append(Region(max(0, len(text) - len(line.text)), len(text), page, line.box))
     return text.removesuffix("\xad"), regions
-
-
-def _rank(paragraph: Paragraph, text: str) -> _Rank | None:
-    """Order a heading by its size, then the depth of its number, then its capitals."""
-    letters = sum(map(str.isalpha, text))
-    is_wordy = letters > max(2, len(text) / 4) or (letters > 1 and not text.isascii())
-    is_sentence = text.endswith("。") or (
-        text.endswith(".") and len(re.findall(r" [a-z]", text)) > 4
-    )
-    if is_sentence or not (paragraph.stands_out and is_wordy and len(text) <= _LONGEST_HEADING):
-        return None
-    number = _SECTION_NUMBER.match(text)
-    depth = number[0].count(".") if number else 0
-    return -paragraph.lines[0].line.size, depth, not text.isupper()
 
 
 def _continues(above: Placed | None, page: int, table: PageTable, header: Grid) -> bool:

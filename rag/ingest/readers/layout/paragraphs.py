@@ -16,7 +16,7 @@ _LARGER = 1.15
 _SMALLER = 0.88
 _NEARBY = 5  # lines before and after, which show where a column ends
 _ENDED = re.compile(r"""[.!?:;。！？：；]["'”’)\]\d]{0,3}$""")
-_BULLET = re.compile(r"[•●▪◦■□√]")
+BULLET = re.compile(r"[•●▪◦■□√]")
 _NUMBERED = re.compile(r"(?:[-–*]|\(?\w{1,3}\)|\d+\.(?:\d+\.?)*)\s")
 
 
@@ -120,7 +120,7 @@ def _continues(
     paragraph: Paragraph, placed: Placed, stands_out: bool, was_full: bool, pitch: float
 ) -> bool:
     (last_page, last), (page, line) = paragraph.lines[-1], placed
-    if type(last) is not Line or type(line) is not Line or _BULLET.match(line.text):
+    if type(last) is not Line or type(line) is not Line or BULLET.match(line.text):
         return False
     has_ended, runs_on = bool(_ENDED.search(last.text)), line.text[0].islower()
     step = (line.middle - last.middle) / (last.size or 1)
