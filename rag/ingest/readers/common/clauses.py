@@ -5,7 +5,7 @@ in the middle of a line.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile, zip_longest
+from itertools import dropwhile, pairwise, zip_longest
 from statistics import median
 from typing import NamedTuple
 
@@ -49,7 +49,8 @@ _VERB = regex.compile(r"(?i)\b(?:shall|will|may|must|means?|is|are|has|have|agre
 _PAGE_NUMBER = regex.compile(r"[\s.]*\d{1,3}(?:[^\S\n]*(?:\n|$)|\s+(?:\d|ARTICLE|Section))")
 _MAX_LOWER_CASE_TITLE = 5  # words
 _MIN_TITLES = 3
-_MIN_CLAUSE_LENGTH = 120  # characters, for the median clause; a list of steps has shorter ones
+_MIN_TITLED_SHARE = 0.6
+_MIN_CLAUSE_LENGTH = 100  # characters, for the median clause
 
 
 class Clause(NamedTuple):
@@ -79,11 +80,30 @@ def find_clauses(text: str, paragraphs: Sequence[tuple[int, int]]) -> list[Claus
     labels = [label for start, end in paragraphs for label in _labels(text, start, end)]
     # "Exhibit 10.1" at the top names the whole document.
     labels = list(dropwhile(lambda label: label.style == "attachment" or not label.heading, labels))
-    titled = [label.start for label in labels if label.heading]
-    lengths = [end - start for start, end in zip(titled, [*titled[1:], len(text)], strict=False)]
-    if len(titled) < _MIN_TITLES or median(lengths) < _MIN_CLAUSE_LENGTH:
-        return []
-    return list(_nested(labels))
+    labels = list(_without_initials(labels, text))
+    return list(_nested(labels)) if _is_made_of_clauses(labels, len(text)) else []
+
+
+def _without_initials(labels: Sequence[_Label], text: str) -> Iterator[_Label]:
+    """Keep a letter only where it opens or continues a series, unlike that of "J. Smith"."""
+    last = "@"
+    for label in labels:
+        if label.style == "letter" and text[label.start + 1] == ".":
+            if text[label.start] not in ("A", "I", "V", "X", chr(ord(last) + 1)):
+                continue
+            last = text[label.start]
+        yield label
+
+
+def _is_made_of_clauses(labels: Sequence[_Label], length: int) -> bool:
+    """Tell clauses from a list of steps, which are short, plainly numbered and seldom titled."""
+    starts = [label.start for label in labels if label.heading]
+    if len(starts) < _MIN_TITLES:
+        return False
+    plain = [label for label in labels if label.style in ("number", "letter")]
+    is_list = len(plain) == len(labels) and len(starts) < _MIN_TITLED_SHARE * len(labels)
+    lengths = (end - start for start, end in pairwise([*starts, length]))
+    return not is_list and median(lengths) >= _MIN_CLAUSE_LENGTH
 
 
 def _labels(text: str, start: int, end: int) -> Iterator[_Label]:
