@@ -24,7 +24,7 @@ _LABEL = regex.compile(
       | (?P<word>(?=[\p{{Lu}}§])(?i:article|section|clause|artikel|§))
             \s{{0,3}}(?:(?P<number>{_NUMBER})|{_ROMAN})
       | (?P<number>{_NUMBER})(?=[.\s])
-      | (?P<letter>[A-Z]|{_ROMAN})(?=\.)
+      | (?P<letter>[A-Z](?=\.)|{_ROMAN}(?=\.|\s[-–—]\s))
       | (?P<item>\([a-z]\))
     )[.:]?(?:\s+[-–—])?(?:\s+|(?<=[.:])(?=\p{{Lu}}\p{{L}}))(?=[\p{{Lu}}"“(\[\d])
     """,
