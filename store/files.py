@@ -13,6 +13,7 @@ from store.database import Cursor, mark_changed, new_ids, staged
 from store.key_value import PREFERENCES
 
 LOCATION = "rtrim(f.source, '/') || '/' || f.path"
+_CARD_KEY = "card of file "
 _IN_FOLDER = (
     f"f.collection = folders.collection AND {LOCATION} ^@ (rtrim(folders.path, '/') || '/')"
 )
@@ -55,6 +56,21 @@ def save_encoding(cursor: Cursor, file_id: int, encoding: str | None) -> None:
         PREFERENCES.put(cursor, _encoding_key(file_id), json.dumps(encoding))
     else:
         PREFERENCES.remove(cursor, _encoding_key(file_id))
+
+
+def card_corrections(cursor: Cursor) -> dict[int, dict[str, list[str]]]:
+    """Return the values that people gave to the fields of each file's card."""
+    rows = cursor.execute("FROM preferences WHERE starts_with(name, ?)", [_CARD_KEY]).fetchall()
+    return {int(name.removeprefix(_CARD_KEY)): json.loads(detail) for name, detail in rows}
+
+
+def save_card_corrections(cursor: Cursor, file_id: int, values: dict[str, list[str]]) -> None:
+    """Remember the corrections to a file's card, in place of any earlier ones."""
+    if values:
+        PREFERENCES.put(cursor, f"{_CARD_KEY}{file_id}", json.dumps(values))
+    else:
+        PREFERENCES.remove(cursor, f"{_CARD_KEY}{file_id}")
+    mark_changed(cursor)
 
 
 def _encoding_key(file_id: int) -> str:
@@ -126,6 +142,7 @@ def remove(cursor: Cursor, file_id: int) -> None:
     documents.remove(cursor, [stored.id for stored in documents.in_file(cursor, file_id).values()])
     versions.remove(cursor, file_id)
     save_encoding(cursor, file_id, None)
+    save_card_corrections(cursor, file_id, {})
     cursor.execute("DELETE FROM files WHERE id = ?", [file_id])
     cursor.execute("DELETE FROM summarised WHERE file_id = ?", [file_id])
     cursor.execute("DELETE FROM collections WHERE name NOT IN (SELECT collection FROM files)")

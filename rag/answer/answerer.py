@@ -17,9 +17,9 @@ from rag.core.documents import Floats, Passage
 from rag.core.errors import ModelUnavailableError
 from rag.core.records import SUMMARIES
 from rag.models.cross_encoder import CrossEncoder
-from rag.retrieve.index.titles import stems_of
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
+from rag.text.index_terms import stems_of
 
 _MIN_RELATIVE_SCORE = 0.1  # of the best passage's score
 _OVERVIEW_WORDS = frozenset(

@@ -13,6 +13,7 @@ from rag.retrieve.stages import (
     near_duplicates,
     query_expansion,
     rerank,
+    scope,
     similarity_floor,
     spelling_correction,
     tie_breaking,
@@ -21,11 +22,13 @@ from rag.retrieve.stages.base import Stage
 
 STAGES: tuple[Stage, ...] = (
     # These change the query.
+    scope.NarrowToScope(),
     spelling_correction.SpellingCorrection(),
     similarity_floor.FloorLadder(),
     # These find candidates and score them.
     fusion.Fusion(),
     query_expansion.QueryExpansion(),
+    scope.PreferScope(),
     rerank.Rerank(),
     multi_hop_chains.MultiHopChains(),
     similarity_floor.FloorCut(),

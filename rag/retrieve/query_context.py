@@ -1,7 +1,7 @@
 """A question with one version of the corpus: all that ranking reads, memoised."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,10 +10,11 @@ import numpy as np
 from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Mask, Passage, Rows
 from rag.core.filters import Filters
+from rag.core.scope import Scope
 from rag.retrieve import top_k
 from rag.retrieve.index.bm25 import TermScores
 from rag.retrieve.index.corpus import Corpus
-from rag.retrieve.retrievers.phrase_search import Phrases
+from rag.retrieve.retrievers.phrase_search import Phrases, find_phrases
 from rag.retrieve.retrievers.query_entities import entities_in_query
 from rag.text.index_terms import QueryTerm, query_terms
 
@@ -39,6 +40,9 @@ class QueryContext:
     that embedding the question raised, if it did. `added` holds the terms of an expansion, and
     those that stand for the misspelt words in `corrected`. `unexpanded` is the context as it was
     before an expansion.
+
+    Within a firm scope, `query` is the subject and `question` the whole, `allowed` leaves only the
+    scope's documents, and `reachable` marks the rows outside them that a chain may go on to.
     """
 
     query: str
@@ -50,6 +54,11 @@ class QueryContext:
     services: Services
     timings_ms: dict[str, float]
     warnings: tuple[str, ...]
+    scope: Scope
+    subject_vector: Floats | Exception
+    question: str = ""
+    reachable: Mask | None = None
+    sides: tuple[Mask, ...] = ()
     added: tuple[TermScores, ...] = ()
     corrected: tuple[str, ...] = ()
     unexpanded: "QueryContext | None" = None
@@ -62,6 +71,36 @@ class QueryContext:
             self._memo[key] = work()
         value: Value = self._memo[key]
         return value
+
+    def within_scope(self) -> "QueryContext":
+        """Return the context of the subject within a firm scope; without one, this context."""
+
+        def narrowed() -> QueryContext:
+            corpus, scope = self.corpus, self.scope
+            passing = np.ones(corpus.size, np.bool_) if self.allowed is None else self.allowed
+            ids: dict[int, list[int]] = {}
+            for each in scope.documents:
+                ids.setdefault(each.side, []).append(abs(each.passage.document_id))
+            sides = [passing & np.isin(corpus.documents, each) for each in ids.values()]
+            if not (allowed := np.logical_or.reduce(sides)).any():
+                return replace(self, scope=Scope(self.query))  # it lies on a pair's other side
+            return replace(
+                self,
+                query=scope.subject,
+                question=self.query,
+                vector=self.subject_vector,
+                phrases=find_phrases(scope.subject, corpus, allowed),
+                allowed=allowed,
+                reachable=passing & ~corpus.cards.has_parties(corpus.size),
+                sides=tuple(sides) if len(sides) > 1 else (),
+                _cross_encoded={},
+            )
+
+        return self.memoized("scope", narrowed) if self.scope.is_firm else self
+
+    def is_allowed(self, row: int) -> bool:
+        """Tell whether the lanes may find a passage."""
+        return self.allowed is None or bool(self.allowed[row])
 
     @cached_property
     def terms(self) -> list[TermScores]:
@@ -152,12 +191,17 @@ class QueryContext:
                 rows = self.services.approximate(self.corpus, vector, wanted)
             if rows is None:
                 rows = self.best(np.vecdot(self.corpus.vectors, vector) + 2, wanted)
-            return rows[np.lexsort((rows, -self.cosines(rows)))][:wanted]
+            return rows[np.lexsort((rows, -self.cosines(rows)))]
 
-        return self.memoized(("nearest", wanted), find)[:count]
+        found = self.memoized(("nearest", wanted), find)
+        return found if self.sides and count >= _NEAREST else found[:count]
 
     def best(self, scores: Floats, count: int) -> Rows:
-        """Return the allowed rows with the highest scores above 0."""
+        """Return the allowed rows with the highest scores above 0; as many for each side."""
+        if self.sides:
+            each = [top_k.top_k(np.where(side, scores, 0), count) for side in self.sides]
+            rows = np.unique(np.concatenate(each))
+            return rows[np.argsort(-scores[rows], kind="stable")]
         allowed = scores if self.allowed is None else np.where(self.allowed, scores, 0)
         return top_k.top_k(allowed, count)
 

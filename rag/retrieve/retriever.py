@@ -13,14 +13,16 @@ from rag.core.config.settings import VectorSettings
 from rag.core.documents import EmbeddingModel, Floats, Mask, Passage
 from rag.core.errors import NotFoundError, QueryError
 from rag.core.filters import Filters
+from rag.core.scope import Scope
 from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import Embedder
 from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.filters import filter_mask
 from rag.retrieve.index.approximate_search import ApproximateSearch
-from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.index.corpus import CardsRead, Corpus
 from rag.retrieve.query_context import QueryContext, Services
 from rag.retrieve.retrievers.phrase_search import Phrases, find_phrases
+from rag.retrieve.scope.resolver import resolve_scope
 from rag.retrieve.shared_files import SharedFiles
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
@@ -54,6 +56,7 @@ class Retriever:
         self._shared_files = SharedFiles(database.path.parent)
         self._lock = threading.Lock()
         self._corpus: Corpus | None = None
+        self._cards: CardsRead = {}
         self._writes_seen = -1
         self._cache_lock = threading.Lock()
         self._vectors: LRUCache[object, Floats] = LRUCache(_CACHED_VECTORS)
@@ -123,12 +126,15 @@ class Retriever:
         with self._database.read() as cursor:
             generation = self._database.generation
             if self._corpus is None or self._corpus.state != (generation, corpus_version(cursor)):
+                self._cards = (self._corpus and self._corpus.cards_read) or self._cards
                 self._corpus = None  # so that two versions are not in memory at once
                 with self._cache_lock:
                     self._contexts.clear()
                     self._traces.clear()
                 with memory_limited(cursor):
-                    self._corpus = Corpus(cursor, self._database.path.name, generation)
+                    self._corpus = Corpus(
+                        cursor, self._database.path.name, generation, cards_before=self._cards
+                    )
             return self._corpus
 
     def _context(self, query: str, filters: Filters, corpus: Corpus, log: StageLog) -> QueryContext:
@@ -165,10 +171,25 @@ class Retriever:
             warnings += [
                 f'No passage holds "{p}", so its words count singly.' for p in phrases.missing
             ]
+        scope = Scope(query)
+        with log.optional("scope", "Finding the documents that the question names"):
+            scope = resolve_scope(query, corpus, allowed)
+        if scope.is_firm and scope.subject != query:  # a title in quotation marks is no phrase
+            warnings = [each for each in warnings if "count singly" not in each]
         vector = self._embed(query, corpus, log, afresh)
-        timings, services = dict(log.timings_ms), self._services
+        is_same = scope.subject == query
         return QueryContext(
-            query, corpus, filters, allowed, phrases, vector, services, timings, (*warnings,)
+            query,
+            corpus,
+            filters,
+            allowed,
+            phrases,
+            vector,
+            self._services,
+            warnings=(*warnings, *log.failures),
+            scope=scope,
+            subject_vector=vector if is_same else self._embed(scope.subject, corpus, log, afresh),
+            timings_ms=dict(log.timings_ms),
         )
 
     def _embed(self, query: str, corpus: Corpus, log: StageLog, afresh: bool) -> Floats | Exception:

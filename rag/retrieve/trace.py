@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from rag.core.config.profile import Profile
 from rag.core.documents import Passage
 from rag.core.filters import Filters
+from rag.core.scope import Scope
 
 # The stages whose part of a score has a field of its own in `Candidate`.
 SCORE_FIELDS = {"rerank": "rerank_shift", "chains": "lift", "rules": "boost"}
@@ -149,7 +150,7 @@ class Trace:
     """A search and its reasons.
 
     `entities` are those that the question names, `ladder` the floors that were tried, and
-    `expansion` the words that were added to it.
+    `expansion` the words that were added to it. `scope` says which documents it names, if any.
     """
 
     query: str
@@ -164,6 +165,12 @@ class Trace:
     warnings: tuple[str, ...]
     cached: bool = False
     detected: tuple[Detected, ...] = ()
+    scope: Scope | None = None
+
+    @property
+    def subject(self) -> str:
+        """What was searched for: the question, less any words that only named its scope."""
+        return self.scope.subject if self.scope else self.query
 
     @classmethod
     def of_nothing(cls, query: str, profile: Profile, filters: Filters) -> "Trace":

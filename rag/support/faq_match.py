@@ -16,9 +16,9 @@ from rag.core.documents import Passage
 from rag.core.filters import Filters
 from rag.core.records import FAQ
 from rag.retrieve.index.corpus import Corpus
-from rag.retrieve.index.titles import stems_of
 from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
+from rag.text.index_terms import stems_of
 from rag.text.typed_values import field_name, truth_of
 
 ALSO_ASKED = "also_asked"  # the field that holds an entry's other wordings

@@ -14,8 +14,8 @@ from rag.core.config.settings import DeskSettings
 from rag.core.errors import ModelUnavailableError
 from rag.core.review import Trigger
 from rag.models.llm import Llm
-from rag.retrieve.index.titles import stems_of
 from rag.text.humanize import excerpt
+from rag.text.index_terms import stems_of
 
 _TRIAGE_PROMPT = (
     "You watch over a support chat, and decide whether a person must take over. That is so if the "

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import regex
 import Stemmer
 
-from rag.text.stopwords import STOPWORDS, stopwords
+from rag.text.stopwords import ANY_STOPWORD, STOPWORDS, stopwords
 from rag.text.words import Word, is_unspaced, words
 
 _JOINERS = frozenset("-‐‑–/._")
@@ -17,6 +17,7 @@ _PIECES = regex.compile(r"\d+|\D+")
 _DIGIT = regex.compile(r"\d")
 # Whole, besides their parts: 1,500 is 1500, and 1.5 is not 5.1.
 _NUMBER = regex.compile(r"(?<![\w.,])(?:([1-9]\d{0,2}(?:[,.]\d{3})+)|\d+[.,]\d+)(?![.,]?\d)")
+_RUN_TOGETHER = regex.compile(r"(?<=[A-Za-z]{3})(?=\d)")  # as in title1.pdf
 _LONGEST_CODE = 32
 _SHORTEST_NUMERIC_CODE = 6  # so that 1.5 is not 15
 _stemmer_lock = threading.Lock()  # a Snowball stemmer keeps state between calls
@@ -47,6 +48,13 @@ def query_terms(query: str, languages: Sequence[str]) -> list[QueryTerm]:
     kept = [token for token in tokens if token not in stop or token in meant] or tokens
     terms = {frozenset(stem(token, each) for each in languages): token for token in kept}
     return [QueryTerm(token, variants) for variants, token in terms.items()]
+
+
+def stems_of(text: str) -> list[str]:
+    """Return the stems of a name, less function words. Annex A keeps its letter."""
+    found = words(_RUN_TOGETHER.sub(" ", text))
+    kept = (w for w in found if w.key not in ANY_STOPWORD or (w.start and w.surface == "A"))
+    return [stem(word.key, "en") for word in kept]
 
 
 @lru_cache(maxsize=200_000)

@@ -14,8 +14,8 @@ from rag.answer.query.section_lookup import outline
 from rag.answer.result import Answer, Source
 from rag.answer.translations import translation_for
 from rag.core.documents import Passage
-from rag.retrieve.index.titles import stems_of
 from rag.retrieve.stage_log import StageLog
+from rag.text.index_terms import stems_of
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import key_of, words
 

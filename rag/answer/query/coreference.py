@@ -14,9 +14,9 @@ from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.index.corpus import Corpus
-from rag.retrieve.index.titles import stems_of
 from rag.retrieve.retrievers.query_entities import entities_in_query
 from rag.retrieve.trace import Trace
+from rag.text.index_terms import stems_of
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import has_words, words
 

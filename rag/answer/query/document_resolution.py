@@ -19,7 +19,8 @@ from rag.answer.query.section_lookup import Reference, find_section, references_
 from rag.answer.result import Answer
 from rag.core.documents import Mask, Passage
 from rag.retrieve.index.corpus import Corpus
-from rag.retrieve.index.titles import Title, stems_of
+from rag.retrieve.index.titles import Title
+from rag.text.index_terms import stems_of
 from rag.text.words import key_of, words
 
 MAX_CHOICES = 8

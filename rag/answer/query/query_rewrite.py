@@ -11,7 +11,7 @@ from rag.answer.generate.prompt_injection import escape_prompt_markers
 from rag.answer.verify.exact_match import unsupported_literals
 from rag.core.errors import ModelUnavailableError
 from rag.models.llm import Llm
-from rag.retrieve.index.titles import stems_of
+from rag.text.index_terms import stems_of
 from rag.text.words import words
 
 MAX_PARTS = 4

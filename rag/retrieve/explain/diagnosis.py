@@ -10,6 +10,7 @@ from rag.core.config.profile import Profile
 from rag.core.documents import Passage
 from rag.core.errors import NotFoundError
 from rag.retrieve.controls import SLIDERS, why_disabled
+from rag.retrieve.federated_search import private_side
 from rag.retrieve.pipeline import STAGES, rank_rows
 from rag.retrieve.query_context import QueryContext
 from rag.retrieve.ranking import Ranking
@@ -62,7 +63,7 @@ def diagnose(context: QueryContext, profile: Profile, passage_id: int) -> Diagno
     [passage], ranking = context.passages([row]), rank_rows(context, profile, StageLog())
     if passage in (results := ranking.results()):
         return Diagnosis(passage, "none", None, f"It is result {results.index(passage) + 1}.", ())
-    if ranking.context.allowed is not None and not ranking.context.allowed[row]:
+    if not private_side(context, profile).is_allowed(row):
         reason = "A filter or a quoted phrase rules it out, and no setting overrides those."
         return Diagnosis(passage, "filter", None, reason, ())
     stage, reason, margin = _loss(ranking, row)

@@ -8,6 +8,7 @@ import numpy as np
 
 from rag.core.config.profile import Profile
 from rag.core.documents import Rows
+from rag.core.scope import Scope
 from rag.retrieve import federated_search
 from rag.retrieve.explain.bulk_records import from_columns
 from rag.retrieve.explain.detected_entities import detect_entities
@@ -35,6 +36,7 @@ def _traced(context: QueryContext, profile: Profile, log: StageLog) -> Trace:
     with log.timed("trace"):
         candidates = _candidates(ranking) if ranking.scores else ()
         entities = detect_entities(ranking.context)
+    scope = ranking.context.scope
     return Trace(
         query=context.query,
         profile=profile,
@@ -42,6 +44,7 @@ def _traced(context: QueryContext, profile: Profile, log: StageLog) -> Trace:
         corpus_version=context.corpus.version,
         entities=tuple(each.name for each in entities),
         detected=entities,
+        scope=scope if profile.scope and scope != Scope(context.query) else None,
         ladder=ranking.ladder,
         expansion=tuple(term.word for term in ranking.context.added),
         candidates=candidates,

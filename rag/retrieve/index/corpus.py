@@ -1,6 +1,6 @@
 """One version of the corpus, in memory. It never changes, so any thread may read it."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import fields
 from functools import cached_property
 from itertools import repeat
@@ -9,15 +9,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rag.cards.extraction import read_card, with_corrections
+from rag.core.cards import Card
 from rag.core.documents import Floats, Mask, Passage, Rows
 from rag.retrieve.explain.bulk_records import from_columns
 from rag.retrieve.index.binary_quantization import BinaryIndex
 from rag.retrieve.index.bm25 import Bm25Index, index_postings
+from rag.retrieve.index.cards import Carded, CardIndex, opening_of, preamble_names
 from rag.retrieve.index.entity_index import EntityIndex, index_mentions
 from rag.retrieve.index.entity_names import EntityNames
 from rag.retrieve.index.graph_walk import Neighbours, index_neighbours
 from rag.retrieve.index.metadata import Fields, index_fields
 from rag.retrieve.index.titles import Titles
+from store import files
 from store.database import Cursor, corpus_version
 from store.graph import edits, lookup
 from store.index import cache, corpus, vectors
@@ -27,17 +31,26 @@ _PASSAGE_COLUMNS = [field.name for field in fields(Passage) if field.name != "st
 _REMEMBERED_PASSAGES = 20_000
 CACHED_FROM = 20_000  # chunks; the indexes of fewer are built in under a second
 
+CardsRead = dict[Hashable, tuple[Card, frozenset[str]]]
+
 
 class Corpus:
     """Passages by row, and the indexes over them.
 
     Rows are sorted by collection, file and position, so a tie that goes to the lower row is broken
     the same way whatever order documents arrived in. `worth_keeping` holds the indexes, if they
-    were slow to build and the file lacks them.
+    were slow to build and the file lacks them. `cards_before` is an earlier version's `cards_read`,
+    so that only new documents' cards are read.
     """
 
     def __init__(
-        self, cursor: Cursor, store: str, generation: int, *, is_shared: bool = False
+        self,
+        cursor: Cursor,
+        store: str,
+        generation: int,
+        *,
+        is_shared: bool = False,
+        cards_before: CardsRead | None = None,
     ) -> None:
         self.store = store
         self.version = corpus_version(cursor)
@@ -70,6 +83,9 @@ class Corpus:
         self.neighbours = Neighbours(arrays)
         pa.default_memory_pool().release_unused()
         self.vectors = self._vectors(cursor)
+        self.cards_read: CardsRead = {}
+        self._cards_before = cards_before or {}
+        self._card_corrections = files.card_corrections(cursor)
 
     @cached_property
     def binary_index(self) -> BinaryIndex:
@@ -105,6 +121,21 @@ class Corpus:
         names = (self.table[column].take(rows).to_pylist() for column in ("title", "document"))
         return Titles(rows.tolist(), *names)
 
+    @cached_property
+    def cards(self) -> CardIndex:
+        """The cards of the documents that are whole files."""
+        starts = np.flatnonzero(np.diff(self.documents, prepend=-1))
+        ends = np.append(starts[1:], self.size)
+        is_file = pc.is_null(self.table["record_id"].take(starts)).to_numpy()
+        spans = zip(starts[is_file].tolist(), ends[is_file].tolist(), strict=True)
+        return CardIndex([self._carded(start, end) for start, end in spans])
+
+    def card_of(self, passage: Passage) -> Card | None:
+        """Return the card of a passage's document, if this version holds it and it has one."""
+        rows = np.flatnonzero(self.documents == passage.document_id)
+        document = self.cards.at_row(int(rows[0])) if len(rows) else None
+        return document.card if document else None
+
     def of_kinds(self, kinds: Sequence[str]) -> Mask:
         """Mark the rows of some kinds."""
         return np.asarray(pc.is_in(self.table["kind"], pa.array(kinds)).to_numpy(), dtype=np.bool_)
@@ -137,6 +168,18 @@ class Corpus:
             found = (pc.match_substring(each, piece, ignore_case=True) for each in columns)
             has_all &= np.logical_or.reduce([each.to_numpy() for each in found])
         return self.passages(has_all.nonzero()[0][:limit])
+
+    def _carded(self, start: int, end: int) -> Carded:
+        [first] = self.passages([start])
+        key = (self.state[0], first.id, first.document, first.collection, first.title)
+        if (known := self._cards_before.get(key)) is None:
+            rows = np.unique(self.parents[start:end])
+            opening = opening_of(self.passages([row])[0].to_answer_from for row in rows)
+            card = read_card(first.document, first.collection, first.title, opening)
+            known = card, preamble_names(card, opening)
+        self.cards_read[key] = known
+        corrections = self._card_corrections.get(abs(first.file_id), {})
+        return Carded(start, end, with_corrections(known[0], corrections), known[1])
 
     def _index(self, cursor: Cursor, terms: pa.ChunkedArray, keys: pa.ChunkedArray) -> Arrays:
         """Build the keyword and graph indexes."""

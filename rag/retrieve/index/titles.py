@@ -6,15 +6,10 @@ from os.path import commonprefix
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-import regex
-
 from rag.core.documents import Mask
-from rag.text.index_terms import stem
-from rag.text.stopwords import ANY_STOPWORD
-from rag.text.words import words
+from rag.text.index_terms import stems_of
 
 _ALIKE = frozenset(["term", "agreement", "contract"])
-_RUN_TOGETHER = regex.compile(r"(?<=[A-Za-z]{3})(?=\d)")  # as in title1.pdf
 _SHORTEST_ROOT = 5  # letters that "supplier" and "supply" share
 
 
@@ -34,13 +29,6 @@ class Title(NamedTuple):
     def beyond(self, name: frozenset[str]) -> int:
         """Count the words by which its title or its file's name, whichever is nearer, differs."""
         return min(len(own ^ name) for own in (self.title, self.file) if own or not self.title)
-
-
-def stems_of(text: str) -> list[str]:
-    """Return the stems of a name, less function words. Annex A keeps its letter."""
-    found = words(_RUN_TOGETHER.sub(" ", text))
-    kept = (w for w in found if w.key not in ANY_STOPWORD or (w.start and w.surface == "A"))
-    return [stem(word.key, "en") for word in kept]
 
 
 class Titles:

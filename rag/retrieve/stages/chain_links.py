@@ -74,7 +74,10 @@ def links_from(context: QueryContext, *chains: Sequence[int]) -> Links:
     # The rest of a document is no hop away from its own subject.
     wanted &= index.group[mentions] != index.group[exits.mention][by]
     if context.allowed is not None:
-        wanted &= context.allowed[rows]
+        may_arrive = context.allowed[rows]
+        if context.reachable is not None:  # a scope cuts no chain to a page about the name
+            may_arrive |= context.reachable[rows] & (index.about[mentions] >= _ABOUT)
+        wanted &= may_arrive
     mentions, by, rows = mentions[wanted], by[wanted], rows[wanted]
     named = _name_cues(context, exits.mention[by], mentions)
     named |= _question_cues(context, members, exits.chain[by], rows)

@@ -10,11 +10,11 @@ from rag.answer.result import Answer, Source
 from rag.core.documents import Passage
 from rag.core.records import SUMMARIES
 from rag.core.review import OPEN_CONFLICT, Conflict, Side
-from rag.retrieve.index.titles import stems_of
 from rag.retrieve.trace import Trace
 from rag.support.conflicts.contradiction_detection import ContradictionDetector
 from rag.support.conflicts.rulings import Conflicts
 from rag.text.humanize import excerpt
+from rag.text.index_terms import stems_of
 
 _MIN_SHARED_WORDS = 2
 

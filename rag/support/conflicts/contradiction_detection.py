@@ -24,8 +24,8 @@ from rag.core.errors import ModelUnavailableError
 from rag.core.records import FAQ
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
-from rag.retrieve.index.titles import stems_of
 from rag.text.humanize import excerpt
+from rag.text.index_terms import stems_of
 from rag.text.words import key_of, words
 
 _JUDGE_PROMPT = (

@@ -1,0 +1,52 @@
+"""A question's scope: which documents it is about, and what it asks of them."""
+
+from dataclasses import dataclass
+
+from rag.core.documents import Passage
+
+
+@dataclass(frozen=True)
+class ScopedDocument:
+    """A document in a scope. `passage` has no text, and only says which document it is.
+
+    `weight` is 1 for those that fit best, and less for such as a later year's report. In a
+    comparison, `side` numbers the side that it belongs to.
+    """
+
+    passage: Passage
+    label: str
+    weight: float = 1.0
+    side: int = 0
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a question says about where to look.
+
+    Attributes:
+        subject: What is searched for. In a firm scope, it lacks the words that name the documents.
+        reference: Those words.
+        documents: The documents that they name, best first.
+        is_firm: Whether only those are searched. Otherwise they are merely preferred.
+        unknown_names: Names in the question that are no document's party.
+        missing_periods: The periods that it asks for, if none of the documents covers any.
+        covered: In that case, a sentence on what they do cover.
+    """
+
+    subject: str
+    reference: str = ""
+    documents: tuple[ScopedDocument, ...] = ()
+    is_firm: bool = False
+    unknown_names: tuple[str, ...] = ()
+    missing_periods: tuple[str, ...] = ()
+    covered: str = ""
+
+    @property
+    def best(self) -> list[ScopedDocument]:
+        """The documents that fit best."""
+        return [each for each in self.documents if each.weight == 1]
+
+    @property
+    def sides(self) -> int:
+        """How many sides it has; more than one for a comparison."""
+        return len({each.side for each in self.documents})

@@ -1,0 +1,143 @@
+"""The cards of a corpus's documents, and an index of the names that their parties go by."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
+from functools import cached_property
+from itertools import product
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from rag.cards.document_types import AGREEMENT
+from rag.cards.extraction import OPENING
+from rag.cards.parties import name_words
+from rag.core.cards import Card, Party
+from rag.core.documents import Mask, Passage
+from rag.text.index_terms import stems_of
+from rag.text.stopwords import ANY_STOPWORD
+from rag.text.words import key_of, words
+
+_PREAMBLE = 2000  # characters
+_MAX_PREAMBLES = 3  # a word in more of them names no party
+_MIN_TITLE_WORDS = 4
+_SHORTEST_CLIPPING = 5  # letters, as in "Pepsi"
+
+
+class Match(IntEnum):
+    """How surely some words name a party."""
+
+    PREAMBLE = 1  # a capitalised word near the parties, in case the card lacks one
+    ABBREVIATION = 2
+    PART = 3
+    BEGINNING = 4
+    WHOLE = 5
+
+
+class Carded(NamedTuple):
+    """A whole file's rows and card. `names` are the capitalised words of its preamble."""
+
+    start: int
+    end: int
+    card: Card
+    names: frozenset[str]
+
+    @property
+    def stems(self) -> set[str]:
+        """The stems of its title, its type and its file's name."""
+        card = self.card
+        return set(stems_of(f"{card.title.value} {card.type.value} {card.document}"))
+
+
+class CardIndex:
+    """Cards by position. Records have none."""
+
+    def __init__(self, documents: Sequence[Carded]) -> None:
+        self.documents = documents
+        self._by_row = {each.start: each for each in documents}
+
+    def at_row(self, first_row: int) -> Carded | None:
+        """Return the document that begins at a row."""
+        return self._by_row.get(first_row)
+
+    def has_parties(self, size: int) -> Mask:
+        """Mark, of so many rows, those of the documents that are some party's."""
+        mask = np.zeros(size, np.bool_)
+        for each in self.documents:
+            mask[each.start : each.end] = bool(each.card.parties)
+        return mask
+
+    @cached_property
+    def by_name(self) -> Mapping[str, Mapping[int, Match]]:
+        """For each spelling, with no spaces, the documents whose party it may name."""
+        found: dict[str, dict[int, Match]] = defaultdict(dict)
+        for at, each in enumerate(self.documents):
+            for name in each.names:
+                found[name][at] = Match.PREAMBLE
+        found = defaultdict(dict, {k: v for k, v in found.items() if len(v) <= _MAX_PREAMBLES})
+        for at, each in enumerate(self.documents):
+            for spelling, match in (x for party in each.card.parties for x in _spellings(party)):
+                found[spelling][at] = max(match, found[spelling].get(at, match))
+        return dict(found)
+
+    @cached_property
+    def by_title(self) -> Mapping[str, list[int]]:
+        """The documents with each long title, and with each file name, as normalised words."""
+        found = defaultdict(list)
+        for at, each in enumerate(self.documents):
+            title, path = key_of(each.card.title.value), PurePosixPath(each.card.document)
+            if len(title.split()) >= _MIN_TITLE_WORDS:
+                found[title].append(at)
+            found[key_of(path.name)].append(at)
+        return dict(found)
+
+    @cached_property
+    def editions(self) -> Mapping[int, list[int]]:
+        """For each document with a period, those that differ from it in little else."""
+        series = defaultdict(list)
+        for at, each in enumerate(self.documents):
+            if each.card.period.value:
+                parties = [name_words(party.name)[:1] for party in each.card.parties]
+                title = regex.sub(r"\w*\d\w*", "", key_of(each.card.title.value)).split()
+                series[repr(parties or title)].append(at)
+        return {at: members for members in series.values() for at in members}
+
+
+def opening_of(passages: Iterator[Passage]) -> str:
+    """Put the start of a document together again from its passages and their headings."""
+    pieces: list[str] = []
+    above: tuple[str, ...] = ()
+    for passage in passages:
+        if passage.start > OPENING and pieces:
+            break
+        new = (each for each in passage.headings if each not in above and each != passage.text)
+        pieces += [*new, passage.text]
+        above = passage.headings
+    return "\n\n".join(pieces)[:OPENING]
+
+
+def preamble_names(card: Card, opening: str) -> frozenset[str]:
+    """Return the capitalised words in the preamble of an agreement."""
+    found = words(opening[:_PREAMBLE]) if card.type.value == AGREEMENT else []
+    return frozenset(w.key for w in found if not w.surface.islower() and w.key not in ANY_STOPWORD)
+
+
+def _spellings(party: Party) -> Iterator[tuple[str, Match]]:
+    own = name_words(party.name)
+    for first, last in product(range(len(own)), repeat=2):
+        if first <= last and not {own[first], own[last]} <= ANY_STOPWORD:
+            yield "".join(own[first : last + 1]), Match.PART if first else Match.BEGINNING
+    for name in (party.name, *party.short_names):
+        yield "".join(name_words(name)), Match.WHOLE
+    yield from ((each, Match.ABBREVIATION) for each in _abbreviations(own))
+
+
+def _abbreviations(own: Sequence[str]) -> Iterator[str]:
+    """Yield initials, clippings, and two words' first letters run together, as in "AmEx"."""
+    whole = "".join(own)
+    yield from (whole[:length] for length in (3, *range(_SHORTEST_CLIPPING, len(whole))))
+    if len(own) > 1:
+        yield "".join(word[0] for word in own if word not in ANY_STOPWORD)
+        yield from (own[0][:a] + own[1][:b] for a, b in product((2, 3), repeat=2))

@@ -1,0 +1,56 @@
+"""A question's subject: the question without the words that only say where to look."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import regex
+
+from rag.text.sentences import sentences
+
+_JOINING = regex.compile(
+    r"(?i)(?:[\W_]|\b(?:between|among|and|or|with|of|by|for|from|in|to|the|its|s|signed|made|dated"
+    r"|filed|d/?b/?a|vs|versus)\b)*"
+)
+_ARTICLE = regex.compile(r"""(?i)(?:\b(?:the|our|that|this|its|their)\s+)?["“]?$""")
+_CLOSING = regex.compile(r"""["”]?(?:\s*\((?i:formerly|now|previously|aka|[A-Z]+\))[^()]*\)?)?""")
+_BEFORE_A_PERIOD = regex.compile(
+    r"(?i)(?:\b(?:in|for|during|of|as\s+of|as\s+at|from|between|on|since)\s+)?(?:the\s+)?$"
+)
+_LEAD_IN = regex.compile(r"^.*:\s+(?=(?:\S+\s+){3,}\S+\?)", regex.DOTALL)
+
+
+class Reference(NamedTuple):
+    """Words that name documents, and what stands for them in the subject; nothing for a period."""
+
+    start: int
+    end: int
+    stand_in: str = ""
+
+
+def merged(question: str, references: Sequence[Reference]) -> list[Reference]:
+    """Join references that only little words separate. One to a document absorbs its parties."""
+    joined: list[Reference] = []
+    for each in sorted(references):
+        last = joined[-1] if joined else None
+        if last and (each.start <= last.end or _JOINING.fullmatch(question, last.end, each.start)):
+            stand_in = max(last.stand_in, each.stand_in, key=lambda x: (x.startswith("this"), x))
+            joined[-1] = Reference(last.start, max(last.end, each.end), stand_in)
+        else:
+            joined.append(each)
+    return joined
+
+
+def subject_of(question: str, references: Sequence[Reference]) -> str:
+    """Replace each reference with its stand-in, and drop instructions on the answer's form."""
+    subject = question
+    for start, end, stand_in in reversed(references):
+        lead = (_ARTICLE if stand_in else _BEFORE_A_PERIOD).search(subject, 0, start)
+        closing = _CLOSING.match(subject, end)
+        assert lead and closing  # both match the empty string
+        before, after = subject[: lead.start()], subject[closing.end() :]
+        if regex.search(r"['’]s\b", subject[start:end]) and stand_in.startswith("the "):
+            stand_in += "'s"
+        subject = f"{before}{stand_in}{after}"
+    parts = [subject[start:end] for start, end in sentences(subject)]
+    asking = " ".join(part for part in parts if part.endswith("?")) or subject
+    return regex.sub(r"\s+(?=[?.,])", "", " ".join(_LEAD_IN.sub("", asking).split()))
