@@ -21,7 +21,7 @@ from rag.text.words import Word, has_words, words
 _LONGEST_NAME = 8  # words
 _SAMPLE = 60  # passages read to tell how a word is written
 _SHORTEST_TYPO = 6  # letters
-_ENDING = regex.compile(rf"(?:\.com)?(?:\.?,?\s+(?:&\s+)?(?=\p{{Lu}}|plc){LEGAL_FORM.pattern})*")
+_ENDING = regex.compile(rf"(?:\.com|(?:['’]s|\.)?,?\s+(?:&\s+)?(?=\p{{Lu}}|plc){LEGAL_FORM.pattern})+")
 _OPENS_SENTENCE = regex.compile(r"(?<=(?:^|[.?!:]\s)\W*)")
 _POSSESSIVE = regex.compile(r"['’]s\b|(?<=s)['’](?!\w)")
 _BEFORE_A_COMPANY = regex.compile(
@@ -51,8 +51,9 @@ def party_mentions(question: str, corpus: Corpus, visible: set[int]) -> list[Men
         for last in reversed(range(at, min(at + _LONGEST_NAME, len(found)))):
             documents = _named_by(found[at : last + 1], corpus, visible)
             mention = Mention(word.start, found[last].end, documents)
-            if documents and _is_meant(mention, question, corpus):
-                ending = _ENDING.match(question, mention.end)
+            ending = _ENDING.match(question, mention.end)
+            is_company = documents and ending and mention.match >= Match.BEGINNING
+            if is_company or (documents and _is_meant(mention, question, corpus)):
                 mentions.append(mention._replace(end=ending.end() if ending else mention.end))
                 break
     return mentions

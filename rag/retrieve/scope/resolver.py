@@ -219,7 +219,8 @@ class _Resolver:
         end = title.end
         for word in self._words:
             is_party = any(each.start <= word.start < each.end for each in parties)
-            is_name = not word.surface.islower() and word.key in known | _IN_A_TITLE
+            is_listed = "between" in self._question[title.end : word.start]
+            is_name = not word.surface.islower() and (is_listed or word.key in known | _IN_A_TITLE)
             if word.start >= end and (is_party or is_name):
                 if not _NEXT_PARTY.fullmatch(self._question, end, word.start):
                     break
