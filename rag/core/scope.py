@@ -1,5 +1,6 @@
 """A question's scope: which documents it is about, and what it asks of them."""
 
+import re
 from dataclasses import dataclass
 
 from rag.core.documents import Passage
@@ -40,6 +41,11 @@ class Scope:
     unknown_names: tuple[str, ...] = ()
     missing_periods: tuple[str, ...] = ()
     covered: str = ""
+
+    @property
+    def keywords(self) -> str:
+        """The subject without the words that stand for the documents, such as "this agreement"."""
+        return re.sub(r"(?i)\b(?:this (?:agreement|report|paper|policy|manual|document)|the company(?:'s)?)\b", " ", self.subject)
 
     @property
     def best(self) -> list[ScopedDocument]:

@@ -17,6 +17,7 @@ from rag.core.documents import Floats
 from rag.core.errors import ModelUnavailableError
 from rag.models.model_cache import hub_file
 
+_MAX_TOKENS = 512  # RoBERTa states two positions more than it can use
 _export_lock = threading.Lock()  # torch's exporter keeps global state
 
 
@@ -67,22 +68,24 @@ def model_config(name: str) -> dict[str, Any]:
     return dict(json.loads(Path(hub_file(name, "config.json")).read_bytes()))
 
 
-def load_as_onnx(name: str, auto_class: str) -> OnnxModel:
+def load_as_onnx(name: str, auto_class: str, *, quantised: bool = False) -> OnnxModel:
     """Load a hub model that has torch weights. The first use converts it and caches the result.
 
     Args:
         name: The model's name on the hub.
         auto_class: The transformers class for its task, such as "AutoModelForQuestionAnswering".
+        quantised: Whether to keep its weights in 8 bits, which is several times as fast.
     """
     from huggingface_hub import cached_assets_path
 
-    max_tokens = model_config(name)["max_position_embeddings"]
+    max_tokens = min(model_config(name)["max_position_embeddings"], _MAX_TOKENS)
     snapshot = Path(hub_file(name, "model.safetensors")).parent  # it is named for its revision
     try:
-        onnx_file = cached_assets_path("throughline", name, snapshot.name) / f"{auto_class}.onnx"
+        file_name = f"{auto_class}-int8.onnx" if quantised else f"{auto_class}.onnx"
+        onnx_file = cached_assets_path("throughline", name, snapshot.name) / file_name
         if not onnx_file.exists():
             with _export_lock, warnings.catch_warnings(action="ignore"):
-                _export(snapshot, auto_class, onnx_file)
+                _export(snapshot, auto_class, onnx_file, quantised)
     except (OSError, ValueError) as error:
         raise ModelUnavailableError(
             f"Cannot convert the model {name} to ONNX: {error}. Make room on the disk, or set "
@@ -91,7 +94,7 @@ def load_as_onnx(name: str, auto_class: str) -> OnnxModel:
     return OnnxModel(onnx_file, hub_file(name, "tokenizer.json"), max_tokens)
 
 
-def _export(snapshot: Path, auto_class: str, onnx_file: Path) -> None:
+def _export(snapshot: Path, auto_class: str, onnx_file: Path, quantised: bool) -> None:
     import torch
     import transformers
 
@@ -109,4 +112,9 @@ def _export(snapshot: Path, auto_class: str, onnx_file: Path) -> None:
             dynamic_axes={name: {1: "tokens"} for name in example},
             dynamo=False,  # tracing needs no further package
         )
+        if quantised:
+            from onnxruntime.quantization import quantize_dynamic
+
+            # Seven bits of range keep the sums from overflowing on a CPU without VNNI.
+            quantize_dynamic(written, written, per_channel=True, reduce_range=True)
         written.replace(onnx_file)

@@ -89,7 +89,7 @@ class QueryContext:
                 query=scope.subject,
                 question=self.query,
                 vector=self.subject_vector,
-                phrases=find_phrases(scope.subject, corpus, allowed),
+                phrases=find_phrases(scope.keywords, corpus, allowed),
                 allowed=allowed,
                 reachable=passing & ~corpus.cards.has_parties(corpus.size),
                 sides=tuple(sides) if len(sides) > 1 else (),
@@ -105,8 +105,14 @@ class QueryContext:
     @cached_property
     def terms(self) -> list[TermScores]:
         """What each word or quoted phrase of the question adds to each passage."""
-        wanted = query_terms(self.phrases.rest, self.corpus.languages)
-        return [*self.phrases.found, *self.corpus.bm25.score(wanted), *self.added]
+        index, wanted = self.corpus.bm25, query_terms(self.phrases.rest, self.corpus.languages)
+        if self.question and self.allowed is not None:
+            # A few documents have few ways to say a thing, and their own idea of a rare word.
+            found = index.score([index.with_derivatives(term) for term in wanted])
+            scored = [term.rare_within(self.allowed) for term in found]
+        else:
+            scored = index.score(wanted)
+        return [*self.phrases.found, *scored, *self.added]
 
     @cached_property
     def term_shares(self) -> Floats:

@@ -87,6 +87,13 @@ class EntailmentSettings(SettingsSection):
     languages: Listed = ("en",)
 
 
+class ReaderSettings(SettingsSection):
+    """Which model marks the answer in a passage, and the languages that it reads."""
+
+    model: str = "deepset/tinyroberta-squad2"
+    languages: Listed = ("en",)
+
+
 class IngestSettings(SettingsSection):
     """How files become chunks."""
 
@@ -200,6 +207,7 @@ class Settings(SettingsSection):
     embedding: EmbeddingSettings = EmbeddingSettings()
     cross_encoder: CrossEncoderSettings = CrossEncoderSettings()
     entailment: EntailmentSettings = EntailmentSettings()
+    reader: ReaderSettings = ReaderSettings()
     ingest: IngestSettings = IngestSettings()
     search: Profile = Profile()
     answer: AnswerSettings = AnswerSettings()

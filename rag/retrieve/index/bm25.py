@@ -1,17 +1,19 @@
 """BM25 over sorted postings, with Lucene's IDF, which is positive even in a tiny corpus."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from rag.core.documents import Floats, Rows
+from rag.core.documents import Floats, Mask, Rows
 from rag.retrieve.top_k import position_in, values_at
 from rag.text.index_terms import QueryTerm
 from store.index.cache import Arrays
 
 K1, B = 1.2, 0.75
 _SHORTEST_TYPO, _LONG_WORD = 4, 8  # letters
+_SHORTEST_ROOT = 5
 _COUNT_BITS = 16
 
 
@@ -26,6 +28,15 @@ class TermScores(NamedTuple):
     def at(self, rows: Rows) -> Floats:
         """Return what the word adds to each of some passages, which may lack it."""
         return values_at(self.rows, self.scores, rows)
+
+    def rare_within(self, mask: Mask) -> "TermScores":
+        """Weigh the word by how rare it is among some passages, and not in the whole corpus."""
+        idf = _idf(int(mask[self.rows].sum()), int(mask.sum()))
+        return self._replace(idf=idf, scores=self.scores * np.float32(idf / self.idf))
+
+
+def _idf(having: int, size: int) -> float:
+    return float(np.log1p((size - having + 0.5) / (having + 0.5)))
 
 
 def index_postings(batches: Iterable[tuple[Rows, Rows, Rows]], terms: int, size: int) -> Arrays:
@@ -69,6 +80,14 @@ class Bm25Index:
                 scored.append(self.weigh(term.word, *self._postings(numbers)))
         return scored
 
+    def with_derivatives(self, term: QueryTerm) -> QueryTerm:
+        """Add the terms that begin with a long stem, as "competitor" does with "compet"."""
+        variants = set(term.variants)
+        for root in (each for each in term.variants if len(each) >= _SHORTEST_ROOT and each.isalpha()):
+            first, last = (bisect_left(self._vocabulary, root + end) for end in ("", "\U0010ffff"))
+            variants.update(self._vocabulary[first:last])
+        return term._replace(variants=frozenset(variants))
+
     def nearest_term(self, spellings: Iterable[str]) -> str | None:
         """Return the commonest term that is one edit away, or two for a long word."""
         from rapidfuzz import distance, process
@@ -89,7 +108,7 @@ class Bm25Index:
 
     def weigh(self, word: str, rows: Rows, counts: np.ndarray) -> TermScores:
         """Score a term, given how often each passage that has it does."""
-        idf = float(np.log1p((len(self._saturation) - len(rows) + 0.5) / (len(rows) + 0.5)))
+        idf = _idf(len(rows), len(self._saturation))
         scores = idf * counts * (K1 + 1) / (counts + self._saturation[rows])
         return TermScores(word, idf, rows, scores.astype(np.float32))
 
