@@ -12,6 +12,7 @@ from rag.retrieve.stages import (
     multi_hop_chains,
     near_duplicates,
     query_expansion,
+    relevance_feedback,
     rerank,
     scope,
     similarity_floor,
@@ -28,6 +29,7 @@ STAGES: tuple[Stage, ...] = (
     # These find candidates and score them.
     fusion.Fusion(),
     query_expansion.QueryExpansion(),
+    relevance_feedback.RelevanceFeedback(),
     scope.PreferScope(),
     rerank.Rerank(),
     multi_hop_chains.MultiHopChains(),

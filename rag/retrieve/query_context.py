@@ -41,8 +41,8 @@ class QueryContext:
     those that stand for the misspelt words in `corrected`. `unexpanded` is the context as it was
     before an expansion.
 
-    Within a firm scope, `query` is the subject and `question` the whole, `allowed` leaves only the
-    scope's documents, and `reachable` marks the rows outside them that a chain may go on to.
+    Within a firm scope, `query` is the subject, `allowed` leaves only the scope's documents, `sides`
+    marks those of each side of a comparison, and `whole` is the context of the whole question.
     """
 
     query: str
@@ -56,8 +56,7 @@ class QueryContext:
     warnings: tuple[str, ...]
     scope: Scope
     subject_vector: Floats | Exception
-    question: str = ""
-    reachable: Mask | None = None
+    whole: "QueryContext | None" = None
     sides: tuple[Mask, ...] = ()
     added: tuple[TermScores, ...] = ()
     corrected: tuple[str, ...] = ()
@@ -87,11 +86,10 @@ class QueryContext:
             return replace(
                 self,
                 query=scope.subject,
-                question=self.query,
+                whole=self,
                 vector=self.subject_vector,
                 phrases=find_phrases(scope.keywords, corpus, allowed),
                 allowed=allowed,
-                reachable=passing & ~corpus.cards.has_parties(corpus.size),
                 sides=tuple(sides) if len(sides) > 1 else (),
                 _cross_encoded={},
             )
@@ -103,10 +101,17 @@ class QueryContext:
         return self.allowed is None or bool(self.allowed[row])
 
     @cached_property
+    def beyond_scope(self) -> Mask:
+        """Mark where a chain may lead from a firm scope: to documents that are no party's."""
+        assert self.whole and self.allowed is not None
+        mask = ~self.corpus.cards.has_parties(self.corpus.size) & ~self.allowed
+        return mask if self.whole.allowed is None else mask & self.whole.allowed
+
+    @cached_property
     def terms(self) -> list[TermScores]:
         """What each word or quoted phrase of the question adds to each passage."""
         index, wanted = self.corpus.bm25, query_terms(self.phrases.rest, self.corpus.languages)
-        if self.question and self.allowed is not None:
+        if self.whole and self.allowed is not None:
             # A few documents have few ways to say a thing, and their own idea of a rare word.
             found = index.score([index.with_derivatives(term) for term in wanted])
             scored = [term.rare_within(self.allowed) for term in found]

@@ -52,6 +52,11 @@ class Ranking:
         """Return the passage in each row that has a score."""
         return dict(zip(self.scores, self.context.passages(list(self.scores)), strict=True))
 
+    def admit(self, rows: Rows) -> None:
+        """Make candidates of passages that no lane put forward, at the score that they have."""
+        for row, score in zip(rows.tolist(), self.score_so_far(rows).tolist(), strict=True):
+            self.scores.setdefault(row, score)
+
     def add(self, stage: Stage, row: int, amount: float, reason: str = "") -> None:
         """Change a candidate's score, once for each stage, and keep the reason for the trace."""
         self.scores[row] += amount

@@ -73,11 +73,10 @@ def links_from(context: QueryContext, *chains: Sequence[int]) -> Links:
     wanted = (members.T[:, exits.chain[by]] != rows).all(axis=0)
     # The rest of a document is no hop away from its own subject.
     wanted &= index.group[mentions] != index.group[exits.mention][by]
-    if context.allowed is not None:
-        may_arrive = context.allowed[rows]
-        if context.reachable is not None:  # a scope cuts no chain to a page about the name
-            may_arrive |= context.reachable[rows] & (index.about[mentions] >= _ABOUT)
-        wanted &= may_arrive
+    if context.whole:  # a scope's own passages share names that link nothing, such as its terms
+        wanted &= context.beyond_scope[rows] & (index.about[mentions] >= _ABOUT)
+    elif context.allowed is not None:
+        wanted &= context.allowed[rows]
     mentions, by, rows = mentions[wanted], by[wanted], rows[wanted]
     named = _name_cues(context, exits.mention[by], mentions)
     named |= _question_cues(context, members, exits.chain[by], rows)

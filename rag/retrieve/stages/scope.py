@@ -26,7 +26,7 @@ class NarrowToScope(Stage):
     def why_dropped(self, ranking: Ranking, row: int) -> Loss | None:
         """Name the documents that were searched instead."""
         context = ranking.context
-        if context.reachable is None or row in ranking.scores or context.is_allowed(row):
+        if context.whole is None or row in ranking.scores or context.is_allowed(row):
             return None
         labels = list_some([each.label for each in context.scope.best], most=3)
         return Loss("scope", f"“{context.scope.reference}” was taken to mean {labels}.")

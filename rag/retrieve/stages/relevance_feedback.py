@@ -1,0 +1,124 @@
+"""Relevance feedback from similar documents: learn from the others how a subject is worded.
+
+One contract says "terminate for any reason" where the question says "end without cause". Some other
+contract uses the question's words, and its clause looks like the one that is sought.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from rag.core.documents import Floats, Mask, Rows
+from rag.retrieve.query_context import QueryContext
+from rag.retrieve.ranking import Ranking
+from rag.retrieve.stages.base import Controls, Slider, Stage
+from rag.retrieve.top_k import top_k, top_k_per_group
+from rag.text.index_terms import QueryTerm, index_terms
+
+_EXAMPLES = 8  # each from another document
+_MIN_DOCUMENTS = 4
+_CONSIDERED = 400  # passages, from which the examples are chosen
+_TERMS = 25
+_NEW_CANDIDATES = 20
+
+
+class Likeness(NamedTuple):
+    """How like the examples each passage of the scope is, from 0 to 1."""
+
+    rows: Rows
+    scores: Floats
+    examples: int
+
+
+class RelevanceFeedback(Stage):
+    """Within a firm scope, favours passages that resemble other documents' best for the subject."""
+
+    name = "feedback"
+    label = "Similar documents"
+    switch = "feedback"
+    colour = "#ad7f58"
+    controls: ClassVar[Controls] = {
+        "feedback": Slider(
+            "Similar documents",
+            "Within a scope, how much it counts that a passage resembles those that other "
+            "documents of the same type have on the subject.",
+            "Lanes",
+            needs="scope",
+        )
+    }
+
+    def run(self, ranking: Ranking) -> None:
+        """Move each score part of the way to the passage's likeness."""
+        context = ranking.context
+        if context.whole is None or isinstance(context.vector, Exception):
+            return
+        if (found := context.memoized("likeness", partial(_likeness, context))) is None:
+            return
+        ranking.admit(found.rows[top_k(found.scores, _NEW_CANDIDATES)])
+        best = max(ranking.scores.values(), default=0)
+        for row, score in list(ranking.scores.items()):
+            likeness = float(found.scores[found.rows.searchsorted(row)] / found.scores.max())
+            reason = f"it is {likeness:.0%} as like {found.examples} documents' best as any"
+            ranking.add(self, row, ranking.profile.feedback * (best * likeness - score), reason)
+
+
+def _likeness(context: QueryContext) -> Likeness | None:
+    assert context.allowed is not None
+    rows, examples = context.allowed.nonzero()[0], _examples(context)
+    if len(examples) < _MIN_DOCUMENTS:
+        return None
+    centre = _centred(context, examples).mean(axis=0)
+    by_meaning = np.maximum(np.vecdot(_centred(context, rows), centre / np.linalg.norm(centre)), 0)
+    by_words = _shared_terms(context, examples, rows)
+    scores = by_meaning / (by_meaning.max() or 1) + by_words / (by_words.max() or 1)
+    return Likeness(rows, scores / 2, len(examples)) if scores.any() else None
+
+
+def _examples(context: QueryContext) -> Rows:
+    """Return the best passage for the subject in each of the best few documents of its type."""
+    peers = replace(context, allowed=_of_the_same_type(context), sides=(), whole=None)
+    rows = np.union1d(peers.nearest(_CONSIDERED), peers.best(peers.bm25, _CONSIDERED))
+    scores = (
+        0.3 * peers.cosines(rows) / peers.best_cosine
+        + 0.16 * peers.bm25[rows] / peers.best_bm25
+        + 0.24 * peers.coverage[rows]
+    )
+    best = top_k_per_group(context.corpus.documents[rows], scores)
+    return rows[best[top_k(scores[best], _EXAMPLES)]]
+
+
+def _of_the_same_type(context: QueryContext) -> Mask:
+    assert context.whole
+    documents, mask = context.corpus.cards.documents, np.zeros(context.corpus.size, np.bool_)
+    types = {each.card.type.value for each in documents if context.is_allowed(each.start)}
+    for each in documents:
+        is_peer = each.card.type.value in types and context.whole.is_allowed(each.start)
+        mask[each.start : each.end] = is_peer
+    return mask
+
+
+def _centred(context: QueryContext, rows: Rows) -> Floats:
+    """Return unit vectors less their document's mean, which holds its title and its parties."""
+    corpus = context.corpus
+    vectors = corpus.vectors[rows]
+    for document in np.unique(corpus.documents[rows]):
+        mean = corpus.vectors[corpus.documents == document].mean(axis=0)
+        vectors[corpus.documents[rows] == document] -= mean
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))
+
+
+def _shared_terms(context: QueryContext, examples: Rows, rows: Rows) -> Floats:
+    """Score passages by the rare terms that the examples have in common."""
+    index, weights = context.corpus.bm25, defaultdict[str, float](float)
+    passages = context.passages(examples.tolist())
+    counted = [set(index_terms(" ".join([*p.headings, p.text]), p.language)) for p in passages]
+    shared = [term for term, n in Counter(t for each in counted for t in each).items() if n > 1]
+    terms = index.score([QueryTerm(term, frozenset([term])) for term in sorted(shared)])
+    for term in terms:
+        weights[term.word] = float(term.at(examples).sum())
+    best = sorted(terms, key=lambda term: -weights[term.word])[:_TERMS]
+    scores = [weights[term.word] * term.at(rows) for term in best]
+    return np.asarray(np.sum([np.zeros(len(rows), np.float32), *scores], axis=0))
