@@ -7,6 +7,7 @@ from rag.retrieve.ranking import Ranking
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.stages import (
     business_rules,
+    faq_weights,
     fusion,
     mmr,
     multi_hop_chains,
@@ -17,6 +18,7 @@ from rag.retrieve.stages import (
     scope,
     similarity_floor,
     spelling_correction,
+    table_rows,
     tie_breaking,
 )
 from rag.retrieve.stages.base import Stage
@@ -26,10 +28,12 @@ STAGES: tuple[Stage, ...] = (
     scope.NarrowToScope(),
     spelling_correction.SpellingCorrection(),
     similarity_floor.FloorLadder(),
+    faq_weights.FaqWeights(),
     # These find candidates and score them.
     fusion.Fusion(),
     query_expansion.QueryExpansion(),
     relevance_feedback.RelevanceFeedback(),
+    table_rows.TableRows(),
     scope.PreferScope(),
     rerank.Rerank(),
     multi_hop_chains.MultiHopChains(),

@@ -11,8 +11,9 @@ from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Mask, Passage, Rows
 from rag.core.filters import Filters
 from rag.core.scope import Scope
+from rag.tables.measures import Glossary
 from rag.retrieve import top_k
-from rag.retrieve.index.bm25 import TermScores
+from rag.retrieve.index.bm25 import TermScores, idf
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retrievers.phrase_search import Phrases, find_phrases
 from rag.retrieve.retrievers.query_entities import entities_in_query
@@ -30,6 +31,7 @@ class Services(NamedTuple):
     approximate: Callable[[Corpus, Floats, int], Rows | None]
     cross_encode: Callable[[str, Sequence[str]], Floats]
     gather_shared: Callable[["QueryContext", Profile], "QueryContext"]
+    glossary: Callable[[], Glossary]
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,14 @@ class QueryContext:
         """Each term's share of the question, by its rarity."""
         idfs = np.array([term.idf for term in self.terms], dtype=np.float32)
         return np.asarray(idfs / (idfs.sum() or 1))
+
+    @cached_property
+    def word_weights(self) -> dict[str, float]:
+        """Each of the question's words with its share of their rarity, though no passage has it."""
+        size = self.corpus.size if not self.whole or self.allowed is None else self.allowed.sum()
+        idfs = {term.word: idf(0, int(size)) for term in self.unknown}
+        idfs |= {t.word: t.idf for t in self.terms if all(t is not each for each in self.added)}
+        return {word: round(x / sum(idfs.values()), 4) for word, x in idfs.items()}
 
     @cached_property
     def bm25(self) -> Floats:

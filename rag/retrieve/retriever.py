@@ -14,6 +14,7 @@ from rag.core.documents import EmbeddingModel, Floats, Mask, Passage
 from rag.core.errors import NotFoundError, QueryError
 from rag.core.filters import Filters
 from rag.core.scope import Scope
+from rag.tables.measures import Glossary, load_glossary
 from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import Embedder
 from rag.retrieve.explain.trace_builder import rank
@@ -48,11 +49,12 @@ class Retriever:
         embedder: Callable[[EmbeddingModel | None], Embedder],
         cross_encoder: CrossEncoder,
         settings: VectorSettings,
+        glossary: Callable[[], Glossary] = load_glossary,
     ) -> None:
         self._database = database
         self._embedder = embedder
         self._approximate = ApproximateSearch(settings)
-        self._services = Services(self._approximate.nearest, cross_encoder.score, self._shared)
+        self._services = Services(self._approximate.nearest, cross_encoder.score, self._shared, glossary)
         self._shared_files = SharedFiles(database.path.parent)
         self._lock = threading.Lock()
         self._corpus: Corpus | None = None

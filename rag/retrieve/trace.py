@@ -150,7 +150,8 @@ class Trace:
     """A search and its reasons.
 
     `entities` are those that the question names, `ladder` the floors that were tried, and
-    `expansion` the words that were added to it. `scope` says which documents it names, if any.
+    `expansion` the words that were added to it. `scope` says which documents it names, if any, and
+    `word_weights` how much of the subject each of its words is, by rarity.
     """
 
     query: str
@@ -166,6 +167,7 @@ class Trace:
     cached: bool = False
     detected: tuple[Detected, ...] = ()
     scope: Scope | None = None
+    word_weights: dict[str, float] = field(default_factory=dict)
 
     @property
     def subject(self) -> str:

@@ -35,7 +35,9 @@ class Profile(SettingsSection):
     coverage: Annotated[Share, Off(0)] = 0.6
     graph_depth: int = Field(2, ge=0, le=3)
     scope: Annotated[Share, Off(0)] = 0.7
-    feedback: Annotated[Share, Off(0)] = 0.45
+    feedback: Annotated[Share, Off(0)] = 0.5
+    tables: Annotated[Share, Off(0)] = 0.8
+    faq_weights: Annotated[bool, Off(False)] = True
     hops: Annotated[int, Off(1)] = Field(3, ge=1, le=4)
     rerank: Annotated[int, Off(0)] = Field(0, ge=0, le=200)
     rerank_weight: Share = 0.5

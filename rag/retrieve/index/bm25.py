@@ -31,11 +31,12 @@ class TermScores(NamedTuple):
 
     def rare_within(self, mask: Mask) -> "TermScores":
         """Weigh the word by how rare it is among some passages, and not in the whole corpus."""
-        idf = _idf(int(mask[self.rows].sum()), int(mask.sum()))
-        return self._replace(idf=idf, scores=self.scores * np.float32(idf / self.idf))
+        rarity = idf(int(mask[self.rows].sum()), int(mask.sum()))
+        return self._replace(idf=rarity, scores=self.scores * np.float32(rarity / self.idf))
 
 
-def _idf(having: int, size: int) -> float:
+def idf(having: int, size: int) -> float:
+    """Return the inverse document frequency of a term that so many of some passages have."""
     return float(np.log1p((size - having + 0.5) / (having + 0.5)))
 
 
@@ -108,9 +109,9 @@ class Bm25Index:
 
     def weigh(self, word: str, rows: Rows, counts: np.ndarray) -> TermScores:
         """Score a term, given how often each passage that has it does."""
-        idf = _idf(len(rows), len(self._saturation))
-        scores = idf * counts * (K1 + 1) / (counts + self._saturation[rows])
-        return TermScores(word, idf, rows, scores.astype(np.float32))
+        rarity = idf(len(rows), len(self._saturation))
+        scores = rarity * counts * (K1 + 1) / (counts + self._saturation[rows])
+        return TermScores(word, rarity, rows, scores.astype(np.float32))
 
     def _postings(self, numbers: list[int]) -> tuple[Rows, np.ndarray]:
         """Count the stems of one word in several languages as one term."""

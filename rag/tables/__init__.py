@@ -1,0 +1,1 @@
+"""Tables: their cells, and looking up and working out figures from them."""
