@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from rag.core.documents import Passage
 
+_STAND_IN = re.compile(r"\bthis (?:agreement|report|paper|policy|manual|document)\b|\bthe company\b")
+
 
 @dataclass(frozen=True)
 class ScopedDocument:
@@ -45,7 +47,7 @@ class Scope:
     @property
     def keywords(self) -> str:
         """The subject without the words that stand for the documents, such as "this agreement"."""
-        return re.sub(r"(?i)\b(?:this (?:agreement|report|paper|policy|manual|document)|the company(?:'s)?)\b", " ", self.subject)
+        return _STAND_IN.sub(" ", self.subject) if self.is_firm else self.subject
 
     @property
     def best(self) -> list[ScopedDocument]:

@@ -1,18 +1,21 @@
-"""An extractive reader: it marks the answer to a question in a text, or finds that there is none."""
+"""An extractive reader: it marks the answer to a question in a text, or finds that it has none."""
 
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import regex
 from tokenizers import Encoding
 
 from rag.core.config.settings import ReaderSettings
-from rag.core.documents import Floats
+from rag.core.documents import Floats, in_context
 from rag.models.lazy import Lazy
 from rag.models.onnx_runtime import OnnxModel, load_as_onnx
 
 _LONGEST_ANSWER = 40  # tokens
+_KEPT = regex.compile(r"\S|(?<=\S)\s")  # a run of spaces would cost a token each
+_NO_ANSWER = -20.0
 
 
 class AnswerSpan(NamedTuple):
@@ -38,19 +41,27 @@ class AnswerReader:
         """Tell whether there is a model, and it knows a language."""
         return bool(self._settings.model) and language in self._settings.languages
 
-    def read(self, question: str, texts: Sequence[str]) -> list[AnswerSpan]:
-        """Find the best span of each text. The model loads on first use."""
+    def read(self, question: str, texts: Sequence[tuple[str, str]]) -> list[AnswerSpan]:
+        """Find the best span of each text, given after its context. It loads on first use."""
         model = _model(self._settings.model)()
-        inputs = [model.tokenizer.encode(question, text) for text in texts]
-        outputs = model.run(inputs)
-        return [_best_span(tokens, *logits) for tokens, logits in zip(inputs, outputs, strict=True)]
+        joined = [in_context(context, " ".join(text.split())) for context, text in texts]
+        inputs = [model.tokenizer.encode(question, each) for each in joined]
+        spans = []
+        for (context, text), tokens, logits in zip(texts, inputs, model.run(inputs), strict=True):
+            skipped = len(in_context(context, ""))
+            start, end, log_odds = _best_span(tokens, skipped, *logits)
+            offsets = [match.start() for match in _KEPT.finditer(text)]
+            places = (offsets[start - skipped], offsets[end - skipped - 1] + 1) if end else (0, 0)
+            spans.append(AnswerSpan(*places, log_odds))
+        return spans
 
 
-def _best_span(tokens: Encoding, starts: Floats, ends: Floats) -> AnswerSpan:
-    """The first token stands for "no answer"."""
-    inside = np.flatnonzero([sequence == 1 for sequence in tokens.sequence_ids])
+def _best_span(tokens: Encoding, skipped: int, starts: Floats, ends: Floats) -> AnswerSpan:
+    """The first token stands for "no answer". The first `skipped` characters hold none."""
+    places = zip(tokens.sequence_ids, tokens.offsets, strict=True)
+    inside = np.flatnonzero([text == 1 and skipped <= a < b for text, (a, b) in places])
     if not len(inside):
-        return AnswerSpan(0, 0, -np.inf)
+        return AnswerSpan(0, 0, _NO_ANSWER)
     lengths = inside[None, :] - inside[:, None]
     scores = starts[inside, None] + ends[None, inside]
     scores[(lengths < 0) | (lengths >= _LONGEST_ANSWER)] = -np.inf

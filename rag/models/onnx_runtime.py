@@ -113,8 +113,9 @@ def _export(snapshot: Path, auto_class: str, onnx_file: Path, quantised: bool) -
             dynamo=False,  # tracing needs no further package
         )
         if quantised:
-            from onnxruntime.quantization import quantize_dynamic
+            from onnxruntime.quantization import quant_pre_process, quantize_dynamic
 
+            quant_pre_process(written, written, skip_optimization=True, skip_symbolic_shape=True)
             # Seven bits of range keep the sums from overflowing on a CPU without VNNI.
             quantize_dynamic(written, written, per_channel=True, reduce_range=True)
         written.replace(onnx_file)

@@ -1,7 +1,7 @@
 """Index terms for BM25: stems, pieces of codes, and character pairs for unspaced scripts."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ _DIGIT = regex.compile(r"\d")
 # Whole, besides their parts: 1,500 is 1500, and 1.5 is not 5.1.
 _NUMBER = regex.compile(r"(?<![\w.,])(?:([1-9]\d{0,2}(?:[,.]\d{3})+)|\d+[.,]\d+)(?![.,]?\d)")
 _RUN_TOGETHER = regex.compile(r"(?<=[A-Za-z]{3})(?=\d)")  # as in title1.pdf
+_SHORTEST_ROOT = 5
 _LONGEST_CODE = 32
 _SHORTEST_NUMERIC_CODE = 6  # so that 1.5 is not 15
 _stemmer_lock = threading.Lock()  # a Snowball stemmer keeps state between calls
@@ -28,6 +29,11 @@ class QueryTerm(NamedTuple):
 
     word: str
     variants: frozenset[str]
+
+    @property
+    def roots(self) -> tuple[str, ...]:
+        """Its stems that are long enough to find derived words by, as "compet" does "competitor"."""
+        return tuple(x for x in self.variants if len(x) >= _SHORTEST_ROOT and x.isalpha())
 
 
 def index_terms(text: str, language: str) -> list[str]:
@@ -48,6 +54,13 @@ def query_terms(query: str, languages: Sequence[str]) -> list[QueryTerm]:
     kept = [token for token in tokens if token not in stop or token in meant] or tokens
     terms = {frozenset(stem(token, each) for each in languages): token for token in kept}
     return [QueryTerm(token, variants) for variants, token in terms.items()]
+
+
+def has_term(present: Collection[str], term: QueryTerm) -> bool:
+    """Tell whether some index terms have a term, or one derived from it."""
+    if not term.variants.isdisjoint(present):
+        return True
+    return bool(term.roots) and any(each.startswith(term.roots) for each in present)
 
 
 def stems_of(text: str) -> list[str]:

@@ -13,7 +13,6 @@ from store.index.cache import Arrays
 
 K1, B = 1.2, 0.75
 _SHORTEST_TYPO, _LONG_WORD = 4, 8  # letters
-_SHORTEST_ROOT = 5
 _COUNT_BITS = 16
 
 
@@ -82,9 +81,9 @@ class Bm25Index:
         return scored
 
     def with_derivatives(self, term: QueryTerm) -> QueryTerm:
-        """Add the terms that begin with a long stem, as "competitor" does with "compet"."""
+        """Add the index terms that begin with one of its roots."""
         variants = set(term.variants)
-        for root in (each for each in term.variants if len(each) >= _SHORTEST_ROOT and each.isalpha()):
+        for root in term.roots:
             first, last = (bisect_left(self._vocabulary, root + end) for end in ("", "\U0010ffff"))
             variants.update(self._vocabulary[first:last])
         return term._replace(variants=frozenset(variants))

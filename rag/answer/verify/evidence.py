@@ -1,0 +1,116 @@
+"""Reading a search's best passages: what the gate and the choice of quotes both go by."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import scipy  # its modules load on first use
+
+from rag.core.documents import Floats, Passage, context_of, in_context
+from rag.models.answer_reader import AnswerReader, AnswerSpan
+from rag.models.cross_encoder import CrossEncoder
+from rag.retrieve.trace import Candidate, Trace
+from rag.text.index_terms import has_term, index_terms, query_terms
+from rag.text.language import language_of_question
+
+_PASSAGES_SCORED = 5  # for each wording that was searched, and each side of a paired profile
+_PASSAGES_READ = 3  # by the reader, which is slower
+_RELEVANCE_WEIGHT = 0.02  # against the search's score, in choosing those
+_EPSILON = 1e-6
+
+
+class Judges(NamedTuple):
+    """The models that judge whether a passage answers a question."""
+
+    cross_encoder: CrossEncoder
+    reader: AnswerReader
+
+
+class Reading(NamedTuple):
+    """A passage as it was read.
+
+    Attributes:
+        standing: Its search score, as a share of the best.
+        relevance: The cross-encoder's log-odds.
+        coverage: The share of the subject's words that it has, by their rarity.
+        span: The answer that the reader marks in it, if the reader read it.
+    """
+
+    passage: Passage
+    standing: float
+    relevance: float
+    coverage: float
+    span: AnswerSpan | None = None
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A search's subject, against which texts are read."""
+
+    trace: Trace
+
+    @property
+    def is_scoped(self) -> bool:
+        """Whether it was searched within documents that the question names."""
+        return bool(self.trace.scope and self.trace.scope.is_firm)
+
+    def context(self, passage: Passage) -> str:
+        """Return the line that a passage is read under. A title that the scope chose says nothing."""
+        return context_of("", passage.headings[-2:]) if self.is_scoped else passage.context
+
+    def in_context(self, passage: Passage, text: str) -> str:
+        """Put some of a passage's text under that line."""
+        return in_context(self.context(passage), text)
+
+    def is_in_language_of(self, passage: Passage) -> bool:
+        """Tell whether its words can be looked for in a passage."""
+        return language_of_question(self.trace.subject, passage.language) == passage.language
+
+    def coverage(self, texts: Iterable[str], language: str, *, by_rarity: bool = True) -> float:
+        """Return the share of its words that some texts have between them."""
+        present = {term for text in texts for term in index_terms(text, language)}
+        keywords = self.trace.scope.keywords if self.trace.scope else self.trace.query
+        terms, weights = query_terms(keywords, [language]), self.trace.word_weights
+        shares = [weights.get(t.word, 1 / len(terms)) if by_rarity else 1 for t in terms]
+        held = (x for term, x in zip(terms, shares, strict=True) if has_term(present, term))
+        return sum(held) / (sum(shares) or 1)
+
+
+def read_results(trace: Trace, judges: Judges) -> list[Reading]:
+    """Read the top passages; one reached by a chain is also read after its hops."""
+    subject, results = Subject(trace), _top_results(trace)
+    best_score = max((each.score for each in results), default=0) or 1
+    readings: dict[Passage, Reading] = {}
+    for result in results:
+        passage = result.passage.to_answer_from
+        text = subject.in_context(passage, passage.text)
+        leads = dict.fromkeys(["", " ".join(hop.sentence for hop in result.chain)])
+        scores = judges.cross_encoder.score(trace.subject, [in_context(x, text) for x in leads])
+        coverage = subject.coverage([text], passage.language)
+        reading = Reading(passage, result.score / best_score, max(log_odds(scores)), coverage)
+        readings.setdefault(passage, reading)
+    return _with_spans(list(readings.values()), subject, judges.reader)
+
+
+def log_odds(probabilities: Floats) -> list[float]:
+    """Turn a cross-encoder's scores back into log-odds."""
+    return list(scipy.special.logit(probabilities.astype(float).clip(_EPSILON, 1 - _EPSILON)))
+
+
+def _top_results(trace: Trace) -> list[Candidate]:
+    by_wording: dict[tuple[str, str], list[Candidate]] = {}
+    for result in trace.results:
+        by_wording.setdefault((result.found_by, result.side), []).append(result)
+    return [each for group in by_wording.values() for each in group[:_PASSAGES_SCORED]]
+
+
+def _with_spans(readings: Sequence[Reading], subject: Subject, reader: AnswerReader) -> list[Reading]:
+    ranked = sorted(readings, key=lambda each: -each.standing - _RELEVANCE_WEIGHT * each.relevance)
+    chosen = [
+        each.passage
+        for each in ranked[:_PASSAGES_READ]
+        if reader.reads(each.passage.language) and subject.is_in_language_of(each.passage)
+    ]
+    texts = [(subject.context(passage), passage.text) for passage in chosen]
+    spans = dict(zip(chosen, reader.read(subject.trace.subject, texts) if texts else (), strict=True))
+    return [each._replace(span=spans.get(each.passage)) for each in readings]
