@@ -49,6 +49,7 @@ from rag.maintenance.backups import Backups
 from rag.maintenance.integrity_check import check
 from rag.maintenance.purge import Purger
 from rag.maintenance.reports import CheckReport, Purged
+from rag.models.answer_reader import AnswerReader
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
 from rag.retrieve.explain.diagnosis import Diagnosis, diagnose
@@ -133,7 +134,9 @@ class Workbench(Evaluator):
         self.review = ReviewJob(database, embedders, settings, self.conflicts, self.topics)
         self.gaps = Gaps(database, retriever, self._ask_again, self.upload)
         self.handoffs = Handoffs(database, self.history, lambda: self.preferences.applied().desk)
-        models = TurnModels(retriever, cross_encoder, Entailment(settings.entailment))
+        models = TurnModels(
+            retriever, cross_encoder, Entailment(settings.entailment), AnswerReader(settings.reader)
+        )
         desk = SupportDesk(database, self.history, self.conflicts)
         self._chat = Chat(models, desk, self.history, settings)
         handlers: dict[str, Handler] = {

@@ -2,17 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
-from rag.answer.generate.excerpts import Scorer, number_sources, word_overlap_scores
+from rag.answer.generate.excerpts import Excerpt, Scorer, number_sources, word_overlap_scores
 from rag.answer.generate.llm_writer import LlmWriter
-from rag.answer.generate.quotes import quote_best, quote_whole
+from rag.answer.generate.quote_selection import select_quotes
+from rag.answer.generate.quotes import quote_chosen, quote_whole
+from rag.answer.generate.sentence_ranking import Sentence, rank_sentences
 from rag.answer.generate.summaries import outline_summary, quote_summary, write_summary
 from rag.answer.query.document_resolution import MAX_CHOICES, DocumentTarget
 from rag.answer.query.section_lookup import find_section
 from rag.answer.result import Answer, Mode
-from rag.answer.translations import translation_for
-from rag.answer.verify.answerability_gate import score_answerability
+from rag.answer.translations import REFUSAL, translation_for
+from rag.answer.verify.answerability_gate import GateResult, score_answerability
+from rag.answer.verify.confidence import with_confidence
+from rag.answer.verify.evidence import Judges, Reading, Subject
+from rag.answer.verify.refusals import (
+    CardOf,
+    is_in_doubt,
+    scope_caveats,
+    scope_mismatch,
+    subject_missing,
+)
 from rag.core.documents import Floats, Passage
 from rag.core.errors import ModelUnavailableError
 from rag.core.records import SUMMARIES
@@ -21,6 +32,9 @@ from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
 from rag.text.index_terms import stems_of
 
+_Choice = tuple[list[Excerpt], list[Sentence]]  # the quotes, and all that was ranked
+
+_PASSAGES_QUOTED = 5
 _MIN_RELATIVE_SCORE = 0.1  # of the best passage's score
 _OVERVIEW_WORDS = frozenset(
     stems_of("tell give please overview summary everything general know need more options")
@@ -34,7 +48,8 @@ class Answerer:
     Sources are numbered from `first_citation`. A `custom_refusal` replaces the built-in one.
     """
 
-    cross_encoder: CrossEncoder
+    judges: Judges
+    card_of: CardOf
     writer: LlmWriter
     mode: Mode
     stages: StageLog
@@ -73,26 +88,59 @@ class Answerer:
         trace, score = draft.trace, self._scorer()
         if overview := _topic_summary_in(trace):
             return self._write_or_quote(draft, overview, partial(quote_whole, passages=overview))
-        try:
-            with self.stages.timed("gate"):
-                gate = score_answerability(trace, self.cross_encoder)
-        except ModelUnavailableError as error:
-            if trace.profile.strict:
-                raise
-            draft = draft.with_notes(
-                f"Whether the documents hold the answer was not checked. {error}"
-            )
-        else:
-            draft = replace(draft, gate_score=gate.score)
-            if gate.score < trace.profile.gate:
-                return replace(draft, near_misses=gate.passages)
+        draft, gate = self._at_the_gate(draft)
+        readings = gate.readings if gate else _unread(trace.passages[:_PASSAGES_QUOTED])
+        choose = cache(partial(self._choose_quotes, trace, readings))
+        if gate and trace.profile.gate:
+            is_refused = gate.score < trace.profile.gate
+            quotes = choose()[0] if is_in_doubt(trace) and not is_refused else []
+            reason = scope_mismatch(trace, quotes, self.card_of)
+            if reason or is_refused:
+                return self._refuse(draft, gate, reason)
+        draft = draft.with_notes(*scope_caveats(trace))
         if self.mode == "summary":
-            scores = score(trace.query, [passage.text_in_context for passage in trace.passages])
+            scores = score(trace.subject, [passage.text_in_context for passage in trace.passages])
             pairs = zip(trace.passages, scores, strict=True)
             kept = [passage for passage, x in pairs if x >= _MIN_RELATIVE_SCORE * scores.max()]
             return self._summarise(draft, kept, score)
-        return self._write_or_quote(
-            draft, trace.passages, partial(quote_best, passages=trace.passages, score=score)
+        answer = self._write_or_quote(draft, trace.passages, partial(self._quote, choose))
+        if gate is None or answer.layer == "refused":
+            return answer
+        is_quoted = answer.layer == "quoted"
+        held = _share_held(*choose()) if is_quoted else answer.faithfulness or 0.0
+        return with_confidence(answer, gate.probability * held)
+
+    def _at_the_gate(self, draft: Answer) -> tuple[Answer, GateResult | None]:
+        try:
+            with self.stages.timed("gate"):
+                gate = score_answerability(draft.trace, self.judges)
+        except ModelUnavailableError as error:
+            if draft.trace.profile.strict:
+                raise
+            unchecked = f"Whether the documents hold the answer was not checked. {error}"
+            return draft.with_notes(unchecked), None
+        return replace(draft, gate_score=gate.score), gate
+
+    def _refuse(self, draft: Answer, gate: GateResult, reason: str) -> Answer:
+        """Give the reason as the reply; as a note, beside a custom or translated refusal."""
+        misses, scope = gate.passages, draft.trace.scope
+        draft = replace(draft, near_misses=misses)
+        if not (reason := reason or subject_missing(draft.trace, misses[0].passage)):
+            return draft
+        named = [each.passage for each in scope.documents] if scope and scope.is_firm else []
+        drew_on = (*draft.drew_on, *named, *(each.passage.blank for each in misses))
+        draft = replace(draft, drew_on=drew_on)
+        return replace(draft, text=reason) if draft.text == REFUSAL else draft.with_notes(reason)
+
+    def _choose_quotes(self, trace: Trace, readings: Sequence[Reading]) -> _Choice:
+        with self.stages.timed("quoting"):
+            sentences = rank_sentences(Subject(trace), readings, self._scorer())
+            return select_quotes(trace, sentences, self._scorer()), sentences
+
+    def _quote(self, choose: Callable[[], _Choice], draft: Answer, first_citation: int) -> Answer:
+        chosen, [lead, *_] = choose()
+        return quote_chosen(
+            draft, chosen=chosen, lead=lead, card_of=self.card_of, first_citation=first_citation
         )
 
     def _from_sections(self, draft: Answer, target: DocumentTarget) -> Answer:
@@ -105,8 +153,8 @@ class Answerer:
         if self.mode == "summary":
             answer = self._summarise(draft, passages, None)
         elif target.has_question:
-            quote = partial(quote_best, passages=passages, score=self._scorer())
-            answer = self._write_or_quote(draft, passages, quote)
+            choose = partial(self._choose_quotes, draft.trace, _unread(passages[:_PASSAGES_QUOTED]))
+            answer = self._write_or_quote(draft, passages, partial(self._quote, choose))
         else:
             answer = self._write_or_quote(draft, passages, partial(quote_whole, passages=passages))
         if self.mode == "quote" or answer.layer == "refused":
@@ -130,7 +178,7 @@ class Answerer:
         self, draft: Answer, passages: Sequence[Passage], score: Scorer | None
     ) -> Answer:
         with self.stages.timed("quoting"):
-            summary = outline_summary(passages, draft.trace.query, score)
+            summary = outline_summary(passages, draft.trace.subject, score)
         try:
             return write_summary(
                 draft, summary, self.writer, self._scorer(), self.stages, self.first_citation
@@ -141,7 +189,17 @@ class Answerer:
             )
 
     def _scorer(self) -> Scorer:
-        return partial(_score_with_fallback, self.cross_encoder)
+        return partial(_score_with_fallback, self.judges.cross_encoder)
+
+
+def _unread(passages: Sequence[Passage]) -> list[Reading]:
+    return [Reading(passage, standing=1.0, relevance=0.0) for passage in passages]
+
+
+def _share_held(chosen: Sequence[Excerpt], sentences: Sequence[Sentence]) -> float:
+    """Return how likely the quotes are to have the answer. A rival counts half, as it may mislead."""
+    lead, *others = (each.probability for each in sentences if each.excerpt in chosen)
+    return lead + sum(others) / 2
 
 
 def document_label(choice: Passage) -> str:

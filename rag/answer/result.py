@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
 from rag.core.documents import Passage
 from rag.retrieve.trace import Trace
@@ -14,7 +14,9 @@ DeskLayer = Literal["handoff", "paused", "person", "ignored"]
 Layer = Literal["fixed", "generated", "quoted", "clarify", "refused", "searched", DeskLayer]
 Standing = Literal["stored", "changed", "deleted"]
 Verdict = Literal["supported", "corrected", "unsupported", "unchecked"]
+Confidence = Literal["high", "medium", "low"]
 
+LOW_CONFIDENCE = "Low confidence: this is the nearest that was found, and may not be the answer."
 UNSUPPORTED = "[unsupported]"
 STOPPED = "Stopped before the end."
 _STRONGEST_FIRST: tuple[Layer, ...] = ("generated", "quoted", "clarify", "refused")
@@ -104,6 +106,8 @@ class Answer:
         media: The images and links of the cited entries.
         conflicts: The ids of the open conflicts that it relies on.
         handoff: The id of the handoff that it began or waits on.
+        confidence: How likely it is to be right, in a word; None if that was not judged.
+        short_answer: The few quoted words that answer, with which the text opens; or nothing.
     """
 
     question: str
@@ -134,6 +138,8 @@ class Answer:
     media: tuple[Media, ...] = ()
     conflicts: tuple[int, ...] = ()
     handoff: int | None = None
+    confidence: Confidence | None = None
+    short_answer: str = ""
 
     @property
     def standalone(self) -> str:
@@ -196,6 +202,7 @@ class Answer:
         first = parts[0]
         texts = (p.text if p.mode == "quote" else f"## {p.question}\n{p.text}" for p in parts)
         scores = [part.gate_score for part in parts if part.gate_score is not None]
+        judged = [part.confidence for part in parts if part.confidence]
         return cls(
             question=first.question,
             text="\n\n".join(texts),
@@ -209,6 +216,7 @@ class Answer:
             claims=tuple(claim for part in parts for claim in part.claims),
             media=tuple(each for part in parts for each in part.media),
             conflicts=tuple(dict.fromkeys(each for part in parts for each in part.conflicts)),
+            confidence=max(judged, key=get_args(Confidence).index, default=None),
             parts=tuple(parts),
             drew_on=tuple(dict.fromkeys(each for part in parts for each in part.drew_on)),
         )

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import PurePosixPath
-from string import capwords
 
 import regex
 
@@ -13,6 +12,7 @@ from rag.cards.document_types import type_words_in
 from rag.cards.parties import issuer_of, name_words, parties_to
 from rag.core.cards import Card, Fact, Origin, Party
 from rag.text.periods import Period, dates_in, periods_in
+from rag.text.stopwords import stopwords
 from rag.text.words import has_words, key_of
 
 OPENING = 5000  # characters
@@ -110,7 +110,20 @@ def _printed_title(opening: str, is_paper: bool) -> Fact:
     if not found:
         return Fact()
     title = " ".join(found[0].split())
-    return Fact(capwords(title) if title.isupper() else title, "first page")
+    return Fact(_in_title_case(title, opening) if title.isupper() else title, "first page")
+
+
+def _in_title_case(title: str, opening: str) -> str:
+    """Keep the capitals of a short word that the text never writes otherwise, such as "MGM"."""
+
+    def cased(word: regex.Match[str]) -> str:
+        lower = word[0].lower()
+        if lower in stopwords("en") and word.start():
+            return lower
+        is_initials = len(lower) <= 3 and not regex.search(rf"\b\w{lower[1:]}\b", opening)
+        return word[0] if is_initials and lower not in ("co", "non") else lower.capitalize()
+
+    return regex.sub(r"\p{L}+(?:['’]S)?", cased, title)
 
 
 def _is_title(line: str) -> bool:

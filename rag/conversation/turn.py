@@ -8,8 +8,15 @@ from functools import cached_property, partial
 from typing import NamedTuple, Protocol
 
 from rag.answer.answerer import Answerer, document_label
-from rag.answer.generate.llm_writer import LlmWriter, StreamListener
-from rag.answer.query.coreference import best_resolution, candidate_resolutions, has_pronoun
+from rag.answer.generate.llm_writer import Llm
+from rag.answer.query.coreference import (
+    Unclear,
+    best_resolution,
+    candidate_resolutions,
+    has_personal_pronoun,
+    has_pronoun,
+    with_reply,
+)
 from rag.answer.query.document_resolution import (
     DocumentResolver,
     DocumentTarget,
@@ -19,13 +26,16 @@ from rag.answer.query.document_resolution import (
     summary_topic,
 )
 from rag.answer.query.query_rewrite import MAX_PARTS, QueryPlan, hyde_document, plan_query
+from rag.answer.query.scope_carryover import resolutions_in_scope
 from rag.answer.result import STOPPED, Answer, Mode, Source
+from rag.answer.verify.evidence import Judges, StreamListener
 from rag.conversation import memory
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings
 from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError, QueryError
 from rag.core.filters import Filters
+from rag.models.answer_reader import AnswerReader
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
 from rag.retrieve.filters import filter_mask
@@ -44,6 +54,12 @@ class TurnModels(NamedTuple):
     retriever: Retriever
     cross_encoder: CrossEncoder
     entailment: Entailment
+    reader: AnswerReader
+
+    @property
+    def judges(self) -> Judges:
+        """The models that judge whether a passage answers a question."""
+        return Judges(self.cross_encoder, self.reader)
 
 
 class TurnHooks(Protocol):
@@ -136,6 +152,8 @@ class Turn:
                 self.mode, self.filters = previous.mode, _document_filters(choice)
                 note = f"Answered from {document_label(choice)}."
                 return QueryPlan(lines or [previous.standalone], (note,), planned_by="user")
+            if previous.layer == "clarify" and (named := with_reply(previous.question, question)):
+                return QueryPlan(lines or [named], planned_by="user")
         if lines:
             return QueryPlan(lines, planned_by="user")
         uses_llm = self.settings.answer.plan and self.mode != "quote"
@@ -147,6 +165,12 @@ class Turn:
         stages = StageLog() if self._parts else self.stages
         mode = "summary" if self.mode == "answer" and asks_for_summary(part) else self.mode
         question = self._resolve_coreferences(part, plan, stages)
+        if isinstance(question, Unclear):
+            nothing = Trace.of_nothing(part, self.profile, self.filters)
+            asked_back = Answer(
+                part, question.question, "clarify", (), None, (), nothing, mode=mode
+            )
+            return asked_back.with_documents_of(self._context)
         filters = self.hooks.filters_for(self, question)
         target = self._resolve_document(question, filters, mode)
         if mode == "summary":
@@ -156,6 +180,11 @@ class Turn:
                 filters = _document_filters(target.search_within)
             is_whole_question = len(plan.questions) == 1 and plan.planned_by != "user"
             original = self.question if is_whole_question else part
+            # Searched as it stands, a pronoun finds somebody else, and a subject another contract.
+            if question != original and (
+                has_personal_pronoun(original) or self._is_scoped(question)
+            ):
+                original = question
             trace = self._search(question, original, filters, stages)
         answer_from = partial(self._answerer(mode, stages).answer, question, target=target)
         answer = self.hooks.answer_part(self, trace, answer_from)
@@ -163,7 +192,7 @@ class Turn:
             answer = answer.with_documents_of([*self.recalled, *self._context])
         return replace(answer, timings_ms=stages.timings_ms)
 
-    def _resolve_coreferences(self, part: str, plan: QueryPlan, stages: StageLog) -> str:
+    def _resolve_coreferences(self, part: str, plan: QueryPlan, stages: StageLog) -> str | Unclear:
         """Make a follow-up stand alone, unless the user or the LLM has done so."""
         is_standalone = plan.planned_by == "user" or (
             plan.planned_by == "model" and not has_pronoun(part)
@@ -173,9 +202,17 @@ class Turn:
         retriever, context = self.models.retriever, self._context
         search = partial(retriever.search, filters=self.filters, profile=self.profile)
         with stages.timed("planning"):
-            current = current_document(context)
-            options = candidate_resolutions(part, context[-1], retriever.corpus(), current)
-            return best_resolution(options, search, self.models.cross_encoder)
+            corpus, own = retriever.corpus(), retriever.gather(part, self.filters).scope
+            options = resolutions_in_scope(part, own, context[-1]) or candidate_resolutions(
+                part, context, corpus, current_document(context)
+            )
+            if isinstance(options, Unclear):
+                return options
+            return best_resolution(options, search, self.models.judges, corpus)
+
+    def _is_scoped(self, question: str) -> bool:
+        scope = self.models.retriever.gather(question, self.filters).scope
+        return scope.is_firm and bool(self.profile.scope)
 
     def _resolve_document(self, question: str, filters: Filters, mode: Mode) -> DocumentTarget:
         corpus, current = self.models.retriever.corpus(), current_document(self._context)
@@ -216,7 +253,8 @@ class Turn:
         )
         numbers = (source.number for part in self._parts for source in part.sources)
         return Answerer(
-            self.models.cross_encoder,
+            self.models.judges,
+            self.models.retriever.corpus().card_of,
             writer,
             mode,
             stages,

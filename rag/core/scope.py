@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from rag.core.documents import Passage
 
-_STAND_IN = re.compile(r"\bthis (?:agreement|report|paper|policy|manual|document)\b|\bthe company\b")
+_STAND_IN = re.compile(
+    r"\bthis (?:agreement|report|paper|policy|manual|document)\b|\bthe company\b"
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Scope:
     Attributes:
         subject: What is searched for. In a firm scope, it lacks the words that name the documents.
         reference: Those words.
+        names: Each party or document among them, without any period.
         documents: The documents that they name, best first.
         is_firm: Whether only those are searched. Otherwise they are merely preferred.
         unknown_names: Names in the question that are no document's party.
@@ -38,6 +41,7 @@ class Scope:
 
     subject: str
     reference: str = ""
+    names: tuple[str, ...] = ()
     documents: tuple[ScopedDocument, ...] = ()
     is_firm: bool = False
     unknown_names: tuple[str, ...] = ()

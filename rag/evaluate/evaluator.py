@@ -124,7 +124,7 @@ class Evaluator:
             UnreadableFileError: The question file is malformed.
         """
         trial = self._trial(questions, on_progress, filters)
-        return sweep_gate(trial, self.profiles.resolve(profile), self._chat.models.cross_encoder)
+        return sweep_gate(trial, self.profiles.resolve(profile), self._chat.models.judges)
 
     def sweep_fixed(
         self,

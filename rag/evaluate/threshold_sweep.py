@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rag.answer.verify.answerability_gate import score_answerability
+from rag.answer.verify.evidence import Judges
 from rag.core.config.profile import Profile
 from rag.core.documents import Progress
 from rag.core.errors import NotFoundError
 from rag.core.records import FAQ
 from rag.evaluate.trial import Trial
-from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.controls import SLIDERS
 from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.federated_search import reachable_filters
@@ -96,7 +96,7 @@ def sweep_fixed(trial: Trial, profile: Profile) -> FixedSweep:
     return FixedSweep(tuple(points), len(questions))
 
 
-def sweep_gate(trial: Trial, profile: Profile, cross_encoder: CrossEncoder) -> Sweep:
+def sweep_gate(trial: Trial, profile: Profile, judges: Judges) -> Sweep:
     """Score each question once, as `ask` would, and count the errors at every gate."""
     questions = [q for q in trial.questions.questions if q.evidence or not q.answerable]
     answerable = np.array([each.answerable for each in questions], dtype=np.bool_)
@@ -111,9 +111,7 @@ def sweep_gate(trial: Trial, profile: Profile, cross_encoder: CrossEncoder) -> S
         trace = rank(view, profile) if view else None
         trial.warnings.extend(trace.warnings if trace else ())
         # A search that finds nothing is refused at any gate.
-        found.append(
-            score_answerability(trace, cross_encoder).score if trace and trace.results else -1
-        )
+        found.append(score_answerability(trace, judges).score if trace and trace.results else -1)
     scores = np.array(found)
     points = tuple(
         GatePoint(

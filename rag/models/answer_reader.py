@@ -43,6 +43,8 @@ class AnswerReader:
 
     def read(self, question: str, texts: Sequence[tuple[str, str]]) -> list[AnswerSpan]:
         """Find the best span of each text, given after its context. It loads on first use."""
+        if not texts:
+            return []
         model = _model(self._settings.model)()
         joined = [in_context(context, " ".join(text.split())) for context, text in texts]
         inputs = [model.tokenizer.encode(question, each) for each in joined]

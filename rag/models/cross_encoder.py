@@ -30,7 +30,11 @@ class _OnnxClassifier:
     """A default cross-encoder on the CPU. The one for relevance is read so often that it has 8-bit weights."""
 
     def __init__(self, name: str) -> None:
-        self._model = load_as_onnx(name, "AutoModelForSequenceClassification", quantised=name == CrossEncoderSettings().model)
+        self._model = load_as_onnx(
+            name,
+            "AutoModelForSequenceClassification",
+            quantised=name == CrossEncoderSettings().model,
+        )
         self.labels = {int(at): label for at, label in model_config(name)["id2label"].items()}
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:

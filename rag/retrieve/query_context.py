@@ -11,12 +11,12 @@ from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Mask, Passage, Rows
 from rag.core.filters import Filters
 from rag.core.scope import Scope
-from rag.tables.measures import Glossary
 from rag.retrieve import top_k
 from rag.retrieve.index.bm25 import TermScores, idf
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retrievers.phrase_search import Phrases, find_phrases
 from rag.retrieve.retrievers.query_entities import entities_in_query
+from rag.tables.measures import Glossary
 from rag.text.index_terms import QueryTerm, query_terms
 
 Value = TypeVar("Value")

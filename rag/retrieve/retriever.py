@@ -14,7 +14,6 @@ from rag.core.documents import EmbeddingModel, Floats, Mask, Passage
 from rag.core.errors import NotFoundError, QueryError
 from rag.core.filters import Filters
 from rag.core.scope import Scope
-from rag.tables.measures import Glossary, load_glossary
 from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import Embedder
 from rag.retrieve.explain.trace_builder import rank
@@ -27,6 +26,7 @@ from rag.retrieve.scope.resolver import resolve_scope
 from rag.retrieve.shared_files import SharedFiles
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
+from rag.tables.measures import Glossary, load_glossary
 from rag.text.encoding import clean
 from rag.text.words import words
 from store.database import Database, corpus_version
@@ -54,7 +54,9 @@ class Retriever:
         self._database = database
         self._embedder = embedder
         self._approximate = ApproximateSearch(settings)
-        self._services = Services(self._approximate.nearest, cross_encoder.score, self._shared, glossary)
+        self._services = Services(
+            self._approximate.nearest, cross_encoder.score, self._shared, glossary
+        )
         self._shared_files = SharedFiles(database.path.parent)
         self._lock = threading.Lock()
         self._corpus: Corpus | None = None

@@ -19,7 +19,9 @@ Stems = tuple[str, ...]
 
 _BUILT_IN = Path(__file__).with_name("measures.toml")
 _ASIDE = regex.compile(r"\([^()]*\)|\[[^\]]*\]")
-_QUALIFIER = regex.compile(r"(?i)\s*(?:[,;:—–]|\s-\s)?\s*\b(?:net\s+of|less|including|excluding)\b.*")
+_QUALIFIER = regex.compile(
+    r"(?i)\s*(?:[,;:—–]|\s-\s)?\s*\b(?:net\s+of|less|including|excluding)\b.*"
+)
 _UNIMPORTANT = frozenset(["total", "net", "consolid", "expens"])
 
 

@@ -160,7 +160,8 @@ def test_a_parser_imports_nothing_from_the_working_folder(tmp_path, monkeypatch)
     parser = parser_process.ParserProcess()
     try:
         assert (
-            parser.read(parser_process.SourceFile("a.txt", b"Ants."), read).documents[0].text == "Ants."
+            parser.read(parser_process.SourceFile("a.txt", b"Ants."), read).documents[0].text
+            == "Ants."
         )
     finally:
         parser.end()

@@ -40,10 +40,14 @@ class Excerpt(NamedTuple):
         return [*filter(None, [self.header]), (self.start, self.end)]
 
     @property
+    def text_under_header(self) -> str:
+        """The sentence, after its table's header if it is a row."""
+        return "\n".join(self.passage.text[start:end] for start, end in self.spans)
+
+    @property
     def text_in_context(self) -> str:
         """The sentence under its title, headings and table header, for a model to read."""
-        lines = (self.passage.text[start:end] for start, end in self.spans)
-        return in_context(self.passage.context, "\n".join(lines))
+        return in_context(self.passage.context, self.text_under_header)
 
     @property
     def prose(self) -> str:

@@ -1,67 +1,93 @@
-"""The answerability gate: a cross-encoder scores whether the results hold the answer.
+"""The answerability gate: whether the results hold the answer.
 
-Alone, it underrates a question whose evidence is spread over several passages, and overrates a
-passage that is only on the right subject. So its log-odds are adjusted by term coverage: the share
-of the question's terms that the top results contain.
+A cross-encoder alone underrates a question whose evidence is spread over several passages, and
+overrates a passage that is only on the right subject. So its log-odds are adjusted by the reader's,
+and by how many of the question's words the top results have.
 """
 
 from collections.abc import Sequence
+from math import log
 from typing import NamedTuple
 
 import scipy  # its modules load on first use
 
 from rag.answer.result import NearMiss
-from rag.core.documents import Passage, in_context
-from rag.models.cross_encoder import CrossEncoder
-from rag.retrieve.trace import Candidate, Trace
-from rag.text.index_terms import index_terms, query_terms
-from rag.text.language import language_of_question
+from rag.answer.verify.evidence import Judges, Reading, Subject, read_results
+from rag.retrieve.trace import Trace
 
-_PASSAGES_SCORED = 3  # for each wording that was searched, and each side of a paired profile
-_PASSAGES_FOR_COVERAGE = 5
-_NEUTRAL_COVERAGE = 2 / 3
-_COVERAGE_WEIGHT = 12
+# In the cross-encoder's log-odds, rounded from a logistic regression; see docs/benchmarks.md.
+_WEIGHTS = {
+    "reader": 0.4,
+    "coverage": 8.7,  # of all the question's words, by the top results together
+    "asked": 3.5,  # of its words other than names, by one passage
+    "length": 2.2,  # a longer question has more words that need not be there
+    "absent": -6.0,  # no result has any of those words, and the reader finds no answer
+    "scope": 4.0,  # a subject alone scores lower than a question with its names
+    "table": 12.0,  # a table has a row that the question needs, which no text model can tell
+    "bias": -9.5,
+}
+_READER_LIMIT = 10
+_UNREAD = -4.0  # stands for the reader's log-odds in a language that it does not know
+_OTHER_LANGUAGE = 0.75  # stands for the coverage of a passage in another language
+_TABLE_LIFT = 0.15
+_NEAR_MISSES = 3
+_SLOPE, _INTERCEPT = 0.3, 0.3  # from those log-odds to the share of questions that are answerable
 
 
 class GateResult(NamedTuple):
-    """The best score, from 0 to 1, and the passages that were read, best first."""
+    """The gate's log-odds, and the passages that it read, best first."""
 
-    score: float
-    passages: tuple[NearMiss, ...]
+    log_odds: float
+    readings: Sequence[Reading]
 
+    @property
+    def score(self) -> float:
+        """The score that `search.gate` is compared with, from 0 to 1."""
+        return float(scipy.special.expit(self.log_odds))
 
-def score_answerability(trace: Trace, cross_encoder: CrossEncoder) -> GateResult:
-    """Score the top passages; one reached by a chain is also read after its hops."""
-    by_wording: dict[tuple[str, str], list[Candidate]] = {}
-    for result in trace.results:
-        by_wording.setdefault((result.found_by, result.side), []).append(result)
-    texts: dict[str, Passage] = {}
-    for result in (each for group in by_wording.values() for each in group[:_PASSAGES_SCORED]):
-        passage = result.passage.to_answer_from
-        hop_text = " ".join(hop.sentence for hop in result.chain)
-        texts |= {in_context(lead, passage.text_in_context): passage for lead in ("", hop_text)}
-    counted = [
-        each.passage.to_answer_from
-        for g in by_wording.values()
-        for each in g[:_PASSAGES_FOR_COVERAGE]
-    ]
-    log_odds = scipy.special.logit(cross_encoder.score(trace.query, list(texts)).astype(float))
-    scores = scipy.special.expit(log_odds + _coverage_adjustment(trace.query, counted))
-    best: dict[Passage, float] = {}
-    for score, passage in sorted(zip(scores, texts.values(), strict=True), key=lambda x: -x[0]):
-        best.setdefault(passage, float(score))
-    misses = tuple(NearMiss(passage, score) for passage, score in best.items())
-    return GateResult(max(best.values(), default=0.0), misses[:_PASSAGES_SCORED])
+    @property
+    def probability(self) -> float:
+        """How often the documents hold the answer at such a score."""
+        return float(scipy.special.expit(_SLOPE * self.log_odds + _INTERCEPT))
+
+    @property
+    def passages(self) -> tuple[NearMiss, ...]:
+        """The best few passages, each with its score."""
+        shift = self.log_odds - max((each.relevance for each in self.readings), default=0)
+        return tuple(
+            NearMiss(each.passage, float(scipy.special.expit(each.relevance + shift)))
+            for each in self.readings[:_NEAR_MISSES]
+        )
 
 
-def _coverage_adjustment(question: str, passages: Sequence[Passage]) -> float:
-    """Return the log-odds to add for term coverage; 0 if the passages are in another language."""
-    languages = list(dict.fromkeys(passage.language for passage in passages))
-    terms = query_terms(question, languages) if passages else []
-    if not terms or language_of_question(question, languages[0]) not in languages:
-        return 0.0
-    present = {
-        term for each in passages for term in index_terms(each.text_in_context, each.language)
+def score_answerability(trace: Trace, judges: Judges) -> GateResult:
+    """Read the top results, and weigh what they show."""
+    readings = sorted(read_results(trace, judges), key=lambda each: -each.relevance)
+    if not readings:
+        return GateResult(-float("inf"), ())
+    adjustment = sum(_WEIGHTS[name] * value for name, value in _cues(trace, readings).items())
+    return GateResult(readings[0].relevance + adjustment, readings)
+
+
+def _cues(trace: Trace, readings: Sequence[Reading]) -> dict[str, float]:
+    subject, read = Subject(trace), [each.span.log_odds for each in readings if each.span]
+    reader = min(max(*read, -_READER_LIMIT), _READER_LIMIT) if read else _UNREAD
+    coverage = asked = asked_anywhere = _OTHER_LANGUAGE
+    if own := [each for each in readings if subject.is_in_language_of(each.passage)]:
+        language = own[0].passage.language
+        texts = [subject.in_context(each.passage, each.passage.text) for each in own]
+        closest = [text for text, each in zip(texts, own, strict=True) if each.span] or texts
+        coverage = subject.coverage(texts, language)
+        asked = max(subject.coverage([text], language, with_names=False) for text in closest)
+        asked_anywhere = subject.coverage(texts, language, with_names=False)
+    lifts = (each.score_parts.get("tables", 0) for each in trace.results)
+    return {
+        "reader": reader,
+        "coverage": coverage,
+        "asked": asked,
+        "length": log(1 + len(subject.terms(readings[0].passage.language))),
+        "absent": float(not asked_anywhere and reader < 0),
+        "scope": float(subject.is_scoped),
+        "table": float(max(lifts) >= _TABLE_LIFT),
+        "bias": 1.0,
     }
-    coverage = sum(1 for term in terms if term.variants & present) / len(terms)
-    return _COVERAGE_WEIGHT * (coverage - _NEUTRAL_COVERAGE)

@@ -10,8 +10,9 @@ from rag.core.documents import Floats, Passage, context_of, in_context
 from rag.models.answer_reader import AnswerReader, AnswerSpan
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.trace import Candidate, Trace
-from rag.text.index_terms import has_term, index_terms, query_terms
+from rag.text.index_terms import QueryTerm, has_term, index_terms, query_terms
 from rag.text.language import language_of_question
+from rag.text.words import words
 
 _PASSAGES_SCORED = 5  # for each wording that was searched, and each side of a paired profile
 _PASSAGES_READ = 3  # by the reader, which is slower
@@ -32,14 +33,12 @@ class Reading(NamedTuple):
     Attributes:
         standing: Its search score, as a share of the best.
         relevance: The cross-encoder's log-odds.
-        coverage: The share of the subject's words that it has, by their rarity.
         span: The answer that the reader marks in it, if the reader read it.
     """
 
     passage: Passage
     standing: float
     relevance: float
-    coverage: float
     span: AnswerSpan | None = None
 
 
@@ -66,12 +65,25 @@ class Subject:
         """Tell whether its words can be looked for in a passage."""
         return language_of_question(self.trace.subject, passage.language) == passage.language
 
-    def coverage(self, texts: Iterable[str], language: str, *, by_rarity: bool = True) -> float:
-        """Return the share of its words that some texts have between them."""
+    def terms(self, language: str) -> list[QueryTerm]:
+        """Return its words, as a passage in some language would have them."""
+        return query_terms(self._keywords, [language])
+
+    @property
+    def _keywords(self) -> str:
+        return self.trace.scope.keywords if self.trace.scope else self.trace.query
+
+    def coverage(self, texts: Iterable[str], language: str, *, with_names: bool = True) -> float:
+        """Return the share of its words, by their rarity, that some texts have between them.
+
+        Without its names, what is left is what it asks about them, such as a salary.
+        """
         present = {term for text in texts for term in index_terms(text, language)}
-        keywords = self.trace.scope.keywords if self.trace.scope else self.trace.query
-        terms, weights = query_terms(keywords, [language]), self.trace.word_weights
-        shares = [weights.get(t.word, 1 / len(terms)) if by_rarity else 1 for t in terms]
+        terms = self.terms(language)
+        if not with_names:
+            names = {word.key for word in words(self._keywords)[1:] if word.surface[0].isupper()}
+            terms = [term for term in terms if term.word not in names] or terms
+        shares = [self.trace.word_weights.get(term.word, 1 / len(terms)) for term in terms]
         held = (x for term, x in zip(terms, shares, strict=True) if has_term(present, term))
         return sum(held) / (sum(shares) or 1)
 
@@ -86,10 +98,9 @@ def read_results(trace: Trace, judges: Judges) -> list[Reading]:
         text = subject.in_context(passage, passage.text)
         leads = dict.fromkeys(["", " ".join(hop.sentence for hop in result.chain)])
         scores = judges.cross_encoder.score(trace.subject, [in_context(x, text) for x in leads])
-        coverage = subject.coverage([text], passage.language)
-        reading = Reading(passage, result.score / best_score, max(log_odds(scores)), coverage)
+        reading = Reading(passage, result.score / best_score, max(log_odds(scores)))
         readings.setdefault(passage, reading)
-    return _with_spans(list(readings.values()), subject, judges.reader)
+    return with_spans(list(readings.values()), subject, judges.reader)
 
 
 def log_odds(probabilities: Floats) -> list[float]:
@@ -104,7 +115,10 @@ def _top_results(trace: Trace) -> list[Candidate]:
     return [each for group in by_wording.values() for each in group[:_PASSAGES_SCORED]]
 
 
-def _with_spans(readings: Sequence[Reading], subject: Subject, reader: AnswerReader) -> list[Reading]:
+def with_spans(
+    readings: Sequence[Reading], subject: Subject, reader: AnswerReader
+) -> list[Reading]:
+    """Have the reader read the likeliest passages."""
     ranked = sorted(readings, key=lambda each: -each.standing - _RELEVANCE_WEIGHT * each.relevance)
     chosen = [
         each.passage
@@ -112,5 +126,5 @@ def _with_spans(readings: Sequence[Reading], subject: Subject, reader: AnswerRea
         if reader.reads(each.passage.language) and subject.is_in_language_of(each.passage)
     ]
     texts = [(subject.context(passage), passage.text) for passage in chosen]
-    spans = dict(zip(chosen, reader.read(subject.trace.subject, texts) if texts else (), strict=True))
+    spans = dict(zip(chosen, reader.read(subject.trace.subject, texts), strict=False))
     return [each._replace(span=spans.get(each.passage)) for each in readings]

@@ -1,17 +1,18 @@
 """The cards of a corpus's documents, and an index of the names that their parties go by."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from itertools import product
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 import numpy as np
 import regex
 
-from rag.cards.document_types import AGREEMENT
+from rag.cards.document_types import AGREEMENT, CURRENT_REPORT
 from rag.cards.extraction import OPENING
 from rag.cards.parties import name_words
 from rag.core.cards import Card, Party
@@ -36,7 +37,8 @@ class Match(IntEnum):
     WHOLE = 5
 
 
-class Carded(NamedTuple):
+@dataclass(frozen=True)
+class Carded:
     """A whole file's rows and card. `names` are the capitalised words of its preamble."""
 
     start: int
@@ -44,7 +46,19 @@ class Carded(NamedTuple):
     card: Card
     names: frozenset[str]
 
-    @property
+    @cached_property
+    def identity(self) -> tuple[frozenset[str], str]:
+        """Whose it is, and of when. A report on an event is of its own day."""
+        card = self.card
+        parties = frozenset("".join(name_words(party.name)[:1]) for party in card.parties)
+        return parties, card.date.value if card.type.value == CURRENT_REPORT else card.period.value
+
+    def is_comparable(self, other: "Carded") -> bool:
+        """Tell whether the two agree on their parties and period, as far as both have any."""
+        pairs = zip(self.identity, other.identity, strict=True)
+        return all(own == its or not (own and its) for own, its in pairs)
+
+    @cached_property
     def stems(self) -> set[str]:
         """The stems of its title, its type and its file's name."""
         card = self.card
@@ -56,11 +70,23 @@ class CardIndex:
 
     def __init__(self, documents: Sequence[Carded]) -> None:
         self.documents = documents
-        self._by_row = {each.start: each for each in documents}
 
-    def at_row(self, first_row: int) -> Carded | None:
-        """Return the document that begins at a row."""
-        return self._by_row.get(first_row)
+    def at_row(self, row: int) -> Carded | None:
+        """Return the document that a row belongs to, unless that is a record."""
+        at = bisect_right(self.documents, row, key=lambda each: each.start) - 1
+        return self.documents[at] if at >= 0 and row < self.documents[at].end else None
+
+    def are_comparable(self, row: int, other: int) -> bool:
+        """Tell whether two passages' documents may speak of the same parties and period."""
+        first, second = self.at_row(row), self.at_row(other)
+        return not (first and second) or first.is_comparable(second)
+
+    def comparable_with(self, row: int, size: int) -> Mask:
+        """Mark, of so many rows, those that are comparable with one."""
+        mask, own = np.ones(size, np.bool_), self.at_row(row)
+        for each in self.documents if own and any(own.identity) else ():
+            mask[each.start : each.end] = own is not None and own.is_comparable(each)
+        return mask
 
     def has_parties(self, size: int) -> Mask:
         """Mark, of so many rows, those of the documents that are some party's."""
@@ -99,7 +125,7 @@ class CardIndex:
         series = defaultdict(list)
         for at, each in enumerate(self.documents):
             if each.card.period.value:
-                parties = [name_words(party.name)[:1] for party in each.card.parties]
+                parties = sorted(each.identity[0])
                 title = regex.sub(r"\w*\d\w*", "", key_of(each.card.title.value)).split()
                 series[repr(parties or title)].append(at)
         return {at: members for members in series.values() for at in members}

@@ -132,8 +132,8 @@ class Corpus:
 
     def card_of(self, passage: Passage) -> Card | None:
         """Return the card of a passage's document, if this version holds it and it has one."""
-        rows = np.flatnonzero(self.documents == passage.document_id)
-        document = self.cards.at_row(int(rows[0])) if len(rows) else None
+        [row] = self.rows_of(np.array([passage.id]))
+        document = self.cards.at_row(row) if row >= 0 and not passage.is_shared else None
         return document.card if document else None
 
     def of_kinds(self, kinds: Sequence[str]) -> Mask:

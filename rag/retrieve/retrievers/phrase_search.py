@@ -37,7 +37,9 @@ def find_phrases(query: str, corpus: Corpus, allowed: Mask | None) -> Phrases:
             rest = rest.replace(match[0], " ")
         elif key_of(phrase):
             missing.append(phrase)
-    return Phrases(list(found.values()), missing, rest, not key_of(_QUOTED.sub(" ", query)))
+    is_pasted_question = any(phrase.endswith("?") for phrase in missing)
+    is_all_quoted = not key_of(_QUOTED.sub(" ", query)) and not is_pasted_question
+    return Phrases(list(found.values()), missing, rest, is_all_quoted)
 
 
 def _as_term(phrase: str, corpus: Corpus, allowed: Mask | None) -> TermScores | None:

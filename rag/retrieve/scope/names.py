@@ -21,7 +21,9 @@ from rag.text.words import Word, has_words, words
 _LONGEST_NAME = 8  # words
 _SAMPLE = 60  # passages read to tell how a word is written
 _SHORTEST_TYPO = 6  # letters
-_ENDING = regex.compile(rf"(?:\.com|(?:['’]s|\.)?,?\s+(?:&\s+)?(?=\p{{Lu}}|plc){LEGAL_FORM.pattern})+")
+_ENDING = regex.compile(
+    rf"(?:\.com|(?:['’]s|\.)?,?\s+(?:&\s+)?(?=\p{{Lu}}|plc){LEGAL_FORM.pattern})+"
+)
 _OPENS_SENTENCE = regex.compile(r"(?<=(?:^|[.?!:]\s)\W*)")
 _POSSESSIVE = regex.compile(r"['’]s\b|(?<=s)['’](?!\w)")
 _BEFORE_A_COMPANY = regex.compile(

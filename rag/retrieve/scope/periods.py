@@ -44,6 +44,13 @@ def weigh_by_period(cards: Mapping[int, Card], asked: Sequence[Period]) -> list[
     return sides
 
 
+def covers(cards: Sequence[Card], asked: Sequence[Period]) -> bool:
+    """Tell whether some reports' statements reach any year that is asked for, if any is."""
+    years = {each.year for each in asked if each.year}
+    own = {card.year for card in cards if card.period.value and card.year}
+    return not (years and own) or any(0 <= a - b <= _YEARS_BACK for a in own for b in years)
+
+
 def covered_periods(cards: Sequence[Card]) -> str:
     """List the years of some reports in words."""
     *others, last = map(

@@ -15,7 +15,7 @@ from rag.core.scope import Scope, ScopedDocument
 from rag.retrieve.index.cards import Match
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.scope.names import Mention, party_mentions, rows_with, unknown_names
-from rag.retrieve.scope.periods import covered_periods, weigh_by_period
+from rag.retrieve.scope.periods import covered_periods, covers, weigh_by_period
 from rag.retrieve.scope.subject import Reference, merged, subject_of
 from rag.text.index_terms import stems_of
 from rag.text.periods import periods_in
@@ -105,9 +105,13 @@ class _Resolver:
             stand_in = "the company" if is_report else "a party"
             references += [*typed, *(Reference(m.start, m.end, stand_in) for m in own)]
             weighed = weigh_by_period(cards, self._periods)
-            if is_report:
-                references += [Reference(each.start, each.end) for each in self._periods]
-            if not weighed:
+            if is_report and weighed:  # a later year is what a forecast is about
+                latest = max(
+                    cards[at].year or 0 for side in weighed for at in side if side[at] == 1
+                )
+                past = (each for each in self._periods if (each.year or 0) <= latest)
+                references += [Reference(each.start, each.end) for each in past]
+            if not covers(list(cards.values()), self._periods):
                 missing = self._missing(list(cards.values()), self._question[slice(*own[0][:2])])
             sides += weighed or weigh_by_period(cards, [])
             is_firm |= bool(typed or (is_report and self._periods)) or self._is_their_own(
@@ -273,7 +277,7 @@ class _Resolver:
 
     def _missing(self, cards: Sequence[Card], owner: str) -> Scope:
         whose = f"{owner}'s documents" if owner else "Its editions"
-        periods = tuple(dict.fromkeys(str(each.year) for each in self._periods if each.year))
+        periods = tuple(sorted({str(each.year) for each in self._periods if each.year}))
         return Scope(
             "", missing_periods=periods, covered=f"{whose} cover {covered_periods(cards)}."
         )
@@ -288,13 +292,15 @@ class _Resolver:
                 each = self._documents[at]
                 [first] = self._corpus.passages([each.start])
                 documents.setdefault(at, ScopedDocument(first.blank, each.card.label, weight, side))
-        named = [each for each in joined if each.stand_in]
+        named = [each for each in joined if each.stand_in.startswith("this")]
+        named = named or [each for each in references if each.stand_in]
         subject = subject_of(question, joined) if is_firm else question
         has_parties = any(self._documents[at].card.parties for at in self._visible)
         taken = [(each.start, each.end) for each in joined]
         return Scope(
             subject=subject if stems_of(subject) else question,
             reference=", ".join(question[each.start : each.end] for each in joined if named),
+            names=tuple(question[each.start : each.end] for each in named),
             documents=tuple(sorted(documents.values(), key=lambda each: -each.weight)),
             is_firm=is_firm,
             unknown_names=tuple(

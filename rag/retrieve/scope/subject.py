@@ -11,10 +11,12 @@ _JOINING = regex.compile(
     r"(?i)(?:[\W_]|\b(?:between|among|and|or|with|of|by|for|from|in|to|the|its|s|signed|made|dated"
     r"|filed|d/?b/?a|vs|versus)\b)*"
 )
-_ARTICLE = regex.compile(r"""(?i)(?:\b(?:the|our|that|this|its|their)\s+)?["“]?$""")
-_CLOSING = regex.compile(r"""["”]?(?:\s*\((?i:formerly|now|previously|aka|[A-Z]+\))[^()]*\)?)?""")
+_ARTICLE = regex.compile(r"""(?i)(?:\b(?:the|our|this|its|their)\s+)?["“]?$""")
+_CLOSING = regex.compile(
+    r"""["”]?(?:\s+(?:fiscal\s+)?(?:data|period)\b)?(?:\s*\((?i:formerly|now|previously|aka|[A-Z]+\))[^()]*\)?)?"""
+)
 _BEFORE_A_PERIOD = regex.compile(
-    r"(?i)(?:\b(?:in|for|during|of|as\s+of|as\s+at|from|between|on|since)\s+)?(?:the\s+)?$"
+    r"(?i)(?:\b(?:in|for|during|of|as\s+of|as\s+at|from|between|based\s+on|on|since)\s+)?(?:the\s+)?$"
 )
 _LEAD_IN = regex.compile(r"^.*:\s+(?=(?:\S+\s+){3,}\S+\?)", regex.DOTALL)
 
@@ -48,9 +50,11 @@ def subject_of(question: str, references: Sequence[Reference]) -> str:
         closing = _CLOSING.match(subject, end)
         assert lead and closing  # both match the empty string
         before, after = subject[: lead.start()], subject[closing.end() :]
+        if before.endswith("(") and after.startswith(")"):  # an aside, as a follow-up is given
+            before, stand_in, after = before[:-1], "", after[1:]
         if regex.search(r"['’]s\b", subject[start:end]) and stand_in.startswith("the "):
             stand_in += "'s"
         subject = f"{before}{stand_in}{after}"
     parts = [subject[start:end] for start, end in sentences(subject)]
     asking = " ".join(part for part in parts if part.endswith("?")) or subject
-    return regex.sub(r"\s+(?=[?.,])", "", " ".join(_LEAD_IN.sub("", asking).split()))
+    return regex.sub(r"\s+(?=[?.,])", "", " ".join(_LEAD_IN.sub("", asking).lstrip(", ").split()))

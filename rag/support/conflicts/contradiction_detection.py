@@ -26,6 +26,7 @@ from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
 from rag.text.humanize import excerpt
 from rag.text.index_terms import stems_of
+from rag.text.periods import periods_in
 from rag.text.words import key_of, words
 
 _JUDGE_PROMPT = (
@@ -160,10 +161,16 @@ def _related_sentences(first: Passage, second: Passage) -> list[tuple[float, Exc
         if (shared := len(a & b)) >= _MIN_SHARED_WORDS
         and key_of(one.text) not in said[1]
         and key_of(other.text) not in said[0]
+        and not _are_of_different_periods(one, other)
     ]
     return sorted(
         (each for each in pairs if each[0] >= _RELATED_OVERLAP), key=lambda each: -each[0]
     )
+
+
+def _are_of_different_periods(one: Excerpt, other: Excerpt) -> bool:
+    first, second = ({str(period) for period in periods_in(each.prose)} for each in (one, other))
+    return bool(first and second) and first != second
 
 
 def _are_competing_faqs(first: Passage, second: Passage) -> bool:

@@ -29,7 +29,8 @@ _NEVER_COMPARED = (*CATALOGUE, SUMMARIES)
 class Conflicts:
     """The conflicts between passages, and the rulings on them.
 
-    A catalogue's records are not compared, since two products rightly differ.
+    A catalogue's records are not compared, since two products rightly differ. Nor are documents
+    of different parties or periods.
     """
 
     _database: Database
@@ -51,7 +52,7 @@ class Conflicts:
         corpus, found = self._corpus(), []
         for id_, stored_pair, first, second, winner in stored:
             rows = corpus.rows_of(np.array([first, second]))
-            if rows.min() >= 0:
+            if rows.min() >= 0 and (winner is not None or corpus.cards.are_comparable(*rows)):
                 one, other = corpus.passages(rows)
                 sides = (
                     Side(one, stored_pair.first_start, stored_pair.first_end),
@@ -171,6 +172,7 @@ class Conflicts:
         ):
             is_near = is_compared & (cosines >= self._settings.cosine)
             is_near &= corpus.documents != corpus.documents[row]
+            is_near &= corpus.cards.comparable_with(row, corpus.size)
             yield from (
                 (row, other) for other in top_k(np.where(is_near, cosines, 0), _NEIGHBOURS).tolist()
             )

@@ -1,0 +1,64 @@
+"""Saying what is missing, and what there is instead."""
+
+from collections.abc import Callable, Sequence
+
+from rag.answer.generate.excerpts import Excerpt
+from rag.answer.verify.evidence import Subject
+from rag.core.cards import Card
+from rag.core.documents import Passage
+from rag.core.scope import Scope
+from rag.retrieve.trace import Trace
+from rag.text.humanize import list_some
+from rag.text.index_terms import has_term, index_terms
+from rag.text.periods import periods_in
+from rag.text.words import has_words
+
+CardOf = Callable[[Passage], Card | None]
+
+_MOST_NAMED = 3
+
+
+def is_in_doubt(trace: Trace) -> bool:
+    """Tell whether a question names a period or a company that no document is about."""
+    scope = trace.scope
+    return bool(scope and (scope.missing_periods or (scope.unknown_names and not scope.is_firm)))
+
+
+def scope_mismatch(trace: Trace, quotes: Sequence[Excerpt], card_of: CardOf) -> str:
+    """Say which company or period is missing, unless the quotes themselves speak of it."""
+    scope = trace.scope or Scope(trace.query)
+    said = "\n".join(each.text_under_header for each in quotes)
+    if scope.missing_periods:
+        is_reporting_period = any(each.is_fiscal for each in periods_in(trace.query))
+        if is_reporting_period or not all(year in said for year in scope.missing_periods):
+            return f"{scope.covered} None covers {' or '.join(scope.missing_periods)}."
+    said = "\n".join(each.text_in_context for each in quotes)
+    lacking = [name for name in scope.unknown_names if not has_words(said, name)]
+    passages = [each.passage for each in quotes] or trace.passages[:1]
+    owners = [party.name for p in passages if (card := card_of(p)) for party in card.parties[:1]]
+    if lacking and owners and not scope.is_firm:
+        nearest = owners[0].removesuffix(".")
+        return f"No document is about {' or '.join(lacking)}. The nearest is about {nearest}."
+    return ""
+
+
+def scope_caveats(trace: Trace) -> list[str]:
+    """Say what an answer leaves out: a side of a comparison, or a report for the period."""
+    scope = trace.scope or Scope(trace.query)
+    found = "\n".join(each.text_in_context for each in trace.passages)
+    absent = [name for name in scope.unknown_names if scope.is_firm and not has_words(found, name)]
+    notes = [f"No document is about {' or '.join(absent)}."] if absent else []
+    return [*notes, scope.covered] if scope.covered else notes
+
+
+def subject_missing(trace: Trace, nearest: Passage) -> str:
+    """Say that the documents of a firm scope have nothing on the subject."""
+    if not (trace.scope and trace.scope.is_firm):
+        return ""
+    present = {t for p in trace.passages for t in index_terms(p.text_in_context, p.language)}
+    terms = Subject(trace).terms(nearest.language)
+    lacking = [term.word for term in terms if not has_term(present, term)]
+    topic = f"on “{' '.join(lacking)}”" if 0 < len(lacking) <= _MOST_NAMED else "that answers this"
+    labels = list_some([each.label for each in trace.scope.best], most=_MOST_NAMED)
+    place = f"“{nearest.headings[-1]}”" if nearest.headings else "shown below"
+    return f"I found nothing {topic} in {labels}. The nearest passage is {place}."
