@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from typing import NamedTuple, Protocol
 
 from rag.answer.answerer import Answerer, document_label
-from rag.answer.generate.llm_writer import Llm
+from rag.answer.generate.llm_writer import LlmWriter, StreamListener
 from rag.answer.query.coreference import (
     Unclear,
     best_resolution,
@@ -28,7 +28,7 @@ from rag.answer.query.document_resolution import (
 from rag.answer.query.query_rewrite import MAX_PARTS, QueryPlan, hyde_document, plan_query
 from rag.answer.query.scope_carryover import resolutions_in_scope
 from rag.answer.result import STOPPED, Answer, Mode, Source
-from rag.answer.verify.evidence import Judges, StreamListener
+from rag.answer.verify.evidence import Judges
 from rag.conversation import memory
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings
