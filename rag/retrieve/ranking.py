@@ -31,6 +31,7 @@ class Ranking:
         adjustments: What each stage after fusion added to each row's score.
         findings: Whatever a stage keeps, under its name, to explain itself later.
         duplicates: Each row that was left out as a copy, with the row that stands for it.
+        feedback_terms: The index terms that similar documents use for the subject, by weight.
     """
 
     context: QueryContext
@@ -43,6 +44,7 @@ class Ranking:
     adjustments: dict[str, dict[int, Adjustment]] = field(default_factory=dict)
     findings: dict[str, Any] = field(default_factory=dict)
     duplicates: dict[int, int] = field(default_factory=dict)
+    feedback_terms: dict[str, float] = field(default_factory=dict)
 
     def has_lane(self, name: str) -> bool:
         """Tell whether a lane ran."""

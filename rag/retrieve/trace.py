@@ -151,7 +151,8 @@ class Trace:
 
     `entities` are those that the question names, `ladder` the floors that were tried, and
     `expansion` the words that were added to it. `scope` says which documents it names, if any, and
-    `word_weights` how much of the subject each of its words is, by rarity.
+    `word_weights` how much of the subject each of its words is, by rarity. `feedback_terms` are the
+    index terms that similar documents use for the subject, each with its share of the weight.
     """
 
     query: str
@@ -168,6 +169,7 @@ class Trace:
     detected: tuple[Detected, ...] = ()
     scope: Scope | None = None
     word_weights: dict[str, float] = field(default_factory=dict)
+    feedback_terms: dict[str, float] = field(default_factory=dict)
 
     @property
     def subject(self) -> str:

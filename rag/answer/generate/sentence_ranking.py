@@ -17,9 +17,10 @@ _WEIGHTS = {
     "sentence": 0.2,  # the cross-encoder's log-odds for it
     "passage": 0.2,  # and for its passage
     "marked": 3.4,  # how surely the reader marks an answer in it
-    "reader": 0.05,  # the reader's log-odds for its passage
-    "standing": 3.6,  # its passage's search score
-    "length": 0.25,
+    "reader": 0.06,  # the reader's log-odds for its passage
+    "standing": 2.8,  # its passage's search score
+    "typical": 3.5,  # it has the words that similar documents use for the subject
+    "length": 0.1,
 }
 _ALONE = 0.5
 _UNREAD = -5.0
@@ -63,7 +64,7 @@ def rank_sentences(subject: Subject, readings: Sequence[Reading], score: Scorer)
     texts = [subject.in_context(each.passage, each.text_under_header) for each, _ in pool]
     pairs = zip(pool, log_odds(score(question, texts)), strict=True)
     sentences = [Sentence(each, 0.0, odds, reading) for (each, reading), odds in pairs]
-    merits = [_merit(each) for each in sentences]
+    merits = [_merit(each, subject) for each in sentences]
     if not any(each.span for each in readings):  # the cross-encoder must then do the reader's part
         merits = [x + _ALONE * each.log_odds for x, each in zip(merits, sentences, strict=True)]
     shares = scipy.special.softmax(merits).tolist()
@@ -71,8 +72,8 @@ def rank_sentences(subject: Subject, readings: Sequence[Reading], score: Scorer)
     return sorted(weighed, key=lambda each: -each.probability)
 
 
-def _merit(sentence: Sentence) -> float:
-    reading = sentence.reading
+def _merit(sentence: Sentence, subject: Subject) -> float:
+    reading, text = sentence.reading, sentence.excerpt.text
     reader = min(max(reading.span.log_odds, -10), 10) if reading.span else _UNREAD
     cues = {
         "sentence": sentence.log_odds,
@@ -80,7 +81,8 @@ def _merit(sentence: Sentence) -> float:
         "marked": scipy.special.expit(reader / 4) if sentence.has_span else 0.0,
         "reader": reader,
         "standing": reading.standing,
-        "length": log(1 + min(len(words(sentence.excerpt.text)), _LONG_ENOUGH)),
+        "typical": subject.typicality(subject.in_context(reading.passage, text), reading.passage.language),
+        "length": log(1 + min(len(words(text)), _LONG_ENOUGH)),
     }
     return float(sum(_WEIGHTS[name] * value for name, value in cues.items()))
 

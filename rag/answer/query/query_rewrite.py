@@ -33,6 +33,7 @@ _AUXILIARY = "is|are|was|were|do|does|did|can|could|will|should|must|has|have"
 _QUESTION_START = regex.compile(
     rf"\W*(?:\w+\s+)?(?:{_WH})\b|\W*(?:{_AUXILIARY})\b", regex.IGNORECASE
 )
+_INSTRUCTION = regex.compile(rf"(?i)(?!{_WH}|in |at |by |for |to |on )\w+\s+(?:{_WH})\b")  # "Say who…"
 _BETWEEN_QUESTIONS = regex.compile(r"(?<=\?)\s+(?=[\w¿])|(?<=？)\s*(?=\w)")
 _AND = regex.compile(
     rf"(?:[,;]?\s+(?:and|und)|;)\s+(?:also,?\s+)?(?=(?:(?:in|at|by|for|to|on)\s+)?(?:{_WH})\b(?!\s+born))"
@@ -101,6 +102,7 @@ def split_by_rules(question: str) -> list[str]:
     are_questions = all(
         len(words(piece)) >= _MIN_PART_WORDS
         and (_QUESTION_START.match(piece) or piece.endswith("？"))
+        and not (piece.endswith(".") and _INSTRUCTION.match(piece))
         for piece in pieces
     )
     if not (are_questions and 1 < len(pieces) <= MAX_PARTS):

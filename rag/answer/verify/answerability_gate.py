@@ -23,12 +23,13 @@ _WEIGHTS = {
     "length": 2.2,  # a longer question has more words that need not be there
     "absent": -6.0,  # no result has any of those words, and the reader finds no answer
     "scope": 4.0,  # a subject alone scores lower than a question with its names
-    "table": 12.0,  # a table has a row that the question needs, which no text model can tell
+    "typical": 12.0,  # a passage has the words that similar documents use for the subject
     "bias": -9.5,
 }
 _READER_LIMIT = 10
 _UNREAD = -4.0  # stands for the reader's log-odds in a language that it does not know
 _OTHER_LANGUAGE = 0.75  # stands for the coverage of a passage in another language
+_USUALLY_TYPICAL = 0.37
 _TABLE_LIFT = 0.15
 _NEAR_MISSES = 3
 _SLOPE, _INTERCEPT = 0.3, 0.3  # from those log-odds to the share of questions that are answerable
@@ -66,7 +67,10 @@ def score_answerability(trace: Trace, judges: Judges) -> GateResult:
     if not readings:
         return GateResult(-float("inf"), ())
     adjustment = sum(_WEIGHTS[name] * value for name, value in _cues(trace, readings).items())
-    return GateResult(readings[0].relevance + adjustment, readings)
+    log_odds = readings[0].relevance + adjustment
+    # A model of prose cannot tell that a table's row is what the question needs.
+    has_row = any(each.score_parts.get("tables", 0) >= _TABLE_LIFT for each in trace.results)
+    return GateResult(max(log_odds, 0.0) if has_row else log_odds, readings)
 
 
 def _cues(trace: Trace, readings: Sequence[Reading]) -> dict[str, float]:
@@ -80,14 +84,17 @@ def _cues(trace: Trace, readings: Sequence[Reading]) -> dict[str, float]:
         coverage = subject.coverage(texts, language)
         asked = max(subject.coverage([text], language, with_names=False) for text in closest)
         asked_anywhere = subject.coverage(texts, language, with_names=False)
-    lifts = (each.score_parts.get("tables", 0) for each in trace.results)
+    typical = max(
+        subject.typicality(subject.in_context(passage, passage.text), passage.language)
+        for passage in (each.passage for each in readings)
+    )
     return {
+        "typical": typical - _USUALLY_TYPICAL if trace.feedback_terms else 0.0,
         "reader": reader,
         "coverage": coverage,
         "asked": asked,
         "length": log(1 + len(subject.terms(readings[0].passage.language))),
         "absent": float(not asked_anywhere and reader < 0),
         "scope": float(subject.is_scoped),
-        "table": float(max(lifts) >= _TABLE_LIFT),
         "bias": 1.0,
     }

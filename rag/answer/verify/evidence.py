@@ -65,6 +65,11 @@ class Subject:
         """Tell whether its words can be looked for in a passage."""
         return language_of_question(self.trace.subject, passage.language) == passage.language
 
+    def typicality(self, text: str, language: str) -> float:
+        """Return the share that a text has of the terms which similar documents use for it."""
+        weights = self.trace.feedback_terms
+        return sum(weights.get(each, 0) for each in set(index_terms(text, language) if weights else ()))
+
     def terms(self, language: str) -> list[QueryTerm]:
         """Return its words, as a passage in some language would have them."""
         return query_terms(self._keywords, [language])

@@ -1,6 +1,7 @@
 """Saying what is missing, and what there is instead."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 
 from rag.answer.generate.excerpts import Excerpt
 from rag.answer.verify.evidence import Subject
@@ -11,7 +12,7 @@ from rag.retrieve.trace import Trace
 from rag.text.humanize import list_some
 from rag.text.index_terms import has_term, index_terms
 from rag.text.periods import periods_in
-from rag.text.words import has_words
+from rag.text.words import has_words, words
 
 CardOf = Callable[[Passage], Card | None]
 
@@ -56,9 +57,16 @@ def subject_missing(trace: Trace, nearest: Passage) -> str:
     if not (trace.scope and trace.scope.is_firm):
         return ""
     present = {t for p in trace.passages for t in index_terms(p.text_in_context, p.language)}
-    terms = Subject(trace).terms(nearest.language)
-    lacking = [term.word for term in terms if not has_term(present, term)]
-    topic = f"on “{' '.join(lacking)}”" if 0 < len(lacking) <= _MOST_NAMED else "that answers this"
+    lacking = [t.word for t in Subject(trace).terms(nearest.language) if not has_term(present, t)]
+    topic = f"on “{phrase}”" if (phrase := _phrase_with(lacking, trace)) else "that answers this"
     labels = list_some([each.label for each in trace.scope.best], most=_MOST_NAMED)
     place = f"“{nearest.headings[-1]}”" if nearest.headings else "shown below"
     return f"I found nothing {topic} in {labels}. The nearest passage is {place}."
+
+
+def _phrase_with(lacking: Sequence[str], trace: Trace) -> str:
+    """Return the subject's last run of content words that has one of some words."""
+    runs = groupby(words(trace.subject), lambda word: word.key in trace.word_weights)
+    phrases = (list(run) for is_content, run in runs if is_content)
+    found = [run for run in phrases if any(word.key in lacking for word in run)]
+    return trace.subject[found[-1][0].start : found[-1][-1].end] if found else ""

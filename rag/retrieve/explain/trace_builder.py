@@ -44,6 +44,7 @@ def _traced(context: QueryContext, profile: Profile, log: StageLog) -> Trace:
         corpus_version=context.corpus.version,
         entities=tuple(each.name for each in entities),
         detected=entities,
+        feedback_terms=ranking.feedback_terms,
         word_weights=ranking.context.word_weights if ranking.has_lane("bm25") else {},
         scope=scope if profile.scope and scope != Scope(context.query) else None,
         ladder=ranking.ladder,

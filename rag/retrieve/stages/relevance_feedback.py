@@ -4,7 +4,9 @@ One contract says "terminate for any reason" where the question says "end withou
 contract uses the question's words, and its clause looks like the one that is sought.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
+from itertools import chain
+from rag.retrieve.index.bm25 import TermScores
 from dataclasses import replace
 from functools import partial
 from typing import ClassVar, NamedTuple
@@ -26,11 +28,12 @@ _NEW_CANDIDATES = 20
 
 
 class Likeness(NamedTuple):
-    """How like the examples each passage of the scope is, from 0 to 1."""
+    """How like the examples each passage of the scope is, from 0 to 1, and the terms they share."""
 
     rows: Rows
     scores: Floats
     examples: int
+    terms: dict[str, float]
 
 
 class RelevanceFeedback(Stage):
@@ -57,11 +60,12 @@ class RelevanceFeedback(Stage):
             return
         if (found := context.memoized("likeness", partial(_likeness, context))) is None:
             return
+        ranking.feedback_terms = found.terms
         ranking.admit(found.rows[top_k(found.scores, _NEW_CANDIDATES)])
         best = max(ranking.scores.values(), default=0)
         for row, score in list(ranking.scores.items()):
             likeness = float(found.scores[found.rows.searchsorted(row)] / found.scores.max())
-            reason = f"it is {likeness:.0%} as like {found.examples} documents' best as any"
+            reason = f"likeness {likeness:.2f} to the best passages of {found.examples} documents"
             ranking.add(self, row, ranking.profile.feedback * (best * likeness - score), reason)
 
 
@@ -72,9 +76,10 @@ def _likeness(context: QueryContext) -> Likeness | None:
         return None
     centre = _centred(context, examples).mean(axis=0)
     by_meaning = np.maximum(np.vecdot(_centred(context, rows), centre / np.linalg.norm(centre)), 0)
-    by_words = _shared_terms(context, examples, rows)
+    terms = _shared_terms(context, examples)
+    by_words = sum((x * term.at(rows) for term, x in terms), np.zeros(len(rows), np.float32))
     scores = by_meaning / (by_meaning.max() or 1) + by_words / (by_words.max() or 1)
-    return Likeness(rows, scores / 2, len(examples)) if scores.any() else None
+    return Likeness(rows, scores / 2, len(examples), {term.word: x for term, x in terms}) if scores.any() else None
 
 
 def _examples(context: QueryContext) -> Rows:
@@ -110,15 +115,12 @@ def _centred(context: QueryContext, rows: Rows) -> Floats:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-6))
 
 
-def _shared_terms(context: QueryContext, examples: Rows, rows: Rows) -> Floats:
-    """Score passages by the rare terms that the examples have in common."""
-    index, weights = context.corpus.bm25, defaultdict[str, float](float)
+def _shared_terms(context: QueryContext, examples: Rows) -> list[tuple[TermScores, float]]:
+    """Return the rare terms that the examples have in common, each with its share of the weight."""
     passages = context.passages(examples.tolist())
-    counted = [set(index_terms(" ".join([*p.headings, p.text]), p.language)) for p in passages]
-    shared = [term for term, n in Counter(t for each in counted for t in each).items() if n > 1]
-    terms = index.score([QueryTerm(term, frozenset([term])) for term in sorted(shared)])
-    for term in terms:
-        weights[term.word] = float(term.at(examples).sum())
-    best = sorted(terms, key=lambda term: -weights[term.word])[:_TERMS]
-    scores = [weights[term.word] * term.at(rows) for term in best]
-    return np.asarray(np.sum([np.zeros(len(rows), np.float32), *scores], axis=0))
+    own = [set(index_terms(" ".join([*p.headings, p.text]), p.language)) for p in passages]
+    shared = sorted(term for term, n in Counter(chain(*own)).items() if n > 1)
+    terms = context.corpus.bm25.score([QueryTerm(term, frozenset([term])) for term in shared])
+    weighed = [(term, float(term.at(examples).sum())) for term in terms]
+    best = sorted(weighed, key=lambda each: -each[1])[:_TERMS]
+    return [(term, round(x / sum(x for _, x in best), 4)) for term, x in best]
