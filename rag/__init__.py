@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rag.answer.result import Answer, Claim, Media, NearMiss, Source
+    from rag.core.cards import Card
     from rag.core.config.profile import Profile
     from rag.core.config.server import ApiKey
     from rag.core.config.settings import Settings
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from rag.core.graph import Edge, Edit, Entity, Subgraph
     from rag.core.jobs import Job
     from rag.core.review import Conflict, Gap, Handoff, Topic
+    from rag.core.scope import Scope
     from rag.evaluate.answers import AnswerEvaluation
     from rag.evaluate.comparison import Comparison
     from rag.evaluate.questions.records import Label, Question, QuestionSet
@@ -51,6 +53,7 @@ __all__ = [
     "AnswerEvaluation",
     "ApiKey",
     "Candidate",
+    "Card",
     "CheckReport",
     "Claim",
     "ClusterError",
@@ -82,6 +85,7 @@ __all__ = [
     "Question",
     "QuestionSet",
     "ReadOnlyError",
+    "Scope",
     "SearchError",
     "Settings",
     "SettingsError",
@@ -103,6 +107,8 @@ _MODULES = (
     "core.errors",
     "core.config.settings",
     "core.documents",
+    "core.cards",
+    "core.scope",
     "core.conversations",
     "core.graph",
     "core.review",

@@ -52,6 +52,7 @@ from rag.maintenance.reports import CheckReport, Purged
 from rag.models.answer_reader import AnswerReader
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
+from rag.retrieve.card_catalogue import Cards
 from rag.retrieve.explain.diagnosis import Diagnosis, diagnose
 from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.profiles import Profiles
@@ -90,6 +91,7 @@ class Workbench(Evaluator):
         preferences: The saved model settings.
         graph: Explores the entities and their relations. `edits` corrects them.
         question_sets: The saved questions. `runs` and `answer_runs` hold their evaluations.
+        cards: Each document's title, type, parties, date and period, and corrections to them.
         jobs: Runs a task of `tasks`, `enrichment` or `review`, here or in the background.
         gaps: The unanswered questions. `conflicts`, `topics` and `handoffs` hold the rest of
             what awaits a person.
@@ -128,6 +130,7 @@ class Workbench(Evaluator):
         self._retriever = retriever = Retriever(
             database, embedders.of, cross_encoder, settings.vectors
         )
+        self.cards = Cards(database, retriever.corpus)
         self.question_sets = QuestionSets(database, retriever.corpus)
         self.conflicts = Conflicts(database, retriever.corpus, settings.review)
         self.topics = Topics(database, retriever.corpus, settings.review.topic_entries)

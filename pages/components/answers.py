@@ -7,7 +7,7 @@ import streamlit as st
 
 from pages.components.text import as_passage, note, small
 from rag.answer.render import as_html, findings, provenance
-from rag.answer.result import Answer, Claim, Media, NearMiss, Source
+from rag.answer.result import LOW_CONFIDENCE, Answer, Claim, Media, NearMiss, Source
 from rag.core.review import OPEN_CONFLICT
 from rag.text.humanize import list_some
 
@@ -43,7 +43,8 @@ def show_sources(sources: Sequence[Source], key: str, answer: Answer | None = No
 def show_answer(answer: Answer, key: str) -> None:
     """Show an answer with its sources, its checks and its notes."""
     if answer.text:
-        show_text(answer.text, answer.sources, key, answer.claims)
+        text = f"## {answer.text}" if answer.short_answer else answer.text  # its first line
+        show_text(text, answer.sources, key, answer.claims)
     if answer.media:
         st.html("".join(map(_media, answer.media)))
     show_sources(answer.sources, key, answer)
@@ -54,7 +55,7 @@ def show_answer(answer: Answer, key: str) -> None:
         is_whole = all(claim.verdict != "unsupported" for claim in answer.claims)
         note("\n".join(found), "info" if is_whole else "warning")
     for remark in answer.notes:
-        note(remark, "warning" if remark.startswith(OPEN_CONFLICT) else "info")
+        note(remark, "warning" if remark.startswith((OPEN_CONFLICT, LOW_CONFIDENCE)) else "info")
 
 
 def _media(media: Media) -> str:

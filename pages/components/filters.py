@@ -4,6 +4,7 @@ import streamlit as st
 
 from pages.components.text import distinct, note
 from rag.core.filters import Filters
+from rag.serve.messages.cards import CardsRequest
 from rag.serve.operations import Service
 
 
@@ -21,7 +22,25 @@ def choose_filters(service: Service) -> Filters:
         locations = st.multiselect(
             "Files", paths, format_func=distinct(paths).__getitem__, placeholder="All"
         )
+        fields = _choose_card_fields(service)
     with st.sidebar.container():
-        if collections or kinds or locations:
+        if collections or kinds or locations or fields:
             note("Only part of the knowledge base is searched.")
-    return Filters(collection=tuple(collections), kind=tuple(kinds), document=tuple(locations))
+    return Filters(
+        collection=tuple(collections), kind=tuple(kinds), document=tuple(locations), metadata=fields
+    )
+
+
+def _choose_card_fields(service: Service) -> dict[str, tuple[str | bool | int | float, ...]]:
+    cards = service.cards(CardsRequest()).cards
+    options = {
+        ("type", "Types"): {card.type.value for card in cards},
+        ("parties", "Parties"): {party.name for card in cards for party in card.parties},
+        ("period", "Periods"): {card.period.value for card in cards},
+    }
+    chosen = {
+        f"card.{field}": st.multiselect(label, sorted(values - {""}), placeholder="All")
+        for (field, label), values in options.items()
+        if values - {""}
+    }
+    return {field: tuple(values) for field, values in chosen.items() if values}

@@ -50,6 +50,8 @@ def as_html(text: str, cite: Callable[[int], str], claims: Iterable[Claim] = ())
 def provenance(answer: Answer) -> str:
     """Say how an answer was made, how faithful it is, and how it fared at the gate."""
     pieces = [LAYERS[answer.layer].format(model=answer.model or "the model")]
+    if answer.confidence:
+        pieces.append(f"Confidence: {answer.confidence}.")
     if answer.claims and answer.faithfulness is not None:
         supported, count = sum(each.holds for each in answer.claims), len(answer.claims)
         share = f"the sources support {supported} of {pluralize(count, 'sentence')}"
@@ -64,7 +66,7 @@ def provenance(answer: Answer) -> str:
     score, needed = answer.gate_score, answer.trace.profile.gate
     if score is not None and score < needed:
         pieces.append(f"The best passage scored {score:.3f}, under the gate of {needed:g}.")
-    elif score is not None:
+    elif score is not None and answer.layer != "refused":
         pieces.append(f"Gate score {score:.2f}, against {needed:g} needed.")
     return " ".join(pieces)
 

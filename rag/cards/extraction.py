@@ -11,6 +11,7 @@ from rag.cards import document_types as types
 from rag.cards.document_types import type_words_in
 from rag.cards.parties import issuer_of, name_words, parties_to
 from rag.core.cards import Card, Fact, Origin, Party
+from rag.core.documents import Passage
 from rag.text.periods import Period, dates_in, periods_in
 from rag.text.stopwords import stopwords
 from rag.text.words import has_words, key_of
@@ -36,13 +37,13 @@ _MAX_TITLE_WORDS = 30
 _MAX_TYPED_TITLE_WORDS = 12
 
 
-def read_card(document: str, collection: str, stored_title: str, opening: str) -> Card:
-    """Make the card of a whole file. `opening` is the start of its text, headings included."""
-    file_name = regex.sub(r"[_\s]+", " ", PurePosixPath(document).stem)
-    has_own_title = key_of(stored_title) != key_of(file_name)
-    own = Fact(stored_title, "heading or metadata") if has_own_title else Fact()
+def read_card(first: Passage, opening: str) -> Card:
+    """Make the card of a whole file from its first passage and the `opening` of its text."""
+    file_name = regex.sub(r"[_\s]+", " ", PurePosixPath(first.document).stem)
+    has_own_title = key_of(first.title) != key_of(file_name)
+    own = Fact(first.title, "heading or metadata") if has_own_title else Fact()
     title, kind = _title_and_type(own, opening, file_name)
-    card = Card(document, collection, title, kind)
+    card = Card(first.document, first.collection, first.location, title, kind)
     card = replace(card, parties=_parties(card, opening, file_name))
     return replace(card, date=_date(opening, file_name), period=_period(card, opening, file_name))
 
@@ -52,7 +53,8 @@ def with_corrections(card: Card, corrections: Mapping[str, Sequence[str]]) -> Ca
     for name, values in corrections.items():
         if name == "parties":
             known = {party.name: party for party in card.parties}
-            parties = tuple(known.get(each, Party(each, "corrected")) for each in values)
+            given = (known.get(each, Party(each, "")) for each in values)
+            parties = tuple(replace(each, source="corrected") for each in given)
             card = replace(card, parties=parties)
         else:
             card = replace(card, **{name: Fact("".join(values), "corrected")})  # type: ignore[arg-type]

@@ -5,8 +5,6 @@ from typing import Literal
 
 Origin = Literal["", "first page", "heading or metadata", "file name", "corrected"]
 
-CARD_FIELDS = ("title", "type", "parties", "date", "period")
-
 
 @dataclass(frozen=True)
 class Fact:
@@ -37,6 +35,7 @@ class Card:
     Attributes:
         document: Its name, as the `document` filter takes it.
         collection: The collection that holds it.
+        location: The full path of its file.
         title: The title that the document gives itself.
         type: Its kind, such as "agreement" or "annual report".
         parties: Its parties, or the company that it is about.
@@ -46,6 +45,7 @@ class Card:
 
     document: str
     collection: str
+    location: str
     title: Fact = Fact()
     type: Fact = Fact()
     parties: tuple[Party, ...] = ()
@@ -72,9 +72,14 @@ class Card:
         details = ", ".join(filter(None, [" and ".join(names), period]))
         return f"{title} ({details})" if details else title
 
-    def values(self) -> dict[str, list[str]]:
-        """Return the values of each field, to filter on or to export."""
-        facts = {"title": self.title, "type": self.type, "date": self.date, "period": self.period}
-        found = {name: [fact.value] if fact.value else [] for name, fact in facts.items()}
-        found["parties"] = [party.name for party in self.parties]
-        return {name: found[name] for name in CARD_FIELDS}
+    def facts(self) -> dict[str, Fact]:
+        """Return each field by its name, with the parties as one."""
+        sources = [party.source for party in self.parties]
+        source = "corrected" if "corrected" in sources else next(iter(sources), "")
+        return {
+            "title": self.title,
+            "type": self.type,
+            "parties": Fact("; ".join(party.name for party in self.parties), source),
+            "date": self.date,
+            "period": self.period,
+        }

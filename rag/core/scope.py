@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rag.core.documents import Passage
 
+_MOST_LISTED = 3
 _STAND_IN = re.compile(
     r"\bthis (?:agreement|report|paper|policy|manual|document)\b|\bthe company\b"
 )
@@ -57,6 +58,14 @@ class Scope:
     def best(self) -> list[ScopedDocument]:
         """The documents that fit best."""
         return [each for each in self.documents if each.weight == 1]
+
+    @property
+    def in_words(self) -> str:
+        """A sentence on where the search looked; nothing if it had no preference."""
+        labels = [each.label for each in self.best]
+        more = len(self.documents) - min(len(labels), _MOST_LISTED)
+        listed = "; ".join(labels[:_MOST_LISTED]) + (f", and {more} more" if more else "")
+        return f"{'Searched in' if self.is_firm else 'Preferred'}: {listed}" if labels else ""
 
     @property
     def sides(self) -> int:

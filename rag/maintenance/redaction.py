@@ -45,7 +45,7 @@ def _redact_part(
     )
     answer = replace(
         answer,
-        trace=_redact_trace(answer.trace, purged, entities),
+        trace=_redact_scope(_redact_trace(answer.trace, purged, entities), is_purged),
         sources=sources,
         choices=tuple(map(blanked, answer.choices)),
         near_misses=tuple(replace(m, passage=blanked(m.passage)) for m in answer.near_misses),
@@ -54,10 +54,12 @@ def _redact_part(
         # It saw an earlier answer from the document. What its own sources support may stay.
         if answer.faithfulness != 1 and answer.text not in REFUSALS:
             may_repeat_it = True
-        trace = replace(answer.trace, query=asked)
+        trace = replace(answer.trace, query=asked, scope=None, word_weights={})
         answer = replace(answer, question=asked, rewrite="", prompt=(), notes=(), trace=trace)
     if answer.text and may_repeat_it:
-        return replace(answer, text=PURGED, prompt=(), notes=(), claims=(), media=())
+        return replace(
+            answer, text=PURGED, prompt=(), notes=(), claims=(), media=(), short_answer=""
+        )
     return answer
 
 
@@ -69,6 +71,17 @@ def _redact_trace(trace: Trace, purged: set[int], entities: Collection[str]) -> 
         entities=tuple(name for name in trace.entities if name in entities),
         detected=tuple(replace(e, id=None) for e in trace.detected if e.name in entities),
         expansion=() if purged else trace.expansion,
+    )
+
+
+def _redact_scope(trace: Trace, is_purged: IsPurged) -> Trace:
+    """Drop a purged document's label, and the terms that any other document may have lent."""
+    if trace.scope is None:
+        return trace
+    kept = tuple(each for each in trace.scope.documents if not is_purged(each.passage))
+    covered = trace.scope.covered if kept == trace.scope.documents else ""
+    return replace(
+        trace, scope=replace(trace.scope, documents=kept, covered=covered), feedback_terms={}
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rag.core.cards import Card
 from rag.core.documents import Mask
 from rag.core.errors import NotFoundError
 from rag.core.filters import Filters
@@ -15,6 +16,7 @@ from rag.retrieve.index.metadata import spelling
 from rag.text.encoding import clean
 from rag.text.humanize import list_some
 from rag.text.typed_values import field_name
+from rag.text.words import has_words
 
 
 def filter_mask(filters: Filters, corpus: Corpus) -> Mask | None:
@@ -63,12 +65,26 @@ def _in_language(corpus: Corpus, code: str) -> Mask:
 
 def _with_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mask:
     rows_by_value = corpus.fields.get(field_name(name))
+    if rows_by_value is None and field_name(name).startswith("card."):
+        return _with_card_field(corpus, field_name(name).removeprefix("card."), values)
     if rows_by_value is None:
         known = list_some(sorted(corpus.fields), most=20) or "none"
         raise NotFoundError(f"No document has a field named {name}. There are: {known}.")
     mask = np.zeros(corpus.size, dtype=np.bool_)
     for value in values:
         mask[rows_by_value.get(spelling(value), [])] = True
+    return mask
+
+
+def _with_card_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mask:
+    """Match words, so that "Acme" finds Acme Works Ltd and "2023" finds Q2 2023."""
+    name, known = {"party": "parties"}.get(name, name), Card("", "", "").facts()
+    if name not in known:
+        raise NotFoundError(f"A card has no field {name}. There are: {', '.join(known)}.")
+    mask = np.zeros(corpus.size, dtype=np.bool_)
+    for each in corpus.cards.documents:
+        own = each.card.facts()[name].value
+        mask[each.start : each.end] = any(has_words(own, spelling(value)) for value in values)
     return mask
 
 

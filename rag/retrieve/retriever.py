@@ -177,7 +177,7 @@ class Retriever:
             ]
         scope = Scope(query)
         with log.optional("scope", "Finding the documents that the question names"):
-            scope = resolve_scope(query, corpus, allowed)
+            scope = resolve_scope(query, corpus, allowed, is_chosen=bool(filters.document))
         if scope.is_firm and scope.subject != query:  # a title in quotation marks is no phrase
             warnings = [each for each in warnings if "count singly" not in each]
         vector = self._embed(query, corpus, log, afresh)

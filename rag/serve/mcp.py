@@ -67,6 +67,7 @@ class Answered(BaseModel):
     layer: str
     sources: list[Numbered]
     faithfulness: float | None
+    confidence: str | None
     warnings: tuple[str, ...]
 
 

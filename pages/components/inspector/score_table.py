@@ -66,6 +66,7 @@ def show_scores(
         " ".join(
             [
                 f"Click a row for its reasons.{named}",
+                *([f"Searched for: “{trace.subject}”"] if trace.subject != trace.query else []),
                 *expansion_notes(trace.ladder, trace.expansion),
             ]
         )

@@ -11,6 +11,7 @@ from pages.components.inspector.panel import Inspector
 from pages.components.sliders import apply_profile
 from pages.components.text import note, plain, small
 from pages.views.chat.ask import Asker
+from pages.views.chat.scope import show_scope
 from rag.answer.result import STOPPED, Answer, DeskLayer
 from rag.conversation.transcript import memo_of
 from rag.serve.messages.chat import FeedbackRequest
@@ -36,6 +37,7 @@ def show_turn(versions: Sequence[Answer], asker: Asker, *, is_last: bool) -> Non
             return
         if answer.rewrite:
             small("Understood as: " + " · ".join(answer.rewrite.splitlines()))
+        show_scope(answer, asker)
         show_answer(answer, str(answer.id))
         if is_last:
             _offer_choices(answer, asker)

@@ -8,10 +8,13 @@ import streamlit as st
 from pages.components.job_status import in_background
 from pages.components.tables import show_table
 from pages.components.text import note, plain, shown_errors, small
+from pages.views.ingest.card import show_card
 from pages.views.ingest.columns import ColumnChooser
 from pages.views.ingest.viewer import show_file
+from rag.core.cards import Card
 from rag.core.documents import StoredFile
 from rag.maintenance.reports import BACKUPS_KEEP_IT
+from rag.serve.messages.cards import CardsRequest
 from rag.serve.messages.library import DeleteRequest, UploadRequest
 from rag.serve.operations import Service
 from rag.text.humanize import list_some, pluralize
@@ -29,7 +32,9 @@ def show_stored(service: Service, files: list[StoredFile], options: UploadReques
     )
     if partial := [file.path for file in files if not file.is_whole]:
         note(f"Not wholly in: {list_some(partial)}.", "warning")
-    table = pd.DataFrame(map(_row, files)).astype({"Pages": "Int64"})
+    cards = {(c.collection, c.location): c for c in service.cards(CardsRequest()).cards}
+    rows = (_row(file, cards.get((file.collection, file.location))) for file in files)
+    table = pd.DataFrame(rows).astype({"Pages": "Int64"})
     event = show_table(
         table,
         "files",
@@ -50,6 +55,8 @@ def show_stored(service: Service, files: list[StoredFile], options: UploadReques
         if service.can_preview(chosen[0].path) and st.toggle("Correct its columns"):
             with st.container(border=True), shown_errors():
                 _correct_columns(service, chosen[0], options.encoding)
+        if card := cards.get((chosen[0].collection, chosen[0].location)):
+            show_card(service, card)
         show_file(service, chosen[0])
 
 
@@ -75,10 +82,12 @@ def purge(service: Service, places: list[tuple[str, str]]) -> None:
     st.rerun()
 
 
-def _row(file: StoredFile) -> dict[str, Any]:
+def _row(file: StoredFile, card: Card | None) -> dict[str, Any]:
+    facts = (card or Card("", "", "")).facts()
     copy = f"A copy of {file.copy_of}. " if file.copy_of else ""
     return {
         "File": file.path,
+        **{field.capitalize(): fact.value for field, fact in facts.items()},
         "Collection": file.collection,
         "Kind": file.kind,
         "Pages": file.pages,

@@ -81,7 +81,9 @@ def _merit(sentence: Sentence, subject: Subject) -> float:
         "marked": scipy.special.expit(reader / 4) if sentence.has_span else 0.0,
         "reader": reader,
         "standing": reading.standing,
-        "typical": subject.typicality(subject.in_context(reading.passage, text), reading.passage.language),
+        "typical": subject.typicality(
+            subject.in_context(reading.passage, text), reading.passage.language
+        ),
         "length": log(1 + min(len(words(text)), _LONG_ENOUGH)),
     }
     return float(sum(_WEIGHTS[name] * value for name, value in cues.items()))

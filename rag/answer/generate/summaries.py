@@ -34,7 +34,15 @@ Sources:
 
 _BACK_MATTER = regex.compile(
     r"see also|references|citations|bibliography|further reading|external links|notes sources"
-    r"|siehe auch|literatur(?:verzeichnis)?|einzelnachweise|weblinks"
+    r"|siehe auch|literatur(?:verzeichnis)?|einzelnachweise|weblinks|table of contents|signatures?"
+    r"|.*\b(?:forward looking|safe harbou?r|cautionary|webcast|conference call|non gaap (?:financial )?"
+    r"(?:measures|information))\b.*|(?:(?:news|media|press|investors?|relations|community) ?)+(?:contacts?)?"
+    r"|contacts?|notes? to investors"
+)
+_LEGAL_NOTICE = regex.compile(
+    r"(?i)forward-looking statements|\bwebcast\b|\S@\S+\.\w+.{0,80}\d{3}|\d{3}.{0,80}\S@\S+\.\w+"
+    r"|pursuant to the requirements of|check the appropriate box|indicate by check mark",
+    regex.DOTALL,
 )
 _SENTENCE_END = regex.compile(r"[.!?;。！？][\"'”’»)\]*_]*$")
 _MAX_THEMES = 20
@@ -160,7 +168,8 @@ def write_summary(
 
 def _is_back_matter(passage: Passage) -> bool:
     path = [key_of(each) for each in passage.headings]
-    return any(map(_BACK_MATTER.fullmatch, [*path, " ".join(path[-2:])]))
+    is_headed_so = any(map(_BACK_MATTER.fullmatch, [*path, " ".join(path[-2:])]))
+    return is_headed_so or bool(passage.page and _LEGAL_NOTICE.search(passage.text))
 
 
 def _without_fragments(sentences: list[Excerpt]) -> list[Excerpt]:

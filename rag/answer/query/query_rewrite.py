@@ -33,7 +33,9 @@ _AUXILIARY = "is|are|was|were|do|does|did|can|could|will|should|must|has|have"
 _QUESTION_START = regex.compile(
     rf"\W*(?:\w+\s+)?(?:{_WH})\b|\W*(?:{_AUXILIARY})\b", regex.IGNORECASE
 )
-_INSTRUCTION = regex.compile(rf"(?i)(?!{_WH}|in |at |by |for |to |on )\w+\s+(?:{_WH})\b")  # "Say who…"
+_INSTRUCTION = regex.compile(
+    rf"(?i)(?!{_WH}|in |at |by |for |to |on )\w+\s+(?:{_WH})\b"
+)  # "Say who…"
 _BETWEEN_QUESTIONS = regex.compile(r"(?<=\?)\s+(?=[\w¿])|(?<=？)\s*(?=\w)")
 _AND = regex.compile(
     rf"(?:[,;]?\s+(?:and|und)|;)\s+(?:also,?\s+)?(?=(?:(?:in|at|by|for|to|on)\s+)?(?:{_WH})\b(?!\s+born))"

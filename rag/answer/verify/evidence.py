@@ -68,7 +68,9 @@ class Subject:
     def typicality(self, text: str, language: str) -> float:
         """Return the share that a text has of the terms which similar documents use for it."""
         weights = self.trace.feedback_terms
-        return sum(weights.get(each, 0) for each in set(index_terms(text, language) if weights else ()))
+        return sum(
+            weights.get(each, 0) for each in set(index_terms(text, language) if weights else ())
+        )
 
     def terms(self, language: str) -> list[QueryTerm]:
         """Return its words, as a passage in some language would have them."""

@@ -171,11 +171,18 @@ class Corpus:
 
     def _carded(self, start: int, end: int) -> Carded:
         [first] = self.passages([start])
-        key = (self.state[0], first.id, first.document, first.collection, first.title)
+        key = (
+            self.state[0],
+            first.id,
+            first.location,
+            first.document,
+            first.collection,
+            first.title,
+        )
         if (known := self._cards_before.get(key)) is None:
             rows = np.unique(self.parents[start:end])
             opening = opening_of(self.passages([row])[0].to_answer_from for row in rows)
-            card = read_card(first.document, first.collection, first.title, opening)
+            card = read_card(first, opening)
             known = card, preamble_names(card, opening)
         self.cards_read[key] = known
         corrections = self._card_corrections.get(abs(first.file_id), {})

@@ -9,6 +9,7 @@ import regex
 
 from rag.cards import document_types as types
 from rag.cards.document_types import TypeWord, type_words_in
+from rag.cards.parties import name_words
 from rag.core.cards import Card
 from rag.core.documents import Mask
 from rag.core.scope import Scope, ScopedDocument
@@ -22,7 +23,8 @@ from rag.text.periods import periods_in
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import Word, key_of, words
 
-_CONCENTRATED = 0.6  # the share of a name's passages that are in its own documents
+_ONLY_MENTIONS = 0.6
+_CONCENTRATED = 0.75  # the share of a name's passages that are in its own documents
 _LONGEST_TITLE = 40  # words
 _GENERIC_TYPE_WORDS = frozenset(["agreement", "contract", "deal", "vertrag"])
 _IN_A_TITLE = frozenset(["and", "of", "for"])
@@ -35,9 +37,14 @@ _NEXT_PARTY = regex.compile(r"(?i)[\W_]*(?:(?:between|among|and|with|d/?b/?a|the
 Side = dict[int, float]  # the weight of each document
 
 
-def resolve_scope(question: str, corpus: Corpus, allowed: Mask | None) -> Scope:
-    """Find a question's scope among the documents that the filters allow."""
-    return _Resolver(question, corpus, allowed).resolve()
+def resolve_scope(
+    question: str, corpus: Corpus, allowed: Mask | None, *, is_chosen: bool = False
+) -> Scope:
+    """Find a question's scope among the documents that the filters allow.
+
+    With `is_chosen`, the user picked those, so they are the scope of a question that names none.
+    """
+    return _Resolver(question, corpus, allowed).resolve(is_chosen)
 
 
 class _Resolver:
@@ -47,16 +54,48 @@ class _Resolver:
         self._visible = {
             at for at, each in enumerate(self._documents) if allowed is None or allowed[each.start]
         }
+        self._passing = corpus.size if allowed is None else int(allowed.sum())
         self._words = words(question)
         self._periods = periods_in(question)
         self._type_words = type_words_in(question)
 
-    def resolve(self) -> Scope:
+    def resolve(self, is_chosen: bool) -> Scope:
         if not self._visible:
             return Scope(self._question)
         mentions = party_mentions(self._question, self._corpus, self._visible)
         scope = self._by_title(mentions) or self._by_parties(mentions) or self._by_type()
-        return scope or self._by_period()
+        return scope or self._by_default(is_chosen) or self._by_period()
+
+    def _by_default(self, is_chosen: bool) -> Scope | None:
+        """Take all the documents, if they were chosen or are all of the same parties."""
+        named = sorted(self._visible)
+        owners = {self._documents[at].identity[0] for at in named}
+        rows = sum(self._documents[at].end - self._documents[at].start for at in named)
+        if rows < self._passing or not any(owners) or not (is_chosen or len(owners) == 1):
+            return None
+        if not is_chosen and unknown_names(self._question, self._corpus, []):
+            return None
+        cards = {at: self._documents[at].card for at in named}
+        sides, references, missing = self._in_periods(cards, "The")
+        scope = self._scope(sides, references)
+        return replace(scope, missing_periods=missing.missing_periods, covered=missing.covered)
+
+    def _in_periods(
+        self, cards: dict[int, Card], whose: str
+    ) -> tuple[list[Side], list[Reference], Scope]:
+        """Weigh documents by period. Return too the periods that did that, and any that lack."""
+        sides, references = weigh_by_period(cards, self._periods), []
+        if sides and any(card.type.value in types.PERIODIC for card in cards.values()):
+            latest = max(cards[at].year or 0 for side in sides for at in side if side[at] == 1)
+            # A later year is what a forecast is about.
+            past = (each for each in self._periods if (each.year or 0) <= latest)
+            references = [Reference(each.start, each.end) for each in past]
+        missing = Scope("")
+        if not (sides and covers(list(cards.values()), self._periods)):
+            years = tuple(sorted({str(each.year) for each in self._periods if each.year}))
+            covered = f"{whose} documents cover {covered_periods(list(cards.values()))}."
+            missing = Scope("", missing_periods=years, covered=covered)
+        return sides or weigh_by_period(cards, []), references, missing
 
     def _by_title(self, mentions: Sequence[Mention]) -> Scope | None:
         """Find a long title or a file's name, given in full."""
@@ -104,20 +143,16 @@ class _Resolver:
             is_report = any(card.type.value in types.PERIODIC for card in cards.values())
             stand_in = "the company" if is_report else "a party"
             references += [*typed, *(Reference(m.start, m.end, stand_in) for m in own)]
-            weighed = weigh_by_period(cards, self._periods)
-            if is_report and weighed:  # a later year is what a forecast is about
-                latest = max(
-                    cards[at].year or 0 for side in weighed for at in side if side[at] == 1
-                )
-                past = (each for each in self._periods if (each.year or 0) <= latest)
-                references += [Reference(each.start, each.end) for each in past]
-            if not covers(list(cards.values()), self._periods):
-                missing = self._missing(list(cards.values()), self._question[slice(*own[0][:2])])
-            sides += weighed or weigh_by_period(cards, [])
-            is_firm |= bool(typed or (is_report and self._periods)) or self._is_their_own(
-                own, named
-            )
+            whose = f"{self._question[own[0].start : own[0].end]}'s"
+            weighed, periods, lacking = self._in_periods(cards, whose)
+            others, is_their_own = self._mentioning(own, named)
+            if not typed and is_their_own:
+                weighed[0] |= dict.fromkeys(others, _ONLY_MENTIONS)
+            sides, references = [*sides, *weighed], [*references, *periods]
+            missing = lacking if lacking.covered else missing
+            is_firm |= bool(typed) or is_their_own
         scope = self._scope(sides, references, is_firm=is_firm)
+        missing = missing if is_firm else Scope("")
         return replace(scope, missing_periods=missing.missing_periods, covered=missing.covered)
 
     def _groups(self, mentions: Sequence[Mention]) -> Iterator[tuple[list[int], list[Mention]]]:
@@ -160,14 +195,29 @@ class _Resolver:
         stems = {s for each in own for s in stems_of(self._question[each.start : each.end])}
         is_title = stems <= set(stems_of(self._documents[named[0]].card.title.value))
         return not is_title and (
-            is_typed or (match == Match.PART and self._is_their_own(own, named))
+            is_typed or (match == Match.PART and self._is_distinctive(own, named))
         )
 
-    def _is_their_own(self, own: Sequence[Mention], named: list[int]) -> bool:
-        """Tell whether a name is seldom met outside its own documents."""
-        rows = np.concatenate(
-            [rows_with(self._question[each.start : each.end], self._corpus) for each in own]
-        )
+    def _mentioning(self, own: Sequence[Mention], named: list[int]) -> tuple[set[int], bool]:
+        """Return the documents of no party that have a name, and whether they seldom have it."""
+        names = (self._question[each.start : each.end] for each in own)
+        rows = np.concatenate([rows_with(" ".join(name_words(x)), self._corpus) for x in names])
+        starts = np.array([each.start for each in self._documents])
+        counts: Counter[int | None] = Counter()
+        for row, at in zip(
+            rows.tolist(), (starts.searchsorted(rows, "right") - 1).tolist(), strict=True
+        ):
+            counts[at if at >= 0 and row < self._documents[at].end else None] += 1
+        others = {
+            at for at in counts if at in self._visible and not self._documents[at].card.parties
+        }
+        inside = sum(counts[at] for at in named)
+        outside = counts[None] + sum(counts[at] for at in others)
+        return others, inside >= _CONCENTRATED * (inside + outside)
+
+    def _is_distinctive(self, own: Sequence[Mention], named: list[int]) -> bool:
+        """Tell whether some words are seldom met outside some documents."""
+        rows = rows_with(self._question[own[0].start : own[0].end], self._corpus)
         documents = [self._documents[at] for at in named]
         inside = sum(int(((rows >= each.start) & (rows < each.end)).sum()) for each in documents)
         return inside >= _CONCENTRATED * len(rows)
@@ -250,10 +300,8 @@ class _Resolver:
             if named and (is_dated or (is_source and (wanted or len(named) == 1))):
                 cards = {at: self._documents[at].card for at in named}
                 reference = Reference(start, end, self._stand_in(named))
-                if sides := weigh_by_period(cards, self._periods):
-                    return self._scope(sides, [reference])
-                scope = self._scope(weigh_by_period(cards, []), [reference])
-                missing = self._missing(list(cards.values()), "")
+                sides, periods, missing = self._in_periods(cards, "Those")
+                scope = self._scope(sides, [reference, *periods])
                 return replace(
                     scope, missing_periods=missing.missing_periods, covered=missing.covered
                 )
@@ -274,13 +322,6 @@ class _Resolver:
                 weights |= {at: weight for at, weight in side.items() if weight == 1}
         scope = self._scope([weights], [], is_firm=False)
         return replace(scope, reference=", ".join(map(str, self._periods)) if weights else "")
-
-    def _missing(self, cards: Sequence[Card], owner: str) -> Scope:
-        whose = f"{owner}'s documents" if owner else "Its editions"
-        periods = tuple(sorted({str(each.year) for each in self._periods if each.year}))
-        return Scope(
-            "", missing_periods=periods, covered=f"{whose} cover {covered_periods(cards)}."
-        )
 
     def _scope(
         self, sides: Sequence[Side], references: Sequence[Reference], *, is_firm: bool = True

@@ -5,15 +5,15 @@ contract uses the question's words, and its clause looks like the one that is so
 """
 
 from collections import Counter
-from itertools import chain
-from rag.retrieve.index.bm25 import TermScores
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from rag.core.documents import Floats, Mask, Rows
+from rag.retrieve.index.bm25 import TermScores
 from rag.retrieve.query_context import QueryContext
 from rag.retrieve.ranking import Ranking
 from rag.retrieve.stages.base import Controls, Slider, Stage
@@ -79,7 +79,11 @@ def _likeness(context: QueryContext) -> Likeness | None:
     terms = _shared_terms(context, examples)
     by_words = sum((x * term.at(rows) for term, x in terms), np.zeros(len(rows), np.float32))
     scores = by_meaning / (by_meaning.max() or 1) + by_words / (by_words.max() or 1)
-    return Likeness(rows, scores / 2, len(examples), {term.word: x for term, x in terms}) if scores.any() else None
+    return (
+        Likeness(rows, scores / 2, len(examples), {term.word: x for term, x in terms})
+        if scores.any()
+        else None
+    )
 
 
 def _examples(context: QueryContext) -> Rows:

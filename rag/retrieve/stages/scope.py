@@ -11,6 +11,8 @@ from rag.retrieve.ranking import Ranking
 from rag.retrieve.stages.base import Controls, Loss, Slider, Stage
 from rag.text.humanize import list_some
 
+_SOFT = 0.3  # of the strength, for a scope that is not firm
+
 
 class NarrowToScope(Stage):
     """Where the scope is firm, puts the subject in the question's place and leaves the rest out."""
@@ -54,7 +56,7 @@ class PreferScope(Stage):
         for row, document in _documents_of(ranking, list(ranking.scores)).items():
             if scope.is_firm and document.weight < 1:
                 amount = -strength * (1 - document.weight) * ranking.scores[row]
-                ranking.add(self, row, amount, "another document fits the period better")
+                ranking.add(self, row, amount, "another document fits the scope better")
             elif not scope.is_firm:
                 amount = _SOFT * strength * document.weight * ranking.scores[row]
                 amount = min(amount, (1 - ranking.scores[row]) / 2)
@@ -76,9 +78,6 @@ class PreferScope(Stage):
         is_comparison = ranking.context.scope.is_firm and ranking.context.scope.sides > 1
         reason = "The sides of a comparison take turns, and its side has better passages."
         return Loss(self.name, reason) if is_comparison else None
-
-
-_SOFT = 0.3
 
 
 def _documents_of(ranking: Ranking, rows: list[int]) -> dict[int, ScopedDocument]:

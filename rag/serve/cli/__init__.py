@@ -11,6 +11,7 @@ from rag.core.errors import QueryError, SettingsError, ThroughlineError
 from rag.serve import messages as m
 from rag.serve.cli import (
     batch,
+    cards,
     chat,
     evaluation,
     graph,
@@ -51,7 +52,7 @@ def main(context: click.Context, db: Path | None, config: Path | None) -> None:
     context.obj = Globals(db, config)
 
 
-for module in (chat, graph, library, review, server, settings, evaluation, maintenance):
+for module in (cards, chat, graph, library, review, server, settings, evaluation, maintenance):
     for command in module.COMMANDS:
         main.add_command(command)
 for command in graph_edits.COMMANDS:

@@ -98,6 +98,7 @@ def transcript(app: Globals, conversation: int, file: Path | None) -> None:
 
 def _show_answer(reply: m.AskReply) -> None:
     warn(f"Understood as: {each}" for each in reply.understood)
+    warn(scope.in_words for scope in reply.scopes)
     say(reply.answer)
     if reply.sources or reply.near_misses:
         say()
@@ -109,6 +110,8 @@ def _show_answer(reply: m.AskReply) -> None:
         warn([LAYERS[reply.layer]])
     for miss in reply.near_misses:
         say(f"Near miss, at {miss.score:.3f}: {place_of(miss)}")
+    if reply.confidence:
+        warn([f"Confidence: {reply.confidence}."])
     if reply.claims and reply.faithfulness is not None:
         say(f"\nFaithfulness {reply.faithfulness:.2f}")
     warn(f"“{excerpt(each.text, 60)}” {each.reason}" for each in reply.claims if each.reason)

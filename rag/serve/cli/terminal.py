@@ -64,6 +64,7 @@ class ProgressLine:
 
 def show_search(reply: m.SearchReply) -> None:
     """Print each result with its reasons."""
+    warn([reply.scope.in_words] if reply.scope else [])
     warn(expansion_notes(reply.ladder, reply.expansion))
     warn(f"Detected: {each}" for each in reply.detected if each.kind != "unknown")
     for rank, result in enumerate(reply.results, start=1):

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rag.core.config.profile import Profile, Share
 from rag.core.documents import Passage
 from rag.core.filters import FilterOptions, Filters
+from rag.core.scope import Scope
 from rag.retrieve.trace import Adjustment, Boost, Candidate, Detected, Hop, LaneScore, Rung
 
 if TYPE_CHECKING:
@@ -136,6 +137,28 @@ class Result(Located):
         return cls.at(candidate.passage, **{name: getattr(candidate, name) for name in own})
 
 
+class ScopeReply(BaseModel):
+    """The documents that a question was taken to mean, each with its weight, and its subject.
+
+    In a firm scope only they were searched; otherwise they were preferred.
+    """
+
+    subject: str
+    is_firm: bool
+    documents: dict[str, float]
+    in_words: str
+
+    @classmethod
+    def of(cls, scope: Scope | None) -> Self | None:
+        """Describe a scope, if it has any documents."""
+        if not (scope and scope.documents):
+            return None
+        weights = {each.passage.document: each.weight for each in scope.documents}
+        return cls(
+            subject=scope.subject, is_firm=scope.is_firm, documents=weights, in_words=scope.in_words
+        )
+
+
 class SearchReply(BaseModel):
     """The best passages, the entities that the query names, and how the search was widened."""
 
@@ -147,6 +170,7 @@ class SearchReply(BaseModel):
     cached: bool
     timings_ms: dict[str, float]
     warnings: tuple[str, ...]
+    scope: ScopeReply | None = None
 
 
 class Compared(BaseModel):

@@ -4,10 +4,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from rag.answer.result import Answer, Claim, Layer, Media, Mode, Source
+from rag.answer.result import Answer, Claim, Confidence, Layer, Media, Mode, Source
 from rag.core.conversations import Conversation
 from rag.retrieve.trace import Detected
-from rag.serve.messages import Id, Located, Request, Scoped
+from rag.serve.messages import Id, Located, Request, Scoped, ScopeReply
 from rag.serve.messages.graph import GraphReply
 
 
@@ -107,6 +107,9 @@ class AskReply(BaseModel):
     conversation: int | None
     turn: int | None
     warnings: tuple[str, ...]
+    confidence: Confidence | None = None
+    short_answer: str = ""
+    scopes: list[ScopeReply] = []
 
     @classmethod
     def of(cls, answer: Answer) -> Self:
@@ -131,6 +134,9 @@ class AskReply(BaseModel):
             conversation=answer.conversation,
             turn=answer.id,
             warnings=answer.notes,
+            confidence=answer.confidence,
+            short_answer=answer.short_answer,
+            scopes=[scope for part in answer.leaves if (scope := ScopeReply.of(part.trace.scope))],
         )
 
 

@@ -9,6 +9,7 @@ from rag.core.config.settings import DEFAULT_EMBEDDER, Settings
 from rag.core.documents import Stats
 from rag.core.errors import ModelUnavailableError, ThroughlineError
 from rag.ingest.readers.layout import ocr
+from rag.models.answer_reader import AnswerReader
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.embedder import MINILM_EXPORT, load_embedder
 from rag.models.llm import Llm
@@ -29,6 +30,7 @@ def run_checks(
         "vss": _vss,
         "embedder": _embedder,
         "cross-encoder": _cross_encoder,
+        "reader": _reader,
         "entailment": _entailment,
         "ollama": _ollama,
         "ocr": _ocr,
@@ -36,11 +38,12 @@ def run_checks(
     models = {
         "embedder": settings.embedding.model,
         "cross-encoder": settings.cross_encoder.model,
+        "reader": settings.reader.model,
         "entailment": settings.entailment.model,
     }
     for name, check in checks.items():
         try:
-            if name in models and not thorough:
+            if models.get(name) and not thorough:
                 yield _check_download(name, models[name])
             else:
                 yield Finding(name, "ok", check(settings))
@@ -88,6 +91,13 @@ def _embedder(settings: Settings) -> str:
 def _cross_encoder(settings: Settings) -> str:
     CrossEncoder(settings.cross_encoder).score("Is it working?", ["It is."])
     return settings.cross_encoder.model
+
+
+def _reader(settings: Settings) -> str:
+    if not settings.reader.model:
+        return "switched off"
+    AnswerReader(settings.reader).read("Is it working?", [("", "It is.")])
+    return settings.reader.model
 
 
 def _entailment(settings: Settings) -> str:

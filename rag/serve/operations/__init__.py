@@ -1,5 +1,6 @@
 """The one way in: the pages, the command line, the API and MCP all call these operations."""
 
+from rag.serve.operations.cards import CardService
 from rag.serve.operations.chat import ChatService
 from rag.serve.operations.conversations import ConversationService
 from rag.serve.operations.evaluation import EvaluationService
@@ -15,6 +16,7 @@ from rag.serve.operations.system import SystemService
 
 
 class Service(
+    CardService,
     ChatService,
     ConversationService,
     EvaluationService,
