@@ -107,6 +107,8 @@ class Answerer:
         if gate is None or answer.layer == "refused":
             return answer
         is_quoted = answer.layer == "quoted"
+        if not is_quoted and not answer.faithfulness:
+            return answer  # its sentences are marked already, or could not be checked
         held = _share_held(*choose()) if is_quoted else answer.faithfulness or 0.0
         return with_confidence(answer, gate.probability * held)
 

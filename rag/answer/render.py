@@ -36,7 +36,11 @@ def as_html(text: str, cite: Callable[[int], str], claims: Iterable[Claim] = ())
     """Render an answer's text. `cite` gives a citation's HTML; unsupported `claims` are marked."""
     html = ""
     for kind, group in groupby(_unwrapped_lines(text), key=_tag_of):
-        items = "".join(_line_as_html(kind, line, cite) for line in group)
+        lines = list(group)
+        items = "".join(
+            _table_break(at, lines) + _line_as_html(kind, line, cite)
+            for at, line in enumerate(lines)
+        )
         html += {"li": f"<ul>{items}</ul>", "tr": f"<table>{items}</table>"}.get(kind, items)
     for marked in (escape(each.text) for each in claims if each.verdict == "unsupported"):
         html = html.replace(
@@ -95,6 +99,19 @@ def _unwrapped_lines(text: str) -> Iterator[str]:
             line = ""
         line = f"{line} {piece.strip()}".strip()
     yield from filter(None, [line])
+
+
+def _table_break(at: int, lines: list[str]) -> str:
+    """Start a new table where a row cites another source than the row above it."""
+    rows = [_ROW.fullmatch(line) for line in lines[max(0, at - 1) : at + 1]]
+    marks = {row["marks"] for row in rows if row and row["marks"]}
+    is_header = len(marks) > 1 and not any(UNSUPPORTED in each for each in marks)
+    return "</table><table>" if is_header and not _has_rule(lines) else ""
+
+
+def _has_rule(lines: list[str]) -> bool:
+    """Tell a table that a model wrote, whose rows may cite different sources, from quoted rows."""
+    return any(not line.strip("|-: ") for line in lines)
 
 
 def _starts_new_line(line: str) -> bool:

@@ -35,6 +35,7 @@ from rag.core.config.settings import Settings
 from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError, QueryError
 from rag.core.filters import Filters
+from rag.core.scope import Scope
 from rag.models.answer_reader import AnswerReader
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
@@ -181,9 +182,8 @@ class Turn:
             is_whole_question = len(plan.questions) == 1 and plan.planned_by != "user"
             original = self.question if is_whole_question else part
             # Searched as it stands, a pronoun finds somebody else, and a subject another contract.
-            if question != original and (
-                has_personal_pronoun(original) or self._is_scoped(question)
-            ):
+            is_misleading = has_personal_pronoun(original) and plan.planned_by == "rules"
+            if is_misleading or self._scope_of(question, filters).is_firm:
                 original = question
             trace = self._search(question, original, filters, stages)
         answer_from = partial(self._answerer(mode, stages).answer, question, target=target)
@@ -202,7 +202,7 @@ class Turn:
         retriever, context = self.models.retriever, self._context
         search = partial(retriever.search, filters=self.filters, profile=self.profile)
         with stages.timed("planning"):
-            corpus, own = retriever.corpus(), retriever.gather(part, self.filters).scope
+            corpus, own = retriever.corpus(), self._scope_of(part, self.filters)
             options = resolutions_in_scope(part, own, context[-1]) or candidate_resolutions(
                 part, context, corpus, current_document(context)
             )
@@ -210,13 +210,14 @@ class Turn:
                 return options
             return best_resolution(options, search, self.models.judges, corpus)
 
-    def _is_scoped(self, question: str) -> bool:
-        scope = self.models.retriever.gather(question, self.filters).scope
-        return scope.is_firm and bool(self.profile.scope)
+    def _scope_of(self, question: str, filters: Filters) -> Scope:
+        is_on = bool(self.profile.scope)
+        return self.models.retriever.gather(question, filters).scope if is_on else Scope(question)
 
     def _resolve_document(self, question: str, filters: Filters, mode: Mode) -> DocumentTarget:
         corpus, current = self.models.retriever.corpus(), current_document(self._context)
-        resolver = DocumentResolver(corpus, filter_mask(filters, corpus), current)
+        scope = self._scope_of(question, filters)
+        resolver = DocumentResolver(corpus, filter_mask(filters, corpus), scope, current)
         return resolver.resolve(question, is_summary=mode == "summary")
 
     def _search_for_summary(self, question: str, filters: Filters) -> Trace:

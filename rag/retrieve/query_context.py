@@ -58,6 +58,7 @@ class QueryContext:
     warnings: tuple[str, ...]
     scope: Scope
     subject_vector: Floats | Exception
+    has_failed: bool = False
     whole: "QueryContext | None" = None
     sides: tuple[Mask, ...] = ()
     added: tuple[TermScores, ...] = ()
@@ -65,6 +66,11 @@ class QueryContext:
     unexpanded: "QueryContext | None" = None
     _memo: dict[Hashable, Any] = field(default_factory=dict, init=False)
     _cross_encoded: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of gathering worked, so that it is worth keeping."""
+        return not (self.has_failed or isinstance(self.vector, Exception))
 
     def memoized(self, key: Hashable, work: Callable[[], Value]) -> Value:
         """Do some work once. The key must hold every setting that the work depends on."""

@@ -90,7 +90,7 @@ class Retriever:
             return replace(trace, timings_ms=timings, cached=True)
         context = self._context(query, filters, corpus, log)
         trace = rank(context, profile, log)
-        is_whole = not log.failures and not isinstance(context.vector, Exception)
+        is_whole = not log.failures and context.is_whole
         if is_whole and not profile.shared_file and _weight(trace) <= _CACHED_CANDIDATES:
             with self._cache_lock:
                 self._traces[key] = trace
@@ -146,7 +146,7 @@ class Retriever:
         with self._cache_lock:
             context = self._contexts.get(key)
         context = context or self._gather(query, filters, corpus, log)
-        if not isinstance(context.vector, Exception):
+        if context.is_whole:
             with self._cache_lock:
                 self._contexts[key] = context
         return context
@@ -176,7 +176,8 @@ class Retriever:
                 f'No passage holds "{p}", so its words count singly.' for p in phrases.missing
             ]
         scope = Scope(query)
-        with log.optional("scope", "Finding the documents that the question names"):
+        finding = StageLog(log.timings_ms)
+        with finding.optional("scope", "Finding the documents that the question names"):
             scope = resolve_scope(query, corpus, allowed, is_chosen=bool(filters.document))
         if scope.is_firm and scope.subject != query:  # a title in quotation marks is no phrase
             warnings = [each for each in warnings if "count singly" not in each]
@@ -190,8 +191,9 @@ class Retriever:
             phrases,
             vector,
             self._services,
-            warnings=(*warnings, *log.failures),
+            warnings=(*warnings, *finding.failures),
             scope=scope,
+            has_failed=bool(finding.failures),
             subject_vector=vector if is_same else self._embed(scope.subject, corpus, log, afresh),
             timings_ms=dict(log.timings_ms),
         )

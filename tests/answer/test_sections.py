@@ -85,7 +85,7 @@ def test_a_follow_up_stays_with_the_document_in_hand(shelf):
     ask("What is the rent in the Rome lease?")
     again = ask("How high is the rent in the lease?")
     assert again.text == "The rent is 7 euros. [1]"
-    assert "Answered from" in again.notes[0]
+    assert [each.passage.document for each in again.sources] == ["Rome lease.md"]
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ _ASKS_FOR_A_FACT = regex.compile(
     r"(?i)\b(?:whom?|when|where|which|what|how\s+(?:many|much|long|old|often|far|large|big))\b"
 )
 _SHORT_ANSWER_WORDS = 8
+_WORDS_SAVED = 8  # or else the sentence is short enough itself
 _SHORT_ANSWER_ODDS = 5.0
 _SHORT_ANSWER_PROBABILITY = 0.6
 
@@ -62,14 +63,15 @@ def _short_answer(question: str, lead: Sentence) -> str:
     span, excerpt = lead.reading.span, lead.excerpt
     if not (span and lead.has_span and _ASKS_FOR_A_FACT.search(question)) or excerpt.header:
         return ""
-    short = " ".join(excerpt.passage.text[span.start : min(span.end, excerpt.end)].split())
+    short = excerpt.passage.text[span.start : min(span.end, excerpt.end)].strip()
     is_sure = span.log_odds >= _SHORT_ANSWER_ODDS and lead.probability >= _SHORT_ANSWER_PROBABILITY
-    is_short = len(short.split()) <= min(_SHORT_ANSWER_WORDS, len(excerpt.text.split()) / 2)
+    length = len(short.split())
+    is_short = length <= _SHORT_ANSWER_WORDS and len(excerpt.text.split()) >= length + _WORDS_SAVED
     is_new = not set(stems_of(short)) <= set(stems_of(question))
     before = excerpt.passage.text[excerpt.start : span.start]
     is_denied = is_negated(" ".join(before.split()[-4:])) and not is_negated(question)
-    is_entry = excerpt.passage.kind in (FAQ, *CATALOGUE)
-    return short if is_sure and is_short and is_new and not (is_denied or is_entry) else ""
+    is_unfit = "\n" in short or excerpt.passage.kind in (FAQ, *CATALOGUE)
+    return short if is_sure and is_short and is_new and not (is_denied or is_unfit) else ""
 
 
 def _fill_with_quotes(
@@ -77,7 +79,8 @@ def _fill_with_quotes(
 ) -> Answer:
     sources = number_sources((each.passage for each in chosen), first_citation)
     numbers = {source.passage: source.number for source in sources}
-    labels = _document_labels(draft, list(numbers), card_of) if card_of else {}
+    is_bare = draft.mode == "quote"  # that mode adds no words of its own
+    labels = {} if is_bare or not card_of else _document_labels(draft, list(numbers), card_of)
     lines: list[str] = []
     last = None
     for passage, span in dict.fromkeys((e.passage, span) for e in chosen for span in e.spans):
@@ -87,10 +90,9 @@ def _fill_with_quotes(
             is_new_document = last is None or last.document_id != passage.document_id
             if is_new_document and passage in labels:
                 lines.append(f"### {labels[passage]}")
-            elif is_new_table:
+            elif is_new_table and not is_bare:
                 lines.append(f"### {passage.context or passage.place}")
             lead = _title_prefix(passage, text, draft.question)
-        text = regex.sub(r"[^\S\n]{2,}", " ", text)
         lines.append(f"{lead}{text.removeprefix('- ') if lead else text} [{numbers[passage]}]")
         last = passage
     return replace(
@@ -101,16 +103,13 @@ def _fill_with_quotes(
 def _document_labels(
     draft: Answer, passages: Sequence[Passage], card_of: CardOf
 ) -> dict[Passage, str]:
-    """Name the documents that are of some party or period, unless the question names the one."""
+    """Name the documents of some party or period, if several such are in play."""
     scope = draft.trace.scope
-    if scope and scope.is_firm and len(scope.best) == 1:
-        named = scope.best[0].passage.document_id
-        if all(each.document_id == named for each in passages):
-            return {}
-    cards = {passage: card for passage in passages if (card := card_of(passage))}
-    if not any(card.parties or card.period.value for card in cards.values()):
-        return {}
-    return {passage: card.label for passage, card in cards.items()}
+    is_firm = scope is not None and scope.is_firm
+    others = [each.passage for each in scope.best] if scope and is_firm else draft.trace.passages
+    cards = {passage: card for passage in (*passages, *others) if (card := card_of(passage))}
+    labels = {p: card.label for p, card in cards.items() if card.parties or card.period.value}
+    return labels if len({passage.document_id for passage in labels}) > 1 else {}
 
 
 def _title_prefix(passage: Passage, quote: str, question: str) -> str:

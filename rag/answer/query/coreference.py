@@ -119,7 +119,9 @@ def candidate_resolutions(
         if subject and not forms and not has_name:
             meanings.append(Resolution(question, subject))
         if has_name or not meanings or (not forms and stems_of(question[: pronoun.start()])):
-            meanings.append(Resolution(question))  # it may stand alone as it is
+            # It may stand alone as it is; "their" after a noun most likely does.
+            is_own = pronoun[0].lower() == "their" and stems_of(question[: pronoun.start()])
+            meanings.insert(0 if is_own else len(meanings), Resolution(question))
         return meanings
     carried = list(question_entities)[:_MAX_CARRIED_NAMES]
     carried = carried or (subject if _WHAT_ABOUT.fullmatch(question) else [])

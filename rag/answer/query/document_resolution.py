@@ -18,6 +18,7 @@ from rag.answer.query.document_names import (
 from rag.answer.query.section_lookup import Reference, find_section, references_in
 from rag.answer.result import Answer
 from rag.core.documents import Mask, Passage
+from rag.core.scope import Scope
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.index.titles import Title
 from rag.text.index_terms import stems_of
@@ -28,6 +29,7 @@ MAX_CHOICES = 8
 _MULTI_DOCUMENT_WORDS = frozenset(
     ["both", "each", "every", "all", "compare", "differ", "between", "which"]
 )
+_SUMMARY_WORDS = ("summary", "overview", "results", "key", "points", "main", "highlights")
 _OF = regex.compile(r"\s*,?\s*(?:of|in|from|under|der|des|im|aus)\s+", regex.IGNORECASE)
 _SUMMARISE = regex.compile(
     r"""
@@ -37,8 +39,6 @@ _SUMMARISE = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )
-_OPENING_PASSAGES = 3
-_MAX_DOCUMENTS_READ = 50
 
 
 class DocumentTarget(NamedTuple):
@@ -99,12 +99,15 @@ def current_document(earlier: Sequence[Answer]) -> Passage | None:
 class DocumentResolver:
     """Finds the documents that a question names. `allowed` marks the rows that pass the filters.
 
+    `scope` is the question's. Beyond it, the name after "Summarise" or "Article 3 of" may be any title.
+
     `current` is a passage of the document that the conversation is about. That document is meant
     where a section is named without a document, or a name fits several.
     """
 
     corpus: Corpus
     allowed: Mask | None
+    scope: Scope
     current: Passage | None = None
 
     def resolve(self, question: str, *, is_summary: bool) -> DocumentTarget:
@@ -127,7 +130,9 @@ class DocumentResolver:
         )
         stems = frozenset(stems_of(name))
         titles = self.corpus.titles.fitting(name, self.allowed)
-        if not stems:
+        if self._in_scope() and _is_only_a_request(summary_topic(self.scope.keywords)):
+            documents = self._in_scope()
+        elif not stems:
             documents = self._only_document() or self._current_document()
         elif (
             self._only_document()
@@ -135,16 +140,14 @@ class DocumentResolver:
             or any(each.beyond(stems) == 0 for each in titles)
         ):
             documents = self._load_best_matches(titles, question)
-            # In lower case, "the payment terms" are a topic, whatever a contract opens with.
-            if not documents and not name.islower():
-                documents = self._find_by_opening_text(name)
         else:
             documents = []
         return DocumentTarget(self._narrow(documents, question), has_question=False)
 
     def _resolve_ambiguous_name(self, question: str) -> DocumentTarget:
         """Find the documents behind a name that fits several, or the one of them that is meant."""
-        if _MULTI_DOCUMENT_WORDS.isdisjoint(key_of(question).split()):
+        has_one = self.scope.is_firm and len(self.scope.best) == self.scope.sides
+        if not has_one and _MULTI_DOCUMENT_WORDS.isdisjoint(key_of(question).split()):
             for name in names_ending_in_type(words(question), as_bare_name=True):
                 documents = self._load_best_matches(
                     self.corpus.titles.fitting(name, self.allowed), question
@@ -172,9 +175,8 @@ class DocumentResolver:
                     return DocumentTarget([])  # "Part 2" is in the title itself
                 if documents := self._load_best_matches(titles, rest):
                     return target_in(documents, name)
-        for name in names:
-            if documents := self._find_by_opening_text(name):
-                return target_in(documents, name)
+        if documents := self._in_scope():
+            return target_in(documents, self.scope.reference)
         if of and names:
             unknown = f"No document is called “{names[-1]}”, so this is from a search of them all."
             return DocumentTarget([], note=unknown if any(map(has_document_type, names)) else "")
@@ -201,18 +203,11 @@ class DocumentResolver:
         is_there = row >= 0 and (self.allowed is None or self.allowed[row])
         return [self.corpus.document_at(row)] if is_there else []
 
-    def _find_by_opening_text(self, name: str) -> list[list[Passage]]:
-        """Among the documents of a name's type, find those whose opening has all its words."""
-        kinds = [word.surface for word in words(name)[-1:] if word.key in DOCUMENT_TYPE_WORDS]
-        titles = self.corpus.titles.fitting("".join(kinds), self.allowed, loosely=True)
-        wanted = set(stems_of(name))
-        named = [
-            each
-            for each in titles[:_MAX_DOCUMENTS_READ]
-            if wanted
-            <= each.stems | _stems_in(self.corpus.document_at(each.row)[:_OPENING_PASSAGES])
-        ]
-        return self._load_best_matches(named, name)
+    def _in_scope(self) -> list[list[Passage]]:
+        """Return the documents that fit a firm scope best, if the question names them."""
+        best = self.scope.best[: 2 * MAX_CHOICES] if self.scope.is_firm and self.scope.names else []
+        rows = self.corpus.rows_of(np.array([each.passage.id for each in best], dtype=np.intp))
+        return [self.corpus.document_at(row) for row in rows if row >= 0]
 
     def _narrow(self, documents: list[list[Passage]], question: str) -> list[list[Passage]]:
         """Keep the documents that mention the question's names, and prefer the current one."""
@@ -238,6 +233,10 @@ class DocumentResolver:
 
 def _stems_in(passages: Sequence[Passage]) -> set[str]:
     return set(stems_of("\n".join(each.text_in_context for each in passages)))
+
+
+def _is_only_a_request(text: str) -> bool:
+    return set(stems_of(text)) <= set(stems_of(" ".join([*REQUEST_WORDS, *_SUMMARY_WORDS])))
 
 
 def _has_question(rest: str, name: str, documents: list[list[Passage]]) -> bool:

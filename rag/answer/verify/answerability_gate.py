@@ -21,7 +21,7 @@ _WEIGHTS = {
     "coverage": 8.7,  # of all the question's words, by the top results together
     "asked": 3.5,  # of its words other than names, by one passage
     "length": 2.2,  # a longer question has more words that need not be there
-    "absent": -6.0,  # no result has any of those words, and the reader finds no answer
+    "absent": -6.0,  # no result has any of those words, and the reader finds none in prose
     "scope": 4.0,  # a subject alone scores lower than a question with its names
     "typical": 12.0,  # a passage has the words that similar documents use for the subject
     "bias": -9.5,
@@ -94,7 +94,7 @@ def _cues(trace: Trace, readings: Sequence[Reading]) -> dict[str, float]:
         "coverage": coverage,
         "asked": asked,
         "length": log(1 + len(subject.terms(readings[0].passage.language))),
-        "absent": float(not asked_anywhere and reader < 0),
+        "absent": float(not asked_anywhere and reader < 0 and "|-" not in readings[0].passage.text),
         "scope": float(subject.is_scoped),
         "bias": 1.0,
     }

@@ -1,6 +1,5 @@
 """The cards of a corpus's documents, and an index of the names that their parties go by."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +15,7 @@ from rag.cards.document_types import AGREEMENT, CURRENT_REPORT
 from rag.cards.extraction import OPENING
 from rag.cards.parties import name_words
 from rag.core.cards import Card, Party
-from rag.core.documents import Mask, Passage
+from rag.core.documents import Mask, Passage, Rows
 from rag.text.index_terms import stems_of
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import key_of, words
@@ -70,11 +69,18 @@ class CardIndex:
 
     def __init__(self, documents: Sequence[Carded]) -> None:
         self.documents = documents
+        self._starts = np.array([each.start for each in documents], dtype=np.intp)
+        self._ends = np.array([*(each.end for each in documents), 0], dtype=np.intp)
 
     def at_row(self, row: int) -> Carded | None:
         """Return the document that a row belongs to, unless that is a record."""
-        at = bisect_right(self.documents, row, key=lambda each: each.start) - 1
-        return self.documents[at] if at >= 0 and row < self.documents[at].end else None
+        [at] = self.positions_of(np.array([row]))
+        return self.documents[at] if at >= 0 else None
+
+    def positions_of(self, rows: Rows) -> Rows:
+        """Return the position of each row's document, or -1 for a record."""
+        found = self._starts.searchsorted(rows, "right") - 1
+        return np.where(rows < self._ends[found], found, -1)
 
     def are_comparable(self, row: int, other: int) -> bool:
         """Tell whether two passages' documents may speak of the same parties and period."""
@@ -120,15 +126,15 @@ class CardIndex:
         return dict(found)
 
     @cached_property
-    def editions(self) -> Mapping[int, list[int]]:
-        """For each document with a period, those that differ from it in little else."""
+    def editions(self) -> list[list[int]]:
+        """The documents with a period, grouped by their parties, or else by their title."""
         series = defaultdict(list)
         for at, each in enumerate(self.documents):
             if each.card.period.value:
                 parties = sorted(each.identity[0])
                 title = regex.sub(r"\w*\d\w*", "", key_of(each.card.title.value)).split()
                 series[repr(parties or title)].append(at)
-        return {at: members for members in series.values() for at in members}
+        return list(series.values())
 
 
 def opening_of(passages: Iterator[Passage]) -> str:

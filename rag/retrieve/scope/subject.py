@@ -28,6 +28,11 @@ class Reference(NamedTuple):
     end: int
     stand_in: str = ""
 
+    @property
+    def names_a_document(self) -> bool:
+        """Whether it names a document, and not a party or a period."""
+        return self.stand_in.startswith("this ")
+
 
 def merged(question: str, references: Sequence[Reference]) -> list[Reference]:
     """Join references that only little words separate. One to a document absorbs its parties."""
@@ -35,8 +40,8 @@ def merged(question: str, references: Sequence[Reference]) -> list[Reference]:
     for each in sorted(references):
         last = joined[-1] if joined else None
         if last and (each.start <= last.end or _JOINING.fullmatch(question, last.end, each.start)):
-            stand_in = max(last.stand_in, each.stand_in, key=lambda x: (x.startswith("this"), x))
-            joined[-1] = Reference(last.start, max(last.end, each.end), stand_in)
+            chief = max(last, each, key=lambda x: (x.names_a_document, bool(x.stand_in)))
+            joined[-1] = Reference(last.start, max(last.end, each.end), chief.stand_in)
         else:
             joined.append(each)
     return joined
@@ -52,7 +57,11 @@ def subject_of(question: str, references: Sequence[Reference]) -> str:
         before, after = subject[: lead.start()], subject[closing.end() :]
         if before.endswith("(") and after.startswith(")"):  # an aside, as a follow-up is given
             before, stand_in, after = before[:-1], "", after[1:]
-        if regex.search(r"['’]s\b", subject[start:end]) and stand_in.startswith("the "):
+        if (
+            regex.search(r"['’]s\b", subject[start:end])
+            and stand_in
+            and not stand_in.startswith("this ")
+        ):
             stand_in += "'s"
         subject = f"{before}{stand_in}{after}"
     parts = [subject[start:end] for start, end in sentences(subject)]
