@@ -109,7 +109,7 @@ class Answerer:
         is_quoted = answer.layer == "quoted"
         if not is_quoted and not answer.faithfulness:
             return answer  # its sentences are marked already, or could not be checked
-        held = _share_held(*choose()) if is_quoted else answer.faithfulness or 0.0
+        held = _share_held(trace, *choose()) if is_quoted else answer.faithfulness or 0.0
         return with_confidence(answer, gate.probability * held)
 
     def _at_the_gate(self, draft: Answer) -> tuple[Answer, GateResult | None]:
@@ -140,9 +140,13 @@ class Answerer:
             return select_quotes(trace, sentences, self._scorer()), sentences
 
     def _quote(self, choose: Callable[[], _Choice], draft: Answer, first_citation: int) -> Answer:
-        chosen, [lead, *_] = choose()
+        chosen, sentences = choose()
         return quote_chosen(
-            draft, chosen=chosen, lead=lead, card_of=self.card_of, first_citation=first_citation
+            draft,
+            chosen=chosen,
+            sentences=sentences,
+            card_of=self.card_of,
+            first_citation=first_citation,
         )
 
     def _from_sections(self, draft: Answer, target: DocumentTarget) -> Answer:
@@ -198,10 +202,13 @@ def _unread(passages: Sequence[Passage]) -> list[Reading]:
     return [Reading(passage, standing=1.0, relevance=0.0) for passage in passages]
 
 
-def _share_held(chosen: Sequence[Excerpt], sentences: Sequence[Sentence]) -> float:
-    """Return how likely the quotes are to have the answer. A rival counts half, as it may mislead."""
+def _share_held(trace: Trace, chosen: Sequence[Excerpt], sentences: Sequence[Sentence]) -> float:
+    """Return how likely the quotes are to have the answer: as a whole chain, or one of them."""
     lead, *others = (each.probability for each in sentences if each.excerpt in chosen)
-    return lead + sum(others) / 2
+    quoted = {each.passage.id for each in chosen}
+    chains = (each.chain for each in trace.results if each.chain and each.passage.id in quoted)
+    whole = (min(h.strength for h in hops) for hops in chains if hops[-1].passage in quoted)
+    return max([lead + sum(others) / 2, *whole])  # a rival counts half, since it may mislead
 
 
 def document_label(choice: Passage) -> str:

@@ -19,7 +19,7 @@ _NAMES = {
     QUARTERLY_REPORT: r"(?:form\s)?10-?q|(?:quarterly|interim|half-year)\s+(?:report|filing)",
     CURRENT_REPORT: r"(?:form\s)?[68]-?k|current\s+report",
     EARNINGS_RELEASE: r"earnings\s+(?:release|report|announcement)|(?:press|news)\s+release",
-    AGREEMENT: r"agreement|contract|deal|lease|licen[cs]e|terms|deed|nda|msa|addendum|amendment"
+    AGREEMENT: r"agreements?|contracts?|deal|lease|licen[cs]e|terms|deed|nda|msa|addendum|amendment"
     r"|\w*vertrag|\w*bedingungen",
     "policy": r"policy|guidelines|\w*richtlinie",
     "manual": r"handbook|manual|guide|\w*handbuch",

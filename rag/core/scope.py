@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from rag.core.documents import Passage
 
 _MOST_LISTED = 3
-_STAND_IN = re.compile(
-    r"\bthis (?:agreement|report|paper|policy|manual|document)\b|\bthe company\b"
+_NO_KEYWORD = re.compile(
+    r"(?i)\bthis (?:agreement|report|paper|policy|manual|document)\b|\bthe company\b"
+    r"|\b(?:says?|mentions?|clauses?|provisions?)\b|\bnon-"
 )
 
 
@@ -51,8 +52,8 @@ class Scope:
 
     @property
     def keywords(self) -> str:
-        """The subject without the words that stand for the documents, such as "this agreement"."""
-        return _STAND_IN.sub(" ", self.subject) if self.is_firm else self.subject
+        """The subject without the words about documents, such as "this agreement" and "clause"."""
+        return _NO_KEYWORD.sub(" ", self.subject) if self.is_firm else self.subject
 
     @property
     def best(self) -> list[ScopedDocument]:

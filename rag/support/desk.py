@@ -58,7 +58,8 @@ class SupportDesk:
         """Answer without the overruled sentences, note any open conflict, and attach media."""
         answer = self._conflict_resolver(turn).answer(trace, answer_from)
         answer = with_media(answer, turn.models.cross_encoder)
-        if answer.layer == "refused" and self.filters_for(turn, answer.question) != turn.filters:
+        is_open = answer.layer == "refused" and not (trace.scope and trace.scope.is_firm)
+        if is_open and self.filters_for(turn, answer.question) != turn.filters:
             return answer.with_notes(CATALOGUE_EXCLUDED)
         return answer
 

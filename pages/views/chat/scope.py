@@ -13,7 +13,7 @@ from rag.serve.messages.cards import CardsRequest
 def show_scope(answer: Answer, asker: Asker) -> None:
     """Show the scope above an answer. A change answers the turn again."""
     scopes = [scope for part in answer.leaves if (scope := part.trace.scope) and scope.documents]
-    if not scopes:
+    if not scopes or (answer.layer == "refused" and not any(each.is_firm for each in scopes)):
         return
     with st.container(horizontal=True, vertical_alignment="center", key=f"scope{answer.id}"):
         small(" ".join(dict.fromkeys(scope.in_words for scope in scopes)))

@@ -58,7 +58,7 @@ class _QuoteSelector:
         if self._uncovered_terms():
             self._follow_links()
         is_chain = len(self._chosen) > 1
-        if not is_scoped and (is_chain or not _is_sure(lead)):
+        if not is_scoped and (is_chain or (self._trace.entities and not _is_sure(lead))):
             self._cover_remaining_terms()
         if len(self._chosen) == 1:
             self._add_rivals()
@@ -77,13 +77,22 @@ class _QuoteSelector:
 
     def _add_rivals(self) -> None:
         """While the quotes may well miss the answer, add a sentence that may well be it."""
-        held = self._sentences[0].probability
-        for rival in self._sentences[1 : _MAX_RIVALS + 1]:
+        lead, *others = self._sentences
+        held = lead.probability
+        for rival in (each for each in others[:_MAX_RIVALS] if self._may_join(each, lead)):
             length = sum(len(each.text.split()) for each in self._chosen)
             fits = length < _SHORT_REPLY and length + len(rival.excerpt.text.split()) < _LONG_REPLY
             if fits and held < _SURE_ENOUGH and rival.probability >= _LEAST_RIVAL:
                 self._add([rival.excerpt])
                 held += rival.probability
+
+    def _may_join(self, rival: Sentence, lead: Sentence) -> bool:
+        """Keep out a table's other rows, another year's report, and what is far less relevant."""
+        scope, document = self._trace.scope, rival.excerpt.passage.document_id
+        best = [each.passage.document_id for each in scope.best] if scope and scope.is_firm else []
+        is_lesser = best and document not in (*best, lead.excerpt.passage.document_id)
+        is_relevant = rival.has_span or rival.log_odds >= lead.log_odds - 2 * _RELEVANT_MARGIN
+        return is_relevant and not (is_lesser or rival.excerpt.header)
 
     def _same_row_elsewhere(self, row: Excerpt) -> list[Excerpt]:
         """Find the row of the same name in another table, since one row alone would mislead."""

@@ -12,6 +12,7 @@ from rag.answer.verify.meaning_changes import is_negated, meaning_change, yes_or
 from rag.answer.verify.refusals import CardOf
 from rag.core.documents import Passage
 from rag.core.records import CATALOGUE, FAQ
+from rag.text.humanize import list_some
 from rag.text.index_terms import stems_of
 from rag.text.words import has_words
 
@@ -19,6 +20,7 @@ _MAX_WHOLE_CHARS = 6000
 _ASKS_FOR_A_FACT = regex.compile(
     r"(?i)\b(?:whom?|when|where|which|what|how\s+(?:many|much|long|old|often|far|large|big))\b"
 )
+_AS_GOOD = 2.0  # in log-odds
 _SHORT_ANSWER_WORDS = 8
 _WORDS_SAVED = 8  # or else the sentence is short enough itself
 _SHORT_ANSWER_ODDS = 5.0
@@ -29,12 +31,18 @@ def quote_chosen(
     draft: Answer,
     *,
     chosen: Sequence[Excerpt],
-    lead: Sentence,
+    sentences: Sequence[Sentence],
     card_of: CardOf,
     first_citation: int,
 ) -> Answer:
-    """Fill a draft with some sentences, each followed by its citation. `lead` is the best."""
-    answer = _fill_with_quotes(draft, chosen, first_citation, card_of)
+    """Fill a draft with the `chosen` of some ranked sentences, each followed by its citation."""
+    answer, lead = _fill_with_quotes(draft, chosen, first_citation, card_of), sentences[0]
+    if others := _look_alikes(answer, sentences, card_of):
+        labels = list_some(list(others.values()), most=3)
+        answer = replace(answer, drew_on=(*answer.drew_on, *(each.blank for each in others)))
+        return answer.with_notes(
+            f"Name the document that you mean. These may answer too: {labels}."
+        )
     is_one_passage = len(answer.sources) == 1
     if not (is_one_passage and (short := _short_answer(draft.trace.subject, lead))):
         return answer
@@ -56,6 +64,24 @@ def quote_whole(draft: Answer, *, passages: Sequence[Passage], first_citation: i
         rest = passage.text[seen:]
         chosen.append(Excerpt(passage, len(passage.text) - len(rest.lstrip()), len(passage.text)))
     return _fill_with_quotes(draft, [each for each in chosen if each.text], first_citation)
+
+
+def _look_alikes(
+    answer: Answer, sentences: Sequence[Sentence], card_of: CardOf
+) -> dict[Passage, str]:
+    """Return the other parties' documents that answer about as well, if the question names none."""
+    scope, lead = answer.trace.scope, sentences[0]
+    own = card_of(lead.excerpt.passage)
+    if not (own and own.parties) or (scope and scope.is_firm and len(scope.best) == scope.sides):
+        return {}
+    seen, found = {source.passage.document_id for source in answer.sources}, {}
+    for each in sentences:
+        passage, card = each.excerpt.passage, card_of(each.excerpt.passage)
+        is_close = each.log_odds >= lead.log_odds - _AS_GOOD
+        if is_close and card and card.parties and passage.document_id not in seen:
+            seen.add(passage.document_id)
+            found[passage] = card.label
+    return found
 
 
 def _short_answer(question: str, lead: Sentence) -> str:

@@ -80,10 +80,16 @@ def _cues(trace: Trace, readings: Sequence[Reading]) -> dict[str, float]:
     if own := [each for each in readings if subject.is_in_language_of(each.passage)]:
         language = own[0].passage.language
         texts = [subject.in_context(each.passage, each.passage.text) for each in own]
-        closest = [text for text, each in zip(texts, own, strict=True) if each.span] or texts
         coverage = subject.coverage(texts, language)
+        # What is asked about a name must be said of it, or of something that it leads to.
+        linked = {each.passage.id for each in trace.results if each.chain}
+        pairs = list(zip(texts, own, strict=True))
+        pairs = [
+            (t, r) for t, r in pairs if r.passage.id in linked or subject.is_named_in(t)
+        ] or pairs
+        closest = [text for text, each in pairs if each.span] or [text for text, _ in pairs]
         asked = max(subject.coverage([text], language, with_names=False) for text in closest)
-        asked_anywhere = subject.coverage(texts, language, with_names=False)
+        asked_anywhere = subject.coverage([t for t, _ in pairs], language, with_names=False)
     typical = max(
         subject.typicality(subject.in_context(passage, passage.text), passage.language)
         for passage in (each.passage for each in readings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import scipy  # its modules load on first use
@@ -65,6 +66,14 @@ class Subject:
         """Tell whether its words can be looked for in a passage."""
         return language_of_question(self.trace.subject, passage.language) == passage.language
 
+    def is_named_in(self, text: str) -> bool:
+        """Tell whether a text has a word of any of its names."""
+        return any(word.key in self._names for word in words(text))
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {word.key for word in words(self._keywords)[1:] if word.surface[0].isupper()}
+
     def typicality(self, text: str, language: str) -> float:
         """Return the share that a text has of the terms which similar documents use for it."""
         weights = self.trace.feedback_terms
@@ -88,8 +97,7 @@ class Subject:
         present = {term for text in texts for term in index_terms(text, language)}
         terms = self.terms(language)
         if not with_names:
-            names = {word.key for word in words(self._keywords)[1:] if word.surface[0].isupper()}
-            terms = [term for term in terms if term.word not in names] or terms
+            terms = [term for term in terms if term.word not in self._names] or terms
         shares = [self.trace.word_weights.get(term.word, 1 / len(terms)) for term in terms]
         held = (x for term, x in zip(terms, shares, strict=True) if has_term(present, term))
         return sum(held) / (sum(shares) or 1)

@@ -65,8 +65,8 @@ def subject_missing(trace: Trace, nearest: Passage) -> str:
 
 
 def _phrase_with(lacking: Sequence[str], trace: Trace) -> str:
-    """Return the subject's last run of content words that has one of some words."""
+    """Return the subject's first run of content words that has one of some words."""
     runs = groupby(words(trace.subject), lambda word: word.key in trace.word_weights)
     phrases = (list(run) for is_content, run in runs if is_content)
     found = [run for run in phrases if any(word.key in lacking for word in run)]
-    return trace.subject[found[-1][0].start : found[-1][-1].end] if found else ""
+    return trace.subject[found[0][0].start : found[0][-1].end] if found else ""

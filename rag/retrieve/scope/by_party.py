@@ -19,6 +19,7 @@ from rag.text.words import has_words, key_of, words
 
 _ONLY_MENTIONS = 0.6  # the weight of a page that names a party and is not its document
 _CONCENTRATED = 0.75  # the share of a name's passages that are in its own documents
+_SCATTERED = 0.4  # with less, they are not even preferred
 _VOTES = {
     Match.PREAMBLE: 1,
     Match.PART: 2,
@@ -41,7 +42,10 @@ def find_by_party(question: Question, mentions: Sequence[Mention]) -> Found | No
     for theirs, own in _groups(question, mentions):
         named, typed = _of_type(question, theirs, own)
         dated = question.by_period(named, f"{_text_of(question, own[0])}'s")
-        others, is_their_own = _mentioning(question, own, named)
+        others, share = _mentioning(question, own, named)
+        is_their_own = share >= _CONCENTRATED
+        if share < _SCATTERED and not typed:
+            continue
         if is_their_own and not typed:
             dated.sides[0] |= dict.fromkeys(others, _ONLY_MENTIONS)
         parties = [Reference(m.start, m.end, _stand_in(question, m, named)) for m in own]
@@ -96,8 +100,8 @@ def _is_enough(question: Question, own: Sequence[Mention], named: list[int]) -> 
 
 def _mentioning(
     question: Question, own: Sequence[Mention], named: list[int]
-) -> tuple[set[int], bool]:
-    """Return the documents of no party that have a name, and whether they have it but seldom."""
+) -> tuple[set[int], float]:
+    """Return the documents of no party that have a name, and its own documents' share beside them."""
     names = (" ".join(name_words(_text_of(question, each))) for each in own)
     rows = np.concatenate([rows_with(name, question.corpus) for name in names])
     counts = Counter(question.corpus.cards.positions_of(rows).tolist())
@@ -105,7 +109,7 @@ def _mentioning(
         at for at in counts if at in question.visible and not question.documents[at].card.parties
     }
     inside, outside = (sum(counts[at] for at in each) for each in (named, [*others, -1]))
-    return others, inside >= _CONCENTRATED * (inside + outside)
+    return others, inside / (inside + outside) if outside else 1.0
 
 
 def _of_type(
@@ -170,7 +174,13 @@ def _stand_in(question: Question, mention: Mention, named: list[int]) -> str:
         return "the company"
     bare = " ".join(name_words(name))
     roles = {p.role for card in cards for p in card.parties if has_words(p.name, bare)}
-    return f"the {min(roles)}" if len(roles) == 1 and all(roles) else name
+    if len(roles) != 1 or not all(roles):
+        return name
+    role, corpus = min(roles), question.corpus
+    by_name, by_role = (
+        np.isin(corpus.cards.positions_of(rows_with(x, corpus)), named).sum() for x in (bare, role)
+    )
+    return f"the {role}" if by_role > 2 * by_name else name
 
 
 def _text_of(question: Question, mention: Mention) -> str:

@@ -17,7 +17,7 @@ from rag.text.index_terms import stems_of
 from rag.text.periods import Period, periods_in
 from rag.text.words import Word, key_of, words
 
-_ANY_AGREEMENT = frozenset(["agreement", "contract", "deal", "vertrag"])
+_ANY_AGREEMENT = frozenset(["agreement", "agreements", "contract", "contracts", "deal", "vertrag"])
 
 Side = dict[int, float]  # the weight of each document, by its position among the cards
 

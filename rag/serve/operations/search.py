@@ -59,7 +59,8 @@ class SearchService(Operations):
         trace = self._workbench.search(request.query, profile=profile, **request.filters())
         note_search(trace)
         fields = {name: getattr(trace, name) for name in m.SearchReply.model_fields}
-        return m.SearchReply(**fields | {"results": [m.Result.of(each) for each in trace.results]})
+        results = [m.Result.of(each) for each in trace.results]
+        return m.SearchReply(**fields | {"results": results, "scope": m.ScopeReply.of(trace.scope)})
 
     @operation("readonly")
     def gather(self, query: str, filters: Filters) -> GatheredSearch:
