@@ -165,7 +165,7 @@ def _parties(card: Card, opening: str, file_name: str) -> tuple[Party, ...]:
 
 def _file_owner(file_name: str) -> str:
     """Return the words of a file's name that come before any type, period or number."""
-    ends = [each.start for each in (*type_words_in(file_name), *periods_in(file_name))]
+    ends = [x.start for x in type_words_in(file_name)] + [x.start for x in periods_in(file_name)]
     match = _FILE_OWNER.match(file_name[: min(ends, default=None)])
     return (
         regex.sub(r"(?i)\s*\b(?:earnings|annual|form|final|draft)$", "", match[0]) if match else ""

@@ -75,7 +75,7 @@ class Card:
     def facts(self) -> dict[str, Fact]:
         """Return each field by its name, with the parties as one."""
         sources = [party.source for party in self.parties]
-        source = "corrected" if "corrected" in sources else next(iter(sources), "")
+        source: Origin = sources[0] if sources else ""
         return {
             "title": self.title,
             "type": self.type,

@@ -27,7 +27,7 @@ class _Classifier(Protocol):
 
 
 class _OnnxClassifier:
-    """A default cross-encoder on the CPU. The one for relevance is read so often that it has 8-bit weights."""
+    """A default cross-encoder on the CPU. The one for relevance, used most, has 8-bit weights."""
 
     def __init__(self, name: str) -> None:
         self._model = load_as_onnx(

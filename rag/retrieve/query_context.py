@@ -43,8 +43,8 @@ class QueryContext:
     those that stand for the misspelt words in `corrected`. `unexpanded` is the context as it was
     before an expansion.
 
-    Within a firm scope, `query` is the subject, `allowed` leaves only the scope's documents, `sides`
-    marks those of each side of a comparison, and `whole` is the context of the whole question.
+    Within a firm scope, `query` is the subject, `allowed` leaves only the scope's documents,
+    `sides` marks those of each side of a comparison, and `whole` is the whole question's context.
     """
 
     query: str

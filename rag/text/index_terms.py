@@ -32,7 +32,7 @@ class QueryTerm(NamedTuple):
 
     @property
     def roots(self) -> tuple[str, ...]:
-        """Its stems that are long enough to find derived words by, as "compet" does "competitor"."""
+        """Its stems that are long enough to find derived words, as "compet" does "competitor"."""
         return tuple(x for x in self.variants if len(x) >= _SHORTEST_ROOT and x.isalpha())
 
 

@@ -53,7 +53,7 @@ class Period(NamedTuple):
     end: int
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.quarter and f"Q{self.quarter}", str(self.year or "")]))
+        return f"{f'Q{self.quarter}' if self.quarter else ''} {self.year or ''}".strip()
 
 
 class Day(NamedTuple):

@@ -35,8 +35,9 @@ Sources:
 _BACK_MATTER = regex.compile(
     r"see also|references|citations|bibliography|further reading|external links|notes sources"
     r"|siehe auch|literatur(?:verzeichnis)?|einzelnachweise|weblinks|table of contents|signatures?"
-    r"|.*\b(?:forward looking|safe harbou?r|cautionary|webcast|conference call|non gaap (?:financial )?"
-    r"(?:measures|information))\b.*|(?:(?:news|media|press|investors?|relations|community) ?)+(?:contacts?)?"
+    r"|.*\b(?:forward looking|safe harbou?r|cautionary|webcast|conference call)\b.*"
+    r"|.*\bnon gaap (?:financial )?(?:measures|information)\b.*"
+    r"|(?:(?:news|media|press|investors?|investment|relations|community) ?)+(?:contacts?)?"
     r"|contacts?|notes? to investors"
 )
 _LEGAL_NOTICE = regex.compile(

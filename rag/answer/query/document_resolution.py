@@ -99,7 +99,7 @@ def current_document(earlier: Sequence[Answer]) -> Passage | None:
 class DocumentResolver:
     """Finds the documents that a question names. `allowed` marks the rows that pass the filters.
 
-    `scope` is the question's. Beyond it, the name after "Summarise" or "Article 3 of" may be any title.
+    `scope` is the question's. Beyond that, "Summarise" or "Article 3 of" may come before any title.
 
     `current` is a passage of the document that the conversation is about. That document is meant
     where a section is named without a document, or a name fits several.

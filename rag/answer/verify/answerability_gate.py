@@ -21,7 +21,7 @@ _WEIGHTS = {
     "coverage": 8.7,  # of all the question's words, by the top results together
     "asked": 3.5,  # of its words other than names, by one passage
     "length": 2.2,  # a longer question has more words that need not be there
-    "absent": -6.0,  # no result has any of those words, and the reader finds none in prose
+    "absent": -9.0,  # no result has any of those words, and a model doubts that it has others
     "scope": 4.0,  # a subject alone scores lower than a question with its names
     "typical": 12.0,  # a passage has the words that similar documents use for the subject
     "bias": -9.5,
@@ -30,6 +30,7 @@ _READER_LIMIT = 10
 _UNREAD = -4.0  # stands for the reader's log-odds in a language that it does not know
 _OTHER_LANGUAGE = 0.75  # stands for the coverage of a passage in another language
 _USUALLY_TYPICAL = 0.37
+_RELEVANT_IN_OTHER_WORDS = 4.5
 _TABLE_LIFT = 0.15
 _NEAR_MISSES = 3
 _SLOPE, _INTERCEPT = 0.3, 0.3  # from those log-odds to the share of questions that are answerable
@@ -94,13 +95,14 @@ def _cues(trace: Trace, readings: Sequence[Reading]) -> dict[str, float]:
         subject.typicality(subject.in_context(passage, passage.text), passage.language)
         for passage in (each.passage for each in readings)
     )
+    is_doubtful = reader < 0 or readings[0].relevance < _RELEVANT_IN_OTHER_WORDS
     return {
         "typical": typical - _USUALLY_TYPICAL if trace.feedback_terms else 0.0,
         "reader": reader,
         "coverage": coverage,
         "asked": asked,
         "length": log(1 + len(subject.terms(readings[0].passage.language))),
-        "absent": float(not asked_anywhere and reader < 0 and "|-" not in readings[0].passage.text),
+        "absent": float(not asked_anywhere and is_doubtful and "|-" not in readings[0].passage.text),
         "scope": float(subject.is_scoped),
         "bias": 1.0,
     }

@@ -55,7 +55,7 @@ class Subject:
         return bool(self.trace.scope and self.trace.scope.is_firm)
 
     def context(self, passage: Passage) -> str:
-        """Return the line that a passage is read under. A title that the scope chose says nothing."""
+        """Return the line that a passage is read under. Within a scope, its title says nothing."""
         return context_of("", passage.headings[-2:]) if self.is_scoped else passage.context
 
     def in_context(self, passage: Passage, text: str) -> str:

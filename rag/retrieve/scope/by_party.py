@@ -101,7 +101,7 @@ def _is_enough(question: Question, own: Sequence[Mention], named: list[int]) -> 
 def _mentioning(
     question: Question, own: Sequence[Mention], named: list[int]
 ) -> tuple[set[int], float]:
-    """Return the documents of no party that have a name, and its own documents' share beside them."""
+    """Return the documents of no party that have a name, and the share that its own have."""
     names = (" ".join(name_words(_text_of(question, each))) for each in own)
     rows = np.concatenate([rows_with(name, question.corpus) for name in names])
     counts = Counter(question.corpus.cards.positions_of(rows).tolist())

@@ -1,4 +1,4 @@
-"""Documents that a question names by a title, a file's name, or words such as "the travel policy"."""
+"""Documents that a question names by a title, a file's name, or as in "the travel policy"."""
 
 from collections.abc import Iterator, Sequence
 

@@ -140,8 +140,8 @@ def _is_alone(mention: Mention, question: str) -> bool:
 
 def _longer_name(mention: Mention, question: str) -> str:
     """Return a mention with the capitalised word on either side of it."""
-    spans = [*type_words_in(question), *periods_in(question)]
-    taken = [(each.start, each.end) for each in spans]
+    taken = [(each.start, each.end) for each in type_words_in(question)]
+    taken += [(each.start, each.end) for each in periods_in(question)]
     taken += [match.span() for match in LEGAL_FORM.finditer(question, mention.end + 1)][:1]
     runs = _capitalised_runs(question, [span for span in taken if question[span[0] - 1] == " "])
     start, end = next(((a, b) for a, b in runs if a <= mention.start < b), mention[:2])

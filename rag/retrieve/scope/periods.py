@@ -36,7 +36,7 @@ def weigh_by_period(cards: Mapping[int, Card], asked: Sequence[Period]) -> list[
         is_covered = is_report and any(each - year <= _YEARS_BACK for each in anchors)
         if anchor and anchor not in anchors and not is_covered:
             anchors.append(anchor)
-    sides = []
+    sides: list[dict[int, float]] = []
     for anchor in anchors:
         fits = {at: _fit(card, anchor, quarter) for at, card in cards.items()}
         kept = {at: fit for at, fit in fits.items() if cards[at].year not in {*anchors} - {anchor}}

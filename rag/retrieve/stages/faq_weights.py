@@ -16,7 +16,7 @@ _DENSE_FACTOR = 4
 
 
 class FaqWeights(Stage):
-    """Multiplies the dense weight, and leaves out chains, if most near passages are such entries."""
+    """Multiplies the dense weight and leaves out chains, if most near passages are such."""
 
     name = "faq"
     label = "FAQ weights"
