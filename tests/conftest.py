@@ -12,6 +12,7 @@ from rag.core.config.paths import DEMO_FOLDER
 from rag.models.circuit_breaker import circuit_breaker_for
 from tests.helpers import memory
 from tests.helpers.files import write_records
+from tests.helpers.look_alikes import SHELF
 from tests.helpers.servers import FakeOllama
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -112,3 +113,18 @@ def scripted(demo_copy, open_workbench, fake_ollama):
 @pytest.fixture(autouse=True)
 def _closed_breakers():
     circuit_breaker_for.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def look_alikes_file(tmp_path_factory, dead_url):
+    path = tmp_path_factory.mktemp("look-alikes") / "kb.duckdb"
+    with Workbench(db=path) as workbench:
+        assert workbench.upload([(name, text.encode()) for name, text in SHELF.items()]).ok
+    return path
+
+
+@pytest.fixture
+def look_alikes(look_alikes_file, open_workbench, tmp_path):
+    """Four contracts, three annual reports and two editions of a policy, with no LLM."""
+    shutil.copy(look_alikes_file, tmp_path / "kb.duckdb")
+    return open_workbench(llm={"model": ""})

@@ -81,8 +81,8 @@ class Detected:
 class Candidate:
     """A passage that some stage considered.
 
-    The lanes' shares, `rerank_shift`, `lift`, `boost` and any other stage's `adjustments` add up
-    to `score`; `score_parts` lists them. `boost` is the sum of the `rules`,
+    The lanes' shares, `rerank_shift`, `lift` and `boost` add up to `score`, and `score_parts`
+    lists them by stage. `boost` is the sum of the other stages' `adjustments` and of the `rules`,
     less what would take the score outside 0 to 1. `rerank` is the cross-encoder's
     own score, if it read the passage. `chain` holds the hops that led here and gave the `lift`.
     `graph_path` is the graph lane's way from the question to an entity in the passage.
@@ -120,6 +120,7 @@ class Candidate:
     def score_parts(self) -> dict[str, float]:
         """Each lane's share of the score, and then what each later stage added, if anything."""
         added = {stage: getattr(self, name) for stage, name in SCORE_FIELDS.items()}
+        added["rules"] = round(self.boost - sum(each.amount for each in self.adjustments), 9)
         added |= {each.stage: each.amount for each in self.adjustments}
         shares = {name: lane.share for name, lane in self.lanes.items()}
         return shares | {stage: amount for stage, amount in added.items() if amount}

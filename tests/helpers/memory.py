@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from rag.models.answer_reader import AnswerReader, AnswerSpan
 from rag.models.cross_encoder import _PairScorer
 from rag.models.embedder import OnnxMiniLM
 
@@ -20,6 +21,20 @@ def remember_model_outputs():
     folder = Path(os.environ[VARIABLE])
     OnnxMiniLM._encode = _remembered(OnnxMiniLM._encode, folder, lambda own: own.settings.quantised)
     _PairScorer._logits = _remembered(_PairScorer._logits, folder, lambda own: own.name)
+    AnswerReader.read = _remembered_spans(AnswerReader.read, folder)
+
+
+def _remembered_spans(read, folder):
+    def compute(reader, pairs):
+        return np.array(read(reader, pairs[0][0], [text for _, text in pairs]) if pairs else [])
+
+    rows = _remembered(compute, folder, lambda own: own._settings.model)
+
+    def spans(reader, question, texts):
+        found = rows(reader, [(question, text) for text in texts]).tolist()
+        return [AnswerSpan(int(start), int(end), odds) for start, end, odds in found]
+
+    return spans
 
 
 def _remembered(compute, folder, model_of):

@@ -31,6 +31,7 @@ _UNREAD = -4.0  # stands for the reader's log-odds in a language that it does no
 _OTHER_LANGUAGE = 0.75  # stands for the coverage of a passage in another language
 _USUALLY_TYPICAL = 0.37
 _RELEVANT_IN_OTHER_WORDS = 4.5
+_LEAST_IN_SCOPE = -6.0
 _TABLE_LIFT = 0.15
 _NEAR_MISSES = 3
 _SLOPE, _INTERCEPT = 0.3, 0.3  # from those log-odds to the share of questions that are answerable
@@ -68,7 +69,9 @@ def score_answerability(trace: Trace, judges: Judges) -> GateResult:
     if not readings:
         return GateResult(-float("inf"), ())
     adjustment = sum(_WEIGHTS[name] * value for name, value in _cues(trace, readings).items())
-    log_odds = readings[0].relevance + adjustment
+    # A subject of a word or two scores very low on a long clause, however apt that is.
+    least = _LEAST_IN_SCOPE if Subject(trace).is_scoped else -float("inf")
+    log_odds = max(readings[0].relevance, least) + adjustment
     # A model of prose cannot tell that a table's row is what the question needs.
     has_row = any(each.score_parts.get("tables", 0) >= _TABLE_LIFT for each in trace.results)
     return GateResult(max(log_odds, 0.0) if has_row else log_odds, readings)
@@ -102,7 +105,9 @@ def _cues(trace: Trace, readings: Sequence[Reading]) -> dict[str, float]:
         "coverage": coverage,
         "asked": asked,
         "length": log(1 + len(subject.terms(readings[0].passage.language))),
-        "absent": float(not asked_anywhere and is_doubtful and "|-" not in readings[0].passage.text),
+        "absent": float(
+            not asked_anywhere and is_doubtful and "|-" not in readings[0].passage.text
+        ),
         "scope": float(subject.is_scoped),
         "bias": 1.0,
     }

@@ -99,5 +99,8 @@ def _adjustment_columns(ranking: Ranking, rows: list[int]) -> dict[str, Iterable
         field: ranking.added_by(stage, rows) for stage, field in SCORE_FIELDS.items()
     }
     if others := [its for stage, its in ranking.adjustments.items() if stage not in SCORE_FIELDS]:
-        columns["adjustments"] = [tuple(its[row] for its in others if row in its) for row in rows]
+        own = [tuple(its[row] for its in others if row in its) for row in rows]
+        pairs = zip(columns["boost"], own, strict=True)
+        columns["boost"] = [boost + sum(x.amount for x in each) for boost, each in pairs]
+        columns["adjustments"] = own
     return columns
