@@ -34,6 +34,7 @@ from rag.text.index_terms import stems_of
 
 _Choice = tuple[list[Excerpt], list[Sentence]]  # the quotes, and all that was ranked
 
+_UNSAID = 0.4  # the confidence lost where the quotes have none of the words asked about
 _PASSAGES_QUOTED = 5
 _MIN_RELATIVE_SCORE = 0.1  # of the best passage's score
 _OVERVIEW_WORDS = frozenset(
@@ -208,7 +209,10 @@ def _share_held(trace: Trace, chosen: Sequence[Excerpt], sentences: Sequence[Sen
     quoted = {each.passage.id for each in chosen}
     chains = (each.chain for each in trace.results if each.chain and each.passage.id in quoted)
     whole = (min(h.strength for h in hops) for hops in chains if hops[-1].passage in quoted)
-    return max([lead + sum(others) / 2, *whole])  # a rival counts half, since it may mislead
+    held = max([lead + sum(others) / 2, *whole])  # a rival counts half, since it may mislead
+    texts, language = [each.text_in_context for each in chosen], chosen[0].passage.language
+    asked = Subject(trace).coverage(texts, language, with_names=False)
+    return held * (1 - _UNSAID * (1 - asked))
 
 
 def document_label(choice: Passage) -> str:

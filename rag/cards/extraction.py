@@ -166,7 +166,7 @@ def _parties(card: Card, opening: str, file_name: str) -> tuple[Party, ...]:
 def _file_owner(file_name: str) -> str:
     """Return the words of a file's name that come before any type, period or number."""
     ends = [x.start for x in type_words_in(file_name)] + [x.start for x in periods_in(file_name)]
-    match = _FILE_OWNER.match(file_name[: min(ends, default=None)])
+    match = _FILE_OWNER.match(file_name[: min(ends, default=0)])
     return (
         regex.sub(r"(?i)\s*\b(?:earnings|annual|form|final|draft)$", "", match[0]) if match else ""
     )
@@ -190,8 +190,9 @@ def _period(card: Card, opening: str, file_name: str) -> Fact:
     named = _first_with_year(periods_in(regex.sub(r"\d{4}[-_ ]\d\d[-_ ]\d\d", " ", file_name)))
     printed = _first_with_year(periods_in(card.title.value))
     source: Origin = card.title.source
-    if kind in types.PERIODIC and not (printed and printed.quarter):
-        printed, source = _printed_period(kind, opening) or printed, "first page"
+    may_be_stated = kind in types.PERIODIC and not (printed and printed.quarter)
+    if may_be_stated and (stated := _printed_period(kind, opening)):
+        printed, source = stated, "first page"
     # Companies name a fiscal year after its start or its end, so the file's name knows better.
     if named and printed and (named.year, named.quarter) != (printed.year, printed.quarter):
         is_near = abs((named.year or 0) - (printed.year or 0)) <= 1

@@ -73,13 +73,13 @@ def test_a_follow_up_keeps_the_scope_until_the_subject_moves_on(look_alikes, que
     assert said in chat(look_alikes, *questions).text
 
 
-def test_a_person_is_kept_across_a_refusal_and_nobody_else_is_quoted(scripted):
-    scripted.preferences.save("llm", {"model": ""})
+def test_a_person_is_kept_across_a_refusal_and_nobody_else_is_quoted(demo_copy, open_workbench):
+    workbench = open_workbench(llm={"model": ""})
     asked = ["Where did the leader of Project Kestrel earn her doctorate?"]
-    instrument = chat(scripted, *asked, "What instrument does she play?")
+    instrument = chat(workbench, *asked, "What instrument does she play?")
     assert [each.passage.title for each in instrument.sources] == ["Ingrid Solvang"]
-    assert chat(scripted, *asked, "What is her salary?").layer == "refused"
-    answer = chat(scripted, *asked, "What is her salary?", "Who does she report to?")
+    assert chat(workbench, *asked, "What is her salary?").layer == "refused"
+    answer = chat(workbench, *asked, "What is her salary?", "Who does she report to?")
     assert answer.rewrite == "Who does Ingrid Solvang report to?"
 
 

@@ -7,7 +7,7 @@ def contract(buyer, supplier, law="Ohio", extra=""):
 This Supply Agreement is made as of March 5, 2021 by and between {buyer}, a corporation \
 (the "Buyer"), and {supplier} (the "Supplier").
 
-1. Term. This Agreement begins on its date and continues for three years, unless it is ended sooner \
+1. Term. This Agreement begins on its date and continues for three years, unless it is ended \
 under Section 3. 2. Payment. The Buyer shall pay each invoice within thirty days of receiving it, \
 by transfer to the account that the Supplier names.
 

@@ -3,7 +3,7 @@ import pytest
 from tests.helpers.files import blocks, pdf, read
 from tests.helpers.look_alikes import contract
 
-BODY = "The parties shall do all that this clause asks of them, in good time and in good faith, as agreed."
+BODY = "The parties shall do all that this clause asks of them, in good time and in good faith."
 
 
 def paths(name, content):

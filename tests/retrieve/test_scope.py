@@ -68,7 +68,7 @@ def test_a_measure_finds_the_table_that_has_its_rows(look_alikes):
 
 def test_the_parts_of_a_score_add_up_within_a_scope(look_alikes):
     trace = look_alikes.search("Can the Acme contract be ended without cause?")
-    assert "feedback" in trace.results[0].score_parts
+    assert "feedback" in trace.results[1].score_parts
     for each in trace.candidates:
         shares = sum(lane.share for lane in each.lanes.values())
         assert sum(each.score_parts.values()) == pytest.approx(each.score, abs=1e-5)

@@ -23,7 +23,7 @@ _MAX_RIVALS = 2
 _SURE_ENOUGH, _LEAST_RIVAL = 0.85, 0.06  # probabilities
 _SHORT_REPLY, _LONG_REPLY = 56, 120  # words
 # These are in log-odds.
-_SURE_READER = 3.0
+_SURE_READER = 5.0
 _RELEVANT_MARGIN = 3.0  # a sentence this near the best is relevant to the question
 _MIN_REMAINDER_SCORE = -6.0  # the least score against the part of the question still unanswered
 _NEW_PASSAGE_PENALTY = 2.0  # added to that for a passage that is not quoted yet

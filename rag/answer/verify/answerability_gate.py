@@ -32,6 +32,7 @@ _OTHER_LANGUAGE = 0.75  # stands for the coverage of a passage in another langua
 _USUALLY_TYPICAL = 0.37
 _RELEVANT_IN_OTHER_WORDS = 4.5
 _LEAST_IN_SCOPE = -6.0
+_FOUND_WITHOUT_NAMES = 2.0
 _TABLE_LIFT = 0.15
 _NEAR_MISSES = 3
 _SLOPE, _INTERCEPT = 0.3, 0.3  # from those log-odds to the share of questions that are answerable
@@ -68,7 +69,9 @@ def score_answerability(trace: Trace, judges: Judges) -> GateResult:
     readings = sorted(read_results(trace, judges), key=lambda each: -each.relevance)
     if not readings:
         return GateResult(-float("inf"), ())
-    adjustment = sum(_WEIGHTS[name] * value for name, value in _cues(trace, readings).items())
+    adjustment = sum(
+        _WEIGHTS[name] * value for name, value in _cues(trace, readings, judges).items()
+    )
     # A subject of a word or two scores very low on a long clause, however apt that is.
     least = _LEAST_IN_SCOPE if Subject(trace).is_scoped else -float("inf")
     log_odds = max(readings[0].relevance, least) + adjustment
@@ -77,7 +80,7 @@ def score_answerability(trace: Trace, judges: Judges) -> GateResult:
     return GateResult(max(log_odds, 0.0) if has_row else log_odds, readings)
 
 
-def _cues(trace: Trace, readings: Sequence[Reading]) -> dict[str, float]:
+def _cues(trace: Trace, readings: Sequence[Reading], judges: Judges) -> dict[str, float]:
     subject, read = Subject(trace), [each.span.log_odds for each in readings if each.span]
     reader = min(max(*read, -_READER_LIMIT), _READER_LIMIT) if read else _UNREAD
     coverage = asked = asked_anywhere = _OTHER_LANGUAGE
@@ -98,16 +101,32 @@ def _cues(trace: Trace, readings: Sequence[Reading]) -> dict[str, float]:
         subject.typicality(subject.in_context(passage, passage.text), passage.language)
         for passage in (each.passage for each in readings)
     )
-    is_doubtful = reader < 0 or readings[0].relevance < _RELEVANT_IN_OTHER_WORDS
     return {
         "typical": typical - _USUALLY_TYPICAL if trace.feedback_terms else 0.0,
         "reader": reader,
         "coverage": coverage,
         "asked": asked,
         "length": log(1 + len(subject.terms(readings[0].passage.language))),
-        "absent": float(
-            not asked_anywhere and is_doubtful and "|-" not in readings[0].passage.text
-        ),
+        "absent": float(not asked_anywhere and _is_absent(subject, readings, reader, judges)),
         "scope": float(subject.is_scoped),
         "bias": 1.0,
     }
+
+
+def _is_absent(
+    subject: Subject, readings: Sequence[Reading], reader: float, judges: Judges
+) -> bool:
+    """Tell whether what is asked is missing, or only put in other words.
+
+    Asked for somebody's salary, the reader takes whatever stands by the name. So where the
+    cross-encoder is in doubt, the reader is asked again without the name.
+    """
+    if "|-" in readings[0].passage.text:
+        return False  # neither model can read a table
+    if reader < 0 or readings[0].relevance >= _RELEVANT_IN_OTHER_WORDS:
+        return reader < 0
+    best = max(
+        readings, key=lambda each: each.span.log_odds if each.span else -float("inf")
+    ).passage
+    [again] = judges.reader.read(subject.without_names, [(subject.context(best), best.text)])
+    return again.log_odds < _FOUND_WITHOUT_NAMES

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import regex
 import scipy  # its modules load on first use
 
 from rag.core.documents import Floats, Passage, context_of, in_context
@@ -13,6 +14,7 @@ from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.trace import Candidate, Trace
 from rag.text.index_terms import QueryTerm, has_term, index_terms, query_terms
 from rag.text.language import language_of_question
+from rag.text.stopwords import stopwords
 from rag.text.words import words
 
 _PASSAGES_SCORED = 5  # for each wording that was searched, and each side of a paired profile
@@ -72,7 +74,16 @@ class Subject:
 
     @cached_property
     def _names(self) -> set[str]:
-        return {word.key for word in words(self._keywords)[1:] if word.surface[0].isupper()}
+        capitals = {word.key for word in words(self._keywords)[1:] if word.surface[0].isupper()}
+        return capitals - stopwords("en")
+
+    @property
+    def without_names(self) -> str:
+        """What it asks, with "it" in the place of its names."""
+        text = self.trace.subject
+        for word in reversed(words(text)):
+            text = f"{text[: word.start]}\0{text[word.end :]}" if word.key in self._names else text
+        return regex.sub(r"\0[\0 -]*\0|\0", "it", text).replace("it's", "its")
 
     def typicality(self, text: str, language: str) -> float:
         """Return the share that a text has of the terms which similar documents use for it."""

@@ -48,7 +48,9 @@ def find_by_party(question: Question, mentions: Sequence[Mention]) -> Found | No
             continue
         if is_their_own and not typed:
             dated.sides[0] |= dict.fromkeys(others, _ONLY_MENTIONS)
-        parties = [Reference(m.start, m.end, _stand_in(question, m, named)) for m in own]
+        # A word of the preamble that the title has not taken in may well be the subject.
+        sure = (each for each in own if each.match > Match.PREAMBLE)
+        parties = [Reference(m.start, m.end, _stand_in(question, m, named)) for m in sure]
         found.sides += dated.sides
         found.references += [*typed, *parties, *dated.references]
         found.covered = found.covered or dated.covered

@@ -77,7 +77,13 @@ class BusinessRules(Stage):
         """List the rules that it passed."""
         if candidate.rules:
             passed = "; ".join(f"{each.rule}: {each.amount:+.2f}" for each in candidate.rules)
-            if abs(sum(each.amount for each in candidate.rules) - candidate.boost) > 1e-6:
+            if (
+                abs(
+                    sum(each.amount for each in candidate.rules)
+                    - candidate.score_parts.get(self.name, 0)
+                )
+                > 1e-6
+            ):
                 passed += f". The score stops at {candidate.score:g}."
             yield self.label, passed
 

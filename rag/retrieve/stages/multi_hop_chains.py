@@ -23,6 +23,7 @@ from rag.text.sentences import sentences
 
 STARTS = 6  # a chain starts from, or goes on from, a passage that ranks this well
 _WEAKEST = 0.1
+_LEAVES_SCOPE = 0.25
 _MOST_LINKS = 30  # from one passage
 _SMALLEST_LIFT = 0.02  # of the score that it comes from; less would only clutter the trace
 _FURTHER = 0.8  # what a link keeps of its strength for each link before it
@@ -117,7 +118,10 @@ def _extended(
     onward = [(chain, step) for chain in chains for step in known[chain.rows]]
     rows = np.array([step.row for _, step in onward], dtype=np.intp)
     above, scores = np.array([chain.score for chain, _ in onward]), unlifted(rows)
-    lifts = np.array([step.strength for _, step in onward]) * (above - scores)
+    strengths = np.array([step.strength for _, step in onward])
+    lifts = strengths * (above - scores)
+    if context.whole:  # no lane looks beyond a scope, so a good passage there needs a link too
+        lifts = np.where(strengths >= _LEAVES_SCOPE, np.maximum(lifts, _SMALLEST_LIFT * above), 0)
     lifted = np.where(lifts >= _SMALLEST_LIFT * above, scores + lifts, 0)
     highest = top_k_per_group(rows, lifted)
     kept = highest[top_k(lifted[highest], most)]

@@ -31,7 +31,9 @@ _LABEL = regex.compile(
     regex.VERBOSE,
 )
 _LINE_START = regex.compile(r"(?<=(?:^|\n)[^\S\n]*)")
-_SENTENCE_START = regex.compile(r"(?<=(?:[\p{L}\d)\]*]{2}[\"”]?[.:;][\"”)\]]?\s+|\s{3}))")
+_SENTENCE_START = regex.compile(
+    r"(?<=(?:(?:[\p{L}\d)\]*]{2}|\p{L}\s\d)[\"”]?[.:;][\"”)\]]?\s+|\s{3}))"
+)
 _CITING_WORD = regex.compile(
     r"(?i)(?<=\b(?:(?:sections?|articles?|clauses?|paragraphs?|figure|table|of|in|to|under|see)"
     r"|(?:no|sec|art|fig)\.)\s+)"

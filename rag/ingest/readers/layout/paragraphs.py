@@ -16,7 +16,7 @@ _LARGER = 1.15
 _SMALLER = 0.88
 _NEARBY = 5  # lines before and after, which show where a column ends
 _ENDED = re.compile(r"""[.!?:;。！？：；]["'”’)\]\d]{0,3}$""")
-BULLET = re.compile(r"[•●▪◦■□√]")
+BULLET = re.compile(r"[•·●▪◦■□√]")
 _NUMBERED = re.compile(r"(?:[-–*]|\(?\w{1,3}\)|\d+\.(?:\d+\.?)*)\s")
 
 
