@@ -228,8 +228,8 @@ class Turn:
 
     def _search(self, question: str, original: str, filters: Filters, stages: StageLog) -> Trace:
         """Merge the searches for the question as understood, as it was asked, and by HyDE."""
-        search = partial(self.models.retriever.search, profile=self.profile)
-        trace = search(question, filters)
+        search = partial(self.models.retriever.search, profile=self.profile.for_answers())
+        trace = replace(search(question, filters), profile=self.profile)
         others = [search(original, filters)] if original != question else []
         searched = filters.collection or self.models.retriever.corpus().collections
         hyde_collections = tuple(each for each in self.settings.answer.hyde if each in searched)

@@ -257,6 +257,10 @@ class Passage:
         """The title and heading path, as indexed with the text."""
         return context_of(self.title, self.headings)
 
+    def context_within(self, is_scoped: bool) -> str:
+        """Return what it is judged under. Within a scope, the title tells no passage from another."""
+        return context_of("", self.headings[-2:]) if is_scoped else self.context
+
     @property
     def text_in_context(self) -> str:
         """The text under its title and heading path."""

@@ -108,7 +108,7 @@ def sweep_gate(trial: Trial, profile: Profile, judges: Judges) -> Sweep:
     trial.judges()  # refuses questions that are about another corpus
     found = []
     for view in trial.views(questions):
-        trace = rank(view, profile) if view else None
+        trace = rank(view, profile.for_answers()) if view else None
         trial.warnings.extend(trace.warnings if trace else ())
         # A search that finds nothing is refused at any gate.
         found.append(score_answerability(trace, judges).score if trace and trace.results else -1)

@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 import scipy  # its modules load on first use
+from cachetools import LRUCache
 
 from rag.core.config.settings import CrossEncoderSettings, EntailmentSettings
 from rag.core.documents import Floats
@@ -15,6 +16,7 @@ from rag.models.lazy import Lazy
 from rag.models.model_cache import load_with_torch
 from rag.models.onnx_runtime import load_as_onnx, model_config
 
+_RECENT_PAIRS = 2048
 _DEFAULT_MODELS = (CrossEncoderSettings().model, EntailmentSettings().model)
 
 
@@ -35,11 +37,21 @@ class _OnnxClassifier:
             "AutoModelForSequenceClassification",
             quantised=name == CrossEncoderSettings().model,
         )
+        # Reranking, the gate and the quotes read many of the same pairs.
+        self._recent: LRUCache[int, Floats] = LRUCache(_RECENT_PAIRS)
+        self._lock = threading.Lock()
         self.labels = {int(at): label for at, label in model_config(name)["id2label"].items()}
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        outputs = self._model.run([self._model.tokenizer.encode(*pair) for pair in pairs])
-        rows = np.array([logits for (logits,) in outputs], dtype=np.float32)
+        keys = [hash(pair) for pair in pairs]
+        with self._lock:
+            known = {key: self._recent[key] for key in keys if key in self._recent}
+        new = {key: pair for key, pair in zip(keys, pairs, strict=True) if key not in known}
+        outputs = self._model.run([self._model.tokenizer.encode(*pair) for pair in new.values()])
+        known |= {key: logits for key, (logits,) in zip(new, outputs, strict=True)}
+        with self._lock:
+            self._recent.update(known)
+        rows = np.array([known[key] for key in keys], dtype=np.float32)
         return rows.reshape(len(pairs), len(self.labels))
 
 

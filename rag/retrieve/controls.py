@@ -4,7 +4,7 @@ from rag.core.config.profile import Profile
 from rag.retrieve.pipeline import STAGES
 from rag.retrieve.stages.base import Slider, Toggle
 
-# These act on an answer, and change no ranking.
+# These act on an answer, and change no plain search's ranking.
 ANSWER_SLIDERS = {
     "fixed_reply": Slider(
         "Fixed reply",
@@ -12,6 +12,14 @@ ANSWER_SLIDERS = {
         "0 is off.",
         "Thresholds",
         step=0.01,
+    ),
+    "answer_rerank": Slider(
+        "Rerank for answers",
+        "The search for an answer reranks at least so many passages. 0 is off.",
+        "Chains and reranking",
+        high=50,
+        low=0,
+        step=5,
     ),
     "gate": Slider(
         "Gate",

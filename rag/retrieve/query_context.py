@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from rag.core.config.profile import Profile
-from rag.core.documents import Floats, Mask, Passage, Rows
+from rag.core.documents import Floats, Mask, Passage, Rows, in_context
 from rag.core.filters import Filters
 from rag.core.scope import Scope
 from rag.retrieve import top_k
@@ -239,7 +239,9 @@ class QueryContext:
     def cross_encoded(self, rows: list[int]) -> Floats:
         """Return the cross-encoder's scores of some passages against the question."""
         unread = [row for row in rows if row not in self._cross_encoded]
-        texts = [passage.text_in_context for passage in self.passages(unread)]
+        texts = [
+            in_context(p.context_within(bool(self.whole)), p.text) for p in self.passages(unread)
+        ]
         scores = self.services.cross_encode(self.query, texts)
         self._cross_encoded.update(zip(unread, scores.tolist(), strict=True))
         return np.array([self._cross_encoded[row] for row in rows], dtype=np.float32)

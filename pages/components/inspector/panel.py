@@ -53,13 +53,18 @@ class Inspector:
             self.answer.trace.filters,
         )
 
+    @property
+    def _ranking_profile(self) -> Profile:
+        is_plain = self.answer.layer == "searched" or self.answer.mode == "summary"
+        return self.profile if is_plain else self.profile.for_answers()
+
     @cached_property
     def _search(self) -> GatheredSearch:
         return self.service.gather(self.answer.trace.query, self.filters)
 
     @cached_property
     def _trace(self) -> Trace:
-        return self._search.rank(self.profile) if self.has_changed else self.answer.trace
+        return self._search.rank(self._ranking_profile) if self.has_changed else self.answer.trace
 
     @cached_property
     def _marked(self) -> Collection[int]:
@@ -112,11 +117,11 @@ class Inspector:
                     self._offer_mark(chosen)
 
     def _missing(self) -> None:
-        trace = self._search.rank(self.profile)
+        trace = self._search.rank(self._ranking_profile)
         used = {each.rank for each in trace.results}
         near = [each.passage for each in trace.candidates if each.rank not in used]
         if passage := pick_passage(self.service, near, self.key):
-            show_diagnosis(self._search, self.profile, passage)
+            show_diagnosis(self._search, self._ranking_profile, passage)
             self._offer_mark(passage)
 
     def _offer_mark(self, passage: Passage) -> None:

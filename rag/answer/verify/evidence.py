@@ -8,7 +8,7 @@ from typing import NamedTuple
 import regex
 import scipy  # its modules load on first use
 
-from rag.core.documents import Floats, Passage, context_of, in_context
+from rag.core.documents import Floats, Passage, in_context
 from rag.models.answer_reader import AnswerReader, AnswerSpan
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.trace import Candidate, Trace
@@ -57,8 +57,8 @@ class Subject:
         return bool(self.trace.scope and self.trace.scope.is_firm)
 
     def context(self, passage: Passage) -> str:
-        """Return the line that a passage is read under. Within a scope, its title says nothing."""
-        return context_of("", passage.headings[-2:]) if self.is_scoped else passage.context
+        """Return the line that a passage is read under."""
+        return passage.context_within(self.is_scoped)
 
     def in_context(self, passage: Passage, text: str) -> str:
         """Put some of a passage's text under that line."""

@@ -41,6 +41,7 @@ class Profile(SettingsSection):
     hops: Annotated[int, Off(1)] = Field(3, ge=1, le=4)
     rerank: Annotated[int, Off(0)] = Field(0, ge=0, le=200)
     rerank_weight: Share = 0.5
+    answer_rerank: Annotated[int, Off(0)] = Field(15, ge=0, le=200)
     duplicates: Annotated[Share, Off(0)] = 0.9
     mmr: Annotated[Share, Off(1)] = 1.0
     floor: Share = 0.0
@@ -69,6 +70,10 @@ class Profile(SettingsSection):
     def is_paired(self) -> bool:
         """Whether a shared collection is searched beside the private one."""
         return bool(self.shared or self.shared_file)
+
+    def for_answers(self) -> Self:
+        """Return the profile that an answer's search runs under: it can afford to rerank."""
+        return self.model_copy(update={"rerank": max(self.rerank, self.answer_rerank)})
 
     def only(self, lane: str) -> Self:
         """Return this profile cut down to one lane, with no later stage."""
@@ -125,7 +130,7 @@ def _baseline(**weights: float) -> dict[str, Any]:
 
 def _catalogue(*ladder: float, min_results: int = 5, top_k: int = 10) -> dict[str, Any]:
     """One result a record, with no chains. Two sizes of a product are not duplicates."""
-    plain = {"top_k": top_k, "per_document": True, "hops": 1, "duplicates": 0}
+    plain = {"top_k": top_k, "per_document": True, "hops": 1, "duplicates": 0, "answer_rerank": 0}
     return plain | {"floor_ladder": ladder, "min_results": min_results, "cut": bool(ladder)}
 
 

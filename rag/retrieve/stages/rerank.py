@@ -41,7 +41,10 @@ class Rerank(Stage):
 
     def run(self, ranking: Ranking) -> None:
         """Move each score part of the way to what the cross-encoder's log-odds suggest."""
-        rows = best_first(ranking.scores)[: ranking.profile.rerank]
+        tables = ranking.adjustments.get("tables", {})  # a model of prose cannot judge those
+        rows = [
+            row for row in best_first(ranking.scores)[: ranking.profile.rerank] if row not in tables
+        ]
         if not rows:
             return
         before = np.array([ranking.scores[row] for row in rows])
