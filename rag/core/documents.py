@@ -258,7 +258,7 @@ class Passage:
         return context_of(self.title, self.headings)
 
     def context_within(self, is_scoped: bool) -> str:
-        """Return what it is judged under. Within a scope, the title tells no passage from another."""
+        """Return what it is judged under. Within a scope, all passages have the same title."""
         return context_of("", self.headings[-2:]) if is_scoped else self.context
 
     @property

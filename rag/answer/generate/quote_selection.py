@@ -21,7 +21,7 @@ _STRONG_LINK = 0.65
 _WEAK_LINK = 0.3  # will do where the passage has more of the question's words
 _MAX_RIVALS = 3
 _SURE_ENOUGH, _LEAST_RIVAL = 0.9, 0.04  # probabilities
-_SHORT_REPLY, _LONG_REPLY = 60, 100  # words
+_SHORT_REPLY, _LONG_REPLY = 56, 100  # words
 # These are in log-odds.
 _SURE_READER = 5.0
 _RELEVANT_MARGIN = 3.0  # a sentence this near the best is relevant to the question

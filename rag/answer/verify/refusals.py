@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
+import regex
+
 from rag.answer.generate.excerpts import Excerpt
 from rag.answer.verify.evidence import Subject
 from rag.core.cards import Card
@@ -16,13 +18,14 @@ from rag.text.words import has_words, words
 
 CardOf = Callable[[Passage], Card | None]
 
+_COMPARING = regex.compile(r"(?i)\b(?:compar\w+|and|or|than|versus|vs)\b")
 _MOST_NAMED = 3
 
 
 def is_in_doubt(trace: Trace) -> bool:
     """Tell whether a question names a period or a company that no document is about."""
     scope = trace.scope
-    return bool(scope and (scope.missing_periods or (scope.unknown_names and not scope.is_firm)))
+    return bool(scope and (scope.missing_periods or scope.unknown_names))
 
 
 def scope_mismatch(trace: Trace, quotes: Sequence[Excerpt], card_of: CardOf) -> str:
@@ -37,10 +40,19 @@ def scope_mismatch(trace: Trace, quotes: Sequence[Excerpt], card_of: CardOf) -> 
     lacking = [name for name in scope.unknown_names if not has_words(said, name)]
     passages = [each.passage for each in quotes] or trace.passages[:1]
     owners = [party.name for p in passages if (card := card_of(p)) for party in card.parties[:1]]
-    if lacking and owners and not scope.is_firm:
+    if lacking and owners and (not scope.is_firm or _is_chiefly_about(lacking[0], trace)):
         nearest = owners[0].removesuffix(".")
         return f"No document is about {' or '.join(lacking)}. The nearest is about {nearest}."
     return ""
+
+
+def _is_chiefly_about(name: str, trace: Trace) -> bool:
+    """Tell "Is Tesla's chief from Ford?" from a comparison, and from a name within the subject."""
+    names = trace.scope.names if trace.scope else ()
+    first = min((trace.query.find(each) for each in names), default=0)
+    before, is_owner, after = trace.query[:first].replace("’", "'").partition(f"{name}'s")
+    is_found = any(has_words(each.text, name) for each in trace.passages)
+    return bool(is_owner) and not is_found and not _COMPARING.search(before + after)
 
 
 def scope_caveats(trace: Trace) -> list[str]:

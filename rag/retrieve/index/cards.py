@@ -49,7 +49,7 @@ class Carded:
     def identity(self) -> tuple[frozenset[str], str]:
         """Whose it is, and of when. A report on an event is of its own day."""
         card = self.card
-        parties = frozenset("".join(name_words(party.name)[:1]) for party in card.parties)
+        parties = frozenset(_key_of(party) for party in card.parties)
         return parties, card.date.value if card.type.value == CURRENT_REPORT else card.period.value
 
     def is_comparable(self, other: "Carded") -> bool:
@@ -109,8 +109,11 @@ class CardIndex:
             for name in each.names:
                 found[name][at] = Match.PREAMBLE
         found = defaultdict(dict, {k: v for k, v in found.items() if len(v) <= _MAX_PREAMBLES})
+        spellings = defaultdict[str, set[tuple[str, Match]]](set)  # a ticker holds for all
+        for party in (party for each in self.documents for party in each.card.parties):
+            spellings[_key_of(party)].update(_spellings(party))
         for at, each in enumerate(self.documents):
-            for spelling, match in (x for party in each.card.parties for x in _spellings(party)):
+            for spelling, match in (x for p in each.card.parties for x in spellings[_key_of(p)]):
                 found[spelling][at] = max(match, found[spelling].get(at, match))
         return dict(found)
 
@@ -156,6 +159,10 @@ def preamble_names(card: Card, opening: str) -> frozenset[str]:
     return frozenset(w.key for w in found if not w.surface.islower() and w.key not in ANY_STOPWORD)
 
 
+def _key_of(party: Party) -> str:
+    return "".join(name_words(party.name))
+
+
 def _spellings(party: Party) -> Iterator[tuple[str, Match]]:
     own = name_words(party.name)
     for first, last in product(range(len(own)), repeat=2):
@@ -172,4 +179,5 @@ def _abbreviations(own: Sequence[str]) -> Iterator[str]:
     yield from (whole[:length] for length in (3, *range(_SHORTEST_CLIPPING, len(whole))))
     if len(own) > 1:
         yield "".join(word[0] for word in own if word not in ANY_STOPWORD)
+        yield f"{own[0][0]}n{own[1][0]}" if len(own) == 2 else whole  # as "JnJ" for J&J
         yield from (own[0][:a] + own[1][:b] for a, b in product((2, 3), repeat=2))

@@ -14,7 +14,7 @@ from rag.core.documents import Rows
 from rag.retrieve.index.cards import Match
 from rag.retrieve.index.corpus import Corpus
 from rag.text.index_terms import query_terms
-from rag.text.periods import periods_in
+from rag.text.periods import dates_in, periods_in
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import Word, has_words, words
 
@@ -64,6 +64,7 @@ def party_mentions(question: str, corpus: Corpus, visible: set[int]) -> list[Men
 def unknown_names(question: str, corpus: Corpus, taken: Sequence[tuple[int, int]]) -> list[str]:
     """Find what stands like a company's name, outside the spans that are `taken`."""
     taken = [*taken, *((each.start, each.end) for each in periods_in(question))]
+    taken += [(each.start, each.end) for each in dates_in(question)]
     names = []
     for start, end in _capitalised_runs(question, taken):
         name = question[start:end]

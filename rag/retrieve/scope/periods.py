@@ -1,6 +1,6 @@
 """Choosing among one company's reports, or one document's editions, by the periods asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from rag.cards import document_types as types
 from rag.core.cards import Card
@@ -8,15 +8,23 @@ from rag.text.periods import Period
 
 _YEARS_BACK = 2  # that a report's statements cover
 _YEARS_SUMMARISED = 4  # that an annual report may give a summary of
+_SAME_DAY = 1.5
 _SAME_YEAR = 0.6
 _LATER = 0.5
 _OTHER = 0.2
 
 
-def weigh_by_period(cards: Mapping[int, Card], asked: Sequence[Period]) -> list[dict[int, float]]:
+def weigh_by_period(
+    cards: Mapping[int, Card],
+    asked: Sequence[Period],
+    days: Collection[str] = (),
+    *,
+    is_forecast: bool = False,
+) -> list[dict[int, float]]:
     """Weigh documents by how they fit. Years that no one report covers get a side each.
 
     With no year asked for, the latest fits best. No sides means that none covers the years.
+    A document of one of the `days` fits best. A forecast may be in the report of the year before.
     """
     years = sorted({each.year for each in asked if each.year}, reverse=True)
     own = {card.year for card in cards.values() if card.period.value and card.year}
@@ -39,6 +47,10 @@ def weigh_by_period(cards: Mapping[int, Card], asked: Sequence[Period]) -> list[
     sides: list[dict[int, float]] = []
     for anchor in anchors:
         fits = {at: _fit(card, anchor, quarter) for at, card in cards.items()}
+        if is_forecast:
+            earlier = (at for at, card in cards.items() if card.year == anchor - 1)
+            fits |= {at: _SAME_YEAR for at in earlier if cards[at].quarter in (None, 4)}
+        fits |= {at: _SAME_DAY for at, card in cards.items() if card.date.value in days}
         kept = {at: fit for at, fit in fits.items() if cards[at].year not in {*anchors} - {anchor}}
         sides.append(_scaled({at: x for at, x in kept.items() if not any(at in s for s in sides)}))
     return sides

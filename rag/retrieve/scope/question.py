@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import regex
 
 from rag.cards import document_types as types
 from rag.cards.document_types import TypeWord, type_words_in
@@ -14,9 +15,10 @@ from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.scope.periods import covered_periods, covers, weigh_by_period
 from rag.retrieve.scope.subject import Reference, merged
 from rag.text.index_terms import stems_of
-from rag.text.periods import Period, periods_in
+from rag.text.periods import Period, dates_in, periods_in
 from rag.text.words import Word, key_of, words
 
+_FORECAST = regex.compile(r"(?i)\b(?:expect|guidance|forecast|outlook|project(?:ed|ion)|will\b)")
 _ANY_AGREEMENT = frozenset(["agreement", "agreements", "contract", "contracts", "deal", "vertrag"])
 
 Side = dict[int, float]  # the weight of each document, by its position among the cards
@@ -95,12 +97,15 @@ class Question:
     def by_period(self, named: Sequence[int], whose: str) -> Found:
         """Weigh some documents by the periods that are asked for."""
         cards = {at: self.documents[at].card for at in named}
-        sides = weigh_by_period(cards, self.periods)
+        days = {each.date.isoformat() for each in dates_in(self.text)}
+        sides = weigh_by_period(
+            cards, self.periods, days, is_forecast=bool(_FORECAST.search(self.text))
+        )
         found = Found(sides or weigh_by_period(cards, []))
         if sides and any(card.type.value in types.PERIODIC for card in cards.values()):
             latest = max(cards[at].year or 0 for side in sides for at in side if side[at] == 1)
             # A later year stays in the subject, since it is what a forecast is about.
-            past = (each for each in self.periods if (each.year or 0) <= latest)
+            past = (each for each in self.periods if (each.year or 0) <= latest and not days)
             found.references = [Reference(each.start, each.end) for each in past]
         if not (sides and covers(list(cards.values()), self.periods)):
             found.covered = f"{whose} documents cover {covered_periods(list(cards.values()))}."

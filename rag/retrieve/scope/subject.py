@@ -39,12 +39,19 @@ def merged(question: str, references: Sequence[Reference]) -> list[Reference]:
     joined: list[Reference] = []
     for each in sorted(references):
         last = joined[-1] if joined else None
-        if last and (each.start <= last.end or _JOINING.fullmatch(question, last.end, each.start)):
+        if last and (each.start <= last.end or _are_joined(question, last, each)):
             chief = max(last, each, key=lambda x: (x.names_a_document, bool(x.stand_in)))
             joined[-1] = Reference(last.start, max(last.end, each.end), chief.stand_in)
         else:
             joined.append(each)
     return joined
+
+
+def _are_joined(question: str, first: Reference, second: Reference) -> bool:
+    is_party_and_period = bool(first.stand_in) != bool(second.stand_in)
+    if is_party_and_period and not (first.names_a_document or second.names_a_document):
+        return False
+    return bool(_JOINING.fullmatch(question, first.end, second.start))
 
 
 def subject_of(question: str, references: Sequence[Reference]) -> str:
