@@ -44,7 +44,7 @@ def merged(question: str, references: Sequence[Reference]) -> list[Reference]:
             joined[-1] = Reference(last.start, max(last.end, each.end), chief.stand_in)
         else:
             joined.append(each)
-    return joined
+    return joined if len(joined) == len(references) else merged(question, joined)
 
 
 def _are_joined(question: str, first: Reference, second: Reference) -> bool:
