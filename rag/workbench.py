@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any, Self, Unpack
 
+from rag.answer.figures.calculator import Calculator
 from rag.answer.generate.llm_writer import StreamListener, ignore
 from rag.answer.result import Answer, Mode, Source
 from rag.conversation.chat import Chat
@@ -65,6 +67,7 @@ from rag.support.handoff_queue import Handoffs
 from rag.support.knowledge_gaps import Gaps
 from rag.support.review_job import ReviewJob
 from rag.support.topic_summaries import Topics
+from rag.tables.measures import load_glossary
 from rag.text.encoding import clean
 from store.database import Database
 from store.index import corpus
@@ -126,9 +129,10 @@ class Workbench(Evaluator):
         self.enrichment = Enrichment(database, settings)
         self.backups, self.keys = Backups(database, settings), Keys(database)
         self.tasks = Tasks(database, embedders)
+        glossary = partial(load_glossary, settings.tables.measures)
         cross_encoder = CrossEncoder(settings.cross_encoder)
         self._retriever = retriever = Retriever(
-            database, embedders.of, cross_encoder, settings.vectors
+            database, embedders.of, cross_encoder, settings.vectors, glossary
         )
         self.cards = Cards(database, retriever.corpus)
         self.question_sets = QuestionSets(database, retriever.corpus)
@@ -138,7 +142,11 @@ class Workbench(Evaluator):
         self.gaps = Gaps(database, retriever, self._ask_again, self.upload)
         self.handoffs = Handoffs(database, self.history, lambda: self.preferences.applied().desk)
         models = TurnModels(
-            retriever, cross_encoder, Entailment(settings.entailment), AnswerReader(settings.reader)
+            retriever,
+            cross_encoder,
+            Entailment(settings.entailment),
+            AnswerReader(settings.reader),
+            Calculator(database, retriever.corpus, glossary),
         )
         desk = SupportDesk(database, self.history, self.conflicts)
         self._chat = Chat(models, desk, self.history, settings)

@@ -195,7 +195,7 @@ class Database:
                 f"{self.path} has format {found}, and this Throughline reads up to "
                 f"{len(schema.MIGRATIONS)}. Upgrade Throughline to open it."
             )
-        if self.read_only and found < len(schema.MIGRATIONS):
+        if self.read_only and found < schema.READABLE_FROM:
             raise StoreError(
                 f"{self.path} has the older format {found}. To bring it up to date, run: "
                 f"throughline --db {self.path} stats"

@@ -10,6 +10,8 @@ import pyarrow as pa
 from rag.core.documents import Document, Findings, IndexedDocument, Passage, Region, Span
 from rag.core.graph import NameSpan
 from rag.core.records import Link
+from rag.core.tables import Cell
+from store import cells
 from store.database import Cursor, insert, mark_changed, new_ids, staged
 from store.index import vectors
 
@@ -38,6 +40,7 @@ def add(cursor: Cursor, file_id: int, documents: Sequence[IndexedDocument]) -> N
     if not documents:
         return
     document_rows, chunk_rows, chunks = [], [], {}
+    own_cells: list[tuple[int, Cell]] = []
     ids = iter(new_ids(cursor, sum(1 + len(indexed.chunks) for indexed in documents)))
     for indexed in documents:
         document, document_id = indexed.document, next(ids)
@@ -45,6 +48,7 @@ def add(cursor: Cursor, file_id: int, documents: Sequence[IndexedDocument]) -> N
         identity = (document_id, file_id, document.record_id, indexed.digest)
         content = (document.title, document.text, metadata, indexed.language, document.pages)
         document_rows.append((*identity, *content, _layout(indexed), document.kind))
+        own_cells += ((document_id, cell) for cell in indexed.cells)
         for chunk in indexed.chunks:
             chunk_id, span = next(ids), chunk.span
             text = document.text[span.start : span.end]
@@ -60,6 +64,7 @@ def add(cursor: Cursor, file_id: int, documents: Sequence[IndexedDocument]) -> N
     insert(cursor, "documents", columns.split(), document_rows)
     columns = "id document_id headings page start end text parent_start parent fingerprint"
     insert(cursor, "chunks", columns.split(), chunk_rows)
+    cells.add(cursor, own_cells)
     matrix = np.stack([chunk.vector for chunk in chunks.values()])
     vectors.add(cursor, vectors.active_id(cursor), list(chunks), matrix)
     add_indexes(cursor, {id_: chunk.findings for id_, chunk in chunks.items()})
@@ -75,7 +80,8 @@ def remove(cursor: Cursor, document_ids: Sequence[int]) -> None:
         _mark_names_stale(cursor, chunks, sign=-1)
         for table in (*PER_CHUNK_TABLES, *vectors.tables(cursor)):
             cursor.execute(f"DELETE FROM {table} WHERE chunk_id IN ({chunks})")
-        cursor.execute("DELETE FROM chunks WHERE document_id IN (SELECT id FROM removed)")
+        for table in ("chunks", "cells", "unread_tables"):
+            cursor.execute(f"DELETE FROM {table} WHERE document_id IN (SELECT id FROM removed)")
         cursor.execute("DELETE FROM documents WHERE id IN (SELECT id FROM removed)")
     mark_changed(cursor)
 

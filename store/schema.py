@@ -202,4 +202,18 @@ CREATE TABLE job_items (
 );
 """
 
-MIGRATIONS = [_VERSION_1, _VERSION_2]
+_VERSION_3 = """
+CREATE TABLE cells (  -- see rag.core.tables.Cell
+    document_id BIGINT, table_number INTEGER, row_number INTEGER, column_number INTEGER,
+    start INTEGER, "end" INTEGER, text VARCHAR, caption VARCHAR, row_path VARCHAR[],
+    column_path VARCHAR[], value DOUBLE, unit VARCHAR, scale INTEGER, year INTEGER, quarter INTEGER,
+    months INTEGER, day VARCHAR, page INTEGER, box DOUBLE[]
+);
+-- Documents that were stored without their cells. A job reads their originals again.
+CREATE TABLE unread_tables AS
+    SELECT id AS document_id FROM documents
+    WHERE record_id IS NULL AND (pages IS NOT NULL OR regexp_matches(text, '\\| *:?-'));
+"""
+
+MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3]
+READABLE_FROM = 2  # a file of this format or later opens read-only, with no migration

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from rag.answer.figures.calculator import Calculator
 from rag.answer.generate.excerpts import Excerpt, Scorer, number_sources, word_overlap_scores
 from rag.answer.generate.llm_writer import LlmWriter
 from rag.answer.generate.quote_selection import select_quotes
@@ -30,11 +31,13 @@ from rag.core.records import SUMMARIES
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
+from rag.tables.figure_questions import asks_for_a_figure
 from rag.text.index_terms import stems_of
 
 _Choice = tuple[list[Excerpt], list[Sentence]]  # the quotes, and all that was ranked
 
 _UNSAID = 0.4  # the confidence lost where the quotes have none of the words asked about
+NO_FIGURE = "No figure was picked, since no cell surely fits. The rows are quoted as they stand."
 _PASSAGES_QUOTED = 5
 _MIN_RELATIVE_SCORE = 0.1  # of the best passage's score
 _OVERVIEW_WORDS = frozenset(
@@ -50,6 +53,7 @@ class Answerer:
     """
 
     judges: Judges
+    calculator: Calculator
     card_of: CardOf
     writer: LlmWriter
     mode: Mode
@@ -89,6 +93,8 @@ class Answerer:
         trace, score = draft.trace, self._scorer()
         if overview := _topic_summary_in(trace):
             return self._write_or_quote(draft, overview, partial(quote_whole, passages=overview))
+        if computed := self._computed(draft):
+            return computed
         draft, gate = self._at_the_gate(draft)
         readings = gate.readings if gate else _unread(trace.passages[:_PASSAGES_QUOTED])
         choose = cache(partial(self._choose_quotes, trace, readings))
@@ -108,10 +114,25 @@ class Answerer:
         if gate is None or answer.layer == "refused":
             return answer
         is_quoted = answer.layer == "quoted"
+        if (
+            is_quoted
+            and self.mode == "answer"
+            and choose()[1][0].excerpt.header
+            and asks_for_a_figure(trace.subject)
+        ):
+            return with_confidence(answer.with_notes(NO_FIGURE), min(gate.probability, 0.5))
         if not is_quoted and not answer.faithfulness:
             return answer  # its sentences are marked already, or could not be checked
         held = _share_held(trace, *choose()) if is_quoted else answer.faithfulness or 0.0
         return with_confidence(answer, gate.probability * held)
+
+    def _computed(self, draft: Answer) -> Answer | None:
+        """Look a figure up or work it out."""
+        if self.mode != "answer":
+            return None
+        with self.stages.timed("calculation"):
+            answer = self.calculator.answer(draft, self.first_citation)
+        return answer and answer.with_notes(*scope_caveats(draft.trace, is_covered=True))
 
     def _at_the_gate(self, draft: Answer) -> tuple[Answer, GateResult | None]:
         try:

@@ -25,6 +25,7 @@ LAYERS = {
     "person": "Written by a person.",
     "ignored": "The image was ignored.",
     "generated": "Written by {model}.",
+    "computed": "Read or worked out from your documents' tables, with no model.",
     "quoted": "Quoted word for word from your documents.",
     "clarify": "A question back.",
     "refused": "Not answered.",

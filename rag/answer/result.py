@@ -11,7 +11,9 @@ from rag.retrieve.trace import Trace
 Mode = Literal["answer", "quote", "summary"]
 # A handoff goes to a person, whose reply is a turn too. The assistant is paused meanwhile.
 DeskLayer = Literal["handoff", "paused", "person", "ignored"]
-Layer = Literal["fixed", "generated", "quoted", "clarify", "refused", "searched", DeskLayer]
+Layer = Literal[
+    "fixed", "computed", "generated", "quoted", "clarify", "refused", "searched", DeskLayer
+]
 Standing = Literal["stored", "changed", "deleted"]
 Verdict = Literal["supported", "corrected", "unsupported", "unchecked"]
 Confidence = Literal["high", "medium", "low"]
@@ -19,7 +21,7 @@ Confidence = Literal["high", "medium", "low"]
 LOW_CONFIDENCE = "Low confidence: this is the nearest that was found, and may not be the answer."
 UNSUPPORTED = "[unsupported]"
 STOPPED = "Stopped before the end."
-_STRONGEST_FIRST: tuple[Layer, ...] = ("generated", "quoted", "clarify", "refused")
+_STRONGEST_FIRST: tuple[Layer, ...] = ("generated", "computed", "quoted", "clarify", "refused")
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class Answer:
     Attributes:
         question: What was asked.
         text: The reply, with citations such as [1].
-        layer: How it was made, such as "generated", "quoted" or "refused".
+        layer: How it was made, such as "generated", "computed", "quoted" or "refused".
         sources: The passages behind it. Those that the text cites are marked `cited`.
         gate_score: How surely the documents hold the answer, from 0 to 1; None if not scored.
         notes: What was missing or went wrong, for the reader.
@@ -154,7 +156,7 @@ class Answer:
     @property
     def faithfulness(self) -> float | None:
         """The share of its sentences that their sources support; None if not all were checked."""
-        if self.layer in ("fixed", "quoted"):
+        if self.layer in ("fixed", "computed", "quoted"):
             return 1.0
         if not self.claims or any(claim.verdict == "unchecked" for claim in self.claims):
             return None

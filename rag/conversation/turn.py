@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import NamedTuple, Protocol
 
 from rag.answer.answerer import Answerer, document_label
+from rag.answer.figures.calculator import Calculator
 from rag.answer.generate.llm_writer import LlmWriter, StreamListener
 from rag.answer.query.coreference import (
     Unclear,
@@ -56,6 +57,7 @@ class TurnModels(NamedTuple):
     cross_encoder: CrossEncoder
     entailment: Entailment
     reader: AnswerReader
+    calculator: Calculator
 
     @property
     def judges(self) -> Judges:
@@ -255,6 +257,7 @@ class Turn:
         numbers = (source.number for part in self._parts for source in part.sources)
         return Answerer(
             self.models.judges,
+            self.models.calculator,
             self.models.retriever.corpus().card_of,
             writer,
             mode,

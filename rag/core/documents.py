@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from rag.core.graph import NameSpan, WordCase
 from rag.core.records import DOCUMENTS, SUMMARIES, Link
+from rag.core.tables import Box, Cell
 from rag.core.times import Moment
 
 Floats = NDArray[np.float32]
@@ -20,7 +21,6 @@ UPLOADS = "uploads"
 DEFAULT_COLLECTION = "documents"
 
 BlockKind = Literal["text", "table", "code"]
-Box = tuple[float, float, float, float]  # left, top, right and bottom, in points
 
 
 class Region(NamedTuple):
@@ -91,6 +91,7 @@ class IndexedDocument:
     language: str
     chunks: tuple[IndexedChunk, ...]
     has_own_title: bool
+    cells: tuple[Cell, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,13 @@ from rag.core.documents import (
     context_of,
     in_context,
 )
+from rag.core.tables import Cell
 from rag.graph.extraction.candidates import find_candidates
 from rag.ingest import readers
 from rag.ingest.chunking.chunker import Chunker
 from rag.ingest.workers.local import Workers
 from rag.models.embedder import Embedder, load_embedder
+from rag.tables.cells import read_cells
 from rag.text.index_terms import index_terms
 from rag.text.language import detect_language
 
@@ -97,14 +99,14 @@ class Indexer:
         findings = examined(partial(on_share, 1))
 
         indexed, remaining = [], iter(prints)
-        for as_read, cut, (language, found) in zip(documents, cuts, findings, strict=True):
+        for as_read, cut, (language, found, cells) in zip(documents, cuts, findings, strict=True):
             chunks = tuple(
                 IndexedChunk(span, vectors[key], key, each)
                 for span, each, key in zip(cut.spans, found, remaining, strict=False)
             )
             digest = self.digest(as_read)
             indexed.append(
-                IndexedDocument(cut.document, digest, language, chunks, cut.has_own_title)
+                IndexedDocument(cut.document, digest, language, chunks, cut.has_own_title, cells)
             )
         return indexed, len(new)
 
@@ -126,13 +128,13 @@ def _rebuilt(embedding: EmbeddingSettings, ingest: IngestSettings) -> Indexer:
     return Indexer(load_embedder(embedding), Settings(ingest=ingest))
 
 
-def _examine_all(cuts: Sequence[_Cut]) -> list[tuple[str, list[Findings]]]:
-    """Return each document's language, and its chunks' findings."""
+def _examine_all(cuts: Sequence[_Cut]) -> list[tuple[str, list[Findings], tuple[Cell, ...]]]:
+    """Return each document's language, its chunks' findings and its tables' cells."""
     examined = []
     for document, spans, _, has_own_title in cuts:
         language = document.language or detect_language(document.text, document.likely_language)
         found = examine(document, spans, language, has_own_title=has_own_title)
-        examined.append((language, list(found)))
+        examined.append((language, list(found), tuple(read_cells(document))))
     return examined
 
 

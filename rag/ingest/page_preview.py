@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
 
-from rag.core.documents import Box, Region
+from rag.core.documents import Region
+from rag.core.tables import Box
 from rag.ingest.readers.base import SourceFile
 
 _WIDTH = 1100  # pixels

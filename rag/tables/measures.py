@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import regex
 from pydantic import ValidationError
 
+from rag.core.config.paths import expanded
 from rag.core.config.validation import SettingsSection
 from rag.core.errors import SettingsError
 from rag.text.index_terms import stem
@@ -115,11 +116,11 @@ class Glossary(SettingsSection):
 
 
 @cache
-def load_glossary(extra: Path | None = None) -> Glossary:
+def load_glossary(extra: str = "") -> Glossary:
     """Read the built-in measures, and lay a user's file of the same form over them."""
     sections = tomllib.loads(_BUILT_IN.read_text(encoding="utf-8"))
     try:
-        own = tomllib.loads(extra.read_text(encoding="utf-8-sig")) if extra else {}
+        own = tomllib.loads(expanded(extra).read_text(encoding="utf-8-sig")) if extra else {}
         return Glossary(**sections | {k: sections.get(k, {}) | v for k, v in own.items()})
     except (OSError, ValueError, TypeError, ValidationError) as error:
         raise SettingsError(f"The measures in {extra} cannot be read: {error}") from error

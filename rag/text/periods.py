@@ -10,7 +10,7 @@ _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _FISCAL = r"(?:(?:the\s+)?(?:fiscal|financial|calendar|full)(?:[\s-]+year)?\s+|FY\s?)"
 _YEAR = (
-    rf"(?:(?P<fiscal>{_FISCAL})?(?P<year>(?:19|20)\d\d)|(?P<fiscal>FY\s?)['’]?(?P<year>\d\d))"
+    rf"(?:(?P<fiscal>{_FISCAL})?(?P<year>(?:19|20)\d\d)|(?P<fiscal>FY\s?|(?-i:F)(?=[12]))['’]?(?P<year>\d\d))"
     r"(?!\d|[.,]\d|\s?%)"
 )
 _QUARTER = (

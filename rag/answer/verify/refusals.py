@@ -55,13 +55,13 @@ def _is_chiefly_about(name: str, trace: Trace) -> bool:
     return bool(is_owner) and not is_found and not _COMPARING.search(before + after)
 
 
-def scope_caveats(trace: Trace) -> list[str]:
+def scope_caveats(trace: Trace, *, is_covered: bool = False) -> list[str]:
     """Say what an answer leaves out: a side of a comparison, or a report for the period."""
     scope = trace.scope or Scope(trace.query)
     found = "\n".join(each.text_in_context for each in trace.passages)
     absent = [name for name in scope.unknown_names if scope.is_firm and not has_words(found, name)]
     notes = [f"No document is about {' or '.join(absent)}."] if absent else []
-    return [*notes, scope.covered] if scope.covered else notes
+    return [*notes, scope.covered] if scope.covered and not is_covered else notes
 
 
 def subject_missing(trace: Trace, nearest: Passage) -> str:

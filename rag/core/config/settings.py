@@ -94,6 +94,12 @@ class ReaderSettings(SettingsSection):
     languages: Listed = ("en",)
 
 
+class TableSettings(SettingsSection):
+    """A file of further measures, in the form of rag/tables/measures.toml."""
+
+    measures: str = ""
+
+
 class IngestSettings(SettingsSection):
     """How files become chunks."""
 
@@ -208,6 +214,7 @@ class Settings(SettingsSection):
     cross_encoder: CrossEncoderSettings = CrossEncoderSettings()
     entailment: EntailmentSettings = EntailmentSettings()
     reader: ReaderSettings = ReaderSettings()
+    tables: TableSettings = TableSettings()
     ingest: IngestSettings = IngestSettings()
     search: Profile = Profile()
     answer: AnswerSettings = AnswerSettings()

@@ -22,6 +22,7 @@ from rag.text.encoding import clean
 
 _FLAGS = pymupdf.TEXT_PRESERVE_WHITESPACE | pymupdf.TEXT_MEDIABOX_CLIP  # ligatures are spelt out
 _RAISED = pymupdf.TEXT_FONT_SUPERSCRIPT
+_MARGIN = 12  # points by which a sign or a bracket may stand outside its table
 _LONGEST_STAMP = 80  # characters that a scanner or a registry may add to a scan
 _OUTLINES = 300  # paths on a page with no text, whose letters may have been turned into them
 _NO_CHARACTER = re.compile(r"[\ufffd\ue000-\uf8ff]")  # such as the parts of a tall bracket
@@ -82,7 +83,7 @@ def _page(page: Any, source: SourceFile, ocr: Ocr, pictures: Pictures) -> Page:
             return Page(number, page.rect.height, found, is_scan=True)
     else:
         step = Progress(f"tables of page {number}", page.number / len(page.parent))
-        for table in list(find_tables(page, lines, partial(source.on_progress, step))):
+        for table in find_tables(page, lines, partial(source.on_progress, step)):
             lines = _replacing(lines, table)
     lines = [replace(line, text=_NO_CHARACTER.sub("", line.text).strip()) for line in lines]
     lines = [line for line in lines if line.text or isinstance(line, PageTable)]
@@ -122,12 +123,13 @@ def _is_scan(page: Any, lines: list[Line]) -> bool:
     return bool(pictured > 0.8 * abs(page.rect)) and not is_cover
 
 
-def _replacing(lines: list[Line], table: Line) -> list[Line]:
+def _replacing(lines: list[Line], table: PageTable) -> list[Line]:
     """Put a table in the place of the lines within it."""
     inside = [
-        line.upright
+        line.upright != table.is_sideways
+        and not isinstance(line, PageTable)
         and table.top <= line.middle <= table.bottom
-        and table.left <= (line.left + line.right) / 2 <= table.right
+        and table.left - _MARGIN <= (line.left + line.right) / 2 <= table.right + _MARGIN
         for line in lines
     ]
     at = inside.index(True) if any(inside) else len(lines)

@@ -77,9 +77,15 @@ class _Body:
                 text = "\n".join(self._labelled(each) for each in _children(cell, "p"))
                 if grid and setting(cell, "tcPr/vMerge") in ("", "continue"):
                     text = "".join(grid[-1][len(cells) : len(cells) + 1])
-                    header_rows += len(grid) == header_rows == 1
+                    header_rows = (
+                        len(grid) + 1
+                        if (len(grid) == header_rows < 4
+                        and not cells)
+                        or len(grid) == header_rows == 1
+                        else header_rows
+                    )
                 more = int(setting(cell, "tcPr/gridSpan") or 1) - 1
-                cells += [text, *["" if grid or len(rows) == 1 else text] * more]
+                cells += [text, *[text if len(grid) < header_rows < len(rows) else ""] * more]
             grid.append(cells)
         self.writer.table(grid, header_rows)
 

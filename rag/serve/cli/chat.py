@@ -106,7 +106,7 @@ def _show_answer(reply: m.AskReply) -> None:
         say(f"[{source.number}] {place_of(source)}{'' if source.cited else ', not cited'}")
     for each in reply.media:
         say(f"With [{each.source}]: {each.address}")
-    if reply.layer not in ("generated", "quoted", "refused"):
+    if reply.layer not in ("generated", "computed", "quoted", "refused"):
         warn([LAYERS[reply.layer]])
     for miss in reply.near_misses:
         say(f"Near miss, at {miss.score:.3f}: {place_of(miss)}")

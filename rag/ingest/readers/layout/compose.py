@@ -11,6 +11,7 @@ from rag.ingest.readers.layout.headers_footers import Placed, remove_headers_foo
 from rag.ingest.readers.layout.headings import heading_levels
 from rag.ingest.readers.layout.lines import Page, PageTable
 from rag.ingest.readers.layout.paragraphs import paragraphs_of
+from rag.text.table_rows import cell_spans
 
 _FIGURE = re.compile(r"[-+($€£]*\d[\d.,/% )-]*")
 
@@ -30,7 +31,8 @@ def compose(pages: Sequence[Page]) -> Document:
         if isinstance(first, PageTable):
             is_continued = _continues(above, page, first, header)
             header = header if is_continued else first.grid[: first.header_rows]
-            _write_table(writer, first, header, 0 if is_continued else len(header), unwrapper)
+            is_headless = is_continued and not first.cell_boxes
+            _write_table(writer, first, header, 0 if is_headless else first.header_rows, unwrapper)
         else:
             writer.block(text, level=level, regions=regions, is_on_cover=is_on_cover)
         above = paragraph.lines[-1]
@@ -51,9 +53,13 @@ def _joined(lines: Sequence[Placed], unwrapper: Dehyphenator) -> tuple[str, list
 
 def _continues(above: Placed | None, page: int, table: PageTable, header: Grid) -> bool:
     """Tell whether a table goes on from the page before, with no header of its own."""
-    if above is None or above.page != page - 1 or not isinstance(above.line, PageTable):
+    if above is None or above.page < page - 1 or not isinstance(above.line, PageTable):
         return False
     borders = above.line.borders
+    if table.cell_boxes:  # the reader of those leaves the header blank if it finds none
+        return not any(table.grid[0]) and len(table.grid[0]) == len(header[0])
+    if above.page == page:
+        return False
     if len(borders) != len(table.borders) or list(table.grid[0]) == list(header[0]):
         return False
     is_in_line = all(abs(a - b) < 6 for a, b in zip(borders, table.borders, strict=True))
@@ -76,7 +82,10 @@ def _write_table(
     lines = list(table_lines(grid, len(header)))
     boxes = [table.row_boxes[0]] * 2 + list(table.row_boxes[first:])
     regions, start = [], 0
-    for line, box in zip(lines, boxes, strict=False):
-        regions.append(Region(start, start + len(line), writer.page or 1, box))
+    cell_boxes = [(), (), *table.cell_boxes[first:]]
+    for at, (line, box) in enumerate(zip(lines, boxes, strict=False)):
+        cells = zip(cell_spans(line), cell_boxes[at] if at < len(cell_boxes) else (), strict=False)
+        places = [(*span, own) for span, own in cells if own] or [(0, len(line), box)]
+        regions += [Region(start + a, start + b, writer.page or 1, own) for a, b, own in places]
         start += len(line) + 1
     writer.block("\n".join(lines), kind="table", regions=regions if first else regions[2:])

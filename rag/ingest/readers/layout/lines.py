@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rag.core.documents import Box
+from rag.core.tables import Box
 from rag.ingest.readers.common.markdown_tables import Grid
 
 
@@ -48,7 +48,9 @@ class PageTable(Line):
     grid: Grid = ()
     header_rows: int = 1
     row_boxes: tuple[Box, ...] = ()
-    borders: tuple[float, ...] = ()  # the left edge of each column
+    borders: tuple[float, ...] = ()  # an edge of each column
+    cell_boxes: tuple[tuple[Box | None, ...], ...] = ()  # where those are known
+    is_sideways: bool = False
 
 
 @dataclass(frozen=True)

@@ -55,12 +55,14 @@ def _is_figure(path: dict[str, Any]) -> bool:
 
 
 def _upright_rules(paths: list[dict[str, Any]]) -> list[tuple[float, float, float]]:
-    """Return the x, top and bottom of each upright line, and of each side of a rectangle."""
+    """Return the x, top and bottom of each upright line or frame. Mere shading is no rule."""
     rules = []
-    for kind, first, *rest in (item for path in paths for item in path["items"]):
+    for is_drawn, (kind, first, *rest) in (
+        ("s" in p["type"], x) for p in paths for x in p["items"]
+    ):
         if kind == "l" and abs(first[0] - rest[0][0]) < 1:
             rules.append((first[0], *sorted((first[1], rest[0][1]))))
-        elif kind == "re":
+        elif kind == "re" and (is_drawn or abs(first[2] - first[0]) < _ALIGNED):
             rules += [(x, *sorted((first[1], first[3]))) for x in (first[0], first[2])]
     return rules
 

@@ -1,4 +1,4 @@
-"""Tables in a PDF. PyMuPDF finds their cells: by the rules, or failing that by its layout model."""
+"""Tables in a PDF: found by their rules, by where their figures stand, or by PyMuPDF's layout model."""
 
 import re
 from collections import defaultdict
@@ -10,7 +10,8 @@ import numpy as np
 import pymupdf
 
 import rag.models.model_cache  # noqa: F401 - it turns onnxruntime's telemetry off
-from rag.core.documents import Box
+from rag.core.tables import Box
+from rag.ingest.readers.layout.aligned_tables import find_aligned_tables
 from rag.ingest.readers.layout.lines import Line, PageTable, rows_of
 from rag.ingest.readers.layout.table_detection import detect_tables
 from rag.text.encoding import clean
@@ -18,26 +19,45 @@ from rag.text.words import is_unspaced
 
 _STARTS_WITH_FIGURE = re.compile(r"[-+($€£]*(\d{1,3}(,\d{3})*|\d+)([.,]\d+)?(?![\d,])")
 _LEADER = re.compile(r"\s*(\.\s?){4,}|\s\.{2,3}$")
+_RUN_TOGETHER = re.compile(r"[$€£%)]|(?:[$€£]? ?\(?\d[\d,.]*\)?%?(?: +|$)){2,}")
+_FILLED = 0.6
 _UNRULED_LINES = 6  # in one cell of a table with hardly a row: its rows have no rules
 
 _Cell = list[Line]
 
 
-def find_tables(page: Any, lines: list[Line], on_slow: Callable[[], None]) -> Iterator[PageTable]:
-    """Yield a page's tables, with every character that lies within them."""
+def find_tables(page: Any, lines: list[Line], on_slow: Callable[[], None]) -> list[PageTable]:
+    """Return a page's tables, with every character that lies within them.
+
+    Rules say most surely where cells end. But a statement's rules often only frame or underline its
+    figures, and then their positions say more.
+    """
     is_ruled, is_tabular = detect_tables(page, lines)
-    if is_ruled or is_tabular:
-        on_slow()
+    aligned = list(find_aligned_tables(page, lines))
+    if not is_ruled and (aligned or not is_tabular):
+        return aligned
+    on_slow()
     found = _with_columns(page.find_tables(use_layout=False)) if is_ruled else []
-    if any(table.row_count < 2 for table in found) or (is_tabular and not found):
+    if not aligned and (any(each.row_count < 2 for each in found) or (is_tabular and not found)):
         found = _with_columns(page.find_tables(union=True))
     pieces = _characters(page) if found else []
-    taken: list[Any] = []
+    tables: list[PageTable] = []
     for each in sorted(found, key=lambda table: -abs(pymupdf.Rect(table.bbox))):
-        is_apart = not any(pymupdf.Rect(each.bbox).intersects(box) for box in taken)
-        if is_apart and (table := _table(each, pieces)):
-            taken.append(each.bbox)
-            yield table
+        table = None if _meets(each.bbox, tables) else _table(each, pieces)
+        if table and (_is_clean(table) or not _meets(table.box, aligned)):
+            tables.append(table)
+    return [*tables, *(each for each in aligned if not _meets(each.box, tables))]
+
+
+def _meets(box: Box, tables: list[PageTable]) -> bool:
+    return any(pymupdf.Rect(box).intersects(each.box) for each in tables)
+
+
+def _is_clean(table: PageTable) -> bool:
+    """Tell whether no cell has several figures or a bare sign, and the columns are mostly filled."""
+    body = [cell for row in table.grid[table.header_rows :] for cell in row]
+    is_filled = sum(map(bool, body)) > _FILLED * len(body)
+    return is_filled and not any(_RUN_TOGETHER.fullmatch(cell) for cell in body)
 
 
 def _with_columns(finder: Any) -> list[Any]:

@@ -1,0 +1,169 @@
+"""Quantities: cells, and what is worked out from them, each with its formula in words and figures."""
+
+import ast
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from rag.core.tables import Formula, Operator
+from rag.tables.lookup import Match, Operand, Tables, pick
+from rag.tables.series import Wanted
+
+_OPERATORS: dict[type[ast.operator], Operator] = {
+    ast.Add: "+",
+    ast.Sub: "-",
+    ast.Mult: "*",
+    ast.Div: "/",
+}
+_SIGNS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
+
+
+class NoFigureError(Exception):
+    """No cell surely is what a question needs."""
+
+
+class Quantity(NamedTuple):
+    """A formula over cells. `shown` is that formula with {} for each of `operands`."""
+
+    formula: Formula | float
+    shown: str
+    operands: tuple[Operand, ...] = ()
+    unit: str = ""
+    scale: int = 0
+
+    @classmethod
+    def of_cell(cls, operand: Operand) -> "Quantity":
+        """Take a cell's figure, in ones."""
+        cell = operand.cell
+        return cls(
+            Formula("*", (cell.value or 0.0, 10.0**cell.scale)),
+            "{}",
+            (operand,),
+            cell.unit,
+            cell.scale,
+        )
+
+    @classmethod
+    def of_number(cls, number: float) -> "Quantity":
+        """Take a constant."""
+        return cls(float(number), f"{number:g}")
+
+    def absolute(self) -> "Quantity":
+        """Return it without its sign, since statements print costs with either."""
+        is_negative = any((each.cell.value or 0) < 0 for each in self.operands)
+        return (
+            self._replace(formula=Formula("abs", (self.formula,)), shown=f"|{self.shown}|")
+            if is_negative
+            else self
+        )
+
+    def in_percent(self) -> "Quantity":
+        """Return a fraction as a percentage."""
+        return self._replace(formula=Formula("*", (self.formula, 100.0)), unit="%", scale=0)
+
+
+def combine(operator: Operator, *parts: Quantity) -> Quantity:
+    """Apply an operator. A sum keeps its unit, and a quotient of two figures has none."""
+    figures = [each for each in parts if each.operands] or list(parts)
+    if operator in "+-" and len({each.unit == "%" for each in figures}) > 1:
+        raise NoFigureError
+    is_ratio = operator == "/" and bool(parts[-1].operands)
+    shown = (f"({each.shown})" if " " in each.shown else each.shown for each in parts)
+    return Quantity(
+        Formula(operator, tuple(each.formula for each in parts)),
+        f" {_SIGNS[operator]} ".join(shown),
+        tuple(operand for each in parts for operand in each.operands),
+        *(("", 0) if is_ratio else (figures[0].unit, figures[0].scale)),
+    )
+
+
+def mean_of(parts: Sequence[Quantity]) -> Quantity:
+    """Return the average of some quantities."""
+    return combine("/", combine("+", *parts), Quantity.of_number(len(parts)))
+
+
+class Thing(NamedTuple):
+    """Something that has a quantity in each period: a row, a named measure, or a ratio of two."""
+
+    name: str
+    periods: list[Wanted]
+    at: Callable[[Wanted], Quantity]
+
+    @classmethod
+    def of_matches(cls, matches: Sequence[Match], asked: Sequence[Wanted]) -> "Thing":
+        """Read one series for all the periods where one has them, since its figures compare."""
+        if not matches:
+            raise NoFigureError
+        whole = [each for each in matches if all(period in each.periods for period in asked)]
+        preferred = whole if whole and whole[0].score >= matches[0].score - 1 else matches
+
+        def at(period: Wanted) -> Quantity:
+            if not (operand := pick(preferred, period) or pick(matches, period)):
+                raise NoFigureError
+            return Quantity.of_cell(operand)
+
+        return cls(preferred[0].series.title, sorted(preferred[0].periods, key=_in_time), at)
+
+
+def of_formula(name: str, formula: str, unit: str, tables: Tables, qualifier: str = "") -> Thing:
+    """Make a thing of a formula over the glossary's items and measures."""
+    glossary, items = tables.glossary, dict[str, Thing]()
+
+    def item(id_: str) -> Thing:
+        if id_ not in items:
+            items[id_] = Thing.of_matches(tables.of_item(glossary.items[id_], qualifier), ())
+        return items[id_]
+
+    def work(node: ast.expr, period: Wanted, depth: int = 0) -> Quantity:
+        match node:
+            case ast.Constant(value=int() | float() as number):
+                return Quantity.of_number(number)
+            case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
+                sides = (work(each, period, depth) for each in (left, right))
+                return combine(_OPERATORS[type(operator)], *sides)
+            case ast.Name(id_) if id_ in glossary.items:
+                return item(id_).at(period)
+            case ast.Name(id_) if id_ in glossary.measures and depth < len(glossary.measures):
+                return work(_parsed(glossary.measures[id_].formula), period, depth + 1)
+            case ast.Call(ast.Name(function), [inner]):
+                return _call(function, lambda when: work(inner, when, depth), period)
+        raise NoFigureError
+
+    def at(period: Wanted) -> Quantity:
+        quantity = work(tree, period)
+        return (
+            quantity.in_percent() if unit == "%" else quantity._replace(unit=unit or quantity.unit)
+        )
+
+    tree = _parsed(formula)
+    names = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
+    first = next((id_ for each in names for id_ in glossary.items_of(each)), None)
+    if first is None:
+        raise NoFigureError
+    return Thing(name, item(first).periods, at)
+
+
+def _call(function: str, inner: Callable[[Wanted], Quantity], period: Wanted) -> Quantity:
+    if function == "abs":
+        return inner(period).absolute()
+    if function == "average":
+        return mean_of([inner(period.before), inner(period)])
+    if function == "change":
+        return combine("-", inner(period), inner(period.before))
+    if function != "optional":
+        raise NoFigureError
+    try:
+        return inner(period)
+    except NoFigureError:
+        return Quantity.of_number(0)
+
+
+def _parsed(formula: str) -> ast.expr:
+    """Parse a formula into a tree, which is only ever walked and never run."""
+    try:
+        return ast.parse(formula.strip(), mode="eval").body
+    except (SyntaxError, ValueError):
+        raise NoFigureError from None
+
+
+def _in_time(period: Wanted) -> tuple[int, int, int]:
+    return period.year, period.quarter or 5, -period.months
