@@ -61,8 +61,8 @@ def column_paths(header: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
 
 def scale_in(text: str) -> int | None:
     """Return the power of ten that words such as "in millions" and "£m" state."""
-    found = _SCALE.findall(text)
-    return _POWERS[found[0].lstrip("'’‘")[0].lower()] if found else None
+    found = _SCALE.search(text)
+    return _POWERS[found["scale"].lstrip("'’‘")[0].lower()] if found else None
 
 
 def when_in(text: str) -> When:
