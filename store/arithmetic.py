@@ -29,12 +29,13 @@ def query_rows(
     measured = "*" if query.column is None else f"c{query.column:d}"
     result = f"{query.aggregate}({measured})"
     is_grouped = query.group is not None
+    ranking = f"rank() OVER (ORDER BY {result} {query.order})"
     sql = f"""
         SELECT {f"c{query.group:d}::VARCHAR" if is_grouped else "''"}, {result}::DOUBLE,
                coalesce(list(place ORDER BY place), [])
         FROM sheet WHERE {" AND ".join(tests) or "true"}
         {"GROUP BY 1" if is_grouped else ""}
-        {f"QUALIFY rank() OVER (ORDER BY {result} {query.order}) <= {query.limit:d}" if query.limit else ""}
+        {f"QUALIFY {ranking} <= {query.limit:d}" if query.limit else ""}
         ORDER BY {f"2 {query.order}," if query.order else ""} min(place)
     """
     named = {f"c{at}": pa.array(column) for at, column in enumerate(columns)}

@@ -19,10 +19,7 @@ def of_document(cursor: Cursor, document_id: int) -> list[Cell]:
         return []
     query = f"SELECT {_COLUMNS} FROM cells WHERE document_id = ? ORDER BY start"
     rows = cursor.execute(query, [document_id]).fetchall()
-    return [
-        Cell(*row[:7], tuple(row[7]), tuple(row[8]), *row[9:-1], row[-1] and tuple(row[-1]))  # type: ignore[call-arg]
-        for row in rows
-    ]
+    return [Cell._make(tuple(x) if isinstance(x, list) else x for x in row) for row in rows]
 
 
 def are_stored(cursor: Cursor) -> bool:
@@ -36,3 +33,8 @@ def unread_files(cursor: Cursor) -> list[int]:
         return []
     query = "SELECT DISTINCT file_id FROM documents SEMI JOIN unread_tables ON id = document_id"
     return sorted(file_id for (file_id,) in cursor.execute(query).fetchall())
+
+
+def clear_unread(cursor: Cursor) -> None:
+    """Forget which files are unread, once a job has them."""
+    cursor.execute("DELETE FROM unread_tables")

@@ -1,6 +1,7 @@
 from tests.helpers.recipes import follow_recipe, run_in
 
 USE_THE_STAGE = """
+import os
 from pathlib import Path
 from streamlit.testing.v1 import AppTest
 from rag import Profile, Workbench
@@ -38,6 +39,7 @@ assert "its heading has parking: +0.900" in table
 
 chat = AppTest.from_file(str(Path("pages/shell/router.py").resolve())).run(timeout=60)
 assert "Heading boost" in [slider.label for slider in chat.sidebar.slider], chat.exception
+os._exit(0)  # the app's threads may still be loading a model
 """
 
 USE_THE_READER = """

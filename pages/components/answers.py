@@ -9,6 +9,7 @@ from pages.components.text import as_passage, note, small
 from rag.answer.render import as_html, findings, provenance
 from rag.answer.result import LOW_CONFIDENCE, Answer, Claim, Media, NearMiss, Source
 from rag.core.review import OPEN_CONFLICT
+from rag.retrieve.index.metadata import price_of
 from rag.text.humanize import list_some
 
 _STANDINGS = {
@@ -74,6 +75,8 @@ def _media(media: Media) -> str:
 
 def _source(source: Source, key: str, answer: Answer | None) -> str:
     passage, place, page = source.passage, source.passage.place, ""
+    if price := price_of(passage.metadata):
+        place = f"{price} · {place}"
     if passage.is_shared:
         place += f", in {passage.store}"
     if answer:

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from pages.components.text import distinct, note
-from rag.core.filters import Filters
+from rag.core.errors import QueryError
+from rag.core.filters import Filters, read_conditions
 from rag.serve.messages.cards import CardsRequest
 from rag.serve.operations import Service
 
@@ -22,7 +23,7 @@ def choose_filters(service: Service) -> Filters:
         locations = st.multiselect(
             "Files", paths, format_func=distinct(paths).__getitem__, placeholder="All"
         )
-        fields = _choose_card_fields(service)
+        fields = _choose_card_fields(service) | _type_conditions()
     with st.sidebar.container():
         if collections or kinds or locations or fields:
             note("Only part of the knowledge base is searched.")
@@ -44,3 +45,17 @@ def _choose_card_fields(service: Service) -> dict[str, tuple[str | bool | int | 
         if values - {""}
     }
     return {field: tuple(values) for field, values in chosen.items() if values}
+
+
+def _type_conditions() -> dict[str, tuple[str | bool | int | float, ...]]:
+    typed = st.text_input(
+        "Fields and ranges",
+        placeholder="price<100; brand=Acme",
+        help="Conditions on records' fields, between semicolons. A date is written 2024-06-30.",
+    )
+    try:
+        conditions = read_conditions(filter(None, map(str.strip, typed.split(";"))))
+    except QueryError as error:
+        note(f"These conditions are not used: {error}.", "warning")
+        return {}
+    return {field: tuple(values) for field, values in conditions.items()}

@@ -114,12 +114,8 @@ class Answerer:
         if gate is None or answer.layer == "refused":
             return answer
         is_quoted = answer.layer == "quoted"
-        if (
-            is_quoted
-            and self.mode == "answer"
-            and choose()[1][0].excerpt.header
-            and asks_for_a_figure(trace.subject)
-        ):
+        is_of_table = is_quoted and self.mode == "answer" and choose()[1][0].excerpt.header
+        if is_of_table and asks_for_a_figure(trace.subject):
             return with_confidence(answer.with_notes(NO_FIGURE), min(gate.probability, 0.5))
         if not is_quoted and not answer.faithfulness:
             return answer  # its sentences are marked already, or could not be checked

@@ -253,6 +253,7 @@ class Turn:
             self.settings.answer.template,
             history=[*memory.recalled_lines(self.recalled), *memory.history_lines(self._context)],
             listener=StreamListener(self._on_text, self._on_sources),
+            calculator=self.models.calculator,
         )
         numbers = (source.number for part in self._parts for source in part.sources)
         return Answerer(

@@ -1,12 +1,26 @@
 """Filters: which passages a search may look at, and which of the graph is shown."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Any, TypedDict
 
 from pydantic import BeforeValidator, Field, field_validator
 
 from rag.core.config.validation import SettingsSection
+from rag.core.errors import QueryError
 from rag.core.graph import ORIGINS
+
+_CONDITION = re.compile(r"(?s)([^<>=]+?)\s*([<>]=?[^=]*)|([^=]+)=(.*)")
+
+
+def read_conditions(conditions: Iterable[str]) -> dict[str, list[str]]:
+    """Read conditions such as "brand=Acme" and "price<100", as `Filters.metadata` takes them."""
+    fields: dict[str, list[str]] = {}
+    for condition in conditions:
+        if not (match := _CONDITION.fullmatch(condition)):
+            raise QueryError(f"write FIELD=VALUE or a range such as price<100, not {condition}")
+        fields.setdefault(match[1] or match[3], []).append(match[2] or match[4])
+    return fields
 
 
 def _one_or_many(value: Any) -> Any:
@@ -40,7 +54,11 @@ class GraphFilterOptions(TypedDict, total=False):
 
 
 class Filters(SettingsSection):
-    """A passage must pass every filter. Each takes one value, or a list of which any will do."""
+    """A passage must pass every filter. Each takes one value, or a list of which any will do.
+
+    A value in `metadata` may be a bound, such as "<100" or ">=2024-06-01". A field's bounds must
+    all hold.
+    """
 
     collection: Names = ()
     document: Names = ()

@@ -17,6 +17,7 @@ from rag.core.documents import (
 )
 from rag.core.errors import AmbiguousNameError, NotFoundError
 from rag.core.records import DOCUMENTS, Columns, Preview
+from rag.core.tables import Table
 from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest import readers
 from rag.ingest.name_lookup import Named, resolve, resolve_file
@@ -24,8 +25,9 @@ from rag.ingest.page_preview import render_page_preview
 from rag.ingest.readers.base import SourceFile
 from rag.ingest.sources import is_folder
 from rag.ingest.workers.parser_process import run_in_subprocess
+from rag.tables.cells import as_tables
 from rag.text.encoding import check_encoding, clean
-from store import documents, files, versions
+from store import cells, documents, files, versions
 from store.database import Cursor, Database
 from store.graph import extractions
 from store.support import conflicts
@@ -71,6 +73,12 @@ class Library:
             )
             for each in contents
         ]
+
+    def tables(self, name: str, *, collection: str | None = None) -> list[Table]:
+        """Return the tables of a record, or of a file's first document, as grids of text."""
+        with self._database.read() as cursor:
+            ids = list(_documents(cursor, resolve(cursor, name, collection)).values())
+            return as_tables(cells.of_document(cursor, ids[0])) if ids else []
 
     def kinds(self) -> dict[str, str]:
         """Return the kind of each collection."""

@@ -1,6 +1,6 @@
 """Describing changes to the corpus as tasks, for `Jobs.run` or `Jobs.submit`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import TypedDict, Unpack, get_args
@@ -20,7 +20,7 @@ from rag.ingest.sources import IncomingFile
 from rag.ingest.workers.ray_cluster import checked_address
 from rag.text.encoding import check_encoding, clean
 from rag.text.humanize import list_some, pluralize
-from store import files
+from store import cells, files
 from store.database import Database
 
 
@@ -112,6 +112,16 @@ class Tasks:
         found = [IncomingFile(keys[file_id], "stored") for file_id in ids if file_id in keys]
         verb = "Re-embed" if options.get("reembed") else "Re-chunk"
         return _task(f"{verb} {list_some([f.key.path for f in found], most=2)}", found, **options)
+
+    def read_tables(self, submit: Callable[[Task], object]) -> None:
+        """Submit a job for the files whose tables were stored without their cells, if any are."""
+        with self._database.read() as cursor:
+            keys = files.keys(cursor)
+            found = [IncomingFile(keys[id_], "stored") for id_ in cells.unread_files(cursor)]
+        if found:
+            submit(_task(f"Read the tables of {pluralize(len(found), 'file')}", found))
+            with self._database.record() as cursor:
+                cells.clear_unread(cursor)
 
     def remove_gone(self, gone: Iterable[FileReport]) -> Task:
         """Delete files that a report lists as gone, unless they are back."""

@@ -13,6 +13,7 @@ from rag.core.filters import Filters
 from rag.core.records import KINDS, SUMMARIES
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.index.metadata import spelling
+from rag.retrieve.ranges import bound_in, within
 from rag.text.encoding import clean
 from rag.text.humanize import list_some
 from rag.text.typed_values import field_name
@@ -70,7 +71,10 @@ def _with_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mask:
     if rows_by_value is None:
         known = list_some(sorted(corpus.fields), most=20) or "none"
         raise NotFoundError(f"No document has a field named {name}. There are: {known}.")
-    mask = np.zeros(corpus.size, dtype=np.bool_)
+    # A value that is stored, such as a size of "<5", is no bound.
+    unknown = (value for value in values if spelling(value) not in rows_by_value)
+    bounds = list(filter(None, map(bound_in, unknown)))
+    mask = within(rows_by_value if bounds else {}, bounds, corpus.size)
     for value in values:
         mask[rows_by_value.get(spelling(value), [])] = True
     return mask
@@ -82,9 +86,14 @@ def _with_card_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mas
     if name not in known:
         raise NotFoundError(f"A card has no field {name}. There are: {', '.join(known)}.")
     mask = np.zeros(corpus.size, dtype=np.bool_)
+    bounds = list(filter(None, map(bound_in, values)))
     for each in corpus.cards.documents:
         own = each.card.facts()[name].value
-        mask[each.start : each.end] = any(has_words(own, spelling(value)) for value in values)
+        if bounds:
+            own = str(each.card.year or "") if name == "period" else own
+            mask[each.start : each.end] = all(bound.admits(own) for bound in bounds)
+        else:
+            mask[each.start : each.end] = any(has_words(own, spelling(x)) for x in values)
     return mask
 
 

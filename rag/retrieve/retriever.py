@@ -21,6 +21,7 @@ from rag.retrieve.filters import filter_mask
 from rag.retrieve.index.approximate_search import ApproximateSearch
 from rag.retrieve.index.corpus import CardsRead, Corpus
 from rag.retrieve.query_context import QueryContext, Services
+from rag.retrieve.ranges import within_asked_limits
 from rag.retrieve.retrievers.phrase_search import Phrases, find_phrases
 from rag.retrieve.scope.resolver import resolve_scope
 from rag.retrieve.shared_files import SharedFiles
@@ -162,7 +163,8 @@ class Retriever:
     ) -> QueryContext:
         query, warnings = checked_query(query)
         with log.timed("filters"):
-            allowed = filter_mask(filters, corpus)
+            allowed, limits = within_asked_limits(query, corpus, filter_mask(filters, corpus))
+            warnings += limits
             phrases = find_phrases(query, corpus, allowed)
         if not corpus.size:
             warnings.append(EMPTY)

@@ -91,6 +91,7 @@ class Host:
         opened = Workbench(settings, any_model=self._any_model, read_only=self.read_only)
         workbench, path = self._cleanup.enter_context(opened), settings.store.path
         if not self.read_only:
+            workbench.tasks.read_tables(workbench.jobs.submit)
             workbench.jobs.start(workbench.backups.due, partial(_due_review, workbench))
         if self._bound and not self.read_only:
             server_address.announce(path, *self._bound, self.credentials.owner_key)

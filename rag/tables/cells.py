@@ -19,6 +19,7 @@ _PER_SHARE = regex.compile(r"(?i)\bper\b.{0,25}\b(?:share|unit|ads|day)\b|\bEPS\
 _IN_PERCENT = regex.compile(r"(?i)%|\bper\s?cent(?:age)?\b")
 _NO_MONEY = regex.compile(r"(?i)\b(?:shares|number|days|ratio|employees|units|years|headcount)\b")
 _CURRENCY = regex.compile(r"\p{Sc}|\b(?:USD|EUR|GBP|CHF)|(?i:\bdollars\b)")
+_UNSCALED = ("x", "days", "years")
 _STRAY = frozenset(["$", "€", "£", "¥", ")", "%", ")%"])
 
 
@@ -101,33 +102,22 @@ def _cells_of(number: int, rows: list[_Row], block: Span, lead_in: str) -> Itera
     paths, section = column_paths(header), ""
     above = [line.strip("#* ") for line in lead_in.split("\n") if line.strip()][-4:]
     caption = "\n".join(dict.fromkeys([*block.headings[-3:], *above, *paths[0]]))
-    body = rows[height:]
-    currency = _CURRENCY.search(
-        " ".join([*(x for row in rows[:12] for x in row.texts), *above[-1:]])
-    )
-    in_percent: dict[int, bool] = {}
-    for row_number, (texts, spans) in enumerate(body):
-        if (
-            is_header(texts)
-            and any(when_in(each).year for each in texts[1:])
-            and _is_all_periods(texts)
-        ):
-            paths, section = column_paths([*header[:-1], texts]), texts[0]  # the header, anew
+    currency = _currency_in([*(text for row in rows[:12] for text in row.texts), *above[-1:]])
+    in_percent: dict[int, bool] = {}  # a column's sign may stand in its first row only
+    for row_number, (texts, spans) in enumerate(rows[height:]):
+        if _is_header_of_periods(texts):
+            paths, section = column_paths([*header[:-1], texts]), texts[0]
             continue
         label = texts[0]
         row_path = (section, label) if section else (label,)
         for at, (text, span) in enumerate(zip(texts, spans, strict=True)):
-            cell = Cell(
-                number, row_number, at, *span, text, caption, row_path, paths[at], page=block.page
-            )
+            cell = Cell(number, row_number, at, *span, text, caption, row_path, paths[at])
+            cell = cell._replace(page=block.page)
             if text and (figure := read_figure(text)) and (at or not is_year(text)):
                 is_percent = in_percent.setdefault(at, figure.unit == "%")
+                in_percent[at] &= figure.unit in ("%", "")
                 cell = cell._replace(value=figure.value, unit=figure.unit, scale=figure.scale or 0)
-                yield _measured(
-                    _dated(cell),
-                    regex.sub("(?i)dollars", "$", currency[0]) if currency else "",
-                    is_percent,
-                )
+                yield _measured(_dated(cell), currency, is_percent)
             elif text:
                 yield cell
         if label and not any(texts[1:]):
@@ -136,8 +126,15 @@ def _cells_of(number: int, rows: list[_Row], block: Span, lead_in: str) -> Itera
             section = ""
 
 
-def _is_all_periods(texts: Sequence[str]) -> bool:
-    return all(when_in(each).year for each in texts[1:] if each) and sum(map(bool, texts[1:])) > 1
+def _currency_in(texts: Sequence[str]) -> str:
+    found = _CURRENCY.search(" ".join(texts))
+    return regex.sub("(?i)dollars", "$", found[0]) if found else ""
+
+
+def _is_header_of_periods(texts: Sequence[str]) -> bool:
+    """Tell whether a row in a table's body is a header, which holds from there on."""
+    filled = list(filter(None, texts[1:]))
+    return len(filled) > 1 and is_header(texts) and all(when_in(each).year for each in filled)
 
 
 def _dated(cell: Cell) -> Cell:
@@ -160,25 +157,17 @@ def _dated(cell: Cell) -> Cell:
 
 def _measured(cell: Cell, currency: str, is_in_percent_column: bool) -> Cell:
     """Give a bare figure the unit and the scale that its table states."""
-    row, column = " ".join(cell.row_path), " ".join(cell.column_path)
+    label, row, column = cell.row_path[-1], " ".join(cell.row_path), " ".join(cell.column_path)
     says_percent = _IN_PERCENT.search(column) and "amount" not in column.lower()
-    is_percent = (
-        is_in_percent_column or says_percent or regex.search(r"\(%\)|%$", cell.row_path[-1])
-    )
+    is_like_first = is_in_percent_column and not _NO_MONEY.search(label)
+    is_percent = is_like_first or says_percent or regex.search(r"\(%\)|%$", label)
     if cell.unit == "%" or (is_percent and not cell.unit):
         return cell._replace(unit="%")
     is_per_share = _PER_SHARE.search(row) and not regex.search(r"(?i)\bshares\b", row)
-    is_money = is_per_share or not _NO_MONEY.search(f"{cell.row_path[-1]} {column}")
+    is_money = is_per_share or not _NO_MONEY.search(f"{label} {column}")
     is_money = is_money and not regex.search(r"(?i)\bshares\b.*:$", cell.row_path[0])
     unit = cell.unit or (currency if is_money else "")
-    stated = (
-        scale_in(each)
-        for each in (cell.row_path[-1], column, row, *reversed(cell.caption.split("\n")))
-    )
-    is_plain = (
-        is_per_share
-        or _PER_SHARE.search(column.split("except")[0])
-        or unit in ("x", "days", "years")
-    )
-    scale = cell.scale or (0 if is_plain else next((each for each in stated if each), 0))
-    return cell._replace(unit=unit, scale=scale)
+    if is_per_share or _PER_SHARE.search(column.split("except")[0]) or unit in _UNSCALED:
+        return cell._replace(unit=unit)
+    stated = map(scale_in, (label, column, row, *reversed(cell.caption.split("\n"))))
+    return cell._replace(unit=unit, scale=cell.scale or next(filter(None, stated), 0))

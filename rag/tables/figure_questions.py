@@ -1,25 +1,27 @@
-"""Reading a question for a figure: what it names, in which periods, and what to do with that."""
+"""Reading a question for a figure: what to look up, and what to do with that."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import regex
 
-from rag.tables.headers import when_in
-from rag.tables.lookup import FILLER, Operand, Tables
-from rag.tables.quantities import NoFigureError, Quantity, Thing, combine, mean_of, of_formula
+from rag.tables.asked_periods import is_range, periods_asked
+from rag.tables.lookup import Tables
+from rag.tables.phrases import Phrases
+from rag.tables.quantities import NoFigureError, Quantity, Variable, combine, mean_of
 from rag.tables.series import Wanted, terms_of, without_periods
-from rag.text.periods import dates_in, periods_in
 
 _ASKS = regex.compile(
-    r"(?i)\b(?:what(?:['’]s)?|(?:by\s+)?how\s+(?:much|many|high|large|big|fast)|which|calculate"
+    r"(?i)\b(?:what(?:['’]s)?|(?:by\s+)?how\s+(?:much|many|high|large|big|fast)|^which|calculate"
     r"|compute|compare)\b"
 )
 _WANTS_WORDS = regex.compile(
     r"(?i)\b(?:why|drove|drivers?|caused?|reasons?|explain|describe|defined?\s+by|means?|includes?"
-    r"|consists?|policy|affect\w*|say|expect\w*|guidance|forecast|outlook|will)\b"
-    r"|^\W*(?:who|where|when|is|are|does|do|did|has|have|can|was|were)\b(?!.*\b(?:what|how)\b)"
+    r"|consists?|policy|affect\w*|say|expects?|guidance|forecast|outlook|will)\b"
+)
+_OTHER_QUESTION = regex.compile(
+    r"(?i)\W*(?:who|where|when|is|are|does|do|did|has|have|can|was|were)\b(?!.*\b(?:what|how)\b)"
 )
 _ON_FORM = regex.compile(
     r"(?i)\([^()]*\b(?:usd|units?|round|millions|thousands|billions)\b[^()]*\)"
@@ -30,49 +32,39 @@ _CHANGE = regex.compile(
     r"\b(?:increased?\W+(?:or\s+)?decreased?\)?|changed?|increased?|decreased?|declined?|grew|fell"
     r"|(?P<percent>growth)(?:\s+rate)?|grow|rise|rose|fall|drop|variance|difference)\b"
 )
+_IN_PERCENT = regex.compile(r"(?i)\bin\s+(?:units\s+of\s+)?percent")
 _AVERAGE = regex.compile(
     r"(?i)(?:\b(?P<years>\d|two|three|four|five)[\s-]+years?\s+)?\b(?:average|mean)\b"
 )
+_SPAN = regex.compile(r"(?i)\b(?:over|for)\s+the\s+(?:\d|two|three|four|five)[\s-]+years?\b")
 _SUM = regex.compile(r"(?i)\b(?:sum|combined|altogether|together|cumulative)\b")
 _EXTREME = regex.compile(
-    r"(?i)\b(?:which|what)\s+(?:fiscal\s+)?year\b(?P<rest>.*?)\b(?:(?P<most>highest|largest|greatest"
-    r"|biggest|most|higher|larger|greater)|lowest|smallest|least|lower|smaller)\b"
+    r"(?i)\b(?:which|what)\s+(?:fiscal\s+)?year\b(?P<rest>.*?)\b(?:lowest|smallest|least|lower"
+    r"|smaller|(?P<most>highest|largest|greatest|biggest|most|higher|larger|greater))\b"
 )
-_SHARE = r"(?:percent(?:age)?|%|share|proportion|fraction)"
-_RATIOS = [
-    regex.compile(each, regex.IGNORECASE)
-    for each in (
-        rf"(?P<part>.+)\bas\s+(?:an?\s+)?{_SHARE}\s+of\b(?P<whole>.+)",
-        rf".*?{_SHARE}\s+of\b(?P<whole>.+?)\b(?:is|was|were|are|came|comes|did)\b"
-        r"(?:\s+(?:made\s+up\s+of|from|accounted\s+for\s+by))?(?P<part>.+?)(?:\b(?:make\s+up|account\s+for)\b.*)?",
-        rf".*?{_SHARE}(?:\s+constitution)?\W+(?:in\s+percentage\W+)?of\b(?P<part>.+?)"
-        r"\b(?:out\s+of|over|in|to|among|within)\b(?P<whole>.*\p{L}.*)",
-        r".*?\b(?P<plain>ratio)\s+of\b(?P<part>.+?)\b(?:to|over|against)\b(?P<whole>.+)",
-        r"(?P<part>.+?)\bto\b(?P<whole>.+?)\b(?P<plain>ratio)\b.*",
-    )
-]
 _BETWEEN = regex.compile(r"(?i).*?\bbetween\b(?P<first>.+)\band\b(?P<second>.+)")
-_DEFINITION = regex.compile(
-    r"(?i)\b(?:is\s+defined|define\b.{1,60}?)\s+as:?\s*(?P<formula>.+?)(?:\.\s|\.?$)"
-)
-_RANGE = regex.compile(r"(?i)\s*(?:[-–]|to|through)\s*")
 _NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5}
+_LONGEST_BARE = 8  # words, of a question such as "revenue 2022"
 
 
 class Result(NamedTuple):
-    """A quantity, what it is, and any other way of putting it, such as a change in percent."""
+    """A quantity and what it is.
+
+    `also` puts a change another way. Of results that have a `rank`, only that one is wanted.
+    """
 
     quantity: Quantity
     label: str
     also: Quantity | None = None
     is_change: bool = False
-    compared: tuple[Operand, ...] = ()
+    rank: Literal["", "highest", "lowest"] = ""
 
 
 def asks_for_a_figure(subject: str) -> bool:
     """Tell whether a question may be answered by a number, and does not ask for reasons."""
-    is_bare = len(subject.split()) <= 8 and not subject.endswith("?")
-    return bool(_ASKS.search(subject) or is_bare) and not _WANTS_WORDS.search(_clause(subject))
+    is_bare = len(subject.split()) <= _LONGEST_BARE and not subject.endswith("?")
+    wants_words = _OTHER_QUESTION.match(subject) or _WANTS_WORDS.search(_clause(subject))
+    return bool(_ASKS.search(subject) or is_bare) and not wants_words
 
 
 def work_out(question: str, subject: str, tables: Tables) -> list[Result]:
@@ -81,273 +73,108 @@ def work_out(question: str, subject: str, tables: Tables) -> list[Result]:
     `subject` is the question without the names of its documents.
     """
     sentence = next((each for each in regex.split(r"(?<=\?)", question) if "?" in each), question)
-    reader = _Reader(without_periods(_clause(subject)), _periods_asked(sentence), tables, question)
-    is_range = _is_range(sentence)
-    if len(reader.asked) <= 1 and (results := reader.literal()):
-        return results
+    text = _SPAN.sub(" ", without_periods(_clause(subject)))
+    phrases = Phrases(question, periods_asked(sentence), tables)
+    if len(phrases.asked) <= 1:
+        with suppress(NoFigureError):
+            return _as_labelled(text, phrases)
     if match := _EXTREME.search(subject):
-        return reader.extreme(
-            without_periods(subject[match.end() :] + match["rest"]), bool(match["most"])
-        )
-    if match := _CHANGE.search(reader.text):
-        return [reader.change(match)]
-    if match := _AVERAGE.search(reader.text):
-        return [reader.average(match, is_range)]
-    if match := _SUM.search(reader.text) or (
-        reader.asked[1:] and regex.search(r"(?i)\btotal\b.*\bboth\b", reader.text)
-    ):
-        return [reader.total(_SUM.sub(" ", reader.text), is_range)]
-    return reader.plain(reader.thing(reader.text))
+        return _extreme(match, phrases)
+    if match := _CHANGE.search(text):
+        return [_change(match, phrases)]
+    periods = _filled(phrases.asked) if is_range(sentence) else phrases.asked
+    if match := _AVERAGE.search(text):
+        return [_average(match, periods, phrases)]
+    variable = phrases.variable(_SUM.sub(" ", text))
+    is_total = "total" in terms_of(text) - terms_of(variable.name) or "both" in text.split()
+    if len(periods) > 1 and (is_total or _SUM.search(text)):
+        total = combine("+", *map(variable.at, periods))
+        return [Result(total, _label(f"sum of {variable.name}", *periods))]
+    return _in_each(variable, periods if len(periods) > 1 else phrases.periods_of(variable))
 
 
 def _clause(subject: str) -> str:
-    """Keep what follows the last word that asks, less any remark on the answer's form."""
-    asks = [
-        each for each in _ASKS.finditer(subject) if each[0].lower() != "which" or not each.start()
-    ]
-    text = (
-        subject[asks[-1].end() :]
-        if asks and asks[-1].start() > 0 and regex.search(r"[,:]\s*$", subject[: asks[-1].start()])
-        else _ASKS.sub(" ", subject, 1)
-    )
+    """Keep the clause that asks, less its word for asking and any remark on the answer's form."""
+    asks = list(_ASKS.finditer(subject))
+    has_preamble = asks and regex.search(r"[,:]\s*$", subject[: asks[-1].start()])
+    text = subject[asks[-1].end() :] if has_preamble else _ASKS.sub(" ", subject, 1)
     return _ON_FORM.sub(" ", text)
 
 
-def _periods_asked(text: str) -> list[Wanted]:
-    text = regex.sub(r"\b((?:19|20)\d\d)/(?:\d\d)?(\d\d)\b", lambda y: y[1][:2] + y[2], text)
-    found, months = periods_in(text), when_in(without_periods(text)).months
-    quarter = next((each.quarter for each in found if each.quarter), None)
-    years = [each.year for each in found if each.year]
-    asked = []
-    for each in found:
-        own = each.quarter or (quarter if not each.is_fiscal else None)
-        length = when_in(text[each.start : each.end]).months if each.quarter else None
-        if months in (6, 9) and not own:
-            own, length = months // 3, months
-        if months == 3 and not own and (days := dates_in(text)):
-            own = (days[0].date.month + 2) // 3
-        if year := each.year or (years[0] if years else None):
-            asked.append(Wanted(year, own, (length if length in (3, 6, 9) else 3) if own else 12))
-    return sorted(set(asked), key=lambda each: (each.year, each.quarter or 5))
+def _as_labelled(text: str, phrases: Phrases) -> list[Result]:
+    """Look up a row whose own label has the word for an operation, as "Average price" has."""
+    found = filter(None, (each.search(text) for each in (_CHANGE, _AVERAGE, _SUM)))
+    words = terms_of(" ".join(each[0] for each in found))
+    matches = phrases.tables.matching(text) if words else []
+    labelled = [each for each in matches if words <= terms_of(each.series.name)]
+    variable = Variable.of_matches(labelled, phrases.asked)
+    return _in_each(variable, phrases.periods_of(variable))
 
 
-def _is_range(text: str) -> bool:
-    found = periods_in(text)
-    is_joined = len(found) == 2 and _RANGE.fullmatch(text, found[0].end, found[1].start)
-    return bool(is_joined or regex.search(r"(?i)\bbetween\b", text))
+def _in_each(variable: Variable, periods: Sequence[Wanted]) -> list[Result]:
+    return [Result(variable.at(each), _label(variable.name, each)) for each in periods]
 
 
-class _Reader(NamedTuple):
-    """A question's words, with its periods blanked, and those periods."""
-
-    text: str
-    asked: list[Wanted]
-    tables: Tables
-    question: str
-
-    def literal(self) -> list[Result]:
-        """Look up a row whose own label has the word for an operation, as "Average price" has."""
-        found = [each.search(self.text) for each in (_CHANGE, _AVERAGE, _SUM)]
-        words = frozenset[str]().union(*(terms_of(each[0]) for each in found if each))
-        matches = self.tables.matching(self.text) if words else []
-        if matches := [each for each in matches if words <= terms_of(each.series.name)]:
-            with suppress(NoFigureError):
-                return self.plain(Thing.of_matches(matches, self.asked))
-        return []
-
-    def plain(self, thing: Thing) -> list[Result]:
-        """Give a thing in each period that is asked for, or else in its latest."""
-        return [Result(thing.at(each), _label(thing.name, each)) for each in self._or_latest(thing)]
-
-    def change(self, match: regex.Match[str]) -> Result:
-        """Subtract the earlier figure from the later, or one thing from another."""
-        rest = self.text[: match.start()] + " " + self.text[match.end() :]
-        if len(self.asked) <= 1 and (pair := _BETWEEN.fullmatch(rest)) and terms_of(pair["second"]):
-            first, second = self.thing(pair["first"]), self.thing(pair["second"])
-            [period] = self._or_latest(first)
-            label = _label(f"{first.name} less {second.name}", period)
-            return Result(combine("-", first.at(period), second.at(period)), label)
-        thing = self.thing(rest)
-        if len(self.asked) > 2 or not self._or_latest(thing)[-1].year:
+def _change(match: regex.Match[str], phrases: Phrases) -> Result:
+    """Subtract the earlier figure from the later, or one variable from another."""
+    rest = _without(match)
+    pair = _BETWEEN.fullmatch(rest)
+    if len(phrases.asked) <= 1 and pair and terms_of(pair["second"]):
+        first, second = phrases.variable(pair["first"]), phrases.variable(pair["second"])
+        if first.name == second.name:
             raise NoFigureError
-        *earlier, end = self._or_latest(thing)
-        start = earlier[0] if earlier else end.before
-        amount = combine("-", thing.at(end), thing.at(start))
-        percent = combine("/", amount, thing.at(start).absolute()).in_percent()
-        label = f"change in {thing.name} from {start} to {end}"
-        wants_percent = match["percent"] or regex.search(
-            r"(?i)\bin\s+(?:units\s+of\s+)?percent", self.question
-        )
-        first, second = (
-            (percent, amount) if wants_percent and amount.unit != "%" else (amount, percent)
-        )
-        return Result(first, label, second, is_change=True)
-
-    def average(self, match: regex.Match[str], is_range: bool) -> Result:
-        """Average a thing over the periods named; over its year and the one before, if only one is."""
-        thing = self.thing(self.text[: match.start()] + " " + self.text[match.end() :])
-        count = _NUMBERS.get((match["years"] or "").lower()) or int(match["years"] or 2)
-        periods = self._filled(is_range) or [each for each in thing.periods if not each.quarter]
-        if len(periods) == 1 or (match["years"] and not self.asked):
-            periods = [
-                periods[-1]._replace(year=periods[-1].year - n) for n in reversed(range(count))
-            ]
-        if len(periods) < 2:
-            raise NoFigureError
-        return Result(
-            mean_of([thing.at(each) for each in periods]), _label(f"average {thing.name}", *periods)
-        )
-
-    def total(self, text: str, is_range: bool) -> Result:
-        """Add a thing up over the periods named, or two things in one period."""
-        thing = self.thing(text)
-        periods = self._filled(is_range) or self._or_latest(thing)
-        name = f"sum of {thing.name}" if periods[1:] else thing.name
-        return Result(combine("+", *(thing.at(each) for each in periods)), _label(name, *periods))
-
-    def extreme(self, text: str, is_most: bool) -> list[Result]:
-        """Give a thing in each of its years, for the largest or the smallest to be picked."""
-        thing = self.thing(text)
-        periods = self.asked if self.asked[1:] else [p for p in thing.periods if not p.quarter]
-        word = "highest" if is_most else "lowest"
-        return [
-            Result(thing.at(each), f"{_label(thing.name, each)}, the {word}") for each in periods
-        ]
-
-    def thing(self, phrase: str) -> Thing:
-        """Find what a phrase names: a row, a measure, a ratio, or two rows together."""
-        if definition := _DEFINITION.search(self.question):
-            return self._defined(phrase, definition["formula"])
-        with suppress(NoFigureError):
-            return self._simple(phrase)
-        for match in filter(None, (each.fullmatch(phrase) for each in _RATIOS)):
-            with suppress(NoFigureError):
-                return self._ratio(match)
-        return self._together(phrase)
-
-    def _simple(self, phrase: str) -> Thing:
-        """A printed row comes before a formula, unless a margin's row is an amount."""
-        glossary, matches = self.tables.glossary, self.tables.matching(phrase)
-        named = glossary.named_in(regex.sub(r"\s*%\s*", lambda m: " " * len(m[0]), phrase))
-        measure = next((glossary.measures[n.id] for n in named if n.kind == "measure"), None)
-        if measure is None or not measure.formula:
-            return Thing.of_matches(matches, self.asked)
-        [span] = (
-            {(n.start, n.end) for n in named[:] if n.kind == "measure"}
-            if sum(n.kind == "measure" for n in named) == 1
-            else [(0, 0)]
-        )
-        own = terms_of(phrase[slice(*span)]) - {"percent"}
-        printed = [
-            m
-            for m in matches
-            if own <= terms_of(f"{m.series.section} {m.series.name}")
-            or (m.series.statement and not measure.unit)
-        ]
-        printed = [m for m in printed if (m.series.cells[0].unit == "%") == (measure.unit == "%")]
-        if (
-            printed
-            and all(each in printed[0].periods for each in self.asked)
-            and printed[0].score >= matches[0].score - 1
-        ):
-            thing = Thing.of_matches(printed, self.asked)
-            if not any(x.rivals for p in self._or_latest(thing) for x in thing.at(p).operands):
-                return thing
-        rest = regex.sub(
-            r"%|\([A-Z]+\)|\bratio\b", " ", phrase[: span[0]] + " " + phrase[span[1] :]
-        )
-        if not span[1]:
-            raise NoFigureError
-        return of_formula(
-            measure.names[0],
-            measure.formula,
-            measure.unit,
-            self.tables,
-            rest if terms_of(rest) - FILLER else "",
-        )
-
-    def _ratio(self, match: regex.Match[str]) -> Thing:
-        part, whole = self._or_together(match["part"]), self._simple(match["whole"])
-        is_plain = bool(match.groupdict().get("plain"))
-
-        def at(period: Wanted) -> Quantity:
-            above, below = part.at(period), whole.at(period)
-            if above.operands[0].cell == below.operands[0].cell:
-                raise NoFigureError
-            is_cost = (
-                above.operands[0].match.series.statement and (above.operands[0].cell.value or 0) < 0
-            )
-            ratio = combine(
-                "/",
-                above.absolute() if is_cost and "income" not in part.name.lower() else above,
-                below,
-            )
-            return ratio._replace(unit="x") if is_plain else ratio.in_percent()
-
-        joint = "to" if is_plain else "as a percentage of"
-        return Thing(
-            f"{'ratio of ' if is_plain else ''}{part.name} {joint} {whole.name}", part.periods, at
-        )
-
-    def _or_together(self, phrase: str) -> Thing:
-        with suppress(NoFigureError):
-            return self._simple(phrase)
-        return self._together(phrase)
-
-    def _together(self, phrase: str) -> Thing:
-        for cut in regex.finditer(r"(?i)\b(?:and|plus)\b", phrase):
-            with suppress(NoFigureError):
-                one, other = self._simple(phrase[: cut.start()]), self._simple(phrase[cut.end() :])
-                if one.name != other.name and regex.search(
-                    r"(?i)\b(?:sum|total|combined|plus|together|proportion|percentage)\b",
-                    self.question,
-                ):
-                    return Thing(
-                        f"{one.name} plus {other.name}",
-                        one.periods,
-                        lambda p, a=one, b=other: combine("+", a.at(p), b.at(p)),
-                    )  # type: ignore[misc]
+        [period] = phrases.periods_of(first)
+        difference = combine("-", first.at(period), second.at(period))
+        return Result(difference, _label(f"{first.name} less {second.name}", period))
+    variable = phrases.variable(rest)
+    *earlier, end = phrases.periods_of(variable)
+    if len(earlier) > 1 or not end.year:
         raise NoFigureError
+    start = earlier[0] if earlier else end.before
+    amount = combine("-", variable.at(end), variable.at(start))
+    percent = combine("/", amount, variable.at(start).absolute()).in_percent()
+    label = f"change in {variable.name} from {start} to {end}"
+    if amount.unit == "%":
+        return Result(amount._replace(unit="points"), label, percent, is_change=True)
+    if match["percent"] or _IN_PERCENT.search(phrases.question):
+        return Result(percent, label, amount, is_change=True)
+    return Result(amount, label, percent, is_change=True)
 
-    def _defined(self, phrase: str, definition: str) -> Thing:
-        """Follow the question's own formula, which is put in terms of the glossary's items."""
-        text = regex.sub(
-            r"(?i)\b(?:between|and)\s*(?=\)|$|\band\b|[-+*/])", " ", without_periods(definition)
-        )
-        for each in reversed([n for n in self.tables.glossary.named_in(text) if n.kind == "item"]):
-            text = f"{text[: each.start]} {each.id} {text[each.end :]}"
-        text = regex.sub(r"(?i)\b(?:total|unadjusted|between|and|net)\b", " ", text)
-        text = regex.sub(
-            r"(?i)\b(average|change)\s+(?:in\s+|of\s+)?(\w+)",
-            lambda m: f"{m[1].lower()}({m[2]})",
-            text,
-        )
-        text = regex.sub(r"\b(cost_of_sales|capex|dividends_paid)\b", r"abs(\1)", text)
-        measures = self.tables.glossary.measures
-        named = [
-            measures[n.id] for n in self.tables.glossary.named_in(phrase) if n.kind == "measure"
-        ]
-        name, unit = (named[0].names[0], named[0].unit) if named else (" ".join(phrase.split()), "")
-        return of_formula(f"{name}, as you define it", " ".join(text.split()), unit, self.tables)
 
-    def _or_latest(self, thing: Thing) -> list[Wanted]:
-        if self.asked and thing.periods != [Wanted(0)]:
-            return self.asked
-        if not thing.periods:
-            raise NoFigureError
-        caption = thing.at(thing.periods[-1]).operands[0].cell.caption
-        if not all(str(each.year) in caption for each in self.asked) or self.asked[1:]:
-            raise NoFigureError
-        return thing.periods[-1:]
+def _average(match: regex.Match[str], periods: Sequence[Wanted], phrases: Phrases) -> Result:
+    """Average over the periods named. With only one, it is that and the one before."""
+    variable, years = phrases.variable(_without(match)), (match["years"] or "2").lower()
+    periods = periods or [each for each in variable.periods if not each.quarter]
+    if periods and (len(periods) == 1 or (match["years"] and not phrases.asked)):
+        last, count = periods[-1], _NUMBERS.get(years) or int(years)
+        periods = [last._replace(year=last.year - back) for back in reversed(range(count))]
+    if len(periods) < 2:
+        raise NoFigureError
+    mean = mean_of([variable.at(each) for each in periods])
+    return Result(mean, _label(f"average {variable.name}", *periods))
 
-    def _filled(self, is_range: bool) -> list[Wanted]:
-        if not is_range or len(self.asked) != 2:
-            return self.asked
-        first, last = self.asked
-        return [first._replace(year=year) for year in range(first.year, last.year + 1)]
+
+def _extreme(match: regex.Match[str], phrases: Phrases) -> list[Result]:
+    """Give a variable in each of its years, for the highest or the lowest to be picked."""
+    variable = phrases.variable(without_periods(match.string[match.end() :] + match["rest"]))
+    years = [each for each in variable.periods if not each.quarter]
+    results = _in_each(variable, _filled(phrases.asked) if len(phrases.asked) > 1 else years)
+    return [each._replace(rank="highest" if match["most"] else "lowest") for each in results]
+
+
+def _without(match: regex.Match[str]) -> str:
+    return f"{match.string[: match.start()]} {match.string[match.end() :]}"
+
+
+def _filled(periods: Sequence[Wanted]) -> Sequence[Wanted]:
+    """Add the years between two."""
+    if len(periods) != 2 or periods[0].quarter != periods[1].quarter:
+        return periods
+    first, last = periods
+    return [first._replace(year=year) for year in range(first.year, last.year + 1)]
 
 
 def _label(name: str, *periods: Wanted) -> str:
-    listed: Sequence[Wanted] = [each for each in periods if each.year]
-    when = f"{listed[0]} to {listed[-1]}" if len(listed) > 2 else " and ".join(map(str, listed))
+    named = [str(each) for each in periods if each.year]
+    when = f"{named[0]} to {named[-1]}" if len(named) > 2 else " and ".join(named)
     return f"{name}, {when}" if when else name

@@ -67,7 +67,7 @@ def scale_in(text: str) -> int | None:
 
 def when_in(text: str) -> When:
     """Read a period. Words that name two years, as a change's header does, name none."""
-    text = _SPLIT_YEAR.sub(lambda years: years[1][:2] + years[2], text)
+    text = with_whole_years(text)
     periods, days = periods_in(text), dates_in(text)
     years = {each.year for each in periods if each.year}
     lengths = {list(_LENGTHS)[(match.lastindex or 0) - 1] for match in _LENGTH.finditer(text)}
@@ -77,6 +77,11 @@ def when_in(text: str) -> When:
         min(lengths) if len(lengths) == 1 or (lengths and len(periods) == 1) else None,
         days[0].date.isoformat() if len(days) == 1 else "",
     )
+
+
+def with_whole_years(text: str) -> str:
+    """Name a year such as 2018/19 by its end."""
+    return _SPLIT_YEAR.sub(lambda years: years[1][:2] + years[2], text)
 
 
 def _is_figure(cell: str) -> bool:

@@ -14,7 +14,11 @@ FILLER = terms_of(
     "total value overall annual consolidated unadjusted generate make earn spend spent pay paid "
     "record recognise recognize incur report number level balance end respective roughly "
     "approximately attributable shareholders stockholders available common period cost expense "
-    "worth hold held get got give show tell please calculate find figure firm"
+    "charge worth hold held get got give show tell please calculate find figure firm"
+)
+_OPERATIONS = terms_of(
+    "percent ratio proportion average margin change difference growth per first second third last "
+    "not excluding without adjusted within before after"
 )
 _TIE = 0.2
 _FEW_TABLES = 2  # in a document, so that a question can hardly be about another
@@ -45,10 +49,11 @@ class Operand(NamedTuple):
 
 @dataclass(frozen=True)
 class Tables:
-    """The series of some documents."""
+    """The series of some documents. `is_chosen` if the question is surely about those."""
 
     documents: Sequence[tuple[Source, Sequence[Series]]]
     glossary: Glossary
+    is_chosen: bool = False
 
     def matching(self, phrase: str) -> list[Match]:
         """Return the series that a phrase may name, best first."""
@@ -65,8 +70,10 @@ class Tables:
         found = []
         for source, series in self.documents if phrase.terms else ():
             is_small = len({each.cells[0].table_number for each in series}) <= _FEW_TABLES
+            # A word that tells a small table's rows apart may never be passed over.
+            may_lack = phrase.terms - _words_of(series) if is_small and self.is_chosen else None
             for each in series:
-                if (score := phrase.fit(each, is_lenient=is_small)) is not None:
+                if (score := phrase.fit(each, may_lack)) is not None:
                     found.append(Match(each, source, score + 2 * source.weight))
         return sorted(found, key=lambda each: -each.score)
 
@@ -79,16 +86,23 @@ def pick(matches: Sequence[Match], period: Wanted) -> Operand | None:
     close = [each for each in having if each.match.score >= having[0].match.score - _TIE]
     distinct: list[list[Operand]] = []
     for each in close:
-        same = next((group for group in distinct if _agree(group[0].cell, each.cell)), None)
-        distinct.append([each]) if same is None else same.append(each)
+        if same := next((group for group in distinct if _agree(group[0].cell, each.cell)), None):
+            same.append(each)
+        else:
+            distinct.append([each])
     best, *others = sorted(distinct, key=lambda group: -len(group))
     rivals = tuple(group[0] for group in others if 2 * len(group) > len(best))
     return best[0]._replace(rivals=rivals)
 
 
+def _words_of(series: Sequence[Series]) -> frozenset[str]:
+    names = (name for each in series for name in (each.name, each.section, each.column))
+    return _OPERATIONS.union(*map(terms_of, names))
+
+
 def _agree(one: Cell, other: Cell) -> bool:
     first, second = (abs(each.value or 0) * 10**each.scale for each in (one, other))
-    is_same = abs(one.value or 0) == abs(other.value or 0)
+    is_same = abs(one.value or 0) == abs(other.value or 0)  # one table may not state its scale
     return is_same or abs(first - second) <= 0.005 * max(first, second)
 
 
@@ -105,8 +119,11 @@ class _Phrase:
         named = frozenset[str]().union(*(own for _, own in self.synonyms))
         return (self.terms - FILLER) | (named - terms_of("total")) or self.terms
 
-    def fit(self, series: Series, *, is_lenient: bool) -> float | None:
-        """Score a series; None unless it and its table account for all of the words."""
+    def fit(self, series: Series, may_lack: frozenset[str] | None) -> float | None:
+        """Score a series; None unless it and its table account for the words.
+
+        A third of them may go unexplained, if they are among `may_lack`.
+        """
         label, section, column = map(terms_of, (series.name, series.section, series.column))
         of_label, said, item = self._of_label(series, label, section)
         is_named_by_column = not of_label and column and column <= self.terms
@@ -117,12 +134,13 @@ class _Phrase:
             said |= own if other.fit(series.section) or other.fit(series.column) else frozenset()
         rest = self._needed - said
         in_caption = self._in_caption(series, rest)
-        lacking = len(rest - in_caption)
+        lacking = rest - in_caption
         is_vague = of_label < _LEAST_OF_LABEL and not is_named_by_column
-        may_lack = len(self._needed) // 3 if is_lenient and of_label >= 0.75 else 0
-        if lacking > may_lack or (is_vague and (rest or not is_lenient)):
+        is_excused = of_label >= 0.75 and 3 * len(lacking) <= len(self._needed)
+        is_excused &= lacking <= (may_lack or frozenset()) and not any(map(str.isdigit, lacking))
+        if (lacking and not is_excused) or (is_vague and (rest or may_lack is None)):
             return None
-        score = 3 * of_label + 3 * (1 - (len(in_caption) / 2 + lacking) / len(self._needed))
+        score = 3 * of_label + 3 * (1 - (len(in_caption) / 2 + len(lacking)) / len(self._needed))
         score += 0.3 * len(self.terms & FILLER & (label | section | column))
         score -= min(len(column - self.terms - FILLER), 2) * 0.7
         is_percent = series.cells[0].unit == "%"

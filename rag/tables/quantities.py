@@ -1,11 +1,13 @@
-"""Quantities: cells, and what is worked out from them, each with its formula in words and figures."""
+"""Quantities: cells, and what is worked out from them, each with its formula."""
 
 import ast
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from rag.core.tables import Formula, Operator
 from rag.tables.lookup import Match, Operand, Tables, pick
+from rag.tables.measures import Glossary
 from rag.tables.series import Wanted
 
 _OPERATORS: dict[type[ast.operator], Operator] = {
@@ -34,13 +36,8 @@ class Quantity(NamedTuple):
     def of_cell(cls, operand: Operand) -> "Quantity":
         """Take a cell's figure, in ones."""
         cell = operand.cell
-        return cls(
-            Formula("*", (cell.value or 0.0, 10.0**cell.scale)),
-            "{}",
-            (operand,),
-            cell.unit,
-            cell.scale,
-        )
+        in_ones = Formula("*", (cell.value or 0.0, 10.0**cell.scale))
+        return cls(in_ones, "{}", (operand,), cell.unit, cell.scale)
 
     @classmethod
     def of_number(cls, number: float) -> "Quantity":
@@ -49,12 +46,9 @@ class Quantity(NamedTuple):
 
     def absolute(self) -> "Quantity":
         """Return it without its sign, since statements print costs with either."""
-        is_negative = any((each.cell.value or 0) < 0 for each in self.operands)
-        return (
-            self._replace(formula=Formula("abs", (self.formula,)), shown=f"|{self.shown}|")
-            if is_negative
-            else self
-        )
+        if all((each.cell.value or 0) >= 0 for each in self.operands):
+            return self
+        return self._replace(formula=Formula("abs", (self.formula,)), shown=f"abs({self.shown})")
 
     def in_percent(self) -> "Quantity":
         """Return a fraction as a percentage."""
@@ -81,7 +75,7 @@ def mean_of(parts: Sequence[Quantity]) -> Quantity:
     return combine("/", combine("+", *parts), Quantity.of_number(len(parts)))
 
 
-class Thing(NamedTuple):
+class Variable(NamedTuple):
     """Something that has a quantity in each period: a row, a named measure, or a ratio of two."""
 
     name: str
@@ -89,7 +83,7 @@ class Thing(NamedTuple):
     at: Callable[[Wanted], Quantity]
 
     @classmethod
-    def of_matches(cls, matches: Sequence[Match], asked: Sequence[Wanted]) -> "Thing":
+    def of_matches(cls, matches: Sequence[Match], asked: Sequence[Wanted]) -> "Variable":
         """Read one series for all the periods where one has them, since its figures compare."""
         if not matches:
             raise NoFigureError
@@ -101,45 +95,53 @@ class Thing(NamedTuple):
                 raise NoFigureError
             return Quantity.of_cell(operand)
 
-        return cls(preferred[0].series.title, sorted(preferred[0].periods, key=_in_time), at)
+        return cls(preferred[0].series.title, sorted(preferred[0].periods, key=Wanted.in_time), at)
+
+    def plus(self, other: "Variable") -> "Variable":
+        """Add another to it, period by period."""
+
+        def at(period: Wanted) -> Quantity:
+            return combine("+", self.at(period), other.at(period))
+
+        return Variable(f"{self.name} plus {other.name}", self.periods, at)
 
 
-def of_formula(name: str, formula: str, unit: str, tables: Tables, qualifier: str = "") -> Thing:
-    """Make a thing of a formula over the glossary's items and measures."""
-    glossary, items = tables.glossary, dict[str, Thing]()
+def of_formula(name: str, formula: str, unit: str, tables: Tables, qualifier: str = "") -> Variable:
+    """Make a variable of a formula over the glossary's items and measures."""
+    glossary, tree = tables.glossary, _parsed(formula)
 
-    def item(id_: str) -> Thing:
-        if id_ not in items:
-            items[id_] = Thing.of_matches(tables.of_item(glossary.items[id_], qualifier), ())
-        return items[id_]
-
-    def work(node: ast.expr, period: Wanted, depth: int = 0) -> Quantity:
-        match node:
-            case ast.Constant(value=int() | float() as number):
-                return Quantity.of_number(number)
-            case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
-                sides = (work(each, period, depth) for each in (left, right))
-                return combine(_OPERATORS[type(operator)], *sides)
-            case ast.Name(id_) if id_ in glossary.items:
-                return item(id_).at(period)
-            case ast.Name(id_) if id_ in glossary.measures and depth < len(glossary.measures):
-                return work(_parsed(glossary.measures[id_].formula), period, depth + 1)
-            case ast.Call(ast.Name(function), [inner]):
-                return _call(function, lambda when: work(inner, when, depth), period)
-        raise NoFigureError
+    @cache
+    def item(id_: str) -> Variable:
+        return Variable.of_matches(tables.of_item(glossary.items[id_], qualifier), ())
 
     def at(period: Wanted) -> Quantity:
-        quantity = work(tree, period)
-        return (
-            quantity.in_percent() if unit == "%" else quantity._replace(unit=unit or quantity.unit)
-        )
+        quantity = _walk(tree, period, glossary, item, depth=0)
+        with_unit = quantity._replace(unit=unit or quantity.unit)
+        return quantity.in_percent() if unit == "%" else with_unit
 
-    tree = _parsed(formula)
     names = (node.id for node in ast.walk(tree) if isinstance(node, ast.Name))
     first = next((id_ for each in names for id_ in glossary.items_of(each)), None)
     if first is None:
         raise NoFigureError
-    return Thing(name, item(first).periods, at)
+    return Variable(name, item(first).periods, at)
+
+
+def _walk(
+    node: ast.expr, period: Wanted, glossary: Glossary, item: Callable[[str], Variable], depth: int
+) -> Quantity:
+    walk = partial(_walk, glossary=glossary, item=item, depth=depth)
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            return Quantity.of_number(number)
+        case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
+            return combine(_OPERATORS[type(operator)], walk(left, period), walk(right, period))
+        case ast.Name(id_) if id_ in glossary.items:
+            return item(id_).at(period)
+        case ast.Name(id_) if id_ in glossary.measures and depth < len(glossary.measures):
+            return walk(_parsed(glossary.measures[id_].formula), period, depth=depth + 1)
+        case ast.Call(ast.Name(function), [inner]):
+            return _call(function, partial(walk, inner), period)
+    raise NoFigureError
 
 
 def _call(function: str, inner: Callable[[Wanted], Quantity], period: Wanted) -> Quantity:
@@ -163,7 +165,3 @@ def _parsed(formula: str) -> ast.expr:
         return ast.parse(formula.strip(), mode="eval").body
     except (SyntaxError, ValueError):
         raise NoFigureError from None
-
-
-def _in_time(period: Wanted) -> tuple[int, int, int]:
-    return period.year, period.quarter or 5, -period.months

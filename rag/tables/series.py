@@ -1,4 +1,4 @@
-"""A series: the cells that give one thing over several periods, and the words that say what it is."""
+"""A series: the cells that give one thing over several periods, and the words that name it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,6 +12,7 @@ import regex
 from rag.core.cards import Card
 from rag.core.documents import Passage
 from rag.core.tables import Cell
+from rag.tables.headers import scale_in
 from rag.tables.measures import Glossary, label_stems
 from rag.text.index_terms import stem
 from rag.text.periods import dates_in, periods_in
@@ -21,13 +22,15 @@ from rag.text.words import words
 _MARKS = regex.compile(r"\(\w\)|\^\d(?:,\d)*|(?<=\p{Ll})\d(?:,\d)*\b|\((?i:notes?)\s[^()]*\)")
 _NO_MEANING = regex.compile(
     r"""(?ix)\b(?:
-        (?:three|six|nine|twelve|\d+)[\s-]+(?:months?|weeks?)(?=\s+end|\W*$) | (?:year|quarter|period)s?[\s-]+end\w*
-      | ended|ending|fiscal|full[\s-]year|years?|periods?|unaudited|amounts?|figures?|company|usd|dollars?
+        (?:three|six|nine|twelve|\d+)[\s-]+(?:months?|weeks?)(?=\s+end|\W*$)
+      | (?:year|quarter|period)s?[\s-]+end\w* | ended|ending|fiscal|full[\s-]year|years?|periods?
+      | unaudited|amounts?|figures?|company|usd|dollars?
       | (?:except|excluding\s+share)\b[^)]*|(?:thousand|million|billion)s?|m|000|reported
       | (?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|april|may|june|july|aug(?:ust)?|sept?(?:ember)?
         |oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?\s+\d\d?
     )\b"""
 )
+_ASIDE = regex.compile(r"\([^()]*\)")
 _MEANT = frozenset(["other", "before", "after", "not", "over", "under"])
 _IS_TOTAL = regex.compile(
     r"(?i)\W*(?:(?:grand |sub)?totals?|consolidated|worldwide|total company)?\W*"
@@ -46,6 +49,10 @@ class Wanted(NamedTuple):
     def __str__(self) -> str:
         part = f"Q{self.quarter} " if self.months == 3 else f"{self.months} months of "
         return f"{part if self.quarter else ''}{self.year}" if self.year else ""
+
+    def in_time(self) -> tuple[int, int, int]:
+        """Return a key that sorts periods by their ends."""
+        return self.year, self.quarter or 5, -self.months
 
     @property
     def before(self) -> "Wanted":
@@ -135,26 +142,31 @@ def _series_in(table: list[Cell], glossary: Glossary) -> Iterable[Series]:
     statement, is_captioned = _statement_of(table, glossary)
     groups: dict[tuple[object, ...], list[Cell]] = defaultdict(list)
     for cell in table:
-        is_by_row = cell.year and cell.row_path[-1] and not terms_of(cell.row_path[-1])
-        is_by_row = is_by_row and bool(periods_in(cell.row_path[-1]))
-        key = (
-            (cell.column_number, cell.row_path[:-1])
-            if is_by_row
-            else (
-                cell.row_number,
-                terms_of(" ".join(cell.column_path)),
-                cell.year is None and cell.column_number,
-            )
-        )
-        groups[bool(is_by_row), *key].append(cell)
-    for (is_by_row, *_), cells in groups.items():
-        *sections, label = cells[0].row_path
-        column = " ".join(
-            _NO_MEANING.sub(" ", without_periods(" ".join(cells[0].column_path))).split()
-        )
-        column = column.strip(" ,();") if cells[0].year else " ".join(cells[0].column_path)
-        name, column = (column, "") if is_by_row else (label, column)
+        if _is_dated_by_row(cell):
+            groups[cell.row_path[:-1], cell.column_number].append(cell)
+        else:
+            column = terms_of(_column_name(cell)) if cell.year else cell.column_number
+            groups[cell.row_number, column].append(cell)
+    for cells in groups.values():
+        (*sections, label), column = cells[0].row_path, _column_name(cells[0])
+        name, column = (column, "") if _is_dated_by_row(cells[0]) else (label, column)
         yield Series(name, "".join(sections), column, tuple(cells), statement, is_captioned)
+
+
+def _is_dated_by_row(cell: Cell) -> bool:
+    label = cell.row_path[-1]
+    return bool(cell.year and not terms_of(label) and periods_in(label))
+
+
+def _column_name(cell: Cell) -> str:
+    return _without_period_and_unit(" ".join(cell.column_path), is_dated=bool(cell.year))
+
+
+@lru_cache(maxsize=10_000)
+def _without_period_and_unit(header: str, *, is_dated: bool) -> str:
+    header = _ASIDE.sub(lambda aside: "" if scale_in(aside[0]) else aside[0], header)
+    header = _NO_MEANING.sub(" ", without_periods(header)) if is_dated else header
+    return " ".join(header.split()).strip(" ,;")
 
 
 def _statement_of(table: list[Cell], glossary: Glossary) -> tuple[str, bool]:
@@ -181,9 +193,8 @@ def _periods_of(cell: Cell, card: Card | None, *, is_instant: bool) -> list[Want
     ends = date.fromisoformat(card.date.value) if card and card.date.value else None
     if cell.day and card and own_year:
         day = date.fromisoformat(cell.day)
-        if (
-            ends and card.period.value and not own_quarter
-        ):  # a fiscal year need not be the calendar's
+        # A fiscal year need not be the calendar's.
+        if ends and card.period.value and not own_quarter:
             year = own_year - round((ends - day).days / 365.25)
         elif day.month == 1 and day.day < 8:
             year -= 1
@@ -191,7 +202,7 @@ def _periods_of(cell: Cell, card: Card | None, *, is_instant: bool) -> list[Want
         return [Wanted(year)]
     if cell.months:
         quarter = quarter or (own_quarter if cell.months == 3 else cell.months // 3)
-        quarter = quarter or (cell.day and (int(cell.day[5:7]) + 2) // 3) or None
+        quarter = quarter or ((int(cell.day[5:7]) + 2) // 3 if cell.day else None)
         return [Wanted(year, quarter, cell.months)] if quarter else []
     if not (is_instant or cell.day):
         return []  # a quarterly report's bare year may be the quarter, or the year so far

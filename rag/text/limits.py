@@ -7,7 +7,8 @@ import regex
 from rag.core.tables import Comparison
 from rag.text.figures import read_figure
 
-_AMOUNT = r"(?P<amount>(?P<money>\p{Sc})?\s?\d(?:[\d,.]*\d)?k?)(?:\s?(?P<money>\p{Sc}|dollars?|euros?|pounds?|usd|eur|gbp|bucks))?"
+_AMOUNT = r"(?P<amount>(?P<money>\p{Sc})?\s?\d(?:[\d,.]*\d)?(?:k|\s?(?:m|b)illion)?)"
+_AMOUNT += r"(?:\s?(?P<money>\p{Sc}|dollars?|euros?|pounds?|usd|eur|gbp|bucks))?"
 _SIGNS: dict[Comparison, str] = {
     "<=": r"up\s+to|at\s+most|no\s+more\s+than|max(?:imum)?(?:\s+of)?|bis|<=",
     ">=": r"at\s+least|no\s+less\s+than|min(?:imum)?(?:\s+of)?|>=",

@@ -6,6 +6,7 @@ import duckdb
 
 from rag.core.config.settings import ExportFormat
 from rag.core.csv_injection import FORMULA
+from store import cells
 from store.database import Cursor, literal, scalar, store_error
 from store.files import LOCATION
 from store.index import vectors
@@ -18,6 +19,7 @@ _QUERIES = {
     "chunks": """
         SELECT id AS chunk_id, document_id, headings, page, start, "end", text, vector
         FROM chunks LEFT JOIN {vectors} ON chunk_id = id ORDER BY id""",
+    "cells": "FROM cells ORDER BY document_id, start",
     "entities": "FROM nodes ORDER BY key",
     "mentions": "FROM mentions ORDER BY ALL",
     "edges": "FROM edges ORDER BY ALL",
@@ -46,6 +48,8 @@ def write_tables(cursor: Cursor, folder: Path, form: ExportFormat) -> dict[str, 
     """Write a file for each table into a folder, and return how many rows each has."""
     model_id, rows = vectors.active_id(cursor), {}
     for name, query in _QUERIES.items():
+        if name == "cells" and not cells.are_stored(cursor):
+            continue
         file = folder / f"{name}.{form}"
         query = query.replace("{vectors}", vectors.table_of(model_id) if model_id else _NO_VECTORS)
         query = _ESCAPE_FORMULAS.format(query) if form == "csv" else query

@@ -181,4 +181,4 @@ def test_orders_in_a_document_are_text_and_no_evidence(open_workbench, fake_olla
 def test_without_the_cross_encoder_there_is_still_an_answer(demo_copy, open_workbench, tmp_path):
     answer = open_workbench(cross_encoder={"model": str(tmp_path / "gone")}).ask(TWO_HOPS)
     assert (answer.layer, answer.gate_score) == ("quoted", None)
-    assert "was not checked" in answer.notes[0]
+    assert "was not checked" in " ".join(answer.notes)

@@ -70,7 +70,8 @@ def test_one_call_rewrites_a_follow_up_and_both_wordings_are_searched(scripted, 
     answer = chat(scripted, LEADER, question, settings={"llm": {"planning_model": "tiny"}})
     assert [each["model"] for each in fake_ollama.requests if each.get("format")] == ["tiny"]
     assert (answer.question, answer.rewrite) == (question, DOCTORATE)
-    searches = [scripted.search(each).candidates for each in (question, DOCTORATE)]
+    profile = scripted.profile().for_answers()
+    searches = [scripted.search(x, profile=profile).candidates for x in (question, DOCTORATE)]
     for result in answer.trace.results:
         own = (c.score for each in searches for c in each if c.passage == result.passage)
         assert result.score == max(own)

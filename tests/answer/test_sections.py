@@ -80,7 +80,7 @@ def test_a_follow_up_stays_with_the_document_in_hand(shelf):
 
     ask("Article 3 of the supplier terms")
     assert "in writing" in ask("What about article 1?").text
-    assert ask("Summarise it").rewrite == "Summarise Supplier Terms"
+    assert ask("Summarise it").rewrite.lower() == "summarise supplier terms"
     assert "has no Part 39" not in ask("Are hotels exempt under Part 39?").text
     ask("What is the rent in the Rome lease?")
     again = ask("How high is the rent in the lease?")

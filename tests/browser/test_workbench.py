@@ -50,10 +50,10 @@ def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
     slide(page, "Hops", "Home")
     see(
         page,
-        re.compile(r"pinned baseline: Hops 3 → 1\..*Results: .*fell", re.DOTALL),
+        re.compile(r"pinned baseline: Hops 3 → 1\..*Results: .*left \(Ingrid", re.DOTALL),
     )
 
-    expect(page.locator(".tl-row", has_text="fell from 2")).to_contain_text("Ingrid Solvang")
+    expect(page.locator(".tl-row", has_text="rose from 3")).to_contain_text("Project Kestrel")
     slide(page, "Passages (top-k)", "ArrowLeft", "ArrowLeft")
     click(page, "Why is that missing?")
     page.get_by_label("Look up a passage").fill("ingrid-solvang Nordvarre")

@@ -3,7 +3,8 @@ import pytest
 from tests.helpers.files import blocks, pdf, read
 from tests.helpers.look_alikes import contract
 
-BODY = "The parties shall do all that this clause asks of them, in good time and in good faith."
+BODY = "The parties shall do all that this clause asks of them, in good time and in good faith. "
+BODY += "Each bears its own costs of doing so, and keeps a record of them."
 
 
 def paths(name, content):

@@ -22,8 +22,10 @@ def test_onnx_gives_the_vectors_of_sentence_transformers():
     assert (quantised * onnx.embed_passages(texts)).sum(axis=1).min() > 0.97
 
 
-@pytest.mark.parametrize("settings", [Settings().cross_encoder, Settings().entailment])
-def test_a_default_cross_encoder_gives_the_logits_of_sentence_transformers(settings):
+@pytest.mark.parametrize(
+    ("settings", "tolerance"), [(Settings().cross_encoder, 0.4), (Settings().entailment, 1e-4)]
+)  # the first has 8-bit weights
+def test_a_default_cross_encoder_gives_the_logits_of_sentence_transformers(settings, tolerance):
     pairs = [
         ("Who leads it?", "Ingrid leads it."),
         (" Größe und 数量 ²", "| Rotor | 18 m |\n\n“ﬁne” … 😀 "),
@@ -32,8 +34,8 @@ def test_a_default_cross_encoder_gives_the_logits_of_sentence_transformers(setti
     own, library = _OnnxClassifier(settings.model), _TorchClassifier(settings.model, "cpu")
     expected = np.vstack([library.logits([pair]) for pair in pairs])
     assert own.labels == library.labels
-    assert np.allclose(own.logits(pairs), expected, atol=1e-4)
-    assert np.allclose(own.logits(pairs[:2] * 9), np.tile(expected[:2], (9, 1)), atol=1e-4)
+    assert np.allclose(own.logits(pairs), expected, atol=tolerance)
+    assert np.allclose(own.logits(pairs[:2] * 9), np.tile(own.logits(pairs)[:2], (9, 1)), atol=1e-4)
 
 
 def test_a_cache_that_cannot_be_written_is_named(tmp_path, monkeypatch):

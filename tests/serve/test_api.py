@@ -34,7 +34,7 @@ def http(demo_copy, fake_ollama):
 def test_search_query_and_the_graph(http):
     reply = http.post("/search", json={"query": "Project Kestrel", "top_k": 2}).json()
     assert [result["document"] for result in reply["results"]][:1] == ["projects/kestrel.md"]
-    assert (len(reply["results"]), http.get("/stats").json()["documents"]) == (2, 47)
+    assert (len(reply["results"]), http.get("/stats").json()["documents"]) == (2, 51)
     body = {"query": LEADER, "top_k": 2, "model": ""}
     reply = http.post("/query", json=body).json()
     assert "Solvang" in reply["answer"]
@@ -192,7 +192,7 @@ def test_the_command_line_works_while_a_server_holds_the_file(demo_copy, tmp_pat
     latin = write(tmp_path, "caf\udce9.txt", "A name that is not UTF-8.")
     with serving(demo_copy, server={"login": True}):
         run("ingest", "odd #1 & 50%.txt")
-        assert json.loads(run("stats", "--json"))["documents"] == 48
+        assert json.loads(run("stats", "--json"))["documents"] == 52
         asked = json.loads(
             run("ask", "What is the otter called?", "--conversation", "new", "--json")
         )

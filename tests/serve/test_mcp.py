@@ -42,4 +42,4 @@ def test_a_quiet_client_leaves_the_file_to_the_app(demo_copy, monkeypatch):
     assert tools.search(LEADER).results
     tools._timer.join()
     with Workbench(db=demo_copy) as workbench:
-        assert workbench.stats().documents == 47
+        assert workbench.stats().documents == 51

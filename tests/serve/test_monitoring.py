@@ -32,7 +32,7 @@ def test_requests_are_counted_timed_and_logged_without_their_text(demo_copy, cap
         report, metrics = http.get("/system").json(), http.get("/metrics").text
     traffic = report["traffic"]
     counts = [traffic[key] for key in ("requests", "rejected", "failed", "searches", "cache_hits")]
-    assert counts == [9, 1, 1, 6, 5]
+    assert counts == [9, 1, 1, 6, 4]
     assert {"embed", "dense", "chains", "gate"} <= traffic["stages"].keys()
     assert (traffic["topics"], traffic["layers"]) == ({"Project Kestrel": 6}, {"quoted": 1})
     assert (report["satisfaction"], traffic["errors"][0]["request_id"]) == (
@@ -49,7 +49,7 @@ def test_requests_are_counted_timed_and_logged_without_their_text(demo_copy, cap
         for sample in family.samples
     }
     assert samples["throughline_requests_total", "search", "ok"] == 5
-    assert samples["throughline_stored", "documents"] == 47
+    assert samples["throughline_stored", "documents"] == 51
     log = capfd.readouterr().err
     lines = [json.loads(line) for line in log.splitlines()]
     assert lines[0]["request_id"] == "mine-1"

@@ -98,7 +98,7 @@ def test_a_bad_backup_restores_nothing(demo_copy, workbench, tmp_path):
     for content in (b"Not a database at all.", whole[: len(whole) // 2], holed):
         with pytest.raises(StoreError, match="Nothing was restored"):
             workbench.restore(write(tmp_path, "bad.duckdb", content))
-    assert workbench.stats().files == 25
+    assert workbench.stats().files == 29
     assert list(tmp_path.glob("*.re*")) == []
     assert list(tmp_path.glob("*.draft*")) == []
 
@@ -108,7 +108,7 @@ def test_the_command_restores_over_a_file_that_does_not_open(demo_file, tmp_path
     result = CliRunner().invoke(main, ["--db", str(path), "restore", str(demo_file), "--json"])
     assert (tmp_path / json.loads(result.stdout)["replaced"]).read_text() == "What is left of it."
     with Workbench(db=path) as workbench:
-        assert workbench.stats().files == 25
+        assert workbench.stats().files == 29
 
 
 def test_daily_backups_keep_seven_days_and_one_a_month(workbench):

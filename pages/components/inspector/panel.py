@@ -1,7 +1,7 @@
 """Looking into one turn: its scores, what is missing, the floor, the prompt and the times."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import streamlit as st
@@ -64,7 +64,9 @@ class Inspector:
 
     @cached_property
     def _trace(self) -> Trace:
-        return self._search.rank(self._ranking_profile) if self.has_changed else self.answer.trace
+        if not self.has_changed:
+            return self.answer.trace
+        return replace(self._search.rank(self._ranking_profile), profile=self.profile)
 
     @cached_property
     def _marked(self) -> Collection[int]:

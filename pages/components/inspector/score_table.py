@@ -8,6 +8,7 @@ import streamlit as st
 from pages.components.text import small
 from rag.core.records import DOCUMENTS
 from rag.retrieve.explain.rank_changes import RankChange
+from rag.retrieve.index.metadata import price_of
 from rag.retrieve.pipeline import STAGES
 from rag.retrieve.trace import Candidate, Trace, expansion_notes
 from rag.text.humanize import excerpt, list_some
@@ -49,6 +50,7 @@ def show_scores(
     for each in shown:
         id_ = each.passage.id
         labels = [_movement((moved or {}).get(id_)), (tags or {}).get(id_, "")]
+        labels.append(price_of(each.passage.metadata))
         marks = {
             each.passage.kind: each.passage.kind != DOCUMENTS,
             "shared": each.side == "shared",

@@ -1,14 +1,17 @@
-"""One file: its outline, its text with the chunks' borders, and its versions."""
+"""One file: its outline, its text with the chunks' borders, its tables and its versions."""
 
 from functools import partial
 from html import escape
 from itertools import groupby
 from pathlib import PurePosixPath
 
+import pandas as pd
 import streamlit as st
 
+from pages.components.tables import show_table
 from pages.components.text import as_passage, distinct, small
 from rag.core.documents import StoredDocument, StoredFile
+from rag.core.tables import Table
 from rag.serve.messages.library import NameRequest
 from rag.serve.operations import Service
 from rag.text.humanize import excerpt, format_bytes
@@ -33,7 +36,25 @@ def show_file(service: Service, file: StoredFile) -> None:
         at = st.selectbox(label, names, format_func=names.__getitem__)
     if documents:
         _show_document(documents[at], f"{file.id}-{file.ingested_at}-{at}")
+    if len(documents) == 1 and (tables := service.tables(file)):
+        with st.expander(f"Tables ({len(tables)})"):
+            _show_tables(tables, file)
     _show_versions(service, file)
+
+
+def _show_tables(tables: list[Table], file: StoredFile) -> None:
+    names = {
+        at: f"{at + 1}. {f'Page {table.page}: ' if table.page else ''}{_caption(table)}"
+        for at, table in enumerate(tables)
+    }
+    at = st.selectbox("Table", names, format_func=names.__getitem__, key=f"table{file.id}")
+    columns = distinct({n: name or " " for n, name in enumerate(tables[at].columns)})
+    grid = pd.DataFrame(list(tables[at].rows), columns=list(columns.values()))
+    show_table(grid, f"{PurePosixPath(file.path).stem} table {at + 1}")
+
+
+def _caption(table: Table) -> str:
+    return excerpt(" · ".join(table.caption.split("\n")[-3:]), 120)
 
 
 def _show_document(document: StoredDocument, key: str) -> None:

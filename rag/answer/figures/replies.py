@@ -1,19 +1,48 @@
 """Writing a computed reply: the figure first, then its formula, and the rows that it comes from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import groupby
+from dataclasses import replace
+from typing import NamedTuple
 
-import numpy as np
-
-from rag.answer.result import Answer, Source
-from rag.core.documents import Passage
-from rag.core.tables import Cell
-from rag.retrieve.index.corpus import Corpus
+from rag.answer.figures.citations import Citations
+from rag.answer.result import Answer
+from rag.tables.figure_questions import Result
 from rag.tables.lookup import Operand
-from rag.tables.quantities import Quantity
+from rag.tables.quantities import NoFigureError, Quantity
 
+TWO_FIT = "Two cells fit, and they differ. Say which is meant."
 _SCALES = {0: "", 3: " thousand", 6: " million", 9: " billion"}
+
+
+class Worked(NamedTuple):
+    """A result with its value in ones, and the value of any other way of putting it."""
+
+    result: Result
+    value: float
+    also: float | None = None
+
+
+def figure_reply(
+    draft: Answer, sides: Sequence[Sequence[Worked]], citations: Citations, *, is_scoped: bool
+) -> Answer:
+    """Write the reply. Where two cells fit a look-up it gives both, but never a sum over them."""
+    operands = [x for side in sides for each in side for x in each.result.quantity.operands]
+    shown = [each for side in sides for each in _wanted(side)]
+    if rivals := [rival for each in operands for rival in each.rivals]:
+        if len(operands) > 1 or len(rivals) > 1:
+            raise NoFigureError
+        operands += rivals
+        shown, draft = list(map(_as_printed, operands)), draft.with_notes(TWO_FIT)
+    with_owner = len(sides) > 1 or not is_scoped
+    headlines = [_headline(each, citations, with_owner=with_owner) for each in shown]
+    quantities = (each.result.quantity for each in shown)
+    formulas = [f"= {citations.formula(each)}" for each in quantities if len(each.operands) > 1]
+    lines = [(" or " if rivals else "; ").join(headlines), *formulas, *citations.rows(operands)]
+    return replace(
+        citations.fill(draft, lines),
+        confidence="high" if is_scoped and not rivals else "medium",
+        short_answer=" or ".join(map(_figure, shown)) if rivals or len(shown) == 1 else "",
+    )
 
 
 def amount(value: float, unit: str, scale: int, *, is_change: bool = False) -> str:
@@ -21,7 +50,7 @@ def amount(value: float, unit: str, scale: int, *, is_change: bool = False) -> s
     number = value / 10**scale
     places = 2 if abs(number) >= 1 or not number else 4
     digits = f"{abs(number):,.{places}f}".rstrip("0").removesuffix(".")
-    is_currency = bool(unit) and unit not in ("%", "x") and not unit.islower()
+    is_currency = bool(unit) and unit != "%" and not unit.islower()
     digits += "0" if is_currency and not scale and digits[-2:-1] == "." else ""
     sign = "-" if number < 0 else "+" if is_change and number else ""
     if is_currency:
@@ -29,67 +58,30 @@ def amount(value: float, unit: str, scale: int, *, is_change: bool = False) -> s
     return f"{sign}{digits}{_SCALES[scale]}{unit if unit in ('%', 'x', '') else f' {unit}'}"
 
 
-@dataclass
-class Citations:
-    """Numbers the passages that a reply's cells stand in, and marks the cells in them."""
-
-    corpus: Corpus
-    first_number: int
-    _sources: dict[int, Source] = field(default_factory=dict)
-
-    def cite(self, document: Passage, cell: Cell) -> str:
-        """Return the citation of a cell of some document."""
-        rows = np.flatnonzero(self.corpus.documents == document.document_id)
-        starts = self.corpus.table["start"].take(rows).to_numpy()
-        [passage] = self.corpus.passages(
-            [rows[max(0, starts.searchsorted(cell.start, "right") - 1)]]
-        )
-        return self.cite_passage(passage, (cell.start - passage.start, cell.end - passage.start))
-
-    def cite_passage(self, passage: Passage, *quotes: tuple[int, int]) -> str:
-        """Return the citation of a passage."""
-        new = Source(self.first_number + len(self._sources), passage, True)
-        source = self._sources.get(passage.id, new)
-        self._sources[passage.id] = replace(source, quotes=tuple(sorted({*source.quotes, *quotes})))
-        return f"[{source.number}]"
-
-    def formula(self, quantity: Quantity) -> str:
-        """Write a formula with each operand as it is printed, and cited."""
-        cells = ((x.cell, x.match.source.passage) for x in quantity.operands)
-        return quantity.shown.format(*(f"{c.text} {self.cite(p, c)}" for c, p in cells))
-
-    def rows(self, operands: Sequence[Operand]) -> list[str]:
-        """Write the cells that were used under their headers, a table for each that they are in."""
-        lines = []
-        unique = {(x.match.source.passage.document_id, x.cell.start): x for x in operands}
-        ordered = [unique[key] for key in sorted(unique)]
-        for _, group in groupby(
-            ordered, lambda x: (x.match.source.passage.document_id, x.cell.table_number)
-        ):
-            own = list(group)
-            names = dict(
-                sorted({x.cell.column_number: " ".join(x.cell.column_path) for x in own}.items())
-            )
-            lines += [f"### {self._heading(own[0])}", _row("", *names.values())]
-            for _, same_row in groupby(own, lambda x: x.cell.row_number):
-                cells = {x.cell.column_number: x for x in same_row}
-                first = next(iter(cells.values()))
-                label = " ".join(each for each in first.cell.row_path if each)
-                texts = (cells[at].cell.text if at in cells else "" for at in names)
-                marks = {self.cite(x.match.source.passage, x.cell): 0 for x in cells.values()}
-                lines.append(f"{_row(label, *texts)} {' '.join(marks)}")
-        return lines
-
-    def fill(self, draft: Answer, lines: Sequence[str]) -> Answer:
-        """Make a computed answer of some lines."""
-        sources = tuple(self._sources.values())
-        return replace(draft, text="\n".join(lines), layer="computed", sources=sources)
-
-    def _heading(self, operand: Operand) -> str:
-        document, card = operand.match.source.passage, operand.match.source.card
-        name = card.label if card else document.title or document.document
-        return name + (f", page {operand.cell.page}" if operand.cell.page else "")
+def _wanted(side: Sequence[Worked]) -> Sequence[Worked]:
+    if not (rank := side[0].result.rank):
+        return side
+    best = (max if rank == "highest" else min)(side, key=lambda each: each.value)
+    return [best._replace(result=best.result._replace(label=f"{best.result.label}, the {rank}"))]
 
 
-def _row(*cells: str) -> str:
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+def _as_printed(operand: Operand) -> Worked:
+    label = ", ".join(filter(None, [operand.match.series.title, str(operand.period)]))
+    value = (operand.cell.value or 0) * 10**operand.cell.scale
+    return Worked(Result(Quantity.of_cell(operand), label), value)
+
+
+def _figure(worked: Worked) -> str:
+    quantity, _, also, is_change, _ = worked.result
+    figure = amount(worked.value, quantity.unit, quantity.scale, is_change=is_change)
+    if also is None or worked.also is None:
+        return figure
+    return f"{figure} ({amount(worked.also, also.unit, also.scale, is_change=True)})"
+
+
+def _headline(worked: Worked, citations: Citations, *, with_owner: bool) -> str:
+    """Write a figure with its unit, label and period."""
+    operands = worked.result.quantity.operands
+    card = operands[0].match.source.card
+    owner = f", {card.parties[0].name}" if with_owner and card and card.parties else ""
+    return f"{_figure(worked)}: {worked.result.label}{owner} {citations.marks(operands)}"

@@ -1,29 +1,59 @@
 """Answering a question about the rows of a table, or about the records of a file."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from rag.answer.figures.replies import Citations, amount
+from rag.answer.figures.citations import Citations, table_row
+from rag.answer.figures.replies import amount
 from rag.answer.result import Answer
 from rag.core.documents import Passage
-from rag.core.tables import Cell, RowQuery
+from rag.core.tables import Cell, Condition, RowQuery
 from rag.retrieve.filters import filter_mask
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.trace import Trace
-from rag.tables.row_questions import Sheet, read_row_query, sheet_of_records, sheets_of
+from rag.tables.row_questions import read_row_query
 from rag.tables.series import Source
+from rag.tables.sheets import Sheet, sheet_of_records, sheets_of
 from rag.text.humanize import list_some, pluralize
 from store import arithmetic
 from store.database import Cursor
 
 _ROWS_SHOWN = 5
 _GROUPS_SHOWN = 20
-_WORDS = {"count": "count of rows", "sum": "sum of", "avg": "average of"}
+_AGGREGATES = {"count": "count of rows", "sum": "sum of", "avg": "average of"}
+_COMPARISONS = {"=": "is", "<>": "is not"}
 
-_Candidate = tuple[Sheet, Sequence[Passage]]  # with its document, or each of its rows' records
+
+class _Reading(NamedTuple):
+    """A question as a query of a sheet. `passages` has its document, or each row's record."""
+
+    query: RowQuery
+    score: int
+    sheet: Sheet
+    passages: Sequence[Passage]
+
+    def cite(self, at: int, citations: Citations) -> str:
+        if not self.sheet.cells:
+            return citations.cite_passage(self.passages[at])
+        row = self.sheet.cells[at]
+        return citations.cite(self.passages[0], row.get(self.query.column or 0) or row[min(row)])
+
+    def figure(self, name: str, value: float, places: Sequence[int]) -> str:
+        unit, scale = "", 0
+        if self.query.column is not None and self.sheet.cells:
+            cell = self.sheet.cells[places[0]][self.query.column]
+            unit, scale = cell.unit, cell.scale
+        elif self.query.column is not None and "price" in self.sheet.names[self.query.column]:
+            unit = str(self.passages[places[0]].metadata.get("currency", ""))
+        return ": ".join(filter(None, [name, amount(value * 10**scale, unit, scale)]))
+
+    def grid(self, places: Sequence[int]) -> list[str]:
+        names, rows = self.sheet.names, [self.sheet.cells[at] for at in places]
+        texts = ([row[n].text if n in row else "" for n in range(len(names))] for row in rows)
+        return [table_row(*each) for each in (names, *texts)]
 
 
 def answer_about_rows(
@@ -33,106 +63,74 @@ def answer_about_rows(
     cursor: Cursor,
 ) -> Answer | None:
     """Answer from the one sheet that fits a question best; None if there is no such one."""
-    trace, read = draft.trace, []
-    for sheet, passages in _sheets(documents, trace, citations.corpus):
-        if found := read_row_query(trace.query, trace.subject, sheet):
-            read.append((found[1], found[0], sheet, passages))
-    best = [each for each in read if each[0] == max(score for score, *_ in read)]
+    trace = draft.trace
+    readings = [
+        _Reading(*found, sheet, passages)
+        for sheet, passages in _sheets(documents, trace, citations.corpus)
+        if (found := read_row_query(trace.query, trace.subject, sheet))
+    ]
+    best = [each for each in readings if each.score == max(x.score for x in readings)]
     if len(best) != 1:
         return None
-    [(_, query, sheet, passages)] = best
+    query, _, sheet, passages = reading = best[0]
     groups = arithmetic.query_rows(cursor, sheet.columns, query)
     if not groups or any(value is None for _, value, _ in groups):
         return None
     places = [place for *_, own in groups for place in own]
-    marks = " ".join(
-        {_cite(sheet, passages, at, query, citations): 0 for at in places[:_ROWS_SHOWN] or [0]}
-    )
-    figures = [
-        f"{f'{name}: ' if name else ''}{_written(value or 0, query, sheet, own)}"
-        for name, value, own in groups
-    ]
-    headline = f"{list_some(figures, most=_GROUPS_SHOWN)} ({_in_words(query, sheet)}) {marks}"
+    shown = places[:_ROWS_SHOWN]
+    marks = " ".join(dict.fromkeys(reading.cite(at, citations) for at in shown or [0]))
+    figures = [reading.figure(name, value or 0, own) for name, value, own in groups]
     lines = [
-        headline,
-        f"{pluralize(len(places), 'row')} of {len(sheet.columns[0]):,} went into it.",
+        f"{list_some(figures, most=_GROUPS_SHOWN)} ({_in_words(query, sheet)}) {marks}",
+        f"From {len(places):,} of {pluralize(len(sheet.columns[0]), 'row')}.",
+        *(reading.grid(shown) if sheet.cells and shown else ()),
     ]
-    if sheet.cells and places:
-        lines.append("| " + " | ".join(sheet.names) + " |")
-        for at in places[:_ROWS_SHOWN]:
-            texts = (
-                sheet.cells[at][n].text if n in sheet.cells[at] else ""
-                for n in range(len(sheet.names))
-            )
-            lines.append("| " + " | ".join(text.replace("|", "\\|") for text in texts) + " |")
-    answer = citations.fill(draft, lines)
-    used = tuple({each.document_id: each.blank for each in passages}.values())
-    named = (
-        used if sheet.cells else tuple(passages[at].blank for _, _, own in groups for at in own[:1])
-    )
+    # A purge must find this answer by any record whose name it gives.
+    named = passages if sheet.cells else [passages[own[0]] for *_, own in groups if own]
     return replace(
-        answer, confidence="high", short_answer=figures[0], drew_on=(*answer.drew_on, *named)
+        citations.fill(draft, lines),
+        confidence="high",
+        short_answer=figures[0] if len(figures) == 1 else "",
+        drew_on=(*draft.drew_on, *(each.blank for each in named)),
     )
 
 
 def _sheets(
     documents: Sequence[tuple[Source, Sequence[Cell]]], trace: Trace, corpus: Corpus
-) -> Iterator[_Candidate]:
+) -> Iterator[tuple[Sheet, Sequence[Passage]]]:
     files = {}
-    for source, cells in documents:
-        passage = source.passage
+    for (passage, *_), cells in documents:
         if passage.record_id is None:
             yield from ((sheet, [passage]) for sheet in sheets_of(cells, passage.title))
-        else:
+        elif passage.metadata:
             files[passage.file_id] = passage
     allowed = filter_mask(trace.filters, corpus) if files else None
     for file_id, passage in files.items():
         is_own = corpus.table["file_id"].to_numpy() == file_id
         is_own &= np.diff(corpus.documents, prepend=-1) != 0
-        records = corpus.passages(np.flatnonzero(is_own if allowed is None else is_own & allowed))
-        records = [each for each in records if each.record_id is not None]
+        rows = np.flatnonzero(is_own if allowed is None else is_own & allowed)
+        records = [each for each in corpus.passages(rows) if each.record_id is not None]
         name = f"{passage.location.rpartition('/')[2]} {passage.kind}"
-        titles, fields = (
-            [r.title or r.document for r in records],
-            [json.loads(r.metadata_json) for r in records],
-        )
-        yield sheet_of_records(name, titles, fields), records
-
-
-def _cite(
-    sheet: Sheet, passages: Sequence[Passage], at: int, query: RowQuery, citations: Citations
-) -> str:
-    if not sheet.cells:
-        return citations.cite_passage(passages[at])
-    row = sheet.cells[at]
-    return citations.cite(passages[0], row.get(query.column or 0) or next(iter(row.values())))
-
-
-def _written(value: float, query: RowQuery, sheet: Sheet, places: Sequence[int]) -> str:
-    cell = (
-        sheet.cells[places[0]].get(query.column)
-        if sheet.cells and places and query.column
-        else None
-    )
-    return amount(value * 10**cell.scale, cell.unit, cell.scale) if cell else amount(value, "", 0)
+        titles = [each.title or each.document for each in records]
+        yield sheet_of_records(name, titles, [each.metadata for each in records]), records
 
 
 def _in_words(query: RowQuery, sheet: Sheet) -> str:
     """Say what was done, so that a misread question shows."""
-    column = "" if query.column is None else f" {sheet.names[query.column]}"
-    said = f"{_WORDS[query.aggregate]}{column}"
-    if query.order:
-        is_one_row = query.group == 0 and query.column is not None
-        said = f"{'highest' if query.order == 'DESC' else 'lowest'}{column if is_one_row else f' {said}'}"
-    if (
-        query.group is not None
-        and sheet.names[query.group]
-        and not (query.order and query.group == 0)
-    ):
-        said += f" by {sheet.names[query.group]}"
-    tests = (
-        f"{sheet.names[each.column] or 'the row'} {each.comparison.replace('<>', 'is not').replace('=', 'is') if each.comparison in ('=', '<>') else each.comparison} "
-        + " or ".join(x if isinstance(x, str) else f"{x:g}" for x in each.values)
-        for each in query.conditions
-    )
-    return said + (f" where {' and '.join(tests)}" if query.conditions else "")
+    column = "" if query.column is None else sheet.names[query.column]
+    is_one_row = query.group == 0 and query.order and column
+    parts = [
+        {"DESC": "highest", "ASC": "lowest", "": ""}[query.order],
+        "" if is_one_row else _AGGREGATES[query.aggregate],
+        column,
+        "" if is_one_row or query.group is None else f"by {sheet.names[query.group] or 'row'}",
+        "where" if query.conditions else "",
+        " and ".join(_test(each, sheet) for each in query.conditions),
+    ]
+    return " ".join(filter(None, parts))
+
+
+def _test(condition: Condition, sheet: Sheet) -> str:
+    values = " or ".join(x if isinstance(x, str) else amount(x, "", 0) for x in condition.values)
+    comparison = _COMPARISONS.get(condition.comparison, condition.comparison)
+    return f"{sheet.names[condition.column] or 'the row'} {comparison} {values}"

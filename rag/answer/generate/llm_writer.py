@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+from rag.answer.figures.calculator import Calculator
 from rag.answer.generate.excerpts import Scorer
 from rag.answer.generate.prompt import TEMPLATE, build_prompt
 from rag.answer.generate.prompt_injection import escape_prompt_markers
@@ -39,6 +41,7 @@ class LlmWriter:
     template: str
     history: Sequence[str]
     listener: StreamListener
+    calculator: Calculator | None = None
 
     def write(
         self, draft: Answer, sources: Sequence[Source], score: Scorer, stages: StageLog
@@ -76,7 +79,10 @@ class LlmWriter:
         if sentences and sentences <= {key_of(translation.refusal), key_of(REFUSAL)}:
             return draft.with_notes("The model found no answer in the passages.")
         with stages.timed("verification"):
-            verifier = ClaimVerifier(self.entailment, score, draft.question, self.language)
+            works_out = self.calculator and partial(self.calculator.confirms, draft.trace)
+            verifier = ClaimVerifier(
+                self.entailment, score, draft.question, self.language, works_out
+            )
             text, claims, cited, notes = verifier.verify(reply, prompt.sources)
         return replace(
             draft.with_notes(*notes), text=text, layer="generated", sources=cited, claims=claims

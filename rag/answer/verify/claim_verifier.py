@@ -1,6 +1,6 @@
 """Checking each sentence that the model wrote against the passages that it cites."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations, groupby
@@ -44,12 +44,17 @@ class Verified(NamedTuple):
 
 @dataclass
 class ClaimVerifier:
-    """Checks replies to one question. `score` says how well a text answers that question."""
+    """Checks replies to one question.
+
+    `score` says how well a text answers that question, and `works_out` whether a sentence's figures
+    can be worked out from the tables.
+    """
 
     entailment: Entailment
     score: Scorer
     question: str
     language: str = "en"
+    works_out: Callable[[str], bool] | None = None
     _notes: dict[str, None] = field(default_factory=dict)
 
     def verify(self, reply: str, sources: Sources) -> Verified:
@@ -73,6 +78,9 @@ class ClaimVerifier:
         for others in _alternative_sources(statement, cited, sources):
             support = support or statement.support(others)
         found = tuple(s.number for s in sources if any(e.passage == s.passage for e in support))
+        if not support and self.works_out and self.works_out(sentence.statement):
+            numbers = tuple(source.number for source in cited)
+            return Claim(sentence.text, numbers, "supported", "It follows from the tables."), []
         if not support:
             reason = _why_unsupported(statement, written, cited)
             return Claim(sentence.text, written, "unsupported", reason), []

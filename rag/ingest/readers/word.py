@@ -79,8 +79,7 @@ class _Body:
                     text = "".join(grid[-1][len(cells) : len(cells) + 1])
                     header_rows = (
                         len(grid) + 1
-                        if (len(grid) == header_rows < 4
-                        and not cells)
+                        if (len(grid) == header_rows < 4 and not cells)
                         or len(grid) == header_rows == 1
                         else header_rows
                     )

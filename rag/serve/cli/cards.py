@@ -2,7 +2,7 @@
 
 import click
 
-from rag.serve.cli.options import Globals, as_request, in_collection, json_flag, pairs
+from rag.serve.cli.options import Globals, as_request, conditions, in_collection, json_flag
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.serve.messages import cards as m
 
@@ -20,7 +20,7 @@ def cards() -> None:
     "metadata",
     multiple=True,
     metavar="FIELD=VALUE",
-    callback=pairs,
+    callback=conditions,
     help="Such as card.type=agreement.",
 )
 @json_flag

@@ -11,7 +11,8 @@ import click
 
 from rag.core.config.paths import expanded
 from rag.core.config.settings import Settings
-from rag.core.errors import NotFoundError, ThroughlineError
+from rag.core.errors import NotFoundError, QueryError, ThroughlineError
+from rag.core.filters import read_conditions
 from rag.serve.cli.client import connect
 from rag.serve.cli.terminal import ProgressLine, warn
 from rag.serve.messages import Request
@@ -84,8 +85,8 @@ def scoped(command: Command) -> Command:
             "metadata",
             multiple=True,
             metavar="FIELD=VALUE",
-            callback=pairs,
-            help="Look only in records with this metadata.",
+            callback=conditions,
+            help='Look only in records with this metadata, or in a range, as in "price<100".',
         ),
         click.option("--strict", is_flag=True, help="Fail if a lane or a stage does."),
     )
@@ -120,3 +121,13 @@ def pairs(
             raise click.BadParameter(f"write {option.metavar}, not {pair}")
         fields.setdefault(name, []).append(value)
     return fields
+
+
+def conditions(
+    _: click.Context, __: click.Parameter, given: tuple[str, ...]
+) -> dict[str, list[str]]:
+    """Read a repeated FIELD=VALUE, in which a comparison may stand for the equals sign."""
+    try:
+        return read_conditions(given)
+    except QueryError as error:
+        raise click.BadParameter(str(error)) from None

@@ -7,6 +7,7 @@ from rag.core.config.paths import DEMO_FOLDER, located
 from rag.core.documents import Deleted, Folder, Stats, StoredFile
 from rag.core.jobs import Task
 from rag.core.records import Columns
+from rag.core.tables import Table
 from rag.ingest.readers import has_rows
 from rag.ingest.report import FileReport
 from rag.ingest.sources import is_folder
@@ -228,6 +229,18 @@ class LibraryService(Operations):
             NotFoundError: There is no such file.
         """
         return m.VersionsReply(versions=self._workbench.library.versions(**request.model_dump()))
+
+    @operation("readonly")
+    def tables(self, file: StoredFile) -> list[Table]:
+        """Return a file's tables.
+
+        Args:
+            file: The file.
+
+        Returns:
+            Each table as a grid of text.
+        """
+        return self._workbench.library.tables(file.location, collection=file.collection)
 
     @operation("readonly")
     def original(self, file: StoredFile, version: int | None = None) -> bytes:

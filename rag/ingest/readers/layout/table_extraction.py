@@ -1,4 +1,4 @@
-"""Tables in a PDF: found by their rules, by where their figures stand, or by PyMuPDF's layout model."""
+"""Tables in a PDF: found by their rules, their figures' positions, or PyMuPDF's layout model."""
 
 import re
 from collections import defaultdict
@@ -54,7 +54,7 @@ def _meets(box: Box, tables: list[PageTable]) -> bool:
 
 
 def _is_clean(table: PageTable) -> bool:
-    """Tell whether no cell has several figures or a bare sign, and the columns are mostly filled."""
+    """Tell whether no cell has several figures or a bare sign, and most cells are filled."""
     body = [cell for row in table.grid[table.header_rows :] for cell in row]
     is_filled = sum(map(bool, body)) > _FILLED * len(body)
     return is_filled and not any(_RUN_TOGETHER.fullmatch(cell) for cell in body)
