@@ -9,8 +9,8 @@ from pages.components.text import as_passage, note, small
 from rag.answer.render import as_html, findings, provenance
 from rag.answer.result import LOW_CONFIDENCE, Answer, Claim, Media, NearMiss, Source
 from rag.core.review import OPEN_CONFLICT
-from rag.retrieve.index.metadata import price_of
 from rag.text.humanize import list_some
+from rag.text.prices import price_of
 
 _STANDINGS = {
     "stored": "",

@@ -29,6 +29,10 @@ _SELF_REFERENCE = regex.compile(
 )
 _TITLE_LINE = regex.compile(r"(?<=^|\n|\s\s)\S[^\n]{3,200}?(?=\n|\s\s|$)")
 _IN_CAPITALS = regex.compile(r"(?:\b(?!THIS|OF\b)[A-Z][A-Z®&-]+\s){1,7}(?:AGREEMENT|CONTRACT)\b")
+_EDITION = regex.compile(
+    r"(?im)\b\d{4}\s+(?:edition|version|revision)\b|^\W*(?:19|20)\d\d\W*$"
+    r"|\b(?:edition|version|revised|revision|valid|effective|ausgabe|stand)\b.{0,25}\b\d{4}\b"
+)
 _PERIOD_END = regex.compile(r"(?i)\b(year|quarter|period|months|weeks)\s+end(?:ed|ing):?\s*$")
 _IS_PAPER = regex.compile(r"(?im)^\s*(?:abstract|doi)\b")
 _DATED = regex.compile(r"(?i)(?<=\b(?:dated?|as\s+of|effective|made|into|this|on)\b[^\n.]{0,20})")
@@ -198,6 +202,8 @@ def _period(card: Card, opening: str, file_name: str) -> Fact:
         is_near = abs((named.year or 0) - (printed.year or 0)) <= 1
         if is_near and kind != types.EARNINGS_RELEASE:
             printed = None if named.quarter or not printed.quarter else printed
+    if not printed and (edition := _EDITION.search(opening[:_COVER])):
+        printed, source = _first_with_year(periods_in(edition[0])), "first page"
     period = printed or named
     if period and kind == types.ANNUAL_REPORT:
         period = period._replace(quarter=None)

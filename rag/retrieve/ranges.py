@@ -11,8 +11,9 @@ import regex
 from rag.core.documents import Mask
 from rag.core.errors import QueryError
 from rag.retrieve.index.corpus import Corpus
-from rag.retrieve.index.metadata import number_in, price_field
+from rag.retrieve.index.metadata import number_in
 from rag.text.limits import Limit, limits_in
+from rag.text.prices import price_field
 from rag.text.typed_values import date_in, field_name
 
 _BOUND = regex.compile(r"\s*(<=|>=|<|>)\s*(.*)")

@@ -17,7 +17,9 @@ _LEAD_IN = 300  # characters
 _CLOSES_SECTION = regex.compile(r"(?i)^(?:total|net cash)\b|^$")
 _PER_SHARE = regex.compile(r"(?i)\bper\b.{0,25}\b(?:share|unit|ads|day)\b|\bEPS\b")
 _IN_PERCENT = regex.compile(r"(?i)%|\bper\s?cent(?:age)?\b")
-_NO_MONEY = regex.compile(r"(?i)\b(?:shares|number|days|ratio|employees|units|years|headcount)\b")
+_NO_MONEY = regex.compile(
+    r"(?i)\b(?:shares|number|days|ratio|employees|units|years(?! end)|headcount)\b"
+)
 _CURRENCY = regex.compile(r"\p{Sc}|\b(?:USD|EUR|GBP|CHF)|(?i:\bdollars\b)")
 _UNSCALED = ("x", "days", "years")
 _STRAY = frozenset(["$", "€", "£", "¥", ")", "%", ")%"])

@@ -21,6 +21,9 @@ _OPERATIONS = terms_of(
     "not excluding without adjusted within before after"
 )
 _TIE = 0.2
+_FAR_WORSE = 1.5
+_SCOPE = 3  # what a document's weight in the scope counts for
+_RESTATED = 1.6  # a statement outscores the same row elsewhere by up to this
 _FEW_TABLES = 2  # in a document, so that a question can hardly be about another
 _LEAST_OF_LABEL = 0.5
 
@@ -74,14 +77,14 @@ class Tables:
             may_lack = phrase.terms - _words_of(series) if is_small and self.is_chosen else None
             for each in series:
                 if (score := phrase.fit(each, may_lack)) is not None:
-                    found.append(Match(each, source, score + 2 * source.weight))
+                    found.append(Match(each, source, score + _SCOPE * source.weight))
         return sorted(found, key=lambda each: -each.score)
 
 
 def pick(matches: Sequence[Match], period: Wanted) -> Operand | None:
     """Take the best series' cell for a period, unless only far worse series have one."""
     having = [Operand(cell, m, period) for m in matches if (cell := m.periods.get(period))]
-    if not having or having[0].match.score < matches[0].score - 2.5:
+    if not having or _fit(having[0].match) < _fit(matches[0]) - _FAR_WORSE:
         return None
     close = [each for each in having if each.match.score >= having[0].match.score - _TIE]
     distinct: list[list[Operand]] = []
@@ -92,7 +95,24 @@ def pick(matches: Sequence[Match], period: Wanted) -> Operand | None:
             distinct.append([each])
     best, *others = sorted(distinct, key=lambda group: -len(group))
     rivals = tuple(group[0] for group in others if 2 * len(group) > len(best))
-    return best[0]._replace(rivals=rivals)
+    return best[0]._replace(rivals=rivals or _restated(best[0], having))
+
+
+def _fit(match: Match) -> float:
+    return match.score - _SCOPE * match.source.weight
+
+
+def _restated(chosen: Operand, having: Sequence[Operand]) -> tuple[Operand, ...]:
+    """Find the figure that another document, as much in scope, gives for the same row."""
+    bests = {each.match.source.passage.document_id: each for each in reversed(having)}
+    return tuple(
+        each
+        for each in bests.values()
+        if each.match.source.weight >= chosen.match.source.weight
+        and each.match.source != chosen.match.source
+        and each.match.score >= chosen.match.score - _RESTATED
+        and not _agree(each.cell, chosen.cell)
+    )[:1]
 
 
 def _words_of(series: Sequence[Series]) -> frozenset[str]:

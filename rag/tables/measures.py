@@ -32,6 +32,7 @@ class Item(SettingsSection):
     names: tuple[str, ...]
     rows: tuple[str, ...] = ()
     statement: str = ""
+    cost: bool = False
 
     @cached_property
     def labels(self) -> frozenset[Stems]:
@@ -97,6 +98,11 @@ class Glossary(SettingsSection):
         return next((n.id for n in self.named_in(caption) if n.kind == "statement"), "")
 
     @cached_property
+    def labels_of_costs(self) -> frozenset[Stems]:
+        """The labels of the rows that are positive, whichever sign they are printed with."""
+        return frozenset(x for item in self.items.values() if item.cost for x in item.labels)
+
+    @cached_property
     def _by_name(self) -> Mapping[Stems, list[tuple[Literal["statement", "item", "measure"], str]]]:
         found: dict[Stems, list[tuple[Literal["statement", "item", "measure"], str]]] = {}
         for id_, names in self.statements.items():
@@ -139,5 +145,5 @@ def _stems(name: str) -> Stems:
 
 
 def _is_meant(surface: str, key: str) -> bool:
-    """Keep the letters of "SG&A", and "before", which tells two rows apart."""
-    return key not in stopwords("en") or key == "before" or surface == "A"
+    """Keep the letters of "SG&A", and the little words that tell two rows apart."""
+    return key not in stopwords("en") or key in ("before", "other") or surface == "A"

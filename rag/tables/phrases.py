@@ -106,9 +106,7 @@ class Phrases(NamedTuple):
             above, below = part.at(period), whole.at(period)
             if above.operands[0].cell == below.operands[0].cell:
                 raise NoFigureError
-            is_outflow = above.operands[0].match.series.statement == "cash"
-            is_outflow &= not terms_of(part.name) & terms_of("income loss operating free")
-            ratio = combine("/", above.absolute() if is_outflow else above, below)
+            ratio = combine("/", above, below)
             return ratio._replace(unit="x") if is_plain else ratio.in_percent()
 
         name = "ratio of {} to {}" if is_plain else "{} as a percentage of {}"
@@ -131,7 +129,6 @@ class Phrases(NamedTuple):
         text = regex.sub(r"(?i)\b(?:total|unadjusted|between|and|net)\b", " ", text)
         call = r"(?i)\b(average|change)\s+(?:in\s+|of\s+)?(\w+)"
         text = regex.sub(call, lambda match: f"{match[1].lower()}({match[2]})", text)
-        text = regex.sub(r"\b(cost_of_sales|capex|dividends_paid)\b", r"abs(\1)", text)
         named = [glossary.measures[each.id] for each in self._measures_in(phrase)]
         name, unit = (named[0].names[0], named[0].unit) if named else (" ".join(phrase.split()), "")
         return of_formula(f"{name}, as you define it", " ".join(text.split()), unit, self.tables)

@@ -37,7 +37,8 @@ class Quantity(NamedTuple):
         """Take a cell's figure, in ones."""
         cell = operand.cell
         in_ones = Formula("*", (cell.value or 0.0, 10.0**cell.scale))
-        return cls(in_ones, "{}", (operand,), cell.unit, cell.scale)
+        quantity = cls(in_ones, "{}", (operand,), cell.unit, cell.scale)
+        return quantity.absolute() if operand.match.series.is_cost else quantity
 
     @classmethod
     def of_number(cls, number: float) -> "Quantity":
@@ -87,7 +88,8 @@ class Variable(NamedTuple):
         """Read one series for all the periods where one has them, since its figures compare."""
         if not matches:
             raise NoFigureError
-        whole = [each for each in matches if all(period in each.periods for period in asked)]
+        dated = (each for each in matches if Wanted(0) not in each.periods)
+        whole = [each for each in dated if all(period in each.periods for period in asked)]
         preferred = whole if whole and whole[0].score >= matches[0].score - 1 else matches
 
         def at(period: Wanted) -> Quantity:

@@ -82,6 +82,7 @@ class Series:
     cells: tuple[Cell, ...]
     statement: str
     is_captioned: bool
+    is_cost: bool
 
     @property
     def is_total(self) -> bool:
@@ -92,9 +93,9 @@ class Series:
     def title(self) -> str:
         """What to call it in a reply."""
         name, section = (without_marks(x).strip(" :") for x in (self.name, self.section))
-        needs_section = self.is_total or len(terms_of(name)) < 2 or not self.statement
+        needs_section = self.is_total or len(terms_of(name)) < 2 or not self.is_captioned
         is_said = terms_of(section) <= terms_of(name) or not needs_section
-        column = self.column if terms_of(self.column) else ""
+        column = self.column if terms_of(self.column) - {"percent"} else ""
         return ", ".join(filter(None, ["" if is_said else section, name, column])) or "Total"
 
     def periods(self, card: Card | None) -> dict[Wanted, Cell]:
@@ -145,12 +146,15 @@ def _series_in(table: list[Cell], glossary: Glossary) -> Iterable[Series]:
         if _is_dated_by_row(cell):
             groups[cell.row_path[:-1], cell.column_number].append(cell)
         else:
-            column = terms_of(_column_name(cell)) if cell.year else cell.column_number
-            groups[cell.row_number, column].append(cell)
+            same = terms_of(_column_name(cell)) if cell.year else cell.column_number
+            groups[cell.row_number, same].append(cell)
     for cells in groups.values():
         (*sections, label), column = cells[0].row_path, _column_name(cells[0])
         name, column = (column, "") if _is_dated_by_row(cells[0]) else (label, column)
-        yield Series(name, "".join(sections), column, tuple(cells), statement, is_captioned)
+        is_cost = label_stems(name) in glossary.labels_of_costs
+        yield Series(
+            name, "".join(sections), column, tuple(cells), statement, is_captioned, is_cost
+        )
 
 
 def _is_dated_by_row(cell: Cell) -> bool:

@@ -68,7 +68,7 @@ def test_a_file_of_each_format_opens_whole(version, open_workbench, tmp_path):
     packed = (ROOT / "tests" / "formats" / f"{version}.xz").read_bytes()
     write(tmp_path, "kb.duckdb", lzma.decompress(packed))
     workbench = open_workbench()
-    assert workbench.stats().documents == 5
+    assert workbench.stats().documents == (5 if version < 3 else 6)
     assert workbench.check().problems == ()
     assert found(workbench.search("Who leads Project Osprey?"))[0] == "osprey.md"
     assert found(workbench.search("valve", metadata={"price": 35})) == ["p2"]
@@ -88,6 +88,8 @@ def test_a_file_of_each_format_opens_whole(version, open_workbench, tmp_path):
         assert "dog" in workbench.gaps.listing()[0].wordings[0]
         assert workbench.preferences.applied().desk.code_word == "operator"
         assert workbench.profile("stocked").rules == workbench.profile("shop").rules
+    if version >= 3:
+        assert workbench.library.tables("boats.md")[0].rows[0] == ("Repairs", "5", "4")
 
     assert workbench.upload([("ada.txt", b"Ada Lund retired.")], replace=True).files[0].version == 2
     assert workbench.purge("ada.txt").answers == len(workbench.history.listing())

@@ -8,10 +8,10 @@ import streamlit as st
 from pages.components.text import small
 from rag.core.records import DOCUMENTS
 from rag.retrieve.explain.rank_changes import RankChange
-from rag.retrieve.index.metadata import price_of
 from rag.retrieve.pipeline import STAGES
 from rag.retrieve.trace import Candidate, Trace, expansion_notes
 from rag.text.humanize import excerpt, list_some
+from rag.text.prices import price_of
 
 # The label and colour of each part that a score can have.
 _PARTS = {

@@ -79,7 +79,7 @@ class LlmWriter:
         if sentences and sentences <= {key_of(translation.refusal), key_of(REFUSAL)}:
             return draft.with_notes("The model found no answer in the passages.")
         with stages.timed("verification"):
-            works_out = self.calculator and partial(self.calculator.confirms, draft.trace)
+            works_out = partial(self.calculator.confirms, draft.trace) if self.calculator else None
             verifier = ClaimVerifier(
                 self.entailment, score, draft.question, self.language, works_out
             )

@@ -1,7 +1,7 @@
 """Documents' metadata: an index of it for filters, and the usual fields under any name."""
 
 import json
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -19,7 +19,6 @@ _USUAL = {
     "published_at updated updated_at",
     "popularity": "sales sold views review_count reviews",
 }
-_PRICES = "price preis prix precio prezzo variant_price regular_price list_price sale_price".split()  # noqa: SIM905
 _IN_STOCK = {"in_stock": True, "instock": True, "available": True, "unavailable": False}
 _IN_STOCK |= dict.fromkeys(["out_of_stock", "outofstock", "sold_out"], False)
 
@@ -64,19 +63,6 @@ def spelling(value: object) -> str:
     """Spell alike what a user would call equal: 2020, 2020.0 and "2020"; True and "true"."""
     is_whole = isinstance(value, float) and value.is_integer()
     return (f"{value:.0f}" if is_whole else str(value)).strip().casefold()
-
-
-def price_field(names: Container[str]) -> str | None:
-    """Return the one of some fields that is the price to pay."""
-    return next((name for name in _PRICES if name in names), None)
-
-
-def price_of(metadata: Mapping[str, Any]) -> str:
-    """Write a record's price with its currency; nothing if it has none."""
-    field, currency = price_field(metadata), str(metadata.get("currency", ""))
-    if field is None or (price := number_in(metadata[field])) is None:
-        return ""
-    return f"{price:,.2f} {currency}" if currency.isalpha() else f"{currency}{price:,.2f}"
 
 
 def number_in(value: Any) -> float | None:

@@ -17,6 +17,7 @@ from rag.ingest.report import FileReport
 from rag.retrieve.trace import expansion_notes
 from rag.serve import messages as m
 from rag.text.humanize import excerpt, list_some, pluralize
+from rag.text.prices import price_of
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")  # a document must not steer the terminal
 _SHOWN_METRICS = ("recall@2", "recall@5", "all_found@5", "precision@5", "mrr", "ndcg@10")
@@ -73,7 +74,8 @@ def show_search(reply: m.SearchReply) -> None:
         via = f"; via {' > '.join(result.path)}" if result.path else ""
         say(f"{rank}. {place_of(result)}\n   {result.score:.2f} = {shares}{cosine}{via}")
         if result.record_id:
-            say(f"   {result.kind}, in {result.collection}, {result.language}")
+            price = f", {text}" if (text := price_of(result.metadata)) else ""
+            say(f"   {result.kind}, in {result.collection}, {result.language}{price}")
         if result.rules:
             say(f"   Rules: {', '.join(f'{r.rule} {r.amount:+.2f}' for r in result.rules)}")
         if result.also_in:
