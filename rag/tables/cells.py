@@ -9,7 +9,15 @@ import regex
 
 from rag.core.documents import Document, Span
 from rag.core.tables import Cell, Table
-from rag.tables.headers import When, column_paths, count_header_rows, is_header, scale_in, when_in
+from rag.tables.headers import (
+    When,
+    column_paths,
+    count_header_rows,
+    is_header,
+    over_figures,
+    scale_in,
+    when_in,
+)
 from rag.text.figures import is_year, read_figure
 from rag.text.table_rows import Offsets, cell_spans, tables_in
 
@@ -100,7 +108,7 @@ def _with_signs(texts: list[str]) -> list[str]:
 
 def _cells_of(number: int, rows: list[_Row], block: Span, lead_in: str) -> Iterator[Cell]:
     height = count_header_rows([row.texts for row in rows])
-    header = [row.texts for row in rows[:height]]
+    header = over_figures([row.texts for row in rows], height)
     paths, section = column_paths(header), ""
     above = [line.strip("#* ") for line in lead_in.split("\n") if line.strip()][-4:]
     caption = "\n".join(dict.fromkeys([*block.headings[-3:], *above, *paths[0]]))

@@ -13,8 +13,8 @@ from rag.tables.quantities import NoFigureError, Quantity, Variable, combine, me
 from rag.tables.series import Wanted, terms_of, without_periods
 
 _ASKS = regex.compile(
-    r"(?i)\b(?:what(?:['’]s)?|(?:by\s+)?how\s+(?:much|many|high|large|big|fast)|^which|calculate"
-    r"|compute|compare)\b"
+    r"(?i)\b(?:what(?:['’]s)?|(?:by\s+)?how\s+(?:much|many|high|large|big|fast)|calculate"
+    r"|compute|compare|^(?:in\s+)?which)\b"
 )
 _WANTS_WORDS = regex.compile(
     r"(?i)\b(?:why|drove|drivers?|caused?|reasons?|explain|describe|defined?\s+by|means?|includes?"
@@ -32,7 +32,7 @@ _CHANGE = regex.compile(
     r"\b(?:increased?\W+(?:or\s+)?decreased?\)?|changed?|increased?|decreased?|declined?|grew|fell"
     r"|(?P<percent>growth)(?:\s+rate)?|grow|rise|rose|fall|drop|variance|difference)\b"
 )
-_IN_PERCENT = regex.compile(r"(?i)\bin\s+(?:units\s+of\s+)?percent")
+_IN_PERCENT = regex.compile(r"(?i)\bin\s+(?:units\s+of\s+)?percent|\bhow\s+fast\b")
 _AVERAGE = regex.compile(
     r"(?i)(?:\b(?P<years>\d|two|three|four|five)[\s-]+years?\s+)?\b(?:average|mean)\b"
 )

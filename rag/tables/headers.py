@@ -50,6 +50,16 @@ def is_header(row: Sequence[str]) -> bool:
     return any(row[1:]) and not any(map(_is_figure, row[1:]))
 
 
+def over_figures(rows: Sequence[Sequence[str]], height: int) -> list[list[str]]:
+    """Return a header, with what stands over an empty column, such as one of signs, moved right."""
+    header = [list(row) for row in rows[:height]]
+    for at in range(1, len(rows[0]) - 1):
+        if not any(row[at] for row in rows[height:]):
+            for row in (each for each in header if not each[at + 1]):
+                row[at], row[at + 1] = "", row[at]
+    return header
+
+
 def column_paths(header: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
     """Return each column's headers from the top. An empty cell is under the one that spans it."""
     *upper, last = header

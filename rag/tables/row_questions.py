@@ -24,7 +24,8 @@ _WHICH = regex.compile(r"(?i)\b(?:which|who|what(?!\s+(?:is|was|are|were)\b))\s*
 _NEGATED = regex.compile(r"(?i)\b(?:not|never|except|other than|aren t|isn t)(?: \w+)? $")
 _OF_SIZE = regex.compile(r"(?i)\b(?:value|amount|worth|size|spent|largest|smallest|biggest)\b")
 _PLAIN_WORDS = terms_of(
-    "rows entries records items list receive received place placed sort rank still now sheet table"
+    "rows entries records items list receive received place placed sort rank still now sheet table "
+    "per each every"
 )
 _NUMBERS = {"two": 2, "three": 3, "five": 5, "ten": 10}
 _LONGEST_VALUE = 60

@@ -96,13 +96,13 @@ def test_a_table_takes_its_header_to_the_next_page():
     ]
 
 
-def test_only_a_page_with_a_table_gets_layout_analysis():
+def test_a_table_of_aligned_figures_needs_no_layout_analysis():
     steps, prose = [], [(72, 100 + 12 * n, BODY) for n in range(5)]
     rows = [*ROWS, ("Valve", "Alder", "35.00"), ("Hose", "Sandvik", "8.25")]
     content = drawn(prose, [*prose, *cells(rows, ruled=False)])
     text = read("a.pdf", content, on_progress=steps.append).documents[0].text
     assert "| Pump | Brenna | 120.00 |" in text
-    assert [step.message for step in steps] == ["tables of page 2"]
+    assert steps == []
 
 
 def test_a_scan_is_read_by_ocr_even_on_its_side():

@@ -8,8 +8,8 @@ from rag.serve.host import Host
 from rag.tables.cells import read_cells
 from rag.text.figures import Figure, read_figure
 from store import cells as stored_cells
-from tests.conftest import ROOT
 from tests.helpers.files import query, read, write
+from tests.helpers.needs import ROOT
 
 STATEMENT = [
     ("", "2023", "2022"),

@@ -1,6 +1,6 @@
 import pytest
 
-from rag import QueryError, SettingsError
+from rag import Profile, QueryError, SettingsError
 from rag.answer.answerer import NO_FIGURE
 from rag.answer.figures.replies import TWO_FIT
 from rag.core.filters import read_conditions
@@ -96,7 +96,7 @@ def test_two_cells_that_fit_are_both_given_and_a_table_is_quoted_if_none_does(wo
     workbench.upload([("costs.md", f"# Fleet costs\n\n{table}| Repairs | 9 | 8 |\n".encode())])
     both = workbench.ask("What were repairs in 2023?")
     assert (both.short_answer, TWO_FIT in both.notes) == ("5 or 9", True)
-    quoted = workbench.ask("What were the typical yearly repairs of vans?")
+    quoted = workbench.ask("What were the repairs of vans and boats?", profile=Profile(gate=0))
     assert (quoted.layer, NO_FIGURE in quoted.notes) == ("quoted", True)
 
 

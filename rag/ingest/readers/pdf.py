@@ -126,7 +126,7 @@ def _is_scan(page: Any, lines: list[Line]) -> bool:
 def _replacing(lines: list[Line], table: PageTable) -> list[Line]:
     """Put a table in the place of the lines within it."""
     inside = [
-        line.upright != table.is_sideways
+        line.upright == table.upright
         and not isinstance(line, PageTable)
         and table.top <= line.middle <= table.bottom
         and table.left - _MARGIN <= (line.left + line.right) / 2 <= table.right + _MARGIN

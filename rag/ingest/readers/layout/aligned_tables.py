@@ -163,5 +163,5 @@ def _table(header: list[Cells], body: list[Cells], direction: Direction) -> Page
         row_boxes=tuple(box_of(row if any(row) else body[0]) for row in rows),
         borders=tuple(max((x.right for x in each if x), default=0) for each in columns[1:]),
         cell_boxes=tuple(tuple(box_of([x]) if x else None for x in row) for row in rows),
-        is_sideways=direction != UPRIGHT,
+        upright=direction == UPRIGHT,
     )

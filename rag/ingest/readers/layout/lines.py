@@ -50,7 +50,6 @@ class PageTable(Line):
     row_boxes: tuple[Box, ...] = ()
     borders: tuple[float, ...] = ()  # an edge of each column
     cell_boxes: tuple[tuple[Box | None, ...], ...] = ()  # where those are known
-    is_sideways: bool = False
 
 
 @dataclass(frozen=True)

@@ -73,7 +73,8 @@ def _is_header(rows: Sequence[Row], at: int, columns: Sequence[Column], end: int
         return at + 1 < end and rows[at + 1][0].top - row[0].bottom < 0.3 * size
     over = [each for each in row if each.right >= columns[0].left - size]
     step = columns[1].centre - columns[0].centre if columns[1:] else 8 * size
-    if len(over) == 1 and len(over[0].text.split()) > 4 and not _PERIOD.search(over[0].text):
+    is_sentence = len(over) == 1 and len(over[0].text.split()) > 4
+    if is_sentence and not (_PERIOD.search(over[0].text) or _UNITS.search(over[0].text)):
         return False
     # A title or a sentence reaches well into the labels' room.
     return over[0].left > columns[0].left - max(0.8 * step, 4 * size) or len(over) > 1
