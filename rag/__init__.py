@@ -32,6 +32,7 @@ if TYPE_CHECKING:
         UnreadableFileError,
     )
     from rag.core.graph import Edge, Edit, Entity, Subgraph
+    from rag.core.grid import Grid, GridColumn
     from rag.core.jobs import Job
     from rag.core.review import Conflict, Gap, Handoff, Topic
     from rag.core.scope import Scope
@@ -67,6 +68,8 @@ __all__ = [
     "Entity",
     "Evaluation",
     "Gap",
+    "Grid",
+    "GridColumn",
     "Handoff",
     "IngestReport",
     "Job",
@@ -109,6 +112,7 @@ _MODULES = (
     "core.documents",
     "core.cards",
     "core.scope",
+    "core.grid",
     "core.conversations",
     "core.graph",
     "core.review",

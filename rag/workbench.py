@@ -29,7 +29,7 @@ from rag.core.documents import (
 )
 from rag.core.errors import DiskFullError, ReadOnlyError
 from rag.core.filters import FilterOptions, Filters
-from rag.core.jobs import BACK_UP, ENRICH, INGEST, REVIEW, SWITCH_MODEL, Job
+from rag.core.jobs import BACK_UP, ENRICH, FILL_GRID, INGEST, REVIEW, SWITCH_MODEL, Job
 from rag.evaluate.answers import AnswerRuns
 from rag.evaluate.evaluator import Evaluator
 from rag.evaluate.questions.saved_sets import QuestionSets
@@ -39,6 +39,8 @@ from rag.graph.enrichment.enrich_job import EnrichJob
 from rag.graph.enrichment.tasks import Enrichment
 from rag.graph.explore.edits import Edits
 from rag.graph.explore.explorer import Graph
+from rag.grid.cell_reader import CellReader
+from rag.grid.grids import Grids
 from rag.ingest.embedders import Embedders, ReembedJob
 from rag.ingest.ingest_job import IngestJob, report_of
 from rag.ingest.library import Library
@@ -95,6 +97,7 @@ class Workbench(Evaluator):
         graph: Explores the entities and their relations. `edits` corrects them.
         question_sets: The saved questions. `runs` and `answer_runs` hold their evaluations.
         cards: Each document's title, type, parties, date and period, and corrections to them.
+        grids: Asks every document the same questions.
         jobs: Runs a task of `tasks`, `enrichment` or `review`, here or in the background.
         gaps: The unanswered questions. `conflicts`, `topics` and `handoffs` hold the rest of
             what awaits a person.
@@ -148,6 +151,7 @@ class Workbench(Evaluator):
             AnswerReader(settings.reader),
             Calculator(database, retriever.corpus, glossary),
         )
+        self.grids = Grids(database, partial(self._cell_reader, models))
         desk = SupportDesk(database, self.history, self.conflicts)
         self._chat = Chat(models, desk, self.history, settings)
         handlers: dict[str, Handler] = {
@@ -156,8 +160,9 @@ class Workbench(Evaluator):
             ENRICH: EnrichJob(database, embedders.of, settings),
             BACK_UP: self.backups.daily,
             REVIEW: self.review,
+            FILL_GRID: self.grids,
         }
-        self.jobs = Jobs(database, handlers, patient=[ENRICH, REVIEW])
+        self.jobs = Jobs(database, handlers, patient=[ENRICH, REVIEW, FILL_GRID])
         try:
             if not any_model:
                 embedders.check()
@@ -166,6 +171,10 @@ class Workbench(Evaluator):
         except BaseException:
             self.close()
             raise
+
+    def _cell_reader(self, models: TurnModels) -> CellReader:
+        llm = self.preferences.applied().llm
+        return models.cell_reader(self.profile(), Llm.for_turn(llm, Event()) if llm.model else None)
 
     def __enter__(self) -> Self:
         return self

@@ -27,14 +27,16 @@ def query_rows(
     tests = [_test(each, values) for each in query.conditions]
     tests += [] if query.column is None else [f"c{query.column:d} IS NOT NULL"]
     measured = "*" if query.column is None else f"c{query.column:d}"
-    result = f"{query.aggregate}({measured})"
+    call = "count(DISTINCT {})" if query.aggregate == "distinct" else f"{query.aggregate}({{}})"
+    # Filtered here, a group with no passing row still counts as nought.
+    result = f"{call.format(measured)} FILTER (passes)"
     is_grouped = query.group is not None
     ranking = f"rank() OVER (ORDER BY {result} {query.order})"
     sql = f"""
-        SELECT {f"c{query.group:d}::VARCHAR" if is_grouped else "''"}, {result}::DOUBLE,
-               coalesce(list(place ORDER BY place), [])
-        FROM sheet WHERE {" AND ".join(tests) or "true"}
-        {"GROUP BY 1" if is_grouped else ""}
+        SELECT {f"c{query.group:d}::VARCHAR" if is_grouped else "''"}, ({result})::DOUBLE,
+               coalesce(list(place ORDER BY place) FILTER (passes), [])
+        FROM (SELECT *, {" AND ".join(tests) or "true"} AS passes FROM sheet)
+        {f"GROUP BY 1 HAVING {result} IS NOT NULL" if is_grouped else ""}
         {f"QUALIFY {ranking} <= {query.limit:d}" if query.limit else ""}
         ORDER BY {f"2 {query.order}," if query.order else ""} min(place)
     """

@@ -80,7 +80,7 @@ def remove(cursor: Cursor, document_ids: Sequence[int]) -> None:
         _mark_names_stale(cursor, chunks, sign=-1)
         for table in (*PER_CHUNK_TABLES, *vectors.tables(cursor)):
             cursor.execute(f"DELETE FROM {table} WHERE chunk_id IN ({chunks})")
-        for table in ("chunks", "cells", "unread_tables"):
+        for table in ("chunks", "cells", "unread_tables", "grid_cells"):
             cursor.execute(f"DELETE FROM {table} WHERE document_id IN (SELECT id FROM removed)")
         cursor.execute("DELETE FROM documents WHERE id IN (SELECT id FROM removed)")
     mark_changed(cursor)

@@ -144,7 +144,8 @@ def remove(cursor: Cursor, file_id: int) -> None:
     save_encoding(cursor, file_id, None)
     save_card_corrections(cursor, file_id, {})
     cursor.execute("DELETE FROM files WHERE id = ?", [file_id])
-    cursor.execute("DELETE FROM summarised WHERE file_id = ?", [file_id])
+    for table in ("summarised", "grid_cells"):
+        cursor.execute(f"DELETE FROM {table} WHERE file_id = ?", [file_id])
     cursor.execute("DELETE FROM collections WHERE name NOT IN (SELECT collection FROM files)")
     cursor.execute(f"DELETE FROM folders WHERE NOT EXISTS (FROM files f WHERE {_IN_FOLDER})")
     mark_changed(cursor)

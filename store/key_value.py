@@ -10,7 +10,7 @@ from store.database import Cursor, scalar
 class KeyValueTable:
     """A table of names, each with its JSON."""
 
-    table: Literal["profiles", "question_sets", "preferences", "answer_runs", "api_keys"]
+    table: Literal["profiles", "question_sets", "preferences", "answer_runs", "api_keys", "grids"]
 
     def names(self, cursor: Cursor) -> list[str]:
         """List the names in order."""
@@ -40,3 +40,4 @@ QUESTION_SETS = KeyValueTable("question_sets")
 PREFERENCES = KeyValueTable("preferences")
 ANSWER_RUNS = KeyValueTable("answer_runs")
 API_KEYS = KeyValueTable("api_keys")
+GRIDS = KeyValueTable("grids")

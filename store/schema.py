@@ -209,6 +209,10 @@ CREATE TABLE cells (  -- see rag.core.tables.Cell
     column_path VARCHAR[], value DOUBLE, unit VARCHAR, scale INTEGER, year INTEGER, quarter INTEGER,
     months INTEGER, day VARCHAR, page INTEGER, box DOUBLE[]
 );
+CREATE TABLE grids (name VARCHAR PRIMARY KEY, detail VARCHAR);
+CREATE TABLE grid_cells (  -- a person's review has no document_id, and so outlasts a new version
+    grid VARCHAR, file_id BIGINT, document_id BIGINT, key VARCHAR, detail VARCHAR
+);
 -- Documents that were stored without their cells. A job reads their originals again.
 CREATE TABLE unread_tables AS
     SELECT id AS document_id FROM documents

@@ -23,7 +23,7 @@ def choose_filters(service: Service) -> Filters:
         locations = st.multiselect(
             "Files", paths, format_func=distinct(paths).__getitem__, placeholder="All"
         )
-        fields = _choose_card_fields(service) | _type_conditions()
+        fields = choose_card_fields(service, Filters()) | _type_conditions()
     with st.sidebar.container():
         if collections or kinds or locations or fields:
             note("Only part of the knowledge base is searched.")
@@ -32,7 +32,10 @@ def choose_filters(service: Service) -> Filters:
     )
 
 
-def _choose_card_fields(service: Service) -> dict[str, tuple[str | bool | int | float, ...]]:
+def choose_card_fields(
+    service: Service, earlier: Filters
+) -> dict[str, tuple[str | bool | int | float, ...]]:
+    """Let the user choose documents by their cards."""
     cards = service.cards(CardsRequest()).cards
     options = {
         ("type", "Types"): {card.type.value for card in cards},
@@ -40,7 +43,12 @@ def _choose_card_fields(service: Service) -> dict[str, tuple[str | bool | int | 
         ("period", "Periods"): {card.period.value for card in cards},
     }
     chosen = {
-        f"card.{field}": st.multiselect(label, sorted(values - {""}), placeholder="All")
+        f"card.{field}": st.multiselect(
+            label,
+            sorted(values - {""}),
+            [x for x in earlier.metadata.get(f"card.{field}", ()) if x in values],
+            placeholder="All",
+        )
         for (field, label), values in options.items()
         if values - {""}
     }

@@ -27,6 +27,7 @@ page = st.navigation(
     [
         st.Page("../chat.py", title="Chat", default=True),
         ingest_page,
+        st.Page("../compare.py", title="Compare"),
         st.Page("../graph_explorer.py", title="Graph Explorer"),
         st.Page("../evaluation.py", title="Evaluation"),
         st.Page("../review.py", title="Review"),

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NamedTuple, Protocol
@@ -37,6 +38,8 @@ from rag.core.documents import Passage
 from rag.core.errors import ModelUnavailableError, QueryError
 from rag.core.filters import Filters
 from rag.core.scope import Scope
+from rag.grid.cell_reader import CellReader
+from rag.grid.survey import answer_survey
 from rag.models.answer_reader import AnswerReader
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
@@ -63,6 +66,12 @@ class TurnModels(NamedTuple):
     def judges(self) -> Judges:
         """The models that judge whether a passage answers a question."""
         return Judges(self.cross_encoder, self.reader)
+
+    def cell_reader(self, profile: Profile, llm: Llm | None = None) -> CellReader:
+        """Return what asks single documents, under a profile's gate."""
+        return CellReader(
+            self.retriever, self.judges, self.entailment, self.calculator, profile, llm
+        )
 
 
 class TurnHooks(Protocol):
@@ -175,6 +184,8 @@ class Turn:
             )
             return asked_back.with_documents_of(self._context)
         filters = self.hooks.filters_for(self, question)
+        if mode == "answer" and (survey := self._survey(question, filters, stages)):
+            return replace(survey, timings_ms=stages.timings_ms)
         target = self._resolve_document(question, filters, mode)
         if mode == "summary":
             trace = self._search_for_summary(question, filters)
@@ -193,6 +204,19 @@ class Turn:
         if answer.prompt or question != self.question:  # it may repeat what earlier turns quoted
             answer = answer.with_documents_of([*self.recalled, *self._context])
         return replace(answer, timings_ms=stages.timings_ms)
+
+    def _survey(self, question: str, filters: Filters, stages: StageLog) -> Answer | None:
+        """Answer a question that is asked of every document."""
+        nothing = Trace.of_nothing(question, self.profile, filters)
+        draft = Answer(question, "", "refused", (), None, (), nothing)
+        with suppress(ModelUnavailableError), stages.timed("planning"):  # the gate will say why
+            reader = self.models.cell_reader(self.profile)
+            return answer_survey(draft, reader, self._next_citation, self.stop)
+        return None
+
+    @property
+    def _next_citation(self) -> int:
+        return 1 + max((each.number for part in self._parts for each in part.sources), default=0)
 
     def _resolve_coreferences(self, part: str, plan: QueryPlan, stages: StageLog) -> str | Unclear:
         """Make a follow-up stand alone, unless the user or the LLM has done so."""
@@ -255,7 +279,6 @@ class Turn:
             listener=StreamListener(self._on_text, self._on_sources),
             calculator=self.models.calculator,
         )
-        numbers = (source.number for part in self._parts for source in part.sources)
         return Answerer(
             self.models.judges,
             self.models.calculator,
@@ -263,7 +286,7 @@ class Turn:
             writer,
             mode,
             stages,
-            first_citation=1 + max(numbers, default=0),
+            first_citation=self._next_citation,
             custom_refusal=self.settings.desk.fallback,
         )
 

@@ -15,6 +15,7 @@ SWITCH_MODEL = "switch model"
 ENRICH = "enrich"
 BACK_UP = "back up"
 REVIEW = "review"
+FILL_GRID = "fill grid"
 
 
 @dataclass(frozen=True)

@@ -65,8 +65,8 @@ class Formula(NamedTuple):
     operands: tuple["Formula | float", ...]
 
 
-Comparison = Literal["=", "<>", "<", "<=", ">", ">="]
-Aggregate = Literal["count", "sum", "avg", "max", "min"]
+Comparison = Literal["=", "<>", "<", "<=", ">", ">=", "^@"]  # the last is "starts with"
+Aggregate = Literal["count", "distinct", "sum", "avg"]
 
 
 class Condition(NamedTuple):

@@ -41,7 +41,7 @@ class Cards:
         Raises:
             NotFoundError: A filter names something that does not exist.
         """
-        return [each.card for each in _passing(self._corpus(), Filters.checked(filters))]
+        return [each.card for each in passing_cards(self._corpus(), Filters.checked(filters))]
 
     def correct(
         self,
@@ -106,7 +106,7 @@ class Cards:
         change: Callable[[dict[str, list[str]]], dict[str, list[str]]],
     ) -> Card:
         corpus = self._corpus()
-        found = _passing(corpus, Filters.checked({"document": name, "collection": collection}))
+        found = passing_cards(corpus, Filters.checked({"document": name, "collection": collection}))
         if not found:
             raise NotFoundError(f"{name} has no card. Only a file that is one document has one.")
         if len(found) > 1:
@@ -121,7 +121,8 @@ class Cards:
         return self.listing(document=first.location, collection=first.collection)[0]
 
 
-def _passing(corpus: Corpus, filters: Filters) -> list[Carded]:
+def passing_cards(corpus: Corpus, filters: Filters) -> list[Carded]:
+    """Return the whole files that pass some filters."""
     mask = filter_mask(filters, corpus)
     return [each for each in corpus.cards.documents if mask is None or mask[each.start]]
 

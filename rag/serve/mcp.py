@@ -19,6 +19,7 @@ from rag.serve.cli.terminal import warn
 from rag.serve.messages import SearchRequest
 from rag.serve.messages.chat import AskRequest
 from rag.serve.messages.graph import GraphReply, NeighboursRequest
+from rag.serve.messages.grids import GridRequest
 from rag.serve.operations import Service
 
 _IDLE_SECONDS = 20
@@ -71,6 +72,36 @@ class Answered(BaseModel):
     warnings: tuple[str, ...]
 
 
+class Quote(BaseModel):
+    """The words that a value comes from."""
+
+    quote: str
+    page: int | None
+
+
+class Value(BaseModel):
+    """What a document says to a question."""
+
+    question: str
+    found: bool
+    value: str
+    confidence: str | None
+    sources: list[Quote]
+
+
+class DocumentValues(BaseModel):
+    """A document's values, in the order of the questions."""
+
+    document: str
+    cells: list[Value]
+
+
+class GridValues(BaseModel):
+    """A row for each document."""
+
+    rows: list[DocumentValues]
+
+
 class Tools:
     """With no app, the file is opened read-only, so that several clients can share it.
 
@@ -107,6 +138,14 @@ class Tools:
         )
         with self._connected() as service:
             return Answered.model_validate(service.ask(request).model_dump())
+
+    def grid(self, questions: list[str], collection: Collection = None) -> GridValues:
+        """Ask every document the same questions, such as the governing law of each contract."""
+        request = GridRequest.model_validate(
+            {"questions": questions, "collection": collection or None}
+        )
+        with self._connected() as service:
+            return GridValues.model_validate(service.grid(request).model_dump())
 
     def graph_neighbours(
         self,
@@ -154,7 +193,7 @@ def run(settings: Settings) -> None:
         log_level="WARNING",
     )
     tools = Tools(settings)
-    for tool in (tools.search, tools.ask, tools.graph_neighbours):
+    for tool in (tools.search, tools.ask, tools.grid, tools.graph_neighbours):
         # Through a running app, a question that is refused is logged as a gap.
         hints = ToolAnnotations(
             read_only_hint=tool != tools.ask, destructive_hint=False, open_world_hint=False

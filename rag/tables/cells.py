@@ -170,6 +170,7 @@ def _measured(cell: Cell, currency: str, is_in_percent_column: bool) -> Cell:
     label, row, column = cell.row_path[-1], " ".join(cell.row_path), " ".join(cell.column_path)
     says_percent = _IN_PERCENT.search(column) and "amount" not in column.lower()
     is_like_first = is_in_percent_column and not _NO_MONEY.search(label)
+    says_percent = says_percent or regex.search(r"(?i)\bpercent(?:age)?\b.*:$", cell.row_path[0])
     is_percent = is_like_first or says_percent or regex.search(r"\(%\)|%$", label)
     if cell.unit == "%" or (is_percent and not cell.unit):
         return cell._replace(unit="%")

@@ -43,6 +43,12 @@ _EXTREME = regex.compile(
     r"|smaller|(?P<most>highest|largest|greatest|biggest|most|higher|larger|greater))\b"
 )
 _BETWEEN = regex.compile(r"(?i).*?\bbetween\b(?P<first>.+)\band\b(?P<second>.+)")
+_OVER_YEARS = regex.compile(r"(?i)\b(\d|two|three|four|five)[\s-]+years?\b")
+_NOT_WORKED_OUT = regex.compile(
+    r"(?i)\b(?:quarter.(?:over|on).quarter|qoq|sequential|cagr|compound)"
+)
+_CURRENCIES = {"euro": "€", "pound": "£", "yen": "¥"}
+_IN_CURRENCY = regex.compile(rf"(?i)\bin\s+({'|'.join(_CURRENCIES)})s?\b")
 _NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5}
 _LONGEST_BARE = 8  # words, of a question such as "revenue 2022"
 
@@ -73,6 +79,19 @@ def work_out(question: str, subject: str, tables: Tables) -> list[Result]:
     `subject` is the question without the names of its documents.
     """
     sentence = next((each for each in regex.split(r"(?<=\?)", question) if "?" in each), question)
+    if _NOT_WORKED_OUT.search(sentence):
+        raise NoFigureError
+    results = _results(question, sentence, _IN_CURRENCY.sub(" ", subject), tables)
+    cells = [operand.cell for each in results for operand in each.quantity.operands]
+    if "calendar" in sentence.lower() and not all(cell.day[5:7] == "12" for cell in cells):
+        raise NoFigureError
+    currency = _IN_CURRENCY.search(sentence)
+    if currency and any(cell.unit != _CURRENCIES[currency[1].lower()] for cell in cells):
+        raise NoFigureError
+    return results
+
+
+def _results(question: str, sentence: str, subject: str, tables: Tables) -> list[Result]:
     text = _SPAN.sub(" ", without_periods(_clause(subject)))
     phrases = Phrases(question, periods_asked(sentence), tables)
     if len(phrases.asked) <= 1:
@@ -126,11 +145,14 @@ def _change(match: regex.Match[str], phrases: Phrases) -> Result:
         [period] = phrases.periods_of(first)
         difference = combine("-", first.at(period), second.at(period))
         return Result(difference, _label(f"{first.name} less {second.name}", period))
-    variable = phrases.variable(rest)
+    variable = phrases.variable(_OVER_YEARS.sub(" ", rest))
     *earlier, end = phrases.periods_of(variable)
     if len(earlier) > 1 or not end.year:
         raise NoFigureError
-    start = earlier[0] if earlier else end.before
+    span = _OVER_YEARS.search(phrases.question)
+    start = (
+        earlier[0] if earlier else end._replace(year=end.year - _count(span[1] if span else "1"))
+    )
     amount = combine("-", variable.at(end), variable.at(start))
     percent = combine("/", amount, variable.at(start).absolute()).in_percent()
     label = f"change in {variable.name} from {start} to {end}"
@@ -143,10 +165,10 @@ def _change(match: regex.Match[str], phrases: Phrases) -> Result:
 
 def _average(match: regex.Match[str], periods: Sequence[Wanted], phrases: Phrases) -> Result:
     """Average over the periods named. With only one, it is that and the one before."""
-    variable, years = phrases.variable(_without(match)), (match["years"] or "2").lower()
+    variable, years = phrases.variable(_without(match)), match["years"] or "2"
     periods = periods or [each for each in variable.periods if not each.quarter]
     if periods and (len(periods) == 1 or (match["years"] and not phrases.asked)):
-        last, count = periods[-1], _NUMBERS.get(years) or int(years)
+        last, count = periods[-1], _count(years)
         periods = [last._replace(year=last.year - back) for back in reversed(range(count))]
     if len(periods) < 2:
         raise NoFigureError
@@ -160,6 +182,10 @@ def _extreme(match: regex.Match[str], phrases: Phrases) -> list[Result]:
     years = [each for each in variable.periods if not each.quarter]
     results = _in_each(variable, _filled(phrases.asked) if len(phrases.asked) > 1 else years)
     return [each._replace(rank="highest" if match["most"] else "lowest") for each in results]
+
+
+def _count(written: str) -> int:
+    return _NUMBERS.get(written.lower()) or int(written)
 
 
 def _without(match: regex.Match[str]) -> str:

@@ -20,6 +20,7 @@ _OPERATIONS = terms_of(
     "percent ratio proportion average margin change difference growth per first second third last "
     "not excluding without adjusted within before after"
 )
+_EXCLUDING = terms_of("excluding except without not")  # only a row's own label explains these
 _TIE = 0.2
 _FAR_WORSE = 1.5
 _SCOPE = 3  # what a document's weight in the scope counts for
@@ -152,6 +153,8 @@ class _Phrase:
         said |= self.terms & (label | section | column)
         for other, own in self.synonyms:  # as in "Europe's sales", under "Net revenue"
             said |= own if other.fit(series.section) or other.fit(series.column) else frozenset()
+        if self.terms & _EXCLUDING - label:
+            return None
         rest = self._needed - said
         in_caption = self._in_caption(series, rest)
         lacking = rest - in_caption
@@ -189,8 +192,8 @@ class _Phrase:
         return best
 
     def _in_caption(self, series: Series, rest: frozenset[str]) -> frozenset[str]:
-        if not rest:
-            return rest
+        if not (rest and self.is_literal):  # a formula's rows must all be of the same part
+            return frozenset()
         caption = terms_of(series.cells[0].caption)
         named = (
             own for item, own in self.synonyms if any(terms_of(x) <= caption for x in item.names)

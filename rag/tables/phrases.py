@@ -73,8 +73,10 @@ class Phrases(NamedTuple):
         with suppress(NoFigureError):
             return self._printed(measure, terms_of(phrase[start:end]) - {"percent"}, matches)
         rest = regex.sub(r"%|\([A-Z]+\)|\bratio\b", " ", f"{phrase[:start]} {phrase[end:]}")
-        qualifier = rest if terms_of(rest) - FILLER else ""
-        return of_formula(measure.names[0], measure.formula, measure.unit, self.tables, qualifier)
+        part = " ".join(word for word in rest.split() if terms_of(word) - FILLER)
+        name = f"{part} {measure.names[0]}".strip()
+        variable = of_formula(name, measure.formula, measure.unit, self.tables, part)
+        return variable._replace(at=lambda period: variable.at(period)._replace(is_assumed=True))
 
     def _measures_in(self, phrase: str) -> list[Named]:
         named = self.tables.glossary.named_in(phrase.replace("%", " "))

@@ -24,13 +24,17 @@ class NoFigureError(Exception):
 
 
 class Quantity(NamedTuple):
-    """A formula over cells. `shown` is that formula with {} for each of `operands`."""
+    """A formula over cells. `shown` is that formula with {} for each of `operands`.
+
+    It `is_assumed` if the glossary chose the formula, which may not suit every company.
+    """
 
     formula: Formula | float
     shown: str
     operands: tuple[Operand, ...] = ()
     unit: str = ""
     scale: int = 0
+    is_assumed: bool = False
 
     @classmethod
     def of_cell(cls, operand: Operand) -> "Quantity":
@@ -67,7 +71,9 @@ def combine(operator: Operator, *parts: Quantity) -> Quantity:
         Formula(operator, tuple(each.formula for each in parts)),
         f" {_SIGNS[operator]} ".join(shown),
         tuple(operand for each in parts for operand in each.operands),
-        *(("", 0) if is_ratio else (figures[0].unit, figures[0].scale)),
+        unit="" if is_ratio else figures[0].unit,
+        scale=0 if is_ratio else figures[0].scale,
+        is_assumed=any(each.is_assumed for each in parts),
     )
 
 

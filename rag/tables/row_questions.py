@@ -8,6 +8,7 @@ from rag.tables.series import terms_of
 from rag.tables.sheets import Sheet
 from rag.text.limits import limits_in
 from rag.text.periods import periods_in
+from rag.text.typed_values import date_in
 from rag.text.words import key_of
 
 _COUNT = regex.compile(
@@ -21,12 +22,17 @@ _BY_PRICE = {"cheapest": "lowest price", "most expensive": "highest price", "cos
 _AGGREGATE = regex.compile(r"(?i)\b(?:(?P<avg>average|mean)|total|sum|altogether)\b")
 _GROUP = regex.compile(r"(?i)\b(?:by|per|for\s+each|each|every)\s+(\w+(?:\s+\w+)?)")
 _WHICH = regex.compile(r"(?i)\b(?:which|who|what(?!\s+(?:is|was|are|were)\b))\s*(\w+)?")
-_NEGATED = regex.compile(r"(?i)\b(?:not|never|except|other than|aren t|isn t)(?: \w+)? $")
+_NEGATED = regex.compile(
+    r"(?i)\b(?:not|neither|never|except|excluding|other than|aren t|isn t)(?: \w+)? $"
+)
+_LOGIC = regex.compile(r"\b(?:no|not|neither|never|without|except|excluding|unless|or|nor)\b")
 _OF_SIZE = regex.compile(r"(?i)\b(?:value|amount|worth|size|spent|largest|smallest|biggest)\b")
 _PLAIN_WORDS = terms_of(
     "rows entries records items list receive received place placed sort rank still now sheet table "
-    "per each every"
+    "per each every ones different distinct unique"
 )
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_IN_MONTH = regex.compile(rf"(?i)\bin\s+(?:((?:{'|'.join(_MONTHS)})[a-z]*)\s+)?((?:19|20)\d\d)\b")
 _NUMBERS = {"two": 2, "three": 3, "five": 5, "ten": 10}
 _LONGEST_VALUE = 60
 
@@ -45,8 +51,11 @@ def read_row_query(question: str, subject: str, sheet: Sheet) -> tuple[RowQuery,
         subject = regex.sub(rf"(?i)\b{said}s?\b", meant, subject)
     years = {each.year for each in periods_in(question) if each.year}
     limits, rest = _limits(subject, sheet, years)
+    dates, rest = _dates(question, rest, sheet)
     values, rest = _values(rest, sheet)
-    conditions, which = (*limits, *values), _WHICH.search(rest)
+    conditions, which = (*limits, *dates, *values), _WHICH.search(rest)
+    if _LOGIC.search(rest):
+        return None
     query = _query(rest, sheet, years)
     if query is None or not _suits(query, conditions, sheet, years):
         return None
@@ -67,6 +76,9 @@ def _query(text: str, sheet: Sheet, years: set[int]) -> RowQuery | None:
     # "How many units…" adds a column up, and "How many orders…" counts rows.
     column = _figure_column(count["noun"] if count else text, sheet, years)
     aggregate: Aggregate = "count" if column is None else "avg" if total and total["avg"] else "sum"
+    counted = _text_column(count["noun"].split()[0], sheet) if count and column is None else None
+    if counted is not None and len({*sheet.columns[counted]}) < len(sheet.columns[counted]):
+        aggregate, column = "distinct", counted
     if not extreme:
         is_meant = count or (total and column is not None)
         return RowQuery(aggregate, column, (), group) if is_meant else None
@@ -92,7 +104,8 @@ def _limits(subject: str, sheet: Sheet, years: set[int]) -> tuple[list[Condition
     """Find the limits on figures that a question sets. Return too the rest of it."""
     conditions = []
     for limit in reversed(limits_in(subject)):
-        near = subject[max(0, limit.start - 30) : limit.end + 15]
+        after = subject[limit.end :].split()[:1]
+        near = " ".join([*subject[: limit.start].split()[-2:], *after])
         column = _figure_column(near, sheet, years)
         if column is None:
             column = _figure_column("price" if limit.is_money else "value", sheet, years)
@@ -100,6 +113,17 @@ def _limits(subject: str, sheet: Sheet, years: set[int]) -> tuple[list[Condition
             conditions += [Condition(column, sign, (value,)) for sign, value in limit.tests]
             subject = subject[: limit.start] + subject[limit.end :]
     return conditions, subject
+
+
+def _dates(question: str, subject: str, sheet: Sheet) -> tuple[list[Condition], str]:
+    """Find a month or a year that is asked for, if the sheet has one column of dates."""
+    columns = [at for at, own in enumerate(sheet.columns) if all(date_in(x) for x in own if x)]
+    found = _IN_MONTH.findall(question)
+    if len(columns) != 1 or len(found) != 1 or len(periods_in(question)) != 1:
+        return [], subject
+    [(month, year)] = found
+    start = f"{year}-{_MONTHS.index(month[:3].lower()) + 1:02}" if month else year
+    return [Condition(columns[0], "^@", (start,))], _IN_MONTH.sub(" ", subject)
 
 
 def _values(subject: str, sheet: Sheet) -> tuple[list[Condition], str]:
@@ -117,6 +141,7 @@ def _values(subject: str, sheet: Sheet) -> tuple[list[Condition], str]:
         if named:
             conditions.append(Condition(at, "<>" if negation else "=", tuple(named)))
             text = text.replace(negation[0], "") if negation else text
+            text = regex.sub(r" n?or ", " ", text, count=len(named) - 1) if named[1:] else text
     return conditions, text
 
 

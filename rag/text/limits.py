@@ -10,14 +10,17 @@ from rag.text.figures import read_figure
 _AMOUNT = r"(?P<amount>(?P<money>\p{Sc})?\s?\d(?:[\d,.]*\d)?(?:k|\s?(?:m|b)illion)?)"
 _AMOUNT += r"(?:\s?(?P<money>\p{Sc}|dollars?|euros?|pounds?|usd|eur|gbp|bucks))?"
 _SIGNS: dict[Comparison, str] = {
-    "<=": r"up\s+to|at\s+most|no\s+more\s+than|max(?:imum)?(?:\s+of)?|bis|<=",
-    ">=": r"at\s+least|no\s+less\s+than|min(?:imum)?(?:\s+of)?|>=",
+    "<=": r"up\s+to|at\s+most|or\s+(?:less|under)|max(?:imum)?(?:\s+of)?|bis|<=",
+    ">=": r"at\s+least|or\s+(?:more|over)|min(?:imum)?(?:\s+of)?|>=",
     "<": r"under|below|less\s+than|fewer\s+than|cheaper\s+than|unter|<",
     ">": r"over|above|more\s+than|greater\s+than|exceeding|über|>",
 }
+_OPPOSITES: dict[Comparison, Comparison] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _LIMIT = regex.compile(
     rf"(?i)(?<!\w)(?:(?:between|from|zwischen)\s+{_AMOUNT}\s*(?:and|to|und|[-–])\s*{_AMOUNT}"
-    rf"|(?P<sign>{'|'.join(_SIGNS.values())})\s*{_AMOUNT})(?!\w)"
+    rf"|(?P<denied>(?:not|no|never|nothing|nicht)\s+(?:\w+\s+)??)?"
+    rf"(?P<sign>{'|'.join(_SIGNS.values())})\s*{_AMOUNT}"
+    rf"|{_AMOUNT}\s+(?P<sign>or\s+(?:more|less|under|over)))(?!\w)"
 )
 
 
@@ -42,6 +45,7 @@ def limits_in(text: str) -> list[Limit]:
                 each for each, words in _SIGNS.items() if regex.fullmatch(words, sign, regex.I)
             )
             signs: list[Comparison] = [next(named)] if sign else [">=", "<="]
+            signs = [_OPPOSITES[signs[0]]] if match["denied"] else signs
             tests = tuple(zip(signs, sorted(values), strict=True))
             limits.append(Limit(tests, bool(match["money"]), *match.span()))
     return limits

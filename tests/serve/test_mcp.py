@@ -28,7 +28,7 @@ def test_the_official_client_searches_asks_and_walks_the_graph(demo_copy):
 
     with Workbench(db=demo_copy, read_only=True):  # as another client's server holds it
         names, found, answered, graph, unknown = asyncio.run(session())
-    assert names == ["search", "ask", "graph_neighbours"]
+    assert names == ["search", "ask", "grid", "graph_neighbours"]
     assert found.structured_content["results"][0]["document"] == "projects/kestrel.md"
     assert "Solvang" in answered.structured_content["answer"]
     assert "Ingrid Solvang" in [node["name"] for node in graph.structured_content["nodes"]]

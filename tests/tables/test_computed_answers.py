@@ -29,12 +29,12 @@ def report(company, times):
     ).encode()
 
 
-ORDERS = b"""order,customer,status,total
-1,Dale,open,200
-2,Fern,closed,500
-3,Dale,open,100
-4,Kiln,open,900
-5,Fern,cancelled,40
+ORDERS = b"""order,customer,status,total,day
+1,Dale,open,200,2024-02-10
+2,Fern,closed,500,2024-03-01
+3,Dale,open,100,2024-03-31
+4,Kiln,open,900,2024-04-02
+5,Fern,cancelled,40,2025-03-05
 """
 PRODUCTS = b"""name,description,price,added
 Aria headphones,Wireless headphones with a long battery life,$249.00,2024-01-05
@@ -86,6 +86,10 @@ def test_no_figure_is_claimed_unless_its_cell_is_there(reports):
         "What was Orlo's revenue in Q2 2023?",
         "What was Orlo's revenue in Brazil in 2023?",
         "What was Orlo's adjusted net income in 2023?",
+        "What was Orlo's revenue excluding Asia in 2023?",
+        "What was Orlo's Europe gross margin in 2023?",
+        "What was Orlo's revenue in 2023 in euros?",
+        "What was Orlo's 3-year revenue growth in 2023?",
         "Why did Orlo's revenue grow in 2023?",
     ):
         assert reports.ask(question).layer != "computed", question
@@ -127,13 +131,23 @@ def test_a_sheets_rows_are_counted_filtered_grouped_and_ranked(workbench):
         "How many orders are open?": "3 (",
         "How many orders are not open?": "2 (",
         "How many open orders have a total over 150?": "2 (",
+        "How many orders are neither open nor cancelled?": "1 (",
+        "How many orders are open or closed?": "4 (",
+        "How many customers are there?": "3 (",
+        "Which customer has the fewest open orders?": "Fern: 0 (",
+        "How many orders were placed in March 2024?": "2 (",
         "What is the average total of open orders?": "400 (",
         "How many orders are there per status?": "open: 3, closed: 1",
         "Which customer has the highest total?": "Kiln: 900 (",
     }
     for question, start in expected.items():
         assert workbench.ask(question).text[: len(start)] == start, question
-    for question in ("How many orders are overdue?", "How many orders were open in 2021?"):
+    for question in (
+        "How many orders are overdue?",
+        "How many orders were open before 2021?",
+        "How many orders are open or from Fern?",
+        "How many customers have no open orders?",
+    ):
         assert workbench.ask(question).layer != "computed", question
 
 
@@ -147,6 +161,8 @@ def test_ranges_are_given_as_filters_or_read_from_the_question(workbench):
 
     assert titles("wireles hedphones under $100")[0] == "Bud"
     assert "Aria" not in titles("wireles hedphones under $100")
+    assert "Aria" not in titles("headphones not over $100")
+    assert titles("headphones for $100 or more") == ["Aria"]
     assert titles("headphones", "price>79", "price<=99") == ["Cub"]
     assert titles("headphones", "added>=2024-06-01") == ["Bud"]
     assert found(workbench.search("Is shipping free over $500?"))[0] == "policy.md"

@@ -11,6 +11,9 @@ from rag.tables.lookup import Operand
 from rag.tables.quantities import NoFigureError, Quantity
 
 TWO_FIT = "Two cells fit, and they differ. Say which is meant."
+USUAL_FORMULA = (
+    "This is the usual formula. Check that its rows suit this company; 0 is one not found."
+)
 _SCALES = {0: "", 3: " thousand", 6: " million", 9: " billion"}
 
 
@@ -33,6 +36,8 @@ def figure_reply(
             raise NoFigureError
         operands += rivals
         shown, draft = list(map(_as_printed, operands)), draft.with_notes(TWO_FIT)
+    if is_assumed := any(each.result.quantity.is_assumed for each in shown):
+        draft = draft.with_notes(USUAL_FORMULA)
     with_owner = len(sides) > 1 or not is_scoped
     headlines = [_headline(each, citations, with_owner=with_owner) for each in shown]
     quantities = (each.result.quantity for each in shown)
@@ -40,7 +45,7 @@ def figure_reply(
     lines = [(" or " if rivals else "; ").join(headlines), *formulas, *citations.rows(operands)]
     return replace(
         citations.fill(draft, lines),
-        confidence="high" if is_scoped and not rivals else "medium",
+        confidence="high" if is_scoped and not (rivals or is_assumed) else "medium",
         short_answer=" or ".join(map(_figure, shown)) if rivals or len(shown) == 1 else "",
     )
 

@@ -23,8 +23,13 @@ from store.database import Cursor
 
 _ROWS_SHOWN = 5
 _GROUPS_SHOWN = 20
-_AGGREGATES = {"count": "count of rows", "sum": "sum of", "avg": "average of"}
-_COMPARISONS = {"=": "is", "<>": "is not"}
+_AGGREGATES = {
+    "count": "count of rows",
+    "distinct": "count of different",
+    "sum": "sum of",
+    "avg": "average of",
+}
+_COMPARISONS = {"=": "is", "^@": "starts with", "<>": "is not"}
 
 
 class _Reading(NamedTuple):
@@ -43,10 +48,11 @@ class _Reading(NamedTuple):
 
     def figure(self, name: str, value: float, places: Sequence[int]) -> str:
         unit, scale = "", 0
-        if self.query.column is not None and self.sheet.cells:
-            cell = self.sheet.cells[places[0]][self.query.column]
+        column = self.query.column if self.query.aggregate in ("sum", "avg") else None
+        if column is not None and self.sheet.cells:
+            cell = self.sheet.cells[places[0]][column]
             unit, scale = cell.unit, cell.scale
-        elif self.query.column is not None and "price" in self.sheet.names[self.query.column]:
+        elif column is not None and "price" in self.sheet.names[column]:
             unit = str(self.passages[places[0]].metadata.get("currency", ""))
         return ": ".join(filter(None, [name, amount(value * 10**scale, unit, scale)]))
 

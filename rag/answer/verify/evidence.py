@@ -18,8 +18,7 @@ from rag.text.stopwords import stopwords
 from rag.text.words import words
 
 _PASSAGES_SCORED = 5  # for each wording that was searched, and each side of a paired profile
-_PASSAGES_READ = 3  # by the reader, which is slower
-_RELEVANCE_WEIGHT = 0.02  # against the search's score, in choosing those
+_RELEVANCE_WEIGHT = 0.02  # against the search's score, in choosing what the reader reads
 _EPSILON = 1e-6
 
 
@@ -28,6 +27,7 @@ class Judges(NamedTuple):
 
     cross_encoder: CrossEncoder
     reader: AnswerReader
+    passages_read: int = 3  # by the reader, which is the slower
 
 
 class Reading(NamedTuple):
@@ -126,7 +126,7 @@ def read_results(trace: Trace, judges: Judges) -> list[Reading]:
         scores = judges.cross_encoder.score(trace.subject, [in_context(x, text) for x in leads])
         reading = Reading(passage, result.score / best_score, max(log_odds(scores)))
         readings.setdefault(passage, reading)
-    return with_spans(list(readings.values()), subject, judges.reader)
+    return with_spans(list(readings.values()), subject, judges)
 
 
 def log_odds(probabilities: Floats) -> list[float]:
@@ -141,16 +141,14 @@ def _top_results(trace: Trace) -> list[Candidate]:
     return [each for group in by_wording.values() for each in group[:_PASSAGES_SCORED]]
 
 
-def with_spans(
-    readings: Sequence[Reading], subject: Subject, reader: AnswerReader
-) -> list[Reading]:
+def with_spans(readings: Sequence[Reading], subject: Subject, judges: Judges) -> list[Reading]:
     """Have the reader read the likeliest passages."""
     ranked = sorted(readings, key=lambda each: -each.standing - _RELEVANCE_WEIGHT * each.relevance)
     chosen = [
         each.passage
-        for each in ranked[:_PASSAGES_READ]
-        if reader.reads(each.passage.language) and subject.is_in_language_of(each.passage)
+        for each in ranked[: judges.passages_read]
+        if judges.reader.reads(each.passage.language) and subject.is_in_language_of(each.passage)
     ]
     texts = [(subject.context(passage), passage.text) for passage in chosen]
-    spans = dict(zip(chosen, reader.read(subject.trace.subject, texts), strict=False))
+    spans = dict(zip(chosen, judges.reader.read(subject.trace.subject, texts), strict=False))
     return [each._replace(span=spans.get(each.passage)) for each in readings]

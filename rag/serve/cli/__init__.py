@@ -16,6 +16,7 @@ from rag.serve.cli import (
     evaluation,
     graph,
     graph_edits,
+    grid,
     library,
     maintenance,
     review,
@@ -52,7 +53,18 @@ def main(context: click.Context, db: Path | None, config: Path | None) -> None:
     context.obj = Globals(db, config)
 
 
-for module in (cards, chat, graph, library, review, server, settings, evaluation, maintenance):
+for module in (
+    cards,
+    chat,
+    graph,
+    grid,
+    library,
+    review,
+    server,
+    settings,
+    evaluation,
+    maintenance,
+):
     for command in module.COMMANDS:
         main.add_command(command)
 for command in graph_edits.COMMANDS:

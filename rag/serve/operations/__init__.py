@@ -6,6 +6,7 @@ from rag.serve.operations.conversations import ConversationService
 from rag.serve.operations.evaluation import EvaluationService
 from rag.serve.operations.graph import GraphService
 from rag.serve.operations.graph_edits import GraphEditService
+from rag.serve.operations.grids import GridService
 from rag.serve.operations.jobs import JobService
 from rag.serve.operations.library import LibraryService
 from rag.serve.operations.maintenance import MaintenanceService
@@ -22,6 +23,7 @@ class Service(
     EvaluationService,
     GraphEditService,
     GraphService,
+    GridService,
     JobService,
     LibraryService,
     MaintenanceService,

@@ -1,0 +1,1 @@
+"""Asking every document the same questions."""
