@@ -60,7 +60,7 @@ def measures(workbench: Workbench, question: Question) -> Iterator[tuple[str, fl
         trace = answer.trace if before else workbench.search(question["question"], top_k=10)
         found = list(_first_words([each.passage for each in trace.results]))
         yield "right document", any(_is_in(p, each) for p in found[:1] for each in gold)
-        yield "evidence", mean(any(_holds(p, each) for p in found) for each in gold)
+        yield "evidence", mean(any(holds(p, each) for p in found) for each in gold)
     is_right = _is_right(answer, question) if gold else False
     if gold and is_right is not None:
         yield "reply right", is_right
@@ -81,7 +81,8 @@ def _is_in(passage: Passage, evidence: dict[str, Any]) -> bool:
     return bool(Path(passage.document).name == evidence["document"])
 
 
-def _holds(passage: Passage, evidence: dict[str, Any]) -> bool:
+def holds(passage: Passage, evidence: dict[str, Any]) -> bool:
+    """Tell whether a passage is on a labelled page, or overlaps a labelled quote."""
     if not _is_in(passage, evidence):
         return False
     has_page = "page" in evidence

@@ -7,6 +7,7 @@ from pages.components.welcome import welcome_if_empty
 from pages.shell.access import open_service
 from pages.views.compare.editor import edit_grid
 from pages.views.compare.grid import show_grid
+from pages.views.compare.report import offer_report
 
 service = open_service()
 
@@ -29,6 +30,8 @@ def _page() -> None:
         disabled=not names,
         width=280,
     )
+    with header.popover("Report"):
+        offer_report(service, name)
     with shown_errors():
         grid = service.saved_grid(name) if name else None
         with st.expander("Questions and documents") if grid else st.container():

@@ -25,7 +25,7 @@ from rag.grid.yes_or_no import UNCLEAR, yes_or_no
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
 from rag.retrieve.card_catalogue import passing_cards
-from rag.retrieve.pipeline import rank
+from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
 from rag.text.humanize import excerpt
@@ -36,6 +36,7 @@ _PASSAGES = 3
 _SURE_SPAN = 2.0  # the reader's log-odds
 _LONGEST_SPAN = 15  # words
 _LONGEST_VALUE = 110  # characters of a quote that stands in for a value
+_ALL = 0.99
 _HIGH, _LOW = 0.75, 0.5  # the gate's probability
 _NEAR_THE_GATE = 0.1  # of its threshold
 _IS_QUESTION = regex.compile(r"(?i)\?\s*$|^(?:wh(?:at|ich|o|en|ere)|how|is|are|does|do|can|may)\b")
@@ -73,7 +74,23 @@ class CellReader:
         readings = sorted(gate.readings, key=lambda each: (not each.span, -each.standing))
         sources = [_source(each, Subject(trace), column) for each in readings]
         cell = GridCell(column.question, True, "", None, _confidence(gate, readings[0]))
-        return self._with_value(replace(cell, sources=tuple(sources)), column, readings[0])
+        cell = replace(cell, sources=tuple(sources))
+        if column.type != "yes or no":
+            return self._with_value(cell, column, readings[0])
+        value = yes_or_no(
+            column.question, sources[0].quote, document[1].type.value, self.entailment
+        )
+        return replace(cell, value=value, confidence="low" if value == UNCLEAR else "medium")
+
+    def mention(self, topic: str, document: Document) -> GridCell | None:
+        """Find a sentence that has all the words of a topic. It needs no model."""
+        subject = Subject(self._search(GridColumn(f"{topic}?"), document))
+        for passage in subject.trace.passages:
+            for each in split_excerpts(passage):
+                if subject.coverage([each.text], passage.language) > _ALL:
+                    source = GridSource(passage, each.start, each.end)
+                    return GridCell(topic, True, "yes", None, "high", (source,))
+        return None
 
     def _search(self, column: GridColumn, document: Document) -> Trace:
         """Search within the document. Its collection's others show how the subject is worded."""
@@ -103,9 +120,6 @@ class CellReader:
         """Take the value from the first quote. Without one, the quote itself stands in."""
         source, span = cell.sources[0], reading.span
         quote = " ".join(source.quote.split())
-        if column.type == "yes or no":
-            value = yes_or_no(column.question, quote, self.entailment)
-            return replace(cell, value=value, confidence="low" if value == UNCLEAR else "medium")
         is_marked = span and span.log_odds > 0 and source.start <= span.start < source.end
         if column.type == "text":
             marked = source.passage.text[span.start : span.end].split() if span else []

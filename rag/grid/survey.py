@@ -38,13 +38,19 @@ class Survey(NamedTuple):
     column: GridColumn
     kind: str
     wants: bool | None
+    topic: str = ""
+
+    def read(self, document: Document, reader: CellReader) -> GridCell:
+        """Ask one document."""
+        cell = reader.mention(self.topic, document) if self.topic else None
+        return cell or reader.read(self.column, document)
 
 
 def read_survey(question: str) -> Survey | None:
     """Read a question that is asked of every document; None for any other."""
     if match := _WHICH.fullmatch(question.strip()):
         if topic := match["topic"]:
-            return Survey(GridColumn(f"What is said about {topic}?"), match["kind"], True)
+            return Survey(GridColumn(f"What is said about {topic}?"), match["kind"], True, topic)
         if _OTHER_QUESTION.match(claim := match["claim"]):
             return None  # "Which documents do I need for a visa?"
         positive = _DENIED.sub("have", claim)
@@ -67,7 +73,7 @@ def answer_survey(
     if not survey or len(documents) < 2:
         return None
     chosen = _likeliest(documents, survey, reader, draft.trace.filters)
-    read = [(each, reader.read(survey.column, each)) for each in chosen if not stop.is_set()]
+    read = [(each, survey.read(each, reader)) for each in chosen if not stop.is_set()]
     verdicts = [_verdict(cell, survey) for _, cell in read]
     listed = [pair for pair, x in zip(read, verdicts, strict=True) if x or survey.wants is None]
     unsure = [pair for pair, x in zip(read, verdicts, strict=True) if x is None]

@@ -13,11 +13,15 @@ _INVERTED = regex.compile(
     r"(?i)(?P<verb>\w+)\s+"
     r"(?P<subject>(?:(?:the|this|an?|any|either|each|both|its)\s+)?\S+)\s+(?P<rest>.+?)\W*"
 )
+_ITSELF = regex.compile(r"(?i)it|(?:this|the)\s+(?:document|contract|agreement)")
 _SURE = 0.5
 
 
-def yes_or_no(question: str, quote: str, entailment: Entailment) -> str:
-    """Turn a question into a statement and its denial, and see which follows from the quote."""
+def yes_or_no(question: str, quote: str, kind: str, entailment: Entailment) -> str:
+    """Turn a question into a statement and its denial, and see which follows from the quote.
+
+    `kind` is what the document calls itself, such as "agreement".
+    """
     match = _INVERTED.fullmatch(question.strip())
     if (
         not match
@@ -26,6 +30,8 @@ def yes_or_no(question: str, quote: str, entailment: Entailment) -> str:
     ):
         return "yes"
     subject, verb, rest = match["subject"].capitalize(), match["verb"].lower(), match["rest"]
+    subject = f"This {kind or 'document'}" if _ITSELF.fullmatch(subject) else subject
+    verb = "will" if verb in ("does", "do") else verb  # the model reads "does renew" as emphasis
     [yes], [no] = (
         entailment.score(f"{subject} {verb} {denial}{rest}.", [quote]) for denial in ("", "not ")
     )

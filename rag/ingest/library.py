@@ -124,8 +124,13 @@ class Library:
             raise NotFoundError(f"The bytes of that version of {name} are not stored.")
         return content
 
-    def page_image(self, passage: Passage, spans: Sequence[tuple[int, int]] = ()) -> bytes:
-        """Draw a passage's page of its PDF as a PNG, with a box round it or round some spans."""
+    def page_image(
+        self, passage: Passage, spans: Sequence[tuple[int, int]] = (), *, is_cut_out: bool = False
+    ) -> bytes:
+        """Draw a passage's page of its PDF as a PNG, with a box round it or round some spans.
+
+        A cut-out has only the band of the page round that box.
+        """
         with self._database.read() as cursor:
             named = resolve(cursor, passage.location, passage.collection)
             [stored, *_] = documents.contents(cursor, list(_documents(cursor, named).values())[:1])
@@ -142,7 +147,9 @@ class Library:
         source = SourceFile(
             passage.document, self.original(passage.location, collection=passage.collection)
         )
-        return run_in_subprocess(partial(render_page_preview, regions), source)
+        return run_in_subprocess(
+            partial(render_page_preview, regions, is_cut_out=is_cut_out), source
+        )
 
     def delete(self, name: str, *, collection: str | None = None) -> Deleted:
         """Delete a record or a file, and say what went."""

@@ -11,18 +11,28 @@ from rag.ingest.readers.base import SourceFile
 _WIDTH = 1100  # pixels
 _MOST_PAGES = 3
 _GAP = 12
+_AROUND = 110
 _INK = (20, 163, 150)
 
 
-def render_page_preview(regions: Sequence[Region], source: SourceFile) -> bytes:
-    """Return a PNG of the regions' pages, one below another. Call it through `run_apart`."""
+def render_page_preview(
+    regions: Sequence[Region], source: SourceFile, *, is_cut_out: bool = False
+) -> bytes:
+    """Return a PNG of the regions' pages, one below another. Call it in a subprocess.
+
+    A cut-out has only the band of each page round its boxes.
+    """
     from PIL import Image
 
     from rag.ingest.readers.pdf import opened, upright
 
     with opened(source) as pdf:
         pictures = [
-            _drawn(upright(pdf[number - 1]), [each.box for each in regions if each.page == number])
+            _drawn(
+                upright(pdf[number - 1]),
+                [each.box for each in regions if each.page == number],
+                is_cut_out,
+            )
             for number in sorted({each.page for each in regions})[:_MOST_PAGES]
         ]
     height = sum(each.height + _GAP for each in pictures) - _GAP
@@ -34,7 +44,7 @@ def render_page_preview(regions: Sequence[Region], source: SourceFile) -> bytes:
     return png.getvalue()
 
 
-def _drawn(page: Any, boxes: Sequence[Box]) -> Any:
+def _drawn(page: Any, boxes: Sequence[Box], is_cut_out: bool) -> Any:
     import pymupdf
     from PIL import ImageDraw
 
@@ -42,10 +52,12 @@ def _drawn(page: Any, boxes: Sequence[Box]) -> Any:
     scale = pymupdf.Matrix(zoom, zoom)
     picture = page.get_pixmap(matrix=scale).pil_image()
     pen = ImageDraw.Draw(picture, "RGBA")
-    for box in _joined(boxes):
-        left, top, right, bottom = pymupdf.Rect(box) * page.rotation_matrix * scale
+    drawn = [pymupdf.Rect(box) * page.rotation_matrix * scale for box in _joined(boxes)]
+    for left, top, right, bottom in drawn:
         pen.rectangle((left - 4, top - 2, right + 4, bottom + 2), (*_INK, 45), _INK, width=3)
-    return picture
+    top = max(0, min(each.y0 for each in drawn) - _AROUND)
+    bottom = min(picture.height, max(each.y1 for each in drawn) + _AROUND)
+    return picture.crop((0, top, picture.width, bottom)) if is_cut_out else picture
 
 
 def _joined(boxes: Sequence[Box]) -> list[Box]:

@@ -3,6 +3,7 @@
 import regex
 
 from rag.tables.headers import when_in, with_whole_years
+from rag.tables.quantities import NoFigureError
 from rag.tables.series import Wanted, without_periods
 from rag.text.periods import dates_in, periods_in
 
@@ -19,8 +20,10 @@ def periods_asked(text: str) -> list[Wanted]:
     for each in found:
         quarter = each.quarter or (None if each.is_fiscal else first_quarter)
         length = when_in(text[each.start : each.end]).months if each.quarter else None
-        if months in (6, 9) and not quarter:
+        if months and months in (6, 9) and quarter in (None, months // 3):
             quarter, length = months // 3, months
+        elif months and months > 3 and quarter:
+            raise NoFigureError  # such as a quarter and a full year at once
         if months == 3 and not quarter and (days := dates_in(text)):
             quarter = (days[0].date.month + 2) // 3
         if year := each.year or first_year:

@@ -29,6 +29,7 @@ _NO_MONEY = regex.compile(
     r"(?i)\b(?:shares|number|days|ratio|employees|units|years(?! end)|headcount)\b"
 )
 _CURRENCY = regex.compile(r"\p{Sc}|\b(?:USD|EUR|GBP|CHF)|(?i:\bdollars\b)")
+_IN_SCALE = regex.compile(r"(?i)\([^()]*\bin (?:thousand|million|billion)s[^()]*\)")
 _UNSCALED = ("x", "days", "years")
 _STRAY = frozenset(["$", "€", "£", "¥", ")", "%", ")%"])
 
@@ -111,7 +112,9 @@ def _cells_of(number: int, rows: list[_Row], block: Span, lead_in: str) -> Itera
     header = over_figures([row.texts for row in rows], height)
     paths, section = column_paths(header), ""
     above = [line.strip("#* ") for line in lead_in.split("\n") if line.strip()][-4:]
-    caption = "\n".join(dict.fromkeys([*block.headings[-3:], *above, *paths[0]]))
+    # A scale may be printed over one column only.
+    scaled = [found[0] for path in paths if (found := _IN_SCALE.search(" ".join(path)))]
+    caption = "\n".join(dict.fromkeys([*block.headings[-3:], *scaled[:1], *above, *paths[0]]))
     currency = _currency_in([*(text for row in rows[:12] for text in row.texts), *above[-1:]])
     in_percent: dict[int, bool] = {}  # a column's sign may stand in its first row only
     for row_number, (texts, spans) in enumerate(rows[height:]):

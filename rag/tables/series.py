@@ -22,7 +22,7 @@ from rag.text.words import words
 _MARKS = regex.compile(r"\(\w\)|\^\d(?:,\d)*|(?<=\p{Ll})\d(?:,\d)*\b|\((?i:notes?)\s[^()]*\)")
 _NO_MEANING = regex.compile(
     r"""(?ix)\b(?:
-        (?:three|six|nine|twelve|\d+)[\s-]+(?:months?|weeks?)(?=\s+end|\W*$)
+        (?:three|six|nine|twelve|\d+)[\s-]+(?:months?|weeks?)(?=\s+end|\s+of|\W*$)
       | (?:year|quarter|period)s?[\s-]+end\w* | ended|ending|fiscal|full[\s-]year|years?|periods?
       | unaudited|amounts?|figures?|company|usd|dollars?
       | (?:except|excluding\s+share)\b[^)]*|(?:thousand|million|billion)s?|m|000|reported

@@ -72,6 +72,13 @@ def test_figures_are_looked_up_and_worked_out(reports):
     assert "$2,400 million" in both
 
 
+def test_a_follow_up_asks_for_the_same_figure(reports):
+    conversation = reports.history.start()
+    asked = ("What were Orlo's sales in 2023?", "And for Asia?", "And in 2022?")
+    figures = [reports.ask(each, conversation=conversation).short_answer for each in asked]
+    assert figures == ["$1,200 million", "$800 million", "$650 million"]
+
+
 def test_each_operand_is_cited_and_marked(reports):
     answer = reports.ask("What was Orlo's free cash flow in 2023?")
     assert answer.text.split("\n")[1] == "= 200 [1] − abs((50) [1])"

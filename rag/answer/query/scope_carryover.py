@@ -14,6 +14,7 @@ _ALL_DOCUMENTS = regex.compile(
     r"(?i)\b(?:which|all|each|every|any|other)\s+(?:\w+\s+)?"
     r"(?:documents?|contracts?|agreements?|compan(?:y|ies)|reports?|filings?|papers?)\b"
 )
+_FOR_A_PART = regex.compile(r"(?i)(?:and|what\s+about)\s+(?:for|in)\s+(.{1,40}?)\W*")
 _THE_SAME = regex.compile(
     r"(?i)\b(?:(?P<possessive>its|their)|(?:the|this|that)\s+(?:company|agreement|contract|report"
     r"|document|paper)|(?-i:it)(?!\s+(?:take|true|possible|allowed))|they)\b"
@@ -32,6 +33,9 @@ def resolutions_in_scope(question: str, own: Scope, last: Answer) -> list[Resolu
     new_names = own.names or own.unknown_names
     if _has_no_subject(question, new_names) and (new_names or periods):
         return [Resolution(_asked_again(asked, before, question, new_names))]
+    part = _FOR_A_PART.fullmatch(question)
+    if part and last.layer == "computed" and not (own.names or periods):
+        return [Resolution(f"{asked.rstrip('?. ')} for {part[1]}?")]
     if new_names and (own.names or not _THE_SAME.search(question)):
         return [Resolution(question)] if own.is_firm else []
     if _ALL_DOCUMENTS.search(question) or has_personal_pronoun(question):

@@ -61,6 +61,8 @@ def scope_caveats(trace: Trace, *, is_covered: bool = False) -> list[str]:
     found = "\n".join(each.text_in_context for each in trace.passages)
     absent = [name for name in scope.unknown_names if scope.is_firm and not has_words(found, name)]
     notes = [f"No document is about {' or '.join(absent)}."] if absent else []
+    if scope.sides > 1 and len(scope.names) == 1 and " between " in scope.names[0]:
+        notes.append("No document was found with both as parties. These are of one or the other.")
     return [*notes, scope.covered] if scope.covered and not is_covered else notes
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 import numpy as np
 import regex
 
-from rag.cards.document_types import type_words_in
+from rag.cards.document_types import AGREEMENT, type_words_in
 from rag.cards.parties import LEGAL_FORM
 from rag.core.documents import Rows
 from rag.retrieve.index.cards import Match
@@ -73,7 +73,17 @@ def unknown_names(question: str, corpus: Corpus, taken: Sequence[tuple[int, int]
         is_term = is_ordinary(name, corpus) or (name.isupper() and not is_possessive)
         if is_placed and not is_term and not type_words_in(name):
             names.append(name)
+        elif _is_before_an_agreement(question, start):
+            unheard = takewhile(lambda word: not len(rows_with(word, corpus)), name.split())
+            names += filter(None, [" ".join(unheard)])
     return list(dict.fromkeys(names))
+
+
+def _is_before_an_agreement(question: str, start: int) -> bool:
+    """Tell whether a name begins as in "the Globex supply agreement"."""
+    following = (x for x in type_words_in(question) if x.type == AGREEMENT and x.start > start)
+    between = (words(question[start : each.start]) for each in following)
+    return any(not {word.key for word in each} & ANY_STOPWORD for each in between)
 
 
 def rows_with(name: str, corpus: Corpus) -> Rows:

@@ -1,13 +1,18 @@
 """The operations on review grids."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from rag.conversation.history import versions
 from rag.core.filters import Filters
 from rag.core.grid import Grid, GridCell, GridColumn, GridRow, GridSource
 from rag.evaluate.questions.records import Label, Question
 from rag.grid.export import GridFormat, export_grid
+from rag.report.content import Report
+from rag.report.writers import ReportFormat, write_report
 from rag.serve.messages import grids as m
 from rag.serve.operations.base import Operations, operation
+from rag.text.encoding import clean
 
 
 class GridService(Operations):
@@ -81,6 +86,20 @@ class GridService(Operations):
     def export_grid(self, name: str, form: GridFormat) -> bytes:
         """Write a saved grid as a workbook or a CSV file."""
         return export_grid(self._workbench.grids.get(name), form)
+
+    @operation("readonly")
+    def report(
+        self, title: str, grids: Sequence[str], conversations: Sequence[int], form: ReportFormat
+    ) -> bytes:
+        """Write some saved grids, and the latest answers of some conversations, as a report."""
+        workbench = self._workbench
+        report = Report(clean(title), partial(workbench.library.page_image, is_cut_out=True))
+        for name in grids:
+            report.add_grid(workbench.grids.get(name))
+        for conversation in conversations:
+            for answers in versions(workbench.history.answers(conversation)):
+                report.add_answer(answers[-1])
+        return write_report(report, form)
 
     @operation("readonly")
     def cell_page(self, source: GridSource) -> bytes:

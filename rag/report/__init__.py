@@ -1,0 +1,1 @@
+"""A cited report, which can be checked without the app."""
