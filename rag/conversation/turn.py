@@ -229,7 +229,7 @@ class Turn:
         search = partial(retriever.search, filters=self.filters, profile=self.profile)
         with stages.timed("planning"):
             corpus, own = retriever.corpus(), self._scope_of(part, self.filters)
-            options = resolutions_in_scope(part, own, context[-1]) or candidate_resolutions(
+            options = resolutions_in_scope(part, own, context[-1], corpus) or candidate_resolutions(
                 part, context, corpus, current_document(context)
             )
             if isinstance(options, Unclear):

@@ -29,7 +29,7 @@ class Section(NamedTuple):
 
 
 class Citation(NamedTuple):
-    """A cited passage, in pieces that say if they are quoted, and a PNG of that part of its page."""
+    """A cited passage, in pieces that say if they are quoted, and a cut-out of its page."""
 
     number: int
     place: str

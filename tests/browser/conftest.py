@@ -100,3 +100,9 @@ def page(browser, app, fake_ollama):
     assert outside == []
     assert not (folder / "outside.log").exists(), (folder / "outside.log").read_text()
     assert "traceback" not in (folder / "app.log").read_text().lower()
+
+
+@pytest.fixture
+def demo_page(page, demo_file):
+    assert page.request.post("/api/restore", data={"file": str(demo_file)}).ok
+    return page

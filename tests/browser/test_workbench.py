@@ -9,12 +9,6 @@ from tests.helpers.files import write
 TWO_HOPS = "Where did the leader of Project Kestrel earn her doctorate?"
 
 
-@pytest.fixture
-def demo_page(page, demo_file):
-    assert page.request.post("/api/restore", data={"file": str(demo_file)}).ok
-    return page
-
-
 def start_tuning(page, trials):
     wait_until_idle(page)
     page.get_by_label("Trials").fill(str(trials))

@@ -5,6 +5,8 @@ import regex
 from rag.answer.query.coreference import Resolution, has_personal_pronoun
 from rag.answer.result import Answer
 from rag.core.scope import Scope
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.scope.names import rows_with
 from rag.text.index_terms import stems_of
 from rag.text.periods import periods_in
 from rag.text.sentences import sentences
@@ -21,7 +23,9 @@ _THE_SAME = regex.compile(
 )
 
 
-def resolutions_in_scope(question: str, own: Scope, last: Answer) -> list[Resolution]:
+def resolutions_in_scope(
+    question: str, own: Scope, last: Answer, corpus: Corpus
+) -> list[Resolution]:
     """List what a follow-up may mean after a question with a firm scope; none if it is no such.
 
     `own` is the scope that the follow-up has by itself.
@@ -31,11 +35,12 @@ def resolutions_in_scope(question: str, own: Scope, last: Answer) -> list[Resolu
         return []
     asked, periods = last.leaves[-1].trace.query, periods_in(question)
     new_names = own.names or own.unknown_names
+    part = _FOR_A_PART.fullmatch(question)
+    is_part = part and not (own.names or periods) and len(rows_with(part[1], corpus))
+    if part and is_part and last.layer == "computed":  # a segment, and not another company
+        return [Resolution(f"{asked.rstrip('?. ')} for {part[1]}?")]
     if _has_no_subject(question, new_names) and (new_names or periods):
         return [Resolution(_asked_again(asked, before, question, new_names))]
-    part = _FOR_A_PART.fullmatch(question)
-    if part and last.layer == "computed" and not (own.names or periods):
-        return [Resolution(f"{asked.rstrip('?. ')} for {part[1]}?")]
     if new_names and (own.names or not _THE_SAME.search(question)):
         return [Resolution(question)] if own.is_firm else []
     if _ALL_DOCUMENTS.search(question) or has_personal_pronoun(question):
