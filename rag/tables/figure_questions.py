@@ -13,8 +13,8 @@ from rag.tables.quantities import NoFigureError, Quantity, Variable, combine, me
 from rag.tables.series import Wanted, terms_of, without_periods
 
 _ASKS = regex.compile(
-    r"(?i)\b(?:what(?:['’]s)?|(?:by\s+)?how\s+(?:much|many|high|large|big|fast)|calculate"
-    r"|compute|compare|^(?:in\s+)?which)\b"
+    r"(?i)\b(?:by\s+what\s+per\s?cent(?:age)?|what(?:['’]s)?"
+    r"|(?:by\s+)?how\s+(?:much|many|high|large|big|fast)|calculate|compute|compare|^(?:in\s+)?which)\b"
 )
 _WANTS_WORDS = regex.compile(
     r"(?i)\b(?:why|drove|drivers?|caused?|reasons?|explain|describe|defined?\s+by|means?|includes?"
@@ -32,11 +32,14 @@ _CHANGE = regex.compile(
     r"\b(?:increased?\W+(?:or\s+)?decreased?\)?|changed?|increased?|decreased?|declined?|grew|fell"
     r"|(?P<percent>growth)(?:\s+rate)?|grow|rise|rose|fall|drop|variance|difference)\b"
 )
-_IN_PERCENT = regex.compile(r"(?i)\bin\s+(?:units\s+of\s+)?percent|\bhow\s+fast\b")
+_IN_PERCENT = regex.compile(r"(?i)\bin\s+(?:units\s+of\s+)?percent|\b(?:how\s+fast|what\s+percent)")
 _AVERAGE = regex.compile(
     r"(?i)(?:\b(?P<years>\d|two|three|four|five)[\s-]+years?\s+)?\b(?:average|mean)\b"
 )
-_SPAN = regex.compile(r"(?i)\b(?:over|for)\s+the\s+(?:\d|two|three|four|five)[\s-]+years?\b")
+_SPAN = regex.compile(
+    r"(?i)\b(?:over|for)\s+the\s+(?:\d|two|three|four|five)[\s-]+years?\b"
+    r"|\bover\W*(?:to\W*)?$"
+)
 _SUM = regex.compile(r"(?i)\b(?:sum|combined|altogether|together|cumulative)\b")
 _EXTREME = regex.compile(
     r"(?i)\b(?:which|what)\s+(?:fiscal\s+)?year\b(?P<rest>.*?)\b(?:lowest|smallest|least|lower"
@@ -84,6 +87,9 @@ def work_out(question: str, subject: str, tables: Tables) -> list[Result]:
     results = _results(question, sentence, _IN_CURRENCY.sub(" ", subject), tables)
     cells = [operand.cell for each in results for operand in each.quantity.operands]
     if "calendar" in sentence.lower() and not all(cell.day[5:7] == "12" for cell in cells):
+        raise NoFigureError
+    is_count = regex.search(r"(?i)\bhow\s+many\b(?!\s+(?:dollars|\w+ions|percent))", sentence)
+    if is_count and any(cell.unit not in ("", "days", "years") for cell in cells):
         raise NoFigureError
     currency = _IN_CURRENCY.search(sentence)
     if currency and any(cell.unit != _CURRENCIES[currency[1].lower()] for cell in cells):

@@ -25,7 +25,7 @@ _TIE = 0.2
 _FAR_WORSE = 1.5
 _SCOPE = 3  # what a document's weight in the scope counts for
 _RESTATED = 1.6  # a statement outscores the same row elsewhere by up to this
-_FEW_TABLES = 2  # in a document, so that a question can hardly be about another
+FEW_TABLES = 2  # in a document, so that a question can hardly be about another
 _LEAST_OF_LABEL = 0.5
 
 
@@ -73,7 +73,7 @@ class Tables:
     def _ranked(self, phrase: "_Phrase") -> list[Match]:
         found = []
         for source, series in self.documents if phrase.terms else ():
-            is_small = len({each.cells[0].table_number for each in series}) <= _FEW_TABLES
+            is_small = len({each.cells[0].table_number for each in series}) <= FEW_TABLES
             # A word that tells a small table's rows apart may never be passed over.
             may_lack = phrase.terms - _words_of(series) if is_small and self.is_chosen else None
             for each in series:
@@ -158,7 +158,7 @@ class _Phrase:
         rest = self._needed - said
         in_caption = self._in_caption(series, rest)
         lacking = rest - in_caption
-        is_vague = of_label < _LEAST_OF_LABEL and not is_named_by_column
+        is_vague = of_label <= _LEAST_OF_LABEL and not is_named_by_column
         is_excused = of_label >= 0.75 and 3 * len(lacking) <= len(self._needed)
         is_excused &= lacking <= (may_lack or frozenset()) and not any(map(str.isdigit, lacking))
         if (lacking and not is_excused) or (is_vague and (rest or may_lack is None)):

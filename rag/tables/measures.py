@@ -23,7 +23,7 @@ _ASIDE = regex.compile(r"\([^()]*\)|\[[^\]]*\]")
 _QUALIFIER = regex.compile(
     r"(?i)\s*(?:[,;:—–]|\s-\s)?\s*\b(?:net\s+of|less|including|excluding)\b.*"
 )
-_UNIMPORTANT = frozenset(["total", "net", "consolid", "expens"])
+_UNIMPORTANT = frozenset(["total", "net", "consolid", "expens", "common"])
 
 
 class Item(SettingsSection):
@@ -134,6 +134,7 @@ def load_glossary(extra: str = "") -> Glossary:
 
 def label_stems(label: str) -> Stems:
     """Reduce a row's label to what says which row it is: "Total net sales (1)" to "sale"."""
+    label = regex.sub(r"^\s*%", "percent ", label)
     stems = _stems(_QUALIFIER.sub("", _ASIDE.sub(" ", label)) or label)
     kept = tuple(each for each in stems if each not in _UNIMPORTANT and not each.isdigit())
     is_needed = kept in (("incom",), ("earn",), ("loss",), ("profit",), ("asset",), ("liabil",))

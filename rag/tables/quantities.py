@@ -164,7 +164,7 @@ def _call(function: str, inner: Callable[[Wanted], Quantity], period: Wanted) ->
     try:
         return inner(period)
     except NoFigureError:
-        return Quantity.of_number(0)
+        return Quantity(0.0, "0, for a row not found")
 
 
 def _parsed(formula: str) -> ast.expr:

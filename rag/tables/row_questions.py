@@ -67,7 +67,11 @@ def read_row_query(question: str, subject: str, sheet: Sheet) -> tuple[RowQuery,
         return None
     used = (sheet.names[at] for at in (query.column, query.group) if at is not None)
     score = len(conditions) + len(asked & terms_of(" ".join(used)))
-    return query._replace(conditions=conditions), score
+    # In a long report, "How many employees…" is no count of the rows under "Employees".
+    is_guess = sheet.is_one_of_many and (
+        not score or (query.aggregate == "count" and not conditions)
+    )
+    return None if is_guess else (query._replace(conditions=conditions), score)
 
 
 def _query(text: str, sheet: Sheet, years: set[int]) -> RowQuery | None:

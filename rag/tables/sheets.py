@@ -9,11 +9,13 @@ from typing import Any
 import regex
 
 from rag.core.tables import Cell
+from rag.tables.lookup import FEW_TABLES
 
 Row = Mapping[int, Cell]
 
 _IS_TOTAL = regex.compile(r"(?i)\W*(?:(?:grand |sub)?total|consolidated|worldwide|sum)\b|\W*$")
 _MOSTLY = 0.7
+_LONGEST_TITLE = 10  # words
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Sheet:
     names: Sequence[str]
     columns: Sequence[Sequence[Any]]
     cells: Sequence[Row] = ()
+    is_one_of_many: bool = False
 
     @cached_property
     def numeric(self) -> list[int]:
@@ -53,11 +56,14 @@ def sheets_of(cells: Sequence[Cell], name: str) -> Iterator[Sheet]:
         places = sorted({at for row in rows for at in row})
         if len(rows) > 1:
             firsts = [next(row[at] for row in rows if at in row) for at in places]
+            lines = firsts[0].caption.split("\n")
+            titles = [each for each in lines if len(each.split()) <= _LONGEST_TITLE]
             yield Sheet(
-                f"{name}\n{firsts[0].caption}",
+                "\n".join([name, *titles]),
                 [" ".join(cell.column_path) for cell in firsts],
                 [_column([row.get(at) for row in rows], is_first=not at) for at in places],
                 [{n: row[at] for n, at in enumerate(places) if at in row} for row in rows],
+                is_one_of_many=len(tables) > FEW_TABLES,
             )
 
 

@@ -58,6 +58,7 @@ def test_figures_are_looked_up_and_worked_out(reports):
         "How much did Brenna spend on capex in 2023?": "$100 million",
         "How fast did Orlo's capex grow in 2023?": "+25% (+$10 million)",
         "What was the change in Orlo's net sales from 2021 to 2022?": "-$100 million (-9.09%)",
+        "By what percentage did Orlo's revenue grow in 2023?": "+20%",
         "What was Orlo's gross margin in 2023?": "40%",
         "What was Orlo's R&D as a percentage of revenue in 2023?": "5%",
         "What was Orlo's average revenue from 2021 to 2023?": "$1,100 million",
@@ -97,6 +98,8 @@ def test_no_figure_is_claimed_unless_its_cell_is_there(reports):
         "What was Orlo's Europe gross margin in 2023?",
         "What was Orlo's revenue in 2023 in euros?",
         "What was Orlo's 3-year revenue growth in 2023?",
+        "How many segments does Orlo have?",
+        "How many research and development staff did Orlo have in 2023?",
         "Why did Orlo's revenue grow in 2023?",
     ):
         assert reports.ask(question).layer != "computed", question

@@ -26,9 +26,6 @@ def show_grid(service: Service, grid: Grid) -> None:
             queueing.fill_grid(grid.name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         rows = _sorted_and_filtered(grid)
-        for label, form in (("Excel", "xlsx"), ("CSV", "csv")):
-            export = partial(service.export_grid, grid.name, form)  # type: ignore[arg-type]
-            st.download_button(label, export, f"{grid.name}.{form}", on_click="ignore")
     names = [*distinct(dict(enumerate([_DOCUMENT, *(x.question for x in grid.columns)]))).values()]
     table = pd.DataFrame([[row.label, *map(_marked, row.cells)] for row in rows], columns=names)
     event = st.dataframe(
@@ -39,7 +36,11 @@ def show_grid(service: Service, grid: Grid) -> None:
         column_config=dict.fromkeys(names, st.column_config.TextColumn(width="medium")),
         key=f"cells{grid.name}{hash(tuple(row.location for row in rows))}",
     )
-    small("Click a cell for its evidence. ? marks low confidence, ✓ confirmed and ✎ corrected.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        small("Click a cell for its evidence. ? marks low confidence, ✓ confirmed and ✎ corrected.")
+        for label, form in (("Excel", "xlsx"), ("CSV", "csv")):
+            export = partial(service.export_grid, grid.name, form)  # type: ignore[arg-type]
+            st.download_button(label, export, f"{grid.name}.{form}", on_click="ignore")
     for at, name in event.selection.cells:
         if name != _DOCUMENT:
             _show_cell(service, grid.name, rows[at], rows[at].cells[names.index(name) - 1])

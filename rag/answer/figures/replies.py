@@ -11,9 +11,7 @@ from rag.tables.lookup import Operand
 from rag.tables.quantities import NoFigureError, Quantity
 
 TWO_FIT = "Two cells fit, and they differ. Say which is meant."
-USUAL_FORMULA = (
-    "This is the usual formula. Check that its rows suit this company; 0 is one not found."
-)
+USUAL_FORMULA = "This is the usual formula. Check that its rows suit this company."
 _SCALES = {0: "", 3: " thousand", 6: " million", 9: " billion"}
 
 
