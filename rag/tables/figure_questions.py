@@ -11,6 +11,7 @@ from rag.tables.lookup import Tables
 from rag.tables.phrases import Phrases
 from rag.tables.quantities import NoFigureError, Quantity, Variable, combine, mean_of
 from rag.tables.series import Wanted, terms_of, without_periods
+from rag.text.periods import periods_in
 
 _ASKS = regex.compile(
     r"(?i)\b(?:by\s+what\s+per\s?cent(?:age)?|what(?:['’]s)?"
@@ -50,6 +51,10 @@ _OVER_YEARS = regex.compile(r"(?i)\b(\d|two|three|four|five)[\s-]+years?\b")
 _NOT_WORKED_OUT = regex.compile(
     r"(?i)\b(?:quarter.(?:over|on).quarter|qoq|sequential|cagr|compound)"
 )
+_QUANTITY = regex.compile(
+    r"(?i)\b(?:how\s+(?:much|many)|amount|total|value|rate|ratio|number|costs?|expenses?|price"
+    r"|percent\w*|average|balance|figure)\b"
+)
 _CURRENCIES = {"euro": "€", "pound": "£", "yen": "¥"}
 _IN_CURRENCY = regex.compile(rf"(?i)\bin\s+({'|'.join(_CURRENCIES)})s?\b")
 _NUMBERS = {"two": 2, "three": 3, "four": 4, "five": 5}
@@ -82,7 +87,9 @@ def work_out(question: str, subject: str, tables: Tables) -> list[Result]:
     `subject` is the question without the names of its documents.
     """
     sentence = next((each for each in regex.split(r"(?<=\?)", question) if "?" in each), question)
-    if _NOT_WORKED_OUT.search(sentence):
+    if _NOT_WORKED_OUT.search(sentence) or not (
+        tables.are_few or _is_of_a_quantity(sentence, tables)
+    ):
         raise NoFigureError
     results = _results(question, sentence, _IN_CURRENCY.sub(" ", subject), tables)
     cells = [operand.cell for each in results for operand in each.quantity.operands]
@@ -95,6 +102,13 @@ def work_out(question: str, subject: str, tables: Tables) -> list[Result]:
     if currency and any(cell.unit != _CURRENCIES[currency[1].lower()] for cell in cells):
         raise NoFigureError
     return results
+
+
+def _is_of_a_quantity(sentence: str, tables: Tables) -> bool:
+    """Tell "What is its revenue?" from "What are its products?", though a row has either name."""
+    return bool(
+        periods_in(sentence) or _QUANTITY.search(sentence) or tables.glossary.named_in(sentence)
+    )
 
 
 def _results(question: str, sentence: str, subject: str, tables: Tables) -> list[Result]:

@@ -25,7 +25,7 @@ _TIE = 0.2
 _FAR_WORSE = 1.5
 _SCOPE = 3  # what a document's weight in the scope counts for
 _RESTATED = 1.6  # a statement outscores the same row elsewhere by up to this
-FEW_TABLES = 2  # in a document, so that a question can hardly be about another
+FEW_TABLES = 2
 _LEAST_OF_LABEL = 0.5
 
 
@@ -59,6 +59,12 @@ class Tables:
     glossary: Glossary
     is_chosen: bool = False
 
+    @cached_property
+    def are_few(self) -> bool:
+        """Whether each document has so few tables that a question can hardly be about another."""
+        counts = (len({x.cells[0].table_number for x in series}) for _, series in self.documents)
+        return max(counts, default=0) <= FEW_TABLES
+
     def matching(self, phrase: str) -> list[Match]:
         """Return the series that a phrase may name, best first."""
         named = [each for each in self.glossary.named_in(phrase) if each.kind == "item"]
@@ -73,9 +79,8 @@ class Tables:
     def _ranked(self, phrase: "_Phrase") -> list[Match]:
         found = []
         for source, series in self.documents if phrase.terms else ():
-            is_small = len({each.cells[0].table_number for each in series}) <= FEW_TABLES
             # A word that tells a small table's rows apart may never be passed over.
-            may_lack = phrase.terms - _words_of(series) if is_small and self.is_chosen else None
+            may_lack = phrase.terms - _words_of(series) if self.are_few and self.is_chosen else None
             for each in series:
                 if (score := phrase.fit(each, may_lack)) is not None:
                     found.append(Match(each, source, score + _SCOPE * source.weight))

@@ -111,7 +111,8 @@ def series_of(cells: Sequence[Cell], glossary: Glossary) -> list[Series]:
     """Group a document's figures into series."""
     tables: dict[int, list[Cell]] = defaultdict(list)
     for cell in cells:
-        if cell.value is not None and cell.column_number:
+        is_of_contents = " ".join(cell.column_path).lower().startswith("page")
+        if cell.value is not None and cell.column_number and not is_of_contents:
             tables[cell.table_number].append(cell)
     return [each for table in tables.values() for each in _series_in(table, glossary)]
 

@@ -71,6 +71,7 @@ def _wanted(side: Sequence[Worked]) -> Sequence[Worked]:
 def _as_printed(operand: Operand) -> Worked:
     source = operand.match.source
     where = f"in {source.card.label if source.card else source.passage.document}"
+    where += f", page {operand.cell.page}" if operand.cell.page else ""
     label = ", ".join(filter(None, [operand.match.series.title, str(operand.period), where]))
     value = (operand.cell.value or 0) * 10**operand.cell.scale
     value = abs(value) if operand.match.series.is_cost else value
