@@ -4,10 +4,12 @@ import streamlit as st
 
 from pages.components.welcome import welcome_if_empty
 from pages.shell.access import open_service
-from pages.views.graph import corrections, enrich, explore, overview
+from pages.views.graph import corrections, enrich, explore, overview, parties
 from pages.views.graph.common import choose_graph_filters, show_last_edit
+from rag.serve.messages.cards import CardsRequest
 
 _PANES = {
+    "Parties": parties.show,
     "Explore": explore.explore,
     "Paths": explore.paths,
     "Overview": overview.show,
@@ -25,7 +27,10 @@ def _page() -> None:
     header.title("Graph Explorer", anchor=False)
     if welcome_if_empty(service):
         return
-    st.session_state.setdefault("graph_pane", "Explore")
+    if "graph_pane" not in st.session_state:
+        cards = service.cards(CardsRequest()).cards
+        is_of_parties = 2 * sum(bool(card.parties) for card in cards) > max(len(cards), 2)
+        st.session_state.graph_pane = "Parties" if is_of_parties else "Explore"
     pane = header.pills(
         "Task", _PANES, required=True, key="graph_pane", label_visibility="collapsed", wrap=True
     )

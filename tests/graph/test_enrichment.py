@@ -58,6 +58,13 @@ def test_a_triple_links_to_known_entities_and_keeps_its_evidence(acme, fake_olla
     assert acme.check().problems == ()
 
 
+def test_a_relation_that_its_sentence_does_not_state_is_dropped(acme, fake_ollama):
+    fake_ollama.pieces = [reply(predicate="recalled", confidence=0.95)]
+    enrich(acme)
+    assert llm_edges(acme) == ()
+    assert query(acme, "SELECT dropped FROM extractions") == [(1,)]
+
+
 def test_it_is_cached_outlasts_a_reingest_and_goes_with_its_document(acme, fake_ollama):
     enrich(acme)
     acme.jobs.run(acme.tasks.reindex("acme.txt", reembed=True))

@@ -46,19 +46,8 @@ def show_network(
 ) -> None:
     """Draw a subgraph, and inspect the entity or the link that was clicked last."""
     left, right = st.columns([7, 3])
-    component = st.components.v2.component(
-        "entity_network",
-        html='<div class="network" role="img" aria-label="Entity graph"></div>',
-        css=_STYLE,
-        js=network_script() + _MOUNT,
-    )
     with left:
-        component(
-            key="network",
-            data=network_data(subgraph, centre=centre),
-            on_selected_change=lambda: state.update(selected=state.network.selected),
-            on_expanded_change=lambda: expand and expand(state.network.expanded),
-        )
+        draw_network(subgraph, centre=centre, expand=expand)
         with st.container(horizontal=True, vertical_alignment="center"):
             small("Click an entity or a link. Zoom in for more labels. An LLM's links are dashed.")
             _offer_export(service, subgraph)
@@ -73,6 +62,24 @@ def show_network(
             name = renamed.name
         if node := nodes.get(name) or nodes.get(centre):
             show_entity(service, node, expand)
+
+
+def draw_network(
+    subgraph: Subgraph, *, centre: str = "", expand: Callable[[str], None] | None = None
+) -> None:
+    """Draw a subgraph. The names of what is clicked go into the session's `selected`."""
+    component = st.components.v2.component(
+        "entity_network",
+        html='<div class="network" role="img" aria-label="Entity graph"></div>',
+        css=_STYLE,
+        js=network_script() + _MOUNT,
+    )
+    component(
+        key="network",
+        data=network_data(subgraph, centre=centre),
+        on_selected_change=lambda: state.update(selected=state.network.selected),
+        on_expanded_change=lambda: expand and expand(state.network.expanded),
+    )
 
 
 def _offer_export(service: Service, subgraph: Subgraph) -> None:

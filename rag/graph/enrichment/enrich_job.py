@@ -11,9 +11,10 @@ from rag.core.graph import Extraction, ExtractionResult
 from rag.graph.build.entity_linker import matching_mention
 from rag.graph.build.entity_vectors import EmbedderOf, embed_entity_names
 from rag.graph.build.incremental_update import update_graph
-from rag.graph.enrichment.evidence_check import ground
+from rag.graph.enrichment.evidence_check import ground, only_stated
 from rag.graph.enrichment.llm_extraction import extraction_prompt, extraction_schema, parse
 from rag.jobs.run import JobRun
+from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm
 from rag.models.ner import recognise
 from rag.text.humanize import pluralize
@@ -61,7 +62,11 @@ class EnrichJob:
         else:
             reply, is_cut, seconds = self._ask(run, model, text.text, is_retry=bool(cached))
         parsed = parse(reply)
-        finding, dropped, status = ground(parsed, text.text, settings)
+        grounded, entailment = (
+            ground(parsed, text.text, settings),
+            Entailment(self.settings.entailment),
+        )
+        finding, dropped, status = only_stated(grounded, text.text, entailment)
         if is_cut:
             status = "truncated"
         elif not reply.strip():

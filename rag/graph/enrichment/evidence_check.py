@@ -1,4 +1,4 @@
-"""Grounding: keep only the extracted entities and triples that occur in the chunk's text."""
+"""Grounding: keep only the extracted entities and triples that the chunk's text states."""
 
 from itertools import product
 from typing import NamedTuple
@@ -6,7 +6,9 @@ from typing import NamedTuple
 from rag.core.config.settings import EnrichSettings
 from rag.core.graph import ExtractedEntity, ExtractionResult, Status, Triple
 from rag.graph.enrichment.llm_extraction import CATEGORIES, Parsed
+from rag.models.cross_encoder import Entailment
 from rag.text.humanize import excerpt
+from rag.text.language import detect_language
 from rag.text.sentences import sentences
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import Word, key_of, words
@@ -15,6 +17,7 @@ Span = tuple[int, int]
 
 _MAX_NAME_WORDS = 10  # words
 _MAX_PREDICATE_CHARS = 60
+_MIN_ENTAILMENT = 0.3  # a triple is no whole sentence, and scores lower than one
 
 
 class Grounded(NamedTuple):
@@ -60,6 +63,23 @@ def ground(parsed: Parsed | None, text: str, settings: EnrichSettings) -> Ground
     if entities:
         return Grounded(finding, dropped, "valid")
     return Grounded(finding, dropped, "ungrounded" if dropped else "empty")
+
+
+def only_stated(grounded: Grounded, text: str, entailment: Entailment) -> Grounded:
+    """Drop the triples that do not follow from their evidence, in a language that can be checked."""
+    finding = grounded.finding
+    if not finding.triples or detect_language(text) not in entailment.settings.languages:
+        return grounded
+    names = [text[each.start : each.end] for each in finding.entities]
+
+    def is_stated(triple: Triple) -> bool:
+        statement = f"{names[triple.subject]} {triple.predicate} {names[triple.object]}."
+        [score] = entailment.score(statement, [text[triple.start : triple.end]])
+        return bool(score >= _MIN_ENTAILMENT)
+
+    kept = tuple(filter(is_stated, finding.triples))
+    dropped = grounded.dropped + len(finding.triples) - len(kept)
+    return grounded._replace(finding=finding._replace(triples=kept), dropped=dropped)
 
 
 def _occurrences(name: str, text_words: list[Word]) -> list[Span]:

@@ -1,5 +1,7 @@
 """The operations on documents' cards."""
 
+from rag.core.graph import Subgraph
+from rag.graph.explore.party_map import party_map
 from rag.serve.messages import cards as m
 from rag.serve.operations.base import Operations, operation
 
@@ -23,6 +25,11 @@ class CardService(Operations):
             NotFoundError: A filter names something that does not exist.
         """
         return m.CardsReply(cards=self._workbench.cards.listing(**request.model_dump()))
+
+    @operation("readonly")
+    def party_map(self) -> Subgraph:
+        """Return the documents as nodes, tied to their parties by role."""
+        return party_map(self._workbench.cards.listing())
 
     @operation("user", "POST /cards/correct")
     def correct_card(self, request: m.CorrectCardRequest) -> m.CardsReply:
