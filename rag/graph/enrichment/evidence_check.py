@@ -66,7 +66,7 @@ def ground(parsed: Parsed | None, text: str, settings: EnrichSettings) -> Ground
 
 
 def only_stated(grounded: Grounded, text: str, entailment: Entailment) -> Grounded:
-    """Drop the triples that do not follow from their evidence, in a language that can be checked."""
+    """Drop the triples that do not follow from their evidence, if its language can be checked."""
     finding = grounded.finding
     if not finding.triples or detect_language(text) not in entailment.settings.languages:
         return grounded

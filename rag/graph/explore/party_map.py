@@ -12,7 +12,7 @@ _MOST_DOCUMENTS = 150
 
 
 def party_map(cards: Sequence[Card]) -> Subgraph:
-    """Draw the documents that have parties. Names that differ only in a legal form are one party."""
+    """Draw the documents that have parties. Names that differ only in legal form are one."""
     with_parties = [card for card in cards if card.parties]
     shown = with_parties[:_MOST_DOCUMENTS]
     names: dict[str, str] = {}
