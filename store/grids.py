@@ -29,6 +29,14 @@ def put(
 
 
 def keep_only(cursor: Cursor, grid: str, keys: Sequence[str]) -> None:
-    """Drop a grid's cells in all other columns."""
-    query = "DELETE FROM grid_cells WHERE grid = ? AND NOT list_contains(?::VARCHAR[], key)"
-    cursor.execute(query, [grid, list(keys)])
+    """Drop a grid's readings in all other columns. Reviews stay, in case a question comes back."""
+    cursor.execute(
+        """DELETE FROM grid_cells
+           WHERE grid = ? AND document_id IS NOT NULL AND NOT list_contains(?::VARCHAR[], key)""",
+        [grid, list(keys)],
+    )
+
+
+def remove(cursor: Cursor, grid: str) -> None:
+    """Drop all of a grid's cells."""
+    cursor.execute("DELETE FROM grid_cells WHERE grid = ?", [grid])

@@ -65,6 +65,18 @@ class GridCell:
     is_outdated: bool = False
 
     @property
+    def standing(self) -> str:
+        """Its review, or else its confidence."""
+        of_version = " on an earlier version" if self.is_outdated else ""
+        return self.review + of_version or self.confidence or ""
+
+    @property
+    def evidence(self) -> GridSource | None:
+        """The source of its value. A value that a person gave has none."""
+        is_read = self.found and self.review != "corrected" and not self.is_outdated
+        return self.sources[0] if is_read and self.sources else None
+
+    @property
     def shown(self) -> str:
         """Its value, or that it has none."""
         return self.value if self.found else "" if self.found is None else NOT_FOUND

@@ -77,9 +77,11 @@ class CellReader:
         cell = replace(cell, sources=tuple(sources))
         if column.type != "yes or no":
             return self._with_value(cell, column, readings[0])
-        value = yes_or_no(
-            column.question, sources[0].quote, document[1].type.value, self.entailment
+        passage, quote, kind = sources[0].passage, sources[0].quote, document[1].type.value
+        share = Subject(trace).coverage(
+            [Subject(trace).in_context(passage, quote)], passage.language
         )
+        value = yes_or_no(column.question, quote, kind, self.entailment, has_all_words=share > _ALL)
         return replace(cell, value=value, confidence="low" if value == UNCLEAR else "medium")
 
     def mention(self, topic: str, document: Document) -> GridCell | None:
@@ -122,6 +124,8 @@ class CellReader:
         quote = " ".join(source.quote.split())
         is_marked = span and span.log_odds > 0 and source.start <= span.start < source.end
         if column.type == "text":
+            before = source.passage.text[source.start : span.start] if span else ""
+            is_marked = is_marked and before.count("(") <= before.count(")")  # not in an aside
             marked = source.passage.text[span.start : span.end].split() if span else []
             short = " ".join(marked) if is_marked and len(marked) <= _LONGEST_SPAN else ""
             short = short or self._shortened(column.question, quote)
@@ -164,7 +168,9 @@ def _holding(sentences: Sequence[Excerpt], offset: int) -> Excerpt | None:
 
 
 def _confidence(gate: GateResult, first: Reading) -> Confidence:
+    before = first.passage.text[: first.span.start] if first.span else ""
     is_marked = first.span is not None and first.span.log_odds >= _SURE_SPAN
+    is_marked &= before.rfind("(") <= before.rfind(")")
     if gate.probability >= _HIGH and is_marked:
         return "high"
     return "medium" if gate.probability >= _LOW else "low"

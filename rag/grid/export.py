@@ -30,9 +30,9 @@ def _rows(grid: Grid) -> Iterator[list[str]]:
 
 
 def _texts(cell: GridCell) -> list[str]:
-    source = cell.sources[0] if cell.found and cell.sources else None
+    source = cell.evidence
     quote, page = (" ".join(source.quote.split()), source.passage.page) if source else ("", None)
-    return [cell.shown, cell.review or cell.confidence or "", quote, str(page or "")]
+    return [cell.shown, cell.standing, quote, str(page or "")]
 
 
 def _workbook(rows: list[list[str]]) -> bytes:

@@ -85,7 +85,7 @@ class Grids:
         """Delete a saved grid with its reviews."""
         with self._database.record() as cursor:
             GRIDS.remove(cursor, _saved(cursor, name).name)
-            grids.keep_only(cursor, name, [])
+            grids.remove(cursor, name)
 
     def fill(self, name: str) -> Task:
         """Return the task that fills a saved grid's empty cells, for `jobs.run` or `submit`."""

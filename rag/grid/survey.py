@@ -26,8 +26,18 @@ _WHICH = regex.compile(
 _EACH = regex.compile(
     rf"(?i)\b(?:each|every|all(?=.{{0,30}}s\b))\s+(?:of\s+)?(?:(?:the|my|our|these)\s+)?{_KINDS}s?\b"
 )
-_DENIED = regex.compile(r"(?i)^(?:(?:do\s+not|don['’]t)\s+(?:have|contain)|have\s+no|lack)\b")
-_OTHER_QUESTION = regex.compile(r"(?i)(?:do|did|does|should|must|can|will)\s+(?!not\b)")
+_CLAIM = regex.compile(
+    r"(?i)(?:(?P<verb>are|were|can|may|do)(?:\s?(?P<denied>not|n?['’]t))?\s+)?"
+    r"(?:(?P<denied>never)\s+)?(?P<rest>.+)"
+)
+_LACKS = regex.compile(r"(?i)^(?:have\s+no|contain\s+no|lack)\b")
+# "Which documents do I need?" and "…are required for closing?" ask for no stored ones.
+_OTHER_QUESTION = regex.compile(
+    r"(?i)(?:do|can|may)\s+(?:I|we|you|the)\b|(?:did|does|should|must|will|make\s+up)\b"
+    r"|are\s+(?:there\W*$|required|needed|necessary)"
+)
+_OF_A_RULE = regex.compile(r"(?i)\b(?:must|shall|should|will|is|are|list|show)\s+$")
+_COMPARES = regex.compile(r"(?i)\b(?:before|after|than|over|under|above|below)\W+\p{Sc}?\d")
 _MOST_DOCUMENTS = 100
 _LONGEST_QUOTE = 200
 
@@ -53,15 +63,23 @@ def read_survey(question: str) -> Survey | None:
             return Survey(GridColumn(f"What is said about {topic}?"), match["kind"], True, topic)
         if _OTHER_QUESTION.match(claim := match["claim"]):
             return None  # "Which documents do I need for a visa?"
-        positive = _DENIED.sub("have", claim)
-        verb, _, rest = positive.partition(" ")
-        is_auxiliary = verb in ("are", "were")
-        asked = f"Is it {rest}?" if is_auxiliary else f"Does this document {positive}?"
-        return Survey(GridColumn(asked, "yes or no"), match["kind"], positive == claim)
-    if match := _EACH.search(question):
+        return _of_claim(claim, match["kind"])
+    match = _EACH.search(question)
+    if match and not _OF_A_RULE.search(question[: match.start()]):
         asked = f"{question[: match.start()]}this document{question[match.end() :]}"
         return Survey(GridColumn.of(asked), match["kind"], None)
     return None
+
+
+def _of_claim(claim: str, kind: str) -> Survey:
+    """Ask each document whether a claim holds, with any denial taken out of it."""
+    positive = _LACKS.sub("have", claim)
+    parts = _CLAIM.fullmatch(positive)
+    assert parts
+    verbs = {"are": "is", "were": "was", "do": "does"}
+    verb = (parts["verb"] or "do").lower()
+    asked = f"{verbs.get(verb, verb).capitalize()} this document {parts['rest']}?"
+    return Survey(GridColumn(asked, "yes or no"), kind, positive == claim and not parts["denied"])
 
 
 def answer_survey(
@@ -87,18 +105,20 @@ def answer_survey(
     drew_on = tuple(first.blank for (first, _), _ in (*listed, *unsure))
     answer = replace(draft, text="\n".join(lines), layer="quoted", sources=tuple(sources))
     notes = [STOPPED] if len(read) < len(chosen) else []
+    if survey.wants is not None and _COMPARES.search(survey.column.question):
+        notes.append("Chat does not compare values. Sort a typed column on the Compare page.")
     if len(chosen) < len(documents):
         notes.append("Only the likeliest documents were read. The Compare page reads them all.")
     return replace(answer.with_notes(*notes), drew_on=drew_on)
 
 
 def _of_kind(documents: Sequence[Document], kind: str) -> list[Document]:
-    """Keep the documents of a type, and those whose cards have any word before it."""
+    """Keep the documents of a type, and of those any whose cards have the word before it."""
     *qualifier, noun = regex.sub("ie$", "y", kind.lower()).split()
     named = type_words_in(" ".join([*qualifier, noun]))
     is_spent = any(each.start == 0 for each in named)
     kept = [x for x in documents if not named or named[-1].fits(x[1].type.value)]
-    return [x for x in kept if is_spent or all(w in x[1].label.lower() for w in qualifier)]
+    return [x for x in kept if is_spent or all(w in x[1].label.lower() for w in qualifier)] or kept
 
 
 def _likeliest(
@@ -114,7 +134,8 @@ def _likeliest(
 
 def _verdict(cell: GridCell, survey: Survey) -> bool | None:
     """Tell whether a document matches; None where that is uncertain."""
-    if cell.found and (cell.value == UNCLEAR or cell.confidence == "low"):
+    is_comparison = survey.wants is not None and _COMPARES.search(survey.column.question)
+    if is_comparison or (cell.found and (cell.value == UNCLEAR or cell.confidence == "low")):
         return None
     holds = bool(cell.found) and (cell.value != "no" or survey.wants is None)
     return holds == (survey.wants is not False)

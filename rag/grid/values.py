@@ -18,7 +18,7 @@ _DURATION = regex.compile(
     rf"(?:(?:business|working|calendar|consecutive)\s+)?(?P<unit>{'|'.join(_DAYS)})s?\b"
 )
 _AMOUNT = regex.compile(
-    r"(?i)(?:\p{Sc}|\b(?:USD|EUR|GBP|CHF))\s?\d(?:[\d,.]*\d)?(?:\s?(?:thousand|million|billion)\b)?"
+    r"(?i)(?:\p{Sc}|\b(?:USD|EUR|GBP|CHF))\s?\d(?:[\d,.]*\d)?(?:\s?(?:thousand|million|billion|k|mm?|bn?)\b)?"
     r"|\d(?:[\d,.]*\d)?\s?(?:(?:million|billion)\s)?(?:%|\p{Sc}|(?P<name>euros?|dollars?|pounds?)\b)"
 )
 

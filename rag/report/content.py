@@ -71,8 +71,8 @@ class Report:
     def _cell(self, cell: GridCell) -> str:
         if cell.found is None:
             return "not read"
-        remark = cell.review or ("low confidence" if cell.confidence == "low" else "")
-        sources = cell.sources[:1] if cell.found else ()
+        remark = cell.standing if cell.review else {"low": "low confidence"}.get(cell.standing, "")
+        sources = [cell.evidence] if cell.evidence else []
         marks = (self._cite(each.passage, ((each.start, each.end),)) for each in sources)
         return " ".join(filter(None, [cell.shown, remark and f"({remark})", *marks]))
 

@@ -5,12 +5,22 @@ from typing import NamedTuple
 import regex
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|INR"
-_SCALES = {"thousand": 3, "k": 3, "million": 6, "m": 6, "mn": 6, "billion": 9, "bn": 9, "b": 9}
+_SCALES = {
+    "thousand": 3,
+    "k": 3,
+    "million": 6,
+    "m": 6,
+    "mn": 6,
+    "mm": 6,
+    "billion": 9,
+    "bn": 9,
+    "b": 9,
+}
 _FIGURE = regex.compile(
     rf"""
     (?:(?P<minus>[-−–(])\s?|\+\s?|(?P<currency>{_CURRENCY})\s*){{0,3}}
     (?P<digits>\d{{1,3}}(?:[,.'’\u00a0\u202f]\d{{3}})+(?:[.,]\d+)?|\d+(?:[.,]\d+)?|\.\d+)
-    \s?(?P<scale>(?i:thousand|million|billion|mn|bn)s?|[kKmMB])?
+    \s?(?P<scale>(?i:thousand|million|billion|mn|bn)s?|MM|[kKmMB])?
     (?:\s?\)|\s?(?P<unit>%|x|pts?|bps?|days|years)|\s?(?P<currency>{_CURRENCY})){{0,3}}
     (?:\s?(?:\(\w\)|\^\d(?:,\d)*|[*†‡]+))*
     """,

@@ -77,7 +77,7 @@ def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
         click(page, "Export as config.toml")
     assert "hops = 2" in download.value.path().read_text()
     click(page, "Delete this profile")
-    see(page, "3 settings changed")
+    see(page, "4 settings changed")
     page.keyboard.press("Escape")
 
     wait_until_idle(page)

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 from rag import GridColumn, NotFoundError, QueryError
 from rag.grid.export import export_grid
+from rag.grid.survey import read_survey
 from rag.grid.values import values_in
 from rag.serve.cli import main
 from rag.serve.operations import Service
@@ -33,7 +34,7 @@ def filled(workbench, *columns):
     [
         ("on ninety (90) days' notice, for two years", "duration", [90, 730.5]),
         ("within one hundred and twenty business days", "duration", [120]),
-        ("not over $2.5 million, or 1.200,50 euros", "amount", [2_500_000, 1200.5]),
+        ("not over $2.5MM, or 1.200,50 euros", "amount", [2_500_000, 1200.5]),
         ("made as of March 5, 2021", "date", ["2021-03-05"]),
     ],
 )
@@ -72,7 +73,8 @@ def test_a_change_fills_only_its_row_and_a_review_outlasts_it(look_alikes):
     assert filled(look_alikes, LAW) == "Filled 4 cells."
     first = grids.get("Deals").rows[0]
     assert grids.review("Deals", first.location, LAW, "Ohio, USA").review == "corrected"
-    assert filled(look_alikes, LAW, INSURANCE) == "Filled 4 cells."
+    grids.save("Deals", [INSURANCE], metadata=CONTRACTS)
+    assert filled(look_alikes, LAW, INSURANCE) == "Filled 8 cells."
     changed = contract("Acme Works, Inc.", "Borealis GmbH", "Utah").encode()
     look_alikes.upload([("c1.txt", changed)], replace=True)
     assert filled(look_alikes, LAW, INSURANCE) == "Filled 2 cells."
@@ -126,9 +128,27 @@ def test_chat_reads_every_document_and_says_how_many(look_alikes):
     lacking = look_alikes.ask("Which contracts have no insurance clause?").text
     assert lacking.startswith("Read 4 documents: 3 matched")
     assert "Cedar" not in lacking
+    texan = look_alikes.ask("Which contracts have Texas governing law?").text
+    assert "1 matched" in texan
+    assert "Cedar" in texan.split("\n")[1]
+    silent = look_alikes.ask("Which contracts don't mention insurance?").text
+    assert silent.startswith("Read 4 documents: 3 matched")
     each = look_alikes.ask("What is the governing law in each contract?").text
     assert all(state in each for state in ("Ohio", "Texas", "Maine", "Iowa"))
-    assert not look_alikes.ask("Which documents do I need for a visa?").text.startswith("Read")
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which documents do I need for a visa?",
+        "What documents are required for closing?",
+        "How many documents are there?",
+        "When is each invoice due?",
+        "List all contracts",
+    ],
+)
+def test_other_questions_are_not_asked_of_every_document(question):
+    assert read_survey(question) is None
 
 
 def test_the_command_gives_rows_of_cells(look_alikes):
