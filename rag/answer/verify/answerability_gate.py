@@ -29,6 +29,7 @@ _WEIGHTS = {
 _READER_LIMIT = 10
 _UNREAD = -4.0  # stands for the reader's log-odds in a language that it does not know
 _OTHER_LANGUAGE = 0.75  # stands for the coverage of a passage in another language
+_UNKNOWN_LANGUAGE = 10.0  # the English models underrate a right passage in any other
 _USUALLY_TYPICAL = 0.37
 _RELEVANT_IN_OTHER_WORDS = 4.5
 _LEAST_IN_SCOPE = -6.0
@@ -39,15 +40,19 @@ _SLOPE, _INTERCEPT = 0.3, 0.3  # from those log-odds to the share of questions t
 
 
 class GateResult(NamedTuple):
-    """The gate's log-odds, and the passages that it read, best first."""
+    """The gate's log-odds, and the passages that it read, best first.
+
+    `leniency` lets more questions through, without raising the confidence in their answers.
+    """
 
     log_odds: float
     readings: Sequence[Reading]
+    leniency: float = 0.0
 
     @property
     def score(self) -> float:
         """The score that `search.gate` is compared with, from 0 to 1."""
-        return float(scipy.special.expit(self.log_odds))
+        return float(scipy.special.expit(self.log_odds + self.leniency))
 
     @property
     def probability(self) -> float:
@@ -57,7 +62,11 @@ class GateResult(NamedTuple):
     @property
     def passages(self) -> tuple[NearMiss, ...]:
         """The best few passages, each with its score."""
-        shift = self.log_odds - max((each.relevance for each in self.readings), default=0)
+        shift = (
+            self.log_odds
+            + self.leniency
+            - max((each.relevance for each in self.readings), default=0)
+        )
         return tuple(
             NearMiss(each.passage, float(scipy.special.expit(each.relevance + shift)))
             for each in self.readings[:_NEAR_MISSES]
@@ -77,7 +86,10 @@ def score_answerability(trace: Trace, judges: Judges) -> GateResult:
     log_odds = max(readings[0].relevance, least) + adjustment
     # A model of prose cannot tell that a table's row is what the question needs.
     has_row = any(each.score_parts.get("tables", 0) >= _TABLE_LIFT for each in trace.results)
-    return GateResult(max(log_odds, 0.0) if has_row else log_odds, readings)
+    best = readings[0].passage
+    is_unknown = best.language != "en" and not judges.reader.reads(best.language)
+    leniency = _UNKNOWN_LANGUAGE if is_unknown and Subject(trace).is_in_language_of(best) else 0.0
+    return GateResult(max(log_odds, 0.0) if has_row else log_odds, readings, leniency)
 
 
 def _cues(trace: Trace, readings: Sequence[Reading], judges: Judges) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import click
 
-from rag.serve.cli.options import Globals, as_request, conditions, in_collection, json_flag
+from rag.serve.cli.options import Globals, as_request, in_collection, json_flag, where_cards
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.serve.messages import cards as m
 
@@ -15,14 +15,7 @@ def cards() -> None:
 @cards.command("list")
 @click.argument("document", nargs=-1)
 @click.option("--collection", multiple=True, metavar="NAME", help="Look only here.")
-@click.option(
-    "--where",
-    "metadata",
-    multiple=True,
-    metavar="FIELD=VALUE",
-    callback=conditions,
-    help="Such as card.type=agreement.",
-)
+@where_cards
 @json_flag
 @click.pass_obj
 @as_request(m.CardsRequest)

@@ -3,7 +3,7 @@
 import click
 
 from rag.core.grid import NOT_FOUND
-from rag.serve.cli.options import Globals, as_request, conditions, json_flag
+from rag.serve.cli.options import Globals, as_request, json_flag, where_cards
 from rag.serve.cli.terminal import print_reply, say, warn
 from rag.serve.messages import grids as m
 
@@ -11,14 +11,7 @@ from rag.serve.messages import grids as m
 @click.command()
 @click.argument("questions", metavar="QUESTION...", nargs=-1, required=True)
 @click.option("--collection", multiple=True, metavar="NAME", help="Ask only these documents.")
-@click.option(
-    "--where",
-    "metadata",
-    multiple=True,
-    metavar="FIELD=VALUE",
-    callback=conditions,
-    help="Such as card.type=agreement.",
-)
+@where_cards
 @json_flag
 @click.pass_obj
 @as_request(m.GridRequest)

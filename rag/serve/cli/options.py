@@ -131,3 +131,13 @@ def conditions(
         return read_conditions(given)
     except QueryError as error:
         raise click.BadParameter(str(error)) from None
+
+
+where_cards = click.option(
+    "--where",
+    "metadata",
+    multiple=True,
+    metavar="FIELD=VALUE",
+    callback=conditions,
+    help="Such as card.type=agreement.",
+)
