@@ -34,7 +34,6 @@ from rag.evaluate.answers import AnswerRuns
 from rag.evaluate.evaluator import Evaluator
 from rag.evaluate.questions.saved_sets import QuestionSets
 from rag.evaluate.runs import Runs
-from rag.graph.build.incremental_update import refresh_graph
 from rag.graph.enrichment.enrich_job import EnrichJob
 from rag.graph.enrichment.tasks import Enrichment
 from rag.graph.explore.edits import Edits
@@ -50,7 +49,7 @@ from rag.jobs.queue import Jobs
 from rag.jobs.run import Handler
 from rag.maintenance.api_keys import Keys
 from rag.maintenance.backups import Backups
-from rag.maintenance.integrity_check import check
+from rag.maintenance.integrity_check import check, refresh_indexes
 from rag.maintenance.purge import Purger
 from rag.maintenance.reports import CheckReport, Purged
 from rag.models.answer_reader import AnswerReader
@@ -167,7 +166,7 @@ class Workbench(Evaluator):
             if not any_model:
                 embedders.check()
             with suppress(DiskFullError, ReadOnlyError):
-                refresh_graph(database)
+                refresh_indexes(database)
         except BaseException:
             self.close()
             raise
@@ -368,7 +367,7 @@ class Workbench(Evaluator):
         self._database.require_writable()
         with self.jobs.idle(), self.keys.preserved():
             aside = backups.restore(self._database.path, located(backup), self._database)
-        refresh_graph(self._database)
+        refresh_indexes(self._database)
         return aside
 
     def stats(self) -> Stats:

@@ -48,8 +48,14 @@ def read_card(first: Passage, opening: str) -> Card:
     own = Fact(first.title, "heading or metadata") if has_own_title else Fact()
     title, kind = _title_and_type(own, opening, file_name)
     card = Card(first.document, first.collection, first.location, title, kind)
-    card = replace(card, parties=_parties(card, opening, file_name))
+    card = replace(card, parties=_parties(kind.value, opening, file_name))
     return replace(card, date=_date(opening, file_name), period=_period(card, opening, file_name))
+
+
+def describe(own_title: str, opening: str) -> tuple[str, str, tuple[Party, ...]]:
+    """Return the title, type and parties that a document's own words give it."""
+    title, kind = _title_and_type(Fact(own_title), opening, "")
+    return title.value, kind.value, _parties(kind.value, opening, "")
 
 
 def with_corrections(card: Card, corrections: Mapping[str, Sequence[str]]) -> Card:
@@ -147,9 +153,8 @@ def _is_typed_title(line: str) -> bool:
     )
 
 
-def _parties(card: Card, opening: str, file_name: str) -> tuple[Party, ...]:
+def _parties(kind: str, opening: str, file_name: str) -> tuple[Party, ...]:
     """Only agreements, invoices and reports are somebody's. A file's name may add a short name."""
-    kind = card.type.value
     if kind not in (types.AGREEMENT, "invoice", "report", *types.PERIODIC):
         return ()
     if kind == types.AGREEMENT:

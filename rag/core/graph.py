@@ -11,6 +11,9 @@ Status = Literal["valid", "empty", "truncated", "unparsable", "ungrounded"]
 TYPES = ("person", "organisation", "location", "technology", "concept", "event", "work", "other")
 ORIGINS = {"text": "the text", "llm": "the LLM", "field": "a table's field", "person": "a person"}
 STATED = ("stated", "topic")  # kinds of name that only a person or an LLM gave
+LOCAL = "local"  # the kind of a defined term or a namesake: only its own documents can mention it
+TERM = "term"  # the type of a defined term
+UNSHOWN = "search"  # the origin of an edge that search follows, and that is never drawn
 
 
 class WordCase(NamedTuple):

@@ -11,19 +11,21 @@ import numpy as np
 from rag.core.config.settings import Settings
 from rag.core.documents import Findings, OnProgress, Progress
 from rag.core.graph import Mention, NameSpan, TextEdge
-from rag.graph.build.incremental_update import all_names, make_linker, refresh_graph
+from rag.graph.build.incremental_update import all_names, make_linker, refresh_graph, update_graph
 from rag.ingest.embedders import Embedders, embed_chunks
 from rag.ingest.indexer import Indexer, examine
 from rag.maintenance.reports import CheckReport, Problem
-from rag.text.humanize import pluralize
 from store import documents
 from store.database import Cursor, Database
 from store.graph import derivation, lookup
 from store.index import vectors
+from store.key_value import PREFERENCES
 from store.maintenance import integrity
 
 Item = TypeVar("Item")
 
+# Raise it with any change to how terms, names, mentions or edges are derived from a text.
+_RULES_VERSION, _RULES_KEY = "3", "index rules"
 _BATCH = 500
 _SAMPLE = 32  # vectors that are computed again
 _MIN_COSINE = 0.9  # not 1, since a changed chunk size trims the headings that are embedded
@@ -45,31 +47,39 @@ def check(
     with database.write() if repair else database.read() as cursor:
         checker = _Checker(cursor, repair, on_progress)
         checker.rules()
-        checker.indexes()
+        is_current = repair or PREFERENCES.get(cursor, _RULES_KEY) == _RULES_VERSION
+        if is_current:
+            checker.indexes()
         if model := vectors.active_model(cursor):
             checker.vectors(Indexer(embedders.of(model), settings))
         is_linking = derivation.is_stale(cursor) and not checker.has_repaired
-        if not (is_linking or checker.has_repaired):
+        if is_current and not (is_linking or checker.has_repaired):
             checker.graph()
-        if checker.has_repaired or (repair and checker.outdated_types):
+        if checker.has_repaired:
             integrity.unlink_all(cursor)
         chunks = vectors.count(cursor)
     if repair:
         refresh_graph(database)
     notes = ["The graph was not compared, since an ingest is changing it."] if is_linking else []
-    if checker.outdated_types and not repair:
-        notes.append(
-            f"The entity types in {pluralize(checker.outdated_types, 'chunk')} differ from what "
-            "this version's rules give. To update them, run: throughline check --repair"
-        )
+    if not is_current:
+        notes = ["An earlier version made the indexes. They are made again at a writable opening."]
     return CheckReport(chunks, tuple(checker.problems), tuple(notes))
+
+
+def refresh_indexes(database: Database) -> None:
+    """Finish a pending graph update, and derive again what an earlier version's rules indexed."""
+    with database.write() as cursor:
+        if PREFERENCES.get(cursor, _RULES_KEY) != _RULES_VERSION:
+            if vectors.count(cursor):
+                _Checker(cursor, repair=True, on_progress=lambda _: None).indexes()
+                integrity.unlink_all(cursor)
+            PREFERENCES.put(cursor, _RULES_KEY, _RULES_VERSION)
+        update_graph(cursor)
 
 
 class _Checker:
     def __init__(self, cursor: Cursor, repair: bool, on_progress: OnProgress) -> None:
         self.problems: list[Problem] = []
-        # Typing rules differ between releases, so a chunk that they type otherwise is not damaged.
-        self.outdated_types = 0
         self._cursor, self._repair, self._on_progress = cursor, repair, on_progress
 
     @property
@@ -135,10 +145,8 @@ class _Checker:
             edges = integrity.rows_by_chunk(cursor, "edges", TextEdge._fields, ids)
             for chunk in derivation.chunks_to_link(cursor, ids):
                 found, found_edges = linker.link(chunk)
-                if _differ(_untyped(found), _untyped(mentions[chunk.id])):
+                if _differ(found, mentions[chunk.id]):
                     wrong["mentions"] += 1
-                elif _differ(found, mentions[chunk.id]):
-                    self.outdated_types += 1
                 if _differ(found_edges, set(edges[chunk.id])):  # `rules` reports duplicates
                     wrong["edges"] += 1
         for table, count in wrong.items():
@@ -180,10 +188,6 @@ def _recomputed(
             if not document.blocks:  # format 1 kept too little to find its names again
                 findings = findings._replace(names=tuple(NameSpan(*row) for row in spans[id_]))
             yield id_, document.text[span.start : span.end], findings
-
-
-def _untyped(mentions: Iterable[tuple[Any, ...]]) -> list[Mention]:
-    return [Mention(*row)._replace(type="", type_weight=0.0) for row in mentions]
 
 
 def _differ(expected: Iterable[tuple[Any, ...]], stored: Iterable[tuple[Any, ...]]) -> bool:

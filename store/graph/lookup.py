@@ -1,6 +1,6 @@
 """What a search reads of the graph."""
 
-from rag.core.graph import Name, StatedEdge
+from rag.core.graph import UNSHOWN, Name, StatedEdge
 from store.database import Cursor, scalar
 
 
@@ -14,7 +14,8 @@ def stated_edges(cursor: Cursor) -> list[StatedEdge]:
     """Return the edges that do not come from the wording of a passage."""
     rows = cursor.execute(
         "SELECT source, target, label, max(confidence), bool_and(origin = 'field') FROM edges "
-        "WHERE origin <> 'text' GROUP BY ALL ORDER BY ALL"
+        "WHERE origin NOT IN ('text', ?) GROUP BY ALL ORDER BY ALL",
+        [UNSHOWN],
     ).fetchall()
     return [StatedEdge(*row) for row in rows]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rag.core.filters import GraphFilters
-from rag.core.graph import Edge, Entity
+from rag.core.graph import LOCAL, UNSHOWN, Edge, Entity
 from store.database import Cursor, scalar
 
 _MIN_SIMILARITY = 0.86  # Jaro-Winkler
@@ -26,7 +26,7 @@ WITH RECURSIVE shown AS MATERIALIZED (
 ), chosen AS MATERIALIZED (
     FROM edges
     WHERE source IN (SELECT key FROM shown) AND target IN (SELECT key FROM shown)
-      AND confidence >= $confidence - 1e-6
+      AND confidence >= $confidence - 1e-6 AND origin <> '{UNSHOWN}'
       AND (len($origin::VARCHAR[]) = 0 OR origin IN $origin)
       AND coalesce(list_bool_or([
           contains(lower(label), lower(x)) OR coalesce(category, '') = x
@@ -179,6 +179,12 @@ def entity(cursor: Cursor, key: str) -> Entity | None:
     return Entity(*rows[0]) if rows else None
 
 
+def local_entity(cursor: Cursor, name: str) -> Entity | None:
+    """Return the defined term or the namesake that is shown under a name."""
+    row = cursor.execute(f"FROM {_NODES} WHERE kind = ? AND name = ?", [LOCAL, name]).fetchone()
+    return Entity(*row) if row else None
+
+
 def aliases(cursor: Cursor, node: str) -> dict[str, str]:
     """Return the other names of an entity, by key. An alias comes before its own aliases."""
     rows = cursor.execute(
@@ -201,7 +207,9 @@ def appearances(cursor: Cursor, node: str) -> list[tuple[str, str, int]]:
         """
         SELECT document, text, m.start FROM mentions m JOIN passages p ON p.id = chunk_id
         WHERE node = ?
-        QUALIFY row_number() OVER (PARTITION BY document ORDER BY about DESC, p.start, m.start) = 1
+        QUALIFY row_number() OVER (
+            PARTITION BY document ORDER BY is_shown DESC, about DESC, p.start, m.start
+        ) = 1
         ORDER BY about DESC, document
         """,
         [node],

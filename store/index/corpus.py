@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from rag.core.documents import Floats, Rows, Stats
+from rag.core.graph import LOCAL, UNSHOWN
 from store.database import Cursor, scalar, staged
 from store.index import vectors
 
@@ -68,9 +69,10 @@ def postings(cursor: Cursor, terms: pa.ChunkedArray) -> Iterator[tuple[Rows, Row
 
 
 def names(cursor: Cursor) -> pa.Table:
-    """Return every accepted name and alias, sorted by key."""
-    query = "SELECT key, node, surface, kind FROM names ORDER BY key"
-    return cursor.execute(query).to_arrow_table().combine_chunks()
+    """Return the accepted names and aliases that search uses, sorted by key."""
+    query = """SELECT key, node, surface, kind FROM names
+               WHERE kind <> $1 OR key IN (SELECT node FROM names WHERE kind <> $1) ORDER BY key"""
+    return cursor.execute(query, [LOCAL]).to_arrow_table().combine_chunks()
 
 
 def mentions(cursor: Cursor, keys: pa.ChunkedArray) -> dict[str, np.ndarray]:
@@ -124,8 +126,9 @@ def stats(cursor: Cursor) -> Stats:
         SELECT (SELECT count(*) FROM files), (SELECT count(*) FROM documents),
                (SELECT count(*) FROM chunks),
                (SELECT count(DISTINCT node) FROM mentions WHERE is_shown),
-               (SELECT count(*) FROM edges)
-        """
+               (SELECT count(*) FROM edges WHERE origin <> ?)
+        """,
+        [UNSHOWN],
     ).fetchall()
     collections = cursor.execute(
         "SELECT collection, count(*) FROM documents d JOIN files f ON f.id = d.file_id "

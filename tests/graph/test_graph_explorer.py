@@ -77,8 +77,9 @@ def test_the_text_gives_types(demo):
 def test_boilerplate_is_not_shown_as_entities(workbench, tmp_path):
     workbench.ingest(write(tmp_path, "terms.md", CONTRACT))
     shown = {entity.name for entity in workbench.graph.search(limit=100)}
-    assert shown == {"Supply Agreement", "Acme Pharma", "Borealis Labs", "Delaware"}
-    assert "Acme Pharma → shall pay → Borealis Labs" in map(str, workbench.graph.among().edges)
+    assert shown == {"Acme Pharma, Inc.", "Borealis Labs, Inc.", "Delaware"}
+    edges = map(str, workbench.graph.among().edges)
+    assert "Acme Pharma, Inc. → shall pay → Borealis Labs, Inc." in edges
 
 
 def test_a_statutes_source_note_shows_no_entities(holding):

@@ -6,8 +6,9 @@ Both refer to entities by key, not by id, so they survive a re-ingest.
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from rag.core.graph import Edit, Name, StatedEdge, TextEdge
+from rag.core.graph import UNSHOWN, Edit, Name, StatedEdge, TextEdge
 from rag.graph.build.name_matcher import NameMatcher
+from rag.text.words import key_of
 
 
 def introduces_name(edit: Edit) -> bool:
@@ -79,10 +80,17 @@ class Corrections:
                 node = self._node(each.object) or node
         return node
 
-    def allows(self, edge: TextEdge) -> bool:
-        """Tell whether nobody has rejected an edge."""
-        labels = self._rejected.get(frozenset((edge.source, edge.target)), ())
-        return "" not in labels and edge.label not in labels
+    def allows(self, edge: TextEdge, text: str) -> bool:
+        """Tell whether nobody has rejected an edge of a chunk.
+
+        A rejected label also bars an edge from a sentence with its words, however that is labelled.
+        """
+        labels = self._rejected.get(frozenset((edge.source, edge.target)))
+        if not labels:
+            return True
+        sentence = text[edge.start : edge.end] if edge.origin in ("text", UNSHOWN) else ""
+        said = set(key_of(sentence).split())
+        return not any(each == edge.label or said >= set(key_of(each).split()) for each in labels)
 
     def added_edges(self) -> list[StatedEdge]:
         """Return the edges that a person added, and has not rejected since."""

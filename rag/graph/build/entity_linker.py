@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from rag.core.graph import ExtractedEntity, ExtractionResult, Mention, TextEdge
+from rag.core.graph import UNSHOWN, ExtractedEntity, ExtractionResult, Mention, TextEdge
 from rag.graph.build.cooccurrence_edges import text_edges
 from rag.graph.build.corrections import Corrections
 from rag.graph.build.name_matcher import NameMatcher
+from rag.graph.build.own_mentions import own_mentions
 from rag.graph.extraction.entity_types import guess_entity_type
 from rag.graph.extraction.noise_filter import is_back_matter, is_shown
 from rag.graph.extraction.proper_nouns import ParsedSentence, parse_sentences
@@ -41,18 +42,33 @@ class EntityLinker:
             if role := fields.get((start, end)):
                 type_, weight, shown = FIELD_TYPES[role], _TYPE_VOTE_WEIGHTS["field"], True
             mentions.append(mention._replace(type=type_, type_weight=weight, is_shown=shown))
-        hidden = self.corrections.hidden
-        visible = [m for m in mentions if m.node not in hidden and (m.start, m.end) not in fields]
-        named = [each for each in visible if not names[each.node].is_phrase]
-        phrases = [each for each in visible if names[each.node].is_phrase]
-        edges = text_edges(parsed, named, phrases)
+        unfielded = [each for each in mentions if (each.start, each.end) not in fields]
+        edges = self._edges(chunk, parsed, unfielded)
+        if (own := own_mentions(chunk, mentions, self.matcher, self.corrections)) is not None:
+            mentions = own
+            shown_edges = self._edges(chunk, parsed, [each for each in own if each.is_shown])
+            pairs = {frozenset((each.source, each.target)) for each in shown_edges}
+            edges = shown_edges + [
+                each._replace(origin=UNSHOWN)
+                for each in edges
+                if frozenset((each.source, each.target)) not in pairs
+            ]
         if fields:
-            own = (self.matcher.node(s.key) for s in chunk.spans if s.kind == RECORD)
-            record = self.corrections.resolve_namesake(next(own, ""), chunk.document)
+            records = (self.matcher.node(s.key) for s in chunk.spans if s.kind == RECORD)
+            record = self.corrections.resolve_namesake(next(records, ""), chunk.document)
             edges += field_edges(chunk.text, chunk.spans, mentions, record)
         for finding in chunk.findings:
             edges += self._add_extracted(chunk, finding, mentions)
-        return self._apply_corrections(mentions, edges)
+        return self._apply_corrections(chunk.text, mentions, edges)
+
+    def _edges(
+        self, chunk: UnlinkedChunk, parsed: Sequence[ParsedSentence], mentions: Sequence[Mention]
+    ) -> list[TextEdge]:
+        names = self.matcher.names
+        visible = [each for each in mentions if each.node not in self.corrections.hidden]
+        named = [each for each in visible if not names[each.node].is_phrase]
+        phrases = [each for each in visible if names[each.node].is_phrase]
+        return text_edges(chunk.text, parsed, named, phrases)
 
     def _mention_spans(
         self, chunk: UnlinkedChunk, parsed: Sequence[ParsedSentence]
@@ -112,7 +128,7 @@ class EntityLinker:
                 )
 
     def _apply_corrections(
-        self, mentions: list[Mention], edges: list[TextEdge]
+        self, text: str, mentions: list[Mention], edges: list[TextEdge]
     ) -> tuple[list[Mention], list[TextEdge]]:
         hidden, types = self.corrections.hidden, self.corrections.types
         kept = [
@@ -125,7 +141,7 @@ class EntityLinker:
         unique = {
             (edge.source, edge.target, edge.label, edge.origin): edge
             for edge in edges
-            if self.corrections.allows(edge) and hidden.isdisjoint((edge.source, edge.target))
+            if self.corrections.allows(edge, text) and hidden.isdisjoint((edge.source, edge.target))
         }
         return kept, list(unique.values())
 

@@ -7,7 +7,8 @@ An accepted name has one of these kinds:
 - `term`: a defined term, or the long form of an acronym;
 - `code`: an identifier;
 - `name`: any other capitalised name;
-- `phrase`: a recurring phrase with no capitals.
+- `phrase`: a recurring phrase with no capitals;
+- `local`: a document's defined term, or one of some namesakes, which search does not use.
 
 The overlay adds `stated` and, with no capitals, `topic`: names that a person or an LLM gave.
 """
@@ -15,7 +16,9 @@ The overlay adds `stated` and, with no capitals, `topic`: names that a person or
 from collections.abc import Sequence
 from math import ceil
 
-from rag.core.graph import Name, NameEvidence, WordCase
+from rag.core.graph import LOCAL, Name, NameEvidence, WordCase
+from rag.graph.extraction.document_names import DEFINED, PARTY_TYPES
+from rag.graph.extraction.namesakes import BEARER, NAMESAKES
 from rag.graph.extraction.record_fields import FIELD_TYPES, RECORD
 from rag.text.words import is_unspaced
 from store.graph.derivation import AffectedNames
@@ -28,7 +31,9 @@ _UNBOUNDED = 2**62
 def accept_name(evidence: NameEvidence) -> Name | None:
     """Return the name or alias that the corpus's evidence supports, if any."""
     kinds = set(evidence.kinds)
-    if kinds & {RECORD, *FIELD_TYPES}:
+    if kinds & {DEFINED, BEARER} or (NAMESAKES in kinds and len(evidence.refers_to) > 1):
+        return Name(evidence.key, evidence.key, evidence.surface, LOCAL)
+    if kinds & {RECORD, *FIELD_TYPES, *PARTY_TYPES}:
         kind = "subject" if kinds & {RECORD, "title"} else "name"
         is_word = " " not in evidence.key and evidence.first.lower > evidence.first.capitalised
         return Name(evidence.key, evidence.key, evidence.surface, "word" if is_word else kind)

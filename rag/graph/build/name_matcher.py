@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from rag.core.graph import STATED, Name
+from rag.core.graph import LOCAL, STATED, Name
 from rag.text.stopwords import ANY_STOPWORD
 from rag.text.words import Word
 
@@ -80,7 +80,7 @@ class NameMatcher:
             if key in self.names and not (following and _is_numeral(words[end - 1], following)):
                 name = self.names[key]
                 needs_capitals = key in ANY_STOPWORD and name.surface.isupper()  # WHO, IT
-                if not needs_capitals or words[first].surface.isupper():
+                if name.kind != LOCAL and (not needs_capitals or words[first].surface.isupper()):
                     yield NameMatch(name, words[first:end])
             if following is None or key not in self._prefixes:
                 return

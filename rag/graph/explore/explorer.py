@@ -11,7 +11,7 @@ from typing import Any, Unpack
 
 from rag.core.errors import NotFoundError, SettingsError
 from rag.core.filters import GraphFilterOptions, GraphFilters
-from rag.core.graph import Entity, Subgraph
+from rag.core.graph import TERM, Entity, Subgraph
 from rag.graph.explore.communities import Overview, analyse_graph
 from rag.graph.explore.export import export
 from rag.ingest.name_lookup import resolve
@@ -122,7 +122,7 @@ class Graph:
             for path in _round_robin(each.nodes for each in paths):
                 distances.setdefault(path[-1], len(path) - 1)
             kept = dict(islice(distances.items(), limit))
-            for each in (traversal.entity(scope.cursor, key_of(name)) for name in expand):
+            for each in (_find_entity(scope.cursor, name) for name in expand):
                 if each and each.key in kept:
                     further = scope.walk(each.key, 1, len(kept) + _NEIGHBOURS_PER_EXPANSION, 0)
                     new = [path.nodes[-1] for path in further if path.nodes[-1] not in kept]
@@ -191,7 +191,7 @@ class Graph:
         with self._scope(filters) as scope:
 
             def keys(names: Iterable[str]) -> list[str]:
-                found = (traversal.entity(scope.cursor, key_of(name)) for name in names)
+                found = (_find_entity(scope.cursor, name) for name in names)
                 return [each.key for each in found if each]
 
             hops = [hop for result in results if result.lift for hop in result.chain]
@@ -247,6 +247,8 @@ class Graph:
     def overview(self, **filters: Unpack[GraphFilterOptions]) -> Overview:
         """Find the communities and the most central entities.
 
+        Defined terms take part only if the filter `type` asks for "term".
+
         Args:
             **filters: See the class.
 
@@ -278,7 +280,9 @@ class Graph:
 
     def _analyse(self, _state: object, filters: GraphFilters) -> Overview:
         with self._scope(dict(filters)) as scope:
-            return analyse_graph(scope.entities(None), scope.weights())
+            found = [each for each in scope.entities(None) if filters.type or each.type != TERM]
+            keys = {each.key for each in found}
+            return analyse_graph(found, [w for w in scope.weights() if keys.issuperset(w[:2])])
 
     @contextmanager
     def _scope(self, filters: Mapping[str, Any], *names: str) -> Iterator[Scope]:
@@ -294,13 +298,17 @@ class Graph:
 
 def require_entity(cursor: Cursor, name: str) -> Entity:
     """Return the entity with a name, or raise a NotFoundError that suggests similar names."""
-    if found := traversal.entity(cursor, key_of(name)):
+    if found := _find_entity(cursor, name):
         return found
     alike = (
         [each.name for each in traversal.search(cursor, key_of(name), 3)] if key_of(name) else []
     )
     hint = f" Did you mean {list_some(alike)}?" if alike else ""
     raise NotFoundError(f"No entity is named {name}.{hint}")
+
+
+def _find_entity(cursor: Cursor, name: str) -> Entity | None:
+    return traversal.local_entity(cursor, name) or traversal.entity(cursor, key_of(name))
 
 
 def _document_name(cursor: Cursor, name: str) -> str:

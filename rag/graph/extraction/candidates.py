@@ -6,8 +6,10 @@ from typing import NamedTuple
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan, WordCase
 from rag.graph.extraction.definitions import find_definitions
+from rag.graph.extraction.document_names import DocumentNames
 from rag.graph.extraction.keyphrases import find_identifiers, find_keyphrases
 from rag.graph.extraction.name_variants import company_forms
+from rag.graph.extraction.namesakes import title_namesakes
 from rag.graph.extraction.proper_nouns import count_cases, parse_sentences, proper_noun_spans
 from rag.graph.extraction.record_fields import field_names
 from rag.graph.extraction.short_forms import ShortForms
@@ -31,7 +33,9 @@ def find_candidates(
     parses = [parse_sentences(text) for text in texts]
     cases = list(map(count_cases, texts, parses))
     lower = (word for counts in cases for word, case in counts.items() if case.lower and word[1:])
-    short_forms = ShortForms(frozenset(lower))
+    ordinary = frozenset(lower)
+    short_forms, own_names = ShortForms(ordinary), DocumentNames.of(document, ordinary)
+    namesakes = list(title_namesakes(document))
     for at, (chunk, text) in enumerate(zip(chunks, texts, strict=True)):
         previous = chunks[at - 1] if at else None
         if previous and previous.headings != chunk.headings:
@@ -51,7 +55,8 @@ def find_candidates(
             names = [
                 each for each in names if not each.end or each.end <= _first_field_start(fields)
             ]
-        yield Candidates((*names, *fields), cases[at])
+        own = own_names.spans(text, parses[at], proper_nouns) if own_names else ()
+        yield Candidates((*names, *fields, *dict.fromkeys([*own, *namesakes])), cases[at])
 
 
 def _first_field_start(fields: Sequence[NameSpan]) -> int:

@@ -33,7 +33,7 @@ def find_definitions(
             term = name_span(text, found, "term")
             yield term
             if term.key[-1].isalpha() and not match[3] and (found[1:] or term.key[-1] == "s"):
-                other = _toggle_plural(term.surface)
+                other = toggle_plural(term.surface)
                 yield term._replace(
                     key=key_of(other), surface=other, kind="form", refers_to=term.key
                 )
@@ -42,7 +42,13 @@ def find_definitions(
                 yield term._replace(kind="reference", refers_to=party.key)
 
 
-def _toggle_plural(term: str) -> str:
+def defined_terms(text: str) -> list[str]:
+    """Return the capitalised terms that a whole document defines."""
+    found = (" ".join((match[1] or match[2] or "").split()) for match in _DEFINED.finditer(text))
+    return list(dict.fromkeys(term.rstrip(",.") for term in found if term[:1].isupper()))
+
+
+def toggle_plural(term: str) -> str:
     """Give the plural of a singular, or the singular of a plural."""
     for ending, other in (("ies", "y"), ("ss", "sses"), ("xes", "x"), ("s", ""), ("ty", "ties")):
         if term.endswith(ending):

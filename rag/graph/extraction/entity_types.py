@@ -3,13 +3,14 @@
 Each mention casts a weighted vote, and the entity gets the type with the highest total.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import regex
 
-from rag.core.graph import Mention, Name
+from rag.cards.parties import LEGAL_FORM
+from rag.core.graph import Mention, Name, NameSpan
 from rag.graph.extraction.proper_nouns import LEGAL_FORMS
-from rag.text.words import words
+from rag.text.words import key_of, words
 
 _NOUNS = {
     "person": """
@@ -60,17 +61,22 @@ _DEFINED = regex.compile(
 )
 _CUES_BEFORE = {
     "person": r"(?:Mr|Mrs|Ms|Dr|Prof|Sir)\.?|(?:directed|written|founded|led|composed) by|starring"
-    r"|married|(?:son|daughter|wife|husband) of",
+    r"|married|(?:son|daughter|wife|husband) of|/s/|(?:By|Name|Attn|Attention):",
     "location": r"(?:born|died|based|located|lives?|lived) (?:in|at)|near"
     r"|(?:north|south|east|west) of",
     "organisation": r"(?:owned|made|supplied|published|acquired) by|(?:work|studie)\w* (?:at|for)",
 }
 _PERSON_CUE_AFTER = regex.compile(
     r" ?\( ?(?:born\b|[^()]*\d{4} ?[–-][^()]*\d{4})|,? who\b| (?:said|wrote)\b"
+    r"|,\s+(?:\w+\s+){0,3}(?i:president|chair(?:wo)?man|officer|CEO|CFO|counsel|secretary)\b"
 )
 _CUES = "|".join(f"(?P<{type_}>{cue})" for type_, cue in _CUES_BEFORE.items())
-_CUE = regex.compile(rf"(?r)\b(?:{_CUES}) \Z")
-_AFTER_IN_OR_FROM = regex.compile(r"(?r)\b(?:in|from) (?:the )?\Z")
+_CUE = regex.compile(rf"(?r)(?<!\w)(?:{_CUES})\s\Z")
+_AFTER_IN = regex.compile(r"(?r)\bin (?:the )?\Z")
+_TRADEMARK = regex.compile(r"\s?[®™]")
+_WITH_MIDDLE_INITIAL = regex.compile(r"\p{Lu}\p{Ll}+ \p{Lu}\. \p{Lu}\p{Ll}[\p{L}'’-]+")
+_WITH_LEGAL_FORM = regex.compile(rf"[\s,]{LEGAL_FORM.pattern}$")
+_CONTINENTS = ("africa", "america", "asia", "europe", "oceania", "middle east", "asia pacific")
 _SENTENCE_START = regex.compile(r"(?r)(?:\A|[.\n])\W*(?:The )?\Z")
 _CUE_WINDOW = 40  # characters
 
@@ -86,14 +92,61 @@ def guess_entity_type(mention: Mention, name: Name, text: str) -> tuple[str, flo
     written = text[mention.start : mention.end] or name.surface
     if name.kind != "code" and (type_ := _by_name(name.surface) or _by_name(written)):
         return type_, 2
+    if mention.end and _TRADEMARK.match(text, mention.end):
+        return "product", 5
+    if name.key in _places() and name.kind != "code":
+        return "location", 0.9
     start = max(0, mention.start - _CUE_WINDOW)
     if mention.end and (cue := _CUE.match(text, start, mention.start)):
         return str(cue.lastgroup), 1
     if name.kind in ("code", "term", "word"):
         return "technology" if name.kind == "code" else "concept", 0.1
-    if _AFTER_IN_OR_FROM.match(text, start, mention.start) and not mention.about:
+    if _AFTER_IN.match(text, start, mention.start) and not mention.about:
         return "location", 0.3
     return "", 0
+
+
+def is_evidently_a_name(
+    text: str, run: NameSpan, ordinary: frozenset[str], *, by_cue_alone: bool
+) -> bool:
+    """Tell whether more than its capitals shows a run of words to be a name.
+
+    A cue does, such as a legal form or a trademark. So does, unless `by_cue_alone`, a word that is
+    not among the document's `ordinary` ones, which it also writes in lower case.
+    """
+    unusual = [each for each in words(run.surface) if each.key not in ordinary and each.key[1:]]
+    before = _CUE.match(text, max(0, run.start - _CUE_WINDOW), run.start)
+    if run.key in _places():
+        return bool(unusual) or " " in run.key
+    if unusual and (_TRADEMARK.match(text, run.end) or _WITH_LEGAL_FORM.search(run.surface)):
+        return True
+    if _WITH_MIDDLE_INITIAL.fullmatch(run.surface) or (unusual and before and before["person"]):
+        return True
+    if by_cue_alone:
+        return False
+    type_ = _by_name(run.surface)
+    if type_ in ("concept", "work"):
+        return False
+    is_wholly_unusual = len(unusual) == len(run.key.split()) and run.kind == "name"
+    return (is_wholly_unusual and not run.surface.isupper()) or (
+        bool(unusual) and type_ == "organisation"
+    )
+
+
+@cache
+def _places() -> frozenset[str]:
+    """Return the keys of the continents, and of ISO 3166's countries and their main parts."""
+    import pycountry
+
+    countries = [
+        getattr(each, field, "")
+        for each in pycountry.countries
+        for field in ("name", "common_name", "official_name")
+    ]
+    parts = [each.name for each in pycountry.subdivisions if not each.parent_code]
+    regions = [f"{side} {each}" for each in _CONTINENTS for side in ("north", "south", "latin")]
+    short = ["u s", "usa", "u k", "uk", "korea", "russia", "england"]
+    return frozenset(map(key_of, [*countries, *parts, *_CONTINENTS, *regions, *short])) - {""}
 
 
 def _by_definition(text: str, mention: Mention) -> str:
@@ -107,6 +160,10 @@ def _by_definition(text: str, mention: Mention) -> str:
 @lru_cache(maxsize=20_000)
 def _by_name(surface: str) -> str:
     """Go by the noun at the head of a name: Bank of Norway, Ohio River, Lake Geneva."""
+    if _WITH_MIDDLE_INITIAL.fullmatch(surface):
+        return "person"
+    if _WITH_LEGAL_FORM.search(surface):
+        return "organisation"
     keys = [word.key for word in words(surface)]
     prepositions = (at for at, key in enumerate(keys) if at and key in ("of", "for", "on"))
     head = keys[next(prepositions, len(keys)) - 1]

@@ -8,11 +8,11 @@ import regex
 from rag.core.documents import Document, Span
 from rag.core.graph import NameSpan
 from rag.graph.extraction.name_variants import name_variants
+from rag.graph.extraction.namesakes import QUALIFIER
 from rag.graph.extraction.proper_nouns import PARTICLES, is_capitalised, name_span
 from rag.text.stopwords import stopwords
 from rag.text.words import is_unspaced, key_of, words
 
-_QUALIFIER = regex.compile(r"\s*[(（][^()（）]*[)）]\s*$")
 _DEFINITION = regex.compile(
     r"(?P<name>[^\n(（,，]{2,120}?)"
     r"(?:\s*[(（]|,|\s+(?:is|was|are|were|ist|war|sind|est|était|es|fue|è)\s|是|とは)"
@@ -114,7 +114,7 @@ def _paragraph_subjects(
 
 
 def _title_as_name(title: str, kind: str, about: float) -> Iterator[NameSpan]:
-    name = _QUALIFIER.sub("", title) or title
+    name = QUALIFIER.sub("", title) or title
     key = key_of(name)
     # A question or a sentence names nothing.
     is_sentence = name.endswith(("?", ".", "？")) and sum(map(str.islower, name.split())) > 2
