@@ -41,6 +41,7 @@ from rag.graph.explore.explorer import Graph
 from rag.grid.cell_reader import CellReader
 from rag.grid.grids import Grids
 from rag.ingest.embedders import Embedders, ReembedJob
+from rag.ingest.folder_watch import FolderWatch
 from rag.ingest.ingest_job import IngestJob, report_of
 from rag.ingest.library import Library
 from rag.ingest.report import IngestReport
@@ -98,6 +99,7 @@ class Workbench(Evaluator):
         cards: Each document's title, type, parties, date and period, and corrections to them.
         grids: Asks every document the same questions.
         jobs: Runs a task of `tasks`, `enrichment` or `review`, here or in the background.
+        watch: The folders whose files are ingested as they change, once it is started.
         gaps: The unanswered questions. `conflicts`, `topics` and `handoffs` hold the rest of
             what awaits a person.
         backups: Copies of the file.
@@ -130,7 +132,7 @@ class Workbench(Evaluator):
         self.graph, self.edits = Graph(database), Edits(database, embedders.of)
         self.enrichment = Enrichment(database, settings)
         self.backups, self.keys = Backups(database, settings), Keys(database)
-        self.tasks = Tasks(database, embedders)
+        self.tasks = Tasks(database, embedders, settings.ingest)
         glossary = partial(load_glossary, settings.tables.measures)
         cross_encoder = CrossEncoder(settings.cross_encoder)
         self._retriever = retriever = Retriever(
@@ -162,6 +164,7 @@ class Workbench(Evaluator):
             FILL_GRID: self.grids,
         }
         self.jobs = Jobs(database, handlers, patient=[ENRICH, REVIEW, FILL_GRID])
+        self.watch = FolderWatch(database, self.tasks, self.jobs)
         try:
             if not any_model:
                 embedders.check()
@@ -183,6 +186,7 @@ class Workbench(Evaluator):
 
     def close(self) -> None:
         """Release the file. An unfinished background job resumes at the next `jobs.start`."""
+        self.watch.close()
         self.jobs.close()
         self._retriever.close()
         self._database.close()

@@ -13,20 +13,28 @@ from store.database import Cursor, mark_changed, new_ids, staged
 from store.key_value import PREFERENCES
 
 LOCATION = "rtrim(f.source, '/') || '/' || f.path"
-_CARD_KEY = "card of file "
+_CARD_KEY, _WATCHED_KEY = "card of file ", "watched folders"
+_CHOICES = ("encoding", "kind")
 _IN_FOLDER = (
     f"f.collection = folders.collection AND {LOCATION} ^@ (rtrim(folders.path, '/') || '/')"
 )
 
 
 class FileState(NamedTuple):
-    """Enough of a stored file to ingest it again. It has a `digest` only if it is wholly in."""
+    """Enough of a stored file to ingest it again. It has a `digest` only if it is wholly in.
+
+    `kind` is set where it differs from the collection's. One that `is_cut_short` was being written
+    when its job stopped, and one that `is_new` has never been written to the end.
+    """
 
     id: int
     digest: str | None
     chunking: Chunking | None
     columns: Columns | None
     encoding: str | None
+    kind: str | None
+    is_cut_short: bool
+    is_new: bool
 
 
 def collection_kinds(cursor: Cursor) -> dict[str, str]:
@@ -37,25 +45,51 @@ def collection_kinds(cursor: Cursor) -> dict[str, str]:
 def find(cursor: Cursor, key: FileKey) -> FileState | None:
     """Return the file at this place, if it is stored."""
     row = cursor.execute(
-        "SELECT id, digest, chunking, columns FROM files f "
+        "SELECT id, digest, chunking, columns, message, seconds FROM files f "
         f"WHERE collection = ? AND {LOCATION} = ?",
         [key.collection, key.location],
     ).fetchone()
     if row is None:
         return None
-    file_id, digest, chunking, columns = row
-    encoding = PREFERENCES.get(cursor, _encoding_key(file_id))
-    return FileState(
-        file_id, digest, chunking, json.loads(columns or "null"), json.loads(encoding or "null")
+    file_id, digest, chunking, columns, message, seconds = row
+    encoding, kind = (PREFERENCES.get(cursor, f"{x} of file {file_id}") for x in _CHOICES)
+    columns, encoding, kind = (json.loads(each or "null") for each in (columns, encoding, kind))
+    is_cut_short = digest is None and message is None
+    is_new = is_cut_short and seconds is None
+    return FileState(file_id, digest, chunking, columns, encoding, kind, is_cut_short, is_new)
+
+
+def inside(cursor: Cursor, holder: FileKey) -> dict[int, FileKey]:
+    """Return the keys of the files that came in a mail or an archive, at any depth."""
+    rows = cursor.execute(
+        "SELECT id, collection, source, path FROM files f "
+        f"WHERE collection = ? AND {LOCATION} ^@ ? ORDER BY id",
+        [holder.collection, f"{holder.location}/"],
     )
+    return {id_: FileKey(*key) for id_, *key in rows.fetchall()}
 
 
-def save_encoding(cursor: Cursor, file_id: int, encoding: str | None) -> None:
-    """Remember the encoding that a user named for a file, or with None forget it."""
-    if encoding:
-        PREFERENCES.put(cursor, _encoding_key(file_id), json.dumps(encoding))
-    else:
-        PREFERENCES.remove(cursor, _encoding_key(file_id))
+def save_choices(cursor: Cursor, file_id: int, **choices: str | None) -> None:
+    """Remember the `encoding` or `kind` that a user named for a file, or with None forget it."""
+    for name, value in choices.items():
+        if value:
+            PREFERENCES.put(cursor, f"{name} of file {file_id}", json.dumps(value))
+        else:
+            PREFERENCES.remove(cursor, f"{name} of file {file_id}")
+
+
+def hand_kind_down(cursor: Cursor, collection: str) -> None:
+    """Give a collection's kind to each of its files, so that it can take files of other kinds."""
+    kind, own = collection_kinds(cursor)[collection], "SELECT id FROM files WHERE collection = $1"
+    for (file_id,) in cursor.execute(own, [collection]).fetchall():
+        save_choices(cursor, file_id, kind=kind)
+    cursor.execute(
+        f"UPDATE documents SET kind = $2 WHERE file_id IN ({own}) "
+        "AND kind IS DISTINCT FROM 'summaries'",
+        [collection, kind],
+    )
+    cursor.execute("UPDATE collections SET kind = 'documents' WHERE name = ?", [collection])
+    mark_changed(cursor)
 
 
 def card_corrections(cursor: Cursor) -> dict[int, dict[str, list[str]]]:
@@ -71,10 +105,6 @@ def save_card_corrections(cursor: Cursor, file_id: int, values: dict[str, list[s
     else:
         PREFERENCES.remove(cursor, f"{_CARD_KEY}{file_id}")
     mark_changed(cursor)
-
-
-def _encoding_key(file_id: int) -> str:
-    return f"encoding of file {file_id}"
 
 
 def ids_of(cursor: Cursor, wanted: Sequence[FileKey]) -> list[int]:
@@ -141,7 +171,7 @@ def remove(cursor: Cursor, file_id: int) -> None:
     """Remove a file with all that came from it, and a collection or folder that is left empty."""
     documents.remove(cursor, [stored.id for stored in documents.in_file(cursor, file_id).values()])
     versions.remove(cursor, file_id)
-    save_encoding(cursor, file_id, None)
+    save_choices(cursor, file_id, **dict.fromkeys(_CHOICES))
     save_card_corrections(cursor, file_id, {})
     cursor.execute("DELETE FROM files WHERE id = ?", [file_id])
     for table in ("summarised", "grid_cells"):
@@ -222,6 +252,16 @@ def add_folder(cursor: Cursor, folder: Folder) -> None:
     )
 
 
+def watched_folders(cursor: Cursor) -> list[Folder]:
+    """List the folders that are synced whenever they change."""
+    return [Folder(*each) for each in json.loads(PREFERENCES.get(cursor, _WATCHED_KEY) or "[]")]
+
+
+def save_watched_folders(cursor: Cursor, watched: Sequence[Folder]) -> None:
+    """Replace that list."""
+    PREFERENCES.put(cursor, _WATCHED_KEY, json.dumps([(x.collection, x.path) for x in watched]))
+
+
 def move(cursor: Cursor, moved: dict[int, FileKey], renamed: dict[Folder, Folder]) -> None:
     """Give files new sources and paths, and folders new paths."""
     for file_id, key in moved.items():
@@ -233,6 +273,8 @@ def move(cursor: Cursor, moved: dict[int, FileKey], renamed: dict[Folder, Folder
             "DELETE FROM folders WHERE collection = ? AND path = ?", [old.collection, old.path]
         )
         add_folder(cursor, new)
+    if watched := watched_folders(cursor):
+        save_watched_folders(cursor, [renamed.get(each, each) for each in watched])
     mark_changed(cursor)
 
 

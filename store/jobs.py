@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from rag.core.jobs import Item, Job, JobState, Task
@@ -10,6 +10,7 @@ from store.database import Cursor, insert, new_ids, scalar
 
 _ACTIVE = "state IN ('queued', 'running')"
 _ENDED_JOBS_KEPT = 20
+_CONTENTS_KEPT = timedelta(days=1)
 
 
 def add(cursor: Cursor, task: Task, *, in_background: bool) -> int:
@@ -18,6 +19,7 @@ def add(cursor: Cursor, task: Task, *, in_background: bool) -> int:
     old = f"SELECT id FROM jobs WHERE {ended} ORDER BY id DESC OFFSET {_ENDED_JOBS_KEPT}"
     cursor.execute(f"DELETE FROM job_items WHERE job_id IN ({old})")
     cursor.execute(f"DELETE FROM jobs WHERE id IN ({old})")
+    drop_old_contents(cursor)
     [id_] = new_ids(cursor, 1)
     cursor.execute(
         "INSERT INTO jobs VALUES (?, ?, ?, ?, 'queued', '', ?, 0, ?, 0)",
@@ -120,16 +122,25 @@ def waiting_contents(cursor: Cursor) -> dict[str, str]:
 
 
 def finish_item(
-    cursor: Cursor, job_id: int, position: int, outcome: Mapping[str, Any], ok: bool
+    cursor: Cursor, job_id: int, position: int, outcome: Mapping[str, Any], ok: bool, keep: bool
 ) -> None:
-    """Record how an item ended. Its content stays only if a retry may need it."""
-    drop_content = ", content = NULL" if ok else ""
+    """Record how an item ended. Its content stays only to `keep` it for a retry."""
+    drop_content = "" if keep else ", content = NULL"
     cursor.execute(
         f"UPDATE job_items SET outcome = ?, ok = ? {drop_content} "
         "WHERE job_id = ? AND position = ?",
         [json.dumps(outcome), ok, job_id, position],
     )
     cursor.execute("UPDATE jobs SET starts = 1 WHERE id = ? AND starts > 1", [job_id])
+
+
+def drop_old_contents(cursor: Cursor) -> None:
+    """Drop the bytes that ended jobs have held for a retry which never came."""
+    old = "content IS NOT NULL AND job_id IN (SELECT id FROM jobs WHERE "
+    old += f"NOT {_ACTIVE} AND state <> 'paused' AND created_at < ?)"
+    before = [datetime.now() - _CONTENTS_KEPT]
+    if cursor.execute(f"SELECT 1 FROM job_items WHERE {old}", before).fetchone():
+        cursor.execute(f"UPDATE job_items SET content = NULL WHERE {old}", before)
 
 
 def forget_subject(cursor: Cursor, subject: str) -> None:

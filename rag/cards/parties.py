@@ -14,7 +14,8 @@ _FORMS = (
     r"inc|incorporated|corp|corporation|co|company|l\.?l\.?c|l\.?l\.?p|l\.?p|ltd|limited|plc|gmbh"
     r"|ag|kg|se|s\.?a|n\.v|b\.?v|a/s|a\.s|ab|oy|pty|pte|s\.?p\.?a|s\.?r\.?l|sarl|bhd|sdn|n\.a"
 )
-LEGAL_FORM = regex.compile(rf"(?i:{_FORMS})\.?(?![\p{{L}}\p{{N}}])")
+_IN_AN_ADDRESS = r"(?<=,\s)(?i:co)\b(?!\W+(?i:ltd|limited|inc))"  # "Denver, CO", "Bray, Co. Dublin"
+LEGAL_FORM = regex.compile(rf"(?!{_IN_AN_ADDRESS})(?i:{_FORMS})\.?(?![\p{{L}}\p{{N}}])")
 
 _NOT_IN_A_NAME = (
     r"(?i:and|between|among|by|this|dated|whereas|with|for|as|is|to|parties|an?(?=\s\w\w))\b"

@@ -107,6 +107,11 @@ class FileKey:
         """The source and path as one string, whichever parent folder the file came in with."""
         return f"{self.source.rstrip('/')}/{self.path}"
 
+    @property
+    def holders(self) -> list[str]:
+        """The locations above it: of folders, and of any mail or archive that it came in."""
+        return [self.location[:at] for at, sign in enumerate(self.location) if sign == "/"]
+
 
 @dataclass(frozen=True)
 class StoredFile:

@@ -41,6 +41,20 @@ class UnreadableFileError(ThroughlineError):
     """A document or question file cannot be read."""
 
 
+class PasswordError(UnreadableFileError):
+    """A file needs a password, or another one."""
+
+    @classmethod
+    def of(cls, name: str, tried: str | None) -> "PasswordError":
+        """Say what a file needs."""
+        if tried:
+            return cls(f"{name} does not open with that password.")
+        return cls(
+            f"{name} is password-protected. "
+            "Enter its password on the Ingest page, or pass --password."
+        )
+
+
 class QueryError(ThroughlineError):
     """A question cannot be searched as it stands."""
 

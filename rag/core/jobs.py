@@ -22,8 +22,8 @@ FILL_GRID = "fill grid"
 class Item:
     """A step of a task, which is done once. `weight` is its share of the time, such as a size.
 
-    `subject` names what it is about, so that a purge can find it. `content` is held until it has
-    succeeded.
+    `subject` names what it is about, so that a purge can find it. `content` is held while a retry
+    may need it.
     """
 
     label: str

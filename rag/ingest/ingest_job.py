@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -10,19 +10,28 @@ from pathlib import Path
 
 from rag.core.config.settings import Settings
 from rag.core.documents import FileKey, Folder, OnProgress, Progress
-from rag.core.errors import ClusterError, ModelUnavailableError, StoreError, UnreadableFileError
+from rag.core.errors import (
+    ClusterError,
+    ModelUnavailableError,
+    PasswordError,
+    StoreError,
+    UnreadableFileError,
+)
 from rag.core.jobs import Job
 from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest import library, readers
+from rag.ingest.attachments import commit_with_attachments
 from rag.ingest.embedders import Embedders
+from rag.ingest.kinds import settle_kinds
 from rag.ingest.name_lookup import Named
 from rag.ingest.pipeline import FileOptions, IngestPipeline, PreparedFile
 from rag.ingest.report import FileReport, IngestReport, Status
-from rag.ingest.sources import IncomingFile, is_missing, is_name_taken
+from rag.ingest.sources import IncomingFile, check_size, is_missing, is_name_taken
 from rag.ingest.workers.bulk_mode import bulk_mode
 from rag.ingest.workers.prefetch import Prefetcher
 from rag.ingest.workers.ray_cluster import RayCluster
 from rag.jobs.run import JobRun
+from rag.text.humanize import pluralize
 from store import files, jobs, versions
 from store.database import Database
 
@@ -47,9 +56,10 @@ class IngestJob:
             with self._ingesting(run) as ingest:
                 for item in run.items():
                     started = time.perf_counter()
-                    report = self._try_file(IncomingFile.of(item), run, ingest)
+                    report, is_final = self._try_file(IncomingFile.of(item), run, ingest)
                     report = replace(report, seconds=round(time.perf_counter() - started, 3))
-                    run.finish(asdict(report), ok=report.status not in ("failed", "partial"))
+                    ok = report.status not in ("failed", "partial")
+                    run.finish(asdict(report), ok=ok, keep_content=not (ok or is_final))
             run.report(Progress("Linking names", 1))
         finally:
             if run.ending != "queued":  # when the app is closing, the next start does this
@@ -62,14 +72,16 @@ class IngestJob:
     @contextmanager
     def _ingesting(self, run: JobRun) -> Iterator[_Ingest]:
         """Give the way to ingest each file in turn. A cluster prepares the next ones meanwhile."""
-        if not (address := run.arguments.get("ray")):
-            yield partial(self._ingest_here, run)
-            return
-        with self.database.read() as cursor:
-            left = [
-                IncomingFile.of(item) for _, item, ended in jobs.items(cursor, run.id) if not ended
+        with self.database.write() as cursor:
+            items = [
+                (IncomingFile.of(item), ended) for _, item, ended in jobs.items(cursor, run.id)
             ]
-        left = [file for file in left if file.origin == "disk" and not file.error]
+            coming = [file.key for file, _ in items if file.origin != "gone" and not file.error]
+            shared = settle_kinds(cursor, coming, run.arguments["kind"])
+        if not (address := run.arguments.get("ray")):
+            yield partial(self._ingest_here, run, shared)
+            return
+        left = [x for x, ended in items if x.origin == "disk" and not (ended or x.error)]
         places = {file.key: at for at, file in enumerate(left)}
         with RayCluster(address, run.report) as cluster:
             embedder = self.embedders.active()
@@ -78,40 +90,47 @@ class IngestJob:
             def prepare(file: IncomingFile, on_progress: OnProgress) -> PreparedFile | FileReport:
                 readers.format_of(file.key.path)  # before a file of no use is loaded
                 own = replace(pipeline, on_progress=on_progress)
-                return own.prepare(file.key, self._load(file), _options(file, run))
+                return own.prepare(file.key, self._load(file), _options(file, run, shared))
 
             def ingest(file: IncomingFile) -> FileReport:
                 if file.key not in places:
-                    return pipeline.commit(prepare(file, run.report))
-                return pipeline.commit(ahead.take(places[file.key], run.report))
+                    return commit_with_attachments(pipeline, prepare(file, run.report))
+                return commit_with_attachments(pipeline, ahead.take(places[file.key], run.report))
 
             with Prefetcher(prepare, left, cluster.width) as ahead:
                 yield ingest
 
-    def _ingest_here(self, run: JobRun, file: IncomingFile) -> FileReport:
+    def _ingest_here(self, run: JobRun, shared: Collection[str], file: IncomingFile) -> FileReport:
         content = self._load(file)
         pipeline = IngestPipeline(self.database, self.embedders.active(), self.settings, run.report)
-        return pipeline.ingest(file.key, content, _options(file, run))
+        prepared = pipeline.prepare(file.key, content, _options(file, run, shared))
+        return commit_with_attachments(pipeline, prepared)
 
-    def _try_file(self, file: IncomingFile, run: JobRun, ingest: _Ingest) -> FileReport:
+    def _try_file(
+        self, file: IncomingFile, run: JobRun, ingest: _Ingest
+    ) -> tuple[FileReport, bool]:
+        """Return a file's outcome, and whether the same bytes would only fail again."""
         path = file.key.path
         if file.origin == "gone":
-            return self._gone(file, remove=run.arguments["remove_gone"])
+            return self._gone(file, remove=run.arguments["remove_gone"]), True
         unread: Status = "failed" if file.asked_for else "skipped"
         if file.error and not (file.asked_for and Path(file.path).is_file()):  # it may have come
-            return FileReport(path, unread, message=file.error)
+            return FileReport(path, unread, message=file.error), True
         try:
             # Any folder has logos and photographs, and one with no text is no failure.
             if readers.format_of(path) != "image":
                 unread = "failed"
-            return ingest(file)
+            return ingest(file), False
         except UnreadableFileError as error:
-            return FileReport(path, unread, message=str(error))
+            return FileReport(path, unread, message=str(error)), not isinstance(
+                error, PasswordError
+            )
         except (StoreError, ModelUnavailableError, ClusterError):
             raise
         except Exception as error:  # noqa: BLE001 - whatever it is, it costs only this file
             _log.exception("Could not ingest %s", path)
-            return FileReport(path, "failed", message=f"{path} could not be indexed: {error!r}")
+            message = f"{path} could not be indexed: {error!r}"
+            return FileReport(path, "failed", message=message), False
 
     def _gone(self, file: IncomingFile, *, remove: bool) -> FileReport:
         key = file.key
@@ -135,38 +154,33 @@ class IngestJob:
                 raise UnreadableFileError(f"No original of {name} is stored. Add the file again.")
             return content
         if file.origin == "upload":
-            self._check_size(name, len(file.content or b""))
+            if file.content is None:
+                raise UnreadableFileError(f"The bytes of {name} were not kept. Upload it again.")
             with self.database.read() as cursor:
                 if is_name_taken(cursor, file):
                     raise UnreadableFileError(
                         f"Another {name} has been uploaded since, and was kept. "
                         "Upload this one again."
                     )
-            return file.content or b""
+            return file.content
         path = Path(file.path)
         try:
             if path.exists() and not path.is_file():
                 raise UnreadableFileError(f"{name} is not an ordinary file.")
-            self._check_size(name, path.stat().st_size)
+            check_size(name, path.stat().st_size, self.settings.ingest)
             return path.read_bytes()
         except OSError as error:
             raise UnreadableFileError(f"Cannot read {name}: {error.strerror}.") from None
 
-    def _check_size(self, name: str, size: int) -> None:
-        if size > (limit := self.settings.ingest.max_file_mb) * 1e6:
-            raise UnreadableFileError(
-                f"{name} is {size / 1e6:,.1f} MB, over the limit of {limit:g} MB. "
-                "Split it, or raise ingest.max_file_mb."
-            )
 
-
-def _options(file: IncomingFile, run: JobRun) -> FileOptions:
+def _options(file: IncomingFile, run: JobRun, shared: Collection[str]) -> FileOptions:
     chosen = {name: run.arguments[name] for name in ("kind", "chunking", "columns", "reembed")}
     return FileOptions(
         **chosen,
         encoding=run.arguments.get("encoding"),  # a job stored by an earlier release has none
         password=run.secret,
         is_stored=file.origin == "stored",
+        is_kind_shared=file.key.collection in shared,
     )
 
 
@@ -180,7 +194,17 @@ def report_of(database: Database, job: Job) -> IngestReport:
     for key, (_, _, outcome) in zip(keys, items, strict=True):
         report = FileReport(**outcome) if outcome else FileReport(key.path, "waiting")
         report = replace(report, collection=key.collection, location=key.location)
-        if report.status in _STORED and (file := stored.get((key.collection, key.location))):
+        file = stored.get((key.collection, key.location))
+        if (
+            file
+            and not (outcome or file.is_whole or job.is_active)
+            and file.ingested_at > job.created_at
+        ):
+            rest = f"Stopped with {pluralize(file.documents, 'document')} in. Retry adds the rest."
+            report = replace(
+                report, status="partial", documents=file.documents, chunks=file.chunks, message=rest
+            )
+        if file and report.status in _STORED:
             report = replace(report, pages=file.pages, entities=file.entities, version=file.version)
         reports.append(report)
     return IngestReport(tuple(reports), job.seconds, job.id)

@@ -21,7 +21,7 @@ from rag.core.tables import Table
 from rag.graph.build.incremental_update import refresh_graph
 from rag.ingest import readers
 from rag.ingest.name_lookup import Named, resolve, resolve_file
-from rag.ingest.page_preview import render_page_preview
+from rag.ingest.page_preview import render_page, render_page_preview
 from rag.ingest.readers.base import SourceFile
 from rag.ingest.sources import is_folder
 from rag.ingest.workers.parser_process import run_in_subprocess
@@ -151,6 +151,11 @@ class Library:
             partial(render_page_preview, regions, is_cut_out=is_cut_out), source
         )
 
+    def page(self, name: str, number: int, *, collection: str | None = None) -> bytes:
+        """Draw a page of a stored PDF as a PNG. Pages count from 1."""
+        source = SourceFile(name, self.original(name, collection=collection))
+        return run_in_subprocess(partial(render_page, number), source)
+
     def delete(self, name: str, *, collection: str | None = None) -> Deleted:
         """Delete a record or a file, and say what went."""
         with self._database.write() as cursor:
@@ -189,10 +194,14 @@ class Library:
 
 
 def remove(cursor: Cursor, named: Named) -> Deleted:
-    """Remove a file, or a record and with the last record its file."""
+    """Remove a file, or a record and with the last record its file. Attachments go with theirs."""
     stored, doomed = documents.in_file(cursor, named.file_id), _documents(cursor, named)
     is_whole = len(doomed) == len(stored)
+    attached = 0
     if is_whole:
+        holder = FileKey(named.collection, *named.location.rsplit("/", 1))
+        for id_, key in reversed(files.inside(cursor, holder).items()):
+            attached += remove(cursor, Named(id_, key.collection, key.location)).documents
         files.remove(cursor, named.file_id)
     else:
         documents.remove(cursor, list(doomed.values()))
@@ -203,7 +212,7 @@ def remove(cursor: Cursor, named: Named) -> Deleted:
     files.drop_stale_summaries(cursor)
     extractions.delete_orphans(cursor)
     conflicts.sweep(cursor)
-    return gone
+    return replace(gone, documents=gone.documents + attached)
 
 
 def _documents(cursor: Cursor, named: Named) -> dict[str | None, int]:

@@ -5,6 +5,7 @@ from io import BytesIO
 from typing import Any
 
 from rag.core.documents import Region
+from rag.core.errors import UnreadableFileError
 from rag.core.tables import Box
 from rag.ingest.readers.base import SourceFile
 
@@ -44,6 +45,17 @@ def render_page_preview(
     return png.getvalue()
 
 
+def render_page(number: int, source: SourceFile) -> bytes:
+    """Return a PNG of one page as it is. Call it in a subprocess."""
+    from rag.ingest.readers.pdf import opened
+
+    with opened(source) as pdf:
+        if not 1 <= number <= len(pdf):
+            raise UnreadableFileError(f"{source.name} has no page {number}.")
+        _drawn(pdf[number - 1], [], is_cut_out=False).save(png := BytesIO(), "PNG")
+    return png.getvalue()
+
+
 def _drawn(page: Any, boxes: Sequence[Box], is_cut_out: bool) -> Any:
     import pymupdf
     from PIL import ImageDraw
@@ -55,9 +67,11 @@ def _drawn(page: Any, boxes: Sequence[Box], is_cut_out: bool) -> Any:
     drawn = [pymupdf.Rect(box) * page.rotation_matrix * scale for box in _joined(boxes)]
     for left, top, right, bottom in drawn:
         pen.rectangle((left - 4, top - 2, right + 4, bottom + 2), (*_INK, 45), _INK, width=3)
+    if not is_cut_out:
+        return picture
     top = max(0, min(each.y0 for each in drawn) - _AROUND)
     bottom = min(picture.height, max(each.y1 for each in drawn) + _AROUND)
-    return picture.crop((0, top, picture.width, bottom)) if is_cut_out else picture
+    return picture.crop((0, top, picture.width, bottom))
 
 
 def _joined(boxes: Sequence[Box]) -> list[Box]:

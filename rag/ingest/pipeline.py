@@ -29,7 +29,10 @@ _READING = 0.3  # of a file's progress
 
 @dataclass(frozen=True)
 class FileOptions:
-    """How to ingest one file. If it `is_stored`, its bytes are the stored original."""
+    """How to ingest one file. If it `is_stored`, its bytes are the stored original.
+
+    Its `kind` is that of its whole collection if `is_kind_shared`.
+    """
 
     kind: str | None = None
     chunking: Chunking | None = None
@@ -38,6 +41,7 @@ class FileOptions:
     reembed: bool = False
     password: str | None = None
     is_stored: bool = False
+    is_kind_shared: bool = True
 
 
 Batch = tuple[list[IndexedDocument], int]  # with the number of chunks that had to be embedded
@@ -53,7 +57,7 @@ class PreparedFile:
     indexer: Indexer
     digest: str
     reading: ReadResult
-    file_id: int | None
+    known: files.FileState | None
     had_documents: bool
     changed: list[Document]
     started: float
@@ -83,9 +87,9 @@ class IngestPipeline:
             known = files.find(cursor, key)
             stored = documents.in_file(cursor, known.id) if known else {}
             kind = files.collection_kinds(cursor).get(key.collection, DOCUMENTS)
-        same_kind, kind = options.kind in (None, kind), options.kind or kind
         if known:
-            options = self._with_earlier_choices(options, known, content)
+            kind, options = known.kind or kind, self._with_earlier_choices(options, known, content)
+        same_kind, kind = options.kind in (None, kind), options.kind or kind
         chunking = options.chunking or self.settings.ingest.chunking
         indexer = Indexer(self.embedder, self.settings.replace(ingest={"chunking": chunking}))
         row_options = (kind, options.columns or None) if has_rows(key.path) else ()
@@ -95,6 +99,8 @@ class IngestPipeline:
             return FileReport(key.path, "unchanged")
 
         reading = self._read(key, content, replace(options, kind=kind), chunking)
+        if options.kind not in (None, DOCUMENTS) and not options.is_kind_shared:
+            reading = replace(reading, documents=[replace(x, kind=kind) for x in reading.documents])
         if reading.is_damaged and stored and known and not self._is_latest(known.id, content):
             raise UnreadableFileError(
                 f"{key.path} is damaged, so the version stored earlier was kept. To replace it "
@@ -108,7 +114,7 @@ class IngestPipeline:
             indexer=indexer,
             digest=digest,
             reading=reading,
-            file_id=known.id if known else None,
+            known=known,
             had_documents=bool(stored),
             changed=changed,
             started=started,
@@ -121,7 +127,7 @@ class IngestPipeline:
         """Write a file's batches in order, while the next ones are indexed."""
         if isinstance(file, FileReport):
             return file
-        key, file_id, chunks, embedded = file.key, file.file_id, 0, 0
+        key, file_id, chunks, embedded = file.key, file.known.id if file.known else None, 0, 0
         starts = range(0, max(1, len(file.changed)), _DOCUMENTS_PER_TRANSACTION)
         with Prefetcher(partial(self._index, file), starts, self.workers.width) as batches:
             for number, start in enumerate(starts):
@@ -138,8 +144,13 @@ class IngestPipeline:
                         reading = _finish(cursor, file_id, file.digest, file.reading, seconds)
                     if file.had_documents:
                         files.drop_stale_summaries(cursor)
-        status, notes = self._status(file_id, reading, is_new=file.file_id is None)
-        return FileReport(key.path, status, len(file.changed), chunks, " ".join(notes), embedded)
+        status, notes = self._status(file_id, reading, is_new=not file.known or file.known.is_new)
+        report = FileReport(key.path, status, len(file.changed), chunks, " ".join(notes), embedded)
+        if file.known and file.known.is_cut_short:  # count what went in before the stop too
+            with self.database.read() as cursor:
+                [whole] = files.listing(cursor, [file.known.id])
+            return replace(report, documents=whole.documents, chunks=whole.chunks)
+        return report
 
     def _with_earlier_choices(
         self, options: FileOptions, known: files.FileState, content: bytes
@@ -149,6 +160,8 @@ class IngestPipeline:
         # New bytes may have been saved in another encoding, so theirs is detected afresh.
         if not encoding and known.encoding and self._is_latest(known.id, content):
             encoding = known.encoding
+        if known.kind and not options.kind:
+            options = replace(options, kind=known.kind, is_kind_shared=False)
         return replace(
             options,
             chunking=options.chunking or known.chunking,
@@ -217,10 +230,11 @@ class IngestPipeline:
             named = self.settings.embedding.model
             vectors.activate(cursor, vectors.create(cursor, self.embedder.model), named)
         columns = options.columns if has_rows(key.path) else None
+        shared, own = (options.kind, None) if options.is_kind_shared else (None, options.kind)
         file_id = files.save(
-            cursor, key, len(content), kind=options.kind, chunking=options.chunking, columns=columns
+            cursor, key, len(content), kind=shared, chunking=options.chunking, columns=columns
         )
-        files.save_encoding(cursor, file_id, options.encoding)
+        files.save_choices(cursor, file_id, encoding=options.encoding, kind=own)
         versions.add(cursor, file_id, content, keep=self.settings.ingest.keep_versions)
         if not options.is_stored:
             files.forget_deleted(cursor, key.collection, key.location, None)
@@ -264,6 +278,6 @@ def _finish(
     notes = [*reading.problems, *reading.remarks]
     if deleted := len(present - stored.keys()):
         notes.append(f"Records deleted from it: {deleted}.")
-    is_whole = not reading.problems and not deleted
+    is_whole = not (reading.problems or deleted or reading.attachments)  # those come next
     files.finish(cursor, file_id, digest if is_whole else None, " ".join(notes), seconds)
     return reading

@@ -9,15 +9,15 @@ from pathlib import Path, PureWindowsPath
 from typing import Literal, Self
 
 from rag.core.config.paths import located
+from rag.core.config.settings import IngestSettings
 from rag.core.documents import UPLOADS, FileKey
-from rag.core.errors import SettingsError
+from rag.core.errors import SettingsError, UnreadableFileError
 from rag.core.jobs import Item, subject_of
+from rag.ingest.readers.base import is_document
 from rag.text.encoding import clean
 from store import files, jobs, versions
 from store.database import Cursor
 
-_NOT_DOCUMENTS = (".", "~$", "~WRL", "__MACOSX", "__pycache__", "node_modules", "$RECYCLE.BIN")
-_LITTER = ("thumbs.db", "desktop.ini")
 _LEAST_WEIGHT = 3_000  # bytes' worth of time that any file takes
 
 Origin = Literal["disk", "upload", "stored", "gone"]
@@ -85,14 +85,15 @@ def from_path(path: str | Path, collection: str) -> Iterator[IncomingFile]:
         yield incoming(root.parent, root, error=f"The folder {path} holds no files.")
 
 
-def gone_from(folder: str, collection: str, stored: Iterable[FileKey]) -> Iterator[IncomingFile]:
+def gone_from(folder: str, collection: str, stored: Sequence[FileKey]) -> Iterator[IncomingFile]:
     """Yield the stored files that are no longer in a folder.
 
     An empty folder is what a drive that is not mounted looks like, so nothing has gone from it.
     """
     if next(_walk(Path(folder), lambda _: None), None) is None:
         return
-    for key in stored:
+    locations = {key.location for key in stored if key.collection == collection}
+    for key in (each for each in stored if locations.isdisjoint(each.holders)):
         is_within = key.collection == collection and Path(key.location).is_relative_to(folder)
         if is_within and is_missing(key):
             yield IncomingFile(key, "gone")
@@ -114,10 +115,27 @@ def is_folder(path: Path) -> bool:
     return os.path.isdir(path)  # noqa: PTH112
 
 
+def check_size(name: str, size: int, settings: IngestSettings) -> None:
+    """Raise an UnreadableFileError for a file that is over the limit."""
+    if size > settings.max_file_mb * 1e6:
+        raise UnreadableFileError(
+            f"{name} is {size / 1e6:,.1f} MB, over the limit of {settings.max_file_mb:g} MB. "
+            "Split it, or raise ingest.max_file_mb."
+        )
+
+
 def from_uploads(
-    cursor: Cursor, contents: Iterable[tuple[str, bytes]], collection: str, *, replace: bool
+    cursor: Cursor,
+    contents: Iterable[tuple[str, bytes]],
+    collection: str,
+    settings: IngestSettings,
+    *,
+    replace: bool,
 ) -> list[IncomingFile]:
-    """Name uploads by their bare file names. Other bytes under a name in use get a number."""
+    """Name uploads by their bare file names. Other bytes under a name in use get a number.
+
+    The bytes of one that is too large are let go here, before anything stores them.
+    """
     _check_name(collection)
     incoming: dict[FileKey, IncomingFile] = {}
     waiting = jobs.waiting_contents(cursor)
@@ -129,7 +147,11 @@ def from_uploads(
             may_replace = replace and key.path == bare
             if key not in incoming and (not others or others[0] == digest or may_replace):
                 replaces = others if may_replace else ()
-                incoming[key] = IncomingFile(key, "upload", content=content, replaces=replaces)
+                try:
+                    check_size(bare, len(content), settings)
+                    incoming[key] = IncomingFile(key, "upload", content=content, replaces=replaces)
+                except UnreadableFileError as error:
+                    incoming[key] = IncomingFile(key, "upload", error=str(error))
                 break
     return list(incoming.values())
 
@@ -158,10 +180,6 @@ def _check_name(collection: str) -> None:
 
 def _walk(root: Path, on_error: Callable[[OSError], None]) -> Iterator[Path]:
     for folder, folders, names in os.walk(root, onerror=on_error):
-        folders[:] = sorted(filter(_is_document, folders))
+        folders[:] = sorted(filter(is_document, folders))
         names += [name for name in folders if Path(folder, name).is_symlink()]
-        yield from (Path(folder, name) for name in sorted(names) if _is_document(name))
-
-
-def _is_document(name: str) -> bool:
-    return not name.startswith(_NOT_DOCUMENTS) and name.lower() not in _LITTER
+        yield from (Path(folder, name) for name in sorted(names) if is_document(name))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypedDict, Unpack, get_args
 
 from rag.core.config.paths import located
-from rag.core.config.settings import Chunking
+from rag.core.config.settings import Chunking, IngestSettings
 from rag.core.config.validation import checked_name
 from rag.core.documents import DEFAULT_COLLECTION, Folder, StoredFile
 from rag.core.errors import NotFoundError, SettingsError
@@ -28,8 +28,9 @@ class IngestOptions(TypedDict, total=False):
     """The keyword arguments of an ingest: `**options: Unpack[IngestOptions]`.
 
     Attributes:
-        kind: What the collection holds, such as "faq" or "products".
-        password: Opens encrypted PDFs. It is never stored.
+        kind: What the files hold, such as "faq" or "products". It is their collection's kind
+            too, unless that has other files.
+        password: Opens encrypted PDFs and ZIP archives. It is never stored.
         chunking: How to split documents. It stays with a file until another is given.
         columns: Corrects the roles of a table's columns. It stays with a file likewise.
         encoding: The encoding of the text files, such as "cp1252"; by default it is detected.
@@ -55,6 +56,7 @@ class Tasks:
 
     _database: Database
     _embedders: Embedders
+    _settings: IngestSettings
 
     def ingest(
         self,
@@ -91,7 +93,9 @@ class Tasks:
     ) -> Task:
         """Add pairs of name and bytes. A name in use gets a number, unless `replace` is set."""
         with self._database.read() as cursor:
-            found = sources.from_uploads(cursor, contents, collection, replace=replace)
+            found = sources.from_uploads(
+                cursor, contents, collection, self._settings, replace=replace
+            )
         return _task(f"Upload {list_some([f.key.path for f in found], most=2)}", found, **options)
 
     def reindex(

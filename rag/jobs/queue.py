@@ -43,6 +43,7 @@ class Jobs:
         self._was_due: dict[str, tuple[float, int]] = {}  # by name: a time, and the job's id
         with suppress(StoreError), database.record() as cursor:
             jobs.cancel_all(cursor, "The program that ran it was ended.", but_background=True)
+            jobs.drop_old_contents(cursor)
 
     def submit(self, task: Task) -> int:
         """Queue a task for the background, and return its job's id."""
@@ -99,14 +100,28 @@ class Jobs:
         """Queue again, in the background, what a job did not reach."""
         self.retry(job_id, failures_too=False)
 
-    def retry(self, job_id: int, *, password: str | None = None, failures_too: bool = True) -> None:
-        """Queue again, in the background, what a job failed at or did not reach."""
+    def retry(
+        self,
+        job_id: int,
+        *,
+        password: str | None = None,
+        failures_too: bool = True,
+        skip: Collection[str] = (),
+    ) -> None:
+        """Queue again, in the background, what a job failed at or did not reach.
+
+        `skip` has the paths of any files to give up on.
+        """
         with self._lock:
             if not (job := self.get(job_id)).can_retry:
                 why = "is under way" if job.is_active else "has nothing left to do"
                 raise JobError(f"Job {job_id} {why}.")
             with self._database.record() as cursor:
                 jobs.requeue(cursor, job_id, failures_too=failures_too)
+                for at, item, outcome in jobs.items(cursor, job_id):
+                    if outcome is None and item.label in skip:
+                        left = {"path": item.label, "status": "skipped", "message": "As you asked."}
+                        jobs.finish_item(cursor, job_id, at, left, ok=True, keep=False)
             self._make_way(job.name)
             self._unrecorded.pop(job_id, None)
             self._secrets[job_id] = password or self._secrets.get(job_id)

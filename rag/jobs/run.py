@@ -45,7 +45,7 @@ class JobRun:
 
     def stop(self, state: JobState) -> None:
         """End it at its next report, into a state."""
-        self.ending = state
+        self.ending, self.progress = state, replace(self.progress, message="Stopping")
         self.stopping.set()
 
     def items(self) -> Iterator[Item]:
@@ -66,10 +66,10 @@ class JobRun:
                 self._done += self._share
         self._label, self._done, self._share = "", 1.0, 0.0
 
-    def finish(self, outcome: Mapping[str, Any], *, ok: bool) -> None:
+    def finish(self, outcome: Mapping[str, Any], *, ok: bool, keep_content: bool = False) -> None:
         """Record how the item ended. A retry takes up those that are not `ok`."""
         with self._database.record() as cursor:
-            jobs.finish_item(cursor, self.id, self._position, outcome, ok)
+            jobs.finish_item(cursor, self.id, self._position, outcome, ok, keep_content)
 
     def report(self, step: Progress) -> None:
         """Say how far the item has come, or the job if it has none. This is where it stops."""

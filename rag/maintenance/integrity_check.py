@@ -103,17 +103,21 @@ class _Checker:
                 table: integrity.rows_by_chunk(self._cursor, table, columns, chunk_ids)
                 for table, columns in _INDEXES.items()
             }
+            mended = {}
             for id_, text, found in _recomputed(contents, stored["name_spans"]):
                 cases = [(word, *case) for word, case in found.cases.items()]
                 expected = zip(_INDEXES, (found.terms.items(), found.names, cases), strict=True)
                 bad = [table for table, rows in expected if _differ(rows, stored[table][id_])]
                 if texts[id_] != [(text,)]:
                     bad.append("text")
+                    if self._repair:
+                        integrity.set_text(self._cursor, id_, text)
                 wrong.update(bad)
-                if bad and self._repair:
-                    integrity.set_text(self._cursor, id_, text)
-                    integrity.clear(self._cursor, list(_INDEXES), [id_])
-                    documents.add_indexes(self._cursor, {id_: found})
+                if bad:
+                    mended[id_] = found
+            if mended and self._repair:
+                integrity.clear(self._cursor, list(_INDEXES), list(mended))
+                documents.add_indexes(self._cursor, mended)
         for table, count in wrong.items():
             self._add_problem(f"chunks with wrong {table.replace('_', ' ')}", count)
 

@@ -93,12 +93,16 @@ def _delete(cursor: Cursor, name: str, collection: str | None, notes: list[str])
             notes.append(f"An identical file is still stored: {list_some(duplicates)}.")
         if library.remove(cursor, named).record is None:
             named = named._replace(record=None)
-    place = (named.collection, named.location)
     gone = [
         each
         for each in files.deleted(cursor)
-        if (each.collection, each.location) == place and named.record in (None, each.record)
+        if each.collection == named.collection and named.record in (None, each.record)
+        if f"{each.location}/".startswith(f"{named.location}/")  # it, or an attachment of it
     ]
+    for id_, key in files.keys(cursor).items():
+        if key.collection == named.collection and named.location.startswith(f"{key.location}/"):
+            versions.drop_bytes(cursor, id_)
+            notes.append(f"The stored original of {key.location} held it, and was dropped.")
     if named.record:
         versions.drop_bytes(cursor, gone[-1].file_id)
         notes.append(f"The stored original of {named.location} held the record, and was dropped.")

@@ -93,6 +93,7 @@ class Host:
         if not self.read_only:
             workbench.tasks.read_tables(workbench.jobs.submit)
             workbench.jobs.start(workbench.backups.due, partial(_due_review, workbench))
+            workbench.watch.start()
         if self._bound and not self.read_only:
             server_address.announce(path, *self._bound, self.credentials.owner_key)
             self._cleanup.callback(server_address.withdraw, path)

@@ -47,9 +47,9 @@ class SupportDesk:
 
     def filters_for(self, turn: Turn, question: str) -> Filters:
         """Keep the product catalogue out of the search for a legal or policy question."""
-        corpus, has_shared_file = turn.models.retriever.corpus(), bool(turn.profile.shared_file)
+        retriever, has_shared_file = turn.models.retriever, bool(turn.profile.shared_file)
         return exclude_catalogue_for_policy(
-            question, turn.filters, corpus, has_shared_file=has_shared_file
+            question, turn.filters, retriever, has_shared_file=has_shared_file
         )
 
     def answer_part(

@@ -19,21 +19,32 @@ _DIGIT = regex.compile(r"\d")
 _NUMBER = regex.compile(r"(?<![\w.,])(?:([1-9]\d{0,2}(?:[,.]\d{3})+)|\d+[.,]\d+)(?![.,]?\d)")
 _RUN_TOGETHER = regex.compile(r"(?<=[A-Za-z]{3})(?=\d)")  # as in title1.pdf
 _SHORTEST_ROOT = 5
+_COMPOUNDING = ("de", "nl", "sv", "da", "no", "fi")  # these write a compound as one word
+_SHORTEST_MODIFIER, _SHORTEST_HEAD = 3, 4
 _LONGEST_CODE = 32
 _SHORTEST_NUMERIC_CODE = 6  # so that 1.5 is not 15
 _stemmer_lock = threading.Lock()  # a Snowball stemmer keeps state between calls
 
 
 class QueryTerm(NamedTuple):
-    """A word of a question and its index terms: one stem for each language of the corpus."""
+    """A word of a question and its index terms: one stem for each language of the corpus.
+
+    `heads` are those that also find the compounds which end in them, as "kaution" does
+    "mietkaution". Not those which begin so: a Mietkaution is a Kaution, but no Miete.
+    """
 
     word: str
     variants: frozenset[str]
+    heads: tuple[str, ...] = ()
 
     @property
     def roots(self) -> tuple[str, ...]:
         """Its stems that are long enough to find derived words, as "compet" does "competitor"."""
         return tuple(x for x in self.variants if len(x) >= _SHORTEST_ROOT and x.isalpha())
+
+    def is_head_of(self, term: str) -> bool:
+        """Tell whether an index term is a compound that ends in it."""
+        return term[_SHORTEST_MODIFIER:].endswith(self.heads)
 
 
 def index_terms(text: str, language: str) -> list[str]:
@@ -53,12 +64,15 @@ def query_terms(query: str, languages: Sequence[str]) -> list[QueryTerm]:
     tokens = list(_tokens(query, found))
     kept = [token for token in tokens if token not in stop or token in meant] or tokens
     terms = {frozenset(stem(token, each) for each in languages): token for token in kept}
-    return [QueryTerm(token, variants) for variants, token in terms.items()]
+    compounding = [each for each in languages if each in _COMPOUNDING and stopwords(each) == stop]
+    return [QueryTerm(token, own, _heads(token, compounding)) for own, token in terms.items()]
 
 
 def has_term(present: Collection[str], term: QueryTerm) -> bool:
     """Tell whether some index terms have a term, or one derived from it."""
     if not term.variants.isdisjoint(present):
+        return True
+    if term.heads and any(map(term.is_head_of, present)):
         return True
     return bool(term.roots) and any(each.startswith(term.roots) for each in present)
 
@@ -86,6 +100,11 @@ def _stemmer(language: str) -> Any:
         return Stemmer.Stemmer(language)
     except KeyError:
         return None
+
+
+def _heads(token: str, languages: Sequence[str]) -> tuple[str, ...]:
+    stems = (stem(token, each) for each in languages)
+    return tuple(each for each in stems if len(each) >= _SHORTEST_HEAD and each.isalpha())
 
 
 def _function_words(found: Sequence[Word], languages: Sequence[str]) -> frozenset[str]:

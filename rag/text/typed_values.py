@@ -19,6 +19,8 @@ _AMOUNT = regex.compile(
     r"(?P<figure>\d{1,3}(?:[.,'’\s]\d{2,3})*(?:[.,]\d+)?|\d+(?:[.,]\d+)?)(?:[.,][-–])?"
     rf"\s*(?P<currency>{_CURRENCY})?"
 )
+_SCIENTIFIC = regex.compile(r"-?\d(?:[.,]\d+[Ee][-+]?|[Ee][-+])\d{1,2}")
+_LARGEST_SCIENTIFIC = 1e11
 _HALF_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 _DECIMAL_MARK = regex.compile(r"(?:[.,'’\s]\d{3}|^0)([.,])\d+$|([.,])(?:\d\d?|\d{4,})$")
 _ISO_DATE = regex.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ].*)?")
@@ -43,6 +45,12 @@ class Price(NamedTuple):
 
     amount: float
     currency: str
+
+    def __str__(self) -> str:
+        """Write it as $249.00, or as 249.00 CHF."""
+        amount = format(self.amount, ".2f" if self.amount == round(self.amount, 2) else ".15g")
+        is_sign = bool(self.currency) and not self.currency.rstrip(".").isalpha()
+        return f"{self.currency}{amount}" if is_sign else f"{amount} {self.currency}".strip()
 
 
 class Typed(NamedTuple):
@@ -107,7 +115,11 @@ def truth_of(value: object) -> bool | None:
 
 def price_in(text: str, decimal_mark: str = "") -> Price | None:
     """Read "$1,299.00" or "1.299,00 €". The `decimal_mark` settles what 1.299 alone means."""
-    if not (match := _AMOUNT.fullmatch(text.strip().translate(_HALF_WIDTH))):
+    if _SCIENTIFIC.fullmatch(text := text.strip()):
+        amount = float(text.replace(",", "."))
+        # A spreadsheet writes a long code so too, and then its last digits are lost.
+        return Price(amount, "") if abs(amount) < _LARGEST_SCIENTIFIC else None
+    if not (match := _AMOUNT.fullmatch(text.translate(_HALF_WIDTH))):
         return None
     if own := _DECIMAL_MARK.search(figure := match["figure"]):
         decimal_mark = own[1] or own[2]

@@ -62,7 +62,10 @@ def rules(cursor: Cursor) -> list[IntegrityRule]:
             again,
         ),
         IntegrityRule(
-            "files with no document", "files WHERE id NOT IN (FROM documents SELECT file_id)", recut
+            "files with no document",
+            "files WHERE id NOT IN (FROM documents SELECT file_id) "
+            "AND lower(path) NOT SIMILAR TO '.*[.](zip|mbox)'",  # these only hold other files
+            recut,
         ),
         IntegrityRule(
             "documents with no chunk",

@@ -185,7 +185,7 @@ def test_a_quotation_mark_that_never_closes_swallows_no_rows():
         ("a.html", f"<p>{BODY} <span class=share-price>41</span>", "file. 41"),
         ("a.html", "<h2><button>Refunds?</button></h2><p>Yes.", "Refunds?"),
         ("a.html", "<table><tr><th>A<th>B<tr><td>x<td><img alt=Yes></table>", "| x | Yes |"),
-        ("a.html", "<b>10</b><sup>6</sup> m<sup>2</sup> <del>9</del>8", "10^6 m2 ~~9~~8"),
+        ("a.html", "<b>10</b><sup>6</sup> m<sup>2</sup> <del>9</del>8", "10^6 m2 8"),
         pytest.param("a.html", "<font>x<br>" * 1200 + "End.", "End.", id="never closed"),
         ("a.jsonl", '{"id": "INV-7", "text": null, "to": "Acme"}', "- id: INV-7\n- to: Acme"),
         ("a.log", "\x1b[31mERROR\x1b[0m disk", "ERROR disk"),

@@ -10,7 +10,7 @@ RULE = (
 
 
 def test_copies_give_way_and_are_named(workbench, tmp_path):
-    texts = {"a": RULE, "b copy": RULE, "c": RULE.replace("hand in", "send in"), "d": "Trains."}
+    texts = {"a": RULE, "b copy": RULE, "c": RULE.upper().replace(",", ""), "d": "Trains."}
     workbench.ingest([write(tmp_path, f"{name}.txt", text) for name, text in texts.items()])
     trace = workbench.search("hotel costs")
     best, other = trace.results
@@ -21,7 +21,14 @@ def test_copies_give_way_and_are_named(workbench, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "change", [("140", "160"), ("may claim", "may not claim"), ("Staff", "Interns")]
+    "change",
+    [
+        ("140", "160"),
+        ("may claim", "may not claim"),
+        ("Staff", "Interns"),
+        ("itemised", "unitemised"),
+        ("return", "departure"),
+    ],
 )
 def test_passages_that_disagree_are_not_copies(holding, change):
     assert len(holding(old=RULE, new=RULE.replace(*change)).search("hotel costs").results) == 2
@@ -38,6 +45,12 @@ def test_passages_that_disagree_are_not_copies(holding, change):
 )
 def test_order_signs_and_characters_tell_passages_apart(holding, one, other):
     assert len(holding(a=f"{RULE} {one}", b=f"{RULE} {other}").search("hotel costs").results) == 2
+
+
+def test_a_copy_that_lacks_a_little_is_folded_but_not_one_that_adds_to_it(holding):
+    workbench = holding(long=f"{RULE} Thank you.", short=RULE)
+    assert found(workbench.search("hotel costs, thank you")) == ["long"]
+    assert found(workbench.search(RULE, profile="bm25")) == ["short", "long"]
 
 
 def test_records_with_one_text_under_two_titles_are_not_copies(holding):

@@ -39,7 +39,7 @@ def text_edges(
         subject = _subject(subjects, sentence)
         named = _outermost(names, sentence)
         found = list(_adjacent_edges(text, sentence, named, subject))
-        opener = next((each for each in named if each.node == subject), None)
+        opener = next((each for each in _within(names, sentence) if each.node == subject), None)
         found += _subject_edges(text, sentence, named, subject, opener)
         for phrase in _outermost(phrases, sentence):
             edges_to_it = _subject_edges(text, sentence, [phrase], subject, opener)
@@ -59,13 +59,18 @@ def _widest_first(mention: Mention) -> tuple[int, int, float]:
     return mention.start, -mention.end, -mention.about
 
 
-def _outermost(mentions: Sequence[Mention], sentence: ParsedSentence) -> list[Mention]:
-    """Return a sentence's mentions, without those nested in another. `mentions` are sorted."""
-    kept: list[Mention] = []
+def _within(mentions: Sequence[Mention], sentence: ParsedSentence) -> list[Mention]:
+    """Return those of some sorted mentions that a sentence's text has."""
     first = bisect_left(mentions, sentence.start, key=_START)
     last = bisect_left(mentions, sentence.end, key=_START)
-    for mention in mentions[first:last]:
-        if mention.start < mention.end and (not kept or mention.start >= kept[-1].end):
+    return [mention for mention in mentions[first:last] if mention.start < mention.end]
+
+
+def _outermost(mentions: Sequence[Mention], sentence: ParsedSentence) -> list[Mention]:
+    """Return a sentence's mentions, without those nested in another."""
+    kept: list[Mention] = []
+    for mention in _within(mentions, sentence):
+        if not kept or mention.start >= kept[-1].end:
             kept.append(mention)
     return kept
 

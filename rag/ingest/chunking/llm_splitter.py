@@ -38,9 +38,9 @@ class _Entries(BaseModel):
 
 def split_into_entries(reading: ReadResult, llm: Llm, on_progress: OnProgress) -> ReadResult:
     """Give a file's prose a heading for each entry. Records are entries already."""
-    document, *others = reading.documents
-    if others or document.record_id is not None:
+    if len(reading.documents) != 1 or reading.documents[0].record_id is not None:
         return reading
+    [document] = reading.documents
     # A character may be a token, and the reply needs room too.
     size = llm.context() * (3 if document.text.isascii() else 1) // 2
     llm = llm.using(temperature=0, max_tokens=llm.context() // 4)

@@ -10,13 +10,21 @@ from rag.text.humanize import list_some
 from rag.text.typed_values import field_name
 
 # Raise this when a reader's output changes, so that stored files are read again.
-VERSION = 6
+VERSION = 7
 
 _EXTENSIONS = {
     "pdf": "pdf",
-    "word": "docx",
-    "excel": "xlsx xlsm",
-    "powerpoint": "pptx",
+    "office.word": "docx",
+    "office.excel": "xlsx xlsm",
+    "office.excel_97": "xls",
+    "office.powerpoint": "pptx",
+    "office.opendocument": "odt ods odp",
+    "office.rich_text": "rtf",
+    "containers.mail": "eml",
+    "containers.outlook": "msg",
+    "containers.mbox": "mbox",
+    "containers.zip_archive": "zip",
+    "epub": "epub",
     "html": "html htm xhtml",
     "delimited": "csv tsv tab",
     "objects": "jsonl ndjson json",
@@ -27,7 +35,8 @@ _EXTENSIONS = {
     "rb php pl lua r sql dart zig erl",
 }
 _FORMATS = {f".{each}": name for name, known in _EXTENSIONS.items() for each in known.split()}
-_SAVE_AS = {".doc .rtf .odt .pages": "DOCX", ".xls .ods .numbers": "XLSX", ".ppt .odp .key": "PPTX"}
+_SAVE_AS = {".doc .pages": "DOCX", ".xlsb .numbers": "XLSX", ".ppt .key": "PPTX", ".pst": "MBOX"}
+_WITH_ROWS = ("delimited", "objects", "office.excel", "office.excel_97")
 
 
 def format_of(name: str) -> str:
@@ -36,14 +45,20 @@ def format_of(name: str) -> str:
     if extension in _FORMATS:
         return _FORMATS[extension]
     better = next((new for old, new in _SAVE_AS.items() if extension in old.split()), "PDF or text")
-    is_archive = extension in (".zip", ".gz", ".tar", ".7z", ".rar")
+    is_archive = extension in (".gz", ".tar", ".7z", ".rar")
     remedy = "Unpack it first." if is_archive else f"Save it as {better}."
     raise UnreadableFileError(f"{name} is not in a format that can be read. {remedy}")
 
 
 def has_rows(name: str) -> bool:
     """Tell whether a file is in a format that can hold records."""
-    return _FORMATS.get(PurePosixPath(name).suffix.lower()) in ("excel", "delimited", "objects")
+    extension = PurePosixPath(name).suffix.lower()
+    return _FORMATS.get(extension) in _WITH_ROWS or extension == ".ods"
+
+
+def can_hold_files(name: str) -> bool:
+    """Tell whether a file is a mail or an archive."""
+    return format_of(name).startswith("containers.")
 
 
 def preview(source: SourceFile) -> Preview:
@@ -66,6 +81,7 @@ def read(source: SourceFile) -> ReadResult:
             raise UnreadableFileError(
                 f"{source.name} has no column {lacking[0]}. It has: {list_some(known, most=30)}."
             )
-    if not any(document.blocks for document in reading.documents):
-        raise UnreadableFileError(" ".join([f"{source.name} holds no text.", *reading.problems]))
+    if not (reading.attachments or any(document.blocks for document in reading.documents)):
+        notes = [*reading.problems, *reading.remarks]
+        raise UnreadableFileError(" ".join([f"{source.name} holds no text.", *notes]))
     return reading

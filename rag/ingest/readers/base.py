@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from rag.core.config.settings import IngestSettings, LlmSettings
 from rag.core.documents import Document, OnProgress, ignore_progress
 from rag.core.errors import UnreadableFileError
 from rag.core.records import DOCUMENTS, Column, Columns
+
+_NOT_DOCUMENTS = (".", "~$", "~WRL", "__MACOSX", "__pycache__", "node_modules", "$RECYCLE.BIN")
+_LITTER = ("thumbs.db", "desktop.ini")
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,13 @@ class SourceFile:
             )
 
 
+class Attachment(NamedTuple):
+    """A file inside a mail or an archive."""
+
+    name: str
+    content: bytes
+
+
 @dataclass(frozen=True)
 class ReadResult:
     """A file's documents.
@@ -45,6 +56,12 @@ class ReadResult:
     remarks: Sequence[str] = ()
     is_damaged: bool = False
     columns: tuple[Column, ...] = ()
+    attachments: Sequence[Attachment] = field(default=(), repr=False)
 
 
 Reader = Callable[[SourceFile], ReadResult]
+
+
+def is_document(name: str) -> bool:
+    """Tell a user's file or folder from the hidden and lock files that programs leave."""
+    return not name.startswith(_NOT_DOCUMENTS) and name.lower() not in _LITTER

@@ -4,14 +4,16 @@ import base64
 import re
 from contextlib import suppress
 
-from lxml import etree, html
+from lxml import etree
 from lxml.html import HtmlElement
 
 from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.boilerplate import main_content
+from rag.ingest.readers.common.html_tree import parse_html
 from rag.ingest.readers.common.image_captions import Pictures
 from rag.ingest.readers.common.outline import DocumentBuilder
 from rag.ingest.readers.common.superscripts import mark_superscripts
+from rag.ingest.readers.common.withdrawn import struck_remarks
 from rag.text.encoding import clean, decode
 
 _BLOCK_TAGS = """
@@ -21,43 +23,56 @@ _BLOCK_TAGS = """
 _BLOCKS = frozenset(_BLOCK_TAGS.split())
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _STYLING = ("font", "span", "b", "i", "u")
+_STRUCK = ".//del | .//s | .//strike | .//*[contains(@style, 'line-through')]"
 _WIDEST_SPAN = 100
 
 
 def read(source: SourceFile) -> ReadResult:
     """Read an HTML file as one document."""
     text, remarks = decode(source.content, source.name, source.encoding)
-    parser = html.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True
-    )
-    try:
-        # Text after a stray closing tag would be dropped.
-        page = html.document_fromstring(re.sub(r"(?i)</(html|body)>", "", text).encode(), parser)
-    except etree.ParserError:
-        return ReadResult([])
-    stated, walker = page.findtext(".//title") or "", _Walker(Pictures(source))
-    root = main_content(page)
-    etree.strip_tags(root, *_STYLING)  # old pages never close them, and so nest without end
-    _mark_changes_and_powers(root)
-    tops = list(root.iter("h1"))
-    title = _flat(tops[0]) if len(tops) == 1 else stated
-    walker.visit(root)
-    walker.flush()
-    return ReadResult([walker.writer.document(title=title)], walker.pictures.problems, remarks)
+    pages = PageWriter(source, DocumentBuilder())
+    document = pages.writer.document(title=pages.write(text))
+    return ReadResult([document], pages.problems, [*remarks, *pages.remarks])
 
 
-class _Walker:
+class PageWriter:
     """Gathers inline text, and writes it out as a paragraph wherever a block starts or ends."""
 
-    def __init__(self, pictures: Pictures) -> None:
-        self.writer, self.pictures = DocumentBuilder(), pictures
+    def __init__(self, source: SourceFile, writer: DocumentBuilder) -> None:
+        self.writer, self._pictures = writer, Pictures(source)
         self._pending: list[str] = []
+        self._struck: list[str] = []
         self._bullet = ""
 
-    def visit(self, element: HtmlElement) -> None:
+    @property
+    def problems(self) -> list[str]:
+        """What could not be read of the pages so far."""
+        return self._pictures.problems
+
+    @property
+    def remarks(self) -> list[str]:
+        """What was left out of them."""
+        return struck_remarks(self._struck)
+
+    def write(self, markup: str) -> str:
+        """Write out a page's content, and return its title."""
+        page = parse_html(markup)
+        stated, root = page.findtext(".//title") or "", main_content(page)
+        for struck in root.xpath(_STRUCK):
+            self._struck.append(_flat(struck))
+            struck.drop_tree()
+        etree.strip_tags(root, *_STYLING)
+        _mark_powers(root)
+        tops = list(root.iter("h1"))
+        title = _flat(tops[0]) if len(tops) == 1 else stated
+        self._visit(root)
+        self._flush()
+        return title
+
+    def _visit(self, element: HtmlElement) -> None:
         tag = element.tag
         if tag in _BLOCKS or tag in (*_HEADINGS, "pre"):
-            self.flush()
+            self._flush()
         if tag in _HEADINGS:
             self.writer.heading(_flat(element), _HEADINGS.index(tag) + 1)
         elif tag == "pre":
@@ -71,7 +86,7 @@ class _Walker:
         else:
             self._contents(element)
 
-    def flush(self) -> None:
+    def _flush(self) -> None:
         if text := "".join(self._pending).strip():
             self.writer.paragraph(self._bullet + text)
             self._bullet = ""
@@ -82,10 +97,10 @@ class _Walker:
             self._bullet = _bullet(element)
         self._pending.append("\n" if element.tag == "br" else _spaced(element.text))
         for child in element:
-            self.visit(child)
+            self._visit(child)
             self._pending.append(_spaced(child.tail))
         if element.tag in _BLOCKS:
-            self.flush()
+            self._flush()
         if element.tag == "li":
             self._bullet = ""
 
@@ -93,9 +108,9 @@ class _Walker:
         if " " in (alternative := image.get("alt", "").strip()):
             self._pending.append(f" {_spaced(alternative)} ")
         _, is_embedded, data = image.get("src", "").partition(";base64,")
-        if is_embedded and self.pictures.model:
+        if is_embedded and self._pictures.model:
             with suppress(ValueError):
-                self._pending.append(f"\n{self.pictures.describe(base64.b64decode(data))}\n")
+                self._pending.append(f"\n{self._pictures.describe(base64.b64decode(data))}\n")
 
     def _table(self, table: HtmlElement) -> None:
         for caption in table.iter("caption"):
@@ -117,11 +132,8 @@ class _Walker:
         self.writer.table([[cells.get(at, "") for at in range(width)] for cells in grid], heads)
 
 
-def _mark_changes_and_powers(root: HtmlElement) -> None:
-    """Keep what is struck out or raised from running into its neighbours."""
-    for struck in root.iter("del", "s", "strike"):
-        if struck.text_content().strip():
-            struck.text, struck.tail = f"~~{struck.text or ''}", f"~~{struck.tail or ''}"
+def _mark_powers(root: HtmlElement) -> None:
+    """Keep what is raised from running into its neighbours."""
     for raised in root.iter("sup"):
         previous, parent = raised.getprevious(), raised.getparent()
         if previous is not None:
@@ -143,7 +155,7 @@ def _bullet(item: HtmlElement) -> str:
     if parent is None or parent.tag != "ol":
         return "- "
     start = parent.get("start", "")
-    before = sum(1 for _ in item.itersiblings("li", preceding=True))
+    before = int(item.xpath("count(preceding-sibling::li)"))
     return f"{(int(start) if start.isdecimal() else 1) + before}. "
 
 

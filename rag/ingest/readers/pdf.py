@@ -10,13 +10,16 @@ from typing import Any
 import pymupdf
 
 from rag.core.documents import Progress
-from rag.core.errors import UnreadableFileError
+from rag.core.errors import PasswordError, UnreadableFileError
 from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.image_captions import Pictures
 from rag.ingest.readers.common.superscripts import mark_superscripts
+from rag.ingest.readers.common.tick_boxes import as_drawn, spell_ticks
 from rag.ingest.readers.layout.compose import compose
+from rag.ingest.readers.layout.forms import Fields, flattened, with_labels
 from rag.ingest.readers.layout.lines import Aside, Line, Page, PageTable
 from rag.ingest.readers.layout.ocr import LONGEST_SIDE, Ocr
+from rag.ingest.readers.layout.right_to_left import in_logical_order, printed_lines
 from rag.ingest.readers.layout.table_extraction import find_tables
 from rag.text.encoding import clean
 
@@ -36,9 +39,11 @@ def read(source: SourceFile) -> ReadResult:
     with opened(source) as pdf:
         source.check_pages(len(pdf))
         ocr, pictures = Ocr(source, len(pdf)), Pictures(source)
-        if pdf.is_form_pdf:
-            pdf.bake(annots=False)  # what was typed into a form becomes text of its pages
-        pages = [_page(upright(page), source, ocr, pictures) for page in pdf.pages()]
+        flat, fields = flattened(pdf)
+        pages = [
+            _page(upright(page), fields.get(page.number, ()), source, ocr, pictures)
+            for page in flat.pages()
+        ]
         is_damaged = bool(pdf.is_repaired)
     problems = [*ocr.problems, *pictures.problems]
     if is_damaged:
@@ -53,16 +58,13 @@ def opened(source: SourceFile) -> Any:
     except RuntimeError:
         pdf = None
     if pdf is None or not pdf.is_pdf or not (pdf.needs_pass or pdf.page_count):
-        problem = "is damaged, or is not a PDF. Open it in a PDF viewer and save a new copy."
-    elif not pdf.needs_pass or pdf.authenticate(source.password or ""):
-        return pdf
-    elif source.password:
-        problem = "does not open with that password."
-    else:
-        problem = (
-            "is password-protected. Enter its password on the Ingest page, or pass --password."
+        raise UnreadableFileError(
+            f"{source.name} is damaged, or is not a PDF. "
+            "Open it in a PDF viewer and save a new copy."
         )
-    raise UnreadableFileError(f"{source.name} {problem}")
+    if pdf.needs_pass and not pdf.authenticate(source.password or ""):
+        raise PasswordError.of(source.name, source.password)
+    return pdf
 
 
 def upright(page: Any) -> Any:
@@ -73,7 +75,7 @@ def upright(page: Any) -> Any:
     return page
 
 
-def _page(page: Any, source: SourceFile, ocr: Ocr, pictures: Pictures) -> Page:
+def _page(page: Any, fields: Fields, source: SourceFile, ocr: Ocr, pictures: Pictures) -> Page:
     number, lines = page.number + 1, list(_lines(page))
     if _is_scan(page, lines):
         scale = max(page.rect.width, page.rect.height) / LONGEST_SIDE
@@ -85,6 +87,7 @@ def _page(page: Any, source: SourceFile, ocr: Ocr, pictures: Pictures) -> Page:
         step = Progress(f"tables of page {number}", page.number / len(page.parent))
         for table in find_tables(page, lines, partial(source.on_progress, step)):
             lines = _replacing(lines, table)
+        lines = with_labels(page, lines, fields)
     lines = [replace(line, text=_NO_CHARACTER.sub("", line.text).strip()) for line in lines]
     lines = [line for line in lines if line.text or isinstance(line, PageTable)]
     if pictures.model:
@@ -93,18 +96,17 @@ def _page(page: Any, source: SourceFile, ocr: Ocr, pictures: Pictures) -> Page:
 
 
 def _lines(page: Any) -> Iterator[Line]:
-    for block in page.get_text("dict", flags=_FLAGS)["blocks"]:
-        for line in block["lines"]:
-            pieces = ((span["text"], span["flags"] & _RAISED) for span in line["spans"])
-            text = " ".join(clean(mark_superscripts(pieces)).split())
-            if text.strip("\xad"):
-                inked = [span for span in line["spans"] if span["text"].strip()]
-                size = max(inked, key=lambda span: len(span["text"]))["size"]
-                bold = all(span["flags"] & pymupdf.TEXT_FONT_BOLD for span in inked)
-                left, top, right, bottom = (round(edge, 1) for edge in line["bbox"])
-                mended = _SYMBOL_BULLET.sub("•", _LOOSE_ACCENT.sub(_accented, text))
-                is_upright = line["dir"][0] > 0.95
-                yield Line(mended, left, top, right, bottom, round(size * 2) / 2, bold, is_upright)
+    for line in printed_lines(page, _FLAGS, with_characters=False):
+        pieces = ((as_drawn(x["text"], x["font"]), x["flags"] & _RAISED) for x in line["spans"])
+        text = " ".join(spell_ticks(clean(mark_superscripts(pieces))).split())
+        if text.strip("\xad"):
+            inked = [span for span in line["spans"] if span["text"].strip()]
+            size = max(inked, key=lambda span: len(span["text"]))["size"]
+            bold = all(span["flags"] & pymupdf.TEXT_FONT_BOLD for span in inked)
+            left, top, right, bottom = (round(edge, 1) for edge in line["bbox"])
+            mended = _SYMBOL_BULLET.sub("•", _LOOSE_ACCENT.sub(_accented, in_logical_order(text)))
+            is_upright = line["dir"][0] > 0.95
+            yield Line(mended, left, top, right, bottom, round(size * 2) / 2, bold, is_upright)
 
 
 def _accented(loose: re.Match[str]) -> str:

@@ -75,7 +75,8 @@ class Bm25Index:
         """Score each term that occurs in the corpus."""
         scored = []
         for term in terms:
-            found = (position_in(self._vocabulary, variant) for variant in term.variants)
+            compounds = filter(term.is_head_of, self._vocabulary if term.heads else ())
+            found = (position_in(self._vocabulary, each) for each in term.variants.union(compounds))
             if numbers := [number for number in found if number is not None]:
                 scored.append(self.weigh(term.word, *self._postings(numbers)))
         return scored

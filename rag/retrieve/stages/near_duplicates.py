@@ -1,7 +1,10 @@
-"""Near-duplicates: passages that say what a better one says."""
+"""Near-duplicates: passages that say nothing but what a better one says.
+
+Any word may turn a rule round, as "opened" does "sealed", so only whole sentences count as shared.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,20 +15,12 @@ from rag.retrieve.query_context import QueryContext
 from rag.retrieve.ranking import Ranking
 from rag.retrieve.stages.base import Controls, Loss, Slider, Stage
 from rag.retrieve.trace import Candidate
-from rag.text.words import fold, words
+from rag.text.sentences import sentences
+from rag.text.words import Word, words
 
 _BATCH = 16  # a caller may want only the first few
 _CLOSE = 0.85  # a cosine; copies differ by the file names that they are embedded under
 _SIGNS = "-−+<>≤≥%$€£¥"
-# Two versions of a rule that differ in one of these disagree, and the reader must see both.
-_DECISIVE = frozenset(
-    """no not never none nor neither without cannot t only except unless must may shall should
-    all any before after above below over under more less most least minimum maximum
-    one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty
-    fifty sixty ninety hundred thousand million billion half once twice first second third last
-    hour hours day days week weeks month months year years daily weekly monthly yearly
-    nicht kein keine nie ohne nur ne pas jamais sans nunca sin""".split()  # noqa: SIM905
-)
 
 
 class NearDuplicates(Stage):
@@ -36,7 +31,7 @@ class NearDuplicates(Stage):
     controls: ClassVar[Controls] = {
         "duplicates": Slider(
             "Duplicates",
-            "Leave out a passage that shares this much with a better. 0 is off.",
+            "Leave out a passage that only repeats this much of a better. 0 is off.",
             "Variety",
         )
     }
@@ -85,8 +80,8 @@ def _originals(
 ) -> Iterator[tuple[int, int]]:
     """Yield each row with the earlier one that makes it needless, or else with itself.
 
-    That is one with the same parent, or one that shares `threshold` of their words; 0 switches the
-    second off.
+    That is one with the same parent, or one that has all its sentences, and those make up
+    `threshold` of its words; 0 switches the second off.
     """
     vectors, kept, firsts = context.corpus.vectors[list(rows)], set(), dict[object, int]()
     for at, row in enumerate(rows):
@@ -104,7 +99,7 @@ def _originals(
             alike = (
                 each
                 for each in earlier
-                if each in kept and _word_overlap(context, each, row) >= threshold
+                if each in kept and _share_repeated(context, each, row) >= threshold
             )
             firsts[key] = next(alike, row)
         original = firsts.setdefault(key, row)
@@ -118,23 +113,15 @@ def _cosines(few: Floats, others: Floats) -> Floats:
     return np.concatenate([few @ others[at : at + 2 * _BATCH].T for at in starts], axis=1)
 
 
-def _word_overlap(context: QueryContext, *rows: int) -> float:
-    """Return the share of their words that two passages have in common; 0 if they disagree."""
-
-    def compare() -> float:
-        first, second = ("\n".join(_content(each)) for each in context.passages(sorted(rows)))
-        if _has_own_name(first, second) or _has_own_name(second, first):
-            return 0  # as below, but much sooner
-        one, other = _wording(first), _wording(second)
-        if any(matters for _, matters in set(one) ^ set(other)):
-            return 0  # as below, but sooner
-        edits = SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
-        changed = [w for op, a, b, c, d in edits if op != "equal" for w in one[a:b] + other[c:d]]
-        if any(matters for _, matters in changed):
-            return 0
-        return 1 - len(changed) / max(len(one), len(other), 1)
-
-    return context.memoized(("overlap", frozenset(rows)), compare)
+def _share_repeated(context: QueryContext, better: int, worse: int) -> float:
+    """Return the share of a passage's words that another repeats; 0 if that says anything else."""
+    original, copy = (
+        context.memoized(("sentences", row), partial(_sentences, context, row))
+        for row in (better, worse)
+    )
+    rest = iter(original)
+    is_within = all(sentence in rest for sentence in copy)  # and in the same order
+    return is_within * sum(map(len, copy)) / max(1, sum(map(len, original)))
 
 
 def _content(passage: Passage) -> tuple[str, ...]:
@@ -144,20 +131,15 @@ def _content(passage: Passage) -> tuple[str, ...]:
     return title, *passage.headings, passage.to_answer_from.text
 
 
-def _has_own_name(text: str, other: str) -> bool:
-    """Tell whether a text has a plainly spelt name or number that is nowhere in another."""
-    spelt, own = fold.__wrapped__(other), set(text.split()).difference(other.split())
-    return any(
-        w.isascii() and w.isalnum() and not w.islower() and fold(w) not in spelt for w in own
-    )
-
-
-def _wording(text: str) -> list[tuple[str, bool]]:
-    """Return a text's words in order, each with whether a difference in it matters."""
+def _sentences(context: QueryContext, row: int) -> list[list[str]]:
+    """Return the words of each sentence, less case and punctuation, but with a figure's signs."""
     found = []
-    for word in words(text):
-        is_plain = word.surface.islower() and word.key.isalpha() and word.key not in _DECISIVE
-        around = text[max(0, word.start - 1) : word.end + 1]
-        signs = "".join(c for c in around if c in _SIGNS) if word.key[0].isdigit() else ""
-        found.append((signs + word.key, not is_plain))
+    for part in _content(context.passages([row])[0]):
+        for text in (part[start:end] for start, end in sentences(part)):
+            found.append([_signs(text, word) + word.key for word in words(text)])
     return found
+
+
+def _signs(text: str, word: Word) -> str:
+    around = text[max(0, word.start - 1) : word.end + 1] if word.key[0].isdigit() else ""
+    return "".join(each for each in around if each in _SIGNS)

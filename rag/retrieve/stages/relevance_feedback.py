@@ -75,7 +75,7 @@ def _likeness(context: QueryContext) -> Likeness | None:
     if len(examples) < _MIN_DOCUMENTS:
         return None
     centre = _centred(context, examples).mean(axis=0)
-    by_meaning = np.maximum(np.vecdot(_centred(context, rows), centre / np.linalg.norm(centre)), 0)
+    by_meaning = np.maximum(np.vecdot(_centred(context, rows), centre), 0)
     terms = _shared_terms(context, examples)
     by_words = sum((x * term.at(rows) for term, x in terms), np.zeros(len(rows), np.float32))
     scores = by_meaning / (by_meaning.max() or 1) + by_words / (by_words.max() or 1)

@@ -28,7 +28,7 @@ from rag.serve.operations import Service
 from rag.text.encoding import clean
 from rag.text.humanize import format_bytes, pluralize
 
-_password = click.option("--password", help="The password of protected PDF files.")
+_password = click.option("--password", help="The password of protected PDF and ZIP files.")
 _chunking = click.option(
     "--chunking", type=click.Choice(get_args(Chunking)), help="How to cut documents."
 )
@@ -59,7 +59,7 @@ _columns = click.option(
     callback=_corrections,
     help="Correct a column's role. `--column table` keeps the rows as one table.",
 )
-_kind = click.option("--kind", help="What the collection holds: documents, products, faq, …")
+_kind = click.option("--kind", help="What the files hold: documents, products, faq, …")
 
 
 @click.command()
@@ -129,6 +129,21 @@ def sync(app: Globals, request: m.SyncRequest, as_json: bool) -> None:
     with app.connect() as service:
         reply = service.sync(request)
     _conclude(reply, as_json)
+
+
+@click.command()
+@click.argument("path")
+@click.option("--collection", default=DEFAULT_COLLECTION, metavar="NAME", help="Where to put it.")
+@click.option("--stop", is_flag=True, help="Watch it no longer. Its files stay.")
+@json_flag
+@click.pass_obj
+@as_request(m.WatchRequest)
+def watch(app: Globals, request: m.WatchRequest, as_json: bool) -> None:
+    """Have a folder's files ingested as they change, whenever the app or the server runs."""
+    with app.connect() as service:
+        reply = service.watch(request.model_copy(update={"path": absolute(request.path)}))
+    lines = [f"Watched while the app runs: {x.path} (in {x.collection})" for x in reply.folders]
+    print_reply(reply, as_json, lambda _: say("\n".join(lines) or "No folder is watched."))
 
 
 @click.command()
@@ -287,6 +302,7 @@ COMMANDS = (
     ingest,
     preview,
     sync,
+    watch,
     rechunk,
     repoint,
     list_files,

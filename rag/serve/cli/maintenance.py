@@ -22,17 +22,23 @@ _JOB = click.IntRange(0, 2**62)
 @click.option("--cancel", type=_JOB, metavar="ID", help="Stop a job.")
 @click.option("--retry", type=_JOB, metavar="ID", help="Do what a job failed at or did not reach.")
 @click.option("--password", help="With --retry: the password of protected PDF files.")
+@click.option("--skip", multiple=True, metavar="PATH", help="With --retry: a file to give up on.")
 @json_flag
 @click.pass_obj
 def jobs(
-    app: Globals, cancel: int | None, retry: int | None, password: str | None, as_json: bool
+    app: Globals,
+    cancel: int | None,
+    retry: int | None,
+    password: str | None,
+    skip: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """List the latest jobs, or cancel or retry one."""
     with app.connect() as service:
         if cancel is not None:
             found = [service.cancel_job(m.JobRequest(id=cancel))]
         elif retry is not None:
-            found = [service.retry_job(m.RetryRequest(id=retry, password=password))]
+            found = [service.retry_job(m.RetryRequest(id=retry, password=password, skip=[*skip]))]
             warn(file_notes(service.job(m.JobRequest(id=retry)).files))
         else:
             found = service.jobs().jobs

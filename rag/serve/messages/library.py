@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field
 
 from rag.core.config.settings import Chunking, ExportFormat
-from rag.core.documents import DEFAULT_COLLECTION, StoredDocument, StoredFile, Version
+from rag.core.documents import DEFAULT_COLLECTION, Folder, StoredDocument, StoredFile, Version
 from rag.core.jobs import Job
 from rag.core.records import DOCUMENTS, Column, Columns
 from rag.ingest.report import FileReport, IngestReport
@@ -99,6 +99,20 @@ class RechunkRequest(NameRequest):
     reembed: bool = False
 
 
+class WatchRequest(Request):
+    """Name a folder to watch, or to `stop` watching."""
+
+    path: str
+    collection: str = DEFAULT_COLLECTION
+    stop: bool = False
+
+
+class WatchReply(BaseModel):
+    """The folders that are watched."""
+
+    folders: list[Folder]
+
+
 class RepointRequest(Request):
     """Say that a folder has moved."""
 
@@ -119,9 +133,10 @@ class JobRequest(Request):
 
 
 class RetryRequest(JobRequest):
-    """Name a job, and perhaps the `password` of its files."""
+    """Name a job, and perhaps the `password` of its files and the paths of some to `skip`."""
 
     password: str | None = None
+    skip: list[str] = Field(default_factory=list)
 
 
 class CheckRequest(Request):

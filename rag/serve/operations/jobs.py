@@ -82,7 +82,7 @@ class JobService(Operations):
             JobError: It is under way, or has nothing left to do.
         """
         self._require_control(request.id)
-        self._workbench.jobs.retry(request.id, password=request.password)
+        self._workbench.jobs.retry(request.id, password=request.password, skip=request.skip)
         return self._wait(request.id)
 
     @operation("user")

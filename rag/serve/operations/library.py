@@ -120,6 +120,34 @@ class LibraryService(Operations):
         task = self._workbench.tasks.sync(**request.model_dump(exclude={"background"}))
         return self._run_ingest(self.caller.checked_ingest(task), request.background)
 
+    @operation("user", "POST /watch")
+    def watch(self, request: m.WatchRequest) -> m.WatchReply:
+        """Start or stop watching a folder, whose files are then ingested as they change.
+
+        Args:
+            request: The folder and its collection.
+
+        Returns:
+            The folders that are watched.
+
+        Raises:
+            NotFoundError: There is no such folder.
+            ForbiddenError: It lies outside the server's folders.
+        """
+        watch = self._workbench.watch
+        change = watch.remove if request.stop else watch.add
+        change(self.caller.checked_path(request.path), collection=request.collection)
+        return m.WatchReply(folders=watch.folders())
+
+    @operation("readonly")
+    def watched_folders(self) -> list[Folder]:
+        """List the folders whose files are ingested as they change.
+
+        Returns:
+            Each folder's collection and path.
+        """
+        return self._workbench.watch.folders()
+
     @operation("user")
     def remove_gone(self, gone: Iterable[FileReport]) -> m.IngestReply:
         """Delete the files that a sync reported as gone, unless they are back.
@@ -258,6 +286,22 @@ class LibraryService(Operations):
         """
         library = self._workbench.library
         return library.original(file.location, collection=file.collection, version=version)
+
+    @operation("readonly")
+    def original_page(self, file: StoredFile, number: int) -> bytes:
+        """Draw a page of a stored PDF.
+
+        Args:
+            file: The file.
+            number: The page, from 1.
+
+        Returns:
+            A PNG.
+
+        Raises:
+            UnreadableFileError: It has no such page, or needs a password.
+        """
+        return self._workbench.library.page(file.location, number, collection=file.collection)
 
     @operation("readonly")
     def corrected_columns(self, file: StoredFile) -> Columns | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rag.core.documents import BlockKind, Document, Region, Span
 from rag.ingest.readers.common.clauses import find_clauses
 from rag.ingest.readers.common.markdown_tables import Grid, table_lines
+from rag.ingest.readers.common.tick_boxes import spell_ticks
 from rag.text.encoding import clean
 from rag.text.sentences import trim
 
@@ -95,12 +96,12 @@ class DocumentBuilder:
 
     def paragraph(self, text: str) -> None:
         """Add a paragraph, with its line breaks but no runs of spaces."""
-        lines = (" ".join(line.split()) for line in clean(text).splitlines())
+        lines = (" ".join(line.split()) for line in spell_ticks(clean(text)).splitlines())
         self.block("\n".join(filter(None, lines)))
 
     def table(self, grid: Grid, header_rows: int = 1) -> None:
         """Add a table. One with a single row or column is only a frame round some text."""
-        rows = [row for row in grid if any(cell.strip() for cell in row)]
+        rows = [list(map(spell_ticks, row)) for row in grid if any(map(str.strip, row))]
         if len(rows) > 1 and any(cell.strip() for row in rows for cell in row[1:]):
             self.block("\n".join(table_lines(rows, header_rows)), kind="table")
         else:

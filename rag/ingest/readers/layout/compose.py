@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rag.core.documents import Document, Region
 from rag.ingest.readers.common.markdown_tables import Grid, table_lines
 from rag.ingest.readers.common.outline import DocumentBuilder
+from rag.ingest.readers.common.tick_boxes import spell_ticks
 from rag.ingest.readers.layout.dehyphenation import Dehyphenator
 from rag.ingest.readers.layout.headers_footers import Placed, remove_headers_footers
 from rag.ingest.readers.layout.headings import heading_levels
@@ -79,10 +80,15 @@ def _write_table(
         return text
 
     grid = [[unwrapped(cell) for cell in row] for row in (*header, *table.grid[first:])]
+    grid = [list(map(spell_ticks, row[::-1] if table.is_mirrored else row)) for row in grid]
     lines = list(table_lines(grid, len(header)))
     boxes = [table.row_boxes[0]] * 2 + list(table.row_boxes[first:])
     regions, start = [], 0
-    cell_boxes = [(), (), *table.cell_boxes[first:]]
+    cell_boxes = [
+        (),
+        (),
+        *(row[::-1] if table.is_mirrored else row for row in table.cell_boxes[first:]),
+    ]
     for at, (line, box) in enumerate(zip(lines, boxes, strict=False)):
         cells = zip(cell_spans(line), cell_boxes[at] if at < len(cell_boxes) else (), strict=False)
         places = [(*span, own) for span, own in cells if own] or [(0, len(line), box)]

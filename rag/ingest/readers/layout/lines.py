@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rag.core.tables import Box
@@ -21,10 +21,13 @@ class Line:
     size: float
     bold: bool = False
     upright: bool = True
+    is_mirrored: bool = field(default=False, kw_only=True)
 
     @property
     def box(self) -> Box:
-        """Its four edges."""
+        """Its four edges on the page."""
+        if self.is_mirrored:
+            return -self.right, self.top, -self.left, self.bottom
         return self.left, self.top, self.right, self.bottom
 
     @property
@@ -54,7 +57,7 @@ class PageTable(Line):
 
 @dataclass(frozen=True)
 class Aside(Line):
-    """Words about a picture, in the picture's place."""
+    """Words that are a paragraph by themselves: about a picture, or a form's label and value."""
 
 
 class Page(NamedTuple):

@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from heapq import merge
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from rag.ingest.readers.layout.headers_footers import Placed
-from rag.ingest.readers.layout.lines import Line, Page, PageTable, body_type
+from rag.ingest.readers.layout.lines import Line, Page, PageTable, body_type, rows_of
 from rag.ingest.readers.layout.reading_order import in_reading_order, is_prose
+from rag.ingest.readers.layout.right_to_left import is_right_to_left
 from rag.text.words import is_unspaced
 
 _LARGER = 1.15
 _SMALLER = 0.88
 _NEARBY = 5  # lines before and after, which show where a column ends
-_ENDED = re.compile(r"""[.!?:;。！？：；]["'”’)\]\d]{0,3}$""")
+_ENDED = re.compile(r"""[.!?:;。！？：；؟]["'”’)\]\d]{0,3}$""")
 BULLET = re.compile(r"[•·●▪◦■□√]")
 _NUMBERED = re.compile(r"(?:[-–*]|\(?\w{1,3}\)|\d+\.(?:\d+\.?)*)\s")
 
@@ -33,13 +34,22 @@ def paragraphs_of(pages: Sequence[Page]) -> Iterator[Paragraph]:
     size, is_bold = body_type(page for page in pages if not page.is_scan)
     texts, notes = [], []
     for page in pages:
-        lines = in_reading_order(page)
+        lines = in_reading_order(_as_left_to_right(page))
         footnotes = set() if page.is_scan else _footnotes(lines, size, page.height)
         texts.append(page._replace(lines=[line for line in lines if line not in footnotes]))
         notes.append(page._replace(lines=[line for line in lines if line in footnotes]))
     # Footnotes wait until the paragraph that runs on past them has ended.
     streams = (_gathered(each, size, is_bold) for each in (texts, notes))
     return merge(*streams, key=lambda paragraph: paragraph.lines[0].page)
+
+
+def _as_left_to_right(page: Page) -> Page:
+    """Mirror a page that is read from the right, so that one set of rules lays out both."""
+    if not is_right_to_left(" ".join(line.text for line in page.lines)):
+        return page
+    lines = [replace(x, left=-x.right, right=-x.left, is_mirrored=True) for x in page.lines]
+    rows = (rows_of(run) for _, run in groupby(lines, lambda line: round(line.middle / 4)))
+    return page._replace(lines=[line for run in rows for row in run for line in row])
 
 
 def _footnotes(lines: list[Line], body_size: float, height: float) -> set[Line]:

@@ -11,6 +11,7 @@ import regex
 from rag.core.tables import Box
 from rag.ingest.readers.common.superscripts import mark_superscripts
 from rag.ingest.readers.layout.lines import Line, rows_of
+from rag.ingest.readers.layout.right_to_left import in_logical_order, printed_lines
 from rag.text.encoding import clean
 from rag.text.figures import read_figure
 
@@ -28,11 +29,10 @@ def printed_rows(page: Any) -> dict[Direction, list[list[Line]]]:
     """Return the rows of phrases that run in each direction, turned so that they read upright."""
     found: dict[Direction, list[Line]] = {}
     flags = pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_PRESERVE_WHITESPACE
-    for block in page.get_text("rawdict", flags=flags)["blocks"]:
-        for line in block["lines"]:
-            direction = round(line["dir"][0]), round(line["dir"][1])
-            if max(map(abs, line["dir"])) > 0.95 and direction != (-1, 0):
-                found.setdefault(direction, []).extend(_words(line, direction))
+    for line in printed_lines(page, flags, with_characters=True):
+        direction = round(line["dir"][0]), round(line["dir"][1])
+        if max(map(abs, line["dir"])) > 0.95 and direction != (-1, 0):
+            found.setdefault(direction, []).extend(_words(line, direction))
     return {way: [_phrases(row) for row in rows_of(words)] for way, words in found.items()}
 
 
@@ -85,7 +85,7 @@ def _phrases(row: list[Line]) -> list[Line]:
         else:
             phrases.append(replace(word, text=sign + word.text))
             sign = ""
-    return phrases
+    return [replace(each, text=in_logical_order(each.text)) for each in phrases]
 
 
 def _are_two_figures(last: Line, word: Line, gap: float) -> bool:

@@ -27,7 +27,9 @@ def is_prose(line: Line) -> bool:
 
 def _jumps_back(lines: list[Line]) -> bool:
     """Tell whether text is drawn above what came before it, other than in a new column."""
-    wide = np.array([(*line.box, line.size) for line in lines if is_prose(line)]).reshape(-1, 5)
+    wide = np.array(
+        [(x.left, x.top, x.right, x.bottom, x.size) for x in lines if is_prose(x)]
+    ).reshape(-1, 5)
     left, top, right, bottom, size = wide.T
     overlap = np.minimum.outer(right, right) - np.maximum.outer(left, left)
     is_above = top[:, None] > bottom + size

@@ -13,6 +13,7 @@ import rag.models.model_cache  # noqa: F401 - it turns onnxruntime's telemetry o
 from rag.core.tables import Box
 from rag.ingest.readers.layout.aligned_tables import find_aligned_tables
 from rag.ingest.readers.layout.lines import Line, PageTable, rows_of
+from rag.ingest.readers.layout.right_to_left import in_logical_order, printed_lines
 from rag.ingest.readers.layout.table_detection import detect_tables
 from rag.text.encoding import clean
 from rag.text.words import is_unspaced
@@ -66,15 +67,13 @@ def _with_columns(finder: Any) -> list[Any]:
 
 def _characters(page: Any) -> list[list[Line]]:
     """Return each line's characters. A line often runs across several cells."""
-    blocks = page.get_text("rawdict", flags=pymupdf.TEXT_MEDIABOX_CLIP)["blocks"]
     return [
         [
             Line(char["c"], *char["bbox"], span["size"])  # type: ignore[call-arg]
             for span in line["spans"]
             for char in span["chars"]
         ]
-        for block in blocks
-        for line in block["lines"]
+        for line in printed_lines(page, pymupdf.TEXT_MEDIABOX_CLIP, with_characters=True)
         if line["dir"][0] > 0.95
     ]
 
@@ -145,7 +144,7 @@ def _whole(row: list[Line]) -> Line:
     text = row[0].text
     for before, piece in pairwise(row):
         text += piece.text if piece.left - before.right < 0.15 * piece.size else f" {piece.text}"
-    return Line(_LEADER.sub(" ", text).strip(), *row[0].box, row[0].size)
+    return Line(in_logical_order(_LEADER.sub(" ", text).strip()), *row[0].box, row[0].size)
 
 
 def _split_first(header: list[list[_Cell]]) -> list[list[_Cell]]:

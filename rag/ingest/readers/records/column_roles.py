@@ -7,7 +7,7 @@ from typing import Any
 import regex
 
 from rag.core.records import DOCUMENTS, FAQ, PRODUCTS, Role
-from rag.text.typed_values import field_name, price_in
+from rag.text.typed_values import field_name, price_in, type_of
 from rag.text.words import fold
 
 # The likeliest header comes first.
@@ -108,6 +108,7 @@ def completed(roles: Roles, rows: Rows, fixed: Iterable[str]) -> Roles:
         if role == "field" and field_name(header) not in kept
         if (cells := [row[header] for row in rows if isinstance(row.get(header), str)])
         and not any(map(price_in, cells))
+        and type_of(cells, header).name == "text"
     }
     texts = [header for header, role in roles.items() if role == "text"]
     is_nameless = not {"name", "question"} & {*roles.values()}
@@ -115,8 +116,9 @@ def completed(roles: Roles, rows: Rows, fixed: Iterable[str]) -> Roles:
         is_short = _mostly(len(row.get(texts[0], "")) <= _LONGEST_NAME for row in rows)
         if is_short and field_name(texts[0]) not in kept:  # as in a price list
             roles[texts[0]], is_nameless = "name", False
-    if lengths and is_nameless:
-        roles[first := next(iter(lengths))] = "name"
+    naming = (header for header in lengths if _tells_rows_apart(header, rows))
+    if is_nameless and (first := next(naming, None)):
+        roles[first] = "name"
         del lengths[first]
     if lengths and not {"text", "answer"} & {*roles.values()}:
         longest = max(lengths, key=lengths.__getitem__)
@@ -142,6 +144,12 @@ def guess_kind(roles: Roles, fields: Iterable[str]) -> str:
 
 def _are_products(roles: Roles, fields: Iterable[str]) -> bool:
     return "brand" in roles.values() or not _OF_PRODUCTS.isdisjoint(map(_spelling, fields))
+
+
+def _tells_rows_apart(header: str, rows: Rows) -> bool:
+    """Tell a column of names from one of a few states, such as "in stock" and "sold out"."""
+    cells = [row[header] for row in rows if header in row]
+    return _spelling(header) not in _OF_PRODUCTS and len(set(cells)) > len(cells) / 2
 
 
 def _mostly(tests: Iterable[bool]) -> bool:

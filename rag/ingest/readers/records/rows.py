@@ -72,7 +72,7 @@ class RecordTable:
         for header, role in self.roles.items():
             values = [row[header] for row in self._rows[:50] if row.get(header) not in (None, "")]
             shown = (self._typed(header, v) if role == "field" else v for v in values[:3])
-            examples = (" ".join(map(str, v)) if isinstance(v, Price) else str(v) for v in shown)
+            examples = map(str, shown)
             type_ = self.types[header].name if role == "field" else ""
             found.append(Column(header, role, type_, tuple(excerpt(x, 60) for x in examples)))
         return found
@@ -105,8 +105,8 @@ class RecordTable:
                     break
 
     def _document(self, record_id: str, row: Mapping[str, Any]) -> Document:
-        titles = self._values(row, "question") or self._values(row, "name")
-        title = " ".join(" ".join(spelt_out(titles[:1])).split())
+        titles = self._values(row, "question")[:1] or self._values(row, "name")
+        title = " ".join(" ".join(line for each in titles for line in spelt_out(each)).split())
         bodies = [*self._values(row, "answer"), *self._values(row, "text")]
         text = "\n\n".join("\n".join(spelt_out(each)) for each in bodies)
         text = untagged(text) if self._is_exported else text
@@ -115,6 +115,8 @@ class RecordTable:
         is_stray = self.are_cells and self.kind == PRODUCTS and not (title or text)
         is_stray = is_stray and "name" in self.roles.values()
         # An answer is given as it stands.
+        if self.kind == PRODUCTS and not ({"name", "question"} & {*self.roles.values()} or text):
+            title = " ".join(map(str, self._values(row, "id")))
         if not is_stray and FAQ not in (self.kind, self.source.kind):
             text, links = self._with_fields(text or title, row, has_text=bool(text))
         languages = (language_code(str(each)) for each in self._values(row, "language"))

@@ -1,4 +1,4 @@
-"""What Word, Excel and PowerPoint files share: each is a zip of XML parts."""
+"""What Office, OpenDocument and EPUB files share with archives: each is a zip."""
 
 import zipfile
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Word documents, as they read with every tracked change accepted."""
+"""Word documents, as they read with every tracked change accepted and no struck-through text."""
 
 import re
 from collections.abc import Iterator
@@ -12,13 +12,15 @@ from lxml.etree import Element, QName
 
 from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.image_captions import Pictures
-from rag.ingest.readers.common.office_package import open_package
 from rag.ingest.readers.common.outline import DocumentBuilder
 from rag.ingest.readers.common.superscripts import mark_superscripts
-from rag.ingest.readers.common.word_list_numbers import Numbering, setting
+from rag.ingest.readers.common.withdrawn import hidden_remarks, struck_remarks
+from rag.ingest.readers.office.package import open_package
+from rag.ingest.readers.office.word_list_numbers import Numbering, setting
 
 _UNSEEN = {"del", "moveFrom", "Fallback", "pPr", "rPr", "rt"}
 _SIGNS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_ON = ("", "1", "true", "on")
 _LONGEST_HEADING = 150
 _LONGEST_RAISED = 12
 
@@ -27,26 +29,48 @@ def read(source: SourceFile) -> ReadResult:
     """Read a DOCX file as one document."""
     file, pictures = open_package(source, "Word", docx.Document), Pictures(source)
     body = _Body(file, pictures)
-    body.write(file.element.body)
+    body.write(body.standing(file.element.body))
     body.write_margins()
-    return ReadResult([body.writer.document()], pictures.problems)
+    remarks = [
+        *struck_remarks(body.struck),
+        *hidden_remarks(["some text"] if body.has_hidden else []),
+    ]
+    return ReadResult([body.writer.document()], pictures.problems, remarks)
 
 
 class _Body:
     def __init__(self, file: Any, pictures: Pictures) -> None:
-        self.writer = DocumentBuilder()
+        self.writer, self.struck, self.has_hidden = DocumentBuilder(), list[str](), False
         self._part, self._pictures = file.part, pictures
         self._styles = {style.get(qn("w:styleId")): style for style in file.styles.element}
         self._of_style = cache(self._inherited)
+        effects = [qn(f"w:{name}") for name in ("strike", "dstrike", "vanish")]
+        self._effects = {
+            _name(x) for part in (file, file.styles) for x in part.element.iter(*effects)
+        }
         self._numbering = Numbering(next(self._related("numbering"), Element("none")))
         self._notes = {
             (f"{kind}Reference", note.get(qn("w:id"))): note
             for kind in ("footnote", "endnote")
             for part in self._related(f"{kind}s")
-            for note in part
+            for note in self.standing(part)
         }
         # Where no paragraph has a heading's style, the author made do with bold type.
         self._bold_is_heading = not any(map(self._styled_level, file.element.iter(qn("w:p"))))
+
+    def standing(self, part: Any) -> Any:
+        """Return a part, less the runs that are struck through or hidden."""
+        last = None
+        for run in list(part.iter(qn("w:r"))):
+            if self._is_on(run, "vanish"):
+                self.has_hidden |= bool(_text(run).strip())
+            elif self._is_on(run, "strike") or self._is_on(run, "dstrike"):
+                is_next = last is not None and run.getprevious() is last
+                self.struck.append((self.struck.pop() if is_next else "") + _text(last := run))
+            else:
+                continue
+            run.clear()
+        return part
 
     def write(self, parent: Any) -> None:
         for block in _children(parent, "p", "tbl"):
@@ -115,7 +139,7 @@ class _Body:
         if not self._bold_is_heading:
             return self._styled_level(paragraph)
         runs = [run for run in _children(paragraph, "r") if _text(run).strip()]
-        is_bold = all(setting(run, "rPr/b") in ("", "1", "true") for run in runs)
+        is_bold = all(setting(run, "rPr/b") in _ON for run in runs)
         return (2 if text.isupper() else 3) if is_bold and text[-1] not in ".,;" else 0
 
     def _styled_level(self, paragraph: Any) -> int:
@@ -127,6 +151,15 @@ class _Body:
         outline = int(self._setting(paragraph, "pPr/outlineLvl") or 9)  # 9 is body text
         return outline + 2 if outline < 9 else 0
 
+    def _is_on(self, run: Any, effect: str) -> bool:
+        """Tell whether a run has an effect, by itself, by its style or by its paragraph's."""
+        if effect not in self._effects:
+            return False
+        path, paragraph = f"rPr/{effect}", next(run.iterancestors(qn("w:p")), run)
+        styles = setting(run, "rPr/rStyle"), setting(paragraph, "pPr/pStyle")
+        values = (setting(run, path), *(self._of_style(each, path) for each in styles))
+        return next((each for each in values if each is not None), None) in _ON
+
     def _setting(self, paragraph: Any, path: str) -> str | None:
         return setting(paragraph, path) or self._of_style(setting(paragraph, "pPr/pStyle"), path)
 
@@ -134,7 +167,7 @@ class _Body:
         for _ in self._styles:  # bounded, should styles be based on each other
             if style_id is None or (style := self._styles.get(style_id)) is None:
                 break
-            if value := setting(style, path):
+            if (value := setting(style, path)) is not None:
                 return value
             style_id = setting(style, "basedOn")
         return None
@@ -159,10 +192,17 @@ def _children(parent: Any, *names: str) -> Iterator[Any]:
 
 
 def _text(element: Any) -> str:
-    return mark_superscripts(map(_piece, _children(element, "t", "txbxContent", *_SIGNS)))
+    return mark_superscripts(
+        map(_piece, _children(element, "t", "txbxContent", "checkBox", *_SIGNS))
+    )
 
 
 def _piece(element: Any) -> tuple[str, bool]:
-    text = _SIGNS.get(name := _name(element)) or (name == "t") * (element.text or "")
+    if (name := _name(element)) == "checkBox":  # of an older form; newer ones hold the sign itself
+        state = setting(element, "checked")
+        return "☒" if (
+            setting(element, "default") if state is None else state
+        ) in _ON else "☐", False
+    text = _SIGNS.get(name) or (name == "t") * (element.text or "")
     is_short = len(text) <= _LONGEST_RAISED  # which spares most runs the look-up
     return text, is_short and setting(element.getparent(), "rPr/vertAlign") == "superscript"

@@ -10,10 +10,12 @@ from pptx.oxml.ns import qn
 
 from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.image_captions import Pictures, opened
-from rag.ingest.readers.common.office_package import open_package
 from rag.ingest.readers.common.outline import DocumentBuilder
+from rag.ingest.readers.common.withdrawn import hidden_remarks, struck_remarks
 from rag.ingest.readers.layout.ocr import Ocr
+from rag.ingest.readers.office.package import open_package
 
+_STRUCK = ".//a:r[a:rPr/@strike != 'noStrike']"
 _HEADERS_FOOTERS = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)
 
 
@@ -22,7 +24,12 @@ def read(source: SourceFile) -> ReadResult:
     slides = open_package(source, "PowerPoint", pptx.Presentation).slides
     source.check_pages(len(slides))
     writer, pictures, ocr = DocumentBuilder(), Pictures(source), Ocr(source, len(slides))
+    hidden, struck = list[str](), list[str]()
     for number, slide in enumerate(slides, start=1):
+        if slide.element.get("show") in ("0", "false"):
+            hidden.append(f"slide {number}")
+            continue
+        struck += _cut_struck(slide)
         writer.page, title = number, slide.shapes.title
         writer.close_sections()
         before, images = writer.blocks, _related(slide, "image")
@@ -41,7 +48,14 @@ def read(source: SourceFile) -> ReadResult:
         if notes is not None and notes.text.strip():
             writer.paragraph(f"Speaker's notes: {notes.text}")
     problems = [*ocr.problems, *pictures.problems]
-    return ReadResult([writer.document(pages=len(slides))], problems, ocr.remarks)
+    remarks = [*ocr.remarks, *hidden_remarks(hidden), *struck_remarks(struck)]
+    return ReadResult([writer.document(pages=len(slides))], problems, remarks)
+
+
+def _cut_struck(slide: Any) -> Iterator[str]:
+    for run in slide.element.xpath(_STRUCK):
+        run.getparent().remove(run)
+        yield _text(run)
 
 
 def _in_order(shapes: Iterable[Any]) -> Iterator[Any]:
