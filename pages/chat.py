@@ -12,7 +12,7 @@ from pages.shell.access import open_service
 from pages.views.chat.ask import Asker
 from pages.views.chat.conversations import choose_conversation, show_menu
 from pages.views.chat.model_panel import model_panel
-from pages.views.chat.pending_turns import show_pending, unfinished
+from pages.views.chat.pending_turns import show_interrupted, show_pending, unfinished
 from pages.views.chat.turns import show_turn
 from rag.answer.result import Answer, Mode
 from rag.core.review import Handoff
@@ -135,11 +135,12 @@ def _page() -> None:
             show_pending(state.conversation, again)
         else:
             show_turn(group, asker, is_last=group is turns[-1] and not waiting)
+    was_interrupted = conversation and show_interrupted(conversation.id, asker.ask)
     for turn in waiting:
         show_pending(state.conversation, turn)
     if conversation and (queued := _handoffs(conversation.id)):
         _await_a_person(conversation.id, sum(map(len, turns)), queued[-1].is_pausing)
-    if not (turns or waiting):
+    if not (turns or waiting or was_interrupted):
         _show_start(asker)
 
 

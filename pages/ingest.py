@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from pages.components.job_status import is_busy
 from pages.components.progress import say_if_cancelled
 from pages.components.text import note, shown_errors
 from pages.components.welcome import offer_demo
 from pages.shell.access import open_service
 from pages.views.ingest.add_files import choose_options, show_folders, show_upload
 from pages.views.ingest.outcomes import show_outcomes
-from pages.views.ingest.stored_files import show_stored
+from pages.views.ingest.stored_files import follow_files, show_stored
 
 service = open_service()
 
@@ -27,6 +28,8 @@ with st.container(), shown_errors():
     show_outcomes(service, options.password)
 if files:
     show_stored(service, files, options)
-else:
+elif not is_busy():
     with st.container(border=True):
         offer_demo()
+if is_busy():
+    follow_files(service, len(files))

@@ -1,11 +1,13 @@
 """Conversations and their messages. A turn is a question and its answer, under the answer's id."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from rag.core.conversations import Conversation
 from store.database import Cursor, new_ids, scalar
+from store.key_value import PREFERENCES
 from store.support.cleanup import delete_desk_records
 
 
@@ -68,6 +70,20 @@ def clear(cursor: Cursor, conversation_id: int) -> None:
     """Remove a conversation's messages, and what the support desk recorded about them."""
     cursor.execute("DELETE FROM messages WHERE conversation_id = ?", [conversation_id])
     delete_desk_records(cursor, conversation_id)
+    save_unanswered(cursor, conversation_id, {})
+
+
+def unanswered(cursor: Cursor, conversation_id: int) -> dict[str, str]:
+    """Return the questions that were put and have no turn yet, each by its key."""
+    return dict(json.loads(PREFERENCES.get(cursor, f"unanswered in {conversation_id}") or "{}"))
+
+
+def save_unanswered(cursor: Cursor, conversation_id: int, questions: dict[str, str]) -> None:
+    """Replace those."""
+    if questions:
+        PREFERENCES.put(cursor, f"unanswered in {conversation_id}", json.dumps(questions))
+    else:
+        PREFERENCES.remove(cursor, f"unanswered in {conversation_id}")
 
 
 def remove(cursor: Cursor, conversation_id: int) -> None:

@@ -41,8 +41,8 @@ def show_sources(sources: Sequence[Source], key: str, answer: Answer | None = No
         st.html("".join([*rows.values(), *unused]))
 
 
-def show_answer(answer: Answer, key: str) -> None:
-    """Show an answer with its sources, its checks and its notes."""
+def show_answer(answer: Answer, key: str, *, is_last: bool = False) -> None:
+    """Show an answer with its sources, checks and notes. Only the last tells of a missing LLM."""
     if answer.text:
         text = f"## {answer.text}" if answer.short_answer else answer.text  # its first line
         show_text(text, answer.sources, key, answer.claims)
@@ -55,7 +55,7 @@ def show_answer(answer: Answer, key: str) -> None:
     if found := findings(answer):
         is_whole = all(claim.verdict != "unsupported" for claim in answer.claims)
         note("\n".join(found), "info" if is_whole else "warning")
-    for remark in answer.notes:
+    for remark in answer.notes if is_last else answer.own_notes:
         note(remark, "warning" if remark.startswith((OPEN_CONFLICT, LOW_CONFIDENCE)) else "info")
 
 

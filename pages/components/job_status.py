@@ -8,7 +8,7 @@ import streamlit as st
 from pages.components.text import callback, note, small
 from pages.shell.access import caller, open_service
 from rag.core.errors import StoreError
-from rag.core.jobs import ENRICH, REVIEW, Job
+from rag.core.jobs import ENRICH, REVIEW, STOPPING, Job
 from rag.serve.host import HOST
 from rag.serve.messages.library import JobRequest
 from rag.serve.operations import Service
@@ -64,6 +64,7 @@ def _watch(ids: set[int]) -> None:
 
 
 def _show_progress(job: Job) -> None:
+    is_stopping = bool(job.progress and job.progress.message == STOPPING)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap="xsmall"):
             left = f" · about {roughly(job.seconds_left)} left" if job.seconds_left else ""
@@ -72,11 +73,11 @@ def _show_progress(job: Job) -> None:
             st.progress(job.progress.fraction if job.progress else 0.0)
         if job.name == ENRICH:
             st.button(
-                "Pause", f"pause-job{job.id}", on_click=open_service().pause_job, args=[job.id]
+                "Pause", f"pause-job{job.id}", on_click=callback(open_service().pause_job, job.id)
             )
         st.button(
             "Cancel",
             f"cancel-job{job.id}",
             on_click=callback(_queueing_service().cancel_job, JobRequest(id=job.id)),
-            disabled=not caller().may_control(job),
+            disabled=is_stopping or not caller().may_control(job),
         )

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from pages.components.rules_editor import edit_rules
-from pages.components.text import note, problem, small
+from pages.components.text import callback, note, problem, small
 from pages.shell.access import caller
 from rag.core.config.profile import BUILT_IN, Profile
 from rag.core.config.validation import checked_name
@@ -46,7 +46,8 @@ def apply_setting(setting: str, value: object) -> None:
 def profile_sliders(service: Service, idle: Mapping[str, str]) -> Profile:
     """Draw the sliders and return their profile. `idle` says why some do nothing on this page."""
     if "profile" not in state:
-        apply_profile(service.profile(ProfileRequest(name="default")), "default")
+        name = service.preferred_profile()
+        apply_profile(service.profile(ProfileRequest(name=name)), name)
     profile: Profile = state.profile
     with st.sidebar:
         st.subheader("Retrieval", anchor=False)
@@ -161,8 +162,11 @@ def _choose_profile(service: Service, profile: Profile) -> None:
         with st.popover("More"):
             st.download_button("Export as config.toml", profile.to_toml(), "config.toml")
             if name not in BUILT_IN:
-                st.button("Delete this profile", on_click=delete, args=[name])
+                st.button("Delete this profile", on_click=callback(delete, name))
     # The slot is always there, or the groups below would move and fold shut.
     with st.container():
         if changed:
             note(f"{pluralize(changed, 'setting')} changed, not saved.")
+        elif name != service.preferred_profile():
+            prefer = callback(service.prefer_profile, name)
+            st.button("Use as default", help="The pages start from it.", on_click=prefer)

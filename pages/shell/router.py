@@ -22,6 +22,9 @@ _HERE = Path(__file__).parent
 st.set_page_config(page_icon=str(_HERE / "icon.svg"), layout="wide")
 st.logo(str(_HERE / "icon.svg"), size="large")
 st.html(_HERE / "style.css")
+with st.container(key="guards"):
+    script = (_HERE / "guards.js").read_text(encoding="utf-8")
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 ingest_page = st.Page("../ingest.py", title="Ingest")
 page = st.navigation(
     [

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal, get_args
 
 from rag.core.documents import Passage
+from rag.core.errors import NO_LLM
 from rag.retrieve.trace import Trace
 
 Mode = Literal["answer", "quote", "summary"]
@@ -147,6 +148,11 @@ class Answer:
     def standalone(self) -> str:
         """The question in words that need no earlier turn."""
         return self.rewrite or self.question
+
+    @property
+    def own_notes(self) -> tuple[str, ...]:
+        """Its notes, less the notice that there is no LLM, which every answer would repeat."""
+        return tuple(note for note in self.notes if not note.startswith(NO_LLM))
 
     @property
     def topic(self) -> str:

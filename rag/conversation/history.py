@@ -122,6 +122,25 @@ class History:
                 raise NotFoundError(f"There is no turn {turn}.")
             return _load_answers(cursor, [found])[0]
 
+    def unanswered(self, conversation: int) -> dict[str, str]:
+        """Return the questions that were held and never released, each by its key."""
+        with self._database.read() as cursor:
+            return conversations.unanswered(cursor, conversation)
+
+    def hold(self, conversation: int, key: str, question: str | None) -> None:
+        """Keep a question while it is being answered, so that a restart cannot lose it.
+
+        Args:
+            conversation: The conversation's id.
+            key: Any name for this asking of it.
+            question: Its text. None releases it.
+        """
+        with self._database.record() as cursor:
+            held = conversations.unanswered(cursor, conversation) | {key: clean(question or "")}
+            conversations.save_unanswered(
+                cursor, conversation, {k: x for k, x in held.items() if x}
+            )
+
     def questions_elsewhere(self, conversation: int | None, limit: int) -> dict[int, str]:
         """Return the questions of the latest turns of all other conversations, by turn."""
         with self._database.read() as cursor:

@@ -62,7 +62,7 @@ def _blocks(conversation: Conversation, answers: Sequence[Answer]) -> Iterator[_
         yield _Block("answer", answer.text, answer.claims)
         media = [f"With [{each.source}]: {each.address}" for each in answer.media]
         flags = [] if answer.flag is None else [f"Flagged. {answer.flag}"]
-        for remark in (provenance(answer), *findings(answer), *answer.notes, *flags, *media):
+        for remark in (provenance(answer), *findings(answer), *answer.own_notes, *flags, *media):
             yield _Block("small", remark)
         for source in (each for each in answer.sources if each.cited):
             yield _Block("small", _source_label(source))

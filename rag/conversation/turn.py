@@ -52,6 +52,8 @@ from rag.text.words import words
 
 _SUMMARY_TOP_K = 20
 
+AnswerFrom = Callable[[Trace, DocumentTarget], Answer]
+
 
 class TurnModels(NamedTuple):
     """The retriever and the models that all turns of a knowledge base share."""
@@ -87,9 +89,9 @@ class TurnHooks(Protocol):
         """Return the turn's filters, perhaps narrowed, for one part of the question."""
 
     def answer_part(
-        self, turn: "Turn", trace: Trace, answer_from: Callable[[Trace], Answer]
+        self, turn: "Turn", trace: Trace, target: DocumentTarget, answer_from: AnswerFrom
     ) -> Answer:
-        """Return `answer_from(trace)`, perhaps with the trace or the answer amended."""
+        """Return `answer_from(trace, target)`, perhaps with those or the answer amended."""
 
     def after_turn(self, turn: "Turn", answer: Answer) -> Answer:
         """Return the turn's answer, or a reply that takes its place."""
@@ -199,8 +201,8 @@ class Turn:
             if is_misleading or self._scope_of(question, filters).is_firm:
                 original = question
             trace = self._search(question, original, filters, stages)
-        answer_from = partial(self._answerer(mode, stages).answer, question, target=target)
-        answer = self.hooks.answer_part(self, trace, answer_from)
+        answer_from = partial(self._answerer(mode, stages).answer, question)
+        answer = self.hooks.answer_part(self, trace, target, answer_from)
         if answer.prompt or question != self.question:  # it may repeat what earlier turns quoted
             answer = answer.with_documents_of([*self.recalled, *self._context])
         return replace(answer, timings_ms=stages.timings_ms)

@@ -1,5 +1,8 @@
 """Errors named for the user's problem. Each message gives the cause and the remedy."""
 
+# How the notices begin that are about the installation, and not about one answer.
+NOT_RUNNING, NOT_SET = NO_LLM = "Ollama is not running", "No model is set"
+
 
 class ThroughlineError(Exception):
     """Base of every error that Throughline raises on purpose."""

@@ -41,6 +41,7 @@ class FilterOptions(TypedDict, total=False):
     kind: str | Collection[str] | None
     language: str | Collection[str] | None
     metadata: Mapping[str, str | float | Collection[str | float] | None]
+    drafts: bool | None
 
 
 class GraphFilterOptions(TypedDict, total=False):
@@ -57,7 +58,8 @@ class Filters(SettingsSection):
     """A passage must pass every filter. Each takes one value, or a list of which any will do.
 
     A value in `metadata` may be a bound, such as "<100" or ">=2024-06-01". A field's bounds must
-    all hold.
+    all hold. `drafts` says whether FAQ entries that are not approved pass: by default they do in a
+    search, and not for an answer.
     """
 
     collection: Names = ()
@@ -65,6 +67,7 @@ class Filters(SettingsSection):
     kind: Names = ()
     language: Names = ()
     metadata: dict[str, Values] = {}  # noqa: RUF012 - pydantic copies it
+    drafts: bool | None = None
 
 
 class GraphFilters(SettingsSection):

@@ -17,6 +17,8 @@ BACK_UP = "back up"
 REVIEW = "review"
 FILL_GRID = "fill grid"
 
+STOPPING = "Stopping, and keeping what is done"  # a job's progress, once it is told to stop
+
 
 @dataclass(frozen=True)
 class Item:

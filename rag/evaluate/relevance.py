@@ -2,8 +2,9 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
+from pathlib import PureWindowsPath
 
 from rag.core.documents import Passage
 from rag.core.errors import NotFoundError
@@ -81,7 +82,7 @@ def make_judges(
         raise NotFoundError(EMPTY)
     if len(missing) == len(targets):
         raise NotFoundError(
-            f"None of the labelled evidence, such as {_name(missing[0])}, is in the knowledge "
+            f"None of the labelled evidence, such as {name_of(missing[0])}, is in the knowledge "
             "base. Ingest the corpus of these questions first."
         )
     return judges, list(_warnings(questions.questions, missing, len(targets)))
@@ -90,7 +91,7 @@ def make_judges(
 def _warnings(questions: Sequence[Question], missing: list[Label], total: int) -> Iterator[str]:
     if missing:
         yield (
-            f"{len(missing)} of the {total} labels, such as {_name(missing[0])}, are not in the "
+            f"{len(missing)} of the {total} labels, such as {name_of(missing[0])}, are not in the "
             "knowledge base and count as misses."
         )
     if unlabelled := sum(each.answerable and not each.evidence for each in questions):
@@ -99,7 +100,8 @@ def _warnings(questions: Sequence[Question], missing: list[Label], total: int) -
         yield f"Model-labelled, so perhaps wrong or too easy: {pluralize(drafted, 'question')}."
 
 
-def _name(label: Label) -> str:
+def name_of(label: Label) -> str:
+    """Name a label in a message."""
     return f"“{excerpt(label.quote, 60)}” in {label.document}" if label.quote else label.document
 
 
@@ -118,13 +120,7 @@ class Anchors:
 
     def target(self, label: Label) -> Target:
         """Return the chunks that hold a label's evidence, or the label if none does."""
-        # A file keeps its labels when it is ingested again from a folder higher up.
-        rows = self._rows.get(label.document) or [
-            row
-            for name, rows in self._rows.items()
-            if "." in label.document and name.endswith(f"/{label.document}")
-            for row in rows
-        ]
+        rows = self._rows.get(label.document) or self._rows_by_path(label.document)
         if not label.quote:
             return frozenset(self._corpus.ids[rows].tolist()) or label
         passages = self._corpus.passages(rows)
@@ -132,6 +128,23 @@ class Anchors:
             id_: self._quote_spans(id_, label.quote) for id_ in {p.document_id for p in passages}
         }
         return frozenset(p.id for p in passages if _covers_quote(p, spans[p.document_id])) or label
+
+    def _rows_by_path(self, path: str) -> list[int]:
+        """Find a file by the end of its path, with either kind of slash, in any case."""
+        parts = PureWindowsPath(path.strip().casefold()).parts if "." in path else ()
+        found = self._by_file_name.get(parts[-1], {}) if parts else {}
+        # A label may also be the longer, as one from another computer is.
+        fitting = [x for x in found if x[-len(parts) :] == parts]
+        fitting = fitting or [x for x in found if x[1:] and parts[-len(x) :] == x]
+        return sorted({row for each in fitting for row in found[each]})
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, dict[tuple[str, ...], list[int]]]:
+        found: dict[str, dict[tuple[str, ...], list[int]]] = {}
+        for name, rows in self._rows.items():
+            parts = tuple(name.casefold().split("/"))
+            found.setdefault(parts[-1], {}).setdefault(parts, []).extend(rows)
+        return found
 
     def _quote_spans(self, document_id: int, quote: str) -> list[tuple[int, int]]:
         """Find a quote by its words, whatever their case, spacing or punctuation."""

@@ -19,6 +19,7 @@ from rag.ingest.workers.prefetch import Prefetcher
 from rag.models.embedder import Embedder
 from rag.models.llm import Llm
 from rag.text.humanize import list_some
+from rag.text.typed_values import field_name
 from store import documents, files, versions
 from store.database import Cursor, Database
 from store.index import vectors
@@ -42,6 +43,7 @@ class FileOptions:
     password: str | None = None
     is_stored: bool = False
     is_kind_shared: bool = True
+    inherited: tuple[str, ...] = ()  # the columns whose corrections were made earlier
 
 
 Batch = tuple[list[IndexedDocument], int]  # with the number of chunks that had to be embedded
@@ -160,6 +162,14 @@ class IngestPipeline:
         # New bytes may have been saved in another encoding, so theirs is detected afresh.
         if not encoding and known.encoding and self._is_latest(known.id, content):
             encoding = known.encoding
+        if (
+            options.columns
+            and isinstance(options.columns, dict)
+            and isinstance(known.columns, dict)
+        ):
+            given = set(map(field_name, options.columns))
+            kept = {name: x for name, x in known.columns.items() if field_name(name) not in given}
+            options = replace(options, columns=kept | options.columns, inherited=tuple(kept))
         if known.kind and not options.kind:
             options = replace(options, kind=known.kind, is_kind_shared=False)
         return replace(
@@ -196,6 +206,7 @@ class IngestPipeline:
             kind=options.kind or DOCUMENTS,
             columns=options.columns,
             encoding=options.encoding,
+            inherited=options.inherited,
         )
         reading = self.workers.read(source)
         return split_into_entries(reading, Llm(llm), report) if chunking == "entries" else reading

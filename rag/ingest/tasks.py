@@ -32,7 +32,8 @@ class IngestOptions(TypedDict, total=False):
             too, unless that has other files.
         password: Opens encrypted PDFs and ZIP archives. It is never stored.
         chunking: How to split documents. It stays with a file until another is given.
-        columns: Corrects the roles of a table's columns. It stays with a file likewise.
+        columns: Corrects the roles of a table's columns. They add to a file's earlier
+            corrections, and {} forgets those.
         encoding: The encoding of the text files, such as "cp1252"; by default it is detected.
             It stays with a file until the file's bytes change.
         remove_gone: Delete the stored files that are no longer in their folder.

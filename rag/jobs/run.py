@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from rag.core.documents import OnProgress, Progress
-from rag.core.jobs import Item, JobState
+from rag.core.jobs import STOPPING, Item, JobState
 from store import jobs
 from store.database import Database
 
@@ -45,7 +45,7 @@ class JobRun:
 
     def stop(self, state: JobState) -> None:
         """End it at its next report, into a state."""
-        self.ending, self.progress = state, replace(self.progress, message="Stopping")
+        self.ending, self.progress = state, replace(self.progress, message=STOPPING)
         self.stopping.set()
 
     def items(self) -> Iterator[Item]:

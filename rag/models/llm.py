@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rag.core.config.settings import LlmSettings
-from rag.core.errors import ModelUnavailableError
+from rag.core.errors import NOT_RUNNING, NOT_SET, ModelUnavailableError
 from rag.models.circuit_breaker import circuit_breaker_for
 from rag.text.encoding import clean
 
@@ -176,7 +176,7 @@ class Llm:
     def _require_model(self) -> None:
         if not self.settings.model:
             raise _RejectedError(
-                "No model is set. For written answers, install Ollama and set llm.model."
+                f"{NOT_SET}. For written answers, install Ollama and set llm.model."
             )
 
     @contextmanager
@@ -192,7 +192,7 @@ class Llm:
                 yield client
         except (ConnectionError, httpx.ConnectError, httpx.ConnectTimeout):
             raise ModelUnavailableError(
-                f"Ollama is not running at {url}. For written answers, install it from "
+                f"{NOT_RUNNING} at {url}. For written answers, install it from "
                 f"ollama.com and run: ollama pull {model or LlmSettings().model}"
             ) from None
         except httpx.TimeoutException:
@@ -204,5 +204,7 @@ class Llm:
             lacking = f"Ollama has no model {model}. To add it, run: ollama pull {model}"
             failed = f"Ollama failed: {error.error}"
             raise kind(lacking if error.status_code == 404 else failed) from None
-        except (httpx.HTTPError, ValueError) as error:
-            raise ModelUnavailableError(f"The reply from {url} broke off: {error}") from None
+        except (httpx.HTTPError, ValueError):
+            raise ModelUnavailableError(
+                f"The reply from {url} broke off. Check that Ollama is still running there."
+            ) from None

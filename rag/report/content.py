@@ -59,7 +59,7 @@ class Report:
             if each.cited
         }
         text = _MARK.sub(lambda mark: numbers.get(mark[1], f"({mark[1]})"), answer.text)
-        blocks = [*_blocks(text), provenance(answer), *answer.notes]
+        blocks = [*_blocks(text), provenance(answer), *answer.own_notes]
         self.sections.append(Section(answer.question, blocks))
 
     def add_grid(self, grid: Grid) -> None:

@@ -23,6 +23,8 @@ from rag.text.words import has_words
 def filter_mask(filters: Filters, corpus: Corpus) -> Mask | None:
     """Mark the passages that pass; None where there is no filter. An unknown name is an error."""
     masks = [_with_field(corpus, name, values) for name, values in filters.metadata.items()]
+    if filters.drafts is False and corpus.drafts.any():
+        masks.append(~corpus.drafts)
     if filters.collection:
         masks.append(_any(_in_collection(corpus, clean(name)) for name in filters.collection))
     if filters.document:

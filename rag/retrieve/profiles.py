@@ -1,5 +1,6 @@
 """Named profiles: the built-in ones, and those saved in the file."""
 
+import json
 from dataclasses import dataclass
 
 from rag.core.config.profile import BUILT_IN, Profile
@@ -7,7 +8,9 @@ from rag.core.config.validation import checked_name
 from rag.core.errors import SettingsError
 from rag.text.encoding import clean
 from store.database import Database
-from store.key_value import PROFILES
+from store.key_value import PREFERENCES, PROFILES
+
+_PREFERRED = "profile of the pages"
 
 UNSAVED = "unsaved"
 
@@ -35,6 +38,18 @@ class Profiles:
                 f"No profile is named {name}. There are: {', '.join(self.names())}."
             )
         return Profile.model_validate_json(saved)
+
+    def preferred(self) -> str:
+        """Name the profile that the pages start from."""
+        with self._database.read() as cursor:
+            name = json.loads(PREFERENCES.get(cursor, _PREFERRED) or "null")
+        return str(name) if name in self.names() else "default"
+
+    def prefer(self, name: str) -> None:
+        """Have the pages start from a profile."""
+        self.get(name)
+        with self._database.record() as cursor:
+            PREFERENCES.put(cursor, _PREFERRED, json.dumps(name))
 
     def resolve(self, profile: Profile | str | None) -> Profile:
         """Return a profile as it is, or by name; None means the settings' own."""

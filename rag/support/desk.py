@@ -1,14 +1,15 @@
 """The support desk: all that this package adds to a turn, as one implementation of `TurnHooks`."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from rag.answer.query.document_resolution import DocumentTarget
 from rag.answer.result import Answer
 from rag.conversation.history import History
-from rag.conversation.turn import Turn
+from rag.conversation.turn import AnswerFrom, Turn
 from rag.core.errors import ModelUnavailableError, ReadOnlyError
 from rag.core.filters import Filters
+from rag.retrieve.index.approval import APPROVAL_FIELDS
 from rag.retrieve.trace import Trace
 from rag.support.conflicts.conflict_resolution import ConflictResolver
 from rag.support.conflicts.contradiction_detection import ContradictionDetector
@@ -18,6 +19,7 @@ from rag.support.handoff import HandoffFlow
 from rag.support.knowledge_gaps import find_gaps, log_gap
 from rag.support.media import with_media
 from rag.support.policy_questions import CATALOGUE_EXCLUDED, exclude_catalogue_for_policy
+from rag.text.typed_values import field_name
 from rag.text.words import words
 from store import conversations
 from store.database import Database
@@ -46,20 +48,23 @@ class SupportDesk:
         return self.after_turn(turn, replace(reply, timings_ms=turn.stages.timings_ms))
 
     def filters_for(self, turn: Turn, question: str) -> Filters:
-        """Keep the product catalogue out of the search for a legal or policy question."""
+        """Keep drafts out of the search, and for a legal or policy question the catalogue too."""
         retriever, has_shared_file = turn.models.retriever, bool(turn.profile.shared_file)
+        filters = turn.filters
+        if not _asks_for_drafts(filters) and (has_shared_file or retriever.corpus().drafts.any()):
+            filters = filters.replace(drafts=False)
         return exclude_catalogue_for_policy(
-            question, turn.filters, retriever, has_shared_file=has_shared_file
+            question, filters, retriever, has_shared_file=has_shared_file
         )
 
     def answer_part(
-        self, turn: Turn, trace: Trace, answer_from: Callable[[Trace], Answer]
+        self, turn: Turn, trace: Trace, target: DocumentTarget, answer_from: AnswerFrom
     ) -> Answer:
         """Answer without the overruled sentences, note any open conflict, and attach media."""
-        answer = self._conflict_resolver(turn).answer(trace, answer_from)
+        answer = self._conflict_resolver(turn).answer(trace, target, answer_from)
         answer = with_media(answer, turn.models.cross_encoder)
         is_open = answer.layer == "refused" and not (trace.scope and trace.scope.is_firm)
-        if is_open and self.filters_for(turn, answer.question) != turn.filters:
+        if is_open and self.filters_for(turn, answer.question).kind != turn.filters.kind:
             return answer.with_notes(CATALOGUE_EXCLUDED)
         return answer
 
@@ -101,4 +106,11 @@ class SupportDesk:
 
     def _conflict_resolver(self, turn: Turn) -> ConflictResolver:
         detector = ContradictionDetector(turn.models.entailment)
-        return ConflictResolver(self.conflicts, detector, turn.filters.collection)
+        return ConflictResolver(
+            self.conflicts, detector, turn.filters.collection, _asks_for_drafts(turn.filters)
+        )
+
+
+def _asks_for_drafts(filters: Filters) -> bool:
+    named = not APPROVAL_FIELDS.isdisjoint(map(field_name, filters.metadata))
+    return named if filters.drafts is None else filters.drafts

@@ -6,7 +6,6 @@ from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from rag.answer.query.query_rewrite import split_by_rules
 from rag.answer.result import Answer, Mode, Source
@@ -15,20 +14,16 @@ from rag.core.config.profile import Profile
 from rag.core.documents import Passage
 from rag.core.filters import Filters
 from rag.core.records import FAQ
+from rag.retrieve.index.approval import is_approved
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
 from rag.text.index_terms import stems_of
-from rag.text.typed_values import field_name, truth_of
 
 ALSO_ASKED = "also_asked"  # the field that holds an entry's other wordings
 
 _MIN_QUESTION_CHARS = 5
 _MAX_WORDINGS = 5
-_UNAPPROVED = regex.compile(
-    r"draft|pending|review(?!ed)|reject|archived|retired|disabled|deprecated|outdated|obsolete"
-    r"|inactive|unapproved|unpublished|awaiting|entwurf|^(?:not|to_be|needs)_"
-)
 _SIMILARITY_ONLY = {
     "hops": 1,
     "rerank": 0,
@@ -87,13 +82,6 @@ def fixed_reply(
     )
 
 
-def is_approved(entry: Passage) -> bool:
-    """Tell whether an entry is approved: it is, unless its `approved` or `status` field says no."""
-    approved = entry.metadata.get("approved", True)
-    is_ticked = truth_of(approved) or str(approved).casefold() in ("1", "approved", "ok", "✓", "✔")
-    return is_ticked and not _UNAPPROVED.search(field_name(entry.metadata.get("status", "")))
-
-
 def _precedence(match: FaqMatch, trace: Trace) -> tuple[float, bool, int]:
     """Break ties in similarity: a private entry beats a shared one, and a newer an older."""
     is_shared = any(c.passage == match.passage and c.side == "shared" for c in trace.results)
@@ -115,7 +103,7 @@ def _stems(text: str) -> frozenset[str]:
 def _matches(retriever: Retriever, question: str, entries: Sequence[Passage]) -> Iterator[FaqMatch]:
     corpus = retriever.corpus()
     vector = retriever.embed(question, corpus)
-    for entry in (each for each in entries if each.record_id and is_approved(each)):
+    for entry in (each for each in entries if each.record_id and is_approved(each.metadata)):
         others = entry.metadata.get(ALSO_ASKED, [])
         others = others if isinstance(others, list) else str(others).replace("|", "\n").split("\n")
         for wording in filter(None, (str(each).strip() for each in (entry.title, *others))):

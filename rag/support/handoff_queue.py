@@ -67,12 +67,13 @@ class Handoffs:
         with self._database.read() as cursor:
             return handoffs.image(cursor, handoff)
 
-    def reply(self, handoff: int, text: str) -> Answer:
+    def reply(self, handoff: int, text: str, *, closed_too: bool = False) -> Answer:
         """Add a person's reply to the conversation, and restart the assistant's pause.
 
         Args:
             handoff: The handoff's id.
             text: What to tell the user.
+            closed_too: Deliver it even if the handoff has left the queue meanwhile.
 
         Returns:
             The stored turn, whose `layer` is "person".
@@ -81,14 +82,16 @@ class Handoffs:
             NotFoundError: The queue has no such handoff.
             QueryError: The text is empty.
         """
-        conversation = self.get(handoff).conversation
+        found = next((x for x in self.listing(closed_too=closed_too) if x.id == handoff), None)
+        conversation = (found or self.get(handoff)).conversation
         if not (text := clean(text).strip()):
             raise QueryError("The reply is empty. Type what to tell the user.")
         last = self._history.answers(conversation)[-1].trace
         trace = Trace.of_nothing("", last.profile, last.filters)
         reply = Answer("", text, "person", (), None, (), trace, handoff=handoff)
-        with self._database.record() as cursor:
-            handoffs.pause_until(cursor, handoff, end_of_pause(self._settings()))
+        if found and found.closed_at is None:
+            with self._database.record() as cursor:
+                handoffs.pause_until(cursor, handoff, end_of_pause(self._settings()))
         return self._history.record(reply, conversation)
 
     def resume(self, handoff: int) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rag.answer.query.coreference import with_subject_of
 from rag.answer.result import Answer
 from rag.answer.verify.meaning_changes import meaning_change
 from rag.core.config.profile import Profile
@@ -30,8 +31,9 @@ _MAX_RERUN_WORDINGS = 5
 
 def find_gaps(answer: Answer) -> Iterator[tuple[Cause, str]]:
     """Yield the cause and the question of each part that was refused or failed verification."""
+    question = ""
     for part in answer.leaves:
-        question = part.question if answer.parts else answer.standalone
+        question = with_subject_of(question, part.question) if answer.parts else answer.standalone
         if part.layer == "refused":
             yield "refused" if answer.layer == "refused" else "missed", question
         elif any(claim.verdict == "unsupported" for claim in part.claims):
@@ -136,7 +138,8 @@ class Gaps:
             gap: The gap's id.
             text: The entry's answer.
             question: The entry's question; by default the gap's commonest wording.
-            wordings: Other wordings of the question; by default the gap's.
+            wordings: Other wordings of the question; by default the gap's. Any of the gap's that
+                is left out stays open.
             collection: Where to put the entry; by default where the question was asked, or "faq".
             images: Addresses of images to attach to the reply.
             links: Addresses of pages to attach to the reply.
@@ -150,7 +153,7 @@ class Gaps:
                 entries nor documents.
             UnreadableFileError: The entry could not be ingested.
         """
-        found, record_id = self.get(gap), f"answer-{gap}"
+        found = self.get(gap)
         question, text = clean(question or found.question).strip(), clean(text).strip()
         if not (words(text) and words(question)):
             raise SettingsError("An entry needs both a question and an answer.")
@@ -159,6 +162,10 @@ class Gaps:
             kind = files.collection_kinds(cursor).get(collection, FAQ)
         if kind not in (FAQ, DOCUMENTS):
             raise SettingsError(f"{collection} holds {kind}. Choose a collection for FAQ entries.")
+        covered = found.wordings if wordings is None else (question, *wordings)
+        open_events = (each for each in self._events() if each.id in found.events)
+        events = [each.id for each in open_events if each.question in covered] or found.events[:1]
+        record_id = f"answer-{gap if gap in events else events[0]}"  # the rest may get their own
         others = [x for x in (found.wordings if wordings is None else wordings) if x != question]
         entry = {"_id": record_id, "question": question, "answer": text, ALSO_ASKED: others}
         content = json.dumps(entry | {"image": [*images], "url": [*links]}, ensure_ascii=False)
@@ -166,7 +173,7 @@ class Gaps:
         report = self._upload(upload, collection=collection, kind=kind, replace=True)
         if not report.ok:
             raise UnreadableFileError(report.files[0].message)
-        self._close(found.events, record_id)
+        self._close(events, record_id)
         return record_id
 
     def rerun(self, gap: int) -> tuple[bool, Answer]:
@@ -240,8 +247,8 @@ def _collection_of(event: gaps.GapEvent) -> str:
 
 
 def _resolves(answer: Answer, event: gaps.GapEvent) -> bool:
-    # Events and passages draw their ids from one sequence.
     """Tell whether a new answer closes a gap event."""
+    # Events and passages draw their ids from one sequence.
     is_new = any(source.cited and source.passage.id > event.id for source in answer.sources)
     is_answered = bool(answer.sources) and not any(find_gaps(answer))
     return is_answered and (is_new or event.cause not in ("thumbs_down", "handoff"))

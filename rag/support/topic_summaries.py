@@ -18,10 +18,10 @@ from rag.core.errors import ModelUnavailableError
 from rag.core.filters import Filters
 from rag.core.records import CATALOGUE, DOCUMENTS, SUMMARIES
 from rag.core.review import Topic
+from rag.retrieve.index.approval import is_approved
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace
-from rag.support.faq_match import is_approved
 from rag.text.words import words
 from store import documents, files
 from store.database import Database
@@ -105,7 +105,7 @@ class Topics:
         groups: dict[tuple[str, str], list[int]] = {}
         for row, entry in entries.items():
             category = entry.metadata.get("category", "")
-            if is_approved(entry):
+            if is_approved(entry.metadata):
                 name = str(category[-1] if isinstance(category, list) else category)
                 groups.setdefault((entry.collection, name), []).append(row)
         for (_, name), members in groups.items():

@@ -85,6 +85,8 @@ def _migrate_and_verify(draft: Path, backup: Path) -> None:
             jobs.cancel_all(cursor, "It was under way when the backup was made.")
     except (StoreError, duckdb.Error) as error:
         reason = str(error).replace(str(draft), str(backup)).split(" Name another")[0]
+        if isinstance(error, duckdb.Error) or " Error: " in reason:  # DuckDB's own words
+            reason = f"{backup} is damaged, or is not a backup. Try an earlier one."
         raise WrongPathError(f"Nothing was restored. {reason.split(' Run: ')[0]}") from None
 
 

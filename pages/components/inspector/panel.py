@@ -2,14 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import streamlit as st
 
 from pages.components import charts
 from pages.components.inspector.diagnosis import pick_passage, show_diagnosis
 from pages.components.inspector.score_table import show_scores
-from pages.components.text import choose_passage, note, plain, small
+from pages.components.text import callback, choose_passage, note, plain, small
 from rag.answer.result import Answer
 from rag.core.config.profile import Profile
 from rag.core.documents import Passage
@@ -132,9 +132,9 @@ class Inspector:
             "Marked as relevant: undo" if is_marked else "Mark as relevant",
             f"mark{self.key}",
             help=f"Labels it in the set *{self._labels.question_set}*, on the Evaluation page.",
-            on_click=self.service.mark_passage,
-            args=[self.answer, passage],
-            kwargs={"relevant": not is_marked},
+            on_click=callback(
+                partial(self.service.mark_passage, relevant=not is_marked), self.answer, passage
+            ),
         )
 
     def _floor(self) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import streamlit as st
 
-from pages.components.text import distinct, note, shown_errors, small
+from pages.components.text import callback, distinct, note, shown_errors, small
 from pages.views.chat.pending_turns import unfinished
 from rag.core.conversations import Conversation
 from rag.serve.messages.chat import ConversationRequest, ConversationsRequest, TranscriptRequest
@@ -92,7 +92,7 @@ def show_menu(service: Service, conversation: Conversation) -> None:
     with st.popover("Remove", key=f"removing{id_}"):
         small("Neither can be undone. Thumbs stay in their question set.")
         for label, remove in (("Clear its turns", False), ("Delete the conversation", True)):
-            st.button(label, on_click=_remove, args=[service, id_, remove], width="stretch")
+            st.button(label, on_click=callback(_remove, service, id_, remove), width="stretch")
 
 
 def _remove(service: Service, conversation: int, is_whole: bool) -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 from pages.components.answers import show_answer
 from pages.components.inspector.panel import Inspector
 from pages.components.sliders import apply_profile
-from pages.components.text import note, plain, small
+from pages.components.text import callback, note, plain, small
 from pages.views.chat.ask import Asker
 from pages.views.chat.scope import show_scope
 from rag.answer.result import STOPPED, Answer, DeskLayer
@@ -38,7 +38,7 @@ def show_turn(versions: Sequence[Answer], asker: Asker, *, is_last: bool) -> Non
         if answer.rewrite:
             small("Understood as: " + " · ".join(answer.rewrite.splitlines()))
         show_scope(answer, asker)
-        show_answer(answer, str(answer.id))
+        show_answer(answer, str(answer.id), is_last=is_last)
         if is_last:
             _offer_choices(answer, asker)
         if answer.flag is not None:
@@ -117,7 +117,7 @@ def _offer_flag(answer: Answer, asker: Asker) -> None:
                 "Save the flag", on_click=lambda: flag(state[f"comment{key}"]), type="primary"
             )
             if answer.flag is not None:
-                st.form_submit_button("Take it off", on_click=flag, args=[None])
+                st.form_submit_button("Take it off", on_click=callback(flag, None))
 
 
 def _inspect(key: int) -> None:
@@ -167,7 +167,7 @@ def _show_labels(answer: Answer, service: Service) -> None:
         text, button = st.columns([4, 1], vertical_alignment="center")
         with text:
             small(f"{label.document}: “{excerpt(label.quote, 120)}”")
-        remove = partial(service.remove_label, answer, label)
+        remove = callback(service.remove_label, answer, label)
         button.button(
             "Not evidence", f"unlabel{answer.id}-{number}", on_click=remove, width="stretch"
         )

@@ -9,7 +9,7 @@ import streamlit as st
 from pages.components.answers import show_answer
 from pages.components.progress import cancellable
 from pages.components.tables import show_table
-from pages.components.text import distinct, note, shown_errors, small
+from pages.components.text import callback, distinct, note, shown_errors, small
 from pages.views.chat.model_panel import installed_models
 from rag import AnswerEvaluation
 from rag.core.config.profile import Profile
@@ -63,8 +63,7 @@ def show(service: Service, questions: QuestionSet, profile: Profile) -> None:
         _show_results(state.answer_run)
     st.button(
         "Delete the latest run",
-        on_click=service.delete_answer_run,
-        args=[runs[0].id],
+        on_click=callback(service.delete_answer_run, runs[0].id),
         type="tertiary",
     )
 

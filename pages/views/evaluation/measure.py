@@ -6,7 +6,7 @@ import streamlit as st
 
 from pages.components import charts
 from pages.components.progress import cancellable
-from pages.components.text import distinct, note, small
+from pages.components.text import callback, distinct, note, small
 from pages.views.evaluation.common import choose_run, show_trace
 from rag import Evaluation
 from rag.core.config.profile import Profile
@@ -54,7 +54,7 @@ def show(service: Service, questions: QuestionSet, profile: Profile) -> None:
     )
     _show_charts(run, _latest(service, runs, run), names[family])
     _show_misses(service, run, k)
-    st.button("Delete this run", on_click=service.delete_run, args=[run.id], type="tertiary")
+    st.button("Delete this run", on_click=callback(service.delete_run, run.id), type="tertiary")
 
 
 def _latest(service: Service, runs: list[RunSummary], like: Evaluation) -> dict[str, Evaluation]:

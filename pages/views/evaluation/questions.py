@@ -9,12 +9,12 @@ import streamlit as st
 
 from pages.components.progress import cancellable
 from pages.components.tables import show_table
-from pages.components.text import distinct, note, problem, small
+from pages.components.text import callback, distinct, note, problem, small
 from rag.core.config.profile import Profile
 from rag.core.errors import ThroughlineError
 from rag.evaluate.questions.records import Label, Question, QuestionSet
 from rag.serve.operations import Service
-from rag.text.humanize import pluralize
+from rag.text.humanize import list_some, pluralize
 
 DEMO = "The demo's questions"
 _DRAFTED = "Drafted by the model"
@@ -33,6 +33,9 @@ def show(service: Service, questions: QuestionSet, _: Profile) -> None:
     name, is_saved = questions.name, questions.name in service.question_set_names()
     if message := state.pop("questions_added", None):
         note(message, "success")
+        if unmatched := service.unmatched_labels(questions.questions):
+            named = list_some(unmatched)
+            note(f"These labels match nothing, and will count as misses: {named}.", "warning")
     event = show_table(
         pd.DataFrame(map(_row, questions.questions), columns=["Question", "Evidence", "Labelled"]),
         "questions",
@@ -52,15 +55,13 @@ def show(service: Service, questions: QuestionSet, _: Profile) -> None:
         if is_saved:
             st.button(
                 "Remove the ticked",
-                on_click=service.remove_questions,
-                args=[name, ticked],
+                on_click=callback(service.remove_questions, name, ticked),
                 disabled=not ticked,
             )
             with st.popover("Delete the set"):
                 st.button(
                     "Yes, delete its questions",
-                    on_click=service.delete_question_set,
-                    args=[name],
+                    on_click=callback(service.delete_question_set, name),
                     type="primary",
                 )
     st.subheader("Add questions", anchor=False)

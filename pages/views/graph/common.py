@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import streamlit as st
 
+from pages.components.filters import kept
 from pages.components.text import distinct, note, problem, small
 from rag.core.errors import NotFoundError, ThroughlineError
 from rag.core.filters import GraphFilterOptions
@@ -73,21 +74,29 @@ def choose_graph_filters(service: Service) -> GraphFilterOptions:
     with st.sidebar:
         st.subheader("Show only", anchor=False)
         return {
-            "type": st.multiselect("Types", choices.types, key="graph_types", placeholder="All"),
+            "type": st.multiselect("Types", choices.types, **kept("graph_types")),
             "relation": st.multiselect(
                 "Relations",
                 choices.categories,
                 accept_new_options=True,
-                placeholder="Any; type words of a label",
+                **kept("relations", "Any; type words of a label"),
                 help="Words that a label must have, or a category of an LLM's links.",
             ),
             "origin": st.multiselect(
-                "Links from", ORIGINS, format_func=ORIGINS.__getitem__, placeholder="All"
+                "Links from", ORIGINS, format_func=ORIGINS.__getitem__, **kept("origins")
             ),
             "document": st.multiselect(
-                "Documents", paths, format_func=paths.__getitem__, placeholder="All"
+                "Documents", paths, format_func=paths.__getitem__, **kept("graph_files")
             ),
-            "confidence": st.slider("Least confidence", 0.0, 1.0, 0.0, 0.05),
+            "confidence": st.slider(
+                "Least confidence",
+                0.0,
+                1.0,
+                0.0,
+                0.05,
+                key="graph_confidence",
+                persist_state="session",
+            ),
         }
 
 

@@ -72,7 +72,9 @@ def _show_last_job(service: Service) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             problem(said) if job.state == "failed" else note(said)
             if job.done < job.items:
-                st.button("Resume", f"resume{job.id}", on_click=service.resume_job, args=[job.id])
+                st.button(
+                    "Resume", f"resume{job.id}", on_click=callback(service.resume_job, job.id)
+                )
 
 
 def _offer_trial(service: Service, models: list[str]) -> None:

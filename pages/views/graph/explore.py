@@ -26,7 +26,9 @@ def explore(service: Service, filters: GraphFilterOptions) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):
         entity = find_entity(service, "Find an entity", "centre", default=True)
-        depth = st.segmented_control("Depth", [1, 2, 3], default=1, required=True)
+        depth = st.segmented_control(
+            "Depth", [1, 2, 3], default=1, required=True, key="depth", persist_state="session"
+        )
     if entity is None:
         return
     if entity.key not in state.get("expanded", {}):

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from pages.components.job_status import in_background
-from pages.components.text import note, plain, problem, small
+from pages.components.text import callback, note, plain, problem, small
 from pages.views.ingest.columns import ColumnChooser
 from rag.core.config.settings import Chunking
 from rag.core.documents import DEFAULT_COLLECTION, UPLOADS, FileKey, Folder, StoredFile
 from rag.core.records import DOCUMENTS, KINDS, Columns
-from rag.serve.messages.library import IngestRequest, RepointRequest, UploadRequest
+from rag.serve.messages.library import IngestRequest, RepointRequest, UploadRequest, WatchRequest
 from rag.serve.operations import Service
 from rag.text.humanize import list_some
 
@@ -20,7 +20,7 @@ _CHUNKING: dict[Chunking | None, str] = {
     "parent-child": "Small to search, large to answer",
     "entries": "Into entries, by the LLM",
 }
-_FORMATS = "PDF, Word, Excel, PowerPoint, HTML, CSV, JSON, Markdown, text, code or scans"
+_FORMATS = "PDF, Office, OpenDocument, mail, ZIP, HTML, EPUB, CSV, JSON, text, code or scans"
 _PREVIEWS = 10  # files; the others' columns can be corrected once they are in
 
 state = st.session_state
@@ -31,14 +31,14 @@ def choose_options() -> UploadRequest:
     with st.sidebar:
         collection = st.text_input("Add to collection", DEFAULT_COLLECTION).strip()
         kind = st.selectbox(
-            "Kind of collection",
+            "Kind",
             KINDS,
             None,
             placeholder="As before, or by the columns",
             accept_new_options=True,
-            help="Pick one, or type your own. In documents, columns tell products and FAQs.",
+            help="What these files hold. Files that are in already keep their own kind.",
         )
-        password = st.text_input("Password for protected PDFs", type="password")
+        password = st.text_input("Password for protected PDFs and ZIPs", type="password")
         chunking = st.selectbox(
             "Cut into chunks",
             _CHUNKING,
@@ -70,7 +70,7 @@ def show_upload(service: Service, files: list[StoredFile], options: UploadReques
         key=f"uploads{state.get('uploaded')}",
     )
     collection = options.collection
-    stored = {file.location for file in files if file.collection == collection}
+    stored = {file.location: file for file in files if file.collection == collection}
     clashes = [u.name for u in uploads if FileKey(collection, UPLOADS, u.name).location in stored]
     choice = None
     if clashes:
@@ -83,20 +83,24 @@ def show_upload(service: Service, files: list[StoredFile], options: UploadReques
     kind = options.kind or service.collection_kinds().get(collection, DOCUMENTS)
     corrected: dict[str, Columns] = {}
     for upload in [each for each in uploads if service.can_preview(each.name)][:_PREVIEWS]:
+        old = stored.get(FileKey(collection, UPLOADS, upload.name).location)
+        before = service.corrected_columns(old) if old and choice != "Keep both" else None
+        key = f"{upload.file_id}{bool(before)}"
         chooser = ColumnChooser(
-            service, upload.name, upload.getvalue(), kind, upload.file_id, options.encoding
+            service, upload.name, upload.getvalue(), kind, key, options.encoding
         )
         with st.container(border=True):
-            corrected[upload.file_id] = chooser.choose()
+            if (chosen := chooser.choose(before)) or before:
+                corrected[upload.file_id] = chosen
     if is_added:
         # A file whose columns were corrected is a job of its own.
-        groups = [[u] for u in uploads if corrected.get(u.file_id)]
-        groups += filter(None, [[u for u in uploads if not corrected.get(u.file_id)]])
+        groups = [[u] for u in uploads if u.file_id in corrected]
+        groups += filter(None, [[u for u in uploads if u.file_id not in corrected]])
         request = options.model_copy(update={"replace": choice == "Replace"})
         with in_background() as queue:
             for group in groups:
                 contents = [(upload.name, upload.getvalue()) for upload in group]
-                queue.upload(contents, request, corrected.get(group[0].file_id) or None)
+                queue.upload(contents, request, corrected.get(group[0].file_id))
             state.uploaded = state.get("uploaded", 0) + 1  # a new key empties the uploader
 
 
@@ -126,6 +130,15 @@ def _show_folder(
         with st.container(gap=None):
             plain(folder.path)
             small(f"In {folder.collection}" + ("" if is_there else ". It cannot be found."))
+        key = f"watch{folder}"
+        state[key] = is_watched = folder in service.watched_folders()
+        change = WatchRequest(path=folder.path, collection=folder.collection, stop=is_watched)
+        st.toggle(
+            "Watch",
+            key=key,
+            on_change=callback(service.watch, change),
+            help="Files that are added or changed there come in by themselves.",
+        )
         if st.button("Sync", f"sync{folder}", disabled=not is_there):
             _ingest(folder.path, options)
         with st.popover("It has moved"), st.form(f"move{folder}", border=False):

@@ -1,6 +1,7 @@
 """What a job did: a row for each file, and what can be done about the rest."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import pandas as pd
 import streamlit as st
@@ -14,6 +15,7 @@ from rag.serve.messages.library import RetryRequest
 from rag.serve.operations import Service
 from rag.text.humanize import excerpt, list_some, pluralize
 
+_MOST_REMARKS = 500
 _FIRST = ("failed", "partial", "gone", "skipped")
 _SPELT_OUT = 5  # problems; the table has the rest
 _ENDINGS = {
@@ -41,9 +43,8 @@ def show_outcomes(service: Service, password: str | None) -> None:
             )
         ]
         may_retry = job.can_retry and service.caller.may_control(job)
-        if may_retry and st.button("Retry", help="Does what failed or was not reached"):
-            with in_background() as queue:
-                queue.retry_job(RetryRequest(id=job.id, password=password))
+        if may_retry:
+            _offer_retry(service, job, password)
     if job.state == "failed":
         problem(job.message)
     elif job.state == "cancelled" or job.name != INGEST:
@@ -54,6 +55,25 @@ def show_outcomes(service: Service, password: str | None) -> None:
         _show_report(service, job, service.ingest_report(job.id))
 
 
+def _offer_retry(service: Service, job: Job, password: str | None) -> None:
+    is_retried = st.button("Retry", help="Does what failed or was not reached")
+    files = service.ingest_report(job.id).files if job.name == INGEST else ()
+    skip: list[str] = []
+    if left := [file.path for file in files if file.status in ("failed", "partial", "waiting")]:
+        with st.popover("Skip some"):
+            skip = st.multiselect("Files that Retry gives up on", left, key=f"skip{job.id}")
+    if is_retried:
+        with in_background() as queue:
+            queue.retry_job(RetryRequest(id=job.id, password=password, skip=skip))
+
+
+def show_remarks(remarks: Sequence[tuple[str, str]]) -> None:
+    """List files' remarks in full, which a table's cells would cut off."""
+    if remarks := [(path, remark) for path, remark in remarks if remark]:
+        with st.expander(f"Remarks ({len(remarks)})", expanded=len(remarks) <= _SPELT_OUT):
+            small("\n".join(f"{path}: {remark}" for path, remark in remarks[:_MOST_REMARKS]))
+
+
 def _show_report(service: Service, job: Job, report: IngestReport) -> None:
     if not report.files:
         small("Its files have been purged.")
@@ -62,7 +82,8 @@ def _show_report(service: Service, job: Job, report: IngestReport) -> None:
     summary = ", ".join(f"{count} {status}" for status, count in totals.items())
     tone: Tone = "success" if report.ok else "warning"
     note(f"{pluralize(len(report.files), 'file')} in {report.seconds:.1f} s: {summary}.", tone)
-    for file in [each for each in report.files if each.status in _FIRST[:2]][:_SPELT_OUT]:
+    spelt_out = [each for each in report.files if each.status in _FIRST[:2]][:_SPELT_OUT]
+    for file in spelt_out:
         if file.status == "failed":
             problem(file.message)
         else:
@@ -93,8 +114,10 @@ def _show_report(service: Service, job: Job, report: IngestReport) -> None:
             **dict.fromkeys(counts, number(width=62)),
             "Embedded": number(width=80, help="The other chunks had a vector already"),
             "Time": number(width=58, format="%.1f s"),
+            "Remarks": None,
         },
     )
+    show_remarks([(file.path, file.message) for file in ordered if file not in spelt_out])
 
 
 def _offer_removal(service: Service, job: Job, gone: list[FileReport]) -> None:

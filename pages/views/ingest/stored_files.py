@@ -10,6 +10,7 @@ from pages.components.tables import show_table
 from pages.components.text import note, plain, shown_errors, small
 from pages.views.ingest.card import show_card
 from pages.views.ingest.columns import ColumnChooser
+from pages.views.ingest.outcomes import show_remarks
 from pages.views.ingest.viewer import show_file
 from rag.core.cards import Card
 from rag.core.documents import StoredFile
@@ -32,6 +33,13 @@ def show_stored(service: Service, files: list[StoredFile], options: UploadReques
     )
     if partial := [file.path for file in files if not file.is_whole]:
         note(f"Not wholly in: {list_some(partial)}.", "warning")
+    typed = st.text_input(
+        "Find a file", placeholder="Part of a file's name", label_visibility="collapsed", width=320
+    )
+    wanted = typed.casefold().split()
+    if not (files := [f for f in files if all(word in f.path.casefold() for word in wanted)]):
+        small("No file's name has that.")
+        return
     cards = {(c.collection, c.location): c for c in service.cards(CardsRequest()).cards}
     rows = (_row(file, cards.get((file.collection, file.location))) for file in files)
     table = pd.DataFrame(rows).astype({"Pages": "Int64"})
@@ -45,9 +53,13 @@ def show_stored(service: Service, files: list[StoredFile], options: UploadReques
         column_config={
             "Added": st.column_config.DatetimeColumn(format="YYYY-MM-DD HH:mm"),
             "Time": st.column_config.NumberColumn(format="%.1f s"),
+            "Remarks": None,
         },
     )
-    if chosen := [files[row] for row in event["selection"]["rows"]]:
+    chosen = [files[row] for row in event["selection"]["rows"]]
+    state.has_ticked = bool(chosen)
+    show_remarks([] if chosen else list(zip(table["File"], table["Remarks"], strict=True)))
+    if chosen:
         with st.container(horizontal=True):
             _offer_indexing(chosen, options)
             _offer_deleting(service, chosen)
@@ -58,6 +70,13 @@ def show_stored(service: Service, files: list[StoredFile], options: UploadReques
         if card := cards.get((chosen[0].collection, chosen[0].location)):
             show_card(service, card)
         show_file(service, chosen[0])
+
+
+@st.fragment(run_every=3)
+def follow_files(service: Service, listed: int) -> None:
+    """Draw the page again as a job brings files in, unless some are being looked at."""
+    if service.stats().files != listed and not state.get("has_ticked"):
+        st.rerun()
 
 
 def _correct_columns(service: Service, file: StoredFile, encoding: str | None) -> None:

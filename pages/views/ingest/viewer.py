@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from pages.components.tables import show_table
-from pages.components.text import as_passage, distinct, small
+from pages.components.text import as_passage, distinct, shown_errors, small
 from rag.core.documents import StoredDocument, StoredFile
 from rag.core.tables import Table
 from rag.serve.messages.library import NameRequest
@@ -36,10 +36,21 @@ def show_file(service: Service, file: StoredFile) -> None:
         at = st.selectbox(label, names, format_func=names.__getitem__)
     if documents:
         _show_document(documents[at], f"{file.id}-{file.ingested_at}-{at}")
+    if file.pages and file.path.lower().endswith(".pdf"):
+        _show_original_page(service, file)
     if len(documents) == 1 and (tables := service.tables(file)):
         with st.expander(f"Tables ({len(tables)})"):
             _show_tables(tables, file)
     _show_versions(service, file)
+
+
+def _show_original_page(service: Service, file: StoredFile) -> None:
+    pane = st.expander("The original pages", key=f"original{file.id}", on_change="rerun")
+    if pane.open:
+        with pane, shown_errors():
+            label = f"Page, of {file.pages:,}"
+            number = st.number_input(label, 1, file.pages, key=f"page{file.id}", width=190)
+            st.image(service.original_page(file, int(number)), width=760)
 
 
 def _show_tables(tables: list[Table], file: StoredFile) -> None:

@@ -78,4 +78,6 @@ def _write(service: Service, gap: Gap) -> None:
             )
             with st.spinner("Saving"):
                 saved = service.answer_gap(request).record_id
-            conclude(f"The gap is closed. The entry {saved} in {collection} is its fixed reply.")
+            is_whole = set(gap.wordings) <= {question, *wordings}
+            outcome = "The gap is closed." if is_whole else "The other wordings stay open."
+            conclude(f"{outcome} The entry {saved} in {collection} is the fixed reply.")

@@ -1,30 +1,42 @@
 """Handoffs: the queue of conversations that wait for a person, and when one is handed off."""
 
 from contextlib import suppress
+from itertools import dropwhile
 
 import streamlit as st
 
-from pages.components.text import plain, shown_errors, small
+from pages.components.text import note, plain, shown_errors, small
 from pages.views.review.common import conclude, one_page
 from rag.core.review import Handoff
 from rag.serve.messages.review import ItemRequest, PersonRequest
 from rag.serve.messages.system import SaveSettingsRequest
 from rag.serve.operations import Service
+from rag.text.humanize import pluralize
 
 _IMAGES = {"ask": "Ask for words", "handoff": "Hand it off", "ignore": "Ignore it"}
-_TURNS = 8
+_REFRESH_SECONDS = 3
+
+state = st.session_state
 
 
 def show(service: Service) -> None:
     """Show the queue, longest waiting first, and the desk's settings."""
-    queue, is_on = service.handoffs().handoffs, service.settings.desk.handoff
+    is_on = service.settings.desk.handoff
+    _show_queue(service, set(), is_on=is_on)
+    with st.expander("Desk settings", expanded=not is_on), shown_errors():
+        _show_settings(service)
+
+
+@st.fragment(run_every=_REFRESH_SECONDS)
+def _show_queue(service: Service, drawn: set[int], *, is_on: bool) -> None:
+    """One that was `drawn` stays when somebody else resumes it, since a reply may be half typed."""
+    queue = [each for each in service.all_handoffs() if not each.closed_at or each.id in drawn]
+    drawn.update(each.id for each in queue)
     if not queue:
         st.write("Nobody is waiting." if is_on else "Handoff is off. Switch it on below.")
     for handoff in one_page(queue, "first_handoff"):
-        with st.container(border=True), shown_errors():
+        with st.container(border=True, key=f"handoff{handoff.id}"), shown_errors():
             _show_handoff(service, handoff)
-    with st.expander("Desk settings", expanded=not is_on), shown_errors():
-        _show_settings(service)
 
 
 def _show_handoff(service: Service, handoff: Handoff) -> None:
@@ -33,7 +45,7 @@ def _show_handoff(service: Service, handoff: Handoff) -> None:
         plain(heading, "tl-lead")
         pause = (
             f"is paused until {handoff.paused_until:%H:%M}"
-            if handoff.is_pausing
+            if handoff.is_pausing and not handoff.closed_at
             else "is answering again"
         )
         small(f"Since {handoff.created_at:%d %b %H:%M}. The assistant {pause}.")
@@ -43,9 +55,16 @@ def _show_handoff(service: Service, handoff: Handoff) -> None:
     if handoff.has_image and (image := service.handoff_image(handoff.id)):
         with suppress(OSError, ValueError):  # whatever was sent as one
             st.image(image, width=320)
-    for *_, turn in service.turns(handoff.conversation)[-_TURNS:]:
-        if turn.layer in ("paused", "person") and turn.handoff == handoff.id:
+    turns = [each[-1] for each in service.turns(handoff.conversation)]
+    turns = list(dropwhile(lambda turn: turn.handoff != handoff.id, turns))[1:]
+    with st.container():
+        for turn in turns:
             plain(f"User: {turn.question}" if turn.question else f"You: {turn.text}", "tl-quoted")
+        if handoff.closed_at:
+            note("Somebody else has resumed the assistant. A reply is still delivered.")
+    messages = sum(bool(turn.question) for turn in turns)
+    unseen = messages - state.get(f"seen{handoff.id}", messages)
+    state[f"seen{handoff.id}"] = messages
     with st.form(f"reply{handoff.id}", clear_on_submit=True, border=False):
         text = st.text_area("Your reply")
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -54,8 +73,10 @@ def _show_handoff(service: Service, handoff: Handoff) -> None:
             link = {"conversation": str(handoff.conversation)}
             st.page_link("../chat.py", label="Open the conversation", query_params=link)
     if is_sent or (is_resumed and text.strip()):
-        service.reply_handoff(PersonRequest(id=handoff.id, text=text))
-    if is_resumed:
+        service.reply_handoff(PersonRequest(id=handoff.id, text=text, closed_too=True))
+    if is_resumed and not handoff.closed_at:
+        if unseen > 0:
+            conclude(f"Not resumed: {pluralize(unseen, 'message')} came in meanwhile.", "warning")
         service.resume_handoff(ItemRequest(id=handoff.id))
     if is_sent or is_resumed:
         conclude("The assistant answers again." if is_resumed else "Sent.")

@@ -26,9 +26,14 @@ def show(service: Service) -> None:
         is_asked = st.form_submit_button("Make a key", type="primary")
     with st.container(), shown_errors():
         if is_asked:
-            key = service.add_key(NewKeyRequest(name=name, role=role)).key
-            note("Copy it now. It cannot be shown again.", "success")
-            st.code(key, language=None)
+            st.session_state.new_key = (
+                name,
+                service.add_key(NewKeyRequest(name=name, role=role)).key,
+            )
+    if made := st.session_state.get("new_key"):  # kept, since anything may draw the page again
+        note(f"The key for {made[0]}. Copy it now. It cannot be shown again.", "success")
+        st.code(made[1], language=None)
+        st.button("I have copied it", on_click=st.session_state.pop, args=["new_key", None])
     for each in service.keys().keys:
         with st.container(horizontal=True, vertical_alignment="center", border=True):
             with st.container(gap=None):

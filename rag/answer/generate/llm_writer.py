@@ -74,8 +74,11 @@ class LlmWriter:
         sentences = {
             key_of(sentence.text) for sentence in split_reply(reply) if not sentence.is_layout
         }
-        if not sentences and not self.llm.stop.is_set():
-            raise ModelUnavailableError(f"{settings.model} gave an empty reply.")
+        if not sentences:  # the passages are quoted instead
+            is_stopped = self.llm.stop.is_set()
+            raise ModelUnavailableError(
+                STOPPED if is_stopped else f"{settings.model} gave an empty reply."
+            )
         if sentences and sentences <= {key_of(translation.refusal), key_of(REFUSAL)}:
             return draft.with_notes("The model found no answer in the passages.")
         with stages.timed("verification"):

@@ -14,6 +14,7 @@ from rag.answer.query.section_lookup import outline
 from rag.answer.result import Answer, Source
 from rag.answer.translations import translation_for
 from rag.core.documents import Passage
+from rag.core.errors import ModelUnavailableError
 from rag.retrieve.stage_log import StageLog
 from rag.text.index_terms import stems_of
 from rag.text.stopwords import ANY_STOPWORD
@@ -146,7 +147,14 @@ def write_summary(
             break
         listener.on_text(f"\n\n### {heading}\n" if heading else "")
         own = [sources[passage] for passage in dict.fromkeys(passages)]
-        pieces.append((heading, writer.write(replace(draft, question=task), own, score, stages)))
+        try:
+            pieces.append(
+                (heading, writer.write(replace(draft, question=task), own, score, stages))
+            )
+        except ModelUnavailableError as error:
+            if not (pieces and writer.llm.stop.is_set()):
+                raise
+            draft = draft.with_notes(str(error))
     written = [piece for _, piece in pieces]
     used = [
         Excerpt(source.passage, *span)

@@ -34,6 +34,9 @@ _PRONOUN = regex.compile(
 _THE_DOCUMENT = regex.compile(
     r"(?<=\bsummari[sz]e )(?:it|this|that)(?=\W*$)|\bit(?= (?:say|mention)\b)", regex.IGNORECASE
 )
+_ENDS_IN_A_THING = regex.compile(
+    r"(?i)\b(?:is|are|there|have|offer|run|sell|about)\s+(?:an?|the|your)\s+((?:[\w-]+ ?){1,3})\?$"
+)
 _POSSESSIVE = ("his", "its", "their")
 _WHAT_ABOUT = regex.compile(
     r"\W*(?:(?:and )?(?:what|how) about|and|und)\s+(?:(?:for|in|at|für|bei)\s+)?(?P<other>.+?)\W*",
@@ -186,6 +189,17 @@ def with_reply(unclear: str, reply: str) -> str:
     is_name = 0 < len(words(name)) <= _SUBJECT_WORDS and not name.endswith("?")
     is_personal = has_personal_pronoun(unclear)
     return _replace_pronoun(name, pronoun) if pronoun and is_name and is_personal else ""
+
+
+def with_subject_of(earlier: str, question: str) -> str:
+    """Make a question that still has a pronoun stand alone, by what the one before it is about."""
+    if not (earlier and (pronoun := _PRONOUN.search(question))):
+        return question
+    if question.endswith(")"):  # it carries its subject already
+        return question
+    if (named := _ENDS_IN_A_THING.search(earlier)) and not has_personal_pronoun(question):
+        return _replace_pronoun(f"the {named[1]}", pronoun)
+    return Resolution(question, [" ".join(_subject_words(earlier))]).text
 
 
 def has_personal_pronoun(question: str) -> bool:

@@ -15,7 +15,7 @@ from rag.core.errors import NotFoundError, SettingsError
 from rag.evaluate.questions import ratings
 from rag.evaluate.questions.files import read_set
 from rag.evaluate.questions.records import Label, Question, QuestionSet
-from rag.evaluate.relevance import Anchors
+from rag.evaluate.relevance import Anchors, name_of
 from rag.retrieve.index.corpus import Corpus
 from rag.support.knowledge_gaps import log_thumb
 from rag.text.encoding import clean
@@ -147,6 +147,12 @@ class QuestionSets:
                 for id_ in target if isinstance(target, frozenset) else ():
                     found.setdefault(id_, []).append(label)
         return found
+
+    def unmatched(self, questions: Iterable[Question]) -> list[str]:
+        """Name the labels of some questions that point to nothing in the knowledge base."""
+        anchors = Anchors(self._corpus(), self._database)
+        labels = dict.fromkeys(label for each in questions for label in each.evidence)
+        return [name_of(label) for label in labels if anchors.target(label) == label]
 
     def from_chat(self, question: str) -> Question:
         """Return a question with the labels and ratings that it has been given in Chat."""

@@ -54,7 +54,7 @@ class DocumentNames:
         if not (is_periodic or kind == document_types.AGREEMENT or len(terms) >= _MIN_TERMS):
             return None
         label = ", ".join(filter(None, [" – ".join(map(_bare, parties[:2])), title]))
-        meanings = {}
+        meanings: dict[str, _Meaning] = {}
         for term in terms:
             surface = f"{term} ({label or opening.strip().partition(chr(10))[0][:40]})"
             meaning = _Meaning(key_of(surface), surface, DEFINED)

@@ -77,7 +77,8 @@ def read(source: SourceFile) -> ReadResult:
     reading = reader(source)
     if isinstance(source.columns, dict) and has_rows(source.name):
         known = [each.name for each in reading.columns]
-        if lacking := [n for n in source.columns if field_name(n) not in map(field_name, known)]:
+        named = (name for name in source.columns if name not in source.inherited)
+        if lacking := [name for name in named if field_name(name) not in map(field_name, known)]:
             raise UnreadableFileError(
                 f"{source.name} has no column {lacking[0]}. It has: {list_some(known, most=30)}."
             )

@@ -1,6 +1,6 @@
 """What every reader takes and gives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ class SourceFile:
     kind: str = DOCUMENTS  # of its collection
     columns: Columns | None = None
     encoding: str | None = None  # None to detect it
+    inherited: Collection[str] = ()  # of `columns`: an earlier version's, which may have gone
 
     def check_pages(self, count: int) -> None:
         """Refuse a file with more pages than the settings allow."""

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pymupdf
 
@@ -15,11 +15,13 @@ from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.image_captions import Pictures
 from rag.ingest.readers.common.superscripts import mark_superscripts
 from rag.ingest.readers.common.tick_boxes import as_drawn, spell_ticks
+from rag.ingest.readers.common.withdrawn import struck_remarks
 from rag.ingest.readers.layout.compose import compose
 from rag.ingest.readers.layout.forms import Fields, flattened, with_labels
 from rag.ingest.readers.layout.lines import Aside, Line, Page, PageTable
 from rag.ingest.readers.layout.ocr import LONGEST_SIDE, Ocr
 from rag.ingest.readers.layout.right_to_left import in_logical_order, printed_lines
+from rag.ingest.readers.layout.strikeouts import cut_struck_text
 from rag.ingest.readers.layout.table_extraction import find_tables
 from rag.text.encoding import clean
 
@@ -34,21 +36,35 @@ _LOOSE_ACCENT = re.compile(r"([¨´])([aeiouAEIOU])")  # as older TeX sets them
 _ACCENTS = {"¨": "\u0308", "´": "\u0301"}
 
 
+class _Printed(NamedTuple):
+    """A page with its lines, what else is drawn on it, and the boxes of its form's fields."""
+
+    page: Any
+    lines: list[Line]
+    paths: list[dict[str, Any]]
+    fields: Fields
+
+
 def read(source: SourceFile) -> ReadResult:
     """Read a PDF as one document."""
     with opened(source) as pdf:
         source.check_pages(len(pdf))
         ocr, pictures = Ocr(source, len(pdf)), Pictures(source)
         flat, fields = flattened(pdf)
-        pages = [
-            _page(upright(page), fields.get(page.number, ()), source, ocr, pictures)
-            for page in flat.pages()
-        ]
+        pages, struck = [], list[str]()
+        for page in map(upright, flat.pages()):
+            lines, paths = list(_lines(page)), page.get_cdrawings()
+            if cut := cut_struck_text(page, lines, paths):
+                lines, struck = list(_lines(page)), [*struck, *cut]
+            printed = _Printed(page, lines, paths, fields.get(page.number, ()))
+            pages.append(_page(printed, source, ocr, pictures))
         is_damaged = bool(pdf.is_repaired)
     problems = [*ocr.problems, *pictures.problems]
     if is_damaged:
         problems.append("The file is damaged and was read as far as possible; text may be missing.")
-    return ReadResult([compose(pages)], problems, ocr.remarks, is_damaged)
+    return ReadResult(
+        [compose(pages)], problems, [*ocr.remarks, *struck_remarks(struck)], is_damaged
+    )
 
 
 def opened(source: SourceFile) -> Any:
@@ -75,8 +91,9 @@ def upright(page: Any) -> Any:
     return page
 
 
-def _page(page: Any, fields: Fields, source: SourceFile, ocr: Ocr, pictures: Pictures) -> Page:
-    number, lines = page.number + 1, list(_lines(page))
+def _page(printed: _Printed, source: SourceFile, ocr: Ocr, pictures: Pictures) -> Page:
+    page, lines, paths, fields = printed
+    number = page.number + 1
     if _is_scan(page, lines):
         scale = max(page.rect.width, page.rect.height) / LONGEST_SIDE
         zoom = 1 / scale if ocr.is_on else 0.05
@@ -85,9 +102,9 @@ def _page(page: Any, fields: Fields, source: SourceFile, ocr: Ocr, pictures: Pic
             return Page(number, page.rect.height, found, is_scan=True)
     else:
         step = Progress(f"tables of page {number}", page.number / len(page.parent))
-        for table in find_tables(page, lines, partial(source.on_progress, step)):
+        for table in find_tables(page, lines, paths, partial(source.on_progress, step)):
             lines = _replacing(lines, table)
-        lines = with_labels(page, lines, fields)
+        lines = with_labels(lines, paths, fields)
     lines = [replace(line, text=_NO_CHARACTER.sub("", line.text).strip()) for line in lines]
     lines = [line for line in lines if line.text or isinstance(line, PageTable)]
     if pictures.model:

@@ -1,5 +1,6 @@
 """One version of the corpus, in memory. It never changes, so any thread may read it."""
 
+import json
 from collections.abc import Hashable, Sequence
 from dataclasses import fields
 from functools import cached_property
@@ -12,7 +13,9 @@ import pyarrow.compute as pc
 from rag.cards.extraction import read_card, with_corrections
 from rag.core.cards import Card
 from rag.core.documents import Floats, Mask, Passage, Rows
+from rag.core.records import FAQ
 from rag.retrieve.explain.bulk_records import from_columns
+from rag.retrieve.index.approval import is_approved
 from rag.retrieve.index.binary_quantization import BinaryIndex
 from rag.retrieve.index.bm25 import Bm25Index, index_postings
 from rag.retrieve.index.cards import Carded, CardIndex, opening_of, preamble_names
@@ -106,6 +109,14 @@ class Corpus:
     def kinds(self) -> tuple[str, ...]:
         """The kinds of the collections and their records."""
         return tuple(self.table["kind"].unique().to_pylist())
+
+    @cached_property
+    def drafts(self) -> Mask:
+        """The rows of the FAQ entries that are not approved."""
+        mask = np.array(self.of_kinds([FAQ]))
+        stored = self.table["metadata_json"].filter(pa.array(mask)).to_pylist()
+        mask[mask] = [not is_approved(json.loads(each)) for each in stored]
+        return mask
 
     @cached_property
     def parents(self) -> Rows:

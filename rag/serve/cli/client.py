@@ -99,8 +99,8 @@ class _Remote:
         watcher.start()
         try:
             response = self._http.request(**_spelt_out(name, request))
-        except httpx.HTTPError as error:
-            raise errors.StoreError(f"The app stopped answering: {error}. Try again.") from None
+        except httpx.HTTPError:
+            raise errors.StoreError("The app stopped answering. Try again.") from None
         finally:
             done.set()
             watcher.join()

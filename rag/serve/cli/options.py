@@ -88,6 +88,9 @@ def scoped(command: Command) -> Command:
             callback=conditions,
             help='Look only in records with this metadata, or in a range, as in "price<100".',
         ),
+        click.option(
+            "--drafts/--no-drafts", default=None, help="Use FAQ entries that are not approved."
+        ),
         click.option("--strict", is_flag=True, help="Fail if a lane or a stage does."),
     )
     for option in reversed(options):

@@ -39,10 +39,14 @@ class ReviewRequest(Request):
 
 
 class PersonRequest(ItemRequest):
-    """Reply in a conversation that was handed off, and perhaps `resume` the assistant."""
+    """Reply in a conversation that was handed off, and perhaps `resume` the assistant.
+
+    With `closed_too`, it is delivered even if the handoff has left the queue meanwhile.
+    """
 
     text: str
     resume: bool = False
+    closed_too: bool = False
 
 
 class GapsReply(BaseModel):

@@ -159,6 +159,30 @@ class ChatService(Operations):
             return turn
 
     @operation("readonly")
+    def hold_question(self, conversation: int, key: str, question: str | None) -> None:
+        """Keep a question while it is being answered, so that a restart cannot lose it.
+
+        Args:
+            conversation: Where it was asked.
+            key: Any name for this asking of it.
+            question: Its text. None releases it.
+        """
+        if self._may_store:
+            self._workbench.history.hold(conversation, key, question)
+
+    @operation("readonly")
+    def held_questions(self, conversation: int) -> dict[str, str]:
+        """List the questions of a conversation that were held and never released.
+
+        Args:
+            conversation: Its id.
+
+        Returns:
+            Each question by its key.
+        """
+        return self._workbench.history.unanswered(conversation)
+
+    @operation("readonly")
     def check_question(self, question: str) -> None:
         """Refuse a question that cannot be searched, before anything is stored for it.
 

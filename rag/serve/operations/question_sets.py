@@ -105,6 +105,18 @@ class QuestionSetService(Operations):
         return QuestionSet(saved, found.questions)
 
     @operation("readonly")
+    def unmatched_labels(self, questions: Sequence[Question]) -> list[str]:
+        """Name the labels that point to nothing in the knowledge base.
+
+        Args:
+            questions: The questions that have them.
+
+        Returns:
+            Each label's document, and any quote.
+        """
+        return self._workbench.question_sets.unmatched(questions)
+
+    @operation("readonly")
     def export_questions(self, questions: QuestionSet) -> str:
         """Write a set in the form that `import_question_file` reads.
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from rag.core.review import Conflict, State
+from rag.core.review import Conflict, Handoff, State
 from rag.retrieve.stages.business_rules import SUMMARY_BOOST
 from rag.serve.messages import review as m
 from rag.serve.messages.chat import AskReply
@@ -140,6 +140,15 @@ class ReviewService(Operations):
         return m.HandoffsReply(handoffs=self._workbench.handoffs.listing())
 
     @operation("readonly")
+    def all_handoffs(self) -> list[Handoff]:
+        """List the handoffs, with those that have left the queue.
+
+        Returns:
+            The handoffs, oldest first.
+        """
+        return self._workbench.handoffs.listing(closed_too=True)
+
+    @operation("readonly")
     def handoff_image(self, handoff: int) -> bytes | None:
         """Return the last image that the user of a handed-off conversation sent.
 
@@ -164,7 +173,7 @@ class ReviewService(Operations):
         Raises:
             NotFoundError: That handoff is not in the queue.
         """
-        self._workbench.handoffs.reply(request.id, request.text)
+        self._workbench.handoffs.reply(request.id, request.text, closed_too=request.closed_too)
         return self.resume_handoff(request) if request.resume else self.handoffs()
 
     @operation("user", "POST /handoffs/resume")

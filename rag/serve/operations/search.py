@@ -101,6 +101,27 @@ class SearchService(Operations):
         profiles = self._workbench.profiles
         return m.ProfilesReply(profiles={name: profiles.get(name) for name in profiles.names()})
 
+    @operation("readonly")
+    def preferred_profile(self) -> str:
+        """Name the profile that the pages start from.
+
+        Returns:
+            Its name.
+        """
+        return self._workbench.profiles.preferred()
+
+    @operation("user")
+    def prefer_profile(self, name: str) -> None:
+        """Have the pages start from a profile.
+
+        Args:
+            name: The profile.
+
+        Raises:
+            SettingsError: There is no such profile.
+        """
+        self._workbench.profiles.prefer(name)
+
     @operation("readonly", "GET /profiles/{name:path}")
     def profile(self, request: m.ProfileRequest) -> Profile:
         """Return a profile's settings.

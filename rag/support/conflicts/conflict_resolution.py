@@ -1,15 +1,18 @@
 """Conflicts in an answer: overruled sentences are left out, and open conflicts are noted."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import regex
 
 from rag.answer.generate.excerpts import Excerpt, mark_cited
+from rag.answer.query.document_resolution import DocumentTarget
 from rag.answer.result import Answer, Source
+from rag.conversation.turn import AnswerFrom
 from rag.core.documents import Passage
-from rag.core.records import SUMMARIES
+from rag.core.records import FAQ, SUMMARIES
 from rag.core.review import OPEN_CONFLICT, Conflict, Side
+from rag.retrieve.index.approval import is_approved
 from rag.retrieve.trace import Trace
 from rag.support.conflicts.contradiction_detection import ContradictionDetector
 from rag.support.conflicts.rulings import Conflicts
@@ -24,38 +27,38 @@ class ConflictResolver:
     """Applies the rulings on conflicts to an answer.
 
     If `collections` are given, a conflict with a side outside them is ignored, so that no other
-    collection's text is given away.
+    collection's text is given away. So is one with a draft, unless `with_drafts`.
     """
 
     conflicts: Conflicts
     detector: ContradictionDetector
     collections: Sequence[str]
+    with_drafts: bool
 
-    def answer(self, trace: Trace, answer_from: Callable[[Trace], Answer]) -> Answer:
+    def answer(self, trace: Trace, target: DocumentTarget, answer_from: AnswerFrom) -> Answer:
         """Answer from a search with its overruled sentences blanked, and say what that changed."""
-        passages = [each.passage for each in trace.results]
+        whole = [passage for document in target.documents for passage in document]
+        passages = [*(each.passage for each in trace.results), *whole]
         overruled = list(self._overruled_sides(passages))
-        blanked_by_id = {
-            p.id: blanked for p in passages if (blanked := _blank_overruled(p, overruled)) != p
-        }
-        if not blanked_by_id:
-            return self.note_open_conflicts(answer_from(trace))
-        kept = (
-            replace(c, passage=blanked_by_id.get(c.passage.id, c.passage)) for c in trace.candidates
-        )
+        blanked = {p: rest for p in passages if (rest := _blank_overruled(p, overruled)) != p}
+        if not blanked:
+            return self.note_open_conflicts(answer_from(trace, target))
+        kept = (replace(c, passage=blanked.get(c.passage, c.passage)) for c in trace.candidates)
         remaining = tuple(each for each in kept if each.passage.text.strip())
-        answer = answer_from(replace(trace, candidates=remaining))
-        originals = {
-            blanked_by_id[p.id].to_answer_from: p.to_answer_from
-            for p in passages
-            if p.id in blanked_by_id
-        }
+        documents = [
+            [rest for p in document if (rest := blanked.get(p, p)).text.strip()]
+            for document in target.documents
+        ]
+        target = target._replace(documents=list(filter(None, documents)))
+        answer = answer_from(replace(trace, candidates=remaining), target)
+        originals = {rest.to_answer_from: p.to_answer_from for p, rest in blanked.items()}
         sources = tuple(
             replace(s, passage=originals.get(s.passage, s.passage)) for s in answer.sources
         )
         answer = replace(answer, trace=trace, sources=sources)
         for loser, winner in overruled:
-            if not (_is_relevant(answer, loser) or _is_relevant(answer, winner)):
+            is_summed_up = answer.mode == "summary" and any(_text_of_side(p, loser) for p in whole)
+            if not (is_summed_up or _is_relevant(answer, loser) or _is_relevant(answer, winner)):
                 continue
             names = loser.passage.document, winner.passage.document
             note = "A sentence of {} was left out, since {} prevails.".format(*names)
@@ -75,7 +78,8 @@ class ConflictResolver:
         if not passages:
             return answer
         self.conflicts.find_among_cited(self.detector, passages)
-        for conflict in self._visible_conflicts(passages):
+        has_summary = any(each.kind == SUMMARIES for each in passages)
+        for conflict in self._visible_conflicts(None if has_summary else passages):
             sides = conflict.first, conflict.second
             if not conflict.ruling and any(_relies_on(s, side) for s in cited for side in sides):
                 one, other = (
@@ -89,7 +93,8 @@ class ConflictResolver:
 
     def _overruled_sides(self, passages: Sequence[Passage]) -> Iterator[tuple[Side, Side]]:
         """Yield each overruled side among some passages, with the side that prevails."""
-        for each in self._visible_conflicts(passages):
+        # All are looked at, since a summary or a parent passage is not the chunk that has a side.
+        for each in self._visible_conflicts(None) if passages else ():
             if each.ruling not in ("first", "second"):
                 continue
             first_won = each.ruling == "first"
@@ -97,17 +102,17 @@ class ConflictResolver:
             if any(_text_of_side(passage, loser) for passage in passages):
                 yield loser, winner
 
-    def _visible_conflicts(self, passages: Sequence[Passage]) -> list[Conflict]:
-        has_summary = any(each.kind == SUMMARIES for each in passages)
-        found = self.conflicts.listing(None if has_summary else passages) if passages else []
-        if not self.collections:
-            return found
-        allowed = set(self.collections)
+    def _visible_conflicts(self, passages: Sequence[Passage] | None) -> list[Conflict]:
+        found = self.conflicts.listing(passages)
         return [
-            each
-            for each in found
-            if {each.first.passage.collection, each.second.passage.collection} <= allowed
+            each for each in found if self._may_show(each.first) and self._may_show(each.second)
         ]
+
+    def _may_show(self, side: Side) -> bool:
+        passage = side.passage
+        is_draft = passage.kind == FAQ and not is_approved(passage.metadata)
+        is_within = not self.collections or passage.collection in self.collections
+        return is_within and (self.with_drafts or not is_draft)
 
 
 def _blank_overruled(passage: Passage, overruled: Sequence[tuple[Side, Side]]) -> Passage:
@@ -135,10 +140,12 @@ def _is_relevant(answer: Answer, side: Side) -> bool:
 
 def _with_winner(answer: Answer, winner: Side) -> Answer:
     """Put the prevailing sentence first, if it is asked about and its passage is quoted."""
+    if answer.mode == "summary" and answer.sources:
+        return _summary_with(answer, winner)
     is_asked = _is_asked_about(answer.question, winner)
     beside = (s for s in answer.sources if s.cited and winner.sentence in s.passage.text)
     source = next(beside, None) if is_asked and answer.layer == "quoted" else None
-    if source is None or answer.mode == "summary" or _relies_on(source, winner):
+    if source is None or _relies_on(source, winner):
         return answer
     start = source.passage.text.index(winner.sentence)
     quote = Excerpt(source.passage, start, start + len(winner.sentence))
@@ -146,10 +153,25 @@ def _with_winner(answer: Answer, winner: Side) -> Answer:
     return replace(answer, text=text, sources=mark_cited(answer.sources, [quote]))
 
 
+def _summary_with(summary: Answer, winner: Side) -> Answer:
+    """End a summary with the prevailing sentence, unless it has that already."""
+    if any(source.cited and _relies_on(source, winner) for source in summary.sources):
+        return summary
+    quote, sources = Excerpt(winner.passage, winner.start, winner.end), summary.sources
+    if all(source.passage != winner.passage for source in sources):
+        sources = (*sources, Source(1 + max(x.number for x in sources), winner.passage, False))
+    number = next(source.number for source in sources if source.passage == winner.passage)
+    text = f"{summary.text}\n- {quote.prose} [{number}]"
+    return replace(summary, text=text, sources=mark_cited(sources, [quote]))
+
+
 def _text_of_side(passage: Passage, side: Side) -> list[str]:
     """Return a side's text in a passage: its sentence, or a topic summary's lines that cite it."""
     if passage.kind != SUMMARIES or passage.collection != side.passage.collection:
-        return [side.sentence] if passage.text == side.passage.text else []
+        is_its_own = (
+            passage.document_id == side.passage.document_id and side.sentence in passage.text
+        )
+        return [side.sentence] if is_its_own or passage.text == side.passage.text else []
     cites = regex.compile(rf"(?:\(|, ){regex.escape(side.passage.document)}(?:, [^()]*)?\)$")
     return [line for line in passage.text.splitlines() if cites.search(line)]
 

@@ -53,4 +53,5 @@ class _ShallowTree:
     def close(self) -> object:
         while self._open:
             self.end("")
-        return self._builder.end("html")
+        self._builder.end("html")
+        return self._builder.close()

@@ -27,9 +27,9 @@ def flattened(pdf: Any) -> tuple[Any, dict[int, Fields]]:
     return pymupdf.open(stream=pdf.tobytes()), fields  # a loaded page would keep its fields too
 
 
-def with_labels(page: Any, lines: list[Line], fields: Fields) -> list[Line]:
+def with_labels(lines: list[Line], paths: list[dict[str, Any]], fields: Fields) -> list[Line]:
     """Return a page's lines, with "label: value" in the place of each label that has a value."""
-    lines = _with_drawn_boxes(page, lines)
+    lines = _with_drawn_boxes(lines, paths)
     entries = [*_entered(lines, fields), *_printed(lines, fields)]
     entries += [(_box(x), [x]) for x in lines if type(x) is Line and _is_tick(x)]
     values = {line for _, own in entries for line in own}
@@ -64,11 +64,11 @@ def _spell_boxes(page: Any) -> Fields:
     return fields
 
 
-def _with_drawn_boxes(page: Any, lines: list[Line]) -> list[Line]:
+def _with_drawn_boxes(lines: list[Line], paths: list[dict[str, Any]]) -> list[Line]:
     """Read a mark in a small square as ticked, and then the empty squares like it as not."""
     if not (marks := [line for line in lines if line.text in _TICKS]):
         return lines
-    drawn = (pymupdf.Rect(each["rect"]).round() for each in page.get_cdrawings())
+    drawn = (pymupdf.Rect(each["rect"]).round() for each in paths)
     squares = {tuple(x): x for x in drawn if x.width in _BOX_SIDES and abs(x.width - x.height) < 3}
     ticked = {x: box for x in marks for box in squares.values() if _is_in(x, box)}
     empty = [

@@ -12,7 +12,7 @@ _LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 _SHAPED = regex.compile(r"[\ufb1d-\ufdff\ufe70-\ufefc]+")
 _MARKS = regex.compile(r"[\u200e\u200f\u202a-\u202e]")
 # Numbers and Latin words run left to right within such a line.
-_NUMBER = r"[$€£₪#]?\d+(?:[.,:/-]\d+)*[%٪]?"
+_NUMBER = r"[$€£₪#]?\d+(?:(?:[.,:/]|-(?!.*\p{Arabic}))\d+)*[%٪]?"  # in Arabic, a hyphen parts two
 _WORD = r"\p{Bidi_Class=L}[\p{Bidi_Class=L}\d]*"
 _INSET = regex.compile(
     rf"(?:{_NUMBER})?{_WORD}(?:[ .,:/@&'_-]{{1,3}}(?:{_WORD}|{_NUMBER}))*|{_NUMBER}"

@@ -13,14 +13,13 @@ _WORD_OR_FIGURE = re.compile(r"[^\W\d_]{3}|\d[\d.,/]*\d|^\d$|[\u3400-\u9fff]")
 _Row = list[Line]
 
 
-def detect_tables(page: Any, lines: list[Line]) -> tuple[bool, bool]:
+def detect_tables(lines: list[Line], paths: list[dict[str, Any]]) -> tuple[bool, bool]:
     """Tell whether a rule parts two rows of cells, and whether three rows running are all cells."""
     cells = (line for line in lines if line.upright and _WORD_OR_FIGURE.search(line.text))
     rows = rows_of(cells)
     alike = [_are_cells(*pair) for pair in pairwise(rows)]
     is_tabular = any(is_alike and len(list(run)) >= 2 for is_alike, run in groupby(alike))
     several = [row for row in rows if len(row) > 1]
-    paths = page.get_cdrawings() if len(several) > 1 else []
     rules, figures = _upright_rules(paths), [path["rect"] for path in paths if _is_figure(path)]
     parted = [
         row

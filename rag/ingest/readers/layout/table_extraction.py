@@ -27,13 +27,15 @@ _UNRULED_LINES = 6  # in one cell of a table with hardly a row: its rows have no
 _Cell = list[Line]
 
 
-def find_tables(page: Any, lines: list[Line], on_slow: Callable[[], None]) -> list[PageTable]:
+def find_tables(
+    page: Any, lines: list[Line], paths: list[dict[str, Any]], on_slow: Callable[[], None]
+) -> list[PageTable]:
     """Return a page's tables, with every character that lies within them.
 
     Rules say most surely where cells end. But a statement's rules often only frame or underline its
     figures, and then their positions say more.
     """
-    is_ruled, is_tabular = detect_tables(page, lines)
+    is_ruled, is_tabular = detect_tables(lines, paths)
     aligned = list(find_aligned_tables(page, lines))
     if not is_ruled and (aligned or not is_tabular):
         return aligned

@@ -14,7 +14,7 @@ from rag.ingest.readers.common.withdrawn import hidden_remarks, struck_remarks
 from rag.ingest.readers.office.package import open_package
 from rag.ingest.readers.office.workbook import Worksheet, read_workbook
 
-_UNSEEN = {"tracked-changes", "annotation", "table-of-content", "note-citation", "forms"}
+_UNSEEN = {"tracked-changes", "annotation", "table-of-content", "note-citation", "page-number"}
 _ANCHORED = ("note", "frame", "custom-shape")
 _SIGNS = {"s": " ", "tab": " ", "line-break": "\n"}
 _MOST_REPEATS = 1000  # of a filled row or cell; one that fills the sheet is a slip
