@@ -133,6 +133,9 @@ class IngestPipeline:
         starts = range(0, max(1, len(file.changed)), _DOCUMENTS_PER_TRANSACTION)
         with Prefetcher(partial(self._index, file), starts, self.workers.width) as batches:
             for number, start in enumerate(starts):
+                if start:  # a batch that is ready would give no chance to cancel
+                    done = _READING + (1 - _READING) * start / len(file.changed)
+                    self.on_progress(Progress("embedding", done))
                 indexed, count = file.indexed or batches.take(number, self.on_progress)
                 chunks += sum(len(each.chunks) for each in indexed)
                 embedded += count

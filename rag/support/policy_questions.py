@@ -42,6 +42,7 @@ _POLICY_EXAMPLES = (
     "Is this legal, or against the law?",
     "Can I return it and get my money back?",
     "What does the warranty cover, and for how long?",
+    "Is it guaranteed?",
     "Who is liable? Can I take you to court?",
     "How do you handle my personal data?",
     "What do your terms and conditions say?",

@@ -20,7 +20,7 @@ UPLOADS = [(f"{name}.txt", f"About {name}.".encode()) for name in ("ants", "bees
 @pytest.fixture
 def at_bees(monkeypatch):
     """Hold the ingest of bees.txt, reporting progress, until the test sets the second event."""
-    reached, release, ingest = threading.Event(), threading.Event(), IngestPipeline.ingest
+    reached, release, ingest = threading.Event(), threading.Event(), IngestPipeline.prepare
 
     def held(self, key, *rest):
         while key.path == "bees.txt" and not release.wait(0.01):
@@ -28,7 +28,7 @@ def at_bees(monkeypatch):
             reached.set()
         return ingest(self, key, *rest)
 
-    monkeypatch.setattr(IngestPipeline, "ingest", held)
+    monkeypatch.setattr(IngestPipeline, "prepare", held)
     yield reached, release
     release.set()
 
@@ -75,8 +75,8 @@ def test_a_job_goes_on_after_a_kill(open_workbench, tmp_path):
     script = f"""
 import os, rag
 from rag.ingest.pipeline import IngestPipeline
-ingest = IngestPipeline.ingest
-IngestPipeline.ingest = lambda own, key, *rest: (
+ingest = IngestPipeline.prepare
+IngestPipeline.prepare = lambda own, key, *rest: (
     os._exit(9) if key.path == "2.txt" else ingest(own, key, *rest)
 )
 workbench = rag.Workbench(db={str(tmp_path / "kb.duckdb")!r})

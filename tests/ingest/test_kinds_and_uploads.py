@@ -47,7 +47,7 @@ def test_a_new_correction_joins_the_saved_ones_and_two_names_make_one_title(work
 
 def test_products_with_no_name_are_not_named_by_a_state():
     rows = "sku,in_stock,status,price\nK-1,yes,new,1.48005E+04\nK-2,no,new,$249.00\nK-3,yes,new,7\n"
-    reading = read("a.csv", rows)
+    reading = read("a.csv", rows, kind="products")
     assert [(x.title, x.metadata["price"]) for x in reading.documents] == [
         ("K-1", 14800.5),
         ("K-2", 249),

@@ -86,6 +86,25 @@ def test_a_draft_or_a_scrap_gets_none_and_a_long_answer_comes_whole(desk, tmp_pa
     assert desk.ask("Hi?").layer != "fixed" != desk.ask("Do you sell gift vouchers?").layer
 
 
+def test_a_draft_is_in_no_answer_or_note_unless_it_is_asked_for(desk, tmp_path):
+    draft = (
+        "old,Is there parking?,There is no parking behind our shop.,https://a.test/no.png,,draft"
+    )
+    desk.ingest(write(tmp_path, "faq.csv", f"{FAQ}{draft}\n"), collection="faq")
+    desk.jobs.run(desk.review.task())
+    assert len(desk.conflicts.listing()) == 1
+    for question in ("Is there parking?", "Can I park behind the shop?", "Summarise parking"):
+        answer = desk.ask(question)
+        assert "no parking" not in str(
+            (answer.text, answer.notes, answer.sources, answer.near_misses)
+        )
+        assert "no.png" not in str(answer.media)
+    assert desk.ask("Do you sell gift vouchers?").layer == "refused"
+    assert "Yes." in desk.ask("Do you sell gift vouchers?", drafts=True).text
+    assert "no parking" in desk.ask("Is there parking?", metadata={"status": "draft"}).text
+    assert desk.search("gift vouchers").passages[0].document == "gift"
+
+
 def test_another_wording_is_found_and_the_newer_of_two_entries_wins(desk, tmp_path):
     rows = "".join(f"Where is parcel depot {n}?,The parcel is there.,\n" for n in range(12))
     rows += "Is tracking offered?,Yes.,Where is my parcel?\nHow can I pay?,In cash only.,"
@@ -174,6 +193,9 @@ def test_fallbacks_hand_off_and_a_person_replies_and_resumes(desk):
     assert layers == ["refused", "refused", "handoff", "paused", "person", "refused"]
     assert b"By card." in desk.history.export(options["conversation"])
     assert desk.handoffs.listing() == []
+    desk.handoffs.reply(handoff.id, "Or by cheque.", closed_too=True)
+    assert desk.history.answers(options["conversation"])[-1].text == "Or by cheque."
+    assert desk.ask("How can I pay?", **options).layer == "fixed"
 
 
 def test_a_code_word_hands_off_at_once_and_the_pause_runs_out(desk):

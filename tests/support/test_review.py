@@ -96,6 +96,42 @@ def test_the_demos_conflict_is_found_with_no_llm_and_a_ruling_holds(demo_copy, w
     assert b"140 per" not in workbench.settings.store.path.read_bytes()
 
 
+def test_a_documents_summary_gives_the_side_that_prevails(workbench, tmp_path):
+    policy = "# Returns policy\n\nGoods may be returned within 30 days of delivery.\n\n"
+    policy += "## Condition\n\nThey must be unused, and in their own packaging."
+    notice = "# Notice to customers\n\nGoods may be returned within 14 days of delivery."
+    workbench.ingest([write(tmp_path, "returns.md", policy), write(tmp_path, "notice.md", notice)])
+    review(workbench)
+    [conflict] = workbench.conflicts.listing()
+    workbench.conflicts.rule(conflict.id, "first" if "14" in conflict.first.sentence else "second")
+    summary = workbench.ask("Summarise the returns policy")
+    assert ("14 days" in summary.text, "30 days" in summary.text) == (True, False)
+    assert {x.passage.document for x in summary.sources if x.cited} == {"returns.md", "notice.md"}
+    assert "notice.md prevails" in summary.notes[-1]
+
+
+def test_a_wording_that_the_answer_does_not_cover_stays_open(demo_copy, workbench):
+    for question in DOGS:
+        workbench.ask(question, mode="quote")
+    [gap] = workbench.gaps.listing()
+    first = workbench.gaps.answer(gap.id, "On Fridays.", question=DOGS[1], wordings=[DOGS[1]])
+    [rest] = workbench.gaps.listing()
+    assert rest.wordings == DOGS[:1]
+    assert workbench.gaps.answer(rest.id, "Ask first.") != first
+
+
+@pytest.mark.parametrize(
+    ("question", "gap"),
+    [
+        ("Is there a loyalty club, and how do I join it?", "How do I join the loyalty club?"),
+        ("When does the choir meet? How do I join it?", "How do I join it? (choir meet)"),
+    ],
+)
+def test_the_gap_from_a_compound_question_stands_alone(demo_copy, workbench, question, gap):
+    workbench.ask(question, mode="quote")
+    assert gap in [wording for each in workbench.gaps.listing() for wording in each.wordings]
+
+
 PETS = {
     "a": ("Are pets allowed in the shop?", "Pets are allowed in the shop."),
     "b": ("May I bring pets into the shop?", "Pets are not allowed in the shop."),

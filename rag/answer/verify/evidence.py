@@ -12,7 +12,7 @@ from rag.core.documents import Floats, Passage, in_context
 from rag.models.answer_reader import AnswerReader, AnswerSpan
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.trace import Candidate, Trace
-from rag.text.index_terms import QueryTerm, has_term, index_terms, query_terms
+from rag.text.index_terms import QueryTerm, has_term, index_terms, query_terms, stem
 from rag.text.language import language_of_question
 from rag.text.stopwords import stopwords
 from rag.text.words import words
@@ -68,6 +68,18 @@ class Subject:
         """Tell whether its words can be looked for in a passage."""
         return language_of_question(self.trace.subject, passage.language) == passage.language
 
+    def in_compounds_of(self, passage: Passage) -> str:
+        """Return it with a passage's compounds for its words, which a model would not match."""
+        text, language = self.trace.subject, passage.language
+        heads = {term.word: term for term in self.terms(language) if term.heads}
+        for word in (each for each in reversed(words(text)) if each.key in heads):
+            own = (
+                x for x in words(passage.text) if heads[word.key].is_head_of(stem(x.key, language))
+            )
+            if compound := next(own, None):
+                text = text[: word.start] + compound.surface + text[word.end :]
+        return text
+
     def is_named_in(self, text: str) -> bool:
         """Tell whether a text has a word of any of its names."""
         return any(word.key in self._names for word in words(text))
@@ -122,8 +134,9 @@ def read_results(trace: Trace, judges: Judges) -> list[Reading]:
     for result in results:
         passage = result.passage.to_answer_from
         text = subject.in_context(passage, passage.text)
+        asked = subject.in_compounds_of(passage)
         leads = dict.fromkeys(["", " ".join(hop.sentence for hop in result.chain)])
-        scores = judges.cross_encoder.score(trace.subject, [in_context(x, text) for x in leads])
+        scores = judges.cross_encoder.score(asked, [in_context(x, text) for x in leads])
         reading = Reading(passage, result.score / best_score, max(log_odds(scores)))
         readings.setdefault(passage, reading)
     return with_spans(list(readings.values()), subject, judges)

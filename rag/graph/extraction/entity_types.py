@@ -10,6 +10,7 @@ import regex
 from rag.cards.parties import LEGAL_FORM
 from rag.core.graph import Mention, Name, NameSpan
 from rag.graph.extraction.proper_nouns import LEGAL_FORMS
+from rag.text.stopwords import stopwords
 from rag.text.words import key_of, words
 
 _NOUNS = {
@@ -18,6 +19,7 @@ _NOUNS = {
         screenwriter filmmaker politician lawyer engineer scientist professor officer manager
         founder executive player footballer king queen prince princess emperor empress duke earl
         count son daughter wife husband historian journalist physician architect rapper head
+        president chairman secretary treasurer
     """,
     "organisation": """
         company corporation firm university college school academy institute agency
@@ -42,7 +44,7 @@ _NOUNS = {
     "work": """
         film novel book song single album series play opera magazine journal newspaper
         agreement contract act code convention treaty policy handbook manual guide report bulletin
-        directive regulation
+        directive regulation indenture
     """,
 }
 _TYPE_OF = {noun: type_ for type_, nouns in _NOUNS.items() for noun in nouns.split()}
@@ -64,7 +66,10 @@ _CUES_BEFORE = {
     r"|married|(?:son|daughter|wife|husband) of|/s/|(?:By|Name|Attn|Attention):",
     "location": r"(?:born|died|based|located|lives?|lived) (?:in|at)|near"
     r"|(?:north|south|east|west) of",
-    "organisation": r"(?:owned|made|supplied|published|acquired) by|(?:work|studie)\w* (?:at|for)",
+    "organisation": r"(?:owned|made|supplied|published|acquired) by|(?:work|studie)\w* (?:at|for)"
+    r"|(?:agreement|collaboration|partnership|merger|combination) with"
+    r"|(?:acquisition|subsidiary) of",
+    "product": r"(?:sales|revenues?|doses?|launch|approval|versions?) (?:of|for)",
 }
 _PERSON_CUE_AFTER = regex.compile(
     r" ?\( ?(?:born\b|[^()]*\d{4} ?[–-][^()]*\d{4})|,? who\b| (?:said|wrote)\b"
@@ -73,6 +78,10 @@ _PERSON_CUE_AFTER = regex.compile(
 _CUES = "|".join(f"(?P<{type_}>{cue})" for type_, cue in _CUES_BEFORE.items())
 _CUE = regex.compile(rf"(?r)(?<!\w)(?:{_CUES})\s\Z")
 _AFTER_IN = regex.compile(r"(?r)\bin (?:the )?\Z")
+_SOLD = regex.compile(r" (?:sales|revenues?|brand|products?)\b")
+_NOUN_AFTER = regex.compile(rf" (?!(?:{'|'.join(sorted(stopwords('en')))})\b)\p{{Ll}}+(?<!ed)\b")
+_NUMBERED = regex.compile(r" \d{1,3}-\p{Lu}")  # as "Form 8-K" is
+_OF_A_PEOPLE = regex.compile(r"(?:(?:north|south) )?(\w{4})\w*(?:ese|an|ish)")
 _TRADEMARK = regex.compile(r"\s?[®™]")
 _WITH_MIDDLE_INITIAL = regex.compile(r"\p{Lu}\p{Ll}+ \p{Lu}\. \p{Lu}\p{Ll}[\p{L}'’-]+")
 _WITH_LEGAL_FORM = regex.compile(rf"[\s,]{LEGAL_FORM.pattern}$")
@@ -101,7 +110,10 @@ def guess_entity_type(mention: Mention, name: Name, text: str) -> tuple[str, flo
         return str(cue.lastgroup), 1
     if name.kind in ("code", "term", "word"):
         return "technology" if name.kind == "code" else "concept", 0.1
-    if _AFTER_IN.match(text, start, mention.start) and not mention.about:
+    if mention.end and _SOLD.match(text, mention.end):
+        return "product", 0.5
+    is_modifier = _NOUN_AFTER.match(text, mention.end)  # as in "a rise in Medicare costs"
+    if _AFTER_IN.match(text, start, mention.start) and not (mention.about or is_modifier):
         return "location", 0.3
     return "", 0
 
@@ -116,6 +128,8 @@ def is_evidently_a_name(
     """
     unusual = [each for each in words(run.surface) if each.key not in ordinary and each.key[1:]]
     before = _CUE.match(text, max(0, run.start - _CUE_WINDOW), run.start)
+    if run.key.removeprefix("vice ") in _TYPE_OF:
+        return False
     if run.key in _places():
         return bool(unusual) or " " in run.key
     if unusual and (_TRADEMARK.match(text, run.end) or _WITH_LEGAL_FORM.search(run.surface)):
@@ -125,12 +139,22 @@ def is_evidently_a_name(
     if by_cue_alone:
         return False
     type_ = _by_name(run.surface)
-    if type_ in ("concept", "work"):
+    is_aside = text[run.start - 1 : run.start] + text[run.end : run.end + 1] == "()"
+    is_label = is_aside or _NUMBERED.match(text, run.end) or _is_of_a_people(run.key)
+    if type_ in ("concept", "work") or is_label:
         return False
     is_wholly_unusual = len(unusual) == len(run.key.split()) and run.kind == "name"
-    return (is_wholly_unusual and not run.surface.isupper()) or (
+    is_shouted = any(each.isupper() and each[3:] for each in run.surface.split())
+    return (is_wholly_unusual and not (is_shouted or run.surface.isupper())) or (
         bool(unusual) and type_ == "organisation"
     )
+
+
+@lru_cache(maxsize=20_000)
+def _is_of_a_people(key: str) -> bool:
+    """Tell an adjective such as "Japanese", by its ending and the place that it begins with."""
+    found = _OF_A_PEOPLE.fullmatch(key)
+    return bool(found) and any(place.startswith(found[1]) for place in _places() if found)
 
 
 @cache

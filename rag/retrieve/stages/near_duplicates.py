@@ -116,7 +116,7 @@ def _cosines(few: Floats, others: Floats) -> Floats:
 def _share_repeated(context: QueryContext, better: int, worse: int) -> float:
     """Return the share of a passage's words that another repeats; 0 if that says anything else."""
     original, copy = (
-        context.memoized(("sentences", row), partial(_sentences, context, row))
+        context.memoized(("wording", row), partial(_sentences, context, row))
         for row in (better, worse)
     )
     rest = iter(original)

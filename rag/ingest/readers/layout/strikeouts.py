@@ -30,12 +30,12 @@ def cut_struck_text(page: Any, lines: list[Line], paths: list[dict[str, Any]]) -
         ]
     # Any character that a box touches goes, so each is narrowed to its middle.
     bands = [box + (1, 0.45 * box.height, -1, -0.45 * box.height) for box in boxes]  # noqa: RUF005
-    struck = [page.get_textbox(band) for band in bands]
+    struck = [page.get_textbox(band).strip() for band in bands]
     for band in bands:
         page.add_redact_annot(band, fill=False, cross_out=False)
     if bands:
         page.apply_redactions(pymupdf.PDF_REDACT_IMAGE_NONE, pymupdf.PDF_REDACT_LINE_ART_NONE)
-    return struck
+    return list(dict.fromkeys(struck))
 
 
 def _is_any_crossed(lines: list[Line], paths: list[dict[str, Any]]) -> bool:

@@ -115,7 +115,8 @@ class RecordTable:
         is_stray = self.are_cells and self.kind == PRODUCTS and not (title or text)
         is_stray = is_stray and "name" in self.roles.values()
         # An answer is given as it stands.
-        if self.kind == PRODUCTS and not ({"name", "question"} & {*self.roles.values()} or text):
+        is_nameless = not ({"name", "question"} & {*self.roles.values()} or text)
+        if is_nameless and self.kind == PRODUCTS and any(self._values(row, "field")):
             title = " ".join(map(str, self._values(row, "id")))
         if not is_stray and FAQ not in (self.kind, self.source.kind):
             text, links = self._with_fields(text or title, row, has_text=bool(text))
