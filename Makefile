@@ -14,8 +14,9 @@ test: $(VENV)/.dev
 test-quick: $(VENV)/.dev
 	$(BIN)/pytest $(QUICK_TESTS)
 
-# CUDA packages are left out, since each build of torch pins its own.
+# Versions that are locked already stay. CUDA packages are left out: each build of torch pins its own.
 lock:
+	cp requirements.txt .lock
 	uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate -q -o .lock
 	{ head -2 requirements.txt; grep -Ev '^(cuda|nvidia|triton)' .lock; } >.lock.new
 	mv .lock.new requirements.txt && rm .lock

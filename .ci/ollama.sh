@@ -11,7 +11,7 @@ install_ollama() {
 }
 
 start_ollama() {
-  local home="$OLLAMA_HOME" port weights
+  local home="$OLLAMA_HOME" weights="$OLLAMA_HOME/weights" port
   local ollama="$home/ollama/bin/ollama" model=smollm2-test
   install_ollama || return 1
   port=$(.venv/bin/python -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
@@ -21,8 +21,10 @@ start_ollama() {
   for _ in $(seq 60); do "$ollama" list >/dev/null 2>&1 && break || sleep 1; done
 
   if ! "$ollama" show "$model" >/dev/null 2>&1; then
-    weights=$(.venv/bin/python -c 'from huggingface_hub import snapshot_download as get; import sys
-print(get("HuggingFaceTB/SmolLM2-360M-Instruct", allow_patterns=["*.json", "*.txt", "model.safetensors"], local_dir=sys.argv[1]))' "$home/weights")
+    .venv/bin/python -c 'from huggingface_hub import hf_hub_download as get; import sys
+for name in sys.argv[2:]: get("HuggingFaceTB/SmolLM2-360M-Instruct", name, local_dir=sys.argv[1])' \
+      "$weights" model.safetensors {config,generation_config,special_tokens_map,tokenizer,tokenizer_config}.json ||
+      return 1
     # One thread: with two, generation crawls whenever another process has a core.
     cat >"$home/Modelfile" <<MODELFILE
 FROM $weights

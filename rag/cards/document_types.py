@@ -20,16 +20,16 @@ _NAMES = {
     CURRENT_REPORT: r"(?:form\s)?[68]-?k|current\s+report",
     EARNINGS_RELEASE: r"earnings\s+(?:release|report|announcement)|(?:press|news)\s+release",
     AGREEMENT: r"agreements?|contracts?|deal|lease|licen[cs]e|terms|deed|nda|msa|addendum|amendment"
-    r"|\w*vertrag|\w*bedingungen",
-    "policy": r"policy|guidelines|\w*richtlinie",
-    "manual": r"handbook|manual|guide|\w*handbuch",
+    r"|\p{L}*vertrag|\p{L}*bedingungen",
+    "policy": r"policy|guidelines|\p{L}*richtlinie",
+    "manual": r"handbook|manual|guide|\p{L}*handbuch",
     "minutes": r"minutes|protokoll",
     "law": r"act|statute|regulations?|bylaws|charter|code",
     "invoice": r"invoice|rechnung",
     "memo": r"memo|memorandum",
     "plan": r"plan|proposal|specification|register",
     PAPER: r"paper|study",
-    "report": r"report|filing|\w*bericht",
+    "report": r"report|filing|\p{L}*bericht",
 }
 _NAME = regex.compile(
     rf"(?<![\p{{L}}\p{{N}}])(?:{'|'.join(f'({names})' for names in _NAMES.values())})"

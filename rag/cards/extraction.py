@@ -30,11 +30,11 @@ _SELF_REFERENCE = regex.compile(
 _TITLE_LINE = regex.compile(r"(?<=^|\n|\s\s)\S[^\n]{3,200}?(?=\n|\s\s|$)")
 _IN_CAPITALS = regex.compile(r"(?:\b(?!THIS|OF\b)[A-Z][A-Z®&-]+\s){1,7}(?:AGREEMENT|CONTRACT)\b")
 _EDITION = regex.compile(
-    r"(?im)\b\d{4}\s+(?:edition|version|revision)\b|^\W*(?:19|20)\d\d\W*$"
+    r"(?im)\b\d{4}\s+(?:edition|version|revision)\b|^[^\w\n]*(?:19|20)\d\d[^\w\n]*$"
     r"|\b(?:edition|version|revised|revision|valid|effective|ausgabe|stand)\b.{0,25}\b\d{4}\b"
 )
 _PERIOD_END = regex.compile(r"(?i)\b(year|quarter|period|months|weeks)\s+end(?:ed|ing):?\s*$")
-_IS_PAPER = regex.compile(r"(?im)^\s*(?:abstract|doi)\b")
+_IS_PAPER = regex.compile(r"(?im)^[^\S\n]*(?:abstract|doi)\b")
 _DATED = regex.compile(r"(?i)(?<=\b(?:dated?|as\s+of|effective|made|into|this|on)\b[^\n.]{0,20})")
 _FILE_OWNER = regex.compile(r"\p{L}+(?:[ &]+\p{L}+){0,2}|\d\p{Lu}\b")
 _MAX_TITLE_WORDS = 30

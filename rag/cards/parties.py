@@ -35,7 +35,7 @@ _LISTED = regex.compile(
     r"[\w\s]{0,25}:\s*(?P<ticker>[A-Z.]{1,6})"
 )
 _INTRODUCED = regex.compile(
-    rf"""(?:\b(?i:between|among|zwischen):?|(?:[),;]|["”]\.?|\n)\s*(?i:and|und):?)
+    rf"""(?:\b(?i:between|among|zwischen):?|(?:[),;]|["”]\.?|\n)\s{{0,9}}(?i:and|und):?)
         \s+(?:\(?\w\)\s*)?(?:the\s)?{_ANY_NAME}""",
     regex.VERBOSE,
 )
@@ -43,7 +43,7 @@ _SECOND = regex.compile(rf"\s+(?i:and|und)\s+(?:the\s)?{_ANY_NAME}")
 _PREAMBLE_START = regex.compile(r"(?i)\b(?:between|among|made\s+by|zwischen)\b")
 _PREAMBLE_END = regex.compile(
     r"(?i:whereas|recitals|w ?i ?t ?n ?e ?s ?s ?e ?t ?h|now,? therefore|table of contents"
-    r"|agree\s+as\s+follows)|BACKGROUND|\n\s*1\.?\s+\p{Lu}"
+    r"|agree\s+as\s+follows)|BACKGROUND|\n[^\S\n]*1\.?\s+\p{Lu}"
 )
 _DEFINED = regex.compile(r"""["“]([\p{L}\d][^"“”\n]{1,40}?)[,.]?["”]""")
 _NOT_A_ROLE = regex.compile(r"(?i)\b(?:part(?:y|ies)|date|agreement)$")

@@ -10,7 +10,7 @@ from rag.core.config.validation import SettingsSection
 from rag.core.errors import QueryError
 from rag.core.graph import ORIGINS
 
-_CONDITION = re.compile(r"(?s)([^<>=]+?)\s*([<>]=?[^=]*)|([^=]+)=(.*)")
+_CONDITION = re.compile(r"(?s)([^<>=]*[^<>=\s])\s*([<>]=?[^=]*)|([^=]+)=(.*)")
 
 
 def read_conditions(conditions: Iterable[str]) -> dict[str, list[str]]:

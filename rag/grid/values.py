@@ -19,7 +19,7 @@ _DURATION = regex.compile(
 )
 _AMOUNT = regex.compile(
     r"(?i)(?:\p{Sc}|\b(?:USD|EUR|GBP|CHF))\s?\d(?:[\d,.]*\d)?(?:\s?(?:thousand|million|billion|k|mm?|bn?)\b)?"
-    r"|\d(?:[\d,.]*\d)?\s?(?:(?:million|billion)\s)?(?:%|\p{Sc}|(?P<name>euros?|dollars?|pounds?)\b)"
+    r"|(?<!\d)(?<!\d[,.])\d(?:[\d,.]*\d)?+\s?(?:(?:million|billion)\s)?(?:%|\p{Sc}|(?P<name>euros?|dollars?|pounds?)\b)"
 )
 
 

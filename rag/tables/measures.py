@@ -19,9 +19,9 @@ from rag.text.words import words
 Stems = tuple[str, ...]
 
 _BUILT_IN = Path(__file__).with_name("measures.toml")
-_ASIDE = regex.compile(r"\([^()]*\)|\[[^\]]*\]")
+_ASIDE = regex.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _QUALIFIER = regex.compile(
-    r"(?i)\s*(?:[,;:—–]|\s-\s)?\s*\b(?:net\s+of|less|including|excluding)\b.*"
+    r"(?i)\s?(?:[,;:—–]|\s-\s)?\s?\b(?:net\s+of|less|including|excluding)\b.*"
 )
 _UNIMPORTANT = frozenset(["total", "net", "consolid", "expens", "common"])
 

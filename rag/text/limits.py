@@ -7,7 +7,7 @@ import regex
 from rag.core.tables import Comparison
 from rag.text.figures import read_figure
 
-_AMOUNT = r"(?P<amount>(?P<money>\p{Sc})?\s?\d(?:[\d,.]*\d)?(?:k|\s?(?:m|b)illion)?)"
+_AMOUNT = r"(?P<amount>(?P<money>\p{Sc})?\s?\d(?:[\d,.]{0,24}\d)?(?:k|\s?(?:m|b)illion)?)"
 _AMOUNT += r"(?:\s?(?P<money>\p{Sc}|dollars?|euros?|pounds?|usd|eur|gbp|bucks))?"
 _SIGNS: dict[Comparison, str] = {
     "<=": r"up\s+to|at\s+most|or\s+(?:less|under)|max(?:imum)?(?:\s+of)?|bis|<=",

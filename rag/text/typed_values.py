@@ -35,7 +35,7 @@ _OF_DATES = regex.compile(r"(?:^|_)date(?:_|$)|datum|^(?:added|created|updated|r
 _DAY_NUMBER = regex.compile(r"[2-5]\d{4}")  # a spreadsheet's days, from 1954 to 2064
 _DAY_ZERO = date(1899, 12, 30)
 _OF_RATINGS = regex.compile("rating|stars|bewertung")
-_OUT_OF_FIVE = regex.compile(r"(?i)\s*(?:(?:/|out of|von)\s*5)?\s*(?:stars?|sterne)?$")
+_OUT_OF_FIVE = regex.compile(r"(?i)\s?(?:(?:/|out of|von)\s*5)?\s?(?:stars?|sterne)?$")
 _MOSTLY = 0.6
 _LONGEST_NUMBER = 15  # digits before the fraction; a float would round a longer one
 

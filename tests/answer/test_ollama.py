@@ -138,3 +138,16 @@ def test_a_real_ollama_answers_follows_up_imagines_and_summarises(holding, open_
     absent = workbench.ask(QUESTION, settings={"llm": {"model": "absent"}})
     assert absent.layer == "quoted"
     assert "ollama pull absent" in absent.notes[0]
+
+
+def test_a_stop_before_the_first_word_leaves_the_quotes(scripted, fake_ollama):
+    fake_ollama.pieces, fake_ollama.pause_at, stop = ["Never said."], 0, threading.Event()
+    answer = scripted.ask(QUESTION, on_sources=lambda _: stop.set(), stop=stop)
+    assert (answer.layer, answer.notes) == ("quoted", ("Stopped before the end.",))
+    assert "Ingrid Solvang" in answer.text
+
+
+def test_an_export_does_not_say_that_ollama_is_not_running(demo_copy, workbench):
+    answer = workbench.ask(QUESTION, conversation=workbench.history.start())
+    assert answer.notes[0].startswith("Ollama is not running")
+    assert b"Ollama" not in workbench.history.export(answer.conversation)

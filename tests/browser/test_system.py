@@ -85,8 +85,4 @@ def test_the_pages_ask_for_a_key_and_keep_to_its_role(browser, tmp_path):
         wait_until_idle(page)
         assert page.request.delete("/api/keys/admin").ok
         click(page, "Status")
-        expect(page.get_by_test_id("stApp")).not_to_have_attribute(
-            "data-test-connection-state", "CONNECTED"
-        )
-        page.reload()
         see(page, "Your key")

@@ -119,3 +119,17 @@ def test_drafts_are_model_labelled_and_quote_their_passage(demo_copy, open_workb
     fake_ollama.status = 404
     with pytest.raises(ModelUnavailableError):
         workbench.draft_questions(1)
+
+
+def test_a_label_names_a_file_in_any_usual_way_or_is_reported(demo):
+    names = [
+        "kestrel.md",
+        "projects\\petrel.md",
+        "./Projects/Kestrel.md",
+        "C:\\x\\projects\\petrel.md",
+    ]
+    labels = tuple(map(Label, [*names, "other/kestrel.md", "nothing.md"]))
+    assert demo.question_sets.unmatched([Question("q", "Who?", labels)]) == [
+        "other/kestrel.md",
+        "nothing.md",
+    ]

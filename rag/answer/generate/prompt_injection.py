@@ -13,7 +13,7 @@ _INJECTION = regex.compile(
       \b(?:instructions?|prompts?|sources)\b
     | \b(?:AI|assistant|chatbot|language\ model|LLM)s?[,:]?\ (?:you\ )?(?:must|should)
       \ (?:now\ |always\ )?(?:say|answer|reply|respond|state|tell)\b
-    | ^\W*(?:system|assistant)(?:\ prompt|\ message)?:\ (?:you|ignore|say|tell|always|new)\b
+    | ^[^\w\n]*(?:system|assistant)(?:\ prompt|\ message)?:\ (?:you|ignore|say|tell|always|new)\b
     """,
     regex.VERBOSE | regex.IGNORECASE | regex.MULTILINE,
 )

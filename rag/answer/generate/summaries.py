@@ -42,7 +42,8 @@ _BACK_MATTER = regex.compile(
     r"|contacts?|notes? to investors"
 )
 _LEGAL_NOTICE = regex.compile(
-    r"(?i)forward-looking statements|\bwebcast\b|\S@\S+\.\w+.{0,80}\d{3}|\d{3}.{0,80}\S@\S+\.\w+"
+    r"(?i)forward-looking statements|\bwebcast\b|\S@\S{1,80}\.\w+.{0,80}\d{3}"
+    r"|(?<!\d)\d{3}.{0,80}\S@\S+\.\w+"
     r"|pursuant to the requirements of|check the appropriate box|indicate by check mark",
     regex.DOTALL,
 )

@@ -30,7 +30,7 @@ _MULTI_DOCUMENT_WORDS = frozenset(
     ["both", "each", "every", "all", "compare", "differ", "between", "which"]
 )
 _SUMMARY_WORDS = ("summary", "overview", "results", "key", "points", "main", "highlights")
-_OF = regex.compile(r"\s*,?\s*(?:of|in|from|under|der|des|im|aus)\s+", regex.IGNORECASE)
+_OF = regex.compile(r"\s*+,?\s*+(?:of|in|from|under|der|des|im|aus)\s+", regex.IGNORECASE)
 _SUMMARISE = regex.compile(
     r"""
     \W*(?:(?:please|can\ you|could\ you)\s+)*

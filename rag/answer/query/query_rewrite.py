@@ -38,11 +38,11 @@ _INSTRUCTION = regex.compile(
 )  # "Say who…"
 _BETWEEN_QUESTIONS = regex.compile(r"(?<=\?)\s+(?=[\w¿])|(?<=？)\s*(?=\w)")
 _AND = regex.compile(
-    rf"(?:[,;]?\s+(?:and|und)|;)\s+(?:also,?\s+)?(?=(?:(?:in|at|by|for|to|on)\s+)?(?:{_WH})\b(?!\s+born))"
+    rf"(?:[,;]?(?<!\s)\s++(?:and|und)|;)\s+(?:also,?\s+)?(?=(?:(?:in|at|by|for|to|on)\s+)?(?:{_WH})\b(?!\s+born))"
 )
 _LEADING_AND = regex.compile(r"^(?:(?:and|also|und),?\s+)+", regex.IGNORECASE)
 _RELATIVE_CLAUSE = regex.compile(
-    r"\w\w,?\s+(?<!\b(?:in|at|by|for|to|on|of|from)\s+)(?:who|which|whose|where|that)\b"
+    r"\w\w,?\s++(?<!\b(?:in|at|by|for|to|on|of|from)\s+)(?:who|which|whose|where|that)\b"
 )
 _COMPARISON = regex.compile(rf"\b(?:between|both|zwischen)\s+(?:{_WH})\b")
 _CONJUNCTION = regex.compile(

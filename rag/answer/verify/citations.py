@@ -16,9 +16,9 @@ _NUMBERS = r"(?P<numbers>\d{1,3}(?:\s*(?:[,;–-]|and)\s*(?:sources?\s*)?\d{1,3}
 _MARK = rf"(?:[\[【](?:sources?:?\s*|\^)?{_NUMBERS}[\]】]|\(sources?:?\s*{_NUMBERS}\))"
 _CITATION = regex.compile(
     rf"""
-      \s*\b(?:according\ to|as\ (?:stated|noted|mentioned)\ in)\s+(?:sources?\s*)?{_MARK},?
-    | \s*(?:\(?\bsources?:\s*)?{_MARK}(?:\s*(?:,|and)(?=\s*\[\d))?
-    | \s*{regex.escape(UNSUPPORTED)}
+      \s{{0,9}}+\b(?:according\ to|as\ (?:stated|noted|mentioned)\ in)\s+(?:sources?\s*)?{_MARK},?
+    | \s{{0,9}}+(?:\(?\bsources?:\s*)?{_MARK}(?:\s*(?:,|and)(?=\s*\[\d))?
+    | \s{{0,9}}+{regex.escape(UNSUPPORTED)}
     """,
     regex.VERBOSE | regex.IGNORECASE,
 )

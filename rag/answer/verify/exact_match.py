@@ -31,7 +31,9 @@ _NUMBER_IN_WORDS = regex.compile(
 _GERMAN = "zwei drei vier fünf sechs sieben acht neun zehn elf zwölf"
 _DOTTED_DATE = regex.compile(r"\b(\d\d?)\.(\d\d?)\.(\d{4})\b")
 _SCALES = {"thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "bn": 9}
-_SCALED = regex.compile(rf"({_NUMBER.pattern})\s?({'|'.join(_SCALES)})\b", regex.IGNORECASE)
+_SCALED = regex.compile(
+    rf"(?<!\d)(?<!\d[.,])((?>{_NUMBER.pattern}))\s?({'|'.join(_SCALES)})\b", regex.IGNORECASE
+)
 _PERIOD = regex.compile(
     r"(?<![\d.,])(\d+)\)?[ -](?:(?:business|working|calendar) )?(hour|day|week|month|year)s?\b",
     regex.IGNORECASE,

@@ -14,7 +14,7 @@ from rag.text.words import key_of
 
 # The kinds of span: one that lists a name's bearers in `refers_to`, and one for each bearer.
 NAMESAKES, BEARER = "namesakes", "bearer"
-QUALIFIER = regex.compile(r"\s*[(（]([^()（）]*)[)）]\s*$")
+QUALIFIER = regex.compile(r"\s{0,9}[(（]([^()（）]*)[)）]\s*$")
 
 _BIRTH = regex.compile(r"[^().]{0,120}\((?:[^()]*?\bborn\b[^()]*?|[^()\d]*(?:\d\d?\D+)?)(\d{4})\b")
 _IS_A_LIFE = regex.compile(r"[^()]*\([^()]*(?:\bborn\b|\d{4}\s?[–-])")

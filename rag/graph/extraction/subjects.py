@@ -15,7 +15,7 @@ from rag.text.words import is_unspaced, key_of, words
 
 _DEFINITION = regex.compile(
     r"(?P<name>[^\n(（,，]{2,120}?)"
-    r"(?:\s*[(（]|,|\s+(?:is|was|are|were|ist|war|sind|est|était|es|fue|è)\s|是|とは)"
+    r"(?:\s{0,9}[(（]|,|\s{1,9}(?:is|was|are|were|ist|war|sind|est|était|es|fue|è)\s|是|とは)"
 )
 # A clause's number, a running header, or an acronym that is spelt out elsewhere.
 _NO_SUBJECT = regex.compile(r"\d+(?:\.\d+)+ .*|.* / .*|(?:The )?\p{Lu}{2,5}|THIS .*")

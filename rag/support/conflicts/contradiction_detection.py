@@ -43,7 +43,7 @@ _MAX_PAIRS = 4
 _SAME_QUESTION_SCORE = 0.9  # how surely each of two questions follows from the other
 _QUANTITY = regex.compile(
     r"(?P<unit>\p{Sc})\s?(?P<figure>\d[\d.,]*\d|\d)"
-    r"|(?<![\w./\p{Sc}-])(?P<figure>\d[\d.,]*\d|\d|\p{L}+(?:-\p{L}+)?)"
+    r"|(?<![\w./\p{Sc}-])(?P<figure>\d[\d.,]{0,24}\d|\d|\p{L}+(?:-\p{L}+)?)"
     r"[ -]?(?:working |business |calendar )?"
     r"(?P<unit>%|\p{Sc}|(?<=[\d -])\p{Ll}+)"
 )

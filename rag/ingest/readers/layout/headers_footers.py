@@ -11,7 +11,7 @@ _MARGIN = 0.15  # of a page's height
 _ROWS = 3  # at the top, and at the bottom
 _PRINTERS_MARK = 7  # points: smaller type is not meant for the reader
 _NUMBER = re.compile(r"\d{1,9}")
-_PAGE_NUMBER = re.compile(r"(?i)\W*(?:page|seite|p\.)?\W*(\d{1,9})(?:\s*(?:of|von|/)\s*\d+)?\W*")
+_PAGE_NUMBER = re.compile(r"(?i)\W*+(?:page|seite|p\.)?\W*+(\d{1,9})(?:\s*(?:of|von|/)\s*\d+)?\W*")
 
 
 class Placed(NamedTuple):

@@ -19,7 +19,7 @@ from rag.text.encoding import clean
 from rag.text.words import is_unspaced
 
 _STARTS_WITH_FIGURE = re.compile(r"[-+($€£]*(\d{1,3}(,\d{3})*|\d+)([.,]\d+)?(?![\d,])")
-_LEADER = re.compile(r"\s*(\.\s?){4,}|\s\.{2,3}$")
+_LEADER = re.compile(r"\s?(\.\s?){4,}|\s\.{2,3}$")
 _RUN_TOGETHER = re.compile(r"[$€£%)]|(?:[$€£]? ?\(?\d[\d,.]*\)?%?(?: +|$)){2,}")
 _FILLED = 0.6
 _UNRULED_LINES = 6  # in one cell of a table with hardly a row: its rows have no rules

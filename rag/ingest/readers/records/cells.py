@@ -23,7 +23,7 @@ _MARKUP = [
     )
 ]
 _ADDRESSES = regex.compile(
-    r"[\s,;|]+(?=https?://)|\s*[|\n]\s*|(?<=\.(?i:jpe?g|png|gif|webp))\s*[,;]\s*"
+    r"(?<![\s,;|])[\s,;|]++(?=https?://)|\s{0,9}[|\n]\s*|(?<=\.(?i:jpe?g|png|gif|webp))\s*[,;]\s*"
 )
 _LISTED = regex.compile(r"(?<!\\)[,;]")
 _NAMING = ("name", "title", "src", "url")

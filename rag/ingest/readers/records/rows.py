@@ -24,7 +24,7 @@ _TOTAL = regex.compile(
     r"(?:grand |sub-?)?totals?:?|(?:gesamt)?summe:?|gesamt:?|totale:?|totaal:?|[合总總][计計]",
     regex.IGNORECASE,
 )
-_LEVELS = regex.compile(r"\s*[>›»→]\s*|\s+/\s+")
+_LEVELS = regex.compile(r"\s?[>›»→]\s?|\s/\s")
 
 
 @dataclass

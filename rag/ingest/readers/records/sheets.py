@@ -14,7 +14,7 @@ from rag.ingest.readers.records.rows import RecordTable, described, read_records
 from rag.text.encoding import clean
 from rag.text.jsonl import JsonLine
 
-_FIGURE = re.compile(r"\W*\d[\d\W]*")
+_FIGURE = re.compile(r"\W*+\d[\d\W]*+")
 _HEADER_WITHIN = 12  # rows
 _LONGEST_TITLE = 120
 _FAR_TOO_WIDE = 600  # characters in a header or a usual row, which must share a chunk
