@@ -31,5 +31,5 @@ if files:
 elif not is_busy():
     with st.container(border=True):
         offer_demo()
-if is_busy():
+if is_busy() or service.watched_folders():
     follow_files(service, len(files))
