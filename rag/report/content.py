@@ -11,7 +11,9 @@ from rag.answer.render import provenance
 from rag.answer.result import Answer
 from rag.core.documents import Passage
 from rag.core.errors import ThroughlineError
+from rag.core.graph import Subgraph
 from rag.core.grid import Grid, GridCell
+from rag.report.graph_picture import graph_picture
 from rag.text.table_rows import Offsets, cell_spans
 
 Table = Sequence[Sequence[str]]
@@ -22,10 +24,11 @@ _MARKS_AFTER_ROW = regex.compile(r"\|\s*((?:\[\d+\]\s*)+)$")
 
 
 class Section(NamedTuple):
-    """A heading, over paragraphs and tables."""
+    """A heading, over any picture, and paragraphs and tables."""
 
     heading: str
     blocks: Sequence[str | Table]
+    picture: bytes | None = None
 
 
 class Citation(NamedTuple):
@@ -39,7 +42,7 @@ class Citation(NamedTuple):
 
 @dataclass
 class Report:
-    """Collects answers and grids, and numbers their citations from 1."""
+    """Collects answers, grids and graphs, and numbers their citations from 1."""
 
     title: str
     cut_out: CutOut
@@ -67,6 +70,12 @@ class Report:
         header = ["Document", *(each.question for each in grid.columns)]
         rows = [[row.label, *map(self._cell, row.cells)] for row in grid.rows]
         self.sections.append(Section(grid.name, [[header, *rows]]))
+
+    def add_graph(self, heading: str, subgraph: Subgraph) -> None:
+        """Add a picture of a subgraph, and its links with what each rests on."""
+        rows = [[str(edge), edge.evidence, edge.provenance] for edge in subgraph.edges]
+        table = [["Link", "Evidence", "Source"], *rows]
+        self.sections.append(Section(heading, [table], graph_picture(subgraph)))
 
     def _cell(self, cell: GridCell) -> str:
         if cell.found is None:

@@ -3,10 +3,12 @@
 from base64 import b64encode
 from html import escape
 from io import BytesIO
-from typing import Literal
+from typing import Any, Literal
 
 import regex
 
+from rag.ingest.readers.base import SourceFile
+from rag.ingest.workers.parser_process import run_in_subprocess
 from rag.report.content import Citation, Report, Table
 
 ReportFormat = Literal["html", "pdf", "docx"]
@@ -27,15 +29,16 @@ def write_report(report: Report, form: ReportFormat) -> bytes:
     """Write a report, with each citation's surrounding text and the cut-out of its page."""
     if form == "docx":
         return _word(report)
-    return _pdf(_html(report)) if form == "pdf" else _html(report).encode()
+    html = _html(report).encode()
+    return run_in_subprocess(_pdf, SourceFile("The report", html)) if form == "pdf" else html
 
 
 def _html(report: Report) -> str:
     title = escape(report.title)
     parts = [f'<!doctype html><meta charset="utf-8"><title>{title}</title>']
     parts.append(f"<style>{_STYLE}</style><body><h1>{title}</h1>")
-    for heading, blocks in report.sections:
-        parts.append(f"<h2>{escape(heading)}</h2>")
+    for heading, blocks, picture in report.sections:
+        parts.append(f"<h2>{escape(heading)}</h2>{_image(picture, 'The graph')}")
         parts += (f"<p>{_linked(x)}</p>" if isinstance(x, str) else _table(x) for x in blocks)
     parts += [f"<h2>{_SOURCES}</h2>"] if report.citations else []
     return "".join([*parts, *map(_citation, report.citations), "</body>"])
@@ -60,29 +63,33 @@ def _citation(citation: Citation) -> str:
     html = (
         f'<h4 id="source-{number}">[{number}] {escape(place)}</h4><blockquote>{text}</blockquote>'
     )
-    if picture:
-        address = f"data:image/png;base64,{b64encode(picture).decode()}"
-        html += f'<p><img alt="That part of the page" src="{address}"></p>'
-    return html
+    return html + _image(picture, "That part of the page")
 
 
-def _pdf(html: str) -> bytes:
+def _image(picture: bytes | None, description: str) -> str:
+    address = f"data:image/png;base64,{b64encode(picture or b'').decode()}"
+    return f'<p><img alt="{description}" src="{address}"></p>' if picture else ""
+
+
+def _pdf(html: SourceFile) -> bytes:
     import pymupdf
 
     page = pymupdf.paper_rect("a4")
     area = pymupdf.Rect(_MARGIN, _MARGIN, page.x1 - _MARGIN, page.y1 - _MARGIN)
-    with pymupdf.Story(html).write_with_links(lambda *_: (page, area, None)) as document:
+    with pymupdf.Story(html.content.decode()).write_with_links(
+        lambda *_: (page, area, None)
+    ) as document:
         return bytes(document.tobytes(deflate=True, garbage=3))
 
 
 def _word(report: Report) -> bytes:
     import docx
-    from docx.shared import Inches
 
     document = docx.Document()
     document.add_heading(report.title, 0)
-    for heading, blocks in report.sections:
+    for heading, blocks, picture in report.sections:
         document.add_heading(heading, 1)
+        _add_picture(document, picture)
         for block in blocks:
             if isinstance(block, str):
                 document.add_paragraph(block)
@@ -98,7 +105,13 @@ def _word(report: Report) -> bytes:
         paragraph = document.add_paragraph()
         for text, is_quoted in pieces:
             paragraph.add_run(text).bold = is_quoted
-        if picture:
-            document.add_picture(BytesIO(picture), Inches(6))
+        _add_picture(document, picture)
     document.save(out := BytesIO())
     return out.getvalue()
+
+
+def _add_picture(document: Any, picture: bytes | None) -> None:
+    from docx.shared import Inches
+
+    if picture:
+        document.add_picture(BytesIO(picture), Inches(6))

@@ -178,3 +178,11 @@ def test_a_report_can_be_checked_without_the_app(look_alikes):
     pages = list(pymupdf.open(stream=printed))
     assert "returns at dusk" in "".join(page.get_text() for page in pages)
     assert sum(len(page.get_images()) for page in pages) == 1
+
+
+def test_a_report_draws_a_graph_with_the_evidence_for_its_links(look_alikes):
+    service = Service(look_alikes)
+    word = service.report("Review", [], [], "docx", {"Parties": service.party_map()})
+    document = docx.Document(io.BytesIO(word))
+    assert len(document.inline_shapes) == 1
+    assert any(row.cells[0].text.startswith("Borealis GmbH → ") for row in document.tables[0].rows)

@@ -1,4 +1,4 @@
-"""Collecting answers and grids into a report."""
+"""Collecting answers, grids and graphs into a report."""
 
 from functools import partial
 
@@ -19,12 +19,15 @@ def offer_report(service: Service, grid: str | None) -> None:
     listed = service.conversations(ConversationsRequest()).conversations
     titles = distinct({each.id: each.title for each in listed})
     conversations = st.multiselect("Conversations", titles, format_func=titles.__getitem__)
+    views = st.session_state.get("reported_graphs", {})
+    help_ = "Add one with *Export* in the Graph Explorer."
+    graphs = {name: views[name] for name in st.multiselect("Graphs", views, [*views], help=help_)}
     with st.container(horizontal=True):
         for label, form in _FORMATS.items():
             st.download_button(
                 label,
-                partial(service.report, title, grids, conversations, form),  # type: ignore[arg-type]
+                partial(service.report, title, grids, conversations, form, graphs),  # type: ignore[arg-type]
                 f"{title}.{form}",
                 on_click="ignore",
-                disabled=not (grids or conversations),
+                disabled=not (grids or conversations or graphs),
             )

@@ -50,7 +50,7 @@ def show_network(
         draw_network(subgraph, centre=centre, expand=expand)
         with st.container(horizontal=True, vertical_alignment="center"):
             small("Click an entity or a link. Zoom in for more labels. An LLM's links are dashed.")
-            _offer_export(service, subgraph)
+            offer_export(service, subgraph, f"Round {centre}" if centre else "The graph")
     nodes, selected = {node.name: node for node in subgraph.nodes}, state.get("selected") or []
     links = [each for each in subgraph.edges if {each.source, each.target} == set(selected)]
     with right:
@@ -82,8 +82,12 @@ def draw_network(
     )
 
 
-def _offer_export(service: Service, subgraph: Subgraph) -> None:
+def offer_export(service: Service, subgraph: Subgraph, heading: str) -> None:
+    """Offer a drawing as a file, or under a heading for the Compare page's report."""
     with st.popover("Export"):
         for to, label in _EXPORTS.items():
             content = partial(service.graph.export, subgraph, to)
             st.download_button(label, content, f"graph.{to}", on_click="ignore", width="stretch")
+        if st.button("Add it to the report", width="stretch"):
+            state.setdefault("reported_graphs", {})[heading] = subgraph
+            small("It is under Report, on the Compare page, until you reload.")

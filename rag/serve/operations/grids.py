@@ -1,10 +1,11 @@
 """The operations on review grids."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from rag.conversation.history import versions
 from rag.core.filters import Filters
+from rag.core.graph import Subgraph
 from rag.core.grid import Grid, GridCell, GridColumn, GridRow, GridSource
 from rag.evaluate.questions.records import Label, Question
 from rag.grid.export import GridFormat, export_grid
@@ -89,9 +90,14 @@ class GridService(Operations):
 
     @operation("readonly")
     def report(
-        self, title: str, grids: Sequence[str], conversations: Sequence[int], form: ReportFormat
+        self,
+        title: str,
+        grids: Sequence[str],
+        conversations: Sequence[int],
+        form: ReportFormat,
+        graphs: Mapping[str, Subgraph] | None = None,
     ) -> bytes:
-        """Write some saved grids, and the latest answers of some conversations, as a report."""
+        """Write saved grids, conversations' latest answers and graphs by heading as a report."""
         workbench = self._workbench
         report = Report(clean(title), partial(workbench.library.page_image, is_cut_out=True))
         for name in grids:
@@ -99,6 +105,8 @@ class GridService(Operations):
         for conversation in conversations:
             for answers in versions(workbench.history.answers(conversation)):
                 report.add_answer(answers[-1])
+        for heading, subgraph in (graphs or {}).items():
+            report.add_graph(heading, subgraph)
         return write_report(report, form)
 
     @operation("readonly")
