@@ -1,13 +1,15 @@
 """Tables, and their CSV. Streamlit's own download is off, since it lets a cell be a formula."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 import pandas as pd
 import streamlit as st
 
 from rag.core.csv_injection import FORMULA
+
+Item = TypeVar("Item")
 
 
 class TableOptions(TypedDict, total=False):
@@ -35,6 +37,15 @@ def show_table(table: pd.DataFrame, name: str, **options: Unpack[TableOptions]) 
             type="tertiary",
         )
     return event
+
+
+def one_page(items: Sequence[Item], key: str, size: int = 10) -> Sequence[Item]:
+    """Let the user page through a long list."""
+    if len(items) <= size:
+        return items
+    label = f"From number, of {len(items):,}"
+    first = st.number_input(label, 1, len(items), step=size, key=key, width=190)
+    return items[first - 1 : first - 1 + size]
 
 
 def as_csv(table: pd.DataFrame) -> bytes:

@@ -91,7 +91,11 @@ def _summed(own: FileReport, inner: list[FileReport]) -> FileReport:
         *faults[:5],
     ]
     notes += [f"{len(faults) - 5} more were not wholly read."] if faults[5:] else []
-    notes += [f"Passed over, with no text to read: {list_some(skipped)}."] if skipped else []
+    notes += (
+        [f"Passed over, in no known format or with no text: {list_some(skipped)}."]
+        if skipped
+        else []
+    )
     is_empty = not own.documents and own.status == "added" and len(skipped) == len(inner) > 0
     return replace(
         own,

@@ -3,9 +3,11 @@
 import logging
 import os
 import threading
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 from rag.core.config.paths import located
@@ -21,6 +23,7 @@ from store.database import Database
 
 _log = logging.getLogger(__name__)
 _QUIET_SECONDS = 2.0  # for a program to finish saving
+_LONGEST_WAIT = 60.0  # for a file that keeps changing
 _CHANGES = ("created", "modified", "moved", "deleted")
 
 
@@ -31,7 +34,10 @@ class FolderWatch:
         self._database, self._tasks, self._jobs = database, tasks, jobs
         self._lock = threading.RLock()
         self._observers: dict[Folder, Any] = {}
-        self._changed: dict[Folder, set[Path]] = {}
+        self._changed: dict[
+            tuple[Folder, Path], tuple[float, float]
+        ] = {}  # first and last, in time
+        self._moved: dict[Path, Path] = {}
         self._timer: threading.Timer | None = None
 
     def folders(self) -> list[Folder]:
@@ -67,6 +73,7 @@ class FolderWatch:
             self._changed.clear()
             if self._timer:
                 self._timer.cancel()
+                self._timer = None
 
     def _save(self, folder: Folder, *, is_watched: bool) -> None:
         with self._database.write() as cursor:
@@ -101,34 +108,47 @@ class FolderWatch:
         ):
             return
         with self._lock:
-            paths = (Path(os.fsdecode(each)) for each in (event.src_path, event.dest_path) if each)
-            self._changed.setdefault(folder, set()).update(paths)
-            if self._timer:
-                self._timer.cancel()
-            self._timer = threading.Timer(_QUIET_SECONDS, self._sync)
+            paths = [Path(os.fsdecode(each)) for each in (event.src_path, event.dest_path) if each]
+            for key in ((folder, path) for path in paths):
+                self._changed[key] = self._changed.get(key, [monotonic()])[0], monotonic()
+            if event.event_type == "moved" and not event.is_directory:
+                self._moved[paths[0]] = paths[-1]
+            self._wait()
+
+    def _wait(self) -> None:
+        if self._changed and not self._timer:
+            self._timer = threading.Timer(_QUIET_SECONDS / 2, self._sync)
             self._timer.daemon = True
             self._timer.start()
 
     def _sync(self) -> None:
         with self._lock:
-            changed, self._changed = self._changed, {}
-            for folder in changed.keys() & self._observers.keys():
+            self._timer, now, settled = None, monotonic(), defaultdict(set)
+            for (folder, path), (first, last) in list(self._changed.items()):
+                if now - last > _QUIET_SECONDS or now - first > _LONGEST_WAIT:
+                    settled[folder].add(path)
+                    del self._changed[folder, path]
+            for folder in settled.keys() & self._observers.keys():
                 with suppress(ThroughlineError):  # the next start catches up
-                    self._submit(folder, changed[folder])
+                    self._submit(folder, settled[folder])
+            self._wait()
 
     def _submit(self, folder: Folder, changed: set[Path]) -> None:
         task = self._tasks.ingest(folder.path, collection=folder.collection)
-        due = {}
-        for item in task.items:
-            file = IncomingFile.of(item)
-            path = Path(file.path or file.key.location)
+        incoming = [(item, IncomingFile.of(item)) for item in task.items]
+        items = {Path(x.path or x.key.location): item for item, x in incoming if not x.error}
+        due, renamed = [], []
+        for path, item in items.items():
             # Nobody is there to be asked about a link that leads out of the folder.
             is_inside = path.resolve().is_relative_to(Path(folder.path).resolve())
-            if is_inside and not (file.error or changed.isdisjoint((path, *path.parents))):
-                due[item.label] = item
-        if due:
-            title = f"Sync {list_some(list(due), most=2)}"
-            self._jobs.submit(replace(task, title=title, items=list(due.values())))
+            if is_inside and not changed.isdisjoint((path, *path.parents)):
+                is_renamed = self._moved.pop(path, None) in items and not path.exists()
+                (renamed if is_renamed else due).append(item)
+        for own, options in ((due, {}), (renamed, {"remove_gone": True})):
+            if own:
+                title = f"Sync {list_some([item.label for item in own], most=2)}"
+                arguments = {**task.arguments, **options}
+                self._jobs.submit(replace(task, title=title, items=own, arguments=arguments))
 
 
 def _folder(path: str | Path, collection: str) -> Folder:

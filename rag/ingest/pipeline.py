@@ -8,7 +8,7 @@ from functools import partial
 from rag.core.config.settings import Chunking, Settings
 from rag.core.documents import Document, FileKey, Floats, IndexedDocument, OnProgress, Progress
 from rag.core.errors import UnreadableFileError
-from rag.core.records import DOCUMENTS, Columns
+from rag.core.records import CATALOGUE, DOCUMENTS, Columns
 from rag.ingest.chunking.llm_splitter import split_into_entries
 from rag.ingest.indexer import Indexer
 from rag.ingest.readers import has_rows
@@ -103,6 +103,11 @@ class IngestPipeline:
         reading = self._read(key, content, replace(options, kind=kind), chunking)
         if options.kind not in (None, DOCUMENTS) and not options.is_kind_shared:
             reading = replace(reading, documents=[replace(x, kind=kind) for x in reading.documents])
+        if kind in CATALOGUE and not (options.kind or has_rows(key.path)):
+            remark = (
+                f"It has its collection's kind, {kind}. If it is none, give the kind documents."
+            )
+            reading = replace(reading, remarks=[*reading.remarks, remark])
         if reading.is_damaged and stored and known and not self._is_latest(known.id, content):
             raise UnreadableFileError(
                 f"{key.path} is damaged, so the version stored earlier was kept. To replace it "

@@ -21,8 +21,9 @@ Status = Literal[
 class FileReport:
     """One file's outcome; docs/documents.md explains each status.
 
-    `documents` and `chunks` count what was indexed this time, and `embedded` the chunks that had no
-    vector yet. `pages`, `entities` and `version` are of the file as it is stored.
+    `documents` and `chunks` count what was indexed this time, with what a stopped ingest of the
+    file had left, and `embedded` the chunks that had no vector yet.
+    `pages`, `entities` and `version` are of the file as it is stored.
     """
 
     path: str

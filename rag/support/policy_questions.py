@@ -8,7 +8,10 @@ from rag.core.documents import Floats
 from rag.core.errors import ModelUnavailableError
 from rag.core.filters import Filters
 from rag.core.records import CATALOGUE, DOCUMENTS, KINDS
+from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retriever import Retriever
+from rag.text.stopwords import ANY_STOPWORD
+from rag.text.words import words
 
 CATALOGUE_EXCLUDED = "This is a legal or policy question, so the catalogue was not searched."
 
@@ -33,7 +36,8 @@ _POLICY = regex.compile(
 )
 # These are in names and titles too ("mother-in-law", "Sue Grafton"), so the embedder must agree.
 _MAYBE_POLICY = regex.compile(
-    r"""\b(?: polic(?:y|ies) | legal | laws? | sue | privacy | guarantee[ds]? | returns
+    r"""\b(?: polic(?:y|ies) | legal(?!\ (?:pads?|size|paper)) | laws?
+      | sue | privacy | guarantee[ds]? | returns
       | contract(?:s|ual)? | compliance | regulations? | copyright | disputes? )\b""",
     regex.VERBOSE | regex.IGNORECASE,
 )
@@ -67,7 +71,10 @@ def exclude_catalogue_for_policy(
     """Return the filters without the catalogue's kinds, if the question is about law or policy."""
     corpus = retriever.corpus()
     has_catalogue = has_shared_file or not set(corpus.kinds).isdisjoint(CATALOGUE)
-    if not (has_catalogue and is_about_policy(question, lambda x: retriever.embed(x, corpus))):
+    if not (
+        has_catalogue
+        and is_about_policy(_without_titles(question, corpus), lambda x: retriever.embed(x, corpus))
+    ):
         return filters
     kinds = dict.fromkeys(filters.kind or (*corpus.kinds, *KINDS))
     return filters.replace(kind=[kind for kind in kinds if kind not in CATALOGUE] or DOCUMENTS)
@@ -87,3 +94,15 @@ def is_about_policy(question: str, embed: Callable[[str], Floats]) -> bool:
     except ModelUnavailableError:
         return True
     return policy >= max(_LEAST_COSINE, shopping - _SHOPPING_LEAD)
+
+
+def _without_titles(question: str, corpus: Corpus) -> str:
+    """Drop each legal word that, with a word beside it, is in a title, as in "Double Indemnity"."""
+    found = (match for each in (_POLICY, _MAYBE_POLICY) for match in each.finditer(question))
+    for start, end in sorted((match.span() for match in found), reverse=True):
+        before, after = words(question[:start])[-1:], words(question[end:])[:1]
+        phrases = [question[x.start : end] for x in before if x.key not in ANY_STOPWORD]
+        phrases += [question[start : end + x.end] for x in after if x.key not in ANY_STOPWORD]
+        if any(corpus.has_in_a_title(phrase, CATALOGUE) for phrase in phrases):
+            question = question[:start] + " " * (end - start) + question[end:]
+    return question

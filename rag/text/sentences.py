@@ -16,20 +16,27 @@ _ABBREVIATION = regex.compile(
       (?<![\p{L}\p{N}'’°/])\p{L}
     | (?:^|\n)[ \t]*[\d.]{1,6}
     | \b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Ft|Jr|Sr|Gen|Col|Lt|Sgt|Capt|Rev|Hon|Gov|Sen|Rep|Bros|No|Nr
-          |Art|Sec|Fig|Vol|vol|vs|cf|ca|pp|al|approx|bzw|vgl|ggf|Abs|inkl|zzgl|evtl|gem|Str|Okt|Dez
+          |Art|Sec|Fig|Vol|vol|vs|cf|ca|pp|al|approx|bzw|vgl|ggf
           |Pub|Stat|ch|Cong|Sess|Reg|Ord|Proc|div|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec)
     )\Z""",
     regex.VERBOSE,
 )
-# A number with a full stop is an ordinal in German and its neighbours: "12. Mai", "im 3. Stock".
+# In German a number with a full stop is an ordinal, unless a word that opens sentences follows.
+_GERMAN = regex.compile(r"[äöüß]|\b(?:und|der|das|ist|nicht|mit|de[mn]|wird|vom|zum|im|findet)\b")
 _ORDINAL = regex.compile(
-    r"""(?<=(?<![\w.,])\d\d?\.\s+)
-        (?:Januar|Jänner|Februar|März|Mai|Ju[nl]i|Oktober|Okt|Dezember|Dez|Jahrhunderts?
-          |(?:April|August|September|November)(?=\ \d{4}))\b
-      | (?<=\b(?i:[aiu]m|vom|zu[mr]|beim|de[mnrs]|die|das|ab|bis|jede[mnrs]?
-            |(?:sein|ihr|unser)e[mnrs]?)\ \d{1,3}\.\s+)""",
+    r"""(?<=(?<![\w.,])\d{1,3}\.\s+)
+    (?!(?:D(?:er|ie|as|e[mn]|ies\w*|a\w{0,6})|E(?:r|s|in\w*)|Sie|Wir|Ich|I[mn]|A(?:m|n|b|us|uf|lle\w*)
+         |Bei|Bitte|Mit|Nach|Für|Zu[mr]?|Vo[mnr]|Wenn|Sonst|Jede\w*|Unser\w*|Ihr\w*)\b)""",
     regex.VERBOSE,
 )
+_GERMAN_MONTH = regex.compile(
+    r"(?:Januar|Februar|März|Mai|Ju[nl]i|Oktober|Dezember)\b"
+    r"|(?:Jan|Feb|Apr|Aug|Sep|Okt|Nov|Dez)\w{0,6}\.? \d{4}\b"
+)
+_GERMAN_ABBREVIATION = regex.compile(
+    r"(?r)\b(?:Abs|inkl|zzgl|evtl|gem|Str|Okt|Dez|Mio|Mrd|max|min|mind|lt|Ziff|Tel|insb|sog)\Z"
+)
+_NEARBY = 120  # characters
 
 
 def sentences(text: str) -> list[tuple[int, int]]:
@@ -53,6 +60,11 @@ def _ends_a_sentence(text: str, match: regex.Match[str]) -> bool:
         ("Inc", "Ltd", "Corp"), 0, match.start()
     ):
         return False
-    if text[match.start() - 1 : match.start()].isdigit() and _ORDINAL.match(text, match.end()):
+    before, after = (max(0, match.start() - 12), match.start()), match.end()
+    is_ordinal = text[match.start() - 1 : match.start()].isdigit() and _ORDINAL.match(text, after)
+    if is_ordinal and _GERMAN_MONTH.match(text, after):
         return False
-    return _ABBREVIATION.match(text, max(0, match.start() - 12), match.start()) is None
+    if is_ordinal or _GERMAN_ABBREVIATION.match(text, *before):
+        is_german = _GERMAN.search(text, max(0, after - _NEARBY), after + _NEARBY)
+        return not (is_german or _ABBREVIATION.match(text, *before))
+    return _ABBREVIATION.match(text, *before) is None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rag.core.filters import GraphFilters
-from rag.core.graph import LOCAL, UNSHOWN, Edge, Entity
+from rag.core.graph import LOCAL, TERM, UNSHOWN, Edge, Entity
 from store.database import Cursor, scalar
 
 _MIN_SIMILARITY = 0.86  # Jaro-Winkler
@@ -157,8 +157,12 @@ def search(cursor: Cursor, key: str, limit: int) -> list[Entity]:
             END) AS score
             FROM names n LEFT JOIN names a ON a.key = n.node GROUP BY 1
         )
-        SELECT nodes.* FROM {_NODES} JOIN likeness USING (key) WHERE score >= {_MIN_SIMILARITY}
-        ORDER BY round(score, 2) DESC, passages DESC, key LIMIT $2
+        SELECT nodes.* FROM {_NODES} JOIN likeness USING (key) LEFT JOIN (
+            SELECT node AS key, count(DISTINCT chunk_id) AS shown FROM mentions
+            WHERE is_shown AND $1 = '' GROUP BY 1
+        ) USING (key) WHERE score >= {_MIN_SIMILARITY}
+        ORDER BY round(score, 2) DESC, $1 = '' AND type = '{TERM}',
+                 if($1 = '', coalesce(shown, 0), passages) DESC, key LIMIT $2
         """,
         [key, limit],
     ).fetchall()

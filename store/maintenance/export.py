@@ -6,6 +6,7 @@ import duckdb
 
 from rag.core.config.settings import ExportFormat
 from rag.core.csv_injection import FORMULA
+from rag.core.graph import UNSHOWN
 from store import cells
 from store.database import Cursor, literal, scalar, store_error
 from store.files import LOCATION
@@ -22,7 +23,7 @@ _QUERIES = {
     "cells": "FROM cells ORDER BY document_id, start",
     "entities": "FROM nodes ORDER BY key",
     "mentions": "FROM mentions ORDER BY ALL",
-    "edges": "FROM edges ORDER BY ALL",
+    "edges": f"FROM edges WHERE origin <> '{UNSHOWN}' ORDER BY ALL",
     "edits": "FROM edits ORDER BY id",
     "messages": """
         SELECT conversation_id, title AS conversation, tags, role, text, flag, created_at,

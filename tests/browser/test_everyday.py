@@ -114,7 +114,9 @@ def test_a_watched_folder_fills_the_list_where_a_file_is_found_and_its_page_show
     wait_until_idle(page)
     page.get_by_placeholder("Part of a file's name").fill("lease")
     page.keyboard.press("Enter")
+    table = page.get_by_test_id("stDataFrame").last
+    expect(table.locator("tbody tr")).to_have_count(1)
     wait_until_idle(page)
-    page.get_by_test_id("stDataFrame").last.click(position={"x": 16, "y": 52})
+    table.click(position={"x": 16, "y": 52}, delay=100)
     click(page, "The original pages")
     expect(page.get_by_test_id("stImageContainer").locator("img")).to_be_visible()

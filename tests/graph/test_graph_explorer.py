@@ -40,7 +40,7 @@ def test_an_entity_is_found_despite_typos(demo, typed):
 def test_two_entities_that_are_spelt_alike_are_told_apart(holding):
     graph = holding(
         a=("HT-1500", "The HT-1500 hums. Ann Lee likes the HT-1500, and she sells the HT-1500."),
-        b="We saw that Carl Moe broke the HT1500.",
+        b="In the end, Carl Moe broke the HT1500.",
     ).graph
     assert [each.name for each in graph.search("HT 1500")][:2] == ["HT-1500", "HT1500"]
     assert [str(each) for each in graph.neighbourhood("HT1500").edges] == [

@@ -94,3 +94,14 @@ def test_what_earlier_rules_indexed_is_derived_again_at_opening(deals):
         assert reading.check().problems == ()
     with Workbench(settings) as opened:
         assert shown(opened) == before
+
+
+def test_what_is_only_reported_asked_or_possible_is_not_stated(holding):
+    workbench = holding(
+        a="Reports that Paul Stone robbed Jane Hill are false.",
+        b="We hear this. Anna Roth may acquire Nordwind Energy.",
+        c="We wonder. Did Peter Moss leave Atlas Mining?",
+    )
+    names = ("Jane Hill", "Nordwind Energy", "Atlas Mining")
+    labels = {edge.label for name in names for edge in workbench.graph.neighbourhood(name).edges}
+    assert labels <= {"mentions", "may acquire"}

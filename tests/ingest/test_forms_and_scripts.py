@@ -17,6 +17,12 @@ LABELS = {
     (82, 300): "Urgent delivery",
     (232, 300): "Assembly",
     (60, 330): "Approved by finance",
+    (60, 360): "Heating:",
+    (120, 360): "Gas",
+    (162, 360): "Oil",
+    (298, 390): "Yes",
+    (350, 390): "No",
+    (60, 420): "Flood cover",
 }
 FIELDS = [
     (TEXT, (150, 98, 280, 114), "KT-2045"),
@@ -27,6 +33,10 @@ FIELDS = [
     (BOX, (60, 290, 72, 302), False),
     (BOX, (210, 290, 222, 302), True),
     (BOX, (210, 320, 222, 332), True),
+    (BOX, (142, 350, 154, 362), True),
+    (BOX, (180, 350, 192, 362), False),
+    (BOX, (300, 410, 312, 422), False),
+    (BOX, (350, 410, 362, 422), True),
 ]
 
 
@@ -55,9 +65,11 @@ def test_a_forms_values_and_ticks_stand_with_their_labels():
         "Site: Pennock Road",
         "Left blank:",
         "Reason for the order: The old bench broke",
-        "Urgent delivery: not ticked",
-        "Assembly: ticked",
+        "Urgent delivery: not ticked; Assembly: ticked",
         "Approved by finance: ticked",
+        "Heating – Gas: ticked; Oil: not ticked",
+        "Yes No",
+        "Flood cover – Yes: not ticked; No: ticked",
     ]
 
 
@@ -67,15 +79,16 @@ def test_so_do_those_of_a_form_that_was_flattened():
         "Cost centre: KT-2045",
         "Supplier: Orvale",
         "Site: Pennock Road",
-        "Urgent delivery: not ticked",
-        "Assembly: ticked",
+        "Urgent delivery: not ticked; Assembly: ticked",
     } <= set(texts(document))
 
 
 @pytest.mark.parametrize(
     ("line", "spelt"),
     [
-        ("Insured? ☒ Yes ☐ No", "Insured? Yes (ticked) No (not ticked)"),
+        ("Insured? ☒ Yes ☐ No", "Insured? – Yes (ticked) No (not ticked)"),
+        ("Smoker? Yes ☐ No ☒.", "Smoker? – Yes (not ticked) No (ticked) ."),
+        ("Gas ☐ Oil ☒ (tick one)", "Gas (not ticked) Oil (ticked) (tick one)"),
         ("Yes ☐ No ☑", "Yes (not ticked) No (ticked)"),
     ],
 )
@@ -95,6 +108,24 @@ def test_a_right_to_left_line_is_read_in_order(line):
     document = pymupdf.open()
     document.new_page().insert_htmlbox((50, 50, 550, 200), f'<p dir="rtl">{line}</p>')
     assert texts(document) == [line]
+
+
+def test_arabic_figures_keep_their_order():
+    assert in_logical_order(f"١٢٬٥٠٠ {'سعر'[::-1]}") == "سعر ١٢٬٥٠٠"
+
+
+def test_a_caption_under_a_field_is_its_label():
+    document = pymupdf.open()
+    page = document.new_page()
+    for top, (label, value) in zip(
+        (100, 135), [("Town", "Leeds"), ("Postcode", "LS1")], strict=True
+    ):
+        page.insert_text((60, top + 24), label, fontsize=8)
+        widget = pymupdf.Widget()
+        widget.field_type, widget.field_name, widget.field_value = TEXT, label, value
+        widget.rect, widget.text_fontsize = pymupdf.Rect(60, top, 200, top + 16), 10
+        page.add_widget(widget)
+    assert texts(document) == ["Town: Leeds", "Postcode: LS1"]
 
 
 def test_a_right_to_left_word_in_english_leaves_the_line_in_its_order():

@@ -110,10 +110,13 @@ def test_a_watched_folder_follows_its_files_and_catches_up_after_a_restart(
     write(folder, "a.txt", "Ann swims.")
     assert comes_in(workbench, "swims")
     assert workbench.jobs.listing()[0].title == "Sync a.txt"
+    (folder / "b.txt").rename(folder / "boats.txt")
+    assert comes_in(workbench, "boats.txt")
+    workbench.jobs.wait(workbench.jobs.listing()[0].id)
     workbench.close()
     write(folder, "new/c.txt", "Cy dives.")
     (workbench := open_workbench()).watch.start()
     assert comes_in(workbench, "dives")
-    assert [each.path for each in workbench.files()] == ["a.txt", "b.txt", "new/c.txt"]
+    assert [each.path for each in workbench.files()] == ["a.txt", "boats.txt", "new/c.txt"]
     workbench.watch.remove(folder)
     assert workbench.watch.folders() == []

@@ -52,6 +52,17 @@ def test_a_mail_is_read_with_its_headers_and_from_its_html():
     assert (name, blocks(read(name, content))[1][1]) == ("2025-03-04 Earlier: a b.eml", "Grüße")
 
 
+def test_a_faulty_header_or_an_empty_html_part_loses_nothing():
+    message = mail("Hi", "The new price is 12 euros.")
+    message.add_alternative('<img src="https://a.test/x.png">', subtype="html")
+    content = b"Cc: a@; b@x.org\n" + message.as_bytes()
+    (_, headers), (_, body) = blocks(read("a.eml", content))
+    assert ("- Cc: a@; b@x.org" in headers, body) == (True, "The new price is 12 euros.")
+    box = b"From zoe\n" + mail("Hi", "Hello.\n\nFrom Tuesday it is 11.").as_bytes()
+    [(name, whole)] = read("a.mbox", box).attachments
+    assert blocks(read(name, whole))[-1][1] == "From Tuesday it is 11."
+
+
 def test_an_outlook_message_is_read_with_its_attachment():
     reading = read("a.msg", msg("Shelving", "The quote is attached.", "quote.txt", b"740 euros"))
     assert (reading.documents[0].title, blocks(reading)[1][1]) == (
@@ -89,7 +100,7 @@ def test_a_changed_archive_is_followed_and_its_members_are_never_gone(workbench,
     members = {"a.txt": "Ann sails.", "b/b.txt": "Bo rows.", "__MACOSX/._a.txt": "x", "c.exe": "MZ"}
     write(tmp_path, "in/x.zip", zipped(members))
     [first] = workbench.ingest(tmp_path / "in").files
-    assert first.message.endswith("Passed over, with no text to read: c.exe.")
+    assert first.message.endswith("Passed over, in no known format or with no text: c.exe.")
     assert [each.status for each in workbench.ingest(tmp_path / "in", remove_gone=True).files] == [
         "unchanged"
     ]

@@ -12,6 +12,8 @@ import xlwt
 from docx.enum.style import WD_STYLE_TYPE
 from ebooklib import epub
 from odfdo import Document, Element
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.styles import Font, PatternFill
 
 from tests.helpers.files import blocks, read, saved
@@ -151,6 +153,40 @@ def sheet():
 def test_struck_text_is_left_out_and_reported(make):
     reading = read(*make())
     assert (reading.documents[0].text, list(reading.remarks)) == ("Pay within 21 days.", [STRUCK])
+
+
+def test_hidden_rows_and_columns_and_struck_parts_of_cells_are_left_out():
+    book = openpyxl.Workbook()
+    rate = CellRichText(TextBlock(InlineFont(strike=True), "50"), TextBlock(InlineFont(), "75"))
+    for row in (["Tool", "Cost", "Rate"], ["Drill", 9, rate], ["Old saw", 1, 2], ["Pump", 3, 4]):
+        book.active.append(row)
+    rows = book.active.row_dimensions
+    rows[3].hidden = rows[4].hidden = book.active.column_dimensions["B"].hidden = True
+    rows[4].outlineLevel = 1
+    reading = read("a.xlsx", saved(book))
+    assert reading.documents[0].text == "| Tool | Rate |\n|-|-|\n| Drill | 75 |\n| Pump | 4 |"
+    assert reading.remarks[0] == "Left out as hidden: row 3, the column “Cost”."
+
+
+def test_a_struck_clause_keeps_its_number_from_the_next():
+    document = docx.Document()
+    for text in ("Parking is free", "Pets are welcome", "Keys are returned"):
+        run = document.add_paragraph(style="List Number").add_run(text)
+        run.font.strike = text.startswith("Pets")
+    assert (
+        read("a.docx", saved(document)).documents[0].text.endswith("free\n\n3. Keys are returned")
+    )
+
+
+def test_a_web_form_is_read_as_it_was_filled():
+    page = """<style>.was {text-decoration: line-through}</style><p>Price <i class="was">9</i>7
+        <p>Town <input value="Leeds">
+        <p><input type=checkbox checked> Lift <input type=radio> Ramp"""
+    assert [text for _, text in blocks(read("a.html", page))] == [
+        "Price 7",
+        "Town Leeds",
+        "Lift (ticked) Ramp (not ticked)",
+    ]
 
 
 def test_a_hidden_slide_is_left_out_and_reported():

@@ -9,6 +9,7 @@ from rag.text.sentences import sentences
         "Die Versammlung findet am 12. Mai 2025 in der Werkhalle statt.",
         "Stand: 3. Oktober, im 2. Stock gem. § 4 Abs. 2 der Satzung.",
         "Das Haus stammt aus dem 19. Jahrhundert.",
+        "Die Übergabe ist am Montag, 5. September, für mind. 3 Mio. Euro.",
         "The vote was lost by 12.",
     ],
 )

@@ -10,7 +10,7 @@ RULE = (
 
 
 def test_copies_give_way_and_are_named(workbench, tmp_path):
-    texts = {"a": RULE, "b copy": RULE, "c": RULE.upper().replace(",", ""), "d": "Trains."}
+    texts = {"a": RULE, "b copy": RULE, "c": RULE.replace(", ", "\n"), "d": "Trains."}
     workbench.ingest([write(tmp_path, f"{name}.txt", text) for name, text in texts.items()])
     trace = workbench.search("hotel costs")
     best, other = trace.results
@@ -40,6 +40,9 @@ def test_passages_that_disagree_are_not_copies(holding, change):
         ("Alpha shall indemnify Beta.", "Beta shall indemnify Alpha."),
         ("Pets may stay. Smoking is not allowed.", "Pets may not stay. Smoking is not allowed."),
         ("Keep it at 20 degrees.", "Keep it at -20 degrees."),
+        ("Store it at < 8 degrees.", "Store it at > 8 degrees."),
+        ("It draws 5 mW.", "It draws 5 MW."),
+        ("Included: ✓", "Included: ✗"),
         ("由王伟负责。", "由李伟负责。"),
     ],
 )

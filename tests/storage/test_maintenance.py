@@ -44,13 +44,14 @@ def test_check_finds_damage_and_repair_undoes_it(workbench, damage, problem):
     assert (graph_of(workbench), query(workbench, "FROM postings ORDER BY ALL")) == before
 
 
-def test_types_from_another_releases_rules_are_no_damage_and_can_be_updated(workbench):
-    workbench.upload([("a.txt", b"Ada Lund sailed up the Ohio River.")])
+def test_what_another_releases_rules_derived_is_no_damage_and_is_derived_again(open_workbench):
+    (workbench := open_workbench()).upload([("a.txt", b"Ada Lund sailed up the Ohio River.")])
     change(workbench, "UPDATE mentions SET type = 'work', type_weight = 2")
+    change(workbench, "DELETE FROM preferences WHERE name = 'index rules'")
     report = workbench.check()
-    assert report.problems == ()
-    assert "entity types in 1 chunk" in report.notes[0]
-    workbench.check(repair=True)
+    assert (report.problems, "An earlier version" in report.notes[0]) == ((), True)
+    workbench.close()
+    workbench = open_workbench()
     assert workbench.check().notes == ()
     assert workbench.graph.about("Ohio River").entity.type == "location"
 

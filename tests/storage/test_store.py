@@ -50,7 +50,7 @@ rag.Workbench(db={str(tmp_path / "kb.duckdb")!r}).ingest({str(path)!r})
     kept = workbench.stats().documents
     assert 0 < kept < 300
     assert workbench.graph.search("Acme Works")[0].passages == kept
-    assert workbench.ingest(path).files[0].documents == 300 - kept
+    assert workbench.ingest(path).files[0].embedded == 300 - kept
 
 
 def test_chunk_ids_are_never_reused(open_workbench, tmp_path):

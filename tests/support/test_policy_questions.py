@@ -21,3 +21,12 @@ def test_a_legal_word_in_its_everyday_sense_makes_no_legal_question(questions, i
     embed = load_embedder(Settings().embedding).embed_query
     asked = map(str.strip, questions.split("|"))
     assert [each for each in asked if is_about_policy(each, embed) != is_policy] == []
+
+
+def test_a_title_of_the_catalogue_is_no_legal_question(workbench):
+    titles = ["Legally Blonde", "Double Indemnity", "Terms of Endearment", "I Fought the Law"]
+    rows = "".join(f"{title},A film on DVD.,9.99\n" for title in titles)
+    workbench.upload([("films.csv", f"name,description,price\n{rows}".encode())])
+    for title in titles[:3]:
+        assert workbench.ask(f"{title} on DVD", profile="shop").trace.passages[0].title == title
+    assert workbench.ask("What does the law say on copying a DVD?").trace.passages == []

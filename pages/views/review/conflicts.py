@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from pages.components.tables import one_page
 from pages.components.text import as_passage, callback, plain, small
-from pages.views.review.common import offer_review, one_page
+from pages.views.review.common import offer_review
 from rag.core.review import Conflict, Ruling, Side
 from rag.serve.messages.review import RulingRequest
 from rag.serve.operations import Service

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from pages.components.tables import one_page
 from pages.components.text import plain, shown_errors, small
-from pages.views.review.common import conclude, one_page
+from pages.views.review.common import conclude
 from rag.core.records import DOCUMENTS, FAQ
 from rag.core.review import CAUSES, Gap
 from rag.serve.messages.review import AnswerGapRequest, ItemRequest

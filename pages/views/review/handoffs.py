@@ -5,8 +5,9 @@ from itertools import dropwhile
 
 import streamlit as st
 
+from pages.components.tables import one_page
 from pages.components.text import note, plain, shown_errors, small
-from pages.views.review.common import conclude, one_page
+from pages.views.review.common import conclude
 from rag.core.review import Handoff
 from rag.serve.messages.review import ItemRequest, PersonRequest
 from rag.serve.messages.system import SaveSettingsRequest

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from pages.components.tables import one_page
 from pages.components.text import plain, small
-from pages.views.review.common import offer_review, one_page
+from pages.views.review.common import offer_review
 from rag.serve.operations import Service
 from rag.text.humanize import list_some, pluralize
 

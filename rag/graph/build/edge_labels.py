@@ -13,7 +13,7 @@ MAX_LABEL_WORDS = 6
 
 _PREPOSITION = r"(?:about|after|against|as|at|between|by|for|from|in|into|of|on|to|under|with)"
 _CLAUSE_WORD = r"(?:who|whom|whose|which|that|when|where|while|because|but|he|she|it|they)"
-_DATE = rf"(?:(?:\d{{1,4}}|(?i:{'|'.join(sorted(CALENDAR))}))\b,?\s?){{1,3}}"
+_DATE = rf"(?:(?:\d{{1,4}}|(?=\p{{Lu}})(?i:{'|'.join(sorted(CALENDAR))}))\b,?\s?){{1,3}}"
 _ASIDE = regex.compile(rf"\s?\([^()]*\)|[®™]|\s(?:(?:in|on)\s)?{_DATE}(?<![\s,])")
 _WORDS = rf"\p{{Ll}}[\p{{Ll}}-]*(?: \p{{Ll}}[\p{{Ll}}-]*){{0,{MAX_LABEL_WORDS - 1}}}"
 _PARTICIPLE = rf"(?:(?:\p{{Ll}}+ed|born|written|made|built|known) {_PREPOSITION}|\p{{Ll}}+ing)"
@@ -36,7 +36,7 @@ _APPOSITION = regex.compile(
 )
 _ARTICLE_AT_END = regex.compile(r"(?:^| )(?:the|an?|its|his|her|their)$")
 _CLAUSE_START = regex.compile(
-    rf"(?r)(?:\A(?:(?!(?i:{_PREPOSITION})\s)\w+\s)?|[.;:)]\s|\n\n|,\s(?:(?:and|but)\s)?|\bthat\s)"
+    rf"(?r)(?:\A(?:(?!(?i:{_PREPOSITION})\s)\w+\s)?|[.;:)]\s|\n\n|,\s(?:(?:and|but)\s)?)"
     r"\W{0,4}(?:[Tt]he\s)?\Z"
 )
 _AUXILIARY = regex.compile(rf"^(?:is|was|are|were) (?={_PARTICIPLE}$)")
@@ -53,7 +53,8 @@ _LIST_GAP = regex.compile(r",|,? ?(?:and|&)")
 def label_between(text: str, sentence: ParsedSentence, left: Mention, right: Mention) -> str:
     """Return what a sentence says that one name does to the next, or is to it."""
     before = text[sentence.start : left.start]
-    if _HYPOTHETICAL.search(before) or not _ends_its_phrase(text, right):
+    is_asked = text[sentence.start : sentence.end].rstrip('"”’)').endswith("?")
+    if is_asked or _HYPOTHETICAL.search(before) or not _ends_its_phrase(text, right):
         return ""
     between = _without_asides(text[left.end : right.start])
     if between.startswith(","):

@@ -7,7 +7,7 @@ nodes and edges go, already placed, to its bundled library under a script of our
 from functools import cache
 from importlib.resources import files
 from itertools import cycle
-from math import sqrt
+from math import ceil, sqrt
 from pathlib import Path
 from typing import Any
 
@@ -68,7 +68,7 @@ def network_data(subgraph: Subgraph, *, centre: str = "") -> dict[str, Any]:
 
 def _layout(subgraph: Subgraph, edges: list[Edge]) -> list[list[float]]:
     """Lay out from -0.5 to 0.5 by stress majorisation, so that distances follow the graph's."""
-    from scipy.sparse.csgraph import shortest_path
+    from scipy.sparse.csgraph import connected_components, shortest_path
 
     numbers, count = {node.name: at for at, node in enumerate(subgraph.nodes)}, len(subgraph.nodes)
     if count < 2:
@@ -76,6 +76,9 @@ def _layout(subgraph: Subgraph, edges: list[Edge]) -> list[list[float]]:
     adjacency = np.zeros((count, count))
     for edge in edges:
         adjacency[numbers[edge.source], numbers[edge.target]] = 1
+    parts, part_of = connected_components(adjacency, directed=False)
+    if parts > 2 and np.bincount(part_of).max() <= count / 2:
+        return _tiled(subgraph, edges, part_of)
     degrees = (adjacency + adjacency.T).sum(axis=1)
     # A hub's edges are longer, which leaves room round it.
     distances = shortest_path(
@@ -96,3 +99,16 @@ def _layout(subgraph: Subgraph, edges: list[Edge]) -> list[list[float]]:
     low, high = positions.min(axis=0), positions.max(axis=0)
     extent = (high - low).clip((high - low).max() / 3)
     return list(((positions - (low + high) / 2) / extent).round(4).tolist())
+
+
+def _tiled(subgraph: Subgraph, edges: list[Edge], part_of: np.ndarray) -> list[list[float]]:
+    """Give each unconnected part a tile of its own, so that no two are tangled."""
+    parts, places = part_of.max() + 1, np.zeros((len(part_of), 2))
+    tiles = np.array([across := ceil(sqrt(parts)), ceil(parts / across)])
+    for part in range(parts):
+        nodes = tuple(x for x, its in zip(subgraph.nodes, part_of, strict=True) if its == part)
+        names = {node.name for node in nodes}
+        own = np.array(_layout(Subgraph(nodes, (), 0), [x for x in edges if x.source in names]))
+        # Turned so that a chain runs downward, where its labels have room.
+        places[part_of == part] = (0.62 * own[:, ::-1] + divmod(part, across)[::-1] + 0.5) / tiles
+    return list((places - 0.5).round(4).tolist())

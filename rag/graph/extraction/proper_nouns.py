@@ -23,6 +23,9 @@ _TRAILING_NUMBER = regex.compile(r" \d{1,3}(?![\w%/–-]|[.,:]\d| \p{Lu})")  # a
 _AFTER_A_NUMBER = regex.compile(r"(?<=\d ?)")
 _AFTER_AN_INITIAL = regex.compile(r"\.[ \xa0]?")
 _CELL_OR_COLON = regex.compile(r"[:|]")
+_OPENING_ADVERBS = frozenset(
+    "later earlier today yesterday meanwhile afterwards finally eventually notwithstanding".split()  # noqa: SIM905
+)
 _MAX_NAME_WORDS = 10
 
 
@@ -92,6 +95,7 @@ def proper_noun_spans(
             continue
         is_initial = len(word.key) == 1 and text[word.end : word.end + 1] == "."
         is_ordinary = word.key in stop and not is_initial and not word.surface[1:].isupper()
+        is_ordinary |= not first and word.key in _OPENING_ADVERBS
         if not is_capitalised(word) or is_ordinary or word.surface[0].isdigit():
             first += 1
             continue

@@ -29,7 +29,7 @@ _EXTENSIONS = {
     "delimited": "csv tsv tab",
     "objects": "jsonl ndjson json",
     "markdown": "md markdown mdx",
-    "text": "txt text rst log tex adoc xml yaml yml toml ini cfg sh ps1 css",
+    "text": "txt text rst log tex adoc xml yaml yml toml ini cfg sh ps1 css ics",
     "image": "png jpg jpeg tif tiff bmp gif webp",
     "code": "py js mjs cjs jsx ts tsx vue java kt scala groovy c h cc cpp cxx hpp cs go rs swift "
     "rb php pl lua r sql dart zig erl",

@@ -8,7 +8,7 @@ from lxml import etree
 from lxml.html import HtmlElement
 
 from rag.ingest.readers.base import ReadResult, SourceFile
-from rag.ingest.readers.common.boilerplate import main_content
+from rag.ingest.readers.common.boilerplate import cut_non_text, main_content
 from rag.ingest.readers.common.html_tree import parse_html
 from rag.ingest.readers.common.image_captions import Pictures
 from rag.ingest.readers.common.outline import DocumentBuilder
@@ -24,6 +24,8 @@ _BLOCKS = frozenset(_BLOCK_TAGS.split())
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _STYLING = ("font", "span", "b", "i", "u")
 _STRUCK = ".//del | .//s | .//strike | .//*[contains(@style, 'line-through')]"
+_CLASS = re.compile(r"\w*+\.([\w-]+)")
+_TYPED_IN = ("text", "number", "date", "email", "tel")
 _WIDEST_SPAN = 100
 
 
@@ -31,7 +33,7 @@ def read(source: SourceFile) -> ReadResult:
     """Read an HTML file as one document."""
     text, remarks = decode(source.content, source.name, source.encoding)
     pages = PageWriter(source, DocumentBuilder())
-    document = pages.writer.document(title=pages.write(text))
+    document = pages.writer.document(title=pages.write(text, has_navigation=True))
     return ReadResult([document], pages.problems, [*remarks, *pages.remarks])
 
 
@@ -54,13 +56,16 @@ class PageWriter:
         """What was left out of them."""
         return struck_remarks(self._struck)
 
-    def write(self, markup: str) -> str:
-        """Write out a page's content, and return its title."""
+    def write(self, markup: str, *, has_navigation: bool = False) -> str:
+        """Write out a page, less any navigation if it may have some, and return its title."""
         page = parse_html(markup)
-        stated, root = page.findtext(".//title") or "", main_content(page)
-        for struck in root.xpath(_STRUCK):
-            self._struck.append(_flat(struck))
-            struck.drop_tree()
+        stated, struck = page.findtext(".//title") or "", _struck_in(page)
+        _spell_controls(page)
+        cut_non_text(page)
+        root = main_content(page) if has_navigation else page
+        for element in (each for each in struck if root in each.iterancestors()):
+            self._struck.append(_flat(element))
+            element.drop_tree()
         etree.strip_tags(root, *_STYLING)
         _mark_powers(root)
         tops = list(root.iter("h1"))
@@ -130,6 +135,30 @@ class PageWriter:
                         cells[column + more] = text if not more or at < heads else ""
         width = max((column + 1 for cells in grid for column in cells), default=0)
         self.writer.table([[cells.get(at, "") for at in range(width)] for cells in grid], heads)
+
+
+def _struck_in(page: HtmlElement) -> list[HtmlElement]:
+    """Find what is struck through by its tag, its style, or a class in the page's own styles."""
+    rules = (rule.partition("{") for x in page.iter("style") for rule in (x.text or "").split("}"))
+    selectors = (
+        x for names, _, style in rules if "line-through" in style for x in names.split(",")
+    )
+    classes = {found[1] for each in selectors if (found := _CLASS.fullmatch(each.strip()))}
+    return [*page.xpath(_STRUCK), *(each for name in classes for each in page.find_class(name))]
+
+
+def _spell_controls(page: HtmlElement) -> None:
+    """Write what a form's controls hold as text after them."""
+    for control in page.iter("input", "select"):
+        type_ = control.get("type", "text").lower()
+        if type_ in ("checkbox", "radio"):
+            text = "☒" if "checked" in control.attrib else "☐"
+        elif control.tag == "select":
+            text = " ".join(map(_flat, control.xpath(".//option[@selected]")))
+        else:
+            text = control.get("value", "") if type_ in _TYPED_IN else ""
+        if text and not control.xpath("@hidden or @aria-hidden or @role or @aria-haspopup"):
+            control.tail = f" {text} {control.tail or ''}"
 
 
 def _mark_powers(root: HtmlElement) -> None:

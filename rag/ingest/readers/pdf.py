@@ -14,7 +14,7 @@ from rag.core.errors import PasswordError, UnreadableFileError
 from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.image_captions import Pictures
 from rag.ingest.readers.common.superscripts import mark_superscripts
-from rag.ingest.readers.common.tick_boxes import as_drawn, spell_ticks
+from rag.ingest.readers.common.tick_boxes import spell_ticks
 from rag.ingest.readers.common.withdrawn import struck_remarks
 from rag.ingest.readers.layout.compose import compose
 from rag.ingest.readers.layout.forms import Fields, flattened, with_labels
@@ -114,7 +114,7 @@ def _page(printed: _Printed, source: SourceFile, ocr: Ocr, pictures: Pictures) -
 
 def _lines(page: Any) -> Iterator[Line]:
     for line in printed_lines(page, _FLAGS, with_characters=False):
-        pieces = ((as_drawn(x["text"], x["font"]), x["flags"] & _RAISED) for x in line["spans"])
+        pieces = ((span["text"], span["flags"] & _RAISED) for span in line["spans"])
         text = " ".join(spell_ticks(clean(mark_superscripts(pieces))).split())
         if text.strip("\xad"):
             inked = [span for span in line["spans"] if span["text"].strip()]

@@ -5,6 +5,7 @@ the next file.
 """
 
 import atexit
+import logging
 import queue
 import time
 from collections.abc import Callable
@@ -86,8 +87,9 @@ def serve() -> None:
         except UnreadableFileError as error:
             reply = error
         except Exception as error:  # noqa: BLE001 - a parser may raise anything at a broken file
+            logging.getLogger(__name__).warning("A parser raised %s", type(error).__name__)
             reply = UnreadableFileError(
-                f"{source.name} could not be parsed ({error!r}). Open it and save a new copy."
+                f"{source.name} could not be parsed. Open it and save a new copy."
             )
         send(reply)
 

@@ -151,6 +151,11 @@ class Corpus:
         """Mark the rows of some kinds."""
         return np.asarray(pc.is_in(self.table["kind"], pa.array(kinds)).to_numpy(), dtype=np.bool_)
 
+    def has_in_a_title(self, phrase: str, kinds: Sequence[str]) -> bool:
+        """Tell whether the title of a document of some kinds has a phrase, in any case."""
+        has_it = pc.match_substring(self.table["title"], phrase, ignore_case=True).to_numpy()
+        return bool((has_it & self.of_kinds(kinds)).any())
+
     def document_at(self, row: int) -> list[Passage]:
         """Return what there is to answer from in the document that a row belongs to, in order."""
         rows = np.unique(self.parents[self.documents == self.documents[row]])

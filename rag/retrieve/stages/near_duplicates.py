@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
+import regex
 
 from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Passage
@@ -16,11 +17,11 @@ from rag.retrieve.ranking import Ranking
 from rag.retrieve.stages.base import Controls, Loss, Slider, Stage
 from rag.retrieve.trace import Candidate
 from rag.text.sentences import sentences
-from rag.text.words import Word, words
 
 _BATCH = 16  # a caller may want only the first few
 _CLOSE = 0.85  # a cosine; copies differ by the file names that they are embedded under
-_SIGNS = "-−+<>≤≥%$€£¥"
+# Case and signs count, as in "5 mW" and "< 8". Only stops, quotation marks and emphasis do not.
+_TOKEN = regex.compile(r"""\p{Han}|\w+(?:[.,]\d+)*|[^\w\s.,;:!*'"‘’“”]""")
 
 
 class NearDuplicates(Stage):
@@ -132,14 +133,6 @@ def _content(passage: Passage) -> tuple[str, ...]:
 
 
 def _sentences(context: QueryContext, row: int) -> list[list[str]]:
-    """Return the words of each sentence, less case and punctuation, but with a figure's signs."""
-    found = []
-    for part in _content(context.passages([row])[0]):
-        for text in (part[start:end] for start, end in sentences(part)):
-            found.append([_signs(text, word) + word.key for word in words(text)])
-    return found
-
-
-def _signs(text: str, word: Word) -> str:
-    around = text[max(0, word.start - 1) : word.end + 1] if word.key[0].isdigit() else ""
-    return "".join(each for each in around if each in _SIGNS)
+    """Return the words, figures and signs of each sentence."""
+    parts = _content(context.passages([row])[0])
+    return [_TOKEN.findall(part, *span) for part in parts for span in sentences(part)]

@@ -139,30 +139,26 @@ def _is_relevant(answer: Answer, side: Side) -> bool:
 
 
 def _with_winner(answer: Answer, winner: Side) -> Answer:
-    """Put the prevailing sentence first, if it is asked about and its passage is quoted."""
-    if answer.mode == "summary" and answer.sources:
-        return _summary_with(answer, winner)
-    is_asked = _is_asked_about(answer.question, winner)
-    beside = (s for s in answer.sources if s.cited and winner.sentence in s.passage.text)
-    source = next(beside, None) if is_asked and answer.layer == "quoted" else None
-    if source is None or _relies_on(source, winner):
+    """Add the prevailing sentence: last to a summary, and first to quotes if it is asked about."""
+    is_summary = answer.mode == "summary" and bool(answer.sources)
+    is_wanted = is_summary or (
+        answer.layer == "quoted" and _is_asked_about(answer.question, winner)
+    )
+    if not is_wanted or any(x.cited and _relies_on(x, winner) for x in answer.sources):
         return answer
+    sources, passage = answer.sources, winner.passage
+    holders = (x for x in sources if x.passage.document_id == passage.document_id)
+    if not (source := next((x for x in holders if winner.sentence in x.passage.text), None)):
+        source = Source(1 + max((x.number for x in sources), default=0), passage, False)
+        sources = (*sources, source)
     start = source.passage.text.index(winner.sentence)
     quote = Excerpt(source.passage, start, start + len(winner.sentence))
-    text = f"{quote.text} [{source.number}]\n{answer.text}"
-    return replace(answer, text=text, sources=mark_cited(answer.sources, [quote]))
-
-
-def _summary_with(summary: Answer, winner: Side) -> Answer:
-    """End a summary with the prevailing sentence, unless it has that already."""
-    if any(source.cited and _relies_on(source, winner) for source in summary.sources):
-        return summary
-    quote, sources = Excerpt(winner.passage, winner.start, winner.end), summary.sources
-    if all(source.passage != winner.passage for source in sources):
-        sources = (*sources, Source(1 + max(x.number for x in sources), winner.passage, False))
-    number = next(source.number for source in sources if source.passage == winner.passage)
-    text = f"{summary.text}\n- {quote.prose} [{number}]"
-    return replace(summary, text=text, sources=mark_cited(sources, [quote]))
+    line = f"{quote.text} [{source.number}]"
+    text = f"{answer.text}\n- {line}" if is_summary else f"{line}\n{answer.text}"
+    short_answer = answer.short_answer if is_summary else ""
+    return replace(
+        answer, text=text, sources=mark_cited(sources, [quote]), short_answer=short_answer
+    )
 
 
 def _text_of_side(passage: Passage, side: Side) -> list[str]:

@@ -25,12 +25,16 @@ _CONTENT = ("main", "article")
 _MOST = 0.5  # of the page's text: what holds more is content, whatever it is called
 
 
-def main_content(page: HtmlElement) -> HtmlElement:
-    """Cut the navigation out of a page, and return the element that holds what is left."""
+def cut_non_text(page: HtmlElement) -> None:
+    """Cut scripts, controls and the like out of a page."""
     for question in page.xpath(_OPENS_SECTION):
         question.tag = "div"
     for element in list(page.iter(*_NEVER_TEXT.split())):
         element.drop_tree()
+
+
+def main_content(page: HtmlElement) -> HtmlElement:
+    """Cut the navigation out of a page, and return the element that holds what is left."""
     marked = [*page.iter("main"), *page.findall(".//*[@role='main']")]
     root = marked[0] if len(set(marked)) == 1 and _size(marked[0]) else page
     most = _size(root) * _MOST

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from rag.core.errors import UnreadableFileError
 from rag.ingest.readers.base import Attachment, ReadResult, SourceFile
-from rag.ingest.readers.containers.mail import file_name, parse
+from rag.ingest.readers.containers.mail import file_name, headers_of, parse
 
 
 def read(source: SourceFile) -> ReadResult:
@@ -15,7 +15,13 @@ def read(source: SourceFile) -> ReadResult:
     with TemporaryDirectory() as folder:  # the library reads only from a path
         (path := Path(folder, "mailbox")).write_bytes(source.content.removeprefix(b"\xef\xbb\xbf"))
         with closing(mbox(path, create=False)) as mailbox:
-            messages = [mailbox.get_bytes(key) for key in mailbox.iterkeys()]
+            pieces = [mailbox.get_bytes(key, from_=True) for key in mailbox.iterkeys()]
+    messages: list[bytes] = []
+    for piece in pieces:
+        if headers_of(parse(message := piece.partition(b"\n")[2])):
+            messages.append(message)
+        elif messages:  # a line of its text began with "From ", and was not escaped
+            messages[-1] += b"\n" + piece
     if not messages:
-        raise UnreadableFileError(f"{source.name} is not a mailbox: no line starts with “From ”.")
+        raise UnreadableFileError(f"{source.name} is not a mailbox: it holds no message.")
     return ReadResult([], attachments=[Attachment(file_name(parse(x)), x) for x in messages])

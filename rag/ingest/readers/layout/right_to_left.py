@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 
 import regex
 
+from rag.ingest.readers.common.tick_boxes import as_drawn, is_symbol_font
+
 _LETTER = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 _LEFT_TO_RIGHT = regex.compile(r"\p{Bidi_Class=L}")
 _SHAPED = regex.compile(r"[\ufb1d-\ufdff\ufe70-\ufefc]+")
 _MARKS = regex.compile(r"[\u200e\u200f\u202a-\u202e]")
 # Numbers and Latin words run left to right within such a line.
-_NUMBER = r"[$€£₪#]?\d+(?:(?:[.,:/]|-(?!.*\p{Arabic}))\d+)*[%٪]?"  # in Arabic, a hyphen parts two
+# In Arabic, a hyphen parts two numbers.
+_NUMBER = r"[$€£₪#]?\d++(?:(?:[.,:/٫٬]|-(?!.{0,200}\p{Arabic}))\d++){0,6}[%٪]?"
 _WORD = r"\p{Bidi_Class=L}[\p{Bidi_Class=L}\d]*"
 _INSET = regex.compile(
     rf"(?:{_NUMBER})?{_WORD}(?:[ .,:/@&'_-]{{1,3}}(?:{_WORD}|{_NUMBER}))*|{_NUMBER}"
@@ -48,6 +51,10 @@ def printed_lines(page: Any, flags: int, *, with_characters: bool) -> list[dict[
         printed.extractRAWDICT() if with_characters or is_bidirectional else printed.extractDICT()
     )
     lines = [line for block in found["blocks"] for line in block["lines"]]
+    for span in (span for line in lines for span in line["spans"] if is_symbol_font(span["font"])):
+        span["text"] = as_drawn(span.get("text", ""), span["font"])
+        for each in span.get("chars", ()):
+            each["c"] = as_drawn(each["c"], span["font"])
     if not is_bidirectional:
         return lines
     for span in (span for line in lines for span in line["spans"]):

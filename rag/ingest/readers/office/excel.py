@@ -2,14 +2,14 @@
 
 import re
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
 import openpyxl
 from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.cell.rich_text import CellRichText
 from openpyxl.utils import column_index_from_string
 from openpyxl.worksheet._reader import WorkSheetParser
 
@@ -27,7 +27,9 @@ _MERGED_DOWN = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):\1(\d+)"')
 
 def read(source: SourceFile) -> ReadResult:
     """Read every visible sheet of a workbook."""
-    load = partial(openpyxl.load_workbook, read_only=True, data_only=True, keep_links=False)
+    load = partial(
+        openpyxl.load_workbook, read_only=True, data_only=True, keep_links=False, rich_text=True
+    )
     sheets, blank = [], 0
     with warnings.catch_warnings(action="ignore"):  # about styles and extensions that it drops
         for stored in open_package(source, "Excel", load).worksheets:
@@ -38,9 +40,7 @@ def read(source: SourceFile) -> ReadResult:
             with stored._get_source() as part:  # type: ignore[attr-defined]
                 xml = part.read()
             blank += len(_NEVER_CALCULATED.findall(xml))
-            for cell in _filled_cells(stored, xml):
-                text = shown(cell.value, cell.number_format or "")
-                sheet.put(cell.row, cell.column, text, is_struck=bool(cell.font.strike))
+            _fill(sheet, stored, xml)
             for letters, top, bottom in _MERGED_DOWN.findall(xml):
                 sheet.merge_down(column_index_from_string(letters.decode()), int(top), int(bottom))
     reading = read_workbook(source, sheets)
@@ -50,16 +50,36 @@ def read(source: SourceFile) -> ReadResult:
     return replace(reading, problems=[*reading.problems, problem])
 
 
-def _filled_cells(sheet: Any, xml: bytes) -> Iterator[Any]:
+def _fill(sheet: Worksheet, stored: Any, xml: bytes) -> None:
     """Parse as `iter_rows` does, which however pads each row out to its last styled cell."""
-    book = sheet.parent
+    book = stored.parent
     parser = WorkSheetParser(
         BytesIO(xml),
-        sheet._shared_strings,
+        stored._shared_strings,
         data_only=True,
         epoch=book.epoch,
         date_formats=book._date_formats,
         timedelta_formats=book._timedelta_formats,
+        rich_text=True,
     )
-    for _, cells in parser.parse():
-        yield from (ReadOnlyCell(sheet, **each) for each in cells if each["value"] is not None)
+    filled = (each for _, cells in parser.parse() for each in cells if each["value"] is not None)
+    for cell in (ReadOnlyCell(stored, **each) for each in filled):
+        value, is_struck = cast(object, cell.value), bool(cell.font.strike)
+        if isinstance(value, CellRichText):
+            runs = [
+                (str(x), is_struck if isinstance(x, str) else bool(x.font.strike)) for x in value
+            ]
+        else:
+            runs = [(shown(value, cell.number_format or ""), is_struck)]
+        sheet.put_runs(cell.row, cell.column, runs)
+    rows = {} if b"filterColumn" in xml else parser.row_dimensions  # those would still stand
+    columns = filter(_is_hidden, parser.column_dimensions.values())
+    sheet.hide(
+        rows=[int(number) for number, each in rows.items() if _is_hidden(each)],
+        columns=[n for each in columns for n in range(int(each["min"]), int(each["max"]) + 1)],
+    )
+
+
+def _is_hidden(dimension: Any) -> bool:
+    """Tell a row or column that was hidden by hand from one that is folded into an outline."""
+    return dimension.get("hidden") in ("1", "true") and dimension.get("outlineLevel", "0") == "0"

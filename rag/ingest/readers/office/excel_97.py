@@ -31,11 +31,27 @@ def _worksheet(book: Any, stored: Any) -> Worksheet:
             if cell.value != "":
                 style = book.xf_list[cell.xf_index]
                 text = shown(_value(book, cell), book.format_map[style.format_key].format_str or "")
-                sheet.put(row, column, text, is_struck=book.font_list[style.font_index].struck_out)
+                fonts = [
+                    (0, style.font_index),
+                    *stored.rich_text_runlist_map.get((row - 1, column - 1), ()),
+                ]
+                ends = [*(start for start, _ in fonts[1:]), None]
+                runs = zip(fonts, ends, strict=True)
+                sheet.put_runs(
+                    row, column, [(text[a:b], book.font_list[x].struck_out) for (a, x), b in runs]
+                )
+    is_filtered = any(each.name == "_FilterDatabase" for each in book.name_obj_list)
+    sheet.hide(
+        rows=[] if is_filtered else _hidden(stored.rowinfo_map), columns=_hidden(stored.colinfo_map)
+    )
     for top, bottom, left, right in stored.merged_cells:
         if right == left + 1:
             sheet.merge_down(right, top + 1, bottom)
     return sheet
+
+
+def _hidden(dimensions: dict[int, Any]) -> list[int]:
+    return [at + 1 for at, each in dimensions.items() if each.hidden and not each.outline_level]
 
 
 def _value(book: Any, cell: Any) -> object:

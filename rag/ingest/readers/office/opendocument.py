@@ -12,11 +12,19 @@ from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.outline import DocumentBuilder
 from rag.ingest.readers.common.withdrawn import hidden_remarks, struck_remarks
 from rag.ingest.readers.office.package import open_package
+from rag.ingest.readers.office.word_list_numbers import spelt
 from rag.ingest.readers.office.workbook import Worksheet, read_workbook
 
 _UNSEEN = {"tracked-changes", "annotation", "table-of-content", "note-citation", "page-number"}
 _ANCHORED = ("note", "frame", "custom-shape")
 _SIGNS = {"s": " ", "tab": " ", "line-break": "\n"}
+_NUMBER_STYLES = {
+    "a": "lowerLetter",
+    "A": "upperLetter",
+    "i": "lowerRoman",
+    "I": "upperRoman",
+    "": "none",
+}
 _MOST_REPEATS = 1000  # of a filled row or cell; one that fills the sheet is a slip
 
 
@@ -37,6 +45,7 @@ def read(source: SourceFile) -> ReadResult:
             content.write(slide)
     if not slides:
         content.write(body)
+    hidden += ["some text"] if content.has_hidden else []
     remarks = [*hidden_remarks(hidden), *struck_remarks(content.struck)]
     return ReadResult([content.writer.document(pages=len(slides) or None)], remarks=remarks)
 
@@ -45,30 +54,47 @@ def _load(package: Any) -> tuple[Any, list[Any]]:
     """Return the body and the styles as lxml's elements, which are walked many times faster."""
     file = odfdo.Document(package)
     styles, content = (etree.fromstring(part.serialize()) for part in (file.styles, file.content))
-    return next(content.iter("{*}body"))[-1], [*styles.iter("{*}style"), *content.iter("{*}style")]
+    named = (x for part in (styles, content) for x in part.iter("{*}style", "{*}list-style"))
+    return next(content.iter("{*}body"))[-1], list(named)
 
 
 class _Content:
     def __init__(self, styles: list[Any]) -> None:
         self.writer, self.struck = DocumentBuilder(), list[str]()
         self._styles = {_attribute(style, "name"): style for style in styles}
+        self._counts: dict[str, dict[int, int]] = {}  # by list style and depth
+        self.has_hidden = False
         self._of_style = cache(self._inherited)
 
     def write(self, parent: Any, bullet: str = "") -> None:
-        for block in _children(parent, "h", "p", "list-item", "table"):
+        for block in _children(parent, "h", "p", "list", "table"):
             name = _name(block)
-            if name == "list-item":
-                self.write(block, "- ")
+            if name == "list":
+                self._list(block)
             elif name == "table":
                 self.writer.table(list(self.worksheet(block).as_sheet().rows.values()))
             else:
                 text, level = self._text(block), self._level(block)
                 if level:
-                    self.writer.heading(text, level)
+                    self.writer.heading(bullet.lstrip("- ") + text, level)
                 elif text.strip():
                     self.writer.paragraph(bullet + text)
+                bullet = ""
                 for anchored in _children(block, *_ANCHORED):
                     self.write(anchored, "Note: " if _name(anchored) == "note" else "")
+
+    def _list(self, listed: Any) -> None:
+        """Number a list's items. One inside another has that one's style, a level down."""
+        *above, outermost = [listed, *listed.iterancestors("{*}list")]
+        name, depth = _attribute(outermost, "style-name"), len(above)
+        counts = self._counts.setdefault(name, {})
+        goes_on = any(_attribute(listed, f"continue-{x}") for x in ("numbering", "list"))
+        if not (above or goes_on):
+            counts.clear()
+        levels = list(self._styles.get(name, ()))
+        for item in _children(listed, "list-item", "list-header"):
+            is_labelled = _name(item) == "list-item" and len(item) and _name(item[0]) != "list"
+            self.write(item, _next_label(levels, counts, depth, item) if is_labelled else "")
 
     def worksheet(self, table: Any) -> Worksheet:
         is_hidden = self.setting(table, "display") == "false"
@@ -78,11 +104,12 @@ class _Content:
             cells = _children(row, "table-cell", "covered-table-cell")
             for columns, cell in _repeated(cells, "columns"):
                 if _name(cell) == "table-cell" and (text := self._cell(cell)):
-                    is_struck = self._is_struck(cell)
+                    is_struck = self._is_struck(cell) and cell.find(".//{*}span") is None
                     for number, column in product(numbers, columns):
                         sheet.put(number, column, text, is_struck=is_struck)
                     height = int(_attribute(cell, "number-rows-spanned") or 1)
                     merged.append((columns[0], numbers[0], numbers[0] + height - 1))
+        sheet.hide(rows=_collapsed(table, "row"), columns=_collapsed(table, "column"))
         for each in merged:
             sheet.merge_down(*each)
         sheet.struck += self.struck[before:]
@@ -96,7 +123,8 @@ class _Content:
         type_ = _attribute(cell, "value-type")
         if type_ == "date":
             return _attribute(cell, "date-value").removesuffix("T00:00:00").replace("T", " ")
-        text = "\n".join(map(self._text, _children(cell, "p", "h")))
+        is_struck = self._is_struck(cell) and cell.find(".//{*}span") is not None
+        text = "\n".join(self._text(each, is_struck) for each in _children(cell, "p", "h"))
         is_padded = text.isdigit() and text.startswith("0")
         return _attribute(cell, "value") if type_ == "float" and not is_padded else text
 
@@ -109,6 +137,11 @@ class _Content:
         return int(self.setting(block, "class") == "chapter")  # as the Title style has it
 
     def _text(self, element: Any, is_struck: bool = False) -> str:
+        if self.setting(element, "display") == "none":
+            self.has_hidden = True
+            return ""
+        if _attribute(element, "type").endswith("FORMCHECKBOX"):
+            return "☒" if any(_attribute(x, "value") == "true" for x in element) else "☐"
         is_struck = self._is_struck(element, is_struck)
         pieces = [self._unless_struck(element.text, is_struck)]
         for child in element:
@@ -119,6 +152,7 @@ class _Content:
 
     def _is_struck(self, element: Any, inherited: bool = False) -> bool:
         line = self.setting(element, "text-line-through-style")
+        line = line or self.setting(element, "text-line-through-type")
         return line != "none" if line else inherited
 
     def _unless_struck(self, text: str | None, is_struck: bool) -> str:
@@ -136,6 +170,21 @@ class _Content:
         return ""
 
 
+def _next_label(levels: list[Any], counts: dict[int, int], depth: int, item: Any) -> str:
+    """Count one more item of a list, and return its label."""
+    if depth >= len(levels) or _name(levels[depth]) != "list-level-style-number":
+        return "- "
+    level = levels[depth]
+    usual = counts.get(depth, int(_attribute(level, "start-value") or 1) - 1) + 1
+    counts[depth] = int(_attribute(item, "start-value") or usual)
+    for deeper in [each for each in counts if each > depth]:
+        del counts[deeper]
+    shown = range(max(0, depth + 1 - int(_attribute(level, "display-levels") or 1)), depth + 1)
+    styles = ((at, _NUMBER_STYLES.get(_attribute(levels[at], "num-format"), "")) for at in shown)
+    number = ".".join(spelt(counts.get(at, 1), style) for at, style in styles)
+    return f"{_attribute(level, 'num-prefix')}{number}{_attribute(level, 'num-suffix')} "
+
+
 def _repeated(elements: Iterator[Any], unit: str) -> Iterator[tuple[range, Any]]:
     """Yield each row or cell with the numbers of those that it stands for."""
     first = 1
@@ -143,6 +192,13 @@ def _repeated(elements: Iterator[Any], unit: str) -> Iterator[tuple[range, Any]]
         count = int(_attribute(element, f"number-{unit}-repeated") or 1)
         yield range(first, first + min(count, _MOST_REPEATS)), element
         first += count
+
+
+def _collapsed(table: Any, unit: str) -> Iterator[int]:
+    """Yield the rows or columns that were hidden by hand, and not by a filter or an outline."""
+    for numbers, each in _repeated(_children(table, f"table-{unit}"), f"{unit}s"):
+        if _attribute(each, "visibility") == "collapse" and each.getparent() is table:
+            yield from numbers
 
 
 def _name(element: Any) -> str:

@@ -13,12 +13,16 @@ from rag.ingest.readers.common.withdrawn import struck_remarks
 _CELL_END, _START, _END = "\ue000", "\ue001", "\ue002"
 _CELL = regex.compile(r"\\cell(?![a-z]) ?")
 _PARAGRAPH_IN_CELL = regex.compile(r"(\\intbl\b(?:(?!\\cell\b|\\pard?\b).)*+)\\par\b", regex.DOTALL)
-# From a control word that strikes text out, to the one that ends that or to the end of its group.
+# From a control word that strikes or hides text, to the one that ends that or its group's end.
 _STRUCK = regex.compile(
-    r"""\\(?:strike1?|striked1|deleted)(?![a-z\d])\ ?
-    (?P<text>(?: [^{}\\]++ | \\(?!strike0|striked0|deleted0|plain|cell\b|row\b).
+    r"""\\(?:strike1?|striked1|deleted|v)(?![a-z\d])\ ?
+    (?P<text>(?: [^{}\\]++ | \\(?!strike0|striked0|deleted0|v0|plain|cell\b|row\b).
                | (?P<group>\{(?:[^{}\\]++|\\.|(?&group))*+\}) )*+)""",
     regex.VERBOSE | regex.DOTALL,
+)
+_CHECK_BOX = regex.compile(
+    r"\{\\field(?=.{0,600}?\\fftype1(?!\d).{0,200}?\\ffres(\d+))(?=.{0,200}?FORMCHECKBOX)",
+    regex.DOTALL,
 )
 _MARKED = regex.compile(f"{_START}([^{_END}]*){_END}?")
 
@@ -28,6 +32,7 @@ def read(source: SourceFile) -> ReadResult:
     code = source.content.decode("cp1252", "replace")  # all but ASCII should be escaped in it
     if "{\\rtf" not in code[:20]:
         raise UnreadableFileError(f"{source.name} is not RTF. Open it and save a new copy.")
+    code = _CHECK_BOX.sub(lambda box: ("☒" if box[1] == "1" else "☐") + box[0], code)
     code = _STRUCK.sub(lambda struck: _START + struck["text"] + _END, code)
     code = _CELL.sub(_CELL_END, _PARAGRAPH_IN_CELL.sub(r"\1{} ", code))
     text = rtf_to_text(code, errors="replace")  # type: ignore[no-untyped-call]

@@ -14,6 +14,7 @@ from rag.ingest.readers.base import ReadResult, SourceFile
 from rag.ingest.readers.common.image_captions import Pictures
 from rag.ingest.readers.common.outline import DocumentBuilder
 from rag.ingest.readers.common.superscripts import mark_superscripts
+from rag.ingest.readers.common.tick_boxes import as_drawn, is_symbol_font
 from rag.ingest.readers.common.withdrawn import hidden_remarks, struck_remarks
 from rag.ingest.readers.office.package import open_package
 from rag.ingest.readers.office.word_list_numbers import Numbering, setting
@@ -41,6 +42,7 @@ def read(source: SourceFile) -> ReadResult:
 class _Body:
     def __init__(self, file: Any, pictures: Pictures) -> None:
         self.writer, self.struck, self.has_hidden = DocumentBuilder(), list[str](), False
+        self._struck_in: set[Any] = set()  # such a paragraph keeps its number, even if it is empty
         self._part, self._pictures = file.part, pictures
         self._styles = {style.get(qn("w:styleId")): style for style in file.styles.element}
         self._of_style = cache(self._inherited)
@@ -66,6 +68,7 @@ class _Body:
                 self.has_hidden |= bool(_text(run).strip())
             elif self._is_on(run, "strike") or self._is_on(run, "dstrike"):
                 is_next = last is not None and run.getprevious() is last
+                self._struck_in.add(next(run.iterancestors(qn("w:p")), run))
                 self.struck.append((self.struck.pop() if is_next else "") + _text(last := run))
             else:
                 continue
@@ -130,10 +133,11 @@ class _Body:
 
     def _labelled(self, paragraph: Any) -> str:
         text, list_id = _text(paragraph), self._setting(paragraph, "pPr/numPr/numId")
-        if not (list_id and text.strip()):
+        if not (list_id and (text.strip() or paragraph in self._struck_in)):
             return text
         depth = int(self._setting(paragraph, "pPr/numPr/ilvl") or 0)
-        return f"{self._numbering.next_label(list_id, depth)} {text}"
+        label = self._numbering.next_label(list_id, depth)
+        return f"{label} {text}" if text.strip() else ""
 
     def _level(self, paragraph: Any, text: str) -> int:
         if not self._bold_is_heading:
@@ -193,7 +197,7 @@ def _children(parent: Any, *names: str) -> Iterator[Any]:
 
 def _text(element: Any) -> str:
     return mark_superscripts(
-        map(_piece, _children(element, "t", "txbxContent", "checkBox", *_SIGNS))
+        map(_piece, _children(element, "t", "txbxContent", "checkBox", "sym", *_SIGNS))
     )
 
 
@@ -203,6 +207,9 @@ def _piece(element: Any) -> tuple[str, bool]:
         return "☒" if (
             setting(element, "default") if state is None else state
         ) in _ON else "☐", False
+    if name == "sym" and is_symbol_font(font := element.get(qn("w:font"), "")):
+        sign = as_drawn(chr(int(element.get(qn("w:char"), "20"), 16)), font)
+        return sign if sign in "☑☒☐" else "", False
     text = _SIGNS.get(name) or (name == "t") * (element.text or "")
     is_short = len(text) <= _LONGEST_RAISED  # which spares most runs the look-up
     return text, is_short and setting(element.getparent(), "rPr/vertAlign") == "superscript"

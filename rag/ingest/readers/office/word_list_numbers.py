@@ -64,12 +64,13 @@ class Numbering:
         def number(place: re.Match[str]) -> str:
             at = int(place[1]) - 1
             level = levels.get(at, levels[depth])
-            return _spelt(counts.get(at, level.start), level.style)
+            return spelt(counts.get(at, level.start), level.style)
 
         return re.sub(r"%(\d)", number, levels[depth].pattern)
 
 
-def _spelt(number: int, style: str) -> str:
+def spelt(number: int, style: str) -> str:
+    """Write a number in one of Word's styles, such as "lowerRoman"."""
     text = "" if style == "none" else f"{number:02}" if style == "decimalZero" else str(number)
     if style.endswith("Letter"):
         text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)

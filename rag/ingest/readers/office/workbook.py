@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, time
 
@@ -23,14 +23,32 @@ class Worksheet:
     name: str
     is_hidden: bool
     struck: list[str] = field(default_factory=list)
+    hidden: list[str] = field(default_factory=list)  # its rows and columns that held something
+    _struck_rows: set[int] = field(default_factory=set)
     _rows: dict[int, dict[int, str]] = field(default_factory=lambda: defaultdict(dict))
 
     def put(self, row: int, column: int, text: str, *, is_struck: bool = False) -> None:
-        """Fill a cell, unless its text is struck through."""
-        if is_struck:
+        """Fill a cell, unless it is struck through, as it is with its row's first cell."""
+        if is_struck and row not in self._rows:
+            self._struck_rows.add(row)
+        if is_struck or row in self._struck_rows:
             self.struck.append(text)
         elif text:
             self._rows[row][column] = text
+
+    def put_runs(self, row: int, column: int, runs: Sequence[tuple[str, bool]]) -> None:
+        """Fill a cell from runs of text, each of which may be struck through."""
+        standing = "".join(text for text, is_struck in runs if not is_struck)
+        self.put(row, column, standing)
+        for text in (text for text, is_struck in runs if is_struck):
+            self.put(row, column, text, is_struck=True)
+
+    def hide(self, *, rows: Iterable[int], columns: Iterable[int]) -> None:
+        """Empty the rows and columns that are hidden."""
+        self.hidden += (f"row {n}" for n in rows if self._rows.pop(n, None))
+        for column in {n for cells in self._rows.values() for n in cells}.intersection(columns):
+            emptied = [cells.pop(column, "") for cells in self._rows.values()]
+            self.hidden.append(f"the column “{next(filter(None, emptied))}”")
 
     def merge_down(self, column: int, top: int, bottom: int) -> None:
         """Repeat a cell that is merged down a column in each of its rows that holds anything."""
@@ -46,6 +64,7 @@ class Worksheet:
         rows = {
             number: [cells.get(column, "") for column in columns[: place[max(cells)] + 1]]
             for number, cells in sorted(self._rows.items())
+            if cells
         }
         return Sheet("" if _UNNAMED.fullmatch(self.name) else self.name, rows)
 
@@ -53,7 +72,8 @@ class Worksheet:
 def read_workbook(source: SourceFile, sheets: Sequence[Worksheet]) -> ReadResult:
     """Read the sheets that are not hidden."""
     visible = [each for each in sheets if not each.is_hidden]
-    remarks = hidden_remarks(f"the sheet “{each.name}”" for each in sheets if each.is_hidden)
+    hidden = [f"the sheet “{each.name}”" for each in sheets if each.is_hidden]
+    remarks = hidden_remarks([*hidden, *(part for each in visible for part in each.hidden)])
     remarks += struck_remarks(text for each in visible for text in each.struck)
     return read_sheets(source, [each.as_sheet() for each in visible], remarks)
 

@@ -1,0 +1,41 @@
+"""Times answers with no LLM. It uses only the released API, so any checkout can run it.
+
+It is called as `python asking.py COMMAND DATABASE PATH`, and prints a line of JSON.
+"""
+
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from time import perf_counter
+
+from rag import Settings, Workbench
+
+CLIENTS = 16
+
+
+def main(command: str, database: str, path: str) -> object:
+    """Ingest a folder; or put a JSON file's questions one by one, as cells, or from clients."""
+    with Workbench(Settings().replace(llm={"model": ""}), db=database) as workbench:
+        if command == "ingest":
+            return workbench.ingest(path).ok
+
+        def seconds(question: dict[str, str]) -> float:
+            started = perf_counter()
+            if command == "cells":
+                workbench.grids.ask([question["subject"]], document=question["document"])
+            else:
+                workbench.ask(question["question"])
+            return perf_counter() - started
+
+        first, *questions = json.loads(Path(path).read_text(encoding="utf-8"))
+        seconds(first)  # it loads the models
+        if command != "clients":
+            return list(map(seconds, questions))
+        with ThreadPoolExecutor(CLIENTS) as clients:
+            started = perf_counter()
+            return len(list(clients.map(seconds, questions))) / (perf_counter() - started)
+
+
+if __name__ == "__main__":
+    print(json.dumps(main(*sys.argv[1:])))
