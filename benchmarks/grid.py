@@ -1,4 +1,4 @@
-"""The grid on cuad: how often a cell cites its clause, and what it costs against an answer.
+"""The grid on cuad: how often a cell cites its clause.
 
 Each question's subject, without the names of its contract, is the column.
 """
@@ -6,8 +6,7 @@ Each question's subject, without the names of its contract, is the column.
 import json
 from collections import defaultdict
 from pathlib import Path
-from statistics import mean, median
-from time import perf_counter
+from statistics import mean
 
 import click
 
@@ -25,22 +24,18 @@ def main(data: Path, keep: Path | None) -> None:
     lines = (data / "cuad" / "questions.jsonl").read_text(encoding="utf-8").splitlines()
     questions = [json.loads(line) for line in lines]
     marks = zip(questions, held_out("cuad", questions), strict=True)
-    shares, cell_seconds, ask_seconds = defaultdict[str, list[bool]](list), [], []
+    shares = defaultdict[str, list[bool]](list)
     with work_folder(keep) as work:
         is_new = not (file := work / "cuad.duckdb").exists()
         with Workbench(Settings().replace(llm={"model": ""}), db=file) as workbench:
             if is_new:
                 workbench.ingest(data / "cuad" / "documents")
             for question in (each for each, is_held_out in marks if is_held_out):
-                started = perf_counter()
-                scope, gold = workbench.ask(question["question"]).trace.scope, question["evidence"]
-                ask_seconds.append(perf_counter() - started)
+                scope, gold = workbench.search(question["question"]).scope, question["evidence"]
                 if not (scope and scope.documents):
                     continue
                 name = gold[0]["document"] if gold else scope.documents[0].passage.document
-                started = perf_counter()
                 [cell] = workbench.grids.ask([scope.subject], document=name).rows[0].cells
-                cell_seconds.append(perf_counter() - started)
                 cites = [any(holds(x.passage, each) for each in gold) for x in cell.sources]
                 shares["cites it" if gold else "not found"].append(
                     any(cites) if gold else not cites
@@ -49,8 +44,6 @@ def main(data: Path, keep: Path | None) -> None:
                 shares[f"first, at {cell.confidence} confidence"] += cites[:1]
     for measure, values in shares.items():
         click.echo(f"{measure}: {mean(values or [0]):.2f} of {len(values)}")
-    cell_cost, ask_cost = median(cell_seconds), median(ask_seconds)
-    click.echo(f"A cell takes {cell_cost:.3f} s, {cell_cost / ask_cost:.2f} of an answer's time.")
 
 
 if __name__ == "__main__":

@@ -76,7 +76,7 @@ def _tables() -> list[Table]:
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice([each.name for each in SETS]))
 @click.option("--quick", is_flag=True, help="Make the first table only.")
-@click.option("--quantised", is_flag=True, help="Use 8-bit weights; give it its own --keep.")
+@click.option("--quantised/--full", default=True, help="The weights; give each its own --keep.")
 @data_option
 @keep_option
 def main(

@@ -73,7 +73,7 @@ class Ingested:
 
 @contextmanager
 def ingested(
-    chosen: Set, data: Path, work: Path, *, quantised: bool = False, **vectors: str | int
+    chosen: Set, data: Path, work: Path, *, quantised: bool = True, **vectors: str | int
 ) -> Iterator[Ingested]:
     """Ingest a set, unless the work folder has it. `vectors` override the `[vectors]` settings."""
     embedding = {"model": chosen.model or DEFAULT_EMBEDDER, "quantised": quantised}

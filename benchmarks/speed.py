@@ -22,7 +22,7 @@ from rag.evaluate.questions.files import read_set
 from rag.evaluate.questions.records import evenly_spaced
 
 SETS = ("2wiki", "scifact")
-OURS, PEERS = ("Throughline", "Throughline, 8-bit"), ("txtai", "LlamaIndex")
+OURS, PEERS = ("Throughline", "Throughline, full weights"), ("txtai", "LlamaIndex")
 INGEST, BARE = "Ingest, passages/s", "Our embedder alone, passages/s"
 SEARCH, START, SLIDE = "Search p50, ms", "New process to first result, s", "Slider move p50, ms"
 RECALL = "Recall@5, %"
@@ -44,7 +44,7 @@ class System:
     @property
     def is_quantised(self) -> bool:
         """Whether it is ours with 8-bit weights."""
-        return self.name == OURS[1]
+        return self.name == OURS[0]
 
     def call(self, command: str) -> Any:
         """Run one of its commands in a new process, and return the reply."""

@@ -15,22 +15,25 @@ CLIENTS = 16
 
 
 def main(command: str, database: str, path: str) -> object:
-    """Ingest a folder; or put a JSON file's questions one by one, as cells, or from clients."""
+    """Ingest a folder; or put a JSON file's questions one by one, in a grid, or at once."""
     with Workbench(Settings().replace(llm={"model": ""}), db=database) as workbench:
         if command == "ingest":
             return workbench.ingest(path).ok
 
         def seconds(question: dict[str, str]) -> float:
             started = perf_counter()
-            if command == "cells":
-                workbench.grids.ask([question["subject"]], document=question["document"])
-            else:
-                workbench.ask(question["question"])
+            workbench.ask(question["question"])
             return perf_counter() - started
 
         first, *questions = json.loads(Path(path).read_text(encoding="utf-8"))
         seconds(first)  # it loads the models
-        if command != "clients":
+        if command == "cells":
+            started = perf_counter()
+            grid = workbench.grids.ask(
+                [each["subject"] for each in questions[:: len(questions) // 3]]
+            )
+            return (perf_counter() - started) / (len(grid.rows) * len(grid.columns))
+        if command == "answers":
             return list(map(seconds, questions))
         with ThreadPoolExecutor(CLIENTS) as clients:
             started = perf_counter()

@@ -15,7 +15,7 @@ from rag.workbench import Workbench
 
 QUANTISED = "THROUGHLINE_EMBEDDING__QUANTISED"
 DATABASES = {False: "throughline.duckdb", True: "throughline-8-bit.duckdb"}
-_SETTINGS = Settings().replace(embedding={"quantised": os.environ.get(QUANTISED, False)})
+_SETTINGS = Settings().replace(embedding={"quantised": os.environ.get(QUANTISED, True)})
 _DATABASE = DATABASES[_SETTINGS.embedding.quantised]
 _MOVES: tuple[dict[str, float], ...] = (
     {"dense_weight": 0.5},

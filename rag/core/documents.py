@@ -290,6 +290,7 @@ class EmbeddingModel:
     name: str
     dimension: int
     passage_prefix: str
+    is_quantised: bool = False
 
 
 @dataclass(frozen=True)

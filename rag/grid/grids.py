@@ -1,7 +1,10 @@
 """Grids: asked once, or saved, filled by a job and reviewed."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Unpack, get_args
 
 from pydantic import TypeAdapter
@@ -15,6 +18,7 @@ from rag.core.jobs import FILL_GRID, Task
 from rag.grid.cell_reader import CellReader, Document
 from rag.grid.stored_cells import dump_reading, dump_review, load_cell
 from rag.jobs.run import JobRun
+from rag.models.onnx_runtime import usable_cores
 from rag.retrieve.retriever import checked_query
 from rag.text.encoding import clean
 from rag.text.humanize import list_some, pluralize
@@ -56,9 +60,11 @@ class Grids:
         """
         grid, reader, rows = Grid(_checked(columns), Filters.checked(filters)), self._reader(), []
         documents = reader.documents(grid.filters)
-        for done, document in enumerate(documents):
-            on_progress(_progress(done, len(documents)))
-            rows.append(_row(document, [reader.read(each, document) for each in grid.columns]))
+        wanted = [(document, column) for document in documents for column in grid.columns]
+        with _reading(reader, wanted) as read:
+            for done, document in enumerate(documents):
+                on_progress(_progress(done, len(documents)))
+                rows.append(_row(document, list(islice(read, len(grid.columns)))))
         return replace(grid, rows=tuple(rows))
 
     def save(
@@ -129,11 +135,12 @@ class Grids:
             for column, cell in zip(grid.columns, row.cells, strict=True)
             if cell.confidence is None
         ]
-        for done, (document, column) in enumerate(empty):
-            run.report(_progress(done, len(empty), "cell"))
-            detail, key = dump_reading(reader.read(column, document)), _keys(column)[0]
-            with self._database.record() as cursor:
-                grids.put(cursor, name, document[0].document_id, key, detail, is_review=False)
+        with _reading(reader, empty) as read:
+            for done, (document, column) in enumerate(empty):
+                run.report(_progress(done, len(empty), "cell"))
+                detail, key = dump_reading(next(read)), _keys(column)[0]
+                with self._database.record() as cursor:
+                    grids.put(cursor, name, document[0].document_id, key, detail, is_review=False)
         return f"Filled {pluralize(len(empty), 'cell')}."
 
     def _load(self, name: str) -> tuple[Grid, list[Document]]:
@@ -153,6 +160,18 @@ class Grids:
                 own.append(load_cell(column, reading, review, corpus, first.document_id))
             rows.append(_row(document, own))
         return replace(grid, rows=tuple(rows)), documents
+
+
+@contextmanager
+def _reading(
+    reader: CellReader, wanted: Sequence[tuple[Document, GridColumn]]
+) -> Iterator[Iterator[GridCell]]:
+    """Give some cells in order, while the next are read: one alone leaves cores idle."""
+    threads = ThreadPoolExecutor(usable_cores() + 1, "cells")
+    try:
+        yield threads.map(lambda each: reader.read(each[1], each[0]), wanted)
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
 def _checked(columns: Iterable[str | GridColumn]) -> tuple[GridColumn, ...]:

@@ -11,7 +11,7 @@ from rag.core.documents import EmbeddingModel, Progress
 from rag.core.errors import ModelMismatchError, NotFoundError
 from rag.ingest.indexer import Indexer
 from rag.jobs.run import JobRun
-from rag.models.embedder import Embedder, load_embedder
+from rag.models.embedder import Embedder, is_on_onnx, load_embedder
 from rag.models.lazy import Lazy
 from rag.text.humanize import pluralize
 from store.database import Cursor, Database
@@ -56,12 +56,13 @@ class Embedders:
         """Return the embedder of some stored vectors, or with None that of the settings."""
         if stored is None:
             return self.load(self._settings)
-        embedder = self.load(self.settings_for(stored.name))
+        settings = self.settings_for(stored.name)
+        if is_on_onnx(settings):
+            settings = settings.replace(quantised=stored.is_quantised)
+        embedder = self.load(settings)
         if embedder.model.passage_prefix == stored.passage_prefix:
             return embedder
-        return self.load(
-            self.settings_for(stored.name).replace(passage_prefix=stored.passage_prefix)
-        )
+        return self.load(settings.replace(passage_prefix=stored.passage_prefix))
 
     def settings_for(self, model: str | None) -> EmbeddingSettings:
         """Return the settings for a model. Their prefixes hold only for the one that they name."""

@@ -40,12 +40,13 @@ class Embedder(ABC):
         max_tokens: int,
         dimension: int,
         prefixes: tuple[str, str] = ("", ""),
+        is_quantised: bool = False,
     ) -> None:
         self.settings = settings
         query, passage = settings.query_prefix, settings.passage_prefix
         self.query_prefix = prefixes[0] if query is None else query
         passage_prefix = prefixes[1] if passage is None else passage
-        self.model = EmbeddingModel(settings.model, dimension, passage_prefix)
+        self.model = EmbeddingModel(settings.model, dimension, passage_prefix, is_quantised)
         self._counter = Tokenizer.from_str(tokenizer)
         self._counter.no_truncation()
         self._counter.no_padding()
@@ -88,7 +89,11 @@ class OnnxMiniLM(Embedder):
         self._model = _quantised_minilm() if settings.quantised else _full_minilm()
         dimension = self._model.session.get_outputs()[0].shape[-1]
         super().__init__(
-            settings, self._model.tokenizer.to_str(), max_tokens=_MINILM_TOKENS, dimension=dimension
+            settings,
+            self._model.tokenizer.to_str(),
+            max_tokens=_MINILM_TOKENS,
+            dimension=dimension,
+            is_quantised=settings.quantised,
         )
 
     def _encode(self, texts: list[str]) -> Floats:
@@ -126,11 +131,14 @@ class TorchEmbedder(Embedder):
         return np.asarray(vectors, dtype=np.float32)
 
 
+def is_on_onnx(settings: EmbeddingSettings) -> bool:
+    """Tell whether settings name the default model on the CPU, which can have 8-bit weights."""
+    return settings.model == DEFAULT_EMBEDDER and settings.device in ("auto", "cpu")
+
+
 def load_embedder(settings: EmbeddingSettings) -> Embedder:
     """Load the model that the settings name."""
-    if settings.model == DEFAULT_EMBEDDER and settings.device in ("auto", "cpu"):
-        return OnnxMiniLM(settings)
-    return TorchEmbedder(settings)
+    return OnnxMiniLM(settings) if is_on_onnx(settings) else TorchEmbedder(settings)
 
 
 def _default_prefixes(name: str, prompts: dict[str, Any]) -> tuple[str, str]:

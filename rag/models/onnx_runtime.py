@@ -43,7 +43,12 @@ class OnnxModel:
         self.tokenizer.enable_truncation(max_tokens)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # a text on each core beats every core on each text
-        self.session = onnxruntime.InferenceSession(onnx_file, options, ["CPUExecutionProvider"])
+        self.session = onnxruntime.InferenceSession(
+            onnx_file,
+            options,
+            ["CPUExecutionProvider"],
+            disabled_optimizers=["SkipLayerNormFusion"],  # it is slower than its two parts
+        )
         self._input_names = [each.name for each in self.session.get_inputs()]
         self._threads = ThreadPoolExecutor(usable_cores(), "onnx")
 

@@ -52,6 +52,12 @@ def index_terms(text: str, language: str) -> list[str]:
     return [stem(token, language) for token in _tokens(text, words(text))]
 
 
+@lru_cache(maxsize=1024)
+def term_set(text: str, language: str) -> frozenset[str]:
+    """Return a text's distinct terms. An answer asks for those of the same passages many times."""
+    return frozenset(index_terms(text, language))
+
+
 def query_terms(query: str, languages: Sequence[str]) -> list[QueryTerm]:
     """Return a question's distinct terms, less function words unless it has nothing else.
 

@@ -7,6 +7,10 @@ import pyarrow as pa
 
 from rag.core.documents import EmbeddingModel, Floats
 from store.database import Cursor, mark_changed, new_ids, scalar, staged
+from store.key_value import PREFERENCES
+
+_QUANTISED = "8-bit weights of model "
+_IS_QUANTISED = f"('{_QUANTISED}' || id IN (SELECT p.name FROM preferences p))"
 
 
 def table_of(model_id: int) -> str:
@@ -24,7 +28,7 @@ def tables(cursor: Cursor) -> list[str]:
 def active_model(cursor: Cursor) -> EmbeddingModel | None:
     """Return the model that the stored chunks are searched with; None if there are no chunks."""
     row = cursor.execute(
-        "SELECT name, dimension, passage_prefix FROM embedding_models "
+        f"SELECT name, dimension, passage_prefix, {_IS_QUANTISED} FROM embedding_models "
         "WHERE active AND EXISTS (SELECT 1 FROM chunks)"
     ).fetchone()
     return EmbeddingModel(*row) if row else None
@@ -51,8 +55,9 @@ def pending_id(cursor: Cursor, model: EmbeddingModel) -> int | None:
     """Return the id of an unfinished switch to a model."""
     found: int | None = scalar(
         cursor,
-        "SELECT id FROM embedding_models WHERE NOT active AND name = ? AND passage_prefix = ?",
-        [model.name, model.passage_prefix],
+        "SELECT id FROM embedding_models "
+        f"WHERE NOT active AND name = ? AND passage_prefix = ? AND {_IS_QUANTISED} = ?",
+        [model.name, model.passage_prefix, model.is_quantised],
     )
     return found
 
@@ -68,6 +73,8 @@ def create(cursor: Cursor, model: EmbeddingModel) -> int:
         f"CREATE TABLE {table_of(model_id)} "
         f"(chunk_id BIGINT PRIMARY KEY, vector FLOAT[{model.dimension:d}] NOT NULL)"
     )
+    if model.is_quantised:
+        PREFERENCES.put(cursor, f"{_QUANTISED}{model_id}", "true")
     return model_id
 
 
@@ -76,6 +83,8 @@ def activate(cursor: Cursor, model_id: int, settings_name: str | None = None) ->
     for table in set(tables(cursor)) - {table_of(model_id)}:
         cursor.execute(f"DROP TABLE {table}")
     cursor.execute("DELETE FROM embedding_models WHERE id <> ?", [model_id])
+    others = "DELETE FROM preferences WHERE name ^@ $1 AND name <> $1 || $2"
+    cursor.execute(others, [_QUANTISED, str(model_id)])
     cursor.execute("UPDATE embedding_models SET active = true, settings_name = ?", [settings_name])
     mark_changed(cursor)
 

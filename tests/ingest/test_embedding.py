@@ -123,3 +123,16 @@ def test_a_switch_leaves_the_old_vectors_in_use_and_resumes(holding, open_workbe
     workbench = open_workbench()  # the settings still name the model that it was switched from
     assert (workbench.stats().embedding_model, workbench.check().problems) == (E5, ())
     assert found(workbench.search("a boat at sea", profile="dense"))[0] == "new.txt"
+
+
+def test_a_file_keeps_its_weights_until_it_is_embedded_again(open_workbench):
+    def is_quantised(workbench):
+        return workbench._embedders.active().model.is_quantised
+
+    with open_workbench(embedding={"quantised": False}) as workbench:
+        workbench.upload([("a.txt", b"Ann sails.")])
+    workbench = open_workbench()
+    assert not is_quantised(workbench)
+    workbench.reembed()
+    workbench.close()
+    assert is_quantised(open_workbench(embedding={"quantised": False}))

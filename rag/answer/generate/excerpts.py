@@ -10,7 +10,7 @@ import regex
 
 from rag.answer.result import Source
 from rag.core.documents import Floats, Passage, in_context
-from rag.text.index_terms import index_terms
+from rag.text.index_terms import term_set
 from rag.text.sentences import sentences
 from rag.text.words import words
 
@@ -59,7 +59,7 @@ class Excerpt(NamedTuple):
     @property
     def terms(self) -> set[str]:
         """The index terms of its text in context."""
-        return set(index_terms(self.text_in_context, self.passage.language))
+        return set(term_set(self.text_in_context, self.passage.language))
 
 
 def row_as_prose(header: str, row: str) -> str:

@@ -12,7 +12,7 @@ from rag.core.documents import Floats, Passage, in_context
 from rag.models.answer_reader import AnswerReader, AnswerSpan
 from rag.models.cross_encoder import CrossEncoder
 from rag.retrieve.trace import Candidate, Trace
-from rag.text.index_terms import QueryTerm, has_term, index_terms, query_terms, stem
+from rag.text.index_terms import QueryTerm, has_term, query_terms, stem, term_set
 from rag.text.language import language_of_question
 from rag.text.stopwords import stopwords
 from rag.text.words import words
@@ -100,9 +100,7 @@ class Subject:
     def typicality(self, text: str, language: str) -> float:
         """Return the share that a text has of the terms which similar documents use for it."""
         weights = self.trace.feedback_terms
-        return sum(
-            weights.get(each, 0) for each in set(index_terms(text, language) if weights else ())
-        )
+        return sum(weights.get(each, 0) for each in (term_set(text, language) if weights else ()))
 
     def terms(self, language: str) -> list[QueryTerm]:
         """Return its words, as a passage in some language would have them."""
@@ -117,7 +115,7 @@ class Subject:
 
         Without its names, what is left is what it asks about them, such as a salary.
         """
-        present = {term for text in texts for term in index_terms(text, language)}
+        present = {term for text in texts for term in term_set(text, language)}
         terms = self.terms(language)
         if not with_names:
             terms = [term for term in terms if term.word not in self._names] or terms

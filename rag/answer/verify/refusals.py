@@ -12,7 +12,7 @@ from rag.core.documents import Passage
 from rag.core.scope import Scope
 from rag.retrieve.trace import Trace
 from rag.text.humanize import list_some
-from rag.text.index_terms import has_term, index_terms
+from rag.text.index_terms import has_term, term_set
 from rag.text.periods import periods_in
 from rag.text.words import has_words, words
 
@@ -70,7 +70,7 @@ def subject_missing(trace: Trace, nearest: Passage) -> str:
     """Say that the documents of a firm scope have nothing on the subject."""
     if not (trace.scope and trace.scope.is_firm):
         return ""
-    present = {t for p in trace.passages for t in index_terms(p.text_in_context, p.language)}
+    present = {t for p in trace.passages for t in term_set(p.text_in_context, p.language)}
     lacking = [t.word for t in Subject(trace).terms(nearest.language) if not has_term(present, t)]
     topic = f"on “{phrase}”" if (phrase := _phrase_with(lacking, trace)) else "that answers this"
     labels = list_some([each.label for each in trace.scope.best], most=_MOST_NAMED)

@@ -58,7 +58,7 @@ class EmbeddingSettings(SettingsSection):
 
     model: str = Field(DEFAULT_EMBEDDER, min_length=1)
     device: str = Field("auto", pattern=_DEVICE)
-    quantised: bool = False
+    quantised: bool = True
     query_prefix: str | None = None
     passage_prefix: str | None = None
 
