@@ -57,7 +57,7 @@ def _case(opened: Ingested, question: Question) -> Case:
         gaps.append(links.ceiling * (own[start] - own[links.rows]).clip(min=0))
         cues.append(links.cues)
     ends = np.concatenate(rows)
-    names = context.corpus.table["document"].take(ends).to_pylist()
+    names = context.corpus.values("document", ends)
     is_relevant = np.isin(names, [label.document for label in question.evidence])
     documents = context.corpus.documents[ends]
     return Case(documents, is_relevant, own[ends], np.concatenate(gaps), np.concatenate(cues))

@@ -1,13 +1,22 @@
 """The options that the benchmarks share."""
 
+import json
+import os
+import subprocess
+import sys
+import tarfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 
 from benchmarks.sets import DATA
+
+ROOT = Path(__file__).parents[1]
 
 data_option = click.option(
     "--data",
@@ -27,3 +36,21 @@ def work_folder(keep: Path | None) -> Iterator[Path]:
     """Give the folder to keep, or else a temporary one."""
     with TemporaryDirectory() as temporary:
         yield keep or Path(temporary)
+
+
+against_option = click.option("--against", default="50b7129", help="The commit to compare with.")
+
+
+def checkout_of(commit: str, work: Path) -> Path:
+    """Put an earlier commit's files in the work folder, and return where."""
+    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+    with tarfile.open(fileobj=BytesIO(archive)) as files:
+        files.extractall(work / commit, filter="data")
+    return (work / commit).absolute()
+
+
+def run_in(checkout: Path, *arguments: object) -> Any:
+    """Run Python on the code of a checkout, and return the JSON that it prints."""
+    program = [sys.executable, "-P", *map(str, arguments)]
+    variables = os.environ | {"PYTHONPATH": str(checkout)}
+    return json.loads(subprocess.check_output(program, cwd=checkout, env=variables))

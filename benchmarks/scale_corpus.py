@@ -18,6 +18,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 from rag.core.config.settings import EmbeddingSettings
 from rag.core.documents import FileKey, Floats
+from rag.maintenance.integrity_check import refresh_indexes
 from rag.models.embedder import Embedder
 from rag.text.stopwords import stopwords
 from store import files
@@ -131,6 +132,7 @@ def fill(path: Path, size: int) -> None:
     embedder = BagOfWords(SYNTHETIC)
     gc.disable()  # it would spend most of the time on millions of rows
     with Database(path) as database:
+        refresh_indexes(database)  # while it is empty, or the first opening would index it all
         with database.write() as cursor:
             if not (stored := vectors.count(cursor)):
                 vectors.activate(cursor, vectors.create(cursor, embedder.model), SYNTHETIC.model)

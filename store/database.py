@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -36,13 +36,15 @@ class Database:
     """An open database file. Any number of threads may read; they write one at a time.
 
     `generation` counts the times that the file was swapped for another, and `writes` increases
-    whenever the corpus may have changed. Several processes may open a file `read_only`, as long as
-    none has it open for writing.
+    whenever the corpus may have changed. `after_change` is called once a change is complete, with
+    the graph up to date. Several processes may open a file `read_only`, as long as none
+    has it open for writing.
     """
 
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.path, self.read_only = path, read_only
         self.generation = self.writes = 0
+        self.after_change: Callable[[], None] = lambda: None
         self._corpus_lock, self._records_lock = threading.RLock(), threading.RLock()
         self._file_lock = ReadWriteLock()
         with _open_files_lock:
@@ -283,5 +285,5 @@ def corpus_version(cursor: Cursor) -> int:
 
 
 def mark_changed(cursor: Cursor) -> None:
-    """Increment the corpus version, which invalidates the in-memory indexes."""
-    cursor.execute("UPDATE meta SET corpus_version = corpus_version + 1")
+    """Begin a corpus version. The indexes are built anew, unless `changes.note` logged it."""
+    cursor.execute("UPDATE meta SET corpus_version = corpus_version + 1, token = uuid()")

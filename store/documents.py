@@ -12,8 +12,8 @@ from rag.core.graph import NameSpan
 from rag.core.records import Link
 from rag.core.tables import Cell
 from store import cells
-from store.database import Cursor, insert, mark_changed, new_ids, staged
-from store.index import vectors
+from store.database import Cursor, insert, new_ids, staged
+from store.index import changes, vectors
 
 PER_CHUNK_TABLES = ("postings", "name_spans", "word_cases", "mentions", "edges", "unlinked_chunks")
 
@@ -68,7 +68,6 @@ def add(cursor: Cursor, file_id: int, documents: Sequence[IndexedDocument]) -> N
     matrix = np.stack([chunk.vector for chunk in chunks.values()])
     vectors.add(cursor, vectors.active_id(cursor), list(chunks), matrix)
     add_indexes(cursor, {id_: chunk.findings for id_, chunk in chunks.items()})
-    mark_changed(cursor)
 
 
 def remove(cursor: Cursor, document_ids: Sequence[int]) -> None:
@@ -78,12 +77,12 @@ def remove(cursor: Cursor, document_ids: Sequence[int]) -> None:
     chunks = "SELECT id FROM chunks WHERE document_id IN (SELECT id FROM removed)"
     with staged(cursor, "removed", id=document_ids):
         _mark_names_stale(cursor, chunks, sign=-1)
+        changes.note(cursor, chunks=chunks)
         for table in (*PER_CHUNK_TABLES, *vectors.tables(cursor)):
             cursor.execute(f"DELETE FROM {table} WHERE chunk_id IN ({chunks})")
         for table in ("chunks", "cells", "unread_tables", "grid_cells"):
             cursor.execute(f"DELETE FROM {table} WHERE document_id IN (SELECT id FROM removed)")
         cursor.execute("DELETE FROM documents WHERE id IN (SELECT id FROM removed)")
-    mark_changed(cursor)
 
 
 def in_file(cursor: Cursor, file_id: int) -> dict[str | None, DocumentState]:
@@ -169,6 +168,7 @@ def add_indexes(cursor: Cursor, chunks: Mapping[int, Findings]) -> None:
     with staged(cursor, "added", id=list(chunks)):
         cursor.execute("INSERT INTO unlinked_chunks SELECT id FROM added")
         _mark_names_stale(cursor, "SELECT id FROM added", sign=1)
+        changes.note(cursor, chunks="SELECT id FROM added")
 
 
 def _layout(indexed: IndexedDocument) -> str:

@@ -10,6 +10,7 @@ from rag.core.documents import Deleted, FileKey, Folder, StoredFile
 from rag.core.records import Columns
 from store import documents, versions
 from store.database import Cursor, mark_changed, new_ids, staged
+from store.index import changes
 from store.key_value import PREFERENCES
 
 LOCATION = "rtrim(f.source, '/') || '/' || f.path"
@@ -104,7 +105,7 @@ def save_card_corrections(cursor: Cursor, file_id: int, values: dict[str, list[s
         PREFERENCES.put(cursor, f"{_CARD_KEY}{file_id}", json.dumps(values))
     else:
         PREFERENCES.remove(cursor, f"{_CARD_KEY}{file_id}")
-    mark_changed(cursor)
+    changes.note(cursor)
 
 
 def ids_of(cursor: Cursor, wanted: Sequence[FileKey]) -> list[int]:
@@ -137,6 +138,8 @@ def save(
 ) -> int:
     """Store a file as not yet complete, and return its id. A known file keeps its name."""
     how = [chunking, json.dumps(columns) if columns else None]
+    if kind and collection_kinds(cursor).get(key.collection, kind) != kind:
+        mark_changed(cursor)
     cursor.execute(
         "INSERT INTO collections VALUES ($1, coalesce($2, 'documents')) "
         "ON CONFLICT DO UPDATE SET kind = coalesce($2, kind)",
@@ -154,6 +157,7 @@ def save(
         "INSERT INTO files VALUES (?, ?, ?, ?, ?, ?, NULL, ?, NULL, NULL, ?)",
         [file_id, key.collection, key.source, key.path, size, datetime.now(), *how],
     )
+    _note_namesakes(cursor, file_id)
     return file_id
 
 
@@ -173,19 +177,19 @@ def remove(cursor: Cursor, file_id: int) -> None:
     versions.remove(cursor, file_id)
     save_choices(cursor, file_id, **dict.fromkeys(_CHOICES))
     save_card_corrections(cursor, file_id, {})
+    _note_namesakes(cursor, file_id)
     cursor.execute("DELETE FROM files WHERE id = ?", [file_id])
     for table in ("summarised", "grid_cells"):
         cursor.execute(f"DELETE FROM {table} WHERE file_id = ?", [file_id])
     cursor.execute("DELETE FROM collections WHERE name NOT IN (SELECT collection FROM files)")
     cursor.execute(f"DELETE FROM folders WHERE NOT EXISTS (FROM files f WHERE {_IN_FOLDER})")
-    mark_changed(cursor)
 
 
 def note_summarised(cursor: Cursor, file_id: int, document_ids: Sequence[int]) -> None:
     """Record that a file is a summary of some documents."""
     cursor.execute("INSERT INTO summarised SELECT ?, unnest(?)", [file_id, list(document_ids)])
     cursor.execute("UPDATE documents SET kind = 'summaries' WHERE file_id = ?", [file_id])
-    mark_changed(cursor)
+    _note_changed(cursor, file_id)
 
 
 def summaries(cursor: Cursor) -> dict[int, frozenset[int]]:
@@ -300,3 +304,18 @@ def forget_deleted(cursor: Cursor, collection: str, location: str, record: str |
         "AND ($3 IS NULL OR record = $3)",
         [collection, location, record],
     )
+
+
+def _note_namesakes(cursor: Cursor, file_id: int) -> None:
+    """Log the one other file with this one's path, if any: two such go by their locations."""
+    others = cursor.execute(
+        "SELECT other.id FROM files own JOIN files other USING (collection, path) "
+        "WHERE own.id = $1 AND other.id <> $1 LIMIT 2",
+        [file_id],
+    ).fetchall()
+    if len(others) == 1:
+        _note_changed(cursor, others[0][0])
+
+
+def _note_changed(cursor: Cursor, file_id: int) -> None:
+    changes.note(cursor, chunks=f"SELECT id FROM passages WHERE file_id = {file_id:d}")

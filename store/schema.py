@@ -217,6 +217,13 @@ CREATE TABLE grid_cells (  -- a person's review has no document_id, and so outla
 CREATE TABLE unread_tables AS
     SELECT id AS document_id FROM documents
     WHERE record_id IS NULL AND (pages IS NOT NULL OR regexp_matches(text, '\\| *:?-'));
+
+DROP TABLE index_cache;
+ALTER TABLE meta ADD COLUMN token VARCHAR;  -- drawn anew for each corpus version
+UPDATE meta SET token = uuid();
+CREATE TABLE changes (  -- see store.index.changes; `follows` is the token of the version before
+    version BIGINT, follows VARCHAR, chunks BIGINT[], links BIGINT[], names UBIGINT[]
+);
 """
 
 MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3]

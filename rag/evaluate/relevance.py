@@ -6,6 +6,8 @@ from functools import cache, cached_property
 from itertools import islice
 from pathlib import PureWindowsPath
 
+import numpy as np
+
 from rag.core.documents import Passage
 from rag.core.errors import NotFoundError
 from rag.evaluate.metrics import measure
@@ -112,7 +114,7 @@ class Anchors:
         self._corpus, self._database = corpus, database
         self._words = cache(self._read)
         self._rows: dict[str, list[int]] = {}
-        columns = (corpus.table[name].to_pylist() for name in ("document", "location"))
+        columns = (corpus.values(name, np.arange(corpus.size)) for name in ("document", "location"))
         for row, (name, location) in enumerate(zip(*columns, strict=True)):
             self._rows.setdefault(name, []).append(row)
             if location != name:

@@ -13,6 +13,7 @@ from typing import Any
 from rag.core.config.paths import located
 from rag.core.documents import DEFAULT_COLLECTION, Folder
 from rag.core.errors import NotFoundError, ThroughlineError
+from rag.core.jobs import Item
 from rag.ingest.sources import IncomingFile, is_folder
 from rag.ingest.tasks import Tasks
 from rag.jobs.queue import Jobs
@@ -137,7 +138,8 @@ class FolderWatch:
         task = self._tasks.ingest(folder.path, collection=folder.collection)
         incoming = [(item, IncomingFile.of(item)) for item in task.items]
         items = {Path(x.path or x.key.location): item for item, x in incoming if not x.error}
-        due, renamed = [], []
+        due: list[Item] = []
+        renamed: list[Item] = []
         for path, item in items.items():
             # Nobody is there to be asked about a link that leads out of the folder.
             is_inside = path.resolve().is_relative_to(Path(folder.path).resolve())

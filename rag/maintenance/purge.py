@@ -21,7 +21,7 @@ from rag.text.humanize import list_some, pluralize
 from store import files, jobs, versions
 from store.database import Cursor, Database
 from store.graph import extractions, lookup
-from store.index import cache as index_cache
+from store.index import changes, segment_files
 from store.maintenance import backups
 from store.support import conflicts
 
@@ -52,10 +52,13 @@ class Purger:
                 entities={name.surface for name in lookup.names(cursor)},
             )
             answers = history.rewrite(cursor, redact)
-            index_cache.clear(cursor)
             for each in gone:
                 jobs.forget_subject(cursor, subject_of(each.collection, each.location))
+        with self.database.write() as cursor:
+            changes.clear(cursor)
         backups.rewrite(self.database)
+        if (cached := segment_files.folder_of(self.database.path)).exists():
+            notes.append(f"The cache {cached} is in use. Stop the app and delete it.")
         with self.database.write() as cursor:
             for each in gone:
                 files.forget_deleted(cursor, each.collection, each.location, each.record)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from rag.core.cards import Card
@@ -37,17 +36,17 @@ def filter_mask(filters: Filters, corpus: Corpus) -> Mask | None:
 
 
 def _in_collection(corpus: Corpus, name: str) -> Mask:
-    names = corpus.table["collection"]
-    if not (mask := _equal(names, name)).any():
-        known = list_some(sorted(names.unique().to_pylist())) or "none yet"
+    if not (mask := corpus.with_value("collection", name)).any():
+        known = list_some(corpus.collections) or "none yet"
         raise NotFoundError(f"No collection is named {name}. There are: {known}.")
     return mask
 
 
 def _in_document(corpus: Corpus, name: str) -> Mask:
-    in_file = pc.ends_with(corpus.table["location"], f"/{name.removeprefix('./').lstrip('/')}")
-    mask: Mask = _equal(corpus.table["document"], name) | in_file.to_numpy()
-    if not (mask := mask | _equal(corpus.table["location"], name)).any():
+    ending = f"/{name.removeprefix('./').lstrip('/')}"
+    mask = corpus.where("location", lambda locations: pc.ends_with(locations, ending))
+    mask |= corpus.with_value("document", name) | corpus.with_value("location", name)
+    if not mask.any():
         raise NotFoundError(f"No file or record is named {name}. `throughline list` lists files.")
     return mask
 
@@ -63,23 +62,21 @@ def _in_language(corpus: Corpus, code: str) -> Mask:
     if not (len(code) == 2 and code.isalpha()):
         known = list_some(sorted(corpus.languages)) or "none yet"
         raise NotFoundError(f"{code} is not a two-letter language code. The documents': {known}.")
-    return _equal(corpus.table["language"], code)
+    return corpus.with_value("language", code)
 
 
 def _with_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mask:
-    rows_by_value = corpus.fields.get(field_name(name))
-    if rows_by_value is None and field_name(name).startswith("card."):
+    by_value = corpus.fields.get(field_name(name))
+    if by_value is None and field_name(name).startswith("card."):
         return _with_card_field(corpus, field_name(name).removeprefix("card."), values)
-    if rows_by_value is None:
+    if by_value is None:
         known = list_some(sorted(corpus.fields), most=20) or "none"
         raise NotFoundError(f"No document has a field named {name}. There are: {known}.")
     # A value that is stored, such as a size of "<5", is no bound.
-    unknown = (value for value in values if spelling(value) not in rows_by_value)
+    unknown = (value for value in values if spelling(value) not in by_value)
     bounds = list(filter(None, map(bound_in, unknown)))
-    mask = within(rows_by_value if bounds else {}, bounds, corpus.size)
-    for value in values:
-        mask[rows_by_value.get(spelling(value), [])] = True
-    return mask
+    equal = corpus.marking(by_value.get(spelling(value), []) for value in values)
+    return equal | within(by_value, bounds, corpus) if bounds else equal
 
 
 def _with_card_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mask:
@@ -97,10 +94,6 @@ def _with_card_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mas
         else:
             mask[each.start : each.end] = any(has_words(own, spelling(x)) for x in values)
     return mask
-
-
-def _equal(column: pa.ChunkedArray, value: str) -> Mask:
-    return np.asarray(pc.equal(column, value).to_numpy(), dtype=np.bool_)
 
 
 def _any(masks: Iterable[Mask]) -> Mask:

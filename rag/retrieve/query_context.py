@@ -12,6 +12,7 @@ from rag.core.documents import Floats, Mask, Passage, Rows, in_context
 from rag.core.filters import Filters
 from rag.core.scope import Scope
 from rag.retrieve import top_k
+from rag.retrieve.index.approximate_search import Shortlist
 from rag.retrieve.index.bm25 import TermScores, idf
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retrievers.phrase_search import Phrases, find_phrases
@@ -22,13 +23,14 @@ from rag.text.index_terms import QueryTerm, query_terms
 Value = TypeVar("Value")
 
 _TOP_CANDIDATES = 15
+_FEW = 0.1  # of all rows
 _NEAREST = 50  # the fewest to look for, so that one search serves the usual lane and the chains
 
 
 class Services(NamedTuple):
     """The searches and models that a context calls on."""
 
-    approximate: Callable[[Corpus, Floats, int], Rows | None]
+    approximate: Callable[[Corpus, Floats, int], Shortlist | None]
     cross_encode: Callable[[str, Sequence[str]], Floats]
     gather_shared: Callable[["QueryContext", Profile], "QueryContext"]
     glossary: Callable[[], Glossary]
@@ -197,31 +199,22 @@ class QueryContext:
 
     def cosines(self, rows: Rows, vector: Floats | None = None) -> Floats:
         """Return some passages' raw cosines to the question, or to another vector."""
-        # Row by row: a cosine then does not depend on its company, and no BLAS thread is left
-        # spinning while DuckDB wants the core.
         other = self._embedded() if vector is None else vector
         return np.asarray(np.vecdot(self.corpus.vectors[rows], other))
 
     def all_cosines(self) -> Floats:
         """Return the raw cosine of every allowed passage."""
-        cosines: Floats = np.vecdot(self.corpus.vectors, self._embedded())
+        cosines = self.corpus.vectors.cosines(self._embedded())
         return cosines if self.allowed is None else cosines[self.allowed]
 
     def nearest(self, count: int) -> Rows:
         """Return the allowed passages nearest to the question. A filtered search is exact."""
-
-        wanted = max(count, _NEAREST)
-
-        def find() -> Rows:
-            vector, rows = self._embedded(), None
-            if self.allowed is None:
-                rows = self.services.approximate(self.corpus, vector, wanted)
-            if rows is None:
-                rows = self.best(np.vecdot(self.corpus.vectors, vector) + 2, wanted)
-            return rows[np.lexsort((rows, -self.cosines(rows)))]
-
-        found = self.memoized(("nearest", wanted), find)
+        found = self._nearest(count).rows
         return found if self.sides and count >= _NEAREST else found[:count]
+
+    def nearest_method(self, count: int) -> str:
+        """Name the method by which `nearest` finds so many."""
+        return self._nearest(count).method
 
     def best(self, scores: Floats, count: int) -> Rows:
         """Return the allowed rows with the highest scores above 0; as many for each side."""
@@ -232,7 +225,7 @@ class QueryContext:
         allowed = scores if self.allowed is None else np.where(self.allowed, scores, 0)
         return top_k.top_k(allowed, count)
 
-    def passages(self, rows: Sequence[int]) -> list[Passage]:
+    def passages(self, rows: Rows | Sequence[int]) -> list[Passage]:
         """Return the passages in some rows."""
         return self.corpus.passages(rows)
 
@@ -245,6 +238,26 @@ class QueryContext:
         scores = self.services.cross_encode(self.query, texts)
         self._cross_encoded.update(zip(unread, scores.tolist(), strict=True))
         return np.array([self._cross_encoded[row] for row in rows], dtype=np.float32)
+
+    def _nearest(self, count: int) -> Shortlist:
+        wanted = max(count, _NEAREST)
+
+        def find() -> Shortlist:
+            vector, found = self._embedded(), None
+            if self.allowed is None:
+                found = self.services.approximate(self.corpus, vector, wanted)
+            rows, method = found or (self.best(self._exact_scores(), wanted), "exact")
+            return Shortlist(rows[np.lexsort((rows, -self.cosines(rows)))], method)
+
+        return self.memoized(("nearest", wanted), find)
+
+    def _exact_scores(self) -> Floats:
+        """Return 2 more than each allowed row's cosine. Of few, the others' are not worked out."""
+        if self.allowed is None or np.count_nonzero(self.allowed) > self.corpus.size * _FEW:
+            return self.corpus.vectors.cosines(self._embedded()) + 2
+        scores, rows = np.zeros(self.corpus.size, np.float32), np.flatnonzero(self.allowed)
+        scores[rows] = self.cosines(rows) + 2
+        return scores
 
     def _embedded(self) -> Floats:
         if isinstance(self.vector, Exception):

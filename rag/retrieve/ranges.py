@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-import numpy as np
 import regex
 
 from rag.core.documents import Mask
@@ -46,13 +45,10 @@ def bound_in(value: object) -> Bound | None:
     return Bound(match[1], limit)
 
 
-def within(rows_by_value: Mapping[str, Sequence[int]], bounds: Sequence[Bound], size: int) -> Mask:
-    """Mark the rows with a value that passes all of some bounds."""
-    mask = np.zeros(size, dtype=np.bool_)
-    for value, rows in rows_by_value.items():
-        if all(bound.admits(value) for bound in bounds):
-            mask[rows] = True
-    return mask
+def within(by_value: Mapping[str, Sequence[int]], bounds: Sequence[Bound], corpus: Corpus) -> Mask:
+    """Mark the rows with a value of some field that passes all of some bounds."""
+    passing = (x for value, x in by_value.items() if all(each.admits(value) for each in bounds))
+    return corpus.marking(passing)
 
 
 def within_asked_limits(
@@ -66,7 +62,7 @@ def within_asked_limits(
     for limit in limits_in(query):
         if field := _field_of(limit, query, corpus):
             bounds, values = [Bound(*test) for test in limit.tests], corpus.fields[field]
-            fails = within(values, [], corpus.size) & ~within(values, bounds, corpus.size)
+            fails = within(values, [], corpus) & ~within(values, bounds, corpus)
             if (fails if allowed is None else fails & allowed).any():
                 allowed = ~fails if allowed is None else allowed & ~fails
                 said = query[limit.start : limit.end]

@@ -19,7 +19,8 @@ from rag.models.embedder import Embedder
 from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.filters import filter_mask
 from rag.retrieve.index.approximate_search import ApproximateSearch
-from rag.retrieve.index.corpus import CardsRead, Corpus
+from rag.retrieve.index.corpus import Corpus
+from rag.retrieve.index.corpus_loader import CorpusLoader
 from rag.retrieve.query_context import QueryContext, Services
 from rag.retrieve.ranges import within_asked_limits
 from rag.retrieve.retrievers.phrase_search import Phrases, find_phrases
@@ -30,9 +31,7 @@ from rag.retrieve.trace import Trace
 from rag.tables.measures import Glossary, load_glossary
 from rag.text.encoding import clean
 from rag.text.words import words
-from store.database import Database, corpus_version
-from store.index import cache
-from store.index.corpus import memory_limited
+from store.database import Database
 
 LONGEST_QUERY = 1000
 EMPTY = "The knowledge base is empty. Add documents on the Ingest page, or run: throughline ingest"
@@ -42,7 +41,7 @@ _CACHED_CANDIDATES = 20_000  # about a hundred traces
 
 
 class Retriever:
-    """Keeps the in-memory corpus in step with the file, and searches it."""
+    """Searches the corpus as the file now has it."""
 
     def __init__(
         self,
@@ -52,32 +51,28 @@ class Retriever:
         settings: VectorSettings,
         glossary: Callable[[], Glossary] = load_glossary,
     ) -> None:
-        self._database = database
         self._embedder = embedder
         self._approximate = ApproximateSearch(settings)
         self._services = Services(
             self._approximate.nearest, cross_encoder.score, self._shared, glossary
         )
         self._shared_files = SharedFiles(database.path.parent)
-        self._lock = threading.Lock()
-        self._corpus: Corpus | None = None
-        self._cards: CardsRead = {}
-        self._writes_seen = -1
+        self._loader = CorpusLoader(database)
+        database.after_change = self._loader.catch_up
+        self._cached_for: Corpus | None = None
         self._cache_lock = threading.Lock()
         self._vectors: LRUCache[object, Floats] = LRUCache(_CACHED_VECTORS)
         self._contexts: LRUCache[object, QueryContext] = LRUCache(_CACHED_CONTEXTS)
         self._traces: LRUCache[object, Trace] = LRUCache(_CACHED_CANDIDATES, _weight)
 
     def corpus(self) -> Corpus:
-        """Return the current version of the corpus, loading it if the file has changed."""
-        with self._lock:
-            writes = self._database.writes
-            if self._corpus and writes == self._writes_seen:
-                return self._corpus
-            corpus, self._writes_seen = self._read(), writes
-            arrays, corpus.worth_keeping = corpus.worth_keeping, {}
-        if arrays:
-            cache.save(self._database, corpus.state, arrays)
+        """Return the current version of the corpus."""
+        corpus = self._loader.current()
+        with self._cache_lock:
+            if corpus is not self._cached_for:
+                self._cached_for = corpus
+                self._contexts.clear()
+                self._traces.clear()
         return corpus
 
     def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
@@ -125,22 +120,8 @@ class Retriever:
 
     def close(self) -> None:
         """Stop any index build."""
+        self._loader.close()
         self._approximate.close()
-
-    def _read(self) -> Corpus:
-        with self._database.read() as cursor:
-            generation = self._database.generation
-            if self._corpus is None or self._corpus.state != (generation, corpus_version(cursor)):
-                self._cards = (self._corpus and self._corpus.cards_read) or self._cards
-                self._corpus = None  # so that two versions are not in memory at once
-                with self._cache_lock:
-                    self._contexts.clear()
-                    self._traces.clear()
-                with memory_limited(cursor):
-                    self._corpus = Corpus(
-                        cursor, self._database.path.name, generation, cards_before=self._cards
-                    )
-            return self._corpus
 
     def _context(self, query: str, filters: Filters, corpus: Corpus, log: StageLog) -> QueryContext:
         key = (corpus.state, query, repr(filters))

@@ -11,8 +11,11 @@ from cachetools import LRUCache
 
 from rag.core.config.paths import expanded
 from rag.core.errors import StoreLockedError
+from rag.retrieve.index.base_segment import BaseSegment
 from rag.retrieve.index.corpus import Corpus
-from store.database import Database
+from store.database import Cursor, Database
+from store.index import changes
+from store.index.segment_files import SegmentData
 
 
 class SharedFiles:
@@ -30,7 +33,7 @@ class SharedFiles:
             if known is None or known[0] != stamp:
                 try:
                     with Database(path, read_only=True) as database, database.read() as cursor:
-                        loaded = Corpus(cursor, path.name, 0, is_shared=True)
+                        loaded = _read(cursor, path.name)
                     self._loaded[path] = stamp, loaded
                 except StoreLockedError:
                     if known is None:
@@ -38,6 +41,11 @@ class SharedFiles:
                             f"{path} is open in another Throughline. Share a backup of it."
                         ) from None
             return self._loaded[path][1]
+
+
+def _read(cursor: Cursor, name: str) -> Corpus:
+    base = BaseSegment.read(cursor, SegmentData(), changes.stamp(cursor), name, is_shared=True)
+    return Corpus(cursor, 0, base, changes.Changes())
 
 
 def _stamp(path: Path) -> object:

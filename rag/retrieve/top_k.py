@@ -42,7 +42,7 @@ def best_first(scores: Mapping[int, float]) -> list[int]:
     return sorted(sorted(scores), key=scores.__getitem__, reverse=True)
 
 
-def position_in(ordered: Sequence[str], wanted: str) -> int | None:
+def position_in(ordered: Sequence[str] | np.ndarray, wanted: str) -> int | None:
     """Look up a string among others that are sorted."""
     at = bisect_left(ordered, wanted)
     return at if at < len(ordered) and ordered[at] == wanted else None

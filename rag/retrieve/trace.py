@@ -154,6 +154,7 @@ class Trace:
     `expansion` the words that were added to it. `scope` says which documents it names, if any, and
     `word_weights` how much of the subject each of its words is, by rarity. `feedback_terms` are the
     index terms that similar documents use for the subject, each with its share of the weight.
+    `vector_search` is the dense lane's method: "exact", "binary quantization" or "HNSW".
     """
 
     query: str
@@ -171,6 +172,7 @@ class Trace:
     scope: Scope | None = None
     word_weights: dict[str, float] = field(default_factory=dict)
     feedback_terms: dict[str, float] = field(default_factory=dict)
+    vector_search: str = ""
 
     @property
     def subject(self) -> str:

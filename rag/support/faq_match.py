@@ -91,7 +91,7 @@ def _precedence(match: FaqMatch, trace: Trace) -> tuple[float, bool, int]:
 def _other_wordings(question: str, corpus: Corpus) -> list[str]:
     """Return the values of `also_asked` that have the most of a question's words."""
     asked = set(stems_of(question))
-    shared = {each: len(asked & _stems(each)) for each in corpus.fields.get(ALSO_ASKED, ())}
+    shared = {each: len(asked & _stems(each)) for each in sorted(corpus.fields.get(ALSO_ASKED, ()))}
     return nlargest(_MAX_WORDINGS, filter(shared.get, shared), key=shared.__getitem__)
 
 

@@ -1,9 +1,12 @@
 """Reads and writes that bring the derived graph up to date with the chunks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from rag.core.graph import (
+    LOCAL,
     STATED,
     ExtractionResult,
     Mention,
@@ -14,8 +17,9 @@ from rag.core.graph import (
     TextEdge,
     WordCase,
 )
-from store.database import Cursor, insert, mark_changed, scalar, staged
+from store.database import Cursor, insert, scalar, staged
 from store.graph import extractions
+from store.index import changes
 
 _FIRST_WORD = "split_part(key, ' ', 1)"
 _LAST_WORD = "split_part(key, ' ', -1)"
@@ -194,12 +198,22 @@ def mark_stale(cursor: Cursor, keys: Sequence[str]) -> None:
     insert(cursor, "stale_keys", ["key"], zip(keys))
 
 
-def replace_names(cursor: Cursor, old: Iterable[Name], new: Iterable[Name]) -> None:
+def replace_names(cursor: Cursor, old: Collection[Name], new: Collection[Name]) -> None:
     """Swap some accepted names for others."""
     if keys := [name.key for name in old]:
         with staged(cursor, "old", key=keys):
             cursor.execute("DELETE FROM names WHERE key IN (SELECT key FROM old)")
     insert(cursor, "names", Name._fields, new)
+    if changed := list({key for name in (*old, *new) for key in (name.key, name.node)}):
+        # Search uses a local name only while another stands for it, so that brings its mentions in.
+        local = f"SELECT key FROM names SEMI JOIN aliased USING (key) WHERE kind = '{LOCAL}'"
+        aliased = [name.node for name in new if name.node != name.key and name.kind != LOCAL]
+        with (
+            staged(cursor, "changed", key=changed),
+            staged(cursor, "aliased", key=pa.array(aliased, pa.string())),
+        ):
+            mentioning = f"SELECT DISTINCT chunk_id FROM mentions WHERE node IN ({local})"
+            changes.note(cursor, links=mentioning, names="FROM changed")
 
 
 def unlink_chunks_with(cursor: Cursor, keys: Sequence[str]) -> None:
@@ -300,5 +314,5 @@ def replace_added_edges(cursor: Cursor, edges: Sequence[StatedEdge]) -> None:
 
 def mark_fresh(cursor: Cursor) -> None:
     """Record that the graph is up to date."""
+    changes.note(cursor, links="SELECT DISTINCT chunk_id FROM unlinked_chunks")
     cursor.execute("DELETE FROM stale_keys; DELETE FROM unlinked_chunks")
-    mark_changed(cursor)

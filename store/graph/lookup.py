@@ -1,6 +1,6 @@
-"""What a search reads of the graph."""
+"""Looking up names."""
 
-from rag.core.graph import UNSHOWN, Name, StatedEdge
+from rag.core.graph import Name
 from store.database import Cursor, scalar
 
 
@@ -8,16 +8,6 @@ def names(cursor: Cursor) -> list[Name]:
     """Return every accepted name and alias."""
     rows = cursor.execute("SELECT key, node, surface, kind FROM names").fetchall()
     return [Name(*row) for row in rows]
-
-
-def stated_edges(cursor: Cursor) -> list[StatedEdge]:
-    """Return the edges that do not come from the wording of a passage."""
-    rows = cursor.execute(
-        "SELECT source, target, label, max(confidence), bool_and(origin = 'field') FROM edges "
-        "WHERE origin NOT IN ('text', ?) GROUP BY ALL ORDER BY ALL",
-        [UNSHOWN],
-    ).fetchall()
-    return [StatedEdge(*row) for row in rows]
 
 
 def is_in_use(cursor: Cursor, key: str) -> bool:

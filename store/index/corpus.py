@@ -1,7 +1,7 @@
-"""Whole-corpus reads: what the in-memory indexes are built from, and the totals."""
+"""What the search indexes are built from: all of the corpus, or `only` some chunks or names."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import duckdb
 import numpy as np
@@ -12,8 +12,9 @@ from rag.core.graph import LOCAL, UNSHOWN
 from store.database import Cursor, scalar, staged
 from store.index import vectors
 
-_VECTOR_BATCH, _POSTING_BATCH = 2**13, 2**20
-_LIMIT_FROM_CHUNKS, _BYTES_PER_CHUNK = 750_000, 2000
+_PASSAGE_BATCH, _VECTOR_BATCH, _POSTING_BATCH = 2**17, 2**13, 2**20
+_LIMIT_FROM_CHUNKS, _BYTES_PER_CHUNK = 750_000, 1000
+_MOST_LISTED = 200
 
 
 @contextmanager
@@ -32,91 +33,94 @@ def memory_limited(cursor: Cursor) -> Iterator[None]:
             other.execute("SET memory_limit = ?", [usual])  # RESET leaves the lower one in force
 
 
-def passages(cursor: Cursor) -> pa.Table:
-    """Return every chunk with its document's fields, in an order independent of ingest order."""
+def passages(cursor: Cursor, only: Rows | None) -> pa.RecordBatchReader:
+    """Return chunks with their documents' fields, in an order independent of ingest order."""
     return cursor.execute(
-        """
+        f"""
         SELECT id, document_id, document, title, collection, headings, page, start, "end", text,
                language, metadata AS metadata_json, location, parent, parent_start, file_id, kind,
                record_id
-        FROM passages ORDER BY collection, location, document, start, "end", id
+        FROM passages WHERE {_among("id", only)}
+        ORDER BY collection, location, document, start, "end", id
         """
-    ).to_arrow_table()
+    ).to_arrow_reader(_PASSAGE_BATCH)
 
 
-def active_vectors(cursor: Cursor) -> Iterator[tuple[Rows, Floats]]:
+def active_vectors(cursor: Cursor, only: Rows | None) -> Iterator[tuple[Rows, Floats]]:
     """Yield chunk ids and their vectors under the active model, a batch at a time."""
-    cursor.execute(f"SELECT chunk_id, vector FROM {vectors.table_of(vectors.active_id(cursor))}")
+    table = vectors.table_of(vectors.active_id(cursor))
+    cursor.execute(f"SELECT chunk_id, vector FROM {table} WHERE {_among('chunk_id', only)}")
     for batch in cursor.to_arrow_reader(_VECTOR_BATCH):
         values = batch["vector"].flatten().to_numpy()
         yield batch["chunk_id"].to_numpy(), values.reshape(len(batch), -1)
 
 
-def vocabulary(cursor: Cursor) -> pa.ChunkedArray:
-    """Return every index term, sorted."""
-    return cursor.execute("SELECT DISTINCT term FROM postings ORDER BY 1").to_arrow_table()["term"]
+def vocabulary(cursor: Cursor, only: Rows | None) -> pa.RecordBatchReader:
+    """Return each index `term`, sorted."""
+    query = f"SELECT DISTINCT term FROM postings WHERE {_among('chunk_id', only)} ORDER BY 1"
+    return cursor.execute(query).to_arrow_reader()
 
 
-def postings(cursor: Cursor, terms: pa.ChunkedArray) -> Iterator[tuple[Rows, Rows, Rows]]:
+def postings(
+    cursor: Cursor, terms: pa.ChunkedArray, only: Rows | None
+) -> Iterator[tuple[Rows, Rows, Rows]]:
     """Yield chunk ids, positions among the `terms` and frequencies, a batch at a time."""
-    with _numbered(cursor, terms):
+    with staged(cursor, "numbered", term=terms, number=np.arange(len(terms), dtype=np.int32)):
         cursor.execute(
-            "SELECT chunk_id, number, frequency FROM postings JOIN numbered ON term = key"
+            "SELECT chunk_id, number, frequency FROM postings JOIN numbered USING (term) "
+            f"WHERE {_among('chunk_id', only)}"
         )
         for batch in cursor.to_arrow_reader(_POSTING_BATCH):
             ids, numbers, counts = (column.to_numpy() for column in batch.columns)
             yield ids, numbers, counts
 
 
-def names(cursor: Cursor) -> pa.Table:
-    """Return the accepted names and aliases that search uses, sorted by key."""
-    query = """SELECT key, node, surface, kind FROM names
-               WHERE kind <> $1 OR key IN (SELECT node FROM names WHERE kind <> $1) ORDER BY key"""
-    return cursor.execute(query, [LOCAL]).to_arrow_table().combine_chunks()
+def names(cursor: Cursor, only: np.ndarray | None) -> pa.RecordBatchReader:
+    """Return the names and aliases that search uses, sorted by key. `only` has their hashes."""
+    return cursor.execute(
+        f"""
+        SELECT key, node, surface, kind, hash(key) AS hash FROM names
+        WHERE {_among("hash(key)", only)}
+            AND (kind <> $1 OR key IN (SELECT node FROM names WHERE node <> key AND kind <> $1))
+        ORDER BY key
+        """,
+        [LOCAL],
+    ).to_arrow_reader(2**31 - 1)
 
 
-def mentions(cursor: Cursor, keys: pa.ChunkedArray) -> dict[str, np.ndarray]:
-    """Return `chunk_id`, `entity`, `about` and the first `start` of each entity in each chunk.
+def mentions(cursor: Cursor, only: Rows | None) -> pa.Table:
+    """Return `chunk_id`, `node`, `about`, and `start`, unless only a title or heading names it."""
+    return cursor.execute(
+        f"""SELECT chunk_id, node, about, if("end" > 0, start, NULL) AS start FROM mentions
+            WHERE {_among("chunk_id", only)}"""
+    ).to_arrow_table()
 
-    An entity is a position among the `keys`. `start` is -1 where only a title or heading names it.
+
+def edges(cursor: Cursor, only: Rows | None) -> pa.Table:
+    """Return edges. Only those that do not come from a passage's wording have their `label`.
+
+    Those that a person added are of no chunk, and come with any `only` instead of with all.
     """
-    with _numbered(cursor, keys):
-        return _columns(
-            cursor,
-            """
-            SELECT chunk_id, number AS entity, max(about) AS about,
-                   coalesce(min(start) FILTER ("end" > 0), -1) AS start
-            FROM mentions JOIN numbered ON node = key GROUP BY ALL
-            """,
-        )
+    select = """
+        SELECT coalesce(chunk_id, 0) AS chunk_id, source, target, confidence,
+               if(origin IN ('text', $1), NULL, label) AS label, origin = 'field' AS is_of_field
+        FROM edges WHERE """
+    query = select + _among("chunk_id", only)
+    query += "" if only is None else f" UNION ALL {select} chunk_id IS NULL"
+    return cursor.execute(query, [UNSHOWN]).to_arrow_table()
 
 
-def neighbours(cursor: Cursor, keys: pa.ChunkedArray) -> dict[str, np.ndarray]:
-    """Return `entity`, `next` and `confidence` of each linked pair: by entity, the surest first."""
-    with _numbered(cursor, keys):
-        return _columns(
-            cursor,
-            """
-            WITH pairs AS (
-                SELECT least(s.number, t.number) AS one, greatest(s.number, t.number) AS other,
-                       max(confidence) AS confidence, count(*)::INTEGER AS times
-                FROM edges JOIN numbered s ON source = s.key JOIN numbered t ON target = t.key
-                GROUP BY ALL
-            )
-            SELECT one AS entity, other AS next, confidence
-            FROM (FROM pairs UNION ALL SELECT other, one, confidence, times FROM pairs)
-            ORDER BY one, confidence DESC, times DESC, other
-            """,
-        )
-
-
-def _numbered(cursor: Cursor, keys: pa.ChunkedArray) -> AbstractContextManager[None]:
-    return staged(cursor, "numbered", key=keys, number=np.arange(len(keys), dtype=np.int32))
-
-
-def _columns(cursor: Cursor, query: str) -> dict[str, np.ndarray]:
-    table = cursor.execute(query).to_arrow_table()
-    return {name: table[name].to_numpy() for name in table.column_names}
+def _among(column: str, only: np.ndarray | None) -> str:
+    """Write a condition by which DuckDB skips the row groups that have none of some numbers."""
+    if only is None:
+        return f"{column} IS NOT NULL"
+    if not len(only):
+        return "false"
+    listed = ",".join(map(str, only.tolist()))
+    if len(only) > _MOST_LISTED:  # a string is parsed much faster
+        kind = "UBIGINT" if only.dtype == np.uint64 else "BIGINT"
+        listed = f"SELECT unnest('[{listed}]'::{kind}[])"
+    return f"{column} BETWEEN {only.min():d} AND {only.max():d} AND {column} IN ({listed})"
 
 
 def stats(cursor: Cursor) -> Stats:

@@ -14,6 +14,7 @@ import duckdb
 from rag.core.errors import StoreError, StoreLockedError, WrongPathError
 from store import jobs
 from store.database import FILE_OPTIONS, Database, literal, store_error
+from store.index import segment_files
 
 
 def back_up(database: Database, target: Path) -> None:
@@ -32,6 +33,7 @@ def rewrite(database: Database) -> None:
         shutil.copymode(database.path, draft)
         with database.closed_for_swap():
             _put_in_place(draft, database.path)
+            segment_files.remove_all(database.path)
 
 
 def restore(path: Path, backup: Path, database: Database | None = None) -> Path | None:
@@ -113,6 +115,7 @@ def _swap(draft: Path, path: Path) -> Path | None:
             shutil.copyfile(path, replaced)
     if _wal_of(path).exists():
         _wal_of(path).replace(_wal_of(replaced))
+    segment_files.remove_all(path)
     _put_in_place(draft, path)
     return replaced if replaced.exists() else None
 

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rank_bm25 import BM25Okapi
 
-from rag.retrieve.index.bm25 import K1, B, Bm25Index, index_postings
+from rag.retrieve.index.bm25 import K1, B, Bm25Index, Postings, index_postings
+from rag.retrieve.index.numbering import Interleaving
 from rag.text.index_terms import QueryTerm
 
 WORDS = st.sampled_from(list("abcdefgh"))
@@ -25,7 +26,9 @@ def test_scores_agree_with_rank_bm25(corpus, query):
     terms, rows, counts = zip(*postings, strict=True)
     vocabulary = sorted(set(terms))
     batch = np.array(rows), np.searchsorted(vocabulary, terms), np.array(counts)
-    index = Bm25Index(vocabulary, index_postings([batch], len(vocabulary), len(corpus)))
+    postings = Postings(vocabulary, index_postings([batch], len(vocabulary), len(corpus)))
+    nothing, none = Postings([], index_postings([], 0, 0)), np.empty(0, np.intp)
+    index = Bm25Index(postings, nothing, Interleaving(len(corpus), none, none))
     scores = np.zeros(len(corpus))
     for term in index.score([QueryTerm(word, frozenset([word])) for word in query]):
         scores[term.rows] += term.scores

@@ -5,7 +5,7 @@ import pytest
 from rag import ModelUnavailableError, Profile, SearchError
 from rag.models.embedder import Embedder
 from rag.retrieve.index.bm25 import Bm25Index
-from rag.retrieve.index.graph_walk import Neighbours
+from rag.retrieve.index.graph.graph_walk import Neighbours
 from tests.helpers.files import found, write
 
 QUESTION = "Who leads Project Kestrel?"

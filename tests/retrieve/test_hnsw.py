@@ -40,7 +40,7 @@ def test_hnsw_follows_changes_and_stays_out_of_the_file(demo, demo_copy, open_wo
     workbench.ingest(write(tmp_path, "new.txt", QUESTION))
     after = found(workbench.search(QUESTION, profile="dense"))
     assert after[0] == "new.txt"
-    assert len(after) == 5
+    assert (len(after), workbench.search(QUESTION).vector_search) == (5, "HNSW")
     assert best[0] not in after
     assert query(workbench, "SELECT count(*) FROM duckdb_indexes()") == [(0,)]
 

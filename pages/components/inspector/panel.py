@@ -171,9 +171,10 @@ class Inspector:
             digits=1,
         )
         cached = " The search came from the cache." if trace.cached else ""
+        method = f" Vector search: {trace.vector_search}." if trace.vector_search else ""
         small(
             f"This turn took {sum(times.values()):,.0f} ms. "
-            f"A model's first use includes loading it.{cached}"
+            f"A model's first use includes loading it.{cached}{method}"
         )
 
 

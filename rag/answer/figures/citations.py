@@ -1,5 +1,6 @@
 """Citing cells: the passages that they stand in, and their rows under their headers."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -25,8 +26,8 @@ class Citations:
     def cite(self, document: Passage, cell: Cell) -> str:
         """Return the citation of a cell of some document."""
         rows = np.flatnonzero(self.corpus.documents == document.document_id)
-        starts = self.corpus.table["start"].take(rows).to_numpy()
-        row = rows[max(0, starts.searchsorted(cell.start, "right") - 1)]
+        starts = self.corpus.values("start", rows)
+        row = rows[max(0, bisect_right(starts, cell.start) - 1)]
         [passage] = self.corpus.passages([row])
         return self.cite_passage(passage, (cell.start - passage.start, cell.end - passage.start))
 

@@ -112,7 +112,7 @@ def _sheets(
             files[passage.file_id] = passage
     allowed = filter_mask(trace.filters, corpus) if files else None
     for file_id, passage in files.items():
-        is_own = corpus.table["file_id"].to_numpy() == file_id
+        is_own = corpus.with_value("file_id", file_id)
         is_own &= np.diff(corpus.documents, prepend=-1) != 0
         rows = np.flatnonzero(is_own if allowed is None else is_own & allowed)
         records = [each for each in corpus.passages(rows) if each.record_id is not None]

@@ -236,9 +236,8 @@ def _subject_words(question: str) -> list[str]:
 
 
 def _pronoun_counts(entity: int, corpus: Corpus) -> dict[frozenset[str], int]:
-    index = corpus.entities
-    mentions, _ = index.of_entities(np.array([entity]))
-    rows = index.row[mentions[index.about[mentions] >= 0.5]][:_PASSAGES_READ]
+    mentions = corpus.entities.of_entities(np.array([entity]), only_about=True)
+    rows = mentions.row[mentions.about >= 0.5][:_PASSAGES_READ]
     keys = [word.key for passage in corpus.passages(rows) for word in words(passage.text)]
     return {forms: sum(key in forms for key in keys) for forms in (_IT, _SHE, _HE)}
 

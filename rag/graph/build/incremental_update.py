@@ -17,6 +17,7 @@ def refresh_graph(database: Database) -> None:
     """Run `update_graph` in its own transaction. Pending work is stored, so it survives a crash."""
     with database.write() as cursor:
         update_graph(cursor)
+    database.after_change()
 
 
 def update_graph(cursor: Cursor) -> None:

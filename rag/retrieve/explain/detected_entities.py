@@ -27,13 +27,12 @@ def detect_entities(context: QueryContext) -> tuple[Detected, ...]:
 
 def _entity(context: QueryContext, entity: int, certainty: float) -> Detected:
     index = context.corpus.entities
-    name, key = index.names.surfaces[entity], index.names.keys[entity]
-    roles = (edge.label for _, edge in index.edges.get(entity, ()) if edge.target == key)
+    name, key = index.names[entity].surface, index.names[entity].key
+    roles = (edge.label for _, edge in index.edges(entity) if edge.target == key)
     kind = next((LINKED[role] for role in roles if role in LINKED), "unknown")
     if set(context.corpus.kinds) <= {DOCUMENTS}:
         return Detected(name, kind, None)
-    mentions, _ = index.of_entities(np.array([entity]), only_about=True)
-    about = _records(context, index.row[mentions])
+    about = _records(context, index.of_entities(np.array([entity]), only_about=True).row)
     records = [each for each in about if key_of(each.title) == key]
     return _described(name, records, kind, is_sure=certainty == 1 or has_words(key, context.query))
 

@@ -47,6 +47,9 @@ def _traced(context: QueryContext, profile: Profile, log: StageLog) -> Trace:
         feedback_terms=ranking.feedback_terms,
         word_weights=ranking.context.word_weights if ranking.has_lane("bm25") else {},
         scope=scope if profile.scope and scope != Scope(context.query) else None,
+        vector_search=(
+            ranking.context.nearest_method(profile.lane_size) if ranking.has_lane("dense") else ""
+        ),
         ladder=ranking.ladder,
         expansion=tuple(term.word for term in ranking.context.added),
         candidates=candidates,

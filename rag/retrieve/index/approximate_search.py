@@ -1,7 +1,7 @@
 """Choosing how to search vectors: exactly, by binary quantization, or by an HNSW index."""
 
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,13 @@ _BATCH = 2048
 _ONE_IN = 100  # binary quantization shortlists at least one passage in so many
 
 
+class Shortlist(NamedTuple):
+    """Some rows, and the method that chose them."""
+
+    rows: Rows
+    method: str
+
+
 class ApproximateSearch:
     """Shortlists for a large corpus. The HNSW index is kept from one version to the next."""
 
@@ -28,14 +35,15 @@ class ApproximateSearch:
         self._index: HnswIndex | None = None
         self._state = (0, -1)  # of the latest corpus that the index wholly holds
 
-    def nearest(self, corpus: "Corpus", vector: Floats, count: int) -> Rows | None:
+    def nearest(self, corpus: "Corpus", vector: Floats, count: int) -> Shortlist | None:
         """Return rows that should include the `count` nearest; None where search is exact."""
         if index := self._ready_index(corpus):
-            return self._from_index(index, corpus, vector, count)
+            rows = self._from_index(index, corpus, vector, count)
+            return None if rows is None else Shortlist(rows, "HNSW")
         if self._settings.index == "exact" or corpus.size < self._settings.signs_from:
             return None
         length = max(corpus.size // _ONE_IN, count * self._settings.shortlist)
-        return corpus.binary_index.shortlist(vector, length)
+        return Shortlist(corpus.vectors.shortlist(vector, length), "binary quantization")
 
     def close(self) -> None:
         """Stop building."""
@@ -75,7 +83,7 @@ class ApproximateSearch:
 
         index = self._index
         if index is None or corpus.vector_space != self._space or len(index.ids) > 2 * corpus.size:
-            index = HnswIndex(corpus.vectors.shape[1], self._settings)
+            index = HnswIndex(corpus.vectors.dimension, self._settings)
         missing = np.flatnonzero(~np.isin(corpus.ids, index.ids))
         for start in range(0, len(missing), _BATCH):
             if self._closing.is_set():

@@ -13,20 +13,25 @@ _BLOCK = 2**15  # rows; what is worked out for so many stays in the processor's 
 _SAMPLED = 16  # one vector in so many gives the centre
 
 
+def signs_of(vectors: Floats) -> np.ndarray:
+    """Say which side of the centre each vector lies on in each dimension, in a column of words."""
+    centre, starts = vectors[::_SAMPLED].mean(axis=0), range(0, len(vectors), _BLOCK)
+    return np.concatenate([_packed(vectors[at : at + _BLOCK] > centre) for at in starts]).T.copy()
+
+
 class BinaryIndex:
-    """Which side of the centre each vector lies on, in each dimension."""
+    """Searches what `signs_of` gives."""
 
-    def __init__(self, vectors: Floats) -> None:
-        centre, starts = vectors[::_SAMPLED].mean(axis=0), range(0, len(vectors), _BLOCK)
-        self._blocks = [_packed(vectors[at : at + _BLOCK] > centre).T.copy() for at in starts]
+    def __init__(self, signs: np.ndarray) -> None:
+        self._blocks = np.split(signs, range(_BLOCK, signs.shape[1], _BLOCK), axis=1)
 
-    def shortlist(self, vector: Floats, count: int) -> Rows:
+    def shortlist(self, vector: Floats, count: int, without: Rows) -> Rows:
         """Return, in order, the `count` rows that share most signs with a vector."""
         unlike = ~_packed(vector[None] > 0).T
-        shared = [
-            np.bitwise_count(block ^ unlike).sum(axis=0, dtype=np.int16) for block in self._blocks
-        ]
-        return np.sort(top_k(np.concatenate(shared) + 1, count))
+        parts = (np.bitwise_count(x ^ unlike).sum(axis=0, dtype=np.int16) for x in self._blocks)
+        shared = np.concatenate(list(parts)) + 1
+        shared[without] = 0
+        return np.sort(top_k(shared, count))
 
 
 def _packed(bits: np.ndarray) -> np.ndarray:

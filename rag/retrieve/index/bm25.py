@@ -2,14 +2,16 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
 
 from rag.core.documents import Floats, Mask, Rows
+from rag.retrieve.index.numbering import Interleaving
 from rag.retrieve.top_k import position_in, values_at
 from rag.text.index_terms import QueryTerm
-from store.index.cache import Arrays
+from store.index.segment_files import Arrays
 
 K1, B = 1.2, 0.75
 _SHORTEST_TYPO, _LONG_WORD = 4, 8  # letters
@@ -39,10 +41,11 @@ def idf(having: int, size: int) -> float:
     return float(np.log1p((size - having + 0.5) / (having + 0.5)))
 
 
-def index_postings(batches: Iterable[tuple[Rows, Rows, Rows]], terms: int, size: int) -> Arrays:
+def index_postings(batches: Iterable[Sequence[Rows]], terms: int, size: int) -> Arrays:
     """Sort batches of rows, term numbers and counts by term and row. Each packs into one number."""
     parts, lengths = [np.empty(0, np.int64)], np.zeros(size)
-    for rows, numbers, counts in batches:
+    for batch in batches:
+        rows, numbers, counts = (column[batch[0] >= 0] for column in batch)
         lengths += np.bincount(rows, counts, size)
         cells = numbers.astype(np.int64) * size + rows
         parts.append(cells << _COUNT_BITS | np.minimum(counts, 2**_COUNT_BITS - 1))
@@ -61,13 +64,26 @@ def index_postings(batches: Iterable[tuple[Rows, Rows, Rows]], terms: int, size:
     }
 
 
-class Bm25Index:
-    """The passages that have each term of a sorted vocabulary, and how often."""
+class Postings(NamedTuple):
+    """A segment's sorted vocabulary, and what `index_postings` gave for it."""
 
-    def __init__(self, vocabulary: list[str], arrays: Arrays) -> None:
-        self._vocabulary, self._starts = vocabulary, arrays["term_starts"]
-        self._rows, self._counts = arrays["term_rows"], arrays["term_counts"]
-        lengths = arrays["lengths"]
+    vocabulary: list[str]
+    arrays: Arrays
+
+    def of(self, term: str) -> slice | None:
+        """Return where a term's postings are, if it has any."""
+        number = position_in(self.vocabulary, term)
+        return None if number is None else slice(*self.arrays["term_starts"][number : number + 2])
+
+
+class Bm25Index:
+    """The passages that have each term, and how often."""
+
+    def __init__(self, base: Postings, new: Postings, order: Interleaving) -> None:
+        segments = ((base, order.base), (new, order.new))
+        self._segments = [(postings, rows) for postings, rows in segments if postings.vocabulary]
+        self._vocabularies = [postings.vocabulary for postings, _ in self._segments]
+        lengths = order.merge(base.arrays["lengths"], new.arrays["lengths"])
         average = lengths.mean() if lengths.any() else 1.0
         self._saturation = K1 * (1 - B + B * lengths / average)
 
@@ -75,18 +91,17 @@ class Bm25Index:
         """Score each term that occurs in the corpus."""
         scored = []
         for term in terms:
-            compounds = filter(term.is_head_of, self._vocabulary if term.heads else ())
-            found = (position_in(self._vocabulary, each) for each in term.variants.union(compounds))
-            if numbers := [number for number in found if number is not None]:
-                scored.append(self.weigh(term.word, *self._postings(numbers)))
+            compounds = filter(term.is_head_of, chain(*self._vocabularies) if term.heads else ())
+            rows, counts = self._postings(term.variants.union(compounds))
+            scored += [self.weigh(term.word, rows, counts)] if len(rows) else []
         return scored
 
     def with_derivatives(self, term: QueryTerm) -> QueryTerm:
         """Add the index terms that begin with one of its roots."""
         variants = set(term.variants)
-        for root in term.roots:
-            first, last = (bisect_left(self._vocabulary, root + end) for end in ("", "\U0010ffff"))
-            variants.update(self._vocabulary[first:last])
+        for root, vocabulary in product(term.roots, self._vocabularies):
+            first, last = (bisect_left(vocabulary, root + end) for end in ("", "\U0010ffff"))
+            variants.update(vocabulary[first:last])
         return term._replace(variants=frozenset(variants))
 
     def nearest_term(self, spellings: Iterable[str]) -> str | None:
@@ -94,16 +109,17 @@ class Bm25Index:
         from rapidfuzz import distance, process
 
         found = [
-            (edits, self._starts[number] - self._starts[number + 1], term)
-            for word in spellings
+            (edits, -having, term)
+            for word, vocabulary in product(spellings, self._vocabularies)
             if len(word) >= _SHORTEST_TYPO
-            for term, edits, number in process.extract(
+            for term, edits, _ in process.extract(
                 word,
-                self._vocabulary,
+                vocabulary,
                 scorer=distance.OSA.distance,
                 score_cutoff=2 if len(word) >= _LONG_WORD else 1,
                 limit=None,
             )
+            if (having := len(self._postings([term])[0]))
         ]
         return min(found)[2] if found else None
 
@@ -113,12 +129,20 @@ class Bm25Index:
         scores = rarity * counts * (K1 + 1) / (counts + self._saturation[rows])
         return TermScores(word, rarity, rows, scores.astype(np.float32))
 
-    def _postings(self, numbers: list[int]) -> tuple[Rows, np.ndarray]:
-        """Count the stems of one word in several languages as one term."""
-        slices = [slice(*self._starts[number : number + 2]) for number in numbers]
-        rows = np.concatenate([self._rows[part] for part in slices], dtype=np.intp)
-        counts = np.concatenate([self._counts[part] for part in slices])
-        if len(numbers) == 1:
+    def _postings(self, terms: Iterable[str]) -> tuple[Rows, np.ndarray]:
+        """Count some terms, such as the stems of one word in several languages, as one."""
+        parts = [
+            (rows.in_whole(own.arrays["term_rows"][at]), own.arrays["term_counts"][at])
+            for term, (own, rows) in product(terms, self._segments)
+            if (at := own.of(term))
+        ]
+        if not parts:
+            return np.empty(0, np.intp), np.empty(0)
+        rows, counts = map(np.concatenate, zip(*parts, strict=True))
+        if not (is_there := rows >= 0).all():
+            rows, counts = rows[is_there], counts[is_there]
+        if len(parts) == 1:
             return rows, counts
-        rows, positions = np.unique(rows, return_inverse=True)
-        return rows, np.bincount(positions, weights=counts)
+        rows = rows[order := rows.argsort(kind="stable")]  # which merges sorted runs quickly
+        firsts = np.flatnonzero(np.diff(rows, prepend=-1))
+        return rows[firsts], np.add.reduceat(counts[order], firsts, dtype=np.float64)

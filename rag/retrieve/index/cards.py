@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import PurePosixPath
 
@@ -23,6 +23,7 @@ from rag.text.words import key_of, words
 _PREAMBLE = 2000  # characters
 _MAX_PREAMBLES = 3  # a word in more of them names no party
 _MIN_TITLE_WORDS = 4
+_REMEMBERED_PARTIES = 20_000  # each version of the corpus indexes them again
 _SHORTEST_CLIPPING = 5  # letters, as in "Pepsi"
 
 
@@ -159,11 +160,17 @@ def preamble_names(card: Card, opening: str) -> frozenset[str]:
     return frozenset(w.key for w in found if not w.surface.islower() and w.key not in ANY_STOPWORD)
 
 
+@lru_cache(maxsize=_REMEMBERED_PARTIES)
 def _key_of(party: Party) -> str:
     return "".join(name_words(party.name))
 
 
-def _spellings(party: Party) -> Iterator[tuple[str, Match]]:
+@lru_cache(maxsize=_REMEMBERED_PARTIES)
+def _spellings(party: Party) -> frozenset[tuple[str, Match]]:
+    return frozenset(_each_spelling(party))
+
+
+def _each_spelling(party: Party) -> Iterator[tuple[str, Match]]:
     own = name_words(party.name)
     for first, last in product(range(len(own)), repeat=2):
         if first <= last and not {own[first], own[last]} <= ANY_STOPWORD:

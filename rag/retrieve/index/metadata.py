@@ -23,13 +23,26 @@ _IN_STOCK = {"in_stock": True, "instock": True, "available": True, "unavailable"
 _IN_STOCK |= dict.fromkeys(["out_of_stock", "outofstock", "sold_out"], False)
 
 
-def index_fields(metadata: Iterable[str]) -> Fields:
-    """List the rows that have each value of each field, given each row's metadata as JSON."""
+def index_fields(metadata: Iterable[tuple[int, str]]) -> Fields:
+    """List the chunks that have each value of each field, given each one's number and JSON."""
     fields: Fields = {}
-    for row, stored in enumerate(metadata):
+    for number, stored in metadata:
         for name, value in _flattened("", json.loads(stored)):
-            fields.setdefault(name, {}).setdefault(spelling(value), []).append(row)
+            fields.setdefault(name, {}).setdefault(spelling(value), []).append(number)
     return fields
+
+
+def changed_fields(fields: Fields, removed: Fields, added: Fields) -> Fields:
+    """Return an index less some entries and with others. What they do not touch is not copied."""
+    changed = dict(fields)
+    for name in removed | added:
+        values, less, more = dict(fields.get(name, {})), removed.get(name, {}), added.get(name, {})
+        for value in less | more:
+            gone = set(less.get(value, ()))
+            kept = [each for each in values.pop(value, ()) if each not in gone]
+            values |= {value: own} if (own := kept + more.get(value, [])) else {}
+        changed[name] = values
+    return {name: values for name, values in changed.items() if values}
 
 
 @lru_cache(maxsize=20_000)

@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from rag.core.documents import Mask
+from rag.retrieve.index.numbering import Renumbering
 from rag.text.index_terms import stems_of
 
 _ALIKE = frozenset(["term", "agreement", "contract"])
@@ -31,22 +32,36 @@ class Title(NamedTuple):
         return min(len(own ^ name) for own in (self.title, self.file) if own or not self.title)
 
 
+TitleIndex = dict[str, set[Title]]
+
+
+def index_titles(rows: Sequence[int], titles: Sequence[str], names: Sequence[str]) -> TitleIndex:
+    """List a segment's documents by each stem of their names."""
+    by_stem: TitleIndex = defaultdict(set)
+    for row, title, name in zip(rows, titles, names, strict=True):
+        texts = (title, PurePosixPath(name).stem, name)
+        entry = Title(row, *(frozenset(stems_of(text)) for text in texts))
+        for each in entry.stems:
+            by_stem[each].add(entry)
+    return by_stem
+
+
 class Titles:
     """Every document's names."""
 
-    def __init__(self, rows: Sequence[int], titles: Sequence[str], names: Sequence[str]) -> None:
-        self._by_stem: dict[str, set[Title]] = defaultdict(set)
-        for row, title, name in zip(rows, titles, names, strict=True):
-            texts = (title, PurePosixPath(name).stem, name)
-            entry = Title(row, *(frozenset(stems_of(text)) for text in texts))
-            for each in entry.stems:
-                self._by_stem[each].add(entry)
+    def __init__(self, segments: Sequence[tuple[TitleIndex, Renumbering]]) -> None:
+        self._segments = segments
 
     def fitting(self, name: str, allowed: Mask | None, *, loosely: bool = False) -> list[Title]:
         """Return the documents that have every word of a name, or `loosely` a word like it."""
         if not (stems := stems_of(name)):
             return []
-        found = set.intersection(*(self._having(each, loosely) for each in stems))
+        found = [
+            each._replace(row=row)
+            for index, rows in self._segments
+            for each in set.intersection(*(_having(index, stem, loosely) for stem in stems))
+            if (row := int(rows.numbers[each.row])) >= 0
+        ]
         fits = sorted(
             each
             for each in found
@@ -59,9 +74,10 @@ class Titles:
             return [each for each, far in zip(fits, distances, strict=True) if far <= 1]
         return fits
 
-    def _having(self, wanted: str, loosely: bool) -> set[Title]:
-        like = [each for each in self._by_stem if _is_like(each, wanted)] if loosely else []
-        return set[Title]().union(*(self._by_stem.get(each, ()) for each in (wanted, *like)))
+
+def _having(index: TitleIndex, wanted: str, loosely: bool) -> set[Title]:
+    like = [each for each in index if _is_like(each, wanted)] if loosely else []
+    return set[Title]().union(*(index.get(each, ()) for each in (wanted, *like)))
 
 
 def _is_like(one: str, other: str) -> bool:

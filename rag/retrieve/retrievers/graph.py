@@ -7,7 +7,8 @@ import numpy as np
 
 from rag.core.config.profile import Profile
 from rag.core.documents import Rows
-from rag.retrieve.index.entity_index import PER_SIBLING
+from rag.retrieve.index.graph.entity_index import PER_SIBLING, Mentions
+from rag.retrieve.index.graph.links import opens_group
 from rag.retrieve.query_context import QueryContext
 from rag.retrieve.retrievers.lane import Lane
 from rag.retrieve.top_k import places_in_groups, top_k_per_group
@@ -32,15 +33,15 @@ def _walk_graph(context: QueryContext, depth: int, size: int) -> Lane:
     ends = np.concatenate([each.entities[:, -1] for each in walked])
     activations = np.array([context.query_entities[path[0]] for path in paths]) * np.concatenate(
         [
-            confidence * _PER_EDGE**edges * index.specificity[entities].prod(axis=1)
+            confidence * _PER_EDGE**edges * index.specificity(entities).prod(axis=1)
             for edges, (entities, confidence) in enumerate(walked)
         ]
     )
     surest = top_k_per_group(ends, activations)
-    mentions, owners = index.of_entities(ends[surest])
-    claims, is_about = np.full(len(mentions), _MERE_MENTION), index.about[mentions] > 0
-    claims[is_about] = np.maximum(_claims(context, mentions[is_about]), _MERE_MENTION)
-    rows, by = index.row[mentions], surest[owners]
+    mentions = index.of_entities(ends[surest])
+    claims, is_about = np.full(len(mentions.row), _MERE_MENTION), np.flatnonzero(mentions.about > 0)
+    claims[is_about] = np.maximum(_claims(context, mentions.take(is_about)), _MERE_MENTION)
+    rows, by = mentions.row, surest[mentions.owner]
     gained = (activations[by] * claims).astype(np.float32)
     scores, path_of = (
         np.zeros(context.corpus.size, np.float32),
@@ -52,7 +53,7 @@ def _walk_graph(context: QueryContext, depth: int, size: int) -> Lane:
 
     @cache
     def path_names(path: int) -> tuple[str, ...]:
-        return tuple([index.names.surfaces[entity] for entity in paths[path]]) if path >= 0 else ()
+        return tuple([index.names[entity].surface for entity in paths[path]]) if path >= 0 else ()
 
     def paths_to(rows: Rows) -> list[tuple[str, ...]]:
         return list(map(path_names, path_of[rows].tolist()))
@@ -60,17 +61,16 @@ def _walk_graph(context: QueryContext, depth: int, size: int) -> Lane:
     return Lane("graph", context.best(scores, size), scores.take, scores.take, paths_to)
 
 
-def _claims(context: QueryContext, subjects: Rows) -> np.ndarray:
+def _claims(context: QueryContext, subjects: Mentions) -> np.ndarray:
     """Of a long document about an entity, favour the passages that fit the question best."""
-    index = context.corpus.entities
-    claims, groups = index.claim[subjects], index.group[subjects]
-    has_siblings = groups.searchsorted(groups, "right") - groups.searchsorted(groups) > 1
-    subjects, rows = subjects[has_siblings], index.row[subjects[has_siblings]]
-    fit = _OPENING * index.about[subjects]
+    claims = context.corpus.entities.claims(subjects)
+    groups = opens_group(subjects.owner, context.corpus.documents[subjects.row]).cumsum()
+    has_siblings = np.bincount(groups)[groups] > 1
+    rows, fit = subjects.row[has_siblings], _OPENING * subjects.about[has_siblings]
     for similarity in (context.cosines, lambda rows: context.coverage[rows]):
         with suppress(Exception):  # the lane that it belongs to reports the failure
             fit += similarity(rows)
     if context.allowed is not None:
         fit[~context.allowed[rows]] = -np.inf
-    claims[has_siblings] *= PER_SIBLING ** places_in_groups(index.group[subjects], fit)
+    claims[has_siblings] *= PER_SIBLING ** places_in_groups(groups[has_siblings], fit)
     return np.asarray(claims)

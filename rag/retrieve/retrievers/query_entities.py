@@ -1,7 +1,7 @@
 """The entities that a question names, from which the graph lane starts."""
 
 from rag.graph.build.name_matcher import NameMatch
-from rag.retrieve.index.entity_index import EntityIndex
+from rag.retrieve.index.graph.entity_index import EntityIndex
 from rag.text.words import words
 
 _PERHAPS = 0.45  # ordinary words that happen to spell a name

@@ -5,13 +5,14 @@ weights.
 """
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from rag.core.documents import Floats, Mask, Rows
 from rag.core.graph import StatedEdge
-from rag.retrieve.index.entity_index import PER_SIBLING
+from rag.retrieve.index.graph.entity_index import PER_SIBLING, Mentions
 from rag.retrieve.query_context import QueryContext
 from rag.retrieve.top_k import places_in_groups
 
@@ -33,10 +34,12 @@ _EARLY = 200  # characters
 
 
 class Exits(NamedTuple):
-    """Ways out of chains' last passages: by a `mention`, and perhaps an `edge`, to an `entity`."""
+    """Ways out of chains' last passages: by a `mention`, and perhaps an `edge`, to an `entity`.
 
-    chain: Rows
-    mention: Rows
+    A mention's owner is its chain.
+    """
+
+    mention: Mentions
     entity: Rows
     edge: list[StatedEdge | None]
 
@@ -68,74 +71,77 @@ def links_from(context: QueryContext, *chains: Sequence[int]) -> Links:
     """
     index, members = context.corpus.entities, np.array(chains, dtype=np.intp)
     exits = _exits(context, members[:, -1])
-    mentions, by = _arrivals(context, exits.entity)
-    rows = index.row[mentions]
-    wanted = (members.T[:, exits.chain[by]] != rows).all(axis=0)
+    mentions, claims = _arrivals(context, exits.entity)
+    leaving, rows = exits.mention.take(mentions.owner), mentions.row
+    wanted = (members.T[:, leaving.owner] != rows).all(axis=0)
     # The rest of a document is no hop away from its own subject.
-    wanted &= index.group[mentions] != index.group[exits.mention][by]
+    wanted &= (index.groups(mentions) != index.groups(leaving)) | (
+        mentions.entity != leaving.entity
+    )
     if context.whole:  # a scope's own passages share names that link nothing, such as its terms
-        wanted &= context.beyond_scope[rows] & (index.about[mentions] >= _ABOUT)
+        wanted &= context.beyond_scope[rows] & (mentions.about >= _ABOUT)
     elif context.allowed is not None:
         wanted &= context.allowed[rows]
-    mentions, by, rows = mentions[wanted], by[wanted], rows[wanted]
-    named = _name_cues(context, exits.mention[by], mentions)
-    named |= _question_cues(context, members, exits.chain[by], rows)
+    kept = np.flatnonzero(wanted)
+    mentions, leaving = mentions.take(kept), leaving.take(kept)
+    by, rows = mentions.owner, mentions.row
+    named = _name_cues(context, leaving, mentions.entity, claims[kept])
+    named |= _question_cues(context, members, leaving.owner, rows)
     cues = np.array([named[name] for name in WEIGHTS]).T
     evidence = cues * np.array(list(WEIGHTS.values()))
     odds = evidence.sum(axis=1)
-    siblings = places_in_groups(index.group[mentions] * len(exits.edge) + by, odds)
+    siblings = places_in_groups(index.groups(mentions) * len(exits.edge) + by, odds)
     confidence = np.array([edge.confidence if edge else 1.0 for edge in exits.edge])
     return Links(exits, by, rows, cues, evidence, confidence[by] * PER_SIBLING**siblings)
 
 
 def _exits(context: QueryContext, rows: Rows) -> Exits:
     index = context.corpus.entities
-    mentions, chains = index.in_passages(rows)
-    ways = list(zip(*(x.tolist() for x in (chains, mentions, index.entity[mentions])), strict=True))
+    mentions = index.in_passages(rows)
     if index.apart:
-        barred = {
-            (chain, other)
-            for chain, mention, entity in ways
-            if index.about[mention] >= _ABOUT
-            for other in index.apart.get(entity, ())
-        }
-        ways = [way for way in ways if (way[0], way[2]) not in barred]
-    edges: list[StatedEdge | None] = [None] * len(ways)
-    for chain, mention, entity in ways.copy() if index.edges else ():
-        for other, edge in index.edges.get(entity, ()):
+        ways = list(zip(mentions.owner.tolist(), mentions.entity.tolist(), strict=True))
+        subjects = compress(ways, mentions.about >= _ABOUT)
+        barred = {(chain, other) for chain, own in subjects for other in index.apart.get(own, ())}
+        mentions = mentions.take(np.array([way not in barred for way in ways], np.bool_))
+    entities: list[int] = mentions.entity.tolist()
+    leaving, edges = list(range(len(entities))), list[StatedEdge | None]([None] * len(entities))
+    for at, entity in enumerate(entities.copy() if index.has_edges_to_walk else ()):
+        for other, edge in index.edges(entity):
             # A record mentions its own brand: a field's edge would hide how common that name is.
             if not edge.is_of_field:
-                ways.append((chain, mention, other))
+                leaving.append(at)
+                entities.append(other)
                 edges.append(edge)
-    chains, mentions, entities = np.array(ways, dtype=np.intp).reshape(-1, 3).T
-    return Exits(chains, mentions, entities, edges)
+    return Exits(mentions.take(np.array(leaving, np.intp)), np.array(entities, np.intp), edges)
 
 
-def _arrivals(context: QueryContext, entities: Rows) -> tuple[Rows, Rows]:
-    """Return the mentions worth going to, and for each the position of its entity."""
+def _arrivals(context: QueryContext, entities: Rows) -> tuple[Mentions, np.ndarray]:
+    """Return the mentions worth going to, each owned by its entity's position, and their claims."""
     index = context.corpus.entities
     is_common = index.places[entities] > _COMMON
-    mentions, by = index.of_entities(entities, only_about=is_common)
-    near, common = index.in_passages(context.top_candidates)[0], is_common.nonzero()[0]
-    near = near[index.about[near] == 0]
-    which, at = np.equal.outer(entities[common], index.entity[near]).nonzero()
-    return np.concatenate([mentions, near[at]]), np.concatenate([by, common[which]])
+    mentions = index.of_entities(entities, only_about=is_common)
+    near = context.memoized("near", lambda: index.in_passages(context.top_candidates))
+    common = is_common.nonzero()[0]
+    which, at = (np.equal.outer(entities[common], near.entity) & (near.about == 0)).nonzero()
+    claims = np.concatenate([index.claims(mentions), np.zeros(len(at))])
+    return mentions.followed_by(near.take(at)._replace(owner=common[which])), claims
 
 
-def _name_cues(context: QueryContext, leaving: Rows, mentions: Rows) -> dict[str, np.ndarray]:
+def _name_cues(
+    context: QueryContext, leaving: Mentions, entities: Rows, claims: np.ndarray
+) -> dict[str, np.ndarray]:
     index = context.corpus.entities
-    entities = index.entity[mentions]
-    is_subject = (index.about[leaving] >= _ABOUT) & (index.entity[leaving] == entities)
+    is_subject = (leaving.about >= _ABOUT) & (leaving.entity == entities)
     # The lanes have already followed the question's own names.
     is_asked = _among(entities, list(context.query_entities))
-    specificity = np.where(is_asked, 0, index.specificity[entities])
+    specificity = np.where(is_asked, 0, index.specificity(entities))
     return {
-        "prior": np.ones(len(mentions)),
-        "about": index.claim[mentions] * specificity,
+        "prior": np.ones(len(entities)),
+        "about": claims * specificity,
         "rare": np.where(index.names.is_phrase[entities], 0, specificity**2),
         "back": np.where(is_subject, specificity, 0),
-        "same subject": np.where(is_subject, index.claim[mentions], 0),
-        "early": np.where(is_subject, 0, np.exp(-index.offset[leaving] / _EARLY)),
+        "same subject": np.where(is_subject, claims, 0),
+        "early": np.where(is_subject, 0, np.exp(-leaving.offset / _EARLY)),
     }
 
 

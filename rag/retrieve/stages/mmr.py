@@ -46,7 +46,8 @@ class MaximalMarginalRelevance(Stage):
         profile, scores, vectors = ranking.profile, ranking.scores, ranking.context.corpus.vectors
         *chosen, last = order[: profile.top_k]
         own, rival = (
-            float(np.vecdot(vectors[chosen], vectors[each]).max(initial=0)) for each in (row, last)
+            float(np.vecdot(vectors[chosen], vectors[[each]]).max(initial=0))
+            for each in (row, last)
         )
         relevance = (scores[last] - scores[row]) / max(scores.values())
         margin = max(0, profile.mmr * relevance + (1 - profile.mmr) * (own - rival))

@@ -30,11 +30,12 @@ _FURTHER = 0.8  # what a link keeps of its strength for each link before it
 
 
 class Step(NamedTuple):
-    """A link to a `row`: the mention and any edge that it leaves by, and what each cue added."""
+    """A link to a `row`: the name and any edge that it leaves by, and what each cue added."""
 
     row: int
     strength: float
-    mention: int
+    entity: int
+    offset: int
     edge: StatedEdge | None
     evidence: list[float]
 
@@ -133,7 +134,7 @@ def _extended(
 def _steps_from(context: QueryContext, chains: Sequence[tuple[int, ...]]) -> list[list[Step]]:
     """Return the links worth following from each of some chains, one to each passage."""
     links = links_from(context, *chains)
-    sources, strength = links.exits.chain[links.by], links.strength
+    sources, strength = links.exits.mention.owner[links.by], links.strength
     strength *= _FURTHER ** (len(chains[0]) - 1)
     kept = np.flatnonzero(strength > _WEAKEST)
     kept = kept[
@@ -144,7 +145,8 @@ def _steps_from(context: QueryContext, chains: Sequence[tuple[int, ...]]) -> lis
     steps = zip(
         links.rows[kept].tolist(),
         strength[kept].tolist(),
-        links.exits.mention[by].tolist(),
+        links.exits.mention.entity[by].tolist(),
+        links.exits.mention.offset[by].tolist(),
         [links.exits.edge[each] for each in by.tolist()],
         links.evidence[kept].tolist(),
         strict=True,
@@ -168,20 +170,20 @@ def _hops(context: QueryContext, chains: Mapping[int, Chain]) -> dict[int, tuple
 
 
 def _hop(context: QueryContext, row: int, step: Step) -> Hop:
-    mention, edge = step.mention, step.edge
-    leaving = context.memoized(("leaving", mention), partial(_departure, context, row, mention))
+    edge, key = step.edge, ("leaving", row, step.entity)
+    leaving = context.memoized(key, partial(_departure, context, row, step))
     cues = {cue: x for cue, x in zip(WEIGHTS, step.evidence, strict=True) if x}
     return Hop(*leaving, _edge_in_words(context, edge) if edge else "", step.strength, cues)
 
 
-def _departure(context: QueryContext, row: int, mention: int) -> tuple[int, str, str, str]:
+def _departure(context: QueryContext, row: int, step: Step) -> tuple[int, str, str, str]:
     """Return the passage's id and document, the entity, and the sentence that names it."""
     index, [passage] = context.corpus.entities, context.passages([row])
-    offset, sentence = int(index.offset[mention]), passage.context
+    offset, sentence = step.offset, passage.context
     if offset >= 0:
         spans = context.memoized(("sentences", row), partial(sentences, passage.text))
         sentence = passage.text[slice(*next((x for x in spans if offset < x[1]), (0, None)))]
-    return passage.id, passage.document, index.names.surfaces[index.entity[mention]], sentence
+    return passage.id, passage.document, index.names[step.entity].surface, sentence
 
 
 def _edge_in_words(context: QueryContext, edge: StatedEdge) -> str:

@@ -18,7 +18,7 @@ from rag.retrieve.query_context import QueryContext
 from rag.retrieve.ranking import Ranking
 from rag.retrieve.stages.base import Controls, Slider, Stage
 from rag.retrieve.top_k import top_k, top_k_per_group
-from rag.text.index_terms import QueryTerm, index_terms
+from rag.text.index_terms import QueryTerm, term_set
 
 _EXAMPLES = 8  # each from another document
 _MIN_DOCUMENTS = 4
@@ -122,7 +122,7 @@ def _centred(context: QueryContext, rows: Rows) -> Floats:
 def _shared_terms(context: QueryContext, examples: Rows) -> list[tuple[TermScores, float]]:
     """Return the rare terms that the examples have in common, each with its share of the weight."""
     passages = context.passages(examples.tolist())
-    own = [set(index_terms(" ".join([*p.headings, p.text]), p.language)) for p in passages]
+    own = [term_set(" ".join([*p.headings, p.text]), p.language) for p in passages]
     shared = sorted(term for term, n in Counter(chain(*own)).items() if n > 1)
     terms = context.corpus.bm25.score([QueryTerm(term, frozenset([term])) for term in shared])
     weighed = [(term, float(term.at(examples).sum())) for term in terms]

@@ -8,7 +8,6 @@ from functools import lru_cache, partial
 from typing import ClassVar
 
 import numpy as np
-import pyarrow.compute as pc
 import regex
 
 from rag.core.documents import Passage
@@ -57,7 +56,7 @@ def _matches(context: QueryContext) -> dict[int, tuple[float, str]]:
     """Return how well each table fits, and why."""
     assert context.whole and context.allowed is not None
     glossary, rows = context.services.glossary(), context.allowed.nonzero()[0]
-    is_table = pc.match_substring(context.corpus.table["text"].take(rows), "|-").to_numpy()
+    is_table = np.array(["|-" in text for text in context.corpus.values("text", rows)], np.bool_)
     tables = dict(zip(rows[is_table].tolist(), context.passages(rows[is_table]), strict=True))
     matches: dict[int, tuple[float, str]] = {}
     for found in _searches(context.whole.query, context.query, tables, glossary):

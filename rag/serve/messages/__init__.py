@@ -171,6 +171,7 @@ class SearchReply(BaseModel):
     timings_ms: dict[str, float]
     warnings: tuple[str, ...]
     scope: ScopeReply | None = None
+    vector_search: str = ""
 
 
 class Compared(BaseModel):

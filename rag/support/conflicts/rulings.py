@@ -167,9 +167,7 @@ class Conflicts:
         if not len(rows):
             return
         is_compared = ~corpus.of_kinds(_NEVER_COMPARED)
-        for row, cosines in zip(
-            rows.tolist(), corpus.vectors[rows] @ corpus.vectors.T, strict=True
-        ):
+        for row, cosines in zip(rows.tolist(), corpus.vectors.among(rows), strict=True):
             is_near = is_compared & (cosines >= self._settings.cosine)
             is_near &= corpus.documents != corpus.documents[row]
             is_near &= corpus.cards.comparable_with(row, corpus.size)
@@ -180,7 +178,7 @@ class Conflicts:
 
 def _digests_by_row(corpus: Corpus) -> dict[int, str]:
     rows = np.flatnonzero(~corpus.of_kinds(_NEVER_COMPARED))
-    texts = corpus.table["text"].take(rows).to_pylist()
+    texts = corpus.values("text", rows)
     return dict(zip(rows.tolist(), map(_digest, texts), strict=True))
 
 

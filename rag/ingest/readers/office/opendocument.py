@@ -85,8 +85,8 @@ class _Content:
 
     def _list(self, listed: Any) -> None:
         """Number a list's items. One inside another has that one's style, a level down."""
-        *above, outermost = [listed, *listed.iterancestors("{*}list")]
-        name, depth = _attribute(outermost, "style-name"), len(above)
+        above = list(listed.iterancestors("{*}list"))
+        name, depth = _attribute(above[-1] if above else listed, "style-name"), len(above)
         counts = self._counts.setdefault(name, {})
         goes_on = any(_attribute(listed, f"continue-{x}") for x in ("numbering", "list"))
         if not (above or goes_on):

@@ -1,0 +1,1 @@
+"""The graph as search reads it: names, mentions and edges, by number."""
