@@ -30,6 +30,8 @@ def memory_limited(cursor: Cursor) -> Iterator[None]:
         try:
             yield
         finally:
+            with suppress(duckdb.OutOfMemoryException):  # lowering it evicts what it has read
+                other.execute(f"SET memory_limit = '{size * _BYTES_PER_CHUNK // 4:d} bytes'")
             other.execute("SET memory_limit = ?", [usual])  # RESET leaves the lower one in force
 
 

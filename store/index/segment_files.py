@@ -6,10 +6,13 @@ The folder is only a cache. A segment counts once it is marked as whole, and nev
 import os
 import shutil
 import uuid
+import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import FileIO
+from itertools import pairwise
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
 from typing import BinaryIO, TypeVar
 
 import duckdb
@@ -24,6 +27,7 @@ Batch = TypeVar("Batch")
 
 # Raise the number when what a segment holds changes, cards included. The hashes are DuckDB's.
 _LAYOUT = f"1-{duckdb.__version__}"
+_READ_FROM_BYTES = 2**29
 
 
 class Cancelled(Exception):  # noqa: N818
@@ -49,12 +53,15 @@ class SegmentData:
 
     def add_matrix(
         self, name: str, shape: tuple[int, int], batches: Iterable[tuple[Rows, Floats]]
-    ) -> Floats:
-        """Keep a matrix whose rows come in any order, and return it."""
+    ) -> None:
+        """Keep a matrix whose rows come in any order."""
         matrix = self.arrays[name] = np.zeros(shape, np.float32)
         for rows, values in self.until_cancelled(batches):
             matrix[rows] = values
-        return matrix
+
+    def matrix_rows(self, name: str, rows: Rows) -> Floats:
+        """Return some rows of a matrix."""
+        return self.arrays[name][rows]
 
     def until_cancelled(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         """Pass some batches on, or raise `Cancelled`."""
@@ -69,7 +76,8 @@ class MappedData(SegmentData):
 
     def __init__(self, folder: Path, cancel: Event | None = None) -> None:
         super().__init__(cancel)
-        self._folder = folder
+        self._folder, self._reading = folder, Lock()
+        self._files: dict[str, FileIO] = {}
         for path in folder.iterdir():
             self._map(path)
 
@@ -88,19 +96,31 @@ class MappedData(SegmentData):
 
     def add_matrix(
         self, name: str, shape: tuple[int, int], batches: Iterable[tuple[Rows, Floats]]
-    ) -> Floats:
-        """Write a matrix, and return it. Through a mapping, a full disk would end the process."""
+    ) -> None:
+        """Write a matrix. Through a mapping, a full disk would end the process."""
         with self._writing(f"{name}.npy") as file:
             header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": shape}
             np.lib.format.write_array_header_1_0(file, header)
             first, width = file.tell(), shape[1] * np.float32().itemsize
             file.truncate(first + shape[0] * width)
             for rows, values in self.until_cancelled(batches):
-                runs = np.flatnonzero(np.diff(rows, prepend=-2) != 1)
-                for row, run in zip(rows[runs].tolist(), np.split(values, runs)[1:], strict=True):
+                for row, run in _runs(rows, values):
                     file.seek(first + row * width)
                     file.write(run.data)
-        return self.arrays[name]
+
+    def matrix_rows(self, name: str, rows: Rows) -> Floats:
+        """Return some rows. A very large matrix is read: a mapping brings in far more of it."""
+        matrix = self.arrays[name]
+        if name not in self._files:
+            return matrix[rows]
+        found = np.empty((len(rows), matrix.shape[1]), np.float32)
+        with self._reading:
+            file, width = self._files[name], matrix[0].nbytes
+            first = file.seek(0, os.SEEK_END) - matrix.nbytes
+            for row, run in _runs(rows, found):
+                file.seek(first + row * width)
+                file.readinto(run.data)
+        return found
 
     @contextmanager
     def _writing(self, name: str) -> Iterator[BinaryIO]:
@@ -113,6 +133,9 @@ class MappedData(SegmentData):
     def _map(self, path: Path) -> None:
         if path.suffix == ".npy":
             self.arrays[path.stem] = np.asarray(np.load(path, mmap_mode="r"))
+            if self.arrays[path.stem].nbytes >= _READ_FROM_BYTES:
+                self._files[path.stem] = FileIO(path)  # it stays readable after its removal
+                weakref.finalize(self, self._files[path.stem].close)
         elif path.suffix == ".arrow":
             self.tables[path.stem] = pa.ipc.open_file(pa.memory_map(str(path))).read_all()
 
@@ -154,6 +177,15 @@ def writing(database: Path, stamp: Stamp, cancel: Event) -> Iterator[MappedData]
 def remove_all(database: Path) -> None:
     """Remove a database's cached segments. Windows keeps those that are mapped."""
     _remove(folder_of(database))
+
+
+def _runs(rows: Rows, values: Floats) -> Iterator[tuple[int, Floats]]:
+    """Yield the first of each run of consecutive rows, with the run's part of their values."""
+    starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1).tolist()
+    for row, (start, end) in zip(
+        rows[starts].tolist(), pairwise([*starts, len(rows)]), strict=True
+    ):
+        yield row, values[start:end]
 
 
 def _listing(folder: Path) -> str:

@@ -8,7 +8,7 @@ import pytest
 from benchmarks.scale_corpus import SYNTHETIC, BagOfWords, entries
 from rag import Workbench
 from rag.retrieve.index.base_segment import BaseSegment
-from rag.retrieve.index.binary_quantization import BinaryIndex, signs_of
+from rag.retrieve.index.binary_quantization import BinaryIndex, quantize
 from store.index import segment_files
 from tests.helpers.files import found, query
 
@@ -27,6 +27,7 @@ def builds(monkeypatch):
 
     monkeypatch.setattr("rag.retrieve.index.corpus_loader.CACHED_FROM", 1)
     monkeypatch.setattr("store.index.corpus._PASSAGE_BATCH", 7)
+    monkeypatch.setattr("store.index.segment_files._READ_FROM_BYTES", 1)
     monkeypatch.setattr(BaseSegment, "read", counting)
     return built
 
@@ -120,10 +121,12 @@ def test_signs_shortlist_the_nearest_vectors(monkeypatch):
     made, embedder = entries(0), BagOfWords(SYNTHETIC)
     vectors = embedder.embed_passages([each.text for each in made])
     signs, questions = (
-        BinaryIndex(signs_of(vectors)),
+        BinaryIndex(quantize(vectors.__getitem__, len(vectors))),
         embedder.embed_passages([e.question for e in made[:50]]),
     )
-    kept = [np.isin(np.argsort(-vectors @ q)[:10], signs.shortlist(q, 150, [])) for q in questions]
+    kept = [
+        np.isin(np.argsort(-vectors @ q)[:10], signs.nearest(q, 12, 150, [])) for q in questions
+    ]
     assert np.mean(kept) >= 0.95
 
 

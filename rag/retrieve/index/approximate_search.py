@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from store.index.hnsw import HnswIndex
 
 _BATCH = 2048
+_RESCORED = 3  # whole vectors are read, for each one wanted
 _ONE_IN = 100  # binary quantization shortlists at least one passage in so many
 
 
@@ -43,7 +44,8 @@ class ApproximateSearch:
         if self._settings.index == "exact" or corpus.size < self._settings.signs_from:
             return None
         length = max(corpus.size // _ONE_IN, count * self._settings.shortlist)
-        return Shortlist(corpus.vectors.shortlist(vector, length), "binary quantization")
+        rows = corpus.vectors.roughly_nearest(vector, _RESCORED * count, length)
+        return Shortlist(rows, "binary quantization")
 
     def close(self) -> None:
         """Stop building."""

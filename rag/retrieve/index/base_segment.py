@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from rag.retrieve.index import card_reader
-from rag.retrieve.index.binary_quantization import signs_of
+from rag.retrieve.index.binary_quantization import quantize
 from rag.retrieve.index.card_reader import FileCard, Reading, read_cards
 from rag.retrieve.index.graph.entity_names import NameSegment
 from rag.retrieve.index.graph.links import read_links
@@ -28,7 +28,7 @@ class BaseSegment(Segment):
         cards_read: Mapping[str, Reading] | None = None,
     ) -> None:
         super().__init__(data, store, is_shared=is_shared)
-        self.data, self.stamp = data, stamp
+        self.stamp = stamp
         self.names = NameSegment(data.tables["names"])
         kept = data.tables.get("cards")
         self.cards_read = dict(cards_read or {}) if kept is None else card_reader.from_table(kept)
@@ -51,7 +51,7 @@ class BaseSegment(Segment):
         read_links(cursor, data, base.names.keys, base.rows_of, base.documents)
         if isinstance(data, MappedData):
             data.add_table("cards", card_reader.as_table(base.cards).to_reader())
-            data.add_arrays({"signs": signs_of(base.vectors)})
+            data.add_arrays(quantize(base.vectors_at, base.size))
         return base
 
     @cached_property

@@ -10,13 +10,14 @@ from itertools import pairwise, repeat
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from rag.core.documents import Floats, Mask, Passage, Rows
 from rag.core.records import FAQ
 from rag.retrieve.explain.bulk_records import from_columns
 from rag.retrieve.index.approval import is_approved
-from rag.retrieve.index.binary_quantization import BinaryIndex, signs_of
+from rag.retrieve.index.binary_quantization import BinaryIndex, quantize
 from rag.retrieve.index.bm25 import Postings, index_postings
 from rag.retrieve.index.metadata import Fields, index_fields
 from rag.retrieve.index.numbering import RowsById
@@ -49,7 +50,7 @@ class Segment:
     """Chunks sorted by collection, file and position. Those of a shared file have negative ids."""
 
     def __init__(self, data: SegmentData, store: str, *, is_shared: bool) -> None:
-        self.store, self.is_shared, self._arrays = store, is_shared, data.arrays
+        self.store, self.is_shared, self.data = store, is_shared, data
         self.table = data.tables["passages"]
         self.size: int = len(self.table)
         self.ids: Rows = self.table["id"].to_numpy()
@@ -57,13 +58,14 @@ class Segment:
         self.rows_of = RowsById(self.ids)
         self.vectors: Floats = data.arrays["vectors"]
         self.postings = Postings(data.tables["terms"]["term"].to_pylist(), data.arrays)
+        self._batches = self.table.to_batches()
         self._counts: dict[str, Counter[str]] = {}
 
     @cached_property
     def binary_index(self) -> BinaryIndex:
         """The vectors, at one bit a dimension."""
-        signs = self._arrays.get("signs")
-        return BinaryIndex(signs_of(self.vectors) if signs is None else signs)
+        kept = self.data.arrays
+        return BinaryIndex(kept if "signs" in kept else quantize(self.vectors_at, self.size))
 
     @cached_property
     def fields(self) -> Fields:
@@ -99,6 +101,10 @@ class Segment:
         names = self.take(["title", "document"], self.first_rows)
         return index_titles(self.first_rows.tolist(), *names.values())
 
+    def vectors_at(self, rows: Rows) -> Floats:
+        """Return the vectors of some rows."""
+        return self.data.matrix_rows("vectors", rows)
+
     def fields_of(self, rows: Rows, numbered_from: int = 0) -> Fields:
         """Index the metadata of some rows."""
         stored = self.take(["metadata_json"], rows)["metadata_json"]
@@ -113,13 +119,12 @@ class Segment:
 
     def take(self, columns: Sequence[str], rows: Rows) -> dict[str, list[Any]]:
         """Return some columns of some sorted rows. Arrow's own `take` would copy every batch."""
-        batches, taken = self.table.select(columns).to_batches(), dict[str, list[Any]]()
-        for batch in batches:
-            own, rows = np.split(rows, [rows.searchsorted(len(batch))])
-            rows = rows - len(batch)
-            for name, values in batch.take(own).to_pydict().items() if len(own) else ():
-                taken.setdefault(name, []).extend(values)
-        return {name: taken.get(name, []) for name in columns}
+        parts, first = [], 0
+        for batch in self._batches:
+            own = rows[slice(*rows.searchsorted([first, first + len(batch)]))] - first
+            parts += [batch.select(columns).take(own)] if len(own) else []
+            first += len(batch)
+        return dict(pa.concat_batches(parts).to_pydict()) if parts else {x: [] for x in columns}
 
     def passages(self, rows: Rows) -> list[Passage]:
         """Return the passages in some sorted rows."""

@@ -16,12 +16,12 @@ class Vectors:
 
     def __getitem__(self, rows: Rows | Mask | list[int]) -> Floats:
         slots, base = self._order.slots[rows], self._base
-        if not base.size:
-            return self._new.vectors[slots]
-        matrix = base.vectors.take(slots, axis=0, mode="clip")
-        if self._new.size:
-            is_new = slots >= base.size
-            matrix[is_new] = self._new.vectors[slots[is_new] - base.size]
+        if not (is_new := slots >= base.size).any():
+            return base.vectors_at(slots)
+        matrix = np.empty((len(slots), self.dimension), np.float32)
+        matrix[is_new] = self._new.vectors_at(slots[is_new] - base.size)
+        if not is_new.all():
+            matrix[~is_new] = base.vectors_at(slots[~is_new])
         return matrix
 
     def cosines(self, vector: Floats) -> Floats:
@@ -37,8 +37,8 @@ class Vectors:
         own, segments = self[rows], (self._base, self._new)
         return np.hstack([own @ x.vectors.T for x in segments if x.size])[:, self._order.slots]
 
-    def shortlist(self, vector: Floats, count: int) -> Rows:
-        """Return the base's rows that share most signs with a vector, and all new ones."""
+    def roughly_nearest(self, vector: Floats, count: int, shortlist: int) -> Rows:
+        """Return the base's rows that binary quantization finds nearest, and all new ones."""
         base, new = self._order.base, self._order.new
-        found = self._base.binary_index.shortlist(vector, count, base.gone)
+        found = self._base.binary_index.nearest(vector, count, shortlist, base.gone)
         return np.concatenate([base.in_whole(found), new.numbers[:-1]])
