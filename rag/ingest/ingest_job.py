@@ -2,10 +2,10 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from rag.core.config.settings import Settings
@@ -28,6 +28,7 @@ from rag.ingest.pipeline import FileOptions, IngestPipeline, PreparedFile
 from rag.ingest.report import FileReport, IngestReport, Status
 from rag.ingest.sources import IncomingFile, check_size, is_missing, is_name_taken
 from rag.ingest.workers.bulk_mode import bulk_mode
+from rag.ingest.workers.local import Workers
 from rag.ingest.workers.prefetch import Prefetcher
 from rag.ingest.workers.ray_cluster import RayCluster
 from rag.jobs.run import JobRun
@@ -71,40 +72,47 @@ class IngestJob:
 
     @contextmanager
     def _ingesting(self, run: JobRun) -> Iterator[_Ingest]:
-        """Give the way to ingest each file in turn. A cluster prepares the next ones meanwhile."""
+        """Give the way to ingest each file in turn, while the next slow ones are prepared."""
         with self.database.write() as cursor:
-            items = [
-                (IncomingFile.of(item), ended) for _, item, ended in jobs.items(cursor, run.id)
-            ]
-            coming = [file.key for file, _ in items if file.origin != "gone" and not file.error]
+            items = [(at, IncomingFile.of(x), ended) for at, x, ended in jobs.items(cursor, run.id)]
+            coming = [file.key for _, file, _ in items if file.origin != "gone" and not file.error]
             shared = settle_kinds(cursor, coming, run.arguments["kind"])
-        if not (address := run.arguments.get("ray")):
-            yield partial(self._ingest_here, run, shared)
-            return
-        left = [x for x, ended in items if x.origin == "disk" and not (ended or x.error)]
-        places = {file.key: at for at, file in enumerate(left)}
-        with RayCluster(address, run.report) as cluster:
-            embedder = self.embedders.active()
-            pipeline = IngestPipeline(self.database, embedder, self.settings, run.report, cluster)
+        address = run.arguments.get("ray")
+        with RayCluster(address, run.report) if address else nullcontext(Workers()) as workers:
+            counts = Counter(file.key for _, file, _ in items)  # of two, the second needs the first
+            left = [
+                (at, file)
+                for at, file, ended in items
+                if not (ended or file.error or file.origin == "gone" or counts[file.key] > 1)
+                and workers.works_ahead_on(file.key.path)
+            ]
+            places = {file.key: place for place, (_, file) in enumerate(left)}
+
+            def pipeline(on_progress: OnProgress) -> IngestPipeline:
+                embedder = self.embedders.active()
+                return IngestPipeline(self.database, embedder, self.settings, on_progress, workers)
 
             def prepare(file: IncomingFile, on_progress: OnProgress) -> PreparedFile | FileReport:
                 readers.format_of(file.key.path)  # before a file of no use is loaded
-                own = replace(pipeline, on_progress=on_progress)
-                return own.prepare(file.key, self._load(file), _options(file, run, shared))
+                content = self._load(file)
+                return pipeline(on_progress).prepare(file.key, content, _options(file, run, shared))
+
+            def prepare_ahead(
+                item: tuple[int, IncomingFile], on_progress: OnProgress
+            ) -> PreparedFile | FileReport:
+                with self.database.read() as cursor:
+                    [content] = jobs.content(cursor, run.id, item[0]) or [None]
+                return prepare(replace(item[1], content=content), on_progress)
 
             def ingest(file: IncomingFile) -> FileReport:
-                if file.key not in places:
-                    return commit_with_attachments(pipeline, prepare(file, run.report))
-                return commit_with_attachments(pipeline, ahead.take(places[file.key], run.report))
+                if (place := places.get(file.key)) is None:
+                    prepared = prepare(file, run.report)
+                else:
+                    prepared = ahead.take(place, run.report)
+                return commit_with_attachments(pipeline(run.report), prepared)
 
-            with Prefetcher(prepare, left, cluster.width) as ahead:
+            with Prefetcher(prepare_ahead, left, workers.files_at_once) as ahead:
                 yield ingest
-
-    def _ingest_here(self, run: JobRun, shared: Collection[str], file: IncomingFile) -> FileReport:
-        content = self._load(file)
-        pipeline = IngestPipeline(self.database, self.embedders.active(), self.settings, run.report)
-        prepared = pipeline.prepare(file.key, content, _options(file, run, shared))
-        return commit_with_attachments(pipeline, prepared)
 
     def _try_file(
         self, file: IncomingFile, run: JobRun, ingest: _Ingest

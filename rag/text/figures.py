@@ -1,5 +1,6 @@
 """Figures as tables print them: "$ (1,234.5)", "12.5%", "—", "4,100 (a)"."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -27,6 +28,7 @@ _FIGURE = regex.compile(
     regex.VERBOSE,
 )
 _NIL = regex.compile(rf"(?:{_CURRENCY})?\s*[-–—−]{{1,2}}\s*%?|(?i:nil)")
+_YEAR = regex.compile(r"[*_]*(?:19|20)\d\d\s?(?:\(\w\)|\^\d)?[*_]*")
 _DECIMAL_COMMA = regex.compile(r"(?:\.\d{3},\d+|,\d{1,2}|,\d{4,})$|^0,|\.\d{3}\.")
 
 
@@ -38,6 +40,7 @@ class Figure(NamedTuple):
     scale: int | None = None
 
 
+@lru_cache(maxsize=4096)  # finding a page's tables asks about each word many times
 def read_figure(text: str) -> Figure | None:
     """Read a cell that is one figure. Brackets make it negative, and a dash is nought."""
     text = text.strip().strip("*_")
@@ -46,7 +49,7 @@ def read_figure(text: str) -> Figure | None:
     if not (match := _FIGURE.fullmatch(text)):
         return None
     mark = "," if _DECIMAL_COMMA.search(match["digits"]) else "."
-    digits = regex.sub(rf"[^\d{mark}]", "", match["digits"]).replace(mark, ".")
+    digits = "".join(x for x in match["digits"] if x.isdecimal() or x == mark).replace(mark, ".")
     if digits.count(".") > 1:
         return None
     value = -float(digits) if match["minus"] else float(digits)
@@ -56,4 +59,4 @@ def read_figure(text: str) -> Figure | None:
 
 def is_year(text: str) -> bool:
     """Tell whether a cell may be a year, perhaps with a footnote's mark."""
-    return bool(regex.fullmatch(r"[*_]*(?:19|20)\d\d\s?(?:\(\w\)|\^\d)?[*_]*", text.strip()))
+    return bool(_YEAR.fullmatch(text.strip()))

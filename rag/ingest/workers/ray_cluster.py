@@ -70,6 +70,15 @@ class RayCluster(Workers):
     def __exit__(self, *_: object) -> None:
         self._relay.end()
 
+    @property
+    def files_at_once(self) -> int:
+        """Enough files to keep the cluster busy."""
+        return self.width
+
+    def works_ahead_on(self, name: str) -> bool:
+        """Work ahead on every file."""
+        return True
+
     def read(self, source: SourceFile) -> ReadResult:
         """Have a worker read a file."""
         pending = self.start(Workers().read, replace(source, on_progress=ignore_progress))

@@ -59,6 +59,7 @@ def _traced(context: QueryContext, profile: Profile, log: StageLog) -> Trace:
 
 
 def _candidates(ranking: Ranking) -> tuple[Candidate, ...]:
+    ranking.context.passages(list(ranking.scores))  # at once, and not as each stage comes to them
     order = [*ranking.ordered(), *ranking.duplicates]
     columns: dict[str, Iterable[Any]] = {
         "passage": ranking.context.passages(order),
