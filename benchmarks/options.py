@@ -38,6 +38,17 @@ def work_folder(keep: Path | None) -> Iterator[Path]:
         yield keep or Path(temporary)
 
 
+filings_option = click.option(
+    "--folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    default=DATA.parent / "whole" / "financebench" / "documents",
+    help="A folder of PDFs.",
+)
+peers_option = click.option(
+    "--peers",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A virtual environment with benchmarks/systems/peers.txt. Without it, only ours is timed.",
+)
 against_option = click.option("--against", default="50b7129", help="The commit to compare with.")
 
 
@@ -49,8 +60,13 @@ def checkout_of(commit: str, work: Path) -> Path:
     return (work / commit).absolute()
 
 
-def run_in(checkout: Path, *arguments: object) -> Any:
+def python_in(environment: Path) -> Path:
+    """Return a virtual environment's Python."""
+    return environment.absolute() / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def run_in(checkout: Path, *arguments: object, python: str | Path = sys.executable) -> Any:
     """Run Python on the code of a checkout, and return the JSON that it prints."""
-    program = [sys.executable, "-P", *map(str, arguments)]
+    program = [str(python), "-P", *map(str, arguments)]
     variables = os.environ | {"PYTHONPATH": str(checkout)}
     return json.loads(subprocess.check_output(program, cwd=checkout, env=variables))

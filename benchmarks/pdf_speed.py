@@ -1,55 +1,46 @@
-"""How fast PDFs are read, beside PyMuPDF's bare text."""
+"""How fast a folder of PDFs is read, tables included, beside PyMuPDF's bare text."""
 
-import json
-import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from time import perf_counter
 
 import click
 import pymupdf
 
-from benchmarks.sets import DATA
-from rag.core.documents import Progress
-from rag.ingest import readers
+from benchmarks.options import filings_option
 from rag.ingest.readers.base import SourceFile
+from rag.ingest.workers.local import Workers
+
+
+def _bare_text(file: SourceFile) -> list[str]:
+    return [page.get_text() for page in pymupdf.open(stream=file.content).pages()]
+
+
+def _seconds(
+    read: Callable[[SourceFile], object], files: Sequence[SourceFile], width: int
+) -> float:
+    with ThreadPoolExecutor(width) as threads:
+        started = perf_counter()
+        list(threads.map(read, files))
+        return perf_counter() - started
 
 
 @click.command()
-@click.option(
-    "--data",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    default=DATA.parent,
-    help="The folder that holds documents.json and documents/.",
-)
-def main(data: Path) -> None:
-    """Read each public PDF of several pages, and then only its ordinary pages."""
-    click.echo(
-        "| File | Pages | Searched for tables | Pages/s | Ordinary pages/s | Times bare text |"
+@filings_option
+@click.option("--one-by-one", is_flag=True, help="Read one file at a time, and not as an ingest.")
+def main(folder: Path, one_by_one: bool) -> None:
+    """Read every PDF as an ingest does: several at once, each in a parser's process."""
+    files = [SourceFile(each.name, each.read_bytes()) for each in sorted(folder.glob("*.pdf"))]
+    width, pages = (
+        1 if one_by_one else Workers().files_at_once,
+        sum(map(len, map(_bare_text, files))),
     )
-    click.echo("| --- | --- | --- | --- | --- | --- |")
-    for name, facts in json.loads((data / "documents.json").read_text(encoding="utf-8")).items():
-        if not name.endswith(".pdf") or facts.get("needs_ocr") or facts.get("password"):
-            continue
-        content, steps = (data / "documents" / name).read_bytes(), list[Progress]()
-        pdf = pymupdf.open(stream=content)
-        if (pages := len(pdf)) == 1:
-            continue
-        readers.read(SourceFile(name, content, on_progress=steps.append))  # loads what it needs
-        whole, ordinary = f"{pages / _seconds(content):.0f}", "| |"
-        if steps:
-            pdf.delete_pages([round(step.fraction * pages) for step in steps])
-        if len(pdf) > 2:
-            content, started = pdf.tobytes(), time.perf_counter()
-            for page in pymupdf.open(stream=content).pages():
-                page.get_text()
-            bare, own = time.perf_counter() - started, _seconds(content)
-            ordinary = f"{len(pdf) / own:.0f} | {own / bare:.1f} |"
-        click.echo(f"| {name} | {pages} | {len(steps)} | {whole} | {ordinary}")
-
-
-def _seconds(content: bytes) -> float:
-    started = time.perf_counter()
-    readers.read(SourceFile("timed.pdf", content))
-    return time.perf_counter() - started
+    bare, own = _seconds(_bare_text, files, 1), _seconds(Workers().read, files, width)
+    click.echo(
+        f"{pages:,} pages, {width} at once: {own:.0f} s, or {pages / own:.0f} pages a second. "
+        f"That is {own / bare:.1f} times the {bare:.1f} s of their bare text on one core."
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from typing import Any
 
 import click
 
-from benchmarks.options import data_option, keep_option, work_folder
+from benchmarks.options import data_option, keep_option, peers_option, python_in, work_folder
 from benchmarks.sets import records, write_records
 from benchmarks.systems.timing import WARM_UP
 from benchmarks.systems.with_throughline import DATABASES, QUANTISED
@@ -150,11 +150,7 @@ def markdown(title: str, figures: Figures) -> str:
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(SETS))
-@click.option(
-    "--peers",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="A virtual environment with benchmarks/systems/peers.txt. Without it, only ours is timed.",
-)
+@peers_option
 @click.option("--peer", "chosen", multiple=True, type=click.Choice(PEERS), help="Only this peer.")
 @click.option(
     "--only",
@@ -180,8 +176,7 @@ def main(
     """Time the named sets, or both, and print a table for each."""
     pythons = dict.fromkeys(OURS, Path(sys.executable))
     if peers:
-        python = peers.absolute() / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-        pythons |= dict.fromkeys(chosen or PEERS, python)
+        pythons |= dict.fromkeys(chosen or PEERS, python_in(peers))
     with work_folder(keep) as work:
         for name in names or SETS:
             folder = work.absolute() / (f"{name}-{passages}-{questions}" if passages else name)

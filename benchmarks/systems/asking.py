@@ -1,6 +1,6 @@
 """Times answers with no LLM. It uses only the released API, so any checkout can run it.
 
-It is called as `python asking.py COMMAND DATABASE PATH`, and prints a line of JSON.
+It is called as `python asking.py COMMAND DATABASE PATH [QUESTION]`, and prints a line of JSON.
 """
 
 import json
@@ -14,11 +14,14 @@ from rag import Settings, Workbench
 CLIENTS = 16
 
 
-def main(command: str, database: str, path: str) -> object:
+def main(command: str, database: str, path: str, asked: str = "") -> object:
     """Ingest a folder; or put a JSON file's questions one by one, in a grid, or at once."""
     with Workbench(Settings().replace(llm={"model": ""}), db=database) as workbench:
         if command == "ingest":
             return workbench.ingest(path).ok
+        if command == "whole":
+            workbench.ingest(path)
+            return workbench.stats().chunks, workbench.ask(asked).text
 
         def seconds(question: dict[str, str]) -> float:
             started = perf_counter()
