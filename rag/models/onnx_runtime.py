@@ -86,7 +86,7 @@ def load_as_onnx(name: str, auto_class: str, *, quantised: bool = False) -> Onnx
     max_tokens = min(model_config(name)["max_position_embeddings"], _MAX_TOKENS)
     snapshot = Path(hub_file(name, "model.safetensors")).parent  # it is named for its revision
     try:
-        file_name = f"{auto_class}-int8.onnx" if quantised else f"{auto_class}.onnx"
+        file_name = f"{auto_class}-int8-2.onnx" if quantised else f"{auto_class}.onnx"
         onnx_file = cached_assets_path("throughline", name, snapshot.name) / file_name
         if not onnx_file.exists():
             with _export_lock, warnings.catch_warnings(action="ignore"):
@@ -105,6 +105,10 @@ def _export(snapshot: Path, auto_class: str, onnx_file: Path, quantised: bool) -
 
     transformers.utils.logging.disable_progress_bar()
     model = getattr(transformers, auto_class).from_pretrained(snapshot, attn_implementation="eager")
+    if quantised and type(model).__name__ == "BertForSequenceClassification":
+        # Only the first token is classified, so the last layer need not work out the others.
+        last = model.bert.encoder.layer[-1].attention.output
+        last.register_forward_pre_hook(lambda _, states: tuple(x[:, :1] for x in states))
     example = {name: torch.zeros(1, 8).long() for name in ("input_ids", "token_type_ids")}
     # It is written aside and then renamed, so that no other process loads half a file.
     with TemporaryDirectory(dir=onnx_file.parent) as aside:

@@ -138,7 +138,7 @@ def _tokens(text: str, found: Sequence[Word]) -> Iterator[str]:
         yield from keys
         if is_unspaced(keys[0]):
             yield from map("".join, pairwise(keys))
-        else:
+        elif len(keys) > 1 or not keys[0].isalpha():
             yield from _code_forms(keys)
 
 

@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import regex
 
 from rag.answer.generate.excerpts import Scorer, split_excerpts
 from rag.answer.generate.prompt_injection import escape_prompt_markers, find_injections
 from rag.answer.result import Source
 from rag.answer.verify.citations import citation_marks
 from rag.core.config.settings import PLACEHOLDER
-from rag.text.words import is_unspaced
+from rag.text.words import UNSPACED
 
 TEMPLATE = """\
 Answer the question from the numbered sources and from nothing else. Be brief, and write whole \
@@ -30,6 +31,7 @@ Question: {question}"""
 
 _DIVIDER = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _HISTORY_HEADING = "Said earlier, for context only and never to be cited:"
+_DENSE = regex.compile(rf"[\d{UNSPACED}]")
 _BYTES_PER_TOKEN = 3  # a cautious guess: English has about four
 _TEMPLATE_TOKENS = 32
 _HISTORY_SHARE = 0.3
@@ -46,7 +48,7 @@ class Prompt(NamedTuple):
 
 def estimate_tokens(text: str) -> int:
     """Estimate, on the high side. Many models take a token for each digit, and two for 漢."""
-    dense = sum(char.isdigit() or is_unspaced(char) for char in text)
+    dense = len(_DENSE.findall(text))
     return len(text.encode()) // _BYTES_PER_TOKEN + 2 * dense // 3 + 1
 
 

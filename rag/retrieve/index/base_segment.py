@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from functools import cached_property
 
+import pyarrow as pa
+
 from rag.retrieve.index import card_reader
 from rag.retrieve.index.binary_quantization import quantize
 from rag.retrieve.index.card_reader import FileCard, Reading, read_cards
@@ -52,6 +54,7 @@ class BaseSegment(Segment):
         if isinstance(data, MappedData):
             data.add_table("cards", card_reader.as_table(base.cards).to_reader())
             data.add_arrays(quantize(base.vectors_at, base.size))
+        pa.default_memory_pool().release_unused()
         return base
 
     @cached_property
