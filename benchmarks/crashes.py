@@ -80,7 +80,7 @@ def _change_until_killed(say: Callable[[Step], None], database: Path, seed: int)
             stored = sorted(file.path for file in workbench.files())
             name = rng.choice(stored if stored and aim in ("update", "delete") else _NAMES)
             if name in stored and (aim in ("add", "delete") or rng.random() < 0.3):
-                take(("delete", name, 0), rng.choice([workbench.delete, workbench.purge]), name)
+                take(("delete", name, 0), getattr(workbench, rng.choice(["delete", "purge"])), name)
             else:
                 step = ("update" if name in stored else "add", name, number)
                 take(step, workbench.upload, [(name, _content(name, number))], replace=True)

@@ -107,10 +107,11 @@ def searches(path: Path, size: int) -> Figures:
             ),
             _RESTART: f"{restart:.2f}",
         }
-        for verb, steps in (
-            ("adding", [partial(workbench.upload, [note]) for note in notes]),
-            ("deleting", [partial(workbench.delete, name) for name, _ in notes]),
-        ):
+        changes: dict[str, list[Callable[[], object]]] = {
+            "adding": [partial(workbench.upload, [note]) for note in notes],
+            "deleting": [partial(workbench.delete, name) for name, _ in notes],
+        }
+        for verb, steps in changes.items():
             spent, ratios = [], []
             for step, question in zip(steps, typical, strict=False):
                 spent.append(_seconds(step))

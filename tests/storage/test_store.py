@@ -97,7 +97,7 @@ def test_a_file_of_each_format_opens_whole(version, open_workbench, tmp_path):
 
 
 def test_kills_leave_every_reported_document_whole(tmp_path):
-    assert [faults for _, faults in kills(tmp_path / "kb.duckdb", range(1, 4))] == [[]] * 3
+    assert [faults for _, faults in kills(tmp_path / "kb.duckdb", range(1, 6))] == [[]] * 5
 
 
 def test_a_full_disk_is_named_and_changes_nothing(demo_copy, workbench, tmp_path):

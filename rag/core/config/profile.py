@@ -41,7 +41,7 @@ class Profile(SettingsSection):
     hops: Annotated[int, Off(1)] = Field(3, ge=1, le=4)
     rerank: Annotated[int, Off(0)] = Field(0, ge=0, le=200)
     rerank_weight: Share = 0.5
-    answer_rerank: Annotated[int, Off(0)] = Field(15, ge=0, le=200)
+    answer_rerank: Annotated[int, Off(0)] = Field(10, ge=0, le=200)
     duplicates: Annotated[Share, Off(0)] = 0.9
     mmr: Annotated[Share, Off(1)] = 1.0
     floor: Share = 0.0
