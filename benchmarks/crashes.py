@@ -21,7 +21,7 @@ from benchmarks.options import against_option, checkout_of, run_in
 from rag import Workbench
 
 _NAMES = ("a.md", "b.md", "c.md", "d.md", "e.jsonl", "f.jsonl")
-_SECONDS = {"add": 1.2, "update": 1.2, "delete": 0.3, "merge": 0.15, "restore": 0.4}  # about
+_SECONDS = {"add": 1.2, "update": 1.2, "delete": 0.3, "merge": 0.1, "restore": 0.4}  # about
 _AIMS = tuple(_SECONDS)
 _PEOPLE = ("Ada Lund", "Omar Reyes", "Mei Tanaka", "Jonas Berg", "Priya Nair")
 _FIRMS = ("Torvik Marine", "Brenna Works", "Sandvik Harbour Trust", "Alder Freight")
@@ -73,6 +73,9 @@ def _change_until_killed(say: Callable[[Step], None], database: Path, seed: int)
         say(("done", *step[1:]))
 
     with _opened(database) as workbench:
+        workbench.passages()
+        if aim == "merge":  # or it would be over before the change is reported
+            workbench._database.after_change = lambda: None
         if aim == "restore":
             backup.unlink(missing_ok=True)
             take(("backup", "", 0), workbench.backups.make, backup)

@@ -17,12 +17,12 @@ import click
 from benchmarks.options import data_option, keep_option, peers_option, python_in, work_folder
 from benchmarks.sets import records, write_records
 from benchmarks.systems.timing import WARM_UP
-from benchmarks.systems.with_throughline import DATABASES, QUANTISED
+from benchmarks.systems.with_throughline import DATABASE
 from rag.evaluate.questions.files import read_set
 from rag.evaluate.questions.records import evenly_spaced
 
 SETS = ("2wiki", "scifact")
-OURS, PEERS = ("Throughline", "Throughline, full weights"), ("txtai", "LlamaIndex")
+OURS, PEERS = "Throughline", ("txtai", "LlamaIndex")
 INGEST, BARE = "Ingest, passages/s", "Our embedder alone, passages/s"
 SEARCH, START, SLIDE = "Search p50, ms", "New process to first result, s", "Slider move p50, ms"
 RECALL = "Recall@5, %"
@@ -41,11 +41,6 @@ class System:
     python: Path
     folder: Path
 
-    @property
-    def is_quantised(self) -> bool:
-        """Whether it is ours with 8-bit weights."""
-        return self.name == OURS[0]
-
     def call(self, command: str) -> Any:
         """Run one of its commands in a new process, and return the reply."""
         return json.loads(
@@ -54,20 +49,19 @@ class System:
 
     def start(self) -> float:
         """Time a new process up to its first result. Ours is the real command line."""
-        database = self.folder / DATABASES[self.is_quantised]
+        database = self.folder / DATABASE
         ours = ["-c", "from rag.serve.cli import main; main()", "--db", database]
-        program = [*ours, "search", "--json"] if self.name in OURS else self._program("first")
+        program = [*ours, "search", "--json"] if self.name == OURS else self._program("first")
         return self._first_line([*program, WARM_UP[0]])[1]
 
     def _program(self, command: str) -> list[Any]:
-        module = self.name.partition(",")[0].lower()
+        module = self.name.lower()
         return ["-m", f"benchmarks.systems.with_{module}", command, self.folder]
 
     def _first_line(self, program: Sequence[Any], *, may_fetch: bool = False) -> tuple[str, float]:
         """Unless it `may_fetch` the model, no system loses time asking the hub about it."""
         quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
         variables = os.environ | quiet | ({} if may_fetch else {"HF_HUB_OFFLINE": "1"})
-        variables[QUANTISED] = str(self.is_quantised).lower()
         variables.pop("PYTHONDONTWRITEBYTECODE", None)
         root, started = Path(__file__).parents[1], time.perf_counter()
         with subprocess.Popen(
@@ -110,7 +104,7 @@ def time_ingests(systems: Sequence[System], *, missing_only: bool) -> Figures:
         mark.unlink(missing_ok=True)
         figures[system.name, INGEST] = [size / system.call("ingest")["seconds"][0]]
         mark.touch()
-        if system.name in OURS and not missing_only:
+        if system.name == OURS and not missing_only:
             bare = size / system.call("embed")["seconds"][0]
             figures[system.name, BARE] = [bare]
             figures[system.name, SHARE] = [100 * figures[system.name, INGEST][0] / bare]
@@ -126,7 +120,7 @@ def time_searches(systems: Sequence[System], evidence: Sequence[set[str]], round
         pairs = zip(evidence, reply["results"], strict=True)
         figures[system.name, RECALL] = [100 * mean(len(e & set(r)) / len(e) for e, r in pairs)]
         figures[system.name, START].append(system.start())
-        if system.name in OURS:
+        if system.name == OURS:
             figures[system.name, SLIDE] += [1000 * s for s in system.call("slide")["seconds"]]
     return figures
 
@@ -134,12 +128,12 @@ def time_searches(systems: Sequence[System], evidence: Sequence[set[str]], round
 def markdown(title: str, figures: Figures) -> str:
     """Lay out the medians, ours with their ratios to txtai's in brackets."""
     medians = {key: median(values) for key, values in figures.items()}
-    names = [name for name in (*OURS, *PEERS) if any(name == system for system, _ in medians)]
+    names = [name for name in (OURS, *PEERS) if any(name == system for system, _ in medians)]
 
     def cell(name: str, measure: str) -> str:
         if (own := medians.get((name, measure))) is None:
             return ""
-        theirs = name in OURS and medians.get(("txtai", _RATIOS.get(measure, "")))
+        theirs = name == OURS and medians.get(("txtai", _RATIOS.get(measure, "")))
         decimals = 2 if own < 10 else 1
         return f"{own:.{decimals}f}" + (f" ({own / theirs:.2f})" if theirs else "")
 
@@ -174,7 +168,7 @@ def main(
     keep: Path | None,
 ) -> None:
     """Time the named sets, or both, and print a table for each."""
-    pythons = dict.fromkeys(OURS, Path(sys.executable))
+    pythons = {OURS: Path(sys.executable)}
     if peers:
         pythons |= dict.fromkeys(chosen or PEERS, python_in(peers))
     with work_folder(keep) as work:

@@ -217,7 +217,9 @@ CREATE TABLE grid_cells (  -- a person's review has no document_id, and so outla
 CREATE TABLE unread_tables AS
     SELECT id AS document_id FROM documents
     WHERE record_id IS NULL AND (pages IS NOT NULL OR regexp_matches(text, '\\| *:?-'));
+"""
 
+_VERSION_4 = """
 DROP TABLE index_cache;
 ALTER TABLE meta ADD COLUMN token VARCHAR;  -- drawn anew for each corpus version
 UPDATE meta SET token = uuid();
@@ -226,5 +228,5 @@ CREATE TABLE changes (  -- see store.index.changes; `follows` is the token of th
 );
 """
 
-MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3]
+MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4]
 READABLE_FROM = 2  # a file of this format or later opens read-only, with no migration

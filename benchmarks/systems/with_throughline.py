@@ -1,6 +1,5 @@
 """Throughline under its default settings, and the two things that only it is timed at."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from itertools import cycle
@@ -13,10 +12,8 @@ from rag.ingest.indexer import Indexer
 from rag.models.embedder import load_embedder
 from rag.workbench import Workbench
 
-QUANTISED = "THROUGHLINE_EMBEDDING__QUANTISED"
-DATABASES = {False: "throughline.duckdb", True: "throughline-8-bit.duckdb"}
-_SETTINGS = Settings().replace(embedding={"quantised": os.environ.get(QUANTISED, True)})
-_DATABASE = DATABASES[_SETTINGS.embedding.quantised]
+DATABASE = "throughline.duckdb"
+_SETTINGS = Settings()
 _MOVES: tuple[dict[str, float], ...] = (
     {"dense_weight": 0.5},
     {"bm25_weight": 0.2},
@@ -33,8 +30,8 @@ def _load_indexer() -> Callable[[Path], None]:
     load_embedder(_SETTINGS.embedding).embed_passages(WARM_UP)
 
     def build(folder: Path) -> None:
-        (folder / _DATABASE).unlink(missing_ok=True)
-        with Workbench(_SETTINGS, db=folder / _DATABASE) as workbench:
+        (folder / DATABASE).unlink(missing_ok=True)
+        with Workbench(_SETTINGS, db=folder / DATABASE) as workbench:
             if not (report := workbench.ingest(folder / "corpus.jsonl")).ok:
                 raise RuntimeError(f"The corpus did not go in whole: {report.files}")
 
@@ -42,14 +39,14 @@ def _load_indexer() -> Callable[[Path], None]:
 
 
 def _open_searcher(folder: Path) -> Search:
-    workbench = Workbench(_SETTINGS, db=folder / _DATABASE)
+    workbench = Workbench(_SETTINGS, db=folder / DATABASE)
     return lambda text: [each.document for each in workbench.search(text, top_k=TOP_K).passages]
 
 
 def _embed(folder: Path) -> object:
     """Time the embedder alone, in one call, on the very texts that the ingest gave it."""
     indexer = Indexer(load_embedder(_SETTINGS.embedding), _SETTINGS)
-    with Workbench(_SETTINGS, db=folder / _DATABASE) as workbench:
+    with Workbench(_SETTINGS, db=folder / DATABASE) as workbench:
         chunks = workbench.passages(limit=workbench.stats().chunks)
     texts = list(dict.fromkeys(indexer.embedded_text(c.title, c.headings, c.text) for c in chunks))
     indexer.embedder.embed_passages(WARM_UP)
@@ -59,7 +56,7 @@ def _embed(folder: Path) -> object:
 def _slide(folder: Path) -> object:
     """Time the ranking of each question under a profile that its view has not met."""
     seconds = []
-    with Workbench(_SETTINGS, db=folder / _DATABASE) as workbench:
+    with Workbench(_SETTINGS, db=folder / DATABASE) as workbench:
         for question, move in zip([*WARM_UP, *questions(folder)], cycle(_MOVES)):
             workbench.rank(view := workbench.gather(question))
             seconds += timed(partial(workbench.rank, view), [Profile().replace(**move)])["seconds"]

@@ -34,7 +34,7 @@ class Changes(NamedTuple):
 
 
 def stamp(cursor: Cursor) -> Stamp:
-    """Return the present version. A file of format 2, opened read-only, has no token."""
+    """Return the present version. A file of an earlier format, opened read-only, has no token."""
     [meta] = cursor.execute("FROM meta").to_arrow_table().to_pylist()
     return Stamp(meta["corpus_version"], meta.get("token", ""))
 

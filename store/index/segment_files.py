@@ -20,6 +20,7 @@ import numpy as np
 import pyarrow as pa
 
 from rag.core.documents import Floats, Rows
+from rag.core.errors import StoreError
 from store.index.changes import Stamp
 
 Arrays = dict[str, np.ndarray]
@@ -28,10 +29,6 @@ Batch = TypeVar("Batch")
 # Raise the number when what a segment holds changes, cards included. The hashes are DuckDB's.
 _LAYOUT = f"1-{duckdb.__version__}"
 _READ_FROM_BYTES = 2**29
-
-
-class Cancelled(Exception):  # noqa: N818
-    """The segment that was being written is no longer wanted."""
 
 
 class SegmentData:
@@ -64,10 +61,10 @@ class SegmentData:
         return self.arrays[name][rows]
 
     def until_cancelled(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        """Pass some batches on, or raise `Cancelled`."""
+        """Pass some batches on, or raise a StoreError once `cancel` is set."""
         for batch in batches:
             if self._cancel and self._cancel.is_set():
-                raise Cancelled
+                raise StoreError("The file was closed while its search indexes were built.")
             yield batch
 
 

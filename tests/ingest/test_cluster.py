@@ -23,7 +23,7 @@ from tests.helpers.api import bearer, serving
 from tests.helpers.files import pdf, query, write, write_records
 
 ROOT = Path(__file__).parents[2]
-TIMES = {"files": "ingested_at, seconds", "versions": "ingested_at"}
+TIMES = {"files": "ingested_at, seconds", "versions": "ingested_at", "meta": "token"}
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def rows(workbench):
     columns = {table: f"* EXCLUDE ({times})" for table, times in TIMES.items()}
     return {
         table: query(workbench, f"SELECT {columns.get(table, '*')} FROM {table} ORDER BY ALL")
-        for table in tables - {"jobs", "job_items"}
+        for table in tables - {"jobs", "job_items", "changes"}
     }
 
 

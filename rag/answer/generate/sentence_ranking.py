@@ -1,6 +1,7 @@
 """Which sentence of the best passages is the answer, and how surely."""
 
 from collections.abc import Sequence
+from itertools import compress
 from math import log
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ import scipy  # its modules load on first use
 from rag.answer.generate.excerpts import Excerpt, Scorer, split_excerpts
 from rag.answer.generate.prompt_injection import is_injection
 from rag.answer.verify.evidence import Reading, Subject, log_odds
-from rag.text.words import key_of, words
+from rag.text.words import has_words, key_of, words
 
 # Rounded from a conditional logit model of which sentence holds the evidence.
 _WEIGHTS = {
@@ -22,6 +23,8 @@ _WEIGHTS = {
     "typical": 3.5,  # it has the words that similar documents use for the subject
     "length": 0.1,
 }
+# Neither model tells one row of figures from the next, so this outweighs the reader's mark.
+_NAMED_ROW = 5.0
 _ALONE = 0.5
 _UNREAD = -5.0
 _LONG_ENOUGH = 60  # words
@@ -64,7 +67,8 @@ def rank_sentences(subject: Subject, readings: Sequence[Reading], score: Scorer)
     texts = [subject.in_context(each.passage, each.text_under_header) for each, _ in pool]
     pairs = zip(pool, log_odds(score(question, texts)), strict=True)
     sentences = [Sentence(each, 0.0, odds, reading) for (each, reading), odds in pairs]
-    merits = [_merit(each, subject) for each in sentences]
+    of_rows = _prefer_named_rows(sentences, subject.trace.query)
+    merits = [_merit(each, subject) + x for each, x in zip(sentences, of_rows, strict=True)]
     if not any(each.span for each in readings):  # the cross-encoder must then do the reader's part
         merits = [x + _ALONE * each.log_odds for x, each in zip(merits, sentences, strict=True)]
     shares = scipy.special.softmax(merits).tolist()
@@ -87,6 +91,15 @@ def _merit(sentence: Sentence, subject: Subject) -> float:
         "length": log(1 + min(len(words(text)), _LONG_ENOUGH)),
     }
     return float(sum(_WEIGHTS[name] * value for name, value in cues.items()))
+
+
+def _prefer_named_rows(sentences: Sequence[Sentence], question: str) -> list[float]:
+    """Mark down a table's other rows, where the question names some by their first cell."""
+    rows = [each.excerpt for each in sentences]
+    is_named = [bool(x.header) and has_words(question, x.text.split("|")[1]) for x in rows]
+    tables = {(row.passage, row.header) for row in compress(rows, is_named)}
+    pairs = zip(rows, is_named, strict=True)
+    return [-_NAMED_ROW * ((x.passage, x.header) in tables and not named) for x, named in pairs]
 
 
 def _is_quotable(excerpt: Excerpt, question: str) -> bool:

@@ -7,7 +7,6 @@ the background, which merges them in. A large base is cached on disk, and mapped
 import logging
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
 
 from rag.core.errors import StoreError
 from rag.retrieve.index.base_segment import BaseSegment
@@ -17,7 +16,7 @@ from store.database import Cursor, Database, corpus_version
 from store.index import changes, segment_files, vectors
 from store.index.changes import Changes
 from store.index.corpus import memory_limited
-from store.index.segment_files import Cancelled, SegmentData
+from store.index.segment_files import SegmentData
 
 CACHED_FROM = 20_000  # chunks; the base of fewer is built in about a second
 MERGED_FROM = 2000  # changed chunks, or one in `_MERGED_SHARE` if that is more
@@ -48,10 +47,13 @@ class CorpusLoader:
 
     def catch_up(self) -> None:
         """Take in a small change now, if there have been searches, so that the next need not."""
-        with self._lock, suppress(StoreError):  # which the next search will raise
-            if before := self._corpus:
-                self._update(may_build=False)
-                self._corpus.prepare_like(before)
+        with self._lock:
+            try:
+                if before := self._corpus:
+                    self._update(may_build=False)
+                    self._corpus.prepare_like(before)
+            except Exception as error:  # noqa: BLE001 - the change is stored; a search will raise it
+                _log.warning("The search indexes did not take in a change. %s", error)
 
     def close(self) -> None:
         """Stop any merge."""
@@ -105,7 +107,8 @@ class CorpusLoader:
             return BaseSegment.read(cursor, in_memory, stamp, path.name, cards_read=cards)
 
     def _start_merge(self, corpus: Corpus) -> None:
-        if not (self._closing.is_set() or (self._merger and self._merger.is_alive())):
+        is_merging = self._merger and self._merger.is_alive()
+        if not (is_merging or self._closing.is_set() or self._database.read_only):
             self._merger = threading.Thread(target=self._merge, args=[corpus], name="merge")
             self._merger.start()
 
@@ -118,8 +121,10 @@ class CorpusLoader:
                 base = self._build(cursor, before.base.cards_read)
                 merged = Corpus(cursor, generation, base, Changes())
             merged.prepare_like(self._corpus or before)
-        except (Cancelled, StoreError):
-            return  # the old base still serves
+        except StoreError as error:
+            if not self._closing.is_set():
+                _log.warning("Recent changes were not merged into the search indexes. %s", error)
+            return
         with self._lock:
             if self._corpus and self._corpus.base is before.base:
                 self._corpus, self._writes_seen = merged, -1

@@ -15,7 +15,8 @@ from rag.retrieve.top_k import places_in_groups, top_k_per_group
 
 _PER_EDGE = 0.3  # what is left of an entity's activation after one more edge
 _MERE_MENTION = 0.05
-_OPENING = 0.2  # how much it counts that a passage opens its document or section
+# How much it counts that a passage opens its document or section: more than a cosine's noise.
+_OPENING = 0.4
 
 
 def graph_lane(context: QueryContext, profile: Profile) -> Lane:
