@@ -20,7 +20,7 @@ from store.database import Database
 _LANE, _COMPARED, _QUESTIONS = 50, 10, 100
 _METHODS = {
     "Exact": VectorSettings(index="exact"),
-    "Binary quantization": VectorSettings(signs_from=1, hnsw_from=2**62),
+    "Binary quantization": VectorSettings(signs_from=1),
     "HNSW": VectorSettings(index="hnsw"),
 }
 
@@ -37,8 +37,9 @@ def _nearest(search: ApproximateSearch, corpus: Corpus, vector: Floats) -> tuple
 
 @click.command()
 @click.argument("sizes", nargs=-1, type=click.IntRange(PER_FILE))
+@click.option("--hnsw/--no-hnsw", default=True, help="Building it takes 4 ms a chunk or more.")
 @keep_option
-def main(sizes: tuple[int, ...], keep: Path | None) -> None:
+def main(sizes: tuple[int, ...], hnsw: bool, keep: Path | None) -> None:
     """Print a row for each method at each size. The first search includes any building."""
     click.echo(
         "| Chunks | Method | First search, s | p50, ms | Recall@10 |" + "\n" + "| --- " * 5 + "|"
@@ -51,7 +52,7 @@ def main(sizes: tuple[int, ...], keep: Path | None) -> None:
             fill(path := work / f"filled-{size}.duckdb", size)
             with Database(path) as database:
                 corpus = CorpusLoader(database).current()
-            for name, settings in _METHODS.items():
+            for name, settings in (x for x in _METHODS.items() if hnsw or x[0] != "HNSW"):
                 search = ApproximateSearch(settings)
                 found, times = zip(*(_nearest(search, corpus, x) for x in vectors), strict=True)
                 exact = exact or list(found)

@@ -1,7 +1,8 @@
 """Words and their normalised spellings, shared by the keyword index and the entity graph."""
 
+import re
 import unicodedata
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import regex
@@ -14,6 +15,7 @@ _WORD = regex.compile(
     rf"|[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]*",
     regex.VERSION1,
 )
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
 _ACCENTS = regex.compile(
     r"(?<=[\p{Latin}\p{Greek}\p{Arabic}\p{Hebrew}])\p{Mn}+|[\W--\p{M}]", regex.V1
@@ -30,9 +32,13 @@ class Word(NamedTuple):
     end: int
 
 
+_word = partial(tuple.__new__, Word)  # half the time of calling the class
+
+
 def words(text: str) -> list[Word]:
     """Split a text into runs of letters and digits."""
-    return [Word(match[0], fold(match[0]), *match.span()) for match in _WORD.finditer(text)]
+    found = (_ASCII_WORD if text.isascii() else _WORD).finditer(text)
+    return [_word((surface := match[0], fold(surface), *match.span())) for match in found]
 
 
 @lru_cache(maxsize=200_000)

@@ -47,7 +47,7 @@ class VectorSettings(SettingsSection):
     index: Literal["auto", "exact", "hnsw"] = "auto"
     signs_from: int = Field(50_000, ge=1)
     shortlist: int = Field(80, ge=1)
-    hnsw_from: int = Field(2_000_000, ge=1)
+    hnsw_from: int = Field(0, ge=0)
     m: int = Field(16, ge=2)
     ef_construction: int = Field(200, ge=1)
     ef_search: int = Field(50, ge=1)

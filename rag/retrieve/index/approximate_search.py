@@ -66,7 +66,7 @@ class ApproximateSearch:
 
     def _ready_index(self, corpus: "Corpus") -> "HnswIndex | None":
         mode = self._settings.index
-        if mode == "exact" or (mode == "auto" and corpus.size < self._settings.hnsw_from):
+        if mode == "exact" or (mode == "auto" and not 0 < self._settings.hnsw_from <= corpus.size):
             return None
         with self._lock:
             if corpus.state > self._state and not (self._builder and self._builder.is_alive()):
