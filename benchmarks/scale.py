@@ -106,6 +106,7 @@ def searches(path: Path, size: int) -> Figures:
                 *1000 * np.percentile(list(times.values()), [50, 95])
             ),
             _RESTART: f"{restart:.2f}",
+            "Peak memory, GB": f"{_peak_memory():.1f}",
         }
         changes: dict[str, list[Callable[[], object]]] = {
             "adding": [partial(workbench.upload, [note]) for note in notes],
@@ -118,7 +119,7 @@ def searches(path: Path, size: int) -> Figures:
                 ratios.append(_seconds(partial(workbench.search, question)) / times[question])
             figures[f"{verb.capitalize()} a document, s"] = f"{median(spent):.2f}"
             figures[f"First search after {verb} it, in warm searches"] = f"{median(ratios):.1f}"
-        figures["Peak memory, GB"] = f"{_peak_memory():.1f}"
+        figures["Peak memory with those changes, GB"] = f"{_peak_memory():.1f}"
         recalls = [recall(workbench.gather(each)) for each in questions[:: _QUESTIONS // _COMPARED]]
     return figures | {"Dense recall@10, against exact search": f"{np.mean(recalls):.3f}"}
 

@@ -35,7 +35,7 @@ class Neighbours:
         is_lost[_edges_of(_pairs_at(old, entities.gone), old["pair"])] = True
         one, other = (entities.own(end) for end in ends_of(added["pair"]))
         stale = np.union1d(old["pair"][is_lost], pair_of(one, other)[(one >= 0) & (other >= 0)])
-        self._stale = np.union1d(stale, pair_of(*reversed(ends_of(stale))))
+        self._stale = np.sort(np.concatenate([stale, pair_of(*reversed(ends_of(stale)))]))
         left = _edges_of(stale, old["pair"])
         left = left[~is_lost[left]]
         kept = pair_of(*map(entities.in_whole, ends_of(old["pair"][left])))
@@ -69,7 +69,8 @@ class Neighbours:
         own, stale = self._entities.own(entities), self._stale
         ends = (stale.searchsorted(pair_of(each, 0)) for each in (own, own + 1))
         found = _first_of(self._base, own, _KEPT + np.diff([*ends], axis=0)[0])
-        is_current = ~np.isin(pair_of(own[found["entity"]], found["next"]), stale)
+        pairs = pair_of(own[found["entity"]], found["next"])
+        is_current = stale.searchsorted(pairs) == stale.searchsorted(pairs, "right")
         found["next"] = self._entities.in_whole(found["next"])
         if not (len(stale) or len(self._changed["next"])):
             return found
