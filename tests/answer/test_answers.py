@@ -182,3 +182,21 @@ def test_without_the_cross_encoder_there_is_still_an_answer(demo_copy, open_work
     answer = open_workbench(cross_encoder={"model": str(tmp_path / "gone")}).ask(TWO_HOPS)
     assert (answer.layer, answer.gate_score) == ("quoted", None)
     assert "was not checked" in " ".join(answer.notes)
+
+
+def test_two_long_sentences_that_tie_are_both_quoted(workbench):
+    rule = (
+        "When a guest brings back a bicycle that is {}, the attendant at the harbour kiosk notes "
+        "the number of the frame in the day book, takes off the basket and the lamps, and wheels "
+        "the bicycle to the {} behind the ticket office, where the night porter locks it up "
+        "with all of the others at the end of the evening."
+    )
+    cases = {"a.txt": ("damaged", "repair shed"), "b.txt": ("intact", "hire rack")}
+    workbench.upload([(name, rule.format(*case).encode()) for name, case in cases.items()])
+    assert "hire rack" in workbench.ask("Where does the attendant put an undamaged bicycle?").text
+
+
+def test_a_shoppers_phrase_is_answered_with_the_product(workbench):
+    rows = "id,name,description,price\nS1,Wool Scarf,A warm present for a daughter or a niece.,25\n"
+    workbench.upload([("goods.csv", f"{rows}D2,Drill,An 18 volt drill.,79\n".encode())])
+    assert "Wool Scarf" in workbench.ask("a present for my daughter-in-law", profile="shop").text

@@ -21,6 +21,7 @@ _STRONG_LINK = 0.65
 _WEAK_LINK = 0.3  # will do where the passage has more of the question's words
 _MAX_RIVALS = 3
 _SURE_ENOUGH, _LEAST_RIVAL = 0.9, 0.04  # probabilities
+_TIED = 0.75  # of the best one's probability: to quote only that would be a guess, however long
 _SHORT_REPLY, _LONG_REPLY = 56, 100  # words
 # These are in log-odds.
 _SURE_READER = 5.0
@@ -82,7 +83,8 @@ class _QuoteSelector:
         for rival in (each for each in others[:_MAX_RIVALS] if self._may_join(each, lead)):
             length = sum(len(each.text.split()) for each in self._chosen)
             fits = length < _SHORT_REPLY and length + len(rival.excerpt.text.split()) < _LONG_REPLY
-            if fits and held < _SURE_ENOUGH and rival.probability >= _LEAST_RIVAL:
+            is_tied = len(self._chosen) == 1 and rival.probability >= _TIED * lead.probability
+            if (fits or is_tied) and held < _SURE_ENOUGH and rival.probability >= _LEAST_RIVAL:
                 self._add([rival.excerpt])
                 held += rival.probability
 

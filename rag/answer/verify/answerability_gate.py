@@ -13,6 +13,7 @@ import scipy  # its modules load on first use
 
 from rag.answer.result import NearMiss
 from rag.answer.verify.evidence import Judges, Reading, Subject, read_results
+from rag.core.records import CATALOGUE
 from rag.retrieve.trace import Trace
 
 # In the cross-encoder's log-odds, rounded from a logistic regression; see docs/benchmarks.md.
@@ -95,6 +96,8 @@ def score_answerability(trace: Trace, judges: Judges) -> GateResult:
 def _cues(trace: Trace, readings: Sequence[Reading], judges: Judges) -> dict[str, float]:
     subject, read = Subject(trace), [each.span.log_odds for each in readings if each.span]
     reader = min(max(*read, -_READER_LIMIT), _READER_LIMIT) if read else _UNREAD
+    if readings[0].passage.kind in CATALOGUE and "?" not in trace.query:
+        reader = max(reader, 0.0)  # what a shopper looks for is a whole record, and no span of it
     coverage = asked = asked_anywhere = _OTHER_LANGUAGE
     if own := [each for each in readings if subject.is_in_language_of(each.passage)]:
         language = own[0].passage.language
