@@ -37,14 +37,15 @@ class Database:
 
     `generation` counts the times that the file was swapped for another, and `writes` increases
     whenever the corpus may have changed. `after_change` is called once a change is complete, with
-    the graph up to date. Several processes may open a file `read_only`, as long as none
-    has it open for writing.
+    the graph up to date, and `before_swap` so that long reads can end. Several processes may open
+    a file `read_only`, as long as none has it open for writing.
     """
 
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.path, self.read_only = path, read_only
         self.generation = self.writes = 0
         self.after_change: Callable[[], None] = lambda: None
+        self.before_swap: Callable[[], None] = lambda: None
         self._corpus_lock, self._records_lock = threading.RLock(), threading.RLock()
         self._file_lock = ReadWriteLock()
         with _open_files_lock:
@@ -95,6 +96,7 @@ class Database:
     @contextmanager
     def closed_for_swap(self) -> Iterator[None]:
         """Close the file while a block swaps it for another. Other threads wait."""
+        self.before_swap()
         with self.writes_blocked(), self._file_lock.exclusive(), self._counting_write():
             with self._translating_errors():
                 self._connection.execute("CHECKPOINT kb")

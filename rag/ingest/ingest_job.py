@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from rag.core.config.settings import Settings
@@ -88,31 +89,36 @@ class IngestJob:
             ]
             places = {file.key: place for place, (_, file) in enumerate(left)}
 
-            def pipeline(on_progress: OnProgress) -> IngestPipeline:
-                embedder = self.embedders.active()
-                return IngestPipeline(self.database, embedder, self.settings, on_progress, workers)
-
-            def prepare(file: IncomingFile, on_progress: OnProgress) -> PreparedFile | FileReport:
-                readers.format_of(file.key.path)  # before a file of no use is loaded
-                content = self._load(file)
-                return pipeline(on_progress).prepare(file.key, content, _options(file, run, shared))
-
-            def prepare_ahead(
-                item: tuple[int, IncomingFile], on_progress: OnProgress
-            ) -> PreparedFile | FileReport:
-                with self.database.read() as cursor:
-                    [content] = jobs.content(cursor, run.id, item[0]) or [None]
-                return prepare(replace(item[1], content=content), on_progress)
+            prepare = partial(self._prepare, run, shared, workers)
 
             def ingest(file: IncomingFile) -> FileReport:
-                if (place := places.get(file.key)) is None:
-                    prepared = prepare(file, run.report)
+                if file.key in places:
+                    pipeline, prepared = ahead.take(places[file.key], run.report)
                 else:
-                    prepared = ahead.take(place, run.report)
-                return commit_with_attachments(pipeline(run.report), prepared)
+                    pipeline, prepared = prepare((None, file), run.report)
+                return commit_with_attachments(replace(pipeline, on_progress=run.report), prepared)
 
-            with Prefetcher(prepare_ahead, left, workers.files_at_once) as ahead:
+            with Prefetcher(prepare, left, workers.files_at_once) as ahead:
                 yield ingest
+
+    def _prepare(
+        self,
+        run: JobRun,
+        shared: Collection[str],
+        workers: Workers,
+        item: tuple[int | None, IncomingFile],
+        on_progress: OnProgress,
+    ) -> tuple[IngestPipeline, PreparedFile | FileReport]:
+        """Prepare a file. Ahead of its turn, it comes with its position instead of its bytes."""
+        position, file = item
+        readers.format_of(file.key.path)  # before a file of no use is loaded
+        if position is not None:
+            with self.database.read() as cursor:
+                [uploaded] = jobs.content(cursor, run.id, position) or [None]
+            file = replace(file, content=uploaded)
+        content, embedder = self._load(file), self.embedders.active()
+        pipeline = IngestPipeline(self.database, embedder, self.settings, on_progress, workers)
+        return pipeline, pipeline.prepare(file.key, content, _options(file, run, shared))
 
     def _try_file(
         self, file: IncomingFile, run: JobRun, ingest: _Ingest

@@ -62,7 +62,7 @@ class PreparedFile:
     known: files.FileState | None
     had_documents: bool
     changed: list[Document]
-    started: float
+    seconds: float = 0  # that preparing it took
     indexed: Batch | None = None
 
 
@@ -124,17 +124,17 @@ class IngestPipeline:
             known=known,
             had_documents=bool(stored),
             changed=changed,
-            started=started,
         )
-        if len(changed) > _DOCUMENTS_PER_TRANSACTION:
-            return file
-        return replace(file, indexed=self._index(file, 0, self.on_progress))
+        is_one_batch = len(changed) <= _DOCUMENTS_PER_TRANSACTION
+        indexed = self._index(file, 0, self.on_progress) if is_one_batch else None
+        return replace(file, indexed=indexed, seconds=time.perf_counter() - started)
 
     def commit(self, file: PreparedFile | FileReport) -> FileReport:
         """Write a file's batches in order, while the next ones are indexed."""
         if isinstance(file, FileReport):
             return file
         key, file_id, chunks, embedded = file.key, file.known.id if file.known else None, 0, 0
+        started = time.perf_counter()
         starts = range(0, max(1, len(file.changed)), _DOCUMENTS_PER_TRANSACTION)
         with Prefetcher(partial(self._index, file), starts, self.workers.width) as batches:
             for number, start in enumerate(starts):
@@ -150,7 +150,7 @@ class IngestPipeline:
                         file_id = self._save(cursor, key, file.content, file.options)
                     self._replace(cursor, file_id, indexed)
                     if start == starts[-1]:
-                        seconds = time.perf_counter() - file.started
+                        seconds = file.seconds + time.perf_counter() - started
                         reading = _finish(cursor, file_id, file.digest, file.reading, seconds)
                     if file.had_documents:
                         files.drop_stale_summaries(cursor)

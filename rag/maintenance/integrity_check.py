@@ -18,7 +18,7 @@ from rag.maintenance.reports import CheckReport, Problem
 from store import documents
 from store.database import Cursor, Database
 from store.graph import derivation, lookup
-from store.index import vectors
+from store.index import changes, vectors
 from store.key_value import PREFERENCES
 from store.maintenance import integrity
 
@@ -57,6 +57,8 @@ def check(
             checker.graph()
         if checker.has_repaired:
             integrity.unlink_all(cursor)
+        if repair:
+            changes.clear(cursor)  # so that a damaged cache of the search indexes goes too
         chunks = vectors.count(cursor)
     if repair:
         refresh_graph(database)

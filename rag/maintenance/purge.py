@@ -11,7 +11,7 @@ from rag.core.jobs import subject_of
 from rag.evaluate.questions.records import Label
 from rag.evaluate.questions.saved_sets import QuestionSets
 from rag.evaluate.runs import Runs
-from rag.graph.build.incremental_update import refresh_graph
+from rag.graph.build.incremental_update import update_graph
 from rag.graph.explore.edits import drop_orphaned_edits
 from rag.ingest import library
 from rag.ingest.name_lookup import Named, choose, ends_in, resolve
@@ -43,7 +43,9 @@ class Purger:
             conflicts.sweep(cursor)
             if dropped := drop_orphaned_edits(cursor):
                 notes.append(f"{pluralize(dropped, 'edit')} of entities that have gone went too.")
-        refresh_graph(self.database)
+        with self.database.write() as cursor:
+            update_graph(cursor)
+            changes.clear(cursor)
         self._redact_labels(gone)
         with self.database.record() as cursor:
             redact = partial(
@@ -54,11 +56,9 @@ class Purger:
             answers = history.rewrite(cursor, redact)
             for each in gone:
                 jobs.forget_subject(cursor, subject_of(each.collection, each.location))
-        with self.database.write() as cursor:
-            changes.clear(cursor)
         backups.rewrite(self.database)
-        if (cached := segment_files.folder_of(self.database.path)).exists():
-            notes.append(f"The cache {cached} is in use. Stop the app and delete it.")
+        if any((cached := segment_files.folder_of(self.database.path)).glob("*")):
+            notes.append(f"The cache {cached} may still hold it. Stop the app and empty that.")
         with self.database.write() as cursor:
             for each in gone:
                 files.forget_deleted(cursor, each.collection, each.location, each.record)

@@ -58,7 +58,7 @@ class Retriever:
         )
         self._shared_files = SharedFiles(database.path.parent)
         self._loader = CorpusLoader(database)
-        database.after_change = self._loader.catch_up
+        database.after_change, database.before_swap = self._loader.catch_up, self._forget
         self._cached_for: Corpus | None = None
         self._cache_lock = threading.Lock()
         self._vectors: LRUCache[object, Floats] = LRUCache(_CACHED_VECTORS)
@@ -68,11 +68,7 @@ class Retriever:
     def corpus(self) -> Corpus:
         """Return the current version of the corpus."""
         corpus = self._loader.current()
-        with self._cache_lock:
-            if corpus is not self._cached_for:
-                self._cached_for = corpus
-                self._contexts.clear()
-                self._traces.clear()
+        self._keep_only(corpus)
         return corpus
 
     def search(self, query: str, filters: Filters, profile: Profile) -> Trace:
@@ -122,6 +118,18 @@ class Retriever:
         """Stop any index build."""
         self._loader.close()
         self._approximate.close()
+
+    def _forget(self) -> None:
+        self._loader.forget()
+        self._keep_only(None)
+
+    def _keep_only(self, corpus: Corpus | None) -> None:
+        """Drop the searches of any other version."""
+        with self._cache_lock:
+            if corpus is not self._cached_for:
+                self._cached_for = corpus
+                self._contexts.clear()
+                self._traces.clear()
 
     def _context(self, query: str, filters: Filters, corpus: Corpus, log: StageLog) -> QueryContext:
         key = (corpus.state, query, repr(filters))

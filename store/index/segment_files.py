@@ -8,7 +8,7 @@ import shutil
 import uuid
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import FileIO
 from itertools import pairwise
 from pathlib import Path
@@ -64,7 +64,7 @@ class SegmentData:
         """Pass some batches on, or raise a StoreError once `cancel` is set."""
         for batch in batches:
             if self._cancel and self._cancel.is_set():
-                raise StoreError("The file was closed while its search indexes were built.")
+                raise StoreError("Building the search indexes was called off.")
             yield batch
 
 
@@ -154,13 +154,13 @@ def latest(database: Path) -> tuple[Stamp, MappedData] | None:
 
 
 @contextmanager
-def writing(database: Path, stamp: Stamp, cancel: Event) -> Iterator[MappedData]:
+def writing(database: Path, stamp: Stamp, cancel: Event | None) -> Iterator[MappedData]:
     """Give a new segment to fill. It is marked as whole at the end, and all others are removed."""
     folder = folder_of(database) / uuid.uuid4().hex
     readers = database.stat().st_mode & 0o044  # whoever may not read the file may not read this
-    folder.parent.mkdir(0o700 | readers | readers >> 2, exist_ok=True)
+    folder.parent.mkdir(exist_ok=True)
     try:
-        folder.mkdir()
+        folder.mkdir(0o700 | readers | readers >> 2)
         yield MappedData(folder, cancel)
         mark = folder / f"whole-{_LAYOUT}_{stamp.version}_{stamp.token}"
         mark.write_text(_listing(folder), encoding="utf-8")
@@ -173,7 +173,10 @@ def writing(database: Path, stamp: Stamp, cancel: Event) -> Iterator[MappedData]
 
 def remove_all(database: Path) -> None:
     """Remove a database's cached segments. Windows keeps those that are mapped."""
-    _remove(folder_of(database))
+    for segment in list(folder_of(database).glob("*")):  # the folder may be a link
+        _remove(segment)
+    with suppress(OSError):
+        folder_of(database).rmdir()
 
 
 def _runs(rows: Rows, values: Floats) -> Iterator[tuple[int, Floats]]:

@@ -193,7 +193,9 @@ def test_two_long_sentences_that_tie_are_both_quoted(workbench):
     )
     cases = {"a.txt": ("damaged", "repair shed"), "b.txt": ("intact", "hire rack")}
     workbench.upload([(name, rule.format(*case).encode()) for name, case in cases.items()])
-    assert "hire rack" in workbench.ask("Where does the attendant put an undamaged bicycle?").text
+    question = "Where does the attendant put an undamaged bicycle?"
+    text = workbench.ask(question, profile=Profile(gate=0)).text
+    assert ("hire rack" in text, "repair shed" in text) == (True, True)
 
 
 def test_a_shoppers_phrase_is_answered_with_the_product(workbench):

@@ -1,6 +1,8 @@
 """What search does for a large corpus, made to happen for a small one."""
 
 import shutil
+import threading
+import time
 
 import numpy as np
 import pytest
@@ -149,3 +151,52 @@ def test_duckdb_gets_its_memory_back_after_a_very_large_load(holding, monkeypatc
     limit = "SELECT DISTINCT memory_limit FROM pragma_database_size()"
     assert found(workbench.search("zebras")) == ["only"]
     assert query(workbench, limit)[0][0].endswith("GiB")
+
+
+def test_a_purge_calls_off_a_merge(demo_copy, workbench, builds, monkeypatch):
+    monkeypatch.setattr("rag.retrieve.index.corpus_loader.MERGED_FROM", 1)
+    workbench.search(QUESTION)
+    began = threading.Event()
+
+    def endless(cursor, data, *_):
+        began.set()
+        for _ in data.until_cancelled(range(600)):
+            time.sleep(0.1)
+        pytest.fail("The merge was not called off.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("rag.retrieve.index.base_segment.read_chunks", endless)
+        workbench.upload(ZEBRAS)
+        assert began.wait(60)
+        workbench.purge("new.txt")
+        assert workbench._retriever._loader._merge_is_off.is_set()
+    assert found(workbench.search("zebras", profile="bm25")) == []
+
+
+def test_a_start_that_finds_many_changes_merges_them(
+    demo_copy, open_workbench, builds, monkeypatch
+):
+    monkeypatch.setattr("rag.retrieve.index.corpus_loader.MERGED_FROM", 1)
+    with open_workbench() as workbench:
+        workbench.search(QUESTION)
+    with open_workbench() as workbench:
+        workbench.upload([(f"{n}.txt", b"Otter %d swims." % n) for n in range(5)])
+        corpus = workbench._retriever.corpus()
+    assert corpus.base.stamp.version == corpus.version
+
+
+def test_a_linked_cache_is_renewed_by_a_repair_and_emptied_by_a_purge(
+    open_workbench, builds, tmp_path
+):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    segment_files.folder_of(tmp_path / "kb.duckdb").symlink_to(elsewhere)
+    with open_workbench() as workbench:
+        workbench.upload(ZEBRAS)
+        workbench.search(QUESTION)
+    [path] = elsewhere.rglob("passages.arrow")
+    path.write_bytes(path.read_bytes().replace(b"Zebras", b"Xxxxxx"))
+    workbench = open_workbench()
+    workbench.check(repair=True)
+    assert workbench.passages()[0].text.startswith("Zebras")
+    workbench.purge("new.txt")
+    assert list(elsewhere.iterdir()) == []

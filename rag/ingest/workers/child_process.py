@@ -46,7 +46,15 @@ def link_to_parent() -> tuple[Iterator[Any], Callable[[object], None]]:
     """In a helper, return its requests and the way to reply. It ends when its parent does."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # what a library prints must not mix with them
-    return iter(_messages(sys.stdin.buffer, ends_process=True).get, None), _sender(replies)
+    send = _sender(replies)
+
+    def reply(message: object) -> None:
+        try:
+            send(message)
+        except BrokenPipeError:
+            os._exit(0)
+
+    return iter(_messages(sys.stdin.buffer, ends_process=True).get, None), reply
 
 
 def _sender(pipe: IO[bytes] | None) -> Callable[[object], None]:

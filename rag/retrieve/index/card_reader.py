@@ -21,7 +21,7 @@ _PASSAGES_AT_ONCE = 16
 
 
 class FileCard(NamedTuple):
-    """A whole file's rows in a segment, and its card as read. `key` has all that it depends on."""
+    """A whole file's rows in a segment, and its card as read. `key` outlasts a merge."""
 
     start: int
     end: int

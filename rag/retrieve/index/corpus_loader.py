@@ -8,7 +8,6 @@ import logging
 import threading
 from collections.abc import Mapping
 
-from rag.core.errors import StoreError
 from rag.retrieve.index.base_segment import BaseSegment
 from rag.retrieve.index.card_reader import Reading
 from rag.retrieve.index.corpus import Corpus
@@ -21,6 +20,7 @@ from store.index.segment_files import SegmentData
 CACHED_FROM = 20_000  # chunks; the base of fewer is built in about a second
 MERGED_FROM = 2000  # changed chunks, or one in `_MERGED_SHARE` if that is more
 _MERGED_SHARE = 200
+_MERGES_MISSED = 4
 _MOST_CHANGED = 100_000  # or as many as the base has: then a search waits for a new base
 
 _log = logging.getLogger(__name__)
@@ -32,8 +32,9 @@ class CorpusLoader:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lock, self._building = threading.Lock(), threading.Lock()
-        self._closing = threading.Event()
         self._merger: threading.Thread | None = None
+        self._merge_is_off = threading.Event()  # of the latest merge
+        self._is_closed = False
         self._corpus: Corpus | None = None
         self._writes_seen = -1
 
@@ -55,9 +56,16 @@ class CorpusLoader:
             except Exception as error:  # noqa: BLE001 - the change is stored; a search will raise it
                 _log.warning("The search indexes did not take in a change. %s", error)
 
+    def forget(self) -> None:
+        """Let go of the corpus and its mapped files, and call off any merge."""
+        with self._lock:
+            self._merge_is_off.set()
+            self._corpus = None
+
     def close(self) -> None:
-        """Stop any merge."""
-        self._closing.set()
+        """Stop any merge, and start no other."""
+        self._is_closed = True
+        self.forget()
         self.wait_for_merge()
 
     def wait_for_merge(self) -> None:
@@ -68,21 +76,31 @@ class CorpusLoader:
     def _update(self, *, may_build: bool) -> None:
         writes = self._database.writes
         with self._database.read() as cursor:
-            generation = self._database.generation
-            if not (self._corpus and self._corpus.state == (generation, corpus_version(cursor))):
-                base = self._corpus.base if self._corpus else self._cached()
-                since = base and changes.since(cursor, base.stamp, min(base.size, _MOST_CHANGED))
-                if not (base and since):
-                    if not may_build:
-                        return
-                    is_same_file = self._corpus and self._corpus.state[0] == generation
-                    cards = base.cards_read if base and is_same_file else {}
-                    base = self._corpus = None  # so that two are not in memory at once
-                    base, since = self._build(cursor, cards), Changes()
-                self._corpus = Corpus(cursor, generation, base, since)
-                if len(since.links) >= max(MERGED_FROM, base.size // _MERGED_SHARE):
+            state = self._database.generation, corpus_version(cursor)
+            if self._corpus is None or self._corpus.state != state:
+                found = self._base_with_changes(cursor)
+                if found is None and not may_build:
+                    return
+                if found is None:
+                    self._merge_is_off.set()
+                    self._corpus = None  # so that two bases are not in memory at once
+                    found = self._build(cursor), Changes()
+                self._corpus = Corpus(cursor, state[0], *found)
+                if len(found[1].links) >= _worth_merging(found[0]):
                     self._start_merge(self._corpus)
         self._writes_seen = writes
+
+    def _base_with_changes(self, cursor: Cursor) -> tuple[BaseSegment, Changes] | None:
+        """Return the base at hand and what changed since, unless a new base is called for."""
+        base = self._corpus.base if self._corpus else self._cached()
+        if base is None:
+            return None
+        most = min(base.size, _MOST_CHANGED)
+        if self._corpus is None and not self._database.read_only:
+            # A command ends before its merge does, so after enough of them one has to wait.
+            most = min(most, _MERGES_MISSED * _worth_merging(base))
+        since = changes.since(cursor, base.stamp, most)
+        return None if since is None else (base, since)
 
     def _cached(self) -> BaseSegment | None:
         try:
@@ -92,39 +110,50 @@ class CorpusLoader:
             _log.warning("The cached search indexes are damaged, and are built again. %s", error)
         return None
 
-    def _build(self, cursor: Cursor, cards: Mapping[str, Reading]) -> BaseSegment:
+    def _build(
+        self,
+        cursor: Cursor,
+        cards: Mapping[str, Reading] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> BaseSegment:
         path, stamp = self._database.path, changes.stamp(cursor)
         with self._building, memory_limited(cursor):
             if not self._database.read_only and vectors.count(cursor) >= CACHED_FROM:
                 try:
-                    with segment_files.writing(path, stamp, self._closing) as data:
+                    with segment_files.writing(path, stamp, cancel) as data:
                         return BaseSegment.read(cursor, data, stamp, path.name, cards_read=cards)
                 except OSError as error:
                     _log.warning("The next start will build the search indexes again. %s", error)
             elif not self._database.read_only:
                 segment_files.remove_all(path)
-            in_memory = SegmentData(self._closing)
-            return BaseSegment.read(cursor, in_memory, stamp, path.name, cards_read=cards)
+            return BaseSegment.read(cursor, SegmentData(cancel), stamp, path.name, cards_read=cards)
 
     def _start_merge(self, corpus: Corpus) -> None:
         is_merging = self._merger and self._merger.is_alive()
-        if not (is_merging or self._closing.is_set() or self._database.read_only):
-            self._merger = threading.Thread(target=self._merge, args=[corpus], name="merge")
+        if not (is_merging or self._is_closed or self._database.read_only):
+            self._merge_is_off = threading.Event()
+            arguments = corpus, self._merge_is_off
+            self._merger = threading.Thread(target=self._merge, args=arguments, name="merge")
             self._merger.start()
 
-    def _merge(self, before: Corpus) -> None:
-        """Put a base of the present version in place of the old, unless that is gone."""
+    def _merge(self, before: Corpus, is_off: threading.Event) -> None:
+        """Put a base of the present version in place of the old, unless that is called off."""
         try:
             with self._database.read() as cursor:
-                if (generation := self._database.generation) != before.state[0]:
-                    return
-                base = self._build(cursor, before.base.cards_read)
-                merged = Corpus(cursor, generation, base, Changes())
+                is_same_file = self._database.generation == before.state[0]
+                if not is_same_file or changes.since(cursor, before.base.stamp, 2**62) is None:
+                    return  # the next search builds one, and must read every card again
+                base = self._build(cursor, before.base.cards_read, is_off)
+                merged = Corpus(cursor, before.state[0], base, Changes())
             merged.prepare_like(self._corpus or before)
-        except StoreError as error:
-            if not self._closing.is_set():
+        except Exception as error:  # noqa: BLE001 - the old base still serves
+            if not is_off.is_set():
                 _log.warning("Recent changes were not merged into the search indexes. %s", error)
             return
         with self._lock:
-            if self._corpus and self._corpus.base is before.base:
+            if not is_off.is_set():
                 self._corpus, self._writes_seen = merged, -1
+
+
+def _worth_merging(base: BaseSegment) -> int:
+    return max(MERGED_FROM, base.size // _MERGED_SHARE)
