@@ -34,12 +34,13 @@ def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
     click(page, "Prompt")
     expect(page.locator(".tl-prompt").last).to_contain_text(f"Question: {TWO_HOPS}")
     click(page, "Time")
-    see(page, "This turn took")
+    see(page, re.compile("This turn took.*Vector search: exact"))
 
     click(page, "Chains and reranking")
     see(page, "No effect while Rerank is 0.")
     expect(page.get_by_role("slider", name="Reranker weight")).to_be_disabled()
     click(page, "Why is this here?")
+    slide(page, "Passages (top-k)", "ArrowLeft", "ArrowLeft")
     click(page, "Pin as baseline")
     slide(page, "Hops", "Home")
     see(
@@ -48,7 +49,6 @@ def test_from_why_is_this_here_to_a_saved_profile(demo_page, fake_ollama):
     )
 
     expect(page.locator(".tl-row", has_text="rose from 3")).to_contain_text("Project Kestrel")
-    slide(page, "Passages (top-k)", "ArrowLeft", "ArrowLeft")
     click(page, "Why is that missing?")
     page.get_by_label("Look up a passage").fill("ingrid-solvang Nordvarre")
     page.keyboard.press("Enter")
