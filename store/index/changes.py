@@ -58,10 +58,10 @@ def note(
 
 def since(cursor: Cursor, earlier: Stamp, most: int) -> Changes | None:
     """Return what changed after a version; None if that is unknown, or over `most` chunks."""
-    if (now := stamp(cursor)) == earlier and now.token:
-        return Changes()
-    if not now.token:
+    if not (now := stamp(cursor)).token:
         return None
+    if now == earlier:
+        return Changes()
     found = cursor.execute(
         """
         SELECT count(*) AS versions, arg_min(follows, version) AS follows,

@@ -40,6 +40,11 @@ class Excerpt(NamedTuple):
         return [*filter(None, [self.header]), (self.start, self.end)]
 
     @property
+    def first_cell(self) -> str:
+        """What a table's row goes by. Any other sentence has none."""
+        return self.text.split("|")[1] if self.header else ""
+
+    @property
     def text_under_header(self) -> str:
         """The sentence, after its table's header if it is a row."""
         return "\n".join(self.passage.text[start:end] for start, end in self.spans)
@@ -57,9 +62,9 @@ class Excerpt(NamedTuple):
         return row_as_prose(self.passage.text[slice(*self.header)], self.text)
 
     @property
-    def terms(self) -> set[str]:
+    def terms(self) -> frozenset[str]:
         """The index terms of its text in context."""
-        return set(term_set(self.text_in_context, self.passage.language))
+        return term_set(self.text_in_context, self.passage.language)
 
 
 def row_as_prose(header: str, row: str) -> str:

@@ -198,7 +198,7 @@ class _QuoteSelector:
 
 def _row_name(row: Excerpt) -> tuple[str, ...]:
     """Return a row's header and its first cell."""
-    return (row.passage.text[slice(*row.header)], row.text.split("|")[1]) if row.header else ()
+    return (row.passage.text[slice(*row.header)], row.first_cell) if row.header else ()
 
 
 def _is_sure(lead: Sentence) -> bool:

@@ -96,7 +96,7 @@ def _merit(sentence: Sentence, subject: Subject) -> float:
 def _prefer_named_rows(sentences: Sequence[Sentence], question: str) -> list[float]:
     """Mark down a table's other rows, where the question names some by their first cell."""
     rows = [each.excerpt for each in sentences]
-    is_named = [bool(x.header) and has_words(question, x.text.split("|")[1]) for x in rows]
+    is_named = [has_words(question, row.first_cell) for row in rows]
     tables = {(row.passage, row.header) for row in compress(rows, is_named)}
     pairs = zip(rows, is_named, strict=True)
     return [-_NAMED_ROW * ((x.passage, x.header) in tables and not named) for x, named in pairs]
