@@ -116,6 +116,9 @@ def _cosines(few: Floats, others: Floats) -> Floats:
 
 def _share_repeated(context: QueryContext, better: int, worse: int) -> float:
     """Return the share of a passage's words that another repeats; 0 if that says anything else."""
+    said, again = (" ".join(_content(each)) for each in context.passages([better, worse]))
+    if any(word not in said for word in again.split() if word.isascii() and word.isalnum()):
+        return 0.0  # as it mostly is, and found at a small part of the cost of the sentences
     original, copy = (
         context.memoized(("wording", row), partial(_sentences, context, row))
         for row in (better, worse)
