@@ -11,6 +11,7 @@ from pages.views.evaluation import (
     answers,
     compare,
     fixed_replies,
+    live_traffic,
     measure,
     questions,
     refusals,
@@ -85,8 +86,13 @@ def _describe(chosen: QuestionSet) -> str:
 
 
 def _page() -> None:
-    st.title("Evaluation", anchor=False)
+    header = st.container(horizontal=True, vertical_alignment="center")
+    header.title("Evaluation", anchor=False)
     if welcome_if_empty(service):
+        return
+    has_shop = service.has_catalogue()
+    if (has_shop or service.experiments().experiments) and header.toggle("Live traffic"):
+        live_traffic.show(service)
         return
     profile = profile_sliders(
         service, _idle(state.get("profile") or service.profile(ProfileRequest(name="default")))

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.components.job_status import is_busy
+from pages.components.language_advice import advise_on_language
 from pages.components.progress import say_if_cancelled
 from pages.components.text import note, shown_errors
 from pages.components.welcome import offer_demo
@@ -18,17 +19,20 @@ with st.container():
     say_if_cancelled()
     if notice := st.session_state.pop("notice", None):
         note(notice, "success")
-files, options = service.files().files, choose_options()
-upload_tab, folder_tab = st.tabs(["Upload", "Folder"])
+    advise_on_language(service)
+files, options = service.files().files, choose_options(service)
+is_limited = service.caller.is_limited  # then the server's folders are out of reach
+upload_tab, *folder_tabs = st.tabs(["Upload"] if is_limited else ["Upload", "Folder"])
 with upload_tab, shown_errors():
     show_upload(service, files, options)
-with folder_tab, shown_errors():
-    show_folders(service, options)
+for folder_tab in folder_tabs:
+    with folder_tab, shown_errors():
+        show_folders(service, options)
 with st.container(), shown_errors():
     show_outcomes(service, options.password)
 if files:
     show_stored(service, files, options)
-elif not is_busy():
+elif not (is_busy() or is_limited):
     with st.container(border=True):
         offer_demo()
 if is_busy() or service.watched_folders():

@@ -1,19 +1,12 @@
-"""The Workbench: one open knowledge base. It wires the parts together and holds no logic."""
+"""The Workbench: one open knowledge base. Its methods only call on its parts."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any, Self, Unpack
 
-from rag.answer.figures.calculator import Calculator
 from rag.answer.generate.llm_writer import StreamListener, ignore
 from rag.answer.result import Answer, Mode, Source
-from rag.conversation.chat import Chat
-from rag.conversation.history import History
-from rag.conversation.saved_settings import Preferences
-from rag.conversation.turn import TurnModels
 from rag.core.config.paths import located
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings
@@ -27,56 +20,27 @@ from rag.core.documents import (
     StoredFile,
     ignore_progress,
 )
-from rag.core.errors import DiskFullError, ReadOnlyError
 from rag.core.filters import FilterOptions, Filters
-from rag.core.jobs import BACK_UP, ENRICH, FILL_GRID, INGEST, REVIEW, SWITCH_MODEL, Job
-from rag.evaluate.answers import AnswerRuns
+from rag.core.jobs import Job
 from rag.evaluate.evaluator import Evaluator
-from rag.evaluate.questions.saved_sets import QuestionSets
-from rag.evaluate.runs import Runs
-from rag.graph.enrichment.enrich_job import EnrichJob
-from rag.graph.enrichment.tasks import Enrichment
-from rag.graph.explore.edits import Edits
-from rag.graph.explore.explorer import Graph
-from rag.grid.cell_reader import CellReader
-from rag.grid.grids import Grids
-from rag.ingest.embedders import Embedders, ReembedJob
-from rag.ingest.folder_watch import FolderWatch
-from rag.ingest.ingest_job import IngestJob, report_of
-from rag.ingest.library import Library
+from rag.ingest.ingest_job import report_of
 from rag.ingest.report import IngestReport
-from rag.ingest.tasks import IngestOptions, Tasks
-from rag.jobs.queue import Jobs
-from rag.jobs.run import Handler
-from rag.maintenance.api_keys import Keys
-from rag.maintenance.backups import Backups
+from rag.ingest.tasks import IngestOptions
 from rag.maintenance.integrity_check import check, refresh_indexes
 from rag.maintenance.purge import Purger
 from rag.maintenance.reports import CheckReport, Purged
-from rag.models.answer_reader import AnswerReader
-from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
-from rag.retrieve.card_catalogue import Cards
 from rag.retrieve.explain.diagnosis import Diagnosis, diagnose
 from rag.retrieve.explain.trace_builder import rank
-from rag.retrieve.profiles import Profiles
 from rag.retrieve.query_context import QueryContext
-from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
-from rag.support.conflicts.rulings import Conflicts
-from rag.support.desk import SupportDesk
-from rag.support.handoff_queue import Handoffs
-from rag.support.knowledge_gaps import Gaps
-from rag.support.review_job import ReviewJob
-from rag.support.topic_summaries import Topics
-from rag.tables.measures import load_glossary
 from rag.text.encoding import clean
-from store.database import Database
+from rag.wiring import Wiring
 from store.index import corpus
 from store.maintenance import backups
 
 
-class Workbench(Evaluator):
+class Workbench(Wiring, Evaluator):
     """A knowledge base in one DuckDB file. Threads may share it; models load on first use.
 
     Any method that writes raises `ReadOnlyError` on a read-only workbench, and `DiskFullError` if
@@ -121,75 +85,14 @@ class Workbench(Evaluator):
         read_only: bool = False,
     ) -> None:
         settings = settings or Settings.load()
-        self.settings = settings = settings.replace(store={"path": db}) if db else settings
-        self.read_only = read_only
-        self._database = database = Database(settings.store.path, read_only=read_only)
-        self._embedders = embedders = Embedders(database, settings.embedding)
-        self.library = Library(database)
-        self.profiles = Profiles(database, settings.search)
-        self.runs, self.answer_runs = Runs(database), AnswerRuns(database)
-        self.history, self.preferences = History(database), Preferences(database, settings)
-        self.graph, self.edits = Graph(database), Edits(database, embedders.of)
-        self.enrichment = Enrichment(database, settings)
-        self.backups, self.keys = Backups(database, settings), Keys(database)
-        self.tasks = Tasks(database, embedders, settings.ingest)
-        glossary = partial(load_glossary, settings.tables.measures)
-        cross_encoder = CrossEncoder(settings.cross_encoder)
-        self._retriever = retriever = Retriever(
-            database, embedders.of, cross_encoder, settings.vectors, glossary
-        )
-        self.cards = Cards(database, retriever.corpus)
-        self.question_sets = QuestionSets(database, retriever.corpus)
-        self.conflicts = Conflicts(database, retriever.corpus, settings.review)
-        self.topics = Topics(database, retriever.corpus, settings.review.topic_entries)
-        self.review = ReviewJob(database, embedders, settings, self.conflicts, self.topics)
-        self.gaps = Gaps(database, retriever, self._ask_again, self.upload)
-        self.handoffs = Handoffs(database, self.history, lambda: self.preferences.applied().desk)
-        models = TurnModels(
-            retriever,
-            cross_encoder,
-            Entailment(settings.entailment),
-            AnswerReader(settings.reader),
-            Calculator(database, retriever.corpus, glossary),
-        )
-        self.grids = Grids(database, partial(self._cell_reader, models))
-        desk = SupportDesk(database, self.history, self.conflicts)
-        self._chat = Chat(models, desk, self.history, settings)
-        handlers: dict[str, Handler] = {
-            INGEST: IngestJob(database, embedders, settings),
-            SWITCH_MODEL: ReembedJob(database, embedders, settings),
-            ENRICH: EnrichJob(database, embedders.of, settings),
-            BACK_UP: self.backups.daily,
-            REVIEW: self.review,
-            FILL_GRID: self.grids,
-        }
-        self.jobs = Jobs(database, handlers, patient=[ENRICH, REVIEW, FILL_GRID])
-        self.watch = FolderWatch(database, self.tasks, self.jobs)
-        try:
-            if not any_model:
-                embedders.check()
-            with suppress(DiskFullError, ReadOnlyError):
-                refresh_indexes(database)
-        except BaseException:
-            self.close()
-            raise
-
-    def _cell_reader(self, models: TurnModels) -> CellReader:
-        llm = self.preferences.applied().llm
-        return models.cell_reader(self.profile(), Llm.for_turn(llm, Event()) if llm.model else None)
+        settings = settings.replace(store={"path": db}) if db else settings
+        super().__init__(settings, any_model=any_model, read_only=read_only)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def close(self) -> None:
-        """Release the file. An unfinished background job resumes at the next `jobs.start`."""
-        self.watch.close()
-        self.jobs.close()
-        self._retriever.close()
-        self._database.close()
 
     def ingest(
         self,
@@ -339,7 +242,9 @@ class Workbench(Evaluator):
             NotFoundError: Nothing has, or had, one of the names.
             AmbiguousNameError: Several things have one of the names.
         """
-        return Purger(self._database, self.question_sets, self.runs)(names, collection)
+        whole = self._whole
+        purger = Purger(whole._database, whole.question_sets, whole.runs)
+        return purger(names, collection, self.viewer)
 
     def check(
         self, *, repair: bool = False, on_progress: OnProgress = ignore_progress
@@ -356,7 +261,7 @@ class Workbench(Evaluator):
         return check(self._database, self._embedders, self.settings, repair, on_progress)
 
     def restore(self, backup: str | Path) -> Path | None:
-        """Replace the knowledge base with a backup. The present API keys are kept.
+        """Replace the knowledge base with a backup. The present keys, people and merchants stay.
 
         Args:
             backup: The backup file.
@@ -369,7 +274,7 @@ class Workbench(Evaluator):
             JobError: A job is running.
         """
         self._database.require_writable()
-        with self.jobs.idle(), self.keys.preserved():
+        with self.jobs.idle():
             aside = backups.restore(self._database.path, located(backup), self._database)
         refresh_indexes(self._database)
         return aside
@@ -561,7 +466,3 @@ class Workbench(Evaluator):
             ModelUnavailableError: Ollama cannot be reached.
         """
         return Llm(self.settings.llm).installed()
-
-    def _ask_again(self, question: str, profile: Profile, filters: Filters) -> Answer:
-        changes = self.preferences.changes()
-        return self._chat.ask(question, "answer", profile, filters, changes=changes, is_trial=True)

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from rag.core.conversations import Conversation
+from store.access import owners
 from store.database import Cursor, new_ids, scalar
 from store.key_value import PREFERENCES
 from store.support.cleanup import delete_desk_records
@@ -20,27 +21,31 @@ class StoredTurn(NamedTuple):
     flag: str | None
 
 
-_TURNS = "SELECT id, conversation_id, detail, flag FROM messages WHERE detail IS NOT NULL"
+_TURNS = f"""SELECT id, conversation_id, detail, flag FROM messages
+             WHERE detail IS NOT NULL AND {owners.is_shown("conversation_id")}"""
 
 
 def create(cursor: Cursor, title: str) -> int:
     """Start a conversation and return its id."""
     [id_] = new_ids(cursor, 1)
     cursor.execute("INSERT INTO conversations VALUES (?, ?, ?, [])", [id_, title, datetime.now()])
+    owners.claim(cursor, id_)
     return id_
 
 
 def exists(cursor: Cursor, conversation_id: int) -> bool:
-    """Tell whether there is such a conversation."""
-    return bool(scalar(cursor, "SELECT 1 FROM conversations WHERE id = ?", [conversation_id]))
+    """Tell whether there is such a conversation that the viewer may see."""
+    query = f"SELECT 1 FROM conversations c WHERE id = ? AND {owners.is_shown('c.id')}"
+    return bool(scalar(cursor, query, [conversation_id]))
 
 
 def listing(cursor: Cursor, pieces: Sequence[str]) -> list[Conversation]:
     """List those that have every piece in their title, tags, messages or flags; newest first."""
     rows = cursor.execute(
-        """
+        f"""
         SELECT c.id, title, started_at, coalesce(tags, []), count(flag)
         FROM conversations c LEFT JOIN messages m ON m.conversation_id = c.id
+        WHERE {owners.is_shown("c.id")}
         GROUP BY c.id, title, started_at, tags
         HAVING coalesce(list_bool_and([
             contains(strip_accents(lower(concat_ws(
@@ -90,6 +95,8 @@ def remove(cursor: Cursor, conversation_id: int) -> None:
     """Remove a conversation."""
     clear(cursor, conversation_id)
     cursor.execute("DELETE FROM conversations WHERE id = ?", [conversation_id])
+    cursor.execute("DELETE FROM customers WHERE conversation_id = ?", [conversation_id])
+    owners.forget(cursor, "?", [conversation_id])
 
 
 def add_turn(cursor: Cursor, conversation_id: int, question: str, text: str, detail: str) -> int:
@@ -105,6 +112,8 @@ def add_turn(cursor: Cursor, conversation_id: int, question: str, text: str, det
         "UPDATE conversations SET title = ? WHERE id = ? AND title = ''",
         [question, conversation_id],
     )
+    if question:  # a person's reply has none, and cites nothing
+        owners.widen(cursor, conversation_id)
     return ids[-1]
 
 
@@ -121,11 +130,11 @@ def turn(cursor: Cursor, turn_id: int) -> StoredTurn | None:
 
 
 def questions_elsewhere(cursor: Cursor, conversation_id: int | None, limit: int) -> dict[int, str]:
-    """Return the questions of the latest turns of other conversations, by turn."""
+    """Return the questions of the latest turns of the viewer's other conversations, by turn."""
     rows = cursor.execute(
-        """
+        f"""
         SELECT id, lag(text) OVER (PARTITION BY conversation_id ORDER BY id) FROM messages
-        WHERE conversation_id IS DISTINCT FROM ?
+        WHERE conversation_id IS DISTINCT FROM ? AND {owners.is_by_viewer("conversation_id")}
         QUALIFY role = 'assistant' ORDER BY id DESC LIMIT ?
         """,
         [conversation_id, limit],

@@ -3,15 +3,17 @@
 import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
 import duckdb
 import pyarrow as pa
 
+from rag.core.access import Viewer
 from rag.core.errors import DiskFullError, ReadOnlyError, StoreError, StoreLockedError
 from store import schema
+from store.access import granted_views, variables
 from store.rw_lock import ReadWriteLock
 
 Cursor = duckdb.DuckDBPyConnection
@@ -41,13 +43,16 @@ class Database:
     a file `read_only`, as long as none has it open for writing.
     """
 
+    viewer = Viewer()
+
     def __init__(self, path: Path, *, read_only: bool = False) -> None:
         self.path, self.read_only = path, read_only
         self.generation = self.writes = 0
         self.after_change: Callable[[], None] = lambda: None
         self.before_swap: Callable[[], None] = lambda: None
         self._corpus_lock, self._records_lock = threading.RLock(), threading.RLock()
-        self._file_lock = ReadWriteLock()
+        self._file_lock, self._views_lock = ReadWriteLock(), threading.Lock()
+        self._search_path, self._has_views = "kb.main", False
         with _open_files_lock:
             if path in _open_files:
                 raise StoreLockedError(f"{path} is already open in this process. Close it first.")
@@ -66,6 +71,19 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def whole(self) -> "Database":
+        """The file as its owner sees it."""
+        return self
+
+    def seen_by(self, viewer: Viewer) -> "Database":
+        """Return the file as someone sees it. See `store.access`."""
+        return self.whole if viewer == self.whole.viewer else _DatabaseView(self.whole, viewer)
+
+    def with_inherited(self) -> list["Database"]:
+        """Return this view, after the file's own if it is a team's, which inherits saved items."""
+        return [self.whole, self] if self.viewer.is_team else [self]
 
     @contextmanager
     def read(self) -> Iterator[Cursor]:
@@ -141,7 +159,7 @@ class Database:
             self._translating_errors(),
             self._connection.cursor() as cursor,
         ):
-            cursor.execute("USE kb; BEGIN")
+            cursor.execute(f"SET search_path = '{self._search_path}'; BEGIN")
             yield cursor
             cursor.commit()
 
@@ -158,9 +176,16 @@ class Database:
     def _reconnect(self) -> None:
         self._is_broken = True
         self._connection.close()
-        self._connection = connect_in_memory()
+        self._connection, self._has_views = connect_in_memory(), False
         self._attach()
         self._is_broken = False
+
+    def _use_granted_views(self, cursor: Cursor) -> None:
+        with self._views_lock:
+            if not self._has_views:
+                granted_views.create(self._connection)
+                self._has_views = True
+        cursor.execute(f"SET search_path = '{granted_views.SEARCH_PATH}'")
 
     def _attach(self) -> None:
         is_new, options = not self.path.exists(), "READ_ONLY" if self.read_only else FILE_OPTIONS
@@ -205,6 +230,9 @@ class Database:
                 f"throughline --db {self.path} stats"
             )
         if self.read_only:
+            for tables in (each for added, each in schema.STAND_INS.items() if found < added):
+                self._connection.execute(tables)
+                self._search_path = "kb.main,memory.main"
             return
         for version, migration in enumerate(schema.MIGRATIONS[found:], start=found + 1):
             with self.write() as cursor:
@@ -235,6 +263,43 @@ class Database:
             f"{self.path} is not a Throughline database, so it was left as it is. "
             "Name another file with --db."
         )
+
+
+class _DatabaseView(Database):
+    """A database whose transactions have a viewer. Only its reads are held to their collections."""
+
+    def __init__(self, whole: Database, viewer: Viewer) -> None:
+        self._whole, self.viewer = whole, viewer
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._whole, name)
+
+    @property
+    def whole(self) -> Database:
+        return self._whole
+
+    @contextmanager
+    def read(self) -> Iterator[Cursor]:
+        with self._as_viewer(self._whole.read()) as cursor:
+            if self.viewer.is_restricted:
+                self._whole._use_granted_views(cursor)
+            yield cursor
+
+    @contextmanager
+    def write(self) -> Iterator[Cursor]:
+        with self._as_viewer(self._whole.write()) as cursor:
+            yield cursor
+
+    @contextmanager
+    def record(self) -> Iterator[Cursor]:
+        with self._as_viewer(self._whole.record()) as cursor:
+            yield cursor
+
+    @contextmanager
+    def _as_viewer(self, transaction: AbstractContextManager[Cursor]) -> Iterator[Cursor]:
+        with transaction as cursor:
+            cursor.execute(variables.setting(self.viewer))
+            yield cursor
 
 
 def store_error(path: Path, error: Exception, verb: str = "use") -> StoreError:

@@ -155,6 +155,23 @@ def are_still_stored(cursor: Cursor, passages: Sequence[Passage]) -> list[bool |
     return [has_text for (has_text,) in rows]
 
 
+def kinds(cursor: Cursor) -> list[str]:
+    """List the kinds that documents' columns suggest."""
+    rows = cursor.execute("SELECT DISTINCT kind FROM documents WHERE kind IS NOT NULL")
+    return [kind for (kind,) in rows.fetchall()]
+
+
+def mostly_not_english(cursor: Cursor) -> dict[str, str]:
+    """Return each collection of which under half is English, with its commonest other language."""
+    rows = cursor.execute(
+        """
+        SELECT collection, mode(language) FILTER (language <> 'en') FROM passages
+        GROUP BY 1 HAVING 2 * count(*) FILTER (language = 'en') < count(*) ORDER BY 1
+        """
+    )
+    return dict(rows.fetchall())
+
+
 def add_indexes(cursor: Cursor, chunks: Mapping[int, Findings]) -> None:
     """Add the postings and candidate names of some chunks, and queue them for linking."""
     postings = ((id_, *term) for id_, chunk in chunks.items() for term in chunk.terms.items())

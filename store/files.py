@@ -9,12 +9,14 @@ from rag.core.config.settings import Chunking
 from rag.core.documents import Deleted, FileKey, Folder, StoredFile
 from rag.core.records import Columns
 from store import documents, versions
+from store.access.variables import is_readable
 from store.database import Cursor, mark_changed, new_ids, staged
 from store.index import changes
 from store.key_value import PREFERENCES
 
 LOCATION = "rtrim(f.source, '/') || '/' || f.path"
 _CARD_KEY, _WATCHED_KEY = "card of file ", "watched folders"
+_IS_READABLE = is_readable("collection")
 _CHOICES = ("encoding", "kind")
 _IN_FOLDER = (
     f"f.collection = folders.collection AND {LOCATION} ^@ (rtrim(folders.path, '/') || '/')"
@@ -122,8 +124,10 @@ def ids_of(cursor: Cursor, wanted: Sequence[FileKey]) -> list[int]:
 
 
 def keys(cursor: Cursor) -> dict[int, FileKey]:
-    """Return every file's key by its id."""
-    rows = cursor.execute("SELECT id, collection, source, path FROM files ORDER BY 2, 3, 4")
+    """Return the key of every file that the viewer may read, by its id."""
+    rows = cursor.execute(
+        f"SELECT id, collection, source, path FROM files WHERE {_IS_READABLE} ORDER BY 2, 3, 4"
+    )
     return {id_: FileKey(*key) for id_, *key in rows.fetchall()}
 
 
@@ -284,7 +288,7 @@ def move(cursor: Cursor, moved: dict[int, FileKey], renamed: dict[Folder, Folder
 
 def deleted(cursor: Cursor) -> list[Deleted]:
     """List what was deleted and not purged, latest last."""
-    rows = cursor.execute("FROM deleted ORDER BY rowid").fetchall()
+    rows = cursor.execute(f"FROM deleted WHERE {_IS_READABLE} ORDER BY rowid").fetchall()
     return [Deleted(*row[:-1], tuple(row[-1])) for row in rows]  # type: ignore[call-arg]
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from store.access.variables import PREFIX
 from store.database import Cursor
+
+_GRID = f"{PREFIX} || ?"
 
 
 def cells(cursor: Cursor, grid: str) -> list[tuple[int, str, str]]:
     """Return each cell's file id, its column's key and its JSON."""
-    query = "SELECT file_id, key, detail FROM grid_cells WHERE grid = ?"
+    query = f"SELECT file_id, key, detail FROM grid_cells WHERE grid = {_GRID}"
     return cursor.execute(query, [grid]).fetchall()
 
 
@@ -16,14 +19,14 @@ def put(
 ) -> None:
     """Save a reading or a review, or with None drop it. Its grid and document may have gone."""
     cursor.execute(
-        """DELETE FROM grid_cells WHERE grid = ? AND key = ?
+        f"""DELETE FROM grid_cells WHERE grid = {_GRID} AND key = ?
            AND file_id IN (SELECT file_id FROM documents WHERE id = ?)""",
         [grid, key, document_id],
     )
     if detail is not None:
         cursor.execute(
-            """INSERT INTO grid_cells SELECT name, file_id, if(?, NULL, id), ?, ?
-               FROM documents, grids WHERE id = ? AND name = ?""",
+            f"""INSERT INTO grid_cells SELECT name, file_id, if(?, NULL, id), ?, ?
+               FROM documents, grids WHERE id = ? AND name = {_GRID}""",
             [is_review, key, detail, document_id, grid],
         )
 
@@ -31,12 +34,13 @@ def put(
 def keep_only(cursor: Cursor, grid: str, keys: Sequence[str]) -> None:
     """Drop a grid's readings in all other columns. Reviews stay, in case a question comes back."""
     cursor.execute(
-        """DELETE FROM grid_cells
-           WHERE grid = ? AND document_id IS NOT NULL AND NOT list_contains(?::VARCHAR[], key)""",
+        f"""DELETE FROM grid_cells
+           WHERE grid = {_GRID} AND document_id IS NOT NULL
+           AND NOT list_contains(?::VARCHAR[], key)""",
         [grid, list(keys)],
     )
 
 
 def remove(cursor: Cursor, grid: str) -> None:
     """Drop all of a grid's cells."""
-    cursor.execute("DELETE FROM grid_cells WHERE grid = ?", [grid])
+    cursor.execute(f"DELETE FROM grid_cells WHERE grid = {_GRID}", [grid])

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from rag.core.jobs import Item, Job, JobState, Task
+from store.access import owners
 from store.database import Cursor, insert, new_ids, scalar
 
 _ACTIVE = "state IN ('queued', 'running')"
@@ -17,10 +18,12 @@ def add(cursor: Cursor, task: Task, *, in_background: bool) -> int:
     """Queue a task, forget the oldest jobs, and return the new one's id."""
     ended = f"NOT {_ACTIVE} AND state <> 'paused'"
     old = f"SELECT id FROM jobs WHERE {ended} ORDER BY id DESC OFFSET {_ENDED_JOBS_KEPT}"
+    owners.forget(cursor, old)
     cursor.execute(f"DELETE FROM job_items WHERE job_id IN ({old})")
     cursor.execute(f"DELETE FROM jobs WHERE id IN ({old})")
     drop_old_contents(cursor)
     [id_] = new_ids(cursor, 1)
+    owners.claim(cursor, id_)
     cursor.execute(
         "INSERT INTO jobs VALUES (?, ?, ?, ?, 'queued', '', ?, 0, ?, 0)",
         [id_, task.name, task.title, json.dumps(task.arguments), datetime.now(), in_background],
@@ -37,10 +40,11 @@ def add(cursor: Cursor, task: Task, *, in_background: bool) -> int:
 def listing(cursor: Cursor, job_id: int | None = None) -> list[Job]:
     """List the jobs, newest first, or just one."""
     rows = cursor.execute(
-        """
+        f"""
         SELECT id, name, title, state, message, created_at, seconds,
                count(position), count(ok), count(*) FILTER (NOT ok)
-        FROM jobs LEFT JOIN job_items ON job_id = id WHERE $1 IS NULL OR id = $1
+        FROM jobs LEFT JOIN job_items ON job_id = id
+        WHERE ($1 IS NULL OR id = $1) AND {owners.is_in_reach("jobs.id")}
         GROUP BY ALL ORDER BY id DESC
         """,
         [job_id],

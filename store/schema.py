@@ -228,5 +228,48 @@ CREATE TABLE changes (  -- see store.index.changes; `follows` is the token of th
 );
 """
 
-MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4]
+_VERSION_5 = """
+CREATE TABLE owners (  -- see store.access.owners
+    id BIGINT PRIMARY KEY, author VARCHAR NOT NULL, merchant VARCHAR, collections VARCHAR[]
+);
+CREATE TABLE people (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+CREATE TABLE ended_sessions (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+CREATE TABLE merchants (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+CREATE TABLE bots (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+CREATE TABLE channels (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+CREATE TABLE handoff_briefs (handoff_id BIGINT PRIMARY KEY, text VARCHAR NOT NULL);
+
+CREATE TABLE customers (
+    conversation_id BIGINT PRIMARY KEY, channel VARCHAR NOT NULL, customer VARCHAR NOT NULL,
+    heard_at TIMESTAMP NOT NULL,
+    posted BIGINT NOT NULL  -- the latest turn whose deliveries have been made up
+);
+CREATE TABLE inbox (
+    channel VARCHAR, key VARCHAR, id BIGINT NOT NULL, customer VARCHAR NOT NULL,
+    sent_at TIMESTAMP NOT NULL, starts INTEGER NOT NULL,
+    began BIGINT,  -- an id that was drawn when its answer was first begun
+    detail VARCHAR,  -- JSON; NULL once it is answered, when only its key matters
+    PRIMARY KEY (channel, key)
+);
+CREATE TABLE deliveries (  -- see rag.core.channels.Delivery
+    id BIGINT PRIMARY KEY, channel VARCHAR, customer VARCHAR, conversation BIGINT, turn BIGINT,
+    messages VARCHAR, is_by_person BOOLEAN, state VARCHAR, cause VARCHAR, attempts INTEGER,
+    created_at TIMESTAMP, due_at TIMESTAMP, retry_key VARCHAR, reply_token VARCHAR,
+    reply_by TIMESTAMP, may_have_arrived BOOLEAN
+);
+
+CREATE TABLE experiments (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
+CREATE TABLE searches (  -- of a shop's visitors
+    id VARCHAR PRIMARY KEY, prefix VARCHAR, visitor VARCHAR, query VARCHAR, experiment BIGINT,
+    side VARCHAR, searched_at TIMESTAMP
+);
+CREATE TABLE search_outcomes (
+    search_id VARCHAR, kind VARCHAR, record VARCHAR, happened_at TIMESTAMP,
+    PRIMARY KEY (search_id, kind, record)
+);
+"""
+
+MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5]
 READABLE_FROM = 2  # a file of this format or later opens read-only, with no migration
+# Such a file gets empty tables in memory for those that these formats add.
+STAND_INS = {5: _VERSION_5}

@@ -10,7 +10,7 @@ from hypothesis import settings
 from rag import Settings, Workbench
 from rag.core.config.paths import DEMO_FOLDER
 from rag.models.circuit_breaker import circuit_breaker_for
-from tests.helpers import memory
+from tests.helpers import memory, merchants
 from tests.helpers.files import write_records
 from tests.helpers.look_alikes import SHELF
 from tests.helpers.servers import FakeOllama
@@ -30,7 +30,7 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="session", autouse=True)
 def dead_url(tmp_path_factory):
-    """Keep the user's settings and Ollama out of the tests: this address refuses connections."""
+    """Keep the user's settings, Ollama and the platforms out: this address refuses connections."""
     with pytest.MonkeyPatch.context() as patch, socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{reserved.getsockname()[1]}"
@@ -39,7 +39,10 @@ def dead_url(tmp_path_factory):
         ]:
             patch.delenv(name)
         config = tmp_path_factory.mktemp("config") / "config.toml"
-        config.write_text(f'[llm]\nbase_url = "{url}"\n[store]\npath = "default.duckdb"\n')
+        platforms = "".join(f'[{x}]\napi = "{url}"\n' for x in ("line", "facebook", "instagram"))
+        config.write_text(
+            f'[llm]\nbase_url = "{url}"\n[store]\npath = "default.duckdb"\n{platforms}'
+        )
         patch.setenv("THROUGHLINE_CONFIG", str(config))
         yield url
 
@@ -128,3 +131,10 @@ def look_alikes(look_alikes_file, open_workbench, tmp_path):
     """Four contracts, three annual reports and two editions of a policy, with no LLM."""
     shutil.copy(look_alikes_file, tmp_path / "kb.duckdb")
     return open_workbench(llm={"model": ""})
+
+
+@pytest.fixture(scope="session")
+def two_merchants(tmp_path_factory, dead_url):
+    """The file, which a test copies with its key file, and the keys."""
+    path = tmp_path_factory.mktemp("merchants") / "kb.duckdb"
+    return path, merchants.build(path)

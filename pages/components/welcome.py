@@ -25,6 +25,11 @@ def welcome_if_empty(service: Service) -> bool:
         return False
     with st.container(border=True):
         st.subheader("Nothing here yet", anchor=False)
-        offer_demo()
-        st.page_link("../ingest.py", label="Or add your own documents →")
+        if not service.caller.has("user"):
+            st.write("Your collections have no documents so far.")
+        elif service.caller.is_limited:
+            st.page_link("../ingest.py", label="Add your documents →")
+        else:
+            offer_demo()
+            st.page_link("../ingest.py", label="Or add your own documents →")
     return True

@@ -1,20 +1,19 @@
 """Who is using the pages, and the operations that they may call."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from rag.core.config.server import ROLES
-from rag.serve.api.guard import ROLE_HEADER
+from rag.serve.api.guard import HOLDER_HEADER
 from rag.serve.auth.access import OWNER, Caller
 from rag.serve.host import HOST
 from rag.serve.operations import Service
 
 
 def caller() -> Caller:
-    """Return the one who signed in, or the owner where nobody has to."""
-    role = st.context.headers.get(ROLE_HEADER)
-    return next(
-        (Caller(each, HOST.settings.server.folders) for each in ROLES if each == role), OWNER
-    )
+    """Return the one who signed in, as they are now granted, or the owner where nobody has to."""
+    holder = st.context.headers.get(HOLDER_HEADER)
+    return replace(HOST.credentials.holder(holder), is_signed_in=True) if holder else OWNER
 
 
 def open_service() -> Service:

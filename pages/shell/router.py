@@ -7,10 +7,12 @@ import logging
 from pathlib import Path
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
 from pages.components.job_status import show_jobs
 from pages.components.text import problem
 from pages.shell.access import caller
+from rag.core.config.server import Role
 from rag.core.errors import ModelMismatchError, ThroughlineError
 from rag.serve.api.sign_in import OUT
 from rag.serve.auth.access import OWNER
@@ -26,17 +28,16 @@ with st.container(key="guards"):
     script = (_HERE / "guards.js").read_text(encoding="utf-8")
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 ingest_page = st.Page("../ingest.py", title="Ingest")
-page = st.navigation(
-    [
-        st.Page("../chat.py", title="Chat", default=True),
-        ingest_page,
-        st.Page("../compare.py", title="Compare"),
-        st.Page("../graph_explorer.py", title="Graph Explorer"),
-        st.Page("../evaluation.py", title="Evaluation"),
-        st.Page("../review.py", title="Review"),
-        *([st.Page("../system.py", title="System")] if caller().has("admin") else []),
-    ]
-)
+pages_and_roles: list[tuple[StreamlitPage, Role]] = [
+    (st.Page("../chat.py", title="Chat", default=True), "readonly"),
+    (ingest_page, "user"),
+    (st.Page("../compare.py", title="Compare"), "readonly"),
+    (st.Page("../graph_explorer.py", title="Graph Explorer"), "readonly"),
+    (st.Page("../evaluation.py", title="Evaluation"), "user"),
+    (st.Page("../review.py", title="Review"), "user"),
+    (st.Page("../system.py", title="System"), "admin"),
+]
+page = st.navigation([each for each, role in pages_and_roles if caller().has(role)])
 st.set_page_config(page_title=f"{page.title} · Throughline")
 if caller() is not OWNER:
     st.sidebar.html(f'<a class="tl-small" href="{OUT}" target="_self">Sign out</a>')

@@ -84,7 +84,10 @@ class Chat:
         self, conversation: int | None, redo: int | None
     ) -> tuple[list[Answer], int | None]:
         """Return the turns that a question follows, and the first id of the turn that it redoes."""
-        turns = versions(self.history.answers(conversation)) if conversation is not None else []
+        turns = []
+        if conversation is not None:
+            self.history.require_own(conversation)
+            turns = versions(self.history.answers(conversation))
         latest = [answers[-1] for answers in turns]
         if redo is None:
             return latest, None

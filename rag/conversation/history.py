@@ -10,9 +10,10 @@ from rag.answer.result import Answer, Standing
 from rag.conversation.transcript import as_markdown, as_pdf
 from rag.core.config.validation import checked_name
 from rag.core.conversations import Conversation
-from rag.core.errors import NotFoundError, SettingsError
+from rag.core.errors import ForbiddenError, NotFoundError, SettingsError
 from rag.text.encoding import clean
 from store import conversations, documents
+from store.access import owners
 from store.database import Cursor, Database
 from store.support.cleanup import redact_desk_records
 
@@ -122,10 +123,18 @@ class History:
                 raise NotFoundError(f"There is no turn {turn}.")
             return _load_answers(cursor, [found])[0]
 
+    def require_own(self, conversation: int) -> None:
+        """Refuse a conversation in which the viewer may not ask."""
+        with self._database.read() as cursor:
+            _require_conversation(cursor, conversation)
+            if not owners.may_continue(cursor, conversation):
+                raise _not_own(conversation)
+
     def unanswered(self, conversation: int) -> dict[str, str]:
         """Return the questions that were held and never released, each by its key."""
         with self._database.read() as cursor:
-            return conversations.unanswered(cursor, conversation)
+            is_there = conversations.exists(cursor, conversation)
+            return conversations.unanswered(cursor, conversation) if is_there else {}
 
     def hold(self, conversation: int, key: str, question: str | None) -> None:
         """Keep a question while it is being answered, so that a restart cannot lose it.
@@ -136,6 +145,8 @@ class History:
             question: Its text. None releases it.
         """
         with self._database.record() as cursor:
+            if not owners.may_change(cursor, conversation) and question:
+                raise _not_own(conversation)
             held = conversations.unanswered(cursor, conversation) | {key: clean(question or "")}
             conversations.save_unanswered(
                 cursor, conversation, {k: x for k, x in held.items() if x}
@@ -236,6 +247,8 @@ class History:
     def _editing(self, conversation: int) -> Iterator[Cursor]:
         with self._database.record() as cursor:
             _require_conversation(cursor, conversation)
+            if not owners.may_change(cursor, conversation):
+                raise _not_own(conversation)
             yield cursor
 
 
@@ -249,16 +262,15 @@ def versions(answers: Sequence[Answer]) -> list[list[Answer]]:
 
 def rewrite(cursor: Cursor, change: Callable[[Answer], Answer]) -> int:
     """Apply a change to every stored answer, and count those that it affected."""
-    affected, changed = 0, set()
+    changed: dict[int, int] = {}
     for turn in conversations.turns(cursor):
         before = _ANSWER_JSON.validate_json(turn.detail)
         if (after := change(before)) != before:
             detail = _ANSWER_JSON.dump_json(after).decode()
             conversations.replace_answer(cursor, turn.id, after.text, detail)
-            affected += 1
-            changed.add(turn.conversation_id)
-    redact_desk_records(cursor, list(changed))
-    return affected
+            changed[turn.id] = turn.conversation_id
+    redact_desk_records(cursor, changed)
+    return len(changed)
 
 
 def _with_trimmed_trace(answer: Answer) -> Answer:
@@ -294,3 +306,7 @@ def _require_conversation(cursor: Cursor, conversation: int) -> None:
 
 def _not_found(conversation: int) -> NotFoundError:
     return NotFoundError(f"There is no conversation {conversation}.")
+
+
+def _not_own(conversation: int) -> ForbiddenError:
+    return ForbiddenError(f"Conversation {conversation} is somebody else's. Start a new one.")

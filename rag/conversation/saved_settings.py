@@ -12,7 +12,7 @@ from typing import Any, get_args
 from rag.core.config.settings import SavedSection, Settings, setting_variables
 from rag.core.errors import SettingsError
 from store.database import Database
-from store.key_value import PREFERENCES
+from store.key_value import OWN_PREFERENCES
 
 _SECTIONS = get_args(SavedSection)
 _NAME = "chat"
@@ -86,8 +86,8 @@ class Preferences:
 
     def _read(self) -> dict[str, dict[str, Any]]:
         with self._database.read() as cursor:
-            return dict(json.loads(PREFERENCES.get(cursor, _NAME) or "{}"))
+            return dict(json.loads(OWN_PREFERENCES.get(cursor, _NAME) or "{}"))
 
     def _write(self, saved: Mapping[str, Mapping[str, Any]]) -> None:
         with self._database.record() as cursor:
-            PREFERENCES.put(cursor, _NAME, json.dumps(saved))
+            OWN_PREFERENCES.put(cursor, _NAME, json.dumps(saved))

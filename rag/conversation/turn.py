@@ -47,7 +47,7 @@ from rag.retrieve.filters import filter_mask
 from rag.retrieve.retriever import Retriever, checked_query
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace, merge_traces
-from rag.text.language import language_of_question
+from rag.text.language import is_traditional_chinese, language_of_question
 from rag.text.words import words
 
 _SUMMARY_TOP_K = 20
@@ -310,8 +310,7 @@ class Turn:
     @cached_property
     def language(self) -> str:
         """The language to reply in."""
-        previous = language_of_question(self._recent[-1].standalone) if self._recent else "en"
-        return self.settings.answer.language or language_of_question(self.message, previous)
+        return self.settings.answer.language or reply_language(self.message, self.earlier)
 
     @cached_property
     def llm(self) -> Llm:
@@ -339,6 +338,15 @@ class Turn:
 
     def _on_sources(self, sources: Sequence[Source]) -> None:
         self.listener.on_sources([*(s for part in self._parts for s in part.sources), *sources])
+
+
+def reply_language(message: str, earlier: Sequence[Answer]) -> str:
+    """Return a message's language, or where that is unclear that of the turns before it."""
+    asked = [each.standalone for each in memory.recent_turns(earlier)]
+    asked = [each for each in asked if words(each) and not each.startswith("(")]  # as "(An image)"
+    language = language_of_question(message, language_of_question(asked[-1]) if asked else "en")
+    is_traditional = language == "zh" and is_traditional_chinese("".join([*asked, message]))
+    return "zh-Hant" if is_traditional else language
 
 
 def _document_filters(passage: Passage) -> Filters:

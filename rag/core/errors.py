@@ -96,3 +96,7 @@ class RateLimitError(ThroughlineError):
     def __init__(self, message: str, seconds: int = 1) -> None:
         super().__init__(message)
         self.seconds = seconds
+
+
+class PlatformError(ThroughlineError):
+    """A chat platform or a provider of sign-in refused a call, or could not be reached."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from rag.core.access import Viewer
 from rag.core.documents import Progress
 from rag.core.times import Moment
 
@@ -37,13 +38,17 @@ class Item:
 
 @dataclass(frozen=True)
 class Task:
-    """Work for the handler of a name. All of it is stored as JSON, except the `secret`."""
+    """Work for the handler of a name. All of it is stored as JSON, except the `secret`.
+
+    Its job is shown to those who may read all that its `viewer` may.
+    """
 
     name: str
     title: str
     arguments: Mapping[str, Any] = field(default_factory=dict)
     items: Sequence[Item] = ()
     secret: str | None = field(default=None, repr=False)
+    viewer: Viewer = field(default_factory=Viewer, repr=False)
 
 
 @dataclass(frozen=True)

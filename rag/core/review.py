@@ -90,7 +90,11 @@ class Topic:
 
 @dataclass(frozen=True)
 class Handoff:
-    """A conversation that was handed to a person. It is in the queue until it is closed."""
+    """A conversation that was handed to a person. It is in the queue until it is closed.
+
+    `summary` quotes the user, and `brief` is the model's summary, if it wrote one. `channel` is
+    platform/merchant/bot, where the user is a customer on a chat platform.
+    """
 
     id: int
     conversation: int
@@ -102,6 +106,8 @@ class Handoff:
     paused_until: Moment
     closed_at: Moment | None
     has_image: bool
+    brief: str = ""
+    channel: str = ""
 
     @property
     def is_pausing(self) -> bool:

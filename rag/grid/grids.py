@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Unpack, get_args
 
@@ -95,7 +95,8 @@ class Grids:
 
     def fill(self, name: str) -> Task:
         """Return the task that fills a saved grid's empty cells, for `jobs.run` or `submit`."""
-        return Task(FILL_GRID, f"Fill the grid {self.get(name).name}", {"name": name})
+        arguments = {"name": name, "viewer": asdict(self._database.viewer)}
+        return Task(FILL_GRID, f"Fill the grid {self.get(name).name}", arguments)
 
     def review(self, name: str, location: str, question: str, value: str | None) -> GridCell:
         """Confirm a cell by giving its own value, or correct it. It outlasts any re-run.

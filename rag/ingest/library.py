@@ -85,6 +85,11 @@ class Library:
         with self._database.read() as cursor:
             return files.collection_kinds(cursor)
 
+    def kinds_held(self) -> set[str]:
+        """Return the kinds of the collections, and of any file in one that has another."""
+        with self._database.read() as cursor:
+            return {*files.collection_kinds(cursor).values(), *documents.kinds(cursor)}
+
     def columns(self, name: str, *, collection: str | None = None) -> Columns | None:
         """Return the corrections to a file's columns, if any were made."""
         with self._database.read() as cursor:
@@ -159,7 +164,9 @@ class Library:
     def delete(self, name: str, *, collection: str | None = None) -> Deleted:
         """Delete a record or a file, and say what went."""
         with self._database.write() as cursor:
-            gone = remove(cursor, resolve(cursor, name, collection))
+            named = resolve(cursor, name, collection)
+            self._database.viewer.require_own(named.collection)
+            gone = remove(cursor, named)
         refresh_graph(self._database)
         return gone
 
@@ -177,6 +184,8 @@ class Library:
             }
             if not moved:
                 raise NotFoundError(f"No file came from {before}. `throughline list` lists them.")
+            for key in moved.values():
+                self._database.viewer.require_own(key.collection)
             taken = {(k.collection, k.location) for id_, k in keys.items() if id_ not in moved}
             if clash := next(
                 (k for k in moved.values() if (k.collection, k.location) in taken), None
@@ -188,6 +197,7 @@ class Library:
                 )
                 for folder in files.folders(cursor)
                 if PurePosixPath(folder.path).is_relative_to(before)
+                and self._database.viewer.may_read(folder.collection)
             }
             files.move(cursor, moved, renamed)
         return len(moved)

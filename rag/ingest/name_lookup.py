@@ -32,6 +32,7 @@ def resolve(cursor: Cursor, name: str, collection: str | None) -> Named:
         known[file_id]._replace(record=record_id)
         for record_id in sorted(ids)
         for file_id, _ in documents.records_named(cursor, record_id)
+        if file_id in known
     ]
     return choose(name, collection, [*records, *known.values()])
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from rag.core.access import Viewer
 from rag.core.documents import OnProgress, Progress, ignore_progress
 from rag.core.errors import JobError, NotFoundError, StoreError, ThroughlineError
 from rag.core.jobs import Job, JobState, Task
@@ -75,18 +76,15 @@ class Jobs:
                 self._worker.start()
         self._wake.set()
 
-    def listing(self) -> list[Job]:
-        """List the latest jobs, newest first."""
-        with self._database.read() as cursor:
-            return [self._live(job) for job in jobs.listing(cursor)]
+    def listing(self, *, viewer: Viewer = Database.viewer) -> list[Job]:
+        """List the latest jobs, newest first: all, or those that someone may see."""
+        return self._stored(None, viewer)
 
-    def get(self, job_id: int) -> Job:
+    def get(self, job_id: int, *, viewer: Viewer = Database.viewer) -> Job:
         """Return a job as it stands."""
-        with self._database.read() as cursor:
-            found = jobs.listing(cursor, job_id)
-        if not found:
+        if not (found := self._stored(job_id, viewer)):
             raise NotFoundError(f"There is no job {job_id}. `throughline jobs` lists them.")
-        return self._live(found[0])
+        return found[0]
 
     def cancel(self, job_id: int) -> None:
         """Stop a job at its next step. What it has finished stays."""
@@ -153,8 +151,12 @@ class Jobs:
         if self._worker:
             self._worker.join()
 
+    def _stored(self, job_id: int | None, viewer: Viewer) -> list[Job]:
+        with self._database.seen_by(viewer).read() as cursor:
+            return [self._live(job) for job in jobs.listing(cursor, job_id)]
+
     def _add(self, task: Task, *, in_background: bool) -> int:
-        with self._lock, self._database.record() as cursor:
+        with self._lock, self._database.seen_by(task.viewer).record() as cursor:
             job_id = jobs.add(cursor, task, in_background=in_background)
             self._secrets[job_id] = task.secret
             self._unrecorded.pop(job_id, None)  # after a restore, ids come round again

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from rag.conversation import history
+from rag.core.access import Viewer
 from rag.core.documents import Deleted
 from rag.core.errors import NotFoundError
 from rag.core.jobs import subject_of
@@ -34,11 +35,13 @@ class Purger:
     question_sets: QuestionSets
     runs: Runs
 
-    def __call__(self, names: Iterable[str], collection: str | None) -> Purged:
-        """Purge files and records, whether they are stored or were deleted earlier."""
+    def __call__(self, names: Iterable[str], collection: str | None, viewer: Viewer) -> Purged:
+        """Purge files and records of someone's, whether they are stored or were deleted earlier."""
         notes = [BACKUPS_KEEP_IT]
-        with self.database.write() as cursor:
+        with self.database.seen_by(viewer).write() as cursor:
             gone = [each for name in names for each in _delete(cursor, name, collection, notes)]
+            for each in gone:
+                viewer.require_own(each.collection)
             extractions.delete_orphans(cursor)
             conflicts.sweep(cursor)
             if dropped := drop_orphaned_edits(cursor):
@@ -75,11 +78,7 @@ class Purger:
             )
             return is_named and bool(label.quote) and not self.question_sets.evidence([label])
 
-        for name in self.question_sets.names():
-            before = self.question_sets.get(name).questions
-            after = tuple(redact_question(question, is_lost) for question in before)
-            if after != before:
-                self.question_sets.save(name, (each for each in after if each.id), replace=True)
+        self.question_sets.rewrite(partial(redact_question, is_lost=is_lost))
         self.runs.rewrite(partial(redact_run, is_lost=is_lost))
 
 

@@ -1,7 +1,7 @@
 """Cross-encoders, which read two texts together: for relevance, and for entailment (NLI)."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Protocol
 
@@ -15,6 +15,7 @@ from rag.core.errors import ModelUnavailableError
 from rag.models.lazy import Lazy
 from rag.models.model_cache import load_with_torch
 from rag.models.onnx_runtime import load_as_onnx, model_config
+from rag.text.language import detect_language, language_of_question
 
 _RECENT_PAIRS = 2048
 _DEFAULT_MODELS = (CrossEncoderSettings().model, EntailmentSettings().model)
@@ -89,15 +90,29 @@ class _PairScorer:
 
 
 class CrossEncoder(_PairScorer):
-    """Scores how well a text answers a question, from 0 to 1. It loads on first use."""
+    """Scores how well a text answers a question, from 0 to 1. It loads on first use.
+
+    While it `is_multilingual`, a second model takes all that is not English.
+    """
+
+    def __init__(
+        self, settings: CrossEncoderSettings, is_multilingual: Callable[[], bool] = lambda: False
+    ) -> None:
+        super().__init__(settings)
+        self.is_multilingual = is_multilingual
+        self._multilingual = _PairScorer(settings.replace(model=settings.multilingual_model))
 
     def score(self, question: str, texts: Sequence[str]) -> Floats:
         """Score each text against the question."""
         if not texts:
             return np.empty(0, dtype=np.float32)
-        return np.asarray(
-            scipy.special.expit(self._logits([(question, text) for text in texts])[:, 0])
+        is_other = self.is_multilingual() and (
+            language_of_question(question) != "en" or detect_language(texts[0]) != "en"
         )
+        logits = (self._multilingual if is_other else self)._logits(
+            [(question, text) for text in texts]
+        )
+        return np.asarray(scipy.special.expit(logits[:, 0]))
 
 
 class Entailment(_PairScorer):

@@ -115,6 +115,7 @@ class Cards:
             )
             raise AmbiguousNameError(f"{name} may be {places}. Give its path or its collection.")
         [first] = corpus.passages(np.array([found[0].start]))
+        self._database.viewer.require_own(first.collection)
         with self._database.write() as cursor:
             earlier = files.card_corrections(cursor).get(first.file_id, {})
             files.save_card_corrections(cursor, first.file_id, change(earlier))

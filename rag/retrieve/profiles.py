@@ -3,12 +3,13 @@
 import json
 from dataclasses import dataclass
 
+from rag.core.access import Viewer
 from rag.core.config.profile import BUILT_IN, Profile
 from rag.core.config.validation import checked_name
-from rag.core.errors import SettingsError
+from rag.core.errors import ForbiddenError, SettingsError
 from rag.text.encoding import clean
 from store.database import Database
-from store.key_value import PREFERENCES, PROFILES
+from store.key_value import OWN_PREFERENCES, PROFILES
 
 _PREFERRED = "profile of the pages"
 
@@ -17,22 +18,23 @@ UNSAVED = "unsaved"
 
 @dataclass(frozen=True)
 class Profiles:
-    """A saved profile keeps all its values; a built-in one follows [search] in config.toml."""
+    """A saved profile keeps all its values; a built-in one follows [search] in config.toml.
+
+    A team with some collections also has the file's own profiles, unless they name others.
+    """
 
     _database: Database
     _default: Profile
 
     def names(self) -> list[str]:
         """List the built-in profiles, then the saved ones."""
-        with self._database.read() as cursor:
-            return [*BUILT_IN, *PROFILES.names(cursor)]
+        return [*BUILT_IN, *self._saved()]
 
     def get(self, name: str) -> Profile:
         """Return a profile by name."""
         if name in BUILT_IN:
             return self._default.replace(**BUILT_IN[name])
-        with self._database.read() as cursor:
-            saved = PROFILES.get(cursor, clean(name))
+        saved = self._saved().get(clean(name))
         if saved is None:
             raise SettingsError(
                 f"No profile is named {name}. There are: {', '.join(self.names())}."
@@ -42,14 +44,14 @@ class Profiles:
     def preferred(self) -> str:
         """Name the profile that the pages start from."""
         with self._database.read() as cursor:
-            name = json.loads(PREFERENCES.get(cursor, _PREFERRED) or "null")
+            name = json.loads(OWN_PREFERENCES.get(cursor, _PREFERRED) or "null")
         return str(name) if name in self.names() else "default"
 
     def prefer(self, name: str) -> None:
         """Have the pages start from a profile."""
         self.get(name)
         with self._database.record() as cursor:
-            PREFERENCES.put(cursor, _PREFERRED, json.dumps(name))
+            OWN_PREFERENCES.put(cursor, _PREFERRED, json.dumps(name))
 
     def resolve(self, profile: Profile | str | None) -> Profile:
         """Return a profile as it is, or by name; None means the settings' own."""
@@ -85,4 +87,24 @@ class Profiles:
             raise SettingsError(f"{name} is built in, and cannot be deleted.")
         self.get(name)
         with self._database.record() as cursor:
+            if PROFILES.get(cursor, name) is None:
+                raise ForbiddenError(f"The profile {name} is for all teams. Ask an admin.")
             PROFILES.remove(cursor, name)
+
+    def _saved(self) -> dict[str, str]:
+        viewer, saved = self._database.viewer, dict[str, str]()
+        for database in self._database.with_inherited():
+            with database.read() as cursor:
+                saved |= PROFILES.items(cursor)
+        if not viewer.is_restricted:
+            return saved
+        profiles = {name: Profile.model_validate_json(each) for name, each in saved.items()}
+        return {name: saved[name] for name, each in profiles.items() if is_within(each, viewer)}
+
+
+def is_within(profile: Profile, viewer: Viewer) -> bool:
+    """Tell whether a profile names only collections that someone may read."""
+    if profile.shared_file and viewer.collections is not None:
+        return False
+    named = [profile.private, "" if profile.shared_file else profile.shared]
+    return all(map(viewer.may_read, filter(None, named)))

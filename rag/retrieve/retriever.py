@@ -20,7 +20,7 @@ from rag.retrieve.explain.trace_builder import rank
 from rag.retrieve.filters import filter_mask
 from rag.retrieve.index.approximate_search import ApproximateSearch
 from rag.retrieve.index.corpus import Corpus
-from rag.retrieve.index.corpus_loader import CorpusLoader
+from rag.retrieve.index.corpus_loader import CorpusLoader, GrantedCorpusLoader
 from rag.retrieve.query_context import QueryContext, Services
 from rag.retrieve.ranges import within_asked_limits
 from rag.retrieve.retrievers.phrase_search import Phrases, find_phrases
@@ -57,8 +57,11 @@ class Retriever:
             self._approximate.nearest, cross_encoder.score, self._shared, glossary
         )
         self._shared_files = SharedFiles(database.path.parent)
-        self._loader = CorpusLoader(database)
-        database.after_change, database.before_swap = self._loader.catch_up, self._forget
+        if database.viewer.is_restricted:
+            self._loader: CorpusLoader = GrantedCorpusLoader(database)
+        else:
+            self._loader = CorpusLoader(database)
+            database.after_change, database.before_swap = self._loader.catch_up, self._forget
         self._cached_for: Corpus | None = None
         self._cache_lock = threading.Lock()
         self._vectors: LRUCache[object, Floats] = LRUCache(_CACHED_VECTORS)

@@ -41,7 +41,7 @@ class Host:
     @cached_property
     def credentials(self) -> Credentials:
         """Who holds which key."""
-        return Credentials(self.settings.server, lambda: self.workbench().keys)
+        return Credentials(self.settings.server, self.workbench)
 
     @cached_property
     def monitor(self) -> Monitor:
@@ -60,7 +60,9 @@ class Host:
         on_queued: Callable[[int], None] | None = None,
     ) -> Service:
         """Return the operations as a caller may use them. `Operations` explains the callbacks."""
-        return Service(self.workbench(), on_progress, caller, self.monitor, on_queued)
+        return Service(
+            caller.view_of(self.workbench()), on_progress, caller, self.monitor, on_queued
+        )
 
     @contextlib.contextmanager
     def serving(self, host: str, port: int, *, must_open: bool = False) -> Iterator[None]:
@@ -94,6 +96,7 @@ class Host:
             workbench.tasks.read_tables(workbench.jobs.submit)
             workbench.jobs.start(workbench.backups.due, partial(_due_review, workbench))
             workbench.watch.start()
+            workbench.channels.start()
         if self._bound and not self.read_only:
             server_address.announce(path, *self._bound, self.credentials.owner_key)
             self._cleanup.callback(server_address.withdraw, path)

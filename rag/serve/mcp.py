@@ -105,11 +105,13 @@ class GridValues(BaseModel):
 class Tools:
     """With no app, the file is opened read-only, so that several clients can share it.
 
-    It is let go when the client has been quiet a while, so that the app can open it.
+    It is let go when the client has been quiet a while, so that the app can open it. With a `key`,
+    the tools see only what that may.
     """
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, key: str | None = None) -> None:
         self._settings, self._lock, self._held = settings, threading.RLock(), ExitStack()
+        self._key = key
         self._service: Service | None = None
         self._timer = threading.Timer(_IDLE_SECONDS, self.let_go)
 
@@ -173,7 +175,7 @@ class Tools:
                 if not (path := self._settings.store.path).exists():
                     raise StoreError(f"There is no database {path}. Name one with --db.")
                 self._service = self._service or self._held.enter_context(
-                    connect(self._settings, ignore_progress, warn, read_only=True)
+                    connect(self._settings, ignore_progress, warn, read_only=True, key=self._key)
                 )
                 yield self._service
             except ThroughlineError as error:
@@ -184,7 +186,7 @@ class Tools:
                 self._timer.start()
 
 
-def run(settings: Settings) -> None:
+def run(settings: Settings, key: str | None = None) -> None:
     """Serve on standard input and output, until the client leaves."""
     server: MCPServer[None] = MCPServer(
         "throughline",
@@ -192,7 +194,7 @@ def run(settings: Settings) -> None:
         version=version("throughline"),
         log_level="WARNING",
     )
-    tools = Tools(settings)
+    tools = Tools(settings, key)
     for tool in (tools.search, tools.ask, tools.grid, tools.graph_neighbours):
         # Through a running app, a question that is refused is logged as a gap.
         hints = ToolAnnotations(

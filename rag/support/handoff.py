@@ -10,8 +10,9 @@ from rag.core.errors import QueryError
 from rag.core.review import TRIGGERS, Handoff
 from rag.retrieve.trace import Trace
 from rag.support.desk_translations import desk_translation_for
+from rag.support.handoff_brief import write_brief
 from rag.support.handoff_queue import end_of_pause
-from rag.support.handoff_triage import HandoffDecision, decide_handoff
+from rag.support.handoff_triage import HandoffDecision, decide_handoff, mentions_intent
 from rag.support.knowledge_gaps import log_gap
 from rag.text.encoding import clean
 from rag.text.humanize import excerpt
@@ -20,7 +21,7 @@ from store.database import Database
 from store.support import handoffs
 
 _IMAGE_PLACEHOLDER = "(An image)"
-_MAX_IMAGE_BYTES = 10_000_000
+MAX_IMAGE_BYTES = 10_000_000
 _TURNS_IN_SUMMARY = 4
 _MIN_QUESTION_WORDS = 5  # a shorter message with the code word only asks for a person
 _OUTCOMES = {"refused": "not answered", "clarify": "asked back", "paused": "not answered"}
@@ -37,10 +38,8 @@ class HandoffFlow:
     def intercept(self) -> Answer | None:
         """Reply to a message that is not to be answered: during a pause, a code word, an image."""
         turn, settings = self.turn, self.turn.settings.desk
-        if turn.image is not None and len(turn.image) > _MAX_IMAGE_BYTES:
-            raise QueryError(
-                f"The image is over {_MAX_IMAGE_BYTES / 1e6:g} MB. Send a smaller one."
-            )
+        if turn.image is not None and len(turn.image) > MAX_IMAGE_BYTES:
+            raise QueryError(f"The image is over {MAX_IMAGE_BYTES / 1e6:g} MB. Send a smaller one.")
         if (latest := self._latest_handoff()) and latest.is_pausing:
             return self._forward_to_person(latest)
         if settings.handoff and has_words(turn.message, settings.code_word):
@@ -68,13 +67,25 @@ class HandoffFlow:
         return found[-1] if found else None
 
     def _reply_to_image(self) -> Answer | None:
-        settings = self.turn.settings.desk
-        if settings.images == "handoff" and settings.handoff:
+        policy = self._image_policy()
+        if policy == "handoff" and self.turn.settings.desk.handoff:
             return self._hand_off(self._canned_reply("handoff"), HandoffDecision("image"))
-        if settings.images != "ignore":
+        if policy != "ignore":
             text = desk_translation_for(self.turn.language).describe_image
             return self._canned_reply("clarify", text)
         return None if words(self.turn.message) else self._canned_reply("ignored")
+
+    def _image_policy(self) -> str:
+        """Return that of the scenario which the talk is latest about, or else the general one."""
+        settings, subjects = self.turn.settings.desk, [self.turn.message]
+        for each in reversed(self.turn.earlier[-_TURNS_IN_SUMMARY:]):
+            cited = (x.passage.metadata.get("category", "") for x in each.sources if x.cited)
+            subjects.append(" ".join([each.question, *map(str, cited)]))
+        scenarios = [each.rpartition(": ")[::2] for each in settings.image_scenarios]
+        fitting = (
+            policy for text in subjects for name, policy in scenarios if mentions_intent(text, name)
+        )
+        return next(fitting, settings.images)
 
     def _forward_to_person(self, handoff: Handoff) -> Answer:
         if self.turn.image is not None:
@@ -96,6 +107,7 @@ class HandoffFlow:
             paused_until=end_of_pause(self.turn.settings.desk),
             closed_at=None,
             has_image=self.turn.image is not None,
+            brief=write_brief(self.turn.earlier, draft.question, self.turn.llm),
         )
         text = decision.reply or desk_translation_for(self.turn.language).handoff
         answer = replace(

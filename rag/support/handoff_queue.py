@@ -21,7 +21,8 @@ class Handoffs:
 
     _database: Database
     _history: History
-    _settings: Callable[[], DeskSettings]
+    _settings_in: Callable[[int], DeskSettings]
+    _deliver: Callable[[int], None]
 
     def listing(
         self, conversation: int | None = None, *, closed_too: bool = False
@@ -70,6 +71,8 @@ class Handoffs:
     def reply(self, handoff: int, text: str, *, closed_too: bool = False) -> Answer:
         """Add a person's reply to the conversation, and restart the assistant's pause.
 
+        If the user is on a chat platform, a server that holds the file sends it to them there.
+
         Args:
             handoff: The handoff's id.
             text: What to tell the user.
@@ -90,9 +93,12 @@ class Handoffs:
         trace = Trace.of_nothing("", last.profile, last.filters)
         reply = Answer("", text, "person", (), None, (), trace, handoff=handoff)
         if found and found.closed_at is None:
+            until = end_of_pause(self._settings_in(conversation))
             with self._database.record() as cursor:
-                handoffs.pause_until(cursor, handoff, end_of_pause(self._settings()))
-        return self._history.record(reply, conversation)
+                handoffs.pause_until(cursor, handoff, until)
+        reply = self._history.record(reply, conversation)
+        self._deliver(conversation)
+        return reply
 
     def resume(self, handoff: int) -> None:
         """Take a handoff out of the queue, and let the assistant answer again.

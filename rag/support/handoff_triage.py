@@ -67,7 +67,7 @@ def decide_handoff(
     try:
         decision = _decide_with_llm(answer, earlier, settings.intents, llm)
     except (ModelUnavailableError, ValidationError, KeyError) as error:
-        named = (each for each in settings.intents if _mentions_intent(answer.question, each))
+        named = (each for each in settings.intents if mentions_intent(answer.question, each))
         decision = next((HandoffDecision("intent", each) for each in named), None)
         if llm.settings.model and not isinstance(error, ModelUnavailableError):
             notes.append("The model's verdict on a handoff was unreadable, so rules were used.")
@@ -82,7 +82,7 @@ def decide_handoff(
     return decision, notes
 
 
-def _mentions_intent(message: str, intent: str) -> bool:
+def mentions_intent(message: str, intent: str) -> bool:
     """Tell whether a message has an intent's words, other than as in "no complaints"."""
     wanted = set(stems_of(intent))
     return bool(wanted) and wanted <= set(stems_of(_NEGATED_WORD.sub(" ", message)))

@@ -157,7 +157,9 @@ class Gaps:
         question, text = clean(question or found.question).strip(), clean(text).strip()
         if not (words(text) and words(question)):
             raise SettingsError("An entry needs both a question and an answer.")
-        collection = collection or found.collection or FAQ
+        viewer = self._database.viewer
+        collection = collection or found.collection or next(iter(viewer.own_collections), FAQ)
+        viewer.require_own(collection)
         with self._database.read() as cursor:
             kind = files.collection_kinds(cursor).get(collection, FAQ)
         if kind not in (FAQ, DOCUMENTS):

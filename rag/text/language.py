@@ -11,6 +11,7 @@ _SAMPLE = 2000
 _SURE = 0.9
 _LIKELY = 0.5
 _LATIN = re.compile("[a-z]")
+_HAN = re.compile("[\u4e00-\u9fff]")
 _CODE = re.compile(r"[a-z]{2}(?:[-_]\w+)?")
 _NAMES = {
     "en": "english eng englisch",
@@ -52,6 +53,12 @@ def language_of_question(question: str, fallback: str = "en") -> str:
     if not is_latin or (len(keys) > 3 and probability >= (_LIKELY if votes[first] else _SURE)):
         return str(guess)
     return first if votes[first] > votes[second] and votes.get(guess) else fallback
+
+
+def is_traditional_chinese(text: str) -> bool:
+    """Tell whether a text has more characters of Taiwan's standard set than of the mainland's."""
+    han = "".join(_HAN.findall(text))
+    return len(han.encode("big5", "ignore")) > len(han.encode("gb2312", "ignore"))
 
 
 @cache

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from rag.core.documents import Floats, Rows, Stats
 from rag.core.graph import LOCAL, UNSHOWN
+from store.access.variables import IS_RESTRICTED
 from store.database import Cursor, scalar, staged
 from store.index import vectors
 
@@ -48,10 +49,18 @@ def passages(cursor: Cursor, only: Rows | None) -> pa.RecordBatchReader:
     ).to_arrow_reader(_PASSAGE_BATCH)
 
 
+def has_any(cursor: Cursor, ids: Rows) -> bool:
+    """Tell whether any of some chunks is there."""
+    return bool(scalar(cursor, f"SELECT EXISTS (FROM chunks WHERE {_among('id', ids)})"))
+
+
 def active_vectors(cursor: Cursor, only: Rows | None) -> Iterator[tuple[Rows, Floats]]:
     """Yield chunk ids and their vectors under the active model, a batch at a time."""
     table = vectors.table_of(vectors.active_id(cursor))
-    cursor.execute(f"SELECT chunk_id, vector FROM {table} WHERE {_among('chunk_id', only)}")
+    cursor.execute(
+        f"SELECT chunk_id, vector FROM {table} WHERE {_among('chunk_id', only)} "
+        f"AND (NOT {IS_RESTRICTED} OR chunk_id IN (SELECT id FROM chunks))"
+    )
     for batch in cursor.to_arrow_reader(_VECTOR_BATCH):
         values = batch["vector"].flatten().to_numpy()
         yield batch["chunk_id"].to_numpy(), values.reshape(len(batch), -1)

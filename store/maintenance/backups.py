@@ -15,6 +15,8 @@ from rag.core.errors import StoreError, StoreLockedError, WrongPathError
 from store import jobs
 from store.database import FILE_OPTIONS, Database, literal, store_error
 from store.index import segment_files
+from store.key_value import API_KEYS, ENDED_SESSIONS, MERCHANTS, PEOPLE, KeyValueTable
+from store.support import deliveries, inbox
 
 
 def back_up(database: Database, target: Path) -> None:
@@ -49,7 +51,7 @@ def restore(path: Path, backup: Path, database: Database | None = None) -> Path 
         shutil.copyfile(backup, draft)
         if _wal_of(backup).exists():
             shutil.copyfile(_wal_of(backup), _wal_of(draft))
-        _migrate_and_verify(draft, backup)
+        _migrate_and_verify(draft, backup, _who_may_enter(database) if database else {})
         if database:
             with database.closed_for_swap():
                 return _swap(draft, path)
@@ -78,13 +80,28 @@ def _copy(database: Database, draft: Path, target: Path) -> None:
                 writer.execute(f"DETACH DATABASE IF EXISTS {name}")
 
 
-def _migrate_and_verify(draft: Path, backup: Path) -> None:
+def _who_may_enter(database: Database) -> dict[KeyValueTable, dict[str, str]]:
+    """Read what a restore keeps, since it must not let in again someone who was shut out."""
+    with database.read() as cursor:
+        return {each: each.items(cursor) for each in (API_KEYS, PEOPLE, ENDED_SESSIONS, MERCHANTS)}
+
+
+def _migrate_and_verify(
+    draft: Path, backup: Path, kept: dict[KeyValueTable, dict[str, str]]
+) -> None:
     """Migrate a backup's copy, and read all of it: DuckDB verifies a block as it reads it."""
     try:
         with closing(Database(draft)) as copy, copy.record() as cursor:
             for (table,) in cursor.execute("SELECT table_name FROM duckdb_tables()").fetchall():
                 cursor.execute(f'SELECT bit_xor(hash(COLUMNS(*))) FROM "{table}"').fetchall()
             jobs.cancel_all(cursor, "It was under way when the backup was made.")
+            inbox.drop_waiting(cursor)
+            deliveries.give_up_waiting(cursor, "It was waiting when the backup was made.")
+            for saved, items in kept.items():
+                for name in saved.names(cursor):
+                    saved.remove(cursor, name)
+                for name, detail in items.items():
+                    saved.put(cursor, name, detail)
     except (StoreError, duckdb.Error) as error:
         reason = str(error).replace(str(draft), str(backup)).split(" Name another")[0]
         if isinstance(error, duckdb.Error) or " Error: " in reason:  # DuckDB's own words

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from rag.core.review import Cause
+from store.access import owners
 from store.database import Cursor, new_ids
 
 
@@ -26,8 +27,9 @@ class GapEvent(NamedTuple):
 
 def add(cursor: Cursor, event: GapEvent) -> None:
     """Store an event under a new id."""
-    values = [*new_ids(cursor, 1), *event[1:]]
-    cursor.execute("INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", values)
+    [id_] = new_ids(cursor, 1)
+    cursor.execute("INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?, NULL)", [id_, *event[1:]])
+    owners.claim(cursor, id_)
 
 
 def withdraw(cursor: Cursor, cause: Cause, asked_at: datetime) -> None:
@@ -37,7 +39,8 @@ def withdraw(cursor: Cursor, cause: Cause, asked_at: datetime) -> None:
 
 def still_open(cursor: Cursor) -> list[GapEvent]:
     """List the events that nothing has closed, oldest first."""
-    query = "SELECT * EXCLUDE (closed_by) FROM gaps WHERE closed_by IS NULL ORDER BY id"
+    is_open = f"closed_by IS NULL AND {owners.is_in_reach('g.id')}"
+    query = f"SELECT * EXCLUDE (closed_by) FROM gaps g WHERE {is_open} ORDER BY id"
     return [GapEvent(*row) for row in cursor.execute(query).fetchall()]
 
 

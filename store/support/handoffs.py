@@ -4,7 +4,10 @@ from dataclasses import astuple
 from datetime import datetime
 
 from rag.core.review import Handoff
+from store.access import owners
 from store.database import Cursor, new_ids, scalar
+
+_IS_IN_REACH = owners.is_in_reach("conversation_id")
 
 
 def add(cursor: Cursor, handoff: Handoff, image: bytes | None) -> int:
@@ -14,16 +17,22 @@ def add(cursor: Cursor, handoff: Handoff, image: bytes | None) -> int:
         [handoff.created_at, handoff.conversation],
     )
     [id_] = new_ids(cursor, 1)
-    values = [id_, *astuple(handoff)[1:-1], image]
+    values = [id_, *astuple(handoff)[1:9], image]
     cursor.execute("INSERT INTO handoffs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
+    if handoff.brief:
+        cursor.execute("INSERT INTO handoff_briefs VALUES (?, ?)", [id_, handoff.brief])
     return id_
 
 
 def listing(cursor: Cursor, conversation_id: int | None = None) -> list[Handoff]:
     """List a conversation's handoffs, or all; oldest first."""
     rows = cursor.execute(
-        "SELECT * REPLACE (image IS NOT NULL AS image) FROM handoffs "
-        "WHERE coalesce(conversation_id = ?, true) ORDER BY id",
+        f"""
+        SELECT h.* REPLACE (image IS NOT NULL AS image), coalesce(text, ''), coalesce(channel, '')
+        FROM handoffs h LEFT JOIN handoff_briefs ON handoff_id = id
+             LEFT JOIN customers USING (conversation_id)
+        WHERE coalesce(conversation_id = ?, true) AND {_IS_IN_REACH} ORDER BY id
+        """,
         [conversation_id],
     )
     return [Handoff(*row) for row in rows.fetchall()]
@@ -31,7 +40,8 @@ def listing(cursor: Cursor, conversation_id: int | None = None) -> list[Handoff]
 
 def image(cursor: Cursor, handoff_id: int) -> bytes | None:
     """Return the image that was handed off."""
-    found: bytes | None = scalar(cursor, "SELECT image FROM handoffs WHERE id = ?", [handoff_id])
+    query = f"SELECT image FROM handoffs WHERE id = ? AND {_IS_IN_REACH}"
+    found: bytes | None = scalar(cursor, query, [handoff_id])
     return found
 
 

@@ -1,3 +1,4 @@
+import re
 import socket
 import time
 from datetime import timedelta
@@ -8,8 +9,10 @@ from click.testing import CliRunner
 from starlette.testclient import TestClient
 
 from rag import Settings, SettingsError
+from rag.core.config.profile import BUILT_IN
 from rag.serve import server_address
 from rag.serve.api import standalone_app
+from rag.serve.api.sign_in import COOKIE
 from rag.serve.cli import main
 from rag.serve.operations.base import ROUTES
 from tests.helpers.api import bearer, serving
@@ -60,7 +63,7 @@ def test_beyond_loopback_every_route_needs_a_key_with_its_role(database):
         readonly, user, admin = keys_of(http)
         lesser = {"user": readonly, "admin": user}
         for method, path, role in ROUTES.values():
-            path = path.replace(":path", "").format(name="x", id=1, conversation=1)
+            path = re.sub(r"\{.*?\}", "1", path)
             assert http.request(method, path).status_code == 401, path
             if role in lesser:
                 assert http.request(method, path, headers=lesser[role]).status_code == 403, path
@@ -169,3 +172,90 @@ def test_paths_must_lie_in_the_configured_folders(database, tmp_path):
         assert http.post("/restore", json={"file": backup}).status_code == 200
         large = http.post("/upload", files={"files": ("a.txt", b"word " * 5000)})
         assert (large.status_code, set(large.json())) == (413, {"error"})
+
+
+def test_a_conversation_is_its_authors_and_an_admin_sees_them_all(demo_copy):
+    with serving(
+        demo_copy, llm={"model": ""}, desk={"handoff": True, "code_word": "operator"}
+    ) as http:
+        readonly, ann, admin = keys_of(http)
+        bob = bearer(http.host.workbench().keys.add("bob"))
+
+        def ask(question, conversation, who):
+            return http.post(
+                "/ask", json={"question": question, "conversation": conversation}, headers=who
+            )
+
+        def listed(who):
+            return [
+                x["id"] for x in http.get("/conversations", headers=who).json()["conversations"]
+            ]
+
+        own = ask("Who leads Project Kestrel?", "new", ann).json()
+        id_, rating = own["conversation"], {"turn": own["turn"], "thumb": "up"}
+        assert [listed(each) for each in (ann, admin, bob, readonly)] == [[id_], [id_], [], []]
+        assert [
+            http.get(f"/conversations/{id_}", headers=bob).status_code,
+            http.delete(f"/conversations/{id_}", headers=bob).status_code,
+            http.post("/feedback", json=rating, headers=bob).status_code,
+            ask("And she?", id_, bob).status_code,
+        ] == [404] * 4
+        handoff = {"id": ask("An operator, please", id_, ann).json()["handoff"], "text": "Hello."}
+        assert http.post("/handoffs/reply", json=handoff, headers=bob).status_code == 200
+        assert http.get(f"/conversations/{id_}", headers=bob).status_code == 200
+        assert http.delete(f"/conversations/{id_}", headers=bob).status_code == 403
+        assert ask("And she?", id_, bob).status_code == 403
+        http.post("/keys/grant", json={"name": "user", "collections": ["other"]}, headers=admin)
+        assert listed(ann) == []  # it quotes a collection that she has lost
+        assert http.delete(f"/conversations/{id_}", headers=admin).status_code == 200
+
+
+def test_a_grant_is_checked_and_the_last_admin_stays(database):
+    with serving(database) as http:
+        _, user, _ = keys_of(http)
+        http.post("/merchants", json={"name": "acme", "collections": ["a"]}).raise_for_status()
+        for route, body, message in [
+            ("keys", {"name": "k", "role": "admin", "collections": ["a"]}, "sees everything"),
+            ("keys", {"name": "k", "collections": []}, "at least one"),
+            ("keys", {"name": "k", "merchant": "nobody"}, "no merchant nobody"),
+            ("keys/grant", {"name": "admin", "role": "user"}, "last admin"),
+            ("merchants", {"name": "Zed Ltd", "collections": ["z"]}, "lower-case"),
+            ("merchants", {"name": "zed", "collections": ["a"]}, "cannot belong to both"),
+            (
+                "merchants",
+                {"name": "zed", "collections": ["z"], "shared": ["a"]},
+                "cannot be shared",
+            ),
+        ]:
+            assert message in http.post(f"/{route}", json=body).json()["error"]["message"]
+        assert "last admin" in http.delete("/keys/admin").text
+
+        for collections in (["x"], ["x", "y"]):
+            http.post("/keys/grant", json={"name": "user", "collections": collections})
+            http.post("/profiles", json={"name": f"of {len(collections)}"}, headers=user)
+        for name, private in (("for all", ""), ("of acme", "a")):
+            http.post("/profiles", json={"name": name, "settings": {"private": private}})
+        names = set(http.get("/profiles", headers=user).json()["profiles"])
+        assert names - set(BUILT_IN) == {"of 1", "of 2", "for all"}
+
+        http.post("/keys/grant", json={"name": "user", "merchant": "acme"})
+        assert "still has" in http.delete("/merchants/acme").text
+        http.delete("/keys/user")
+        assert http.delete("/merchants/acme").json() == {"merchants": []}
+
+
+def test_a_session_that_was_ended_stays_ended_after_a_restart_and_a_restore(database):
+    server = {"login": True, "secret": SECRET}
+    with serving(database, server=server) as http:
+        workbench = http.host.workbench()
+        key, backup, sessions = workbench.keys.add("ann", "readonly"), workbench.backups.make(), []
+        for _ in range(2):
+            sessions.append(
+                bearer(http.post(http.base_url.join("/sign-in"), data={"key": key}).cookies[COOKIE])
+            )
+            http.cookies.clear()
+        cookie = {"Cookie": f"{COOKIE}={sessions[0]['Authorization'].split()[1]}"}
+        http.get(http.base_url.join("/sign-out"), headers=cookie)
+        workbench.restore(backup.path)
+    with serving(database, server=server) as http:
+        assert [http.get("/stats", headers=each).status_code for each in sessions] == [401, 200]

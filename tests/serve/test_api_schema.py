@@ -27,6 +27,7 @@ def test_schemathesis_finds_no_server_error(tmp_path, fake_ollama, monkeypatch):
             "--request-timeout=120",  # a request may have to load a model
             *("--seed=1", "--generation-database=none", "--suppress-health-check=all"),
             "--generation-with-security-parameters=false",  # a made-up key gets no further than 401
+            "--exclude-operation-id=use_multilingual_models",  # it has nothing to vary
             "--exclude-operation-id=reembed",  # it would ask the model hub for each made-up name
         ]
         result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)

@@ -90,10 +90,36 @@ def test_a_file_of_each_format_opens_whole(version, open_workbench, tmp_path):
         assert workbench.profile("stocked").rules == workbench.profile("shop").rules
     if version >= 3:
         assert workbench.library.tables("boats.md")[0].rows[0] == ("Repairs", "5", "4")
+    if version >= 5:
+        assert workbench.merchants.get("acme").collections == ("acme-faq",)
+        assert [str(x.address) for x in workbench.channels.connections.listing()] == [
+            "line/acme/help"
+        ]
+        assert workbench.bots.get("acme", "help").language == "ja"
+        assert [(each.name, each.merchant) for each in workbench.people.listing()] == [
+            ("Ann", "acme")
+        ]
+        assert workbench.experiments.results()[0].clicks.a.count == 1
 
     assert workbench.upload([("ada.txt", b"Ada Lund retired.")], replace=True).files[0].version == 2
     assert workbench.purge("ada.txt").answers == len(workbench.history.listing())
     assert workbench.check().problems == ()
+
+
+def test_an_earlier_key_keeps_its_conversations_and_a_new_one_gets_none(tmp_path):
+    path = write(tmp_path, "kb.duckdb", lzma.decompress((ROOT / "tests/formats/2.xz").read_bytes()))
+    for read_only in (True, False):
+        with Workbench(db=path, read_only=read_only) as workbench:
+            [digest] = workbench.keys._loaded()
+            view = caller_of(workbench, digest, ()).view_of(workbench)
+            assert view.history.listing() == workbench.history.listing() != []
+            assert (view.gaps.listing(), view.stats()) == (
+                workbench.gaps.listing(),
+                workbench.stats(),
+            )
+    with Workbench(db=path) as workbench:
+        new = caller_of(workbench, digest_of(workbench.keys.add("new")), ())
+        assert new.view_of(workbench).history.listing() == []
 
 
 def test_kills_leave_every_reported_document_whole(tmp_path):

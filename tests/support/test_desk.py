@@ -3,8 +3,9 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from rag import Label, Profile, Question, QuestionSet, SearchError
+from rag import Label, Profile, Question, QuestionSet, SearchError, SettingsError
 from rag.answer.verify.meaning_changes import meaning_change
+from rag.support.desk_translations import desk_translation_for
 from store.support import handoffs
 from tests.helpers.files import found, write
 
@@ -219,7 +220,9 @@ def test_the_model_decides_through_a_strict_schema(scripted, fake_ollama, verdic
     fake_ollama.plan = {"reasoning": "So.", "needs_handoff": True, "reply": ""} | verdict
     assert scripted.ask(BEFORE, settings={"desk": ON}).text.startswith(text)
     assert [each.trigger for each in scripted.handoffs.listing()] == ([trigger] if trigger else [])
-    schema = fake_ollama.requests[-1]["format"]
+    [schema] = [
+        x["format"] for x in fake_ollama.requests if "needs_handoff" in str(x.get("format"))
+    ]
     assert schema["required"] == ["reasoning", "needs_handoff", "intent", "reply"]
     assert schema["properties"]["intent"]["enum"] == ["complaint", "none"]
 
@@ -237,3 +240,43 @@ def test_an_image_is_dealt_with_as_set(desk):
     assert send("ask").text == "I can't see images. Please describe it in words."
     assert (send("ignore").layer, send("ignore", "How can I pay?").layer) == ("ignored", "fixed")
     assert desk.handoffs.image(send("handoff").handoff) == b"png"
+
+
+def test_an_image_follows_the_scenario_that_the_talk_is_latest_about(desk):
+    settings = {"desk": ON | {"image_scenarios": "pay: ignore, damaged parcel : handoff"}}
+    options = {"conversation": desk.history.start(), "settings": settings, "image": b"png"}
+    assert desk.ask("", **options).layer == "clarify"
+    desk.ask("How can I pay?", **options | {"image": None})
+    assert desk.ask("", **options).layer == "ignored"
+    assert desk.ask("My parcel came damaged", **options).layer == "handoff"
+    with pytest.raises(SettingsError, match="damaged: handoff"):
+        desk.ask("", image=b"png", settings={"desk": {"image_scenarios": ["damaged"]}})
+
+
+@pytest.mark.parametrize(
+    ("tried", "brief"),
+    [("Nothing.", "Wanted: A person.\nTried: Nothing.\nOpen: All."), ("It offered $50.", "")],
+)
+def test_the_model_briefs_the_person_unless_it_adds_a_number(scripted, fake_ollama, tried, brief):
+    fake_ollama.plan = {"wanted": "A person.", "tried": tried, "open": "All."}
+    scripted.ask("Get me a real person", settings={"desk": ON})
+    assert [each.brief for each in scripted.handoffs.listing()] == [brief]
+
+
+@pytest.mark.parametrize(
+    ("message", "language"),
+    [
+        ("請問這個商品還有貨嗎？", "zh-Hant"),
+        ("请问这个商品还有货吗？", "zh"),
+        ("この商品の在庫はありますか？", "ja"),
+        ("이 상품 재고가 있나요?", "ko"),
+        ("สินค้านี้ยังมีของไหม", "th"),
+    ],
+)
+def test_the_desk_speaks_the_customers_language_even_to_a_bare_image(desk, message, language):
+    conversation = desk.history.start()
+    desk.ask(message, conversation=conversation)
+    for _ in range(2):
+        reply = desk.ask("", image=b"png", conversation=conversation)
+        assert reply.text == desk_translation_for(language).describe_image
+    assert reply.text != desk_translation_for("en").describe_image

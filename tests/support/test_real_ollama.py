@@ -53,11 +53,20 @@ def test_it_judges_a_conflict_and_summarises_a_topic(desk, verdicts):
 def test_it_decides_on_a_handoff(desk, verdicts):
     settings = {"desk": {"handoff": True, "intents": ["complaint"]}, "answer": {"plan": False}}
     answer = desk.ask("I have a complaint: my order came broken!", settings=settings)
-    [verdict] = verdicts
+    verdict = verdicts[0]
     assert verdict["intent"] in ("complaint", "none")
     reasons = [each.reasoning for each in desk.handoffs.listing()]
     assert (answer.layer == "handoff") == bool(reasons)
     assert not verdict["needs_handoff"] or reasons == [verdict["reasoning"]]
+
+
+def test_it_briefs_the_person_who_takes_over(desk, verdicts):
+    desk.ask(
+        "My kettle came broken. Operator!",
+        settings={"desk": {"handoff": True, "code_word": "operator"}},
+    )
+    assert [each.keys() for each in verdicts] == [{"wanted", "tried", "open"}]
+    assert desk.handoffs.listing()[0].brief.startswith("Wanted: ")
 
 
 def test_its_answers_are_evaluated(desk):

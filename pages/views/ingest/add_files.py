@@ -26,10 +26,13 @@ _PREVIEWS = 10  # files; the others' columns can be corrected once they are in
 state = st.session_state
 
 
-def choose_options() -> UploadRequest:
+def choose_options(service: Service) -> UploadRequest:
     """Ask in the sidebar how files are to be ingested."""
     with st.sidebar:
-        collection = st.text_input("Add to collection", DEFAULT_COLLECTION).strip()
+        if own := service.viewer.own_collections:
+            collection = st.selectbox("Add to collection", own)
+        else:
+            collection = st.text_input("Add to collection", DEFAULT_COLLECTION).strip()
         kind = st.selectbox(
             "Kind",
             KINDS,

@@ -64,7 +64,8 @@ def _write(service: Service, gap: Gap) -> None:
         if wordings[1:]:
             wordings = (*st.multiselect("It answers these wordings", wordings, wordings),)
         first, second, third = st.columns(3)
-        names = list(dict.fromkeys([*own, *homes, FAQ]))
+        names = list(dict.fromkeys([*own, *homes, *(service.viewer.own_collections or [FAQ])]))
+        names = [each for each in names if each not in service.viewer.shared]
         collection = first.selectbox("Collection", names, accept_new_options=True)
         links, images = second.text_input("Links"), third.text_input("Addresses of images")
         if st.form_submit_button("Save as an FAQ entry", type="primary"):

@@ -5,16 +5,17 @@ from itertools import dropwhile
 
 import streamlit as st
 
+from pages.components.desk_settings import choose_desk_settings
 from pages.components.tables import one_page
 from pages.components.text import note, plain, shown_errors, small
 from pages.views.review.common import conclude
+from rag.core.channels import ChannelAddress
 from rag.core.review import Handoff
 from rag.serve.messages.review import ItemRequest, PersonRequest
 from rag.serve.messages.system import SaveSettingsRequest
 from rag.serve.operations import Service
 from rag.text.humanize import pluralize
 
-_IMAGES = {"ask": "Ask for words", "handoff": "Hand it off", "ignore": "Ignore it"}
 _REFRESH_SECONDS = 3
 
 state = st.session_state
@@ -22,10 +23,18 @@ state = st.session_state
 
 def show(service: Service) -> None:
     """Show the queue, longest waiting first, and the desk's settings."""
-    is_on = service.settings.desk.handoff
+    has_bots = service.has_channels()
+    is_on = service.settings.desk.handoff or has_bots
     _show_queue(service, set(), is_on=is_on)
+    if service.caller.merchant:
+        return  # each of its bots has its own settings
     with st.expander("Desk settings", expanded=not is_on), shown_errors():
         _show_settings(service)
+        if service.caller.has("admin") and not has_bots:
+            label = "Answer customers on LINE, Messenger or Instagram →"
+            st.button(
+                label, type="tertiary", on_click=state.update, kwargs={"review_pane": "Channels"}
+            )
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)
@@ -40,7 +49,7 @@ def _show_queue(service: Service, drawn: set[int], *, is_on: bool) -> None:
             _show_handoff(service, handoff)
 
 
-def _show_handoff(service: Service, handoff: Handoff) -> None:
+def _show_summary(service: Service, handoff: Handoff) -> None:
     heading, _, rest = handoff.summary.partition("\n")
     with st.container(gap="xsmall"):
         plain(heading, "tl-lead")
@@ -49,13 +58,22 @@ def _show_handoff(service: Service, handoff: Handoff) -> None:
             if handoff.is_pausing and not handoff.closed_at
             else "is answering again"
         )
-        small(f"Since {handoff.created_at:%d %b %H:%M}. The assistant {pause}.")
+        where = f" on {ChannelAddress.of(handoff.channel).in_words}" if handoff.channel else ""
+        small(f"Since {handoff.created_at:%d %b %H:%M}{where}. The assistant {pause}.")
+        if handoff.brief:
+            note(f"The model's summary, which is not checked:\n{handoff.brief}")
         plain(rest)
         if handoff.reasoning:
             small(f"The reasoning: {handoff.reasoning}")
     if handoff.has_image and (image := service.handoff_image(handoff.id)):
         with suppress(OSError, ValueError):  # whatever was sent as one
             st.image(image, width=320)
+    elif handoff.has_image:
+        small("The user sent an image, which could not be fetched.")
+
+
+def _show_handoff(service: Service, handoff: Handoff) -> None:
+    _show_summary(service, handoff)
     turns = [each[-1] for each in service.turns(handoff.conversation)]
     turns = list(dropwhile(lambda turn: turn.handoff != handoff.id, turns))[1:]
     with st.container():
@@ -80,37 +98,17 @@ def _show_handoff(service: Service, handoff: Handoff) -> None:
             conclude(f"Not resumed: {pluralize(unseen, 'message')} came in meanwhile.", "warning")
         service.resume_handoff(ItemRequest(id=handoff.id))
     if is_sent or is_resumed:
-        conclude("The assistant answers again." if is_resumed else "Sent.")
+        sent = (
+            "On its way. If it cannot be delivered, this page says so."
+            if handoff.channel
+            else "Sent."
+        )
+        conclude("The assistant answers again." if is_resumed else sent)
 
 
 def _show_settings(service: Service) -> None:
-    desk = service.settings.desk
     with st.form("desk", border=False):
-        handoff = st.toggle("Hand conversations to a person", desk.handoff)
-        first, second = st.columns(2)
-        intents = first.text_input(
-            "Intents that always go to a person, with commas between",
-            ", ".join(desk.intents),
-            placeholder="complaint, refund request",
-        )
-        chosen = {
-            "handoff": handoff,
-            "intents": [each.strip() for each in intents.split(",") if each.strip()],
-            "code_word": second.text_input("Code word", desk.code_word),
-            "fallbacks": first.number_input("Fallbacks in 24 hours", 1, 10, desk.fallbacks),
-            "pause_minutes": second.number_input(
-                "Pause, in minutes", 0.0, None, float(desk.pause_minutes), 5.0, "%g"
-            ),
-            "images": first.selectbox(
-                "An image from the user",
-                _IMAGES,
-                list(_IMAGES).index(desk.images),
-                _IMAGES.__getitem__,
-            ),
-            "fallback": second.text_input(
-                "The fallback reply", desk.fallback, placeholder="The built-in refusal"
-            ),
-        }
+        chosen = choose_desk_settings(service.settings.desk)
         if st.form_submit_button("Save the settings"):
             service.save_settings(SaveSettingsRequest(desk=chosen))
             conclude("Saved. They hold in Chat, on the command line and in the API.")

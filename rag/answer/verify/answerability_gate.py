@@ -89,7 +89,10 @@ def score_answerability(trace: Trace, judges: Judges) -> GateResult:
     has_row = any(each.score_parts.get("tables", 0) >= _TABLE_LIFT for each in trace.results)
     best = readings[0].passage
     is_unknown = best.language != "en" and not judges.reader.reads(best.language)
-    leniency = _UNKNOWN_LANGUAGE if is_unknown and Subject(trace).is_in_language_of(best) else 0.0
+    is_underrated = is_unknown and not judges.cross_encoder.is_multilingual()
+    leniency = (
+        _UNKNOWN_LANGUAGE if is_underrated and Subject(trace).is_in_language_of(best) else 0.0
+    )
     return GateResult(max(log_odds, 0.0) if has_row else log_odds, readings, leniency)
 
 

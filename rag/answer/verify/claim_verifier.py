@@ -116,7 +116,7 @@ class _Statement:
 
     @cached_property
     def language(self) -> str:
-        return language_of_question(self.text, self.verifier.language)
+        return language_of_question(self.text, self.verifier.language[:2])
 
     @cached_property
     def terms(self) -> list[frozenset[str]]:

@@ -8,7 +8,7 @@ from pydantic import Field, SecretStr, field_validator
 
 from rag.core.config.paths import expanded
 from rag.core.config.profile import Share
-from rag.core.config.validation import Listed, SettingsSection
+from rag.core.config.validation import Address, Listed, SettingsSection
 from rag.core.times import Moment
 
 Role = Literal["readonly", "user", "admin"]  # each may do all that the ones before it may
@@ -18,11 +18,18 @@ SHORTEST_SECRET = 32
 
 @dataclass(frozen=True)
 class ApiKey:
-    """What is known of a key. The key itself is shown once, and only its hash is stored."""
+    """What is known of a key. The key itself is shown once, and only its hash is stored.
+
+    It is limited to some `collections`, or to those of a `merchant`, or to neither. One that
+    `sees_earlier` conversations is from before those had authors.
+    """
 
     name: str
     role: Role
     created_at: Moment
+    collections: tuple[str, ...] | None = None
+    merchant: str = ""
+    sees_earlier: bool = True
 
 
 class ServerSettings(SettingsSection):
@@ -36,6 +43,8 @@ class ServerSettings(SettingsSection):
     session_hours: float = Field(12, gt=0, le=24 * 90)
     secret: SecretStr = SecretStr("")
     max_request_mb: float = Field(250, gt=0)
+    public_url: Address = ""
+    key_file: str = ""
 
     @field_validator("cors")
     @classmethod

@@ -6,12 +6,20 @@ import tomllib
 from difflib import get_close_matches
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator
 
 from rag.core.config.paths import config_files, default_database, expanded
+from rag.core.config.platforms import (
+    ChannelSettings,
+    FacebookSettings,
+    GoogleSettings,
+    InstagramSettings,
+    LineSettings,
+    OpenIdSettings,
+)
 from rag.core.config.profile import Profile, Share
 from rag.core.config.server import AlertSettings, LogSettings, ServerSettings
 from rag.core.config.validation import Listed, SettingsSection, deep_merge
@@ -19,6 +27,7 @@ from rag.core.errors import SettingsError
 from rag.core.graph import TYPES
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 CONFIG_VARIABLE = "THROUGHLINE_CONFIG"
 PLACEHOLDERS = ("sources", "question", "history", "language", "refusal")
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -27,6 +36,8 @@ _DEVICE = r"^(auto|cpu|mps|cuda(:\d+)?)$"
 
 SavedSection = Literal["llm", "answer", "desk", "alerts"]  # those that the database can hold
 ExportFormat = Literal["jsonl", "parquet", "csv"]
+ImagePolicy = Literal["handoff", "ask", "ignore"]
+Language = Annotated[str, Field(pattern="^([a-z]{2}|zh-Hant)?$")]
 Chunking = Literal["structural", "fixed", "semantic", "parent-child", "entries"]
 
 
@@ -76,6 +87,7 @@ class CrossEncoderSettings(SettingsSection):
     """Which model scores a passage against a question, for the gate and for quotes."""
 
     model: str = Field("cross-encoder/ms-marco-MiniLM-L6-v2", min_length=1)
+    multilingual_model: str = Field("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", min_length=1)
     device: str = Field("auto", pattern=_DEVICE)
 
 
@@ -155,7 +167,7 @@ class LlmSettings(SettingsSection):
 class AnswerSettings(SettingsSection):
     """How questions are understood and answered. config.toml explains each value."""
 
-    language: str = Field("", pattern="^([a-z]{2})?$")
+    language: Language = ""
     template: str = ""
     plan: bool = True
     hyde: Listed = ()
@@ -188,12 +200,21 @@ class DeskSettings(SettingsSection):
     """The fallback, users' images, and handoff to a person. config.toml explains each value."""
 
     fallback: str = ""
-    images: Literal["handoff", "ask", "ignore"] = "ask"
+    images: ImagePolicy = "ask"
+    image_scenarios: Listed = ()
     handoff: bool = False
     intents: Listed = ()
     fallbacks: int = Field(2, ge=1, le=10)
     code_word: str = ""
     pause_minutes: float = Field(60, gt=0, le=60 * 24 * 365)
+
+    @field_validator("image_scenarios")
+    @classmethod
+    def _have_a_policy(cls, scenarios: tuple[str, ...]) -> tuple[str, ...]:
+        parts = [[x.strip() for x in each.rpartition(":")[::2]] for each in scenarios]
+        if not all(words and policy in get_args(ImagePolicy) for words, policy in parts):
+            raise ValueError('each should be like "damaged: handoff", or end in ask or ignore')
+        return tuple(map(": ".join, parts))
 
 
 class ReviewSettings(SettingsSection):
@@ -223,6 +244,12 @@ class Settings(SettingsSection):
     desk: DeskSettings = DeskSettings()
     review: ReviewSettings = ReviewSettings()
     server: ServerSettings = ServerSettings()
+    channels: ChannelSettings = ChannelSettings()
+    line: LineSettings = LineSettings()
+    facebook: FacebookSettings = FacebookSettings()
+    instagram: InstagramSettings = InstagramSettings()
+    google: GoogleSettings = GoogleSettings()
+    openid: OpenIdSettings = OpenIdSettings()
     log: LogSettings = LogSettings()
     alerts: AlertSettings = AlertSettings()
 
@@ -236,6 +263,12 @@ class Settings(SettingsSection):
             values = deep_merge(values, {section: {key: os.environ[variable]}})
             cls.checked(values, origin=variable)
         return cls.checked(deep_merge(values, {"store": {"path": db}} if db else {}))
+
+    def sign_in_names(self) -> dict[str, str]:
+        """Name the providers that are set up for signing in, by their sections."""
+        known = {"google": "Google", "line": "LINE", "facebook": "Facebook" * self.facebook.sign_in}
+        known["openid"] = self.openid.name if self.openid.issuer else ""
+        return {key: name for key, name in known.items() if name and getattr(self, key).client_id}
 
     def fingerprints(self) -> dict[str, str]:
         """Hash each section, so that two processes can compare settings without showing them."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from rag.core.errors import SettingsError
 
@@ -22,6 +22,10 @@ def _parse_list(value: Any) -> Any:
 
 
 Listed = Annotated[tuple[str, ...], BeforeValidator(_parse_list)]
+
+Address = Annotated[
+    str, Field(pattern=r"^(https?://[^\s/]+\S*)?$"), AfterValidator(lambda url: url.rstrip("/"))
+]
 
 
 class SettingsSection(BaseModel):

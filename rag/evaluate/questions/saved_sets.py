@@ -137,6 +137,17 @@ class QuestionSets:
         with self._database.record() as cursor:
             QUESTION_SETS.remove(cursor, name)
 
+    def rewrite(self, change: Callable[[Question], Question]) -> None:
+        """Apply a change to the questions of every workspace. One that loses its id is dropped."""
+        with self._database.read() as cursor:
+            stored = QUESTION_SETS.everywhere.items(cursor)
+        for name, detail in stored.items():
+            before = _QUESTIONS.validate_json(detail)
+            if (after := tuple(map(change, before))) != before:
+                kept = _QUESTIONS.dump_json(tuple(each for each in after if each.id)).decode()
+                with self._database.record() as cursor:
+                    QUESTION_SETS.everywhere.put(cursor, name, kept)
+
     def evidence(self, labels: Iterable[Label]) -> dict[int, list[Label]]:
         """Return the ids of the passages that some labels point to, each with its labels."""
         found: dict[int, list[Label]] = {}

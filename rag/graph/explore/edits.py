@@ -1,12 +1,13 @@
 """Manual corrections to the graph. Each edit is a stored row, and undoing it deletes the row."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 
 from rag.core.config.validation import checked_name
-from rag.core.errors import NotFoundError, SettingsError
+from rag.core.errors import ForbiddenError, NotFoundError, SettingsError
 from rag.core.graph import Edit, EditKind
 from rag.graph.build.corrections import introduces_name
 from rag.graph.build.entity_vectors import EmbedderOf
@@ -222,7 +223,7 @@ class Edits:
         Raises:
             NotFoundError: There is no such edit.
         """
-        with self._database.write() as cursor:
+        with self._editing() as cursor:
             found = [each for each in edits.listing(cursor) if edit in (None, each.id)]
             if not found:
                 raise NotFoundError(f"There is no edit {edit or 'to undo'}.")
@@ -241,10 +242,17 @@ class Edits:
         """
         return suggest_merges(self._database, self._embedder)[:limit]
 
+    def _editing(self) -> AbstractContextManager[Cursor]:
+        if self._database.viewer.is_restricted:
+            raise ForbiddenError(
+                "The graph spans all collections, so only someone who sees them all may correct it."
+            )
+        return self._database.write()
+
     def _add(
         self, kind: EditKind, ends: Callable[[Cursor], tuple[Named, Named]], value: str = ""
     ) -> Edit:
-        with self._database.write() as cursor:
+        with self._editing() as cursor:
             subject, other = ends(cursor)
             edit = Edit(new_ids(cursor, 1)[0], kind, *subject, *other, value, datetime.now())
             edits.add(cursor, edit)

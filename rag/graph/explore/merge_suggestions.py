@@ -32,12 +32,13 @@ class Suggestion:
 
 def suggest_merges(database: Database, embedder_of: EmbedderOf) -> list[Suggestion]:
     """List the likely merges, best first. Pairs that already have an edit are left out."""
-    with database.write() as cursor:
+    with database.read() as cursor:
         entities = traversal.search(cursor, "", _MAX_ENTITIES)
-        if not entities:
-            return []
-        vectors = embed_entity_names(cursor, [each.name for each in entities], embedder_of)
         decided = {frozenset((e.subject, e.object)) for e in edits.listing(cursor)}
+    if not entities:
+        return []
+    with database.write() as cursor:
+        vectors = embed_entity_names(cursor, [each.name for each in entities], embedder_of)
     cosines = vectors @ vectors.T
     by_key = {each.key: at for at, each in enumerate(entities)}
     pairs = {(int(a), int(b)) for a, b in np.argwhere(np.triu(cosines, 1) >= _CANDIDATE_COSINE)}

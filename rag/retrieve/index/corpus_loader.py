@@ -14,7 +14,7 @@ from rag.retrieve.index.corpus import Corpus
 from store.database import Cursor, Database, corpus_version
 from store.index import changes, segment_files, vectors
 from store.index.changes import Changes
-from store.index.corpus import memory_limited
+from store.index.corpus import has_any, memory_limited
 from store.index.segment_files import SegmentData
 
 CACHED_FROM = 20_000  # chunks; the base of fewer is built in about a second
@@ -157,3 +157,29 @@ class CorpusLoader:
 
 def _worth_merging(base: BaseSegment) -> int:
     return max(MERGED_FROM, base.size // _MERGED_SHARE)
+
+
+class GrantedCorpusLoader(CorpusLoader):
+    """Gives the corpus of a restricted viewer, which is held in memory alone.
+
+    A change to their own collections can rename their entities, so it has their base built anew.
+    A change to any other leaves it as it is.
+    """
+
+    def _base_with_changes(self, cursor: Cursor) -> tuple[BaseSegment, Changes] | None:
+        if self._corpus is None:
+            return None
+        base = self._corpus.base
+        since = changes.since(cursor, base.stamp, _MOST_CHANGED)
+        if since is None or (base.rows_of(since.links) >= 0).any() or has_any(cursor, since.chunks):
+            return None
+        return base, Changes()
+
+    def _build(
+        self,
+        cursor: Cursor,
+        cards: Mapping[str, Reading] | None = None,
+        cancel: threading.Event | None = None,
+    ) -> BaseSegment:
+        name = self._database.path.name
+        return BaseSegment.read(cursor, SegmentData(), changes.stamp(cursor), name)

@@ -17,7 +17,9 @@ from rag.core.errors import ThroughlineError
 from rag.serve.api.custom_routes import CustomRoutes
 from rag.serve.api.errors import ErrorReply, error_response
 from rag.serve.api.guard import Guard
+from rag.serve.api.oauth import OAuthRoutes
 from rag.serve.api.router import Router
+from rag.serve.api.webhooks import webhook_routes
 from rag.serve.host import Host
 from rag.serve.operations.base import ROUTES
 
@@ -27,6 +29,7 @@ _BEARER = HTTPBearer(auto_error=False, description="An API key or a token. Loopb
 def app_options(host: Host) -> dict[str, Any]:
     """Return the routes and the middleware that give a Starlette app, or the pages, the API."""
     routes = [Route("/api", _redirect_to_docs), Mount("/api", app=_api(host))]
+    routes += [webhook_routes(host), *OAuthRoutes(host).routes()]
     return {"routes": routes, "middleware": [Middleware(Guard, host)]}
 
 

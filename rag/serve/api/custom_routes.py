@@ -10,6 +10,7 @@ from fastapi.responses import Response
 from fastapi.sse import EventSourceResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
+from rag.core.errors import ForbiddenError
 from rag.serve.api.guard import credential_in
 from rag.serve.api.router import Router
 from rag.serve.api.server_sent_events import stream_answer
@@ -89,8 +90,10 @@ class CustomRoutes:
             image = service.page_image(turn, source)
         return Response(image, media_type="image/png", headers=_OWN_PAGES_ONLY)
 
-    def metrics(self) -> Response:
+    def metrics(self, http: Request) -> Response:
         """Give the counts and times since the server started, for Prometheus."""
-        host = self._router.host
-        text = host.monitor.metrics.exposition(host.workbench().stats())
+        if http.scope["caller"].is_limited:
+            raise ForbiddenError("The metrics count everybody's requests. Use a key with no limit.")
+        with self._router.service(http) as service:
+            text = self._router.host.monitor.metrics.exposition(service.stats())
         return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -21,6 +21,7 @@ _STATUS: dict[type[Exception], int] = {
     errors.AmbiguousNameError: 409,
     errors.JobError: 409,
     errors.RateLimitError: 429,
+    errors.PlatformError: 502,
     errors.DiskFullError: 507,
     errors.ClusterError: 503,
     errors.ModelUnavailableError: 503,

@@ -1,5 +1,6 @@
 """Middleware for the API and the pages: authentication, CORS, and the Host and Origin checks."""
 
+import asyncio
 import re
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -14,11 +15,14 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from rag.core.errors import ForbiddenError, ThroughlineError, UnauthorisedError
 from rag.serve.api import sign_in
 from rag.serve.api.errors import error_response
+from rag.serve.api.webhooks import WEBHOOKS
 from rag.serve.auth.access import OWNER, Caller
 from rag.serve.host import Host, is_loopback
 from rag.serve.monitoring.events import RequestEvent
 
-ROLE_HEADER = "x-throughline-role"  # how the pages learn the role of someone who signed in
+HOLDER_HEADER = "x-throughline-holder"  # how the pages learn who signed in
+_SELF_CHECKED_PATH = re.compile(rf"{WEBHOOKS}/.*|/oauth/\w+/(sign-in|callback)")
+_SECONDS_BETWEEN_CHECKS = 1
 _PUBLIC_PATH = re.compile(r"/api/(health|docs|openapi\.json|docs-files/[\w.-]+)")
 _REQUEST_ID = re.compile(r"[\w.-]{1,64}", re.ASCII)
 
@@ -38,7 +42,8 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Serve a request."""
-        if scope["type"] == "lifespan":
+        is_self_checked = scope["type"] == "http" and _SELF_CHECKED_PATH.fullmatch(scope["path"])
+        if scope["type"] == "lifespan" or is_self_checked:
             await self._app(scope, receive, send)
         elif scope["type"] == "http" and scope["path"].startswith("/api/"):
             await self._serve_api(scope, receive, send)
@@ -97,8 +102,9 @@ class Guard:
 
     async def _serve_pages(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._check_host_and_origin(scope)
-        del MutableHeaders(scope=scope)[ROLE_HEADER]
+        del MutableHeaders(scope=scope)[HOLDER_HEADER]
         if not self._needs_login(scope):
+            scope["caller"] = OWNER
             await self._app(scope, receive, send)
             return
         if scope["type"] == "http" and scope["path"] in (sign_in.IN, sign_in.OUT):
@@ -110,17 +116,22 @@ class Guard:
         except UnauthorisedError:
             if scope["type"] == "websocket":
                 raise
-            await sign_in.form(Request(scope))(scope, receive, send)
+            await sign_in.form(Request(scope), self._host)(scope, receive, send)
             return
-        caller.require("user")
-        MutableHeaders(scope=scope)[ROLE_HEADER] = caller.role
+        scope["caller"], MutableHeaders(scope=scope)[HOLDER_HEADER] = caller, caller.digest
 
         async def while_signed_in() -> Message:
-            """An open page is one long request, which a revoked key must not outlast."""
-            message = await receive()
-            with suppress(ThroughlineError):
-                await self._caller(scope)
-                return message
+            """An open page is one long request, which must end with its sign-in, in use or idle."""
+            message = asyncio.ensure_future(receive())
+            try:
+                with suppress(ThroughlineError):
+                    while True:
+                        await asyncio.wait([message], timeout=_SECONDS_BETWEEN_CHECKS)
+                        await self._caller(scope)
+                        if message.done():
+                            return message.result()
+            finally:
+                message.cancel()
             await send({"type": "websocket.close", "code": 1008})
             return {"type": "websocket.disconnect", "code": 1008}
 

@@ -141,7 +141,8 @@ def _as_parameters(model: type[BaseModel], path: str) -> Iterator[inspect.Parame
     for name, field in model.model_fields.items():
         is_in_path = f"{{{name}}}" in path.replace(":path}", "}")
         annotation = Annotated[field.rebuild_annotation(), Path() if is_in_path else Query()]  # type: ignore[valid-type]
-        default = inspect.Parameter.empty if field.is_required() else field.default
+        is_required = is_in_path or field.is_required()
+        default = inspect.Parameter.empty if is_required else field.default
         yield inspect.Parameter(name, _KEYWORD, annotation=annotation, default=default)
 
 

@@ -1,20 +1,26 @@
-"""Authentication by API key or JWT, and the rate limit."""
+"""Authentication by API key or JWT, the sessions of the pages, and the rate limit."""
 
 import math
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
+from typing import TYPE_CHECKING, Any
 
 import jwt
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 
+from rag.access.api_keys import PREFIX, digest_of
 from rag.core.config.server import SHORTEST_SECRET, ServerSettings
 from rag.core.errors import RateLimitError, SettingsError, UnauthorisedError
-from rag.maintenance.api_keys import PREFIX, Keys, digest_of
-from rag.serve.auth.access import OWNER, Caller
+from rag.serve.auth.access import OWNER, Caller, caller_of
+
+if TYPE_CHECKING:
+    from rag.workbench import Workbench
 
 _ALGORITHM = "HS256"
 
@@ -22,8 +28,8 @@ _ALGORITHM = "HS256"
 class Credentials:
     """Checks keys, the tokens that they are exchanged for, and the command line's `owner_key`."""
 
-    def __init__(self, settings: ServerSettings, keys: Callable[[], Keys]) -> None:
-        self._settings, self._keys = settings, keys
+    def __init__(self, settings: ServerSettings, workbench: Callable[[], "Workbench"]) -> None:
+        self._settings, self._workbench = settings, workbench
         self._secret = settings.secret.get_secret_value() or secrets.token_urlsafe(32)
         if len(self._secret) < SHORTEST_SECRET:  # checked here, where no message repeats it
             raise SettingsError(f"server.secret needs {SHORTEST_SECRET} characters or more.")
@@ -31,22 +37,39 @@ class Credentials:
         self.owner_key = secrets.token_urlsafe(32)
 
     def caller(self, credential: str) -> Caller:
-        """Return who holds a key or a token. A token is only as good as its key still is."""
+        """Return who holds a key or a token. A token is only as good as its holder still is."""
         if secrets.compare_digest(digest_of(credential), digest_of(self.owner_key)):
             return OWNER
-        digest = digest_of(credential) if is_key(credential) else self._subject(credential)
-        if not (key := self._keys().find(digest)):
-            raise UnauthorisedError("That key is unknown, or has been revoked.")
-        return Caller(key.role, self._settings.folders, key.name, digest)
+        if is_key(credential):
+            return self.holder(digest_of(credential))
+        claims = self._claims(credential)
+        if claims.get("sid", "") in self._workbench().ended_sessions:
+            raise UnauthorisedError("That sign-in has ended. Sign in again.")
+        return replace(self.holder(str(claims["sub"])), is_signed_in="sid" in claims)
+
+    def holder(self, digest: str) -> Caller:
+        """Return the key with a hash, or the person with an id, as they are now granted."""
+        return caller_of(self._workbench(), digest, self._settings.folders)
 
     def token(self, key: str, lifetime: timedelta) -> str:
         """Exchange a key for a JWT. A JWT cannot be exchanged, or it could be renewed for ever."""
+        return self._signed(self.key_holder(key), lifetime)
+
+    def key_holder(self, key: str) -> Caller:
+        """Like `caller`, for a key alone."""
         if not is_key(key):
             raise UnauthorisedError(f"That needs an API key, which starts with {PREFIX}.")
-        caller, now = self.caller(key), int(time.time())
-        claims = {"sub": caller.digest, "name": caller.name, "role": caller.role}
-        expiry = now + math.ceil(lifetime.total_seconds())
-        return jwt.encode({**claims, "exp": expiry}, self._secret, _ALGORITHM)
+        return self.caller(key)
+
+    def begin_session(self, caller: Caller, lifetime: timedelta) -> str:
+        """Return a JWT for the pages, which `end_session` can end before its time."""
+        return self._signed(caller, lifetime, sid=secrets.token_hex(16))
+
+    def end_session(self, token: str) -> None:
+        """End a session wherever its token is used. Anything else is ignored."""
+        with suppress(UnauthorisedError):
+            if "sid" in (claims := self._claims(token)):
+                self._workbench().ended_sessions.add(claims["sid"], claims["exp"])
 
     def check_rate_limit(self, caller: Caller) -> None:
         """Count a request against its key, and refuse one too many."""
@@ -61,14 +84,18 @@ class Credentials:
                 f"This key has made {most:,} requests in a minute. Go on in {seconds} s.", seconds
             )
 
-    def _subject(self, token: str) -> str:
+    def _signed(self, caller: Caller, lifetime: timedelta, **more: str) -> str:
+        claims = {"sub": caller.digest, "name": caller.name, "role": caller.role, **more}
+        expiry = int(time.time()) + math.ceil(lifetime.total_seconds())
+        return jwt.encode({**claims, "exp": expiry}, self._secret, _ALGORITHM)
+
+    def _claims(self, token: str) -> dict[str, Any]:
         try:
-            claims = jwt.decode(token, self._secret, [_ALGORITHM], {"require": ["exp", "sub"]})
+            return jwt.decode(token, self._secret, [_ALGORITHM], {"require": ["exp", "sub"]})
         except jwt.ExpiredSignatureError:
             raise UnauthorisedError("That token has expired. Get another at /api/token.") from None
         except jwt.InvalidTokenError:
             raise UnauthorisedError("That is neither a key nor a token of this server.") from None
-        return str(claims["sub"])
 
 
 def is_key(credential: str) -> bool:

@@ -10,8 +10,10 @@ from pydantic import ValidationError
 from rag.core.errors import QueryError, SettingsError, ThroughlineError
 from rag.serve import messages as m
 from rag.serve.cli import (
+    access,
     batch,
     cards,
+    channels,
     chat,
     evaluation,
     graph,
@@ -54,6 +56,8 @@ def main(context: click.Context, db: Path | None, config: Path | None) -> None:
 
 
 for module in (
+    access,
+    channels,
     cards,
     chat,
     graph,

@@ -11,10 +11,12 @@ from urllib.parse import quote, urlencode
 
 from pydantic import TypeAdapter
 
+from rag.access.api_keys import digest_of
 from rag.core import errors
 from rag.core.config.settings import Settings
 from rag.core.documents import OnProgress
 from rag.serve import server_address
+from rag.serve.auth.access import OWNER, caller_of
 from rag.serve.messages import FileReply, Request
 from rag.serve.messages.system import HealthReply
 from rag.serve.operations import Service
@@ -34,21 +36,26 @@ def connect(
     *,
     any_model: bool = False,
     read_only: bool = False,
+    key: str | None = None,
 ) -> Iterator[Service]:
-    """Give the operations on the settings' database. If no app has it, open it as told."""
-    with through_app(settings, on_progress, warn) as service:
+    """Give the operations on the settings' database. If no app has it, open it as told.
+
+    They are the owner's, or with a `key` those of its holder.
+    """
+    with through_app(settings, on_progress, warn, key) as service:
         if service is not None:
             yield service
             return
     from rag.workbench import Workbench
 
     with Workbench(settings, any_model=any_model, read_only=read_only) as workbench:
-        yield Service(workbench, on_progress)
+        caller = OWNER if key is None else caller_of(workbench, digest_of(key), ())
+        yield Service(caller.view_of(workbench), on_progress, caller)
 
 
 @contextmanager
 def through_app(
-    settings: Settings, on_progress: OnProgress, warn: Warn
+    settings: Settings, on_progress: OnProgress, warn: Warn, key: str | None = None
 ) -> Iterator[Service | None]:
     """Give the operations of the app that holds the settings' database, if one does."""
     path = settings.store.path
@@ -66,6 +73,8 @@ def through_app(
         ours = settings.fingerprints()
         if differ := ", ".join(name for name in ours if ours[name] != health.settings.get(name)):
             warn([f"The running app's settings apply, and differ from these in: {differ}."])
+        if key is not None:
+            http.headers["Authorization"] = f"Bearer {key}"
         try:
             yield cast(Service, remote)
         except KeyboardInterrupt:

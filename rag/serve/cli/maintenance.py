@@ -7,7 +7,7 @@ from typing import get_args
 import click
 
 from rag.core.config.paths import located
-from rag.core.config.settings import ExportFormat
+from rag.core.config.settings import MULTILINGUAL_EMBEDDER, ExportFormat
 from rag.core.jobs import Job
 from rag.serve.cli.client import through_app
 from rag.serve.cli.options import FILE, Globals, absolute, json_flag
@@ -49,13 +49,18 @@ def jobs(
 
 @click.command()
 @click.option("--model", metavar="NAME", help="By default, embedding.model of the settings.")
+@click.option("--multilingual", is_flag=True, help="Use the models for other languages.")
 @click.pass_obj
-def reembed(app: Globals, model: str | None) -> None:
+def reembed(app: Globals, model: str | None, multilingual: bool) -> None:
     """Switch the file to another embedding model. Run again, it resumes."""
+    if model and multilingual:
+        raise click.UsageError("Give --model or --multilingual, not both.")
+    model = MULTILINGUAL_EMBEDDER if multilingual else model
     wanted = app.settings().embedding
     name = wanted.replace(model=model).model if model else wanted.model
     with app.connect(any_model=True) as service:
-        job = service.reembed(m.ReembedRequest(model=name))
+        request = m.ReembedRequest(model=name)
+        job = service.use_multilingual_models() if multilingual else service.reembed(request)
     warn(filter(None, [job.message]))
     say(f"{app.settings().store.path} is embedded with {name}.")
 

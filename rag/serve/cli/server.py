@@ -8,16 +8,13 @@ from contextlib import suppress
 import click
 
 from rag.core.config.paths import APP_FOLDER
-from rag.core.config.server import ROLES, Role
 from rag.core.config.settings import CONFIG_VARIABLE, Settings, find_config
 from rag.core.documents import Stats, ignore_progress
 from rag.core.errors import SettingsError, StoreLockedError, ThroughlineError
 from rag.serve.cli.client import connect, through_app
 from rag.serve.cli.options import Globals, json_flag
 from rag.serve.cli.terminal import print_reply, say, warn
-from rag.serve.messages import system as m
 from rag.serve.server_address import look_up, url_of
-from rag.text.encoding import clean
 
 _PORT = click.IntRange(1, 65535)
 _host = click.option(
@@ -62,7 +59,9 @@ def serve(app: Globals, host: str, port: int, read_only: bool) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     served = Host(_not_served(app), read_only=read_only)
     with served.serving(host, port, must_open=True):
-        if served.needs_login and not served.workbench().keys.listing():
+        workbench = served.workbench()
+        has_a_way_in = workbench.keys.listing() or workbench.channels.connections.listing()
+        if served.needs_login and not has_a_way_in:
             raise SettingsError(
                 "This server would need a key, and the file has none. Make one first: "
                 "throughline keys add NAME --role admin"
@@ -100,49 +99,13 @@ def _listening(host: str, port: int) -> socket.socket:
 
 
 @click.command()
+@click.option("--key", envvar="THROUGHLINE_KEY", help="See only what this API key may.")
 @click.pass_obj
-def mcp(app: Globals) -> None:
+def mcp(app: Globals, key: str | None) -> None:
     """Offer search, ask and the graph to an MCP client, on standard input and output."""
     from rag.serve.mcp import run
 
-    run(app.settings())
-
-
-@click.group()
-def keys() -> None:
-    """Make and revoke API keys."""
-
-
-@keys.command()
-@click.argument("name")
-@click.option("--role", type=click.Choice(ROLES), default="user", show_default=True)
-@json_flag
-@click.pass_obj
-def add(app: Globals, name: str, role: Role, as_json: bool) -> None:
-    """Make a key and print it. It cannot be shown again."""
-    with app.connect(any_model=True) as service:
-        reply = service.add_key(m.NewKeyRequest(name=clean(name), role=role))
-    print_reply(reply, as_json, lambda _: say(reply.key))
-
-
-@keys.command("list")
-@json_flag
-@click.pass_obj
-def list_(app: Globals, as_json: bool) -> None:
-    """List the keys' names and roles."""
-    with app.connect(any_model=True) as service:
-        reply = service.keys()
-    lines = (f"{each.role:<10}{each.created_at:%Y-%m-%d}  {each.name}" for each in reply.keys)
-    print_reply(reply, as_json, lambda _: say("\n".join(lines) or "There are no keys."))
-
-
-@keys.command()
-@click.argument("name")
-@click.pass_obj
-def revoke(app: Globals, name: str) -> None:
-    """End a key, with its tokens and sign-ins."""
-    with app.connect(any_model=True) as service:
-        service.revoke_key(m.KeyRequest(name=clean(name)))
+    run(app.settings(), key)
 
 
 @click.command()
@@ -164,4 +127,4 @@ def doctor(app: Globals, as_json: bool) -> None:
     sys.exit(1 if any(finding.status == "failed" for finding in findings) else 0)
 
 
-COMMANDS = (ui, serve, mcp, keys, doctor)
+COMMANDS = (ui, serve, mcp, doctor)

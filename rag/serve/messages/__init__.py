@@ -41,11 +41,16 @@ class Scoped(Request, Filters):
 
 
 class SearchRequest(Scoped):
-    """Find passages. With `per_document`, a document is listed once, by its best passage."""
+    """Find passages. With `per_document`, a document is listed once, by its best passage.
+
+    The search of a shop's `visitor`, given by any id, is recorded. Unless it names a profile, it
+    takes part in the experiment that is running.
+    """
 
     query: str
     top_k: int | None = Field(None, ge=1, le=1000)
     per_document: bool = False
+    visitor: str = Field("", max_length=200)
 
 
 class EvaluateRequest(Scoped):
@@ -160,7 +165,10 @@ class ScopeReply(BaseModel):
 
 
 class SearchReply(BaseModel):
-    """The best passages, the entities that the query names, and how the search was widened."""
+    """The best passages, the entities that the query names, and how the search was widened.
+
+    A visitor's has a `search_id` for clicks, and names any experiment's profile as its `variant`.
+    """
 
     results: list[Result]
     entities: tuple[str, ...]
@@ -172,6 +180,8 @@ class SearchReply(BaseModel):
     warnings: tuple[str, ...]
     scope: ScopeReply | None = None
     vector_search: str = ""
+    search_id: str | None = None
+    variant: str | None = None
 
 
 class Compared(BaseModel):

@@ -15,6 +15,7 @@ class AnswerOptions(Scoped):
     """How to answer. In a `conversation`, an id or "new", it follows on and is stored.
 
     `reply_in` is a language's code, and `rewrite` what the question means, a line for each part.
+    A `bot` lends its profile, language and desk settings.
     """
 
     top_k: int | None = Field(None, ge=1, le=1000)
@@ -24,6 +25,7 @@ class AnswerOptions(Scoped):
     rewrite: str = ""
     reply_in: str | None = None
     model: str | None = None
+    bot: str | None = None
 
 
 class AskRequest(AnswerOptions):

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from rag.core.config.server import ApiKey, Role
 from rag.core.config.settings import SavedSection
 from rag.core.documents import Progress
 from rag.core.times import Moment
@@ -119,30 +118,6 @@ class SettingsReply(BaseModel):
     saved: dict[str, dict[str, Any]]
     variables: dict[str, str]
     built_in_template: str
-
-
-class KeyRequest(Request):
-    """Name a key."""
-
-    name: str
-
-
-class NewKeyRequest(KeyRequest):
-    """Make a key."""
-
-    role: Role = "user"
-
-
-class NewKeyReply(BaseModel):
-    """The key, which cannot be shown again."""
-
-    key: str
-
-
-class KeysReply(BaseModel):
-    """The keys, by name."""
-
-    keys: list[ApiKey]
 
 
 class TokenReply(BaseModel):

@@ -1,9 +1,12 @@
 """The one way in: the pages, the command line, the API and MCP all call these operations."""
 
+from rag.serve.operations.access import AccessService
 from rag.serve.operations.cards import CardService
+from rag.serve.operations.channels import ChannelService
 from rag.serve.operations.chat import ChatService
 from rag.serve.operations.conversations import ConversationService
 from rag.serve.operations.evaluation import EvaluationService
+from rag.serve.operations.experiments import ExperimentService
 from rag.serve.operations.graph import GraphService
 from rag.serve.operations.graph_edits import GraphEditService
 from rag.serve.operations.grids import GridService
@@ -17,10 +20,13 @@ from rag.serve.operations.system import SystemService
 
 
 class Service(
+    AccessService,
     CardService,
+    ChannelService,
     ChatService,
     ConversationService,
     EvaluationService,
+    ExperimentService,
     GraphEditService,
     GraphService,
     GridService,

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, cast
 
+from rag.core.access import Viewer
 from rag.core.config.profile import Profile
 from rag.core.config.server import Role
 from rag.core.config.settings import Settings
@@ -77,7 +78,7 @@ def operation(role: Role, route: str | None = None) -> Callable[[Method], Method
 
 @dataclass(frozen=True)
 class Operations:
-    """A workbench, and who calls it.
+    """A caller, and the workbench as they see it.
 
     A long operation reports to `on_progress`. If `on_queued` is given, an operation that starts a
     job does not wait for it: it queues the job and passes on its id.
@@ -96,6 +97,16 @@ class Operations:
         """The settings in force: config.toml, then the saved ones, then the variables."""
         return self._workbench.preferences.applied()
 
+    @property
+    def viewer(self) -> Viewer:
+        """The part of the file that the caller sees."""
+        return self._workbench.viewer
+
+    def _require_keeper(self) -> None:
+        """Refuse a caller who may not keep conversations. On the pages, every role may."""
+        role: Role = "readonly" if self.caller.is_signed_in else "user"
+        self.caller.require_writer(role, read_only=self._workbench.read_only)
+
     def _profile(
         self,
         request: Scoped,
@@ -111,7 +122,7 @@ class Operations:
 
     def _run(self, task: Task, *, background: bool = False) -> Job:
         """Run a task to its end, or queue it."""
-        jobs = self._workbench.jobs
+        jobs, task = self._workbench.jobs, replace(task, viewer=self.viewer)
         if not (background or self.on_queued):
             return jobs.run(task, self.on_progress)
         job = jobs.submit(task)

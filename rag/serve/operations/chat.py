@@ -5,9 +5,12 @@ from threading import Event
 from typing import Any, TypedDict, Unpack
 
 from rag.answer.result import Answer, Source
+from rag.core.channels import Bot
 from rag.core.config.profile import Profile
 from rag.core.config.validation import deep_merge
+from rag.core.errors import NotFoundError
 from rag.core.filters import Filters
+from rag.retrieve.profiles import is_within
 from rag.retrieve.retriever import checked_query
 from rag.serve.messages import chat as m
 from rag.serve.messages.graph import GraphReply
@@ -110,7 +113,10 @@ class ChatService(Operations):
         """
         with self._logged("chat"):
             if request.conversation is not None:
-                self.caller.require_writer("user", read_only=self._workbench.read_only)
+                self._require_keeper()
+            bot = None if request.bot is None else self._bot(request.bot)
+            if bot and not (profile or request.profile):
+                profile = self._workbench.bots.profile_of(bot)
             history, conversation = self._workbench.history, request.conversation
             conversation = history.start() if conversation == "new" else conversation
             try:
@@ -121,7 +127,7 @@ class ChatService(Operations):
                     conversation=conversation,
                     redo=redo,
                     rewrite=request.rewrite,
-                    settings=self._settings_for(request),
+                    settings=self._settings_for(request, bot),
                     image=request.image,
                     **request.filters(),
                     **streaming,
@@ -152,7 +158,8 @@ class ChatService(Operations):
             QueryError: The question has no words.
         """
         with self._logged("search"):
-            self.caller.require_writer("user", read_only=self._workbench.read_only)
+            self._require_keeper()
+            self._workbench.history.require_own(conversation)
             trace = self._workbench.search(question, profile=profile, **dict(filters))
             turn = self._workbench.history.record(Answer.of_search(trace), conversation)
             note_answer(turn)
@@ -196,10 +203,20 @@ class ChatService(Operations):
 
     @property
     def _may_store(self) -> bool:
-        return self.caller.has("user") and not self._workbench.read_only
+        is_keeper = self.caller.has("user") or self.caller.is_signed_in
+        return is_keeper and not self._workbench.read_only
 
-    def _settings_for(self, request: m.AnswerOptions) -> dict[str, Any]:
-        """Lay what a request asks for over the saved settings."""
+    def _bot(self, name: str) -> Bot:
+        """Return a bot of the caller's merchant; for an admin, any named as merchant/bot."""
+        merchant, _, name = name.rpartition("/")
+        bots, merchant = self._workbench.bots, self.caller.merchant_named(merchant)
+        bot = bots.find(merchant, name)
+        if not (bot and is_within(bots.profile_of(bot), self.viewer)):
+            raise NotFoundError(f"{merchant} has no bot {name}.")
+        return bot
+
+    def _settings_for(self, request: m.AnswerOptions, bot: Bot | None) -> dict[str, Any]:
+        """Lay what a request asks for over its bot's settings, and those over the saved ones."""
         asked: dict[str, Any] = {}
         if request.model is not None:
             asked["llm"] = {"model": request.model}
@@ -207,4 +224,5 @@ class ChatService(Operations):
             asked["answer"] = {"language": request.reply_in}
         if not self._may_store:  # a handoff needs a stored conversation
             asked["desk"] = {"handoff": False}
-        return deep_merge(self._workbench.preferences.changes(), asked)
+        own = self._workbench.bots.settings_of(bot) if bot else {}
+        return deep_merge(deep_merge(self._workbench.preferences.changes(), own), asked)

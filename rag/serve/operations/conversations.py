@@ -123,7 +123,7 @@ class ConversationService(Operations):
                 return self._workbench.library.page_image(each.passage, each.quotes)
         raise NotFoundError(f"Turn {turn} has no source {source}.")
 
-    @operation("user")
+    @operation("readonly")
     def start_conversation(self, title: str) -> int:
         """Start a conversation that has no turn yet.
 
@@ -133,6 +133,7 @@ class ConversationService(Operations):
         Returns:
             Its id.
         """
+        self._require_keeper()
         return self._workbench.history.start(title)
 
     @operation("user")

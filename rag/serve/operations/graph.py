@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from rag.core.errors import SettingsError
+from rag.core.errors import ForbiddenError, SettingsError
 from rag.graph.enrichment.llm_extraction import CATEGORIES
 from rag.serve.messages import FileReply
 from rag.serve.messages import graph as m
@@ -141,6 +141,10 @@ class GraphService(Operations):
         Returns:
             How each model's extractions fared.
         """
+        if self.viewer.is_restricted:
+            raise ForbiddenError(
+                "That holds for all collections, so ask someone who sees them all."
+            )
         self._workbench.enrichment.withdraw()
         return self.extraction_health()
 

@@ -19,7 +19,7 @@ class JobService(Operations):
         Returns:
             The jobs, newest first.
         """
-        return m.JobsReply(jobs=self._workbench.jobs.listing())
+        return m.JobsReply(jobs=self._workbench.jobs.listing(viewer=self.viewer))
 
     @operation("readonly", "GET /jobs/{id}")
     def job(self, request: m.JobRequest) -> m.JobReply:
@@ -34,7 +34,7 @@ class JobService(Operations):
         Raises:
             NotFoundError: There is no such job.
         """
-        job = self._workbench.jobs.get(request.id)
+        job = self._job(request.id)
         files = self.ingest_report(job.id).files if job.name == INGEST else ()
         return m.JobReply(job=job, files=files)
 
@@ -48,7 +48,7 @@ class JobService(Operations):
         Returns:
             What has become of each file so far.
         """
-        return self._workbench.report(job)
+        return self._workbench.report(self._job(job).id)
 
     @operation("user", "POST /jobs/cancel")
     def cancel_job(self, request: m.JobRequest) -> Job:
@@ -108,8 +108,11 @@ class JobService(Operations):
         self._require_control(job)
         self._workbench.jobs.resume(job)
 
+    def _job(self, job: int) -> Job:
+        return self._workbench.jobs.get(job, viewer=self.viewer)
+
     def _require_control(self, job: int) -> None:
-        self.caller.require(role_to_control(self._workbench.jobs.get(job)))
+        self.caller.require(role_to_control(self._job(job)))
 
     def _wait(self, job: int) -> Job:
         jobs = self._workbench.jobs

@@ -10,7 +10,7 @@ from rag.core.records import Columns
 from rag.core.tables import Table
 from rag.ingest.readers import has_rows
 from rag.ingest.report import FileReport
-from rag.ingest.sources import is_folder
+from rag.ingest.sources import IncomingFile, is_folder
 from rag.ingest.tasks import IngestOptions
 from rag.maintenance.reports import Purged
 from rag.serve.messages import library as m
@@ -60,6 +60,8 @@ class LibraryService(Operations):
             What became of each file. A bad file is reported, not raised.
         """
         options = request.model_dump(include=m.UploadRequest.model_fields.keys() - {"background"})
+        if "collection" not in request.model_fields_set and self.viewer.own_collections:
+            options["collection"] = self.viewer.own_collections[0]
         task = self._workbench.tasks.upload(contents, columns=columns, **options)
         return self._run_ingest(task, request.background)
 
@@ -134,10 +136,11 @@ class LibraryService(Operations):
             NotFoundError: There is no such folder.
             ForbiddenError: It lies outside the server's folders.
         """
+        self.viewer.require_own(request.collection)
         watch = self._workbench.watch
         change = watch.remove if request.stop else watch.add
         change(self.caller.checked_path(request.path), collection=request.collection)
-        return m.WatchReply(folders=watch.folders())
+        return m.WatchReply(folders=self.watched_folders())
 
     @operation("readonly")
     def watched_folders(self) -> list[Folder]:
@@ -146,7 +149,7 @@ class LibraryService(Operations):
         Returns:
             Each folder's collection and path.
         """
-        return self._workbench.watch.folders()
+        return [x for x in self._workbench.watch.folders() if self.viewer.may_read(x.collection)]
 
     @operation("user")
     def remove_gone(self, gone: Iterable[FileReport]) -> m.IngestReply:
@@ -389,6 +392,8 @@ class LibraryService(Operations):
         return self._workbench.stats()
 
     def _run_ingest(self, task: Task, background: bool = False) -> m.IngestReply:
+        for item in task.items:
+            self.viewer.require_own(IncomingFile.of(item).key.collection)
         job = self._run(task, background=background)
         reply = m.IngestReply.of(self._workbench.report(job.id))
         return reply.model_copy(update={"ok": True}) if background else reply

@@ -27,6 +27,16 @@ class MaintenanceService(Operations):
         """
         return self._run(self._workbench.tasks.switch_model(request.model))
 
+    @operation("readonly")
+    def collections_not_in_english(self) -> dict[str, str]:
+        """Name the language of each collection that would gain from the multilingual models."""
+        return self._workbench.multilingual.wanted_by()
+
+    @operation("admin", "POST /multilingual")
+    def use_multilingual_models(self) -> Job:
+        """Re-embed with the multilingual model, and then use the multilingual cross-encoder."""
+        return self._run(self._workbench.multilingual.choose(self._workbench.tasks))
+
     @operation("admin", "POST /check")
     def check(self, request: m.CheckRequest) -> m.CheckReply:
         """Verify the indexes against the chunks.

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rag.core.config.profile import Profile
 from rag.core.documents import Floats, Passage
+from rag.core.errors import NotFoundError
 from rag.core.filters import Filters
 from rag.retrieve.trace import Trace
 from rag.serve import messages as m
@@ -55,12 +56,24 @@ class SearchService(Operations):
         Raises:
             QueryError: The query has no words.
         """
-        profile = self._profile(request, top_k=request.top_k, per_document=request.per_document)
+        experiments, visitor = self._workbench.experiments, request.visitor
+        side = experiments.assignment(visitor) if visitor and not request.profile else None
+        profile = self._profile(
+            request,
+            side.profile if side else None,
+            top_k=request.top_k,
+            per_document=request.per_document,
+        )
         trace = self._workbench.search(request.query, profile=profile, **request.filters())
         note_search(trace)
-        fields = {name: getattr(trace, name) for name in m.SearchReply.model_fields}
-        results = [m.Result.of(each) for each in trace.results]
-        return m.SearchReply(**fields | {"results": results, "scope": m.ScopeReply.of(trace.scope)})
+        own = {
+            "results": [m.Result.of(each) for each in trace.results],
+            "scope": m.ScopeReply.of(trace.scope),
+            "search_id": experiments.record_search(visitor, trace.query, side) if visitor else None,
+            "variant": side.name if side else None,
+        }
+        traced = m.SearchReply.model_fields.keys() - own.keys()
+        return m.SearchReply(**own, **{name: getattr(trace, name) for name in traced})
 
     @operation("readonly")
     def gather(self, query: str, filters: Filters) -> GatheredSearch:
@@ -151,6 +164,9 @@ class SearchService(Operations):
             SettingsError: A setting is wrong, or the name is taken.
         """
         profile = self._workbench.profile(request.base).replace(**request.settings)
+        for name in (profile.private, "" if profile.shared_file else profile.shared):
+            if name and not self.viewer.may_read(name):
+                raise NotFoundError(f"No collection of yours is named {name}.")
         if "shared_file" in request.settings:
             self.caller.check_shared_file(profile, self._workbench.settings)
         self._workbench.profiles.save(request.name, profile, replace=request.replace)

@@ -1,4 +1,4 @@
-"""The operations on the server's state, its saved settings and its keys."""
+"""The operations on the server's state and its saved settings."""
 
 from rag.answer.generate.prompt import TEMPLATE
 from rag.core.errors import ForbiddenError
@@ -100,43 +100,3 @@ class SystemService(Operations):
             self.caller.require("admin")
         self._workbench.preferences.reset(*request.sections)
         return self.saved_settings()
-
-    @operation("admin", "GET /keys")
-    def keys(self) -> m.KeysReply:
-        """List the API keys.
-
-        Returns:
-            Each key's name and role, but not the key itself.
-        """
-        return m.KeysReply(keys=self._workbench.keys.listing())
-
-    @operation("admin", "POST /keys")
-    def add_key(self, request: m.NewKeyRequest) -> m.NewKeyReply:
-        """Make an API key. It cannot be shown again.
-
-        Args:
-            request: Its name and role.
-
-        Returns:
-            The key.
-
-        Raises:
-            SettingsError: The name is empty or taken.
-        """
-        return m.NewKeyReply(key=self._workbench.keys.add(request.name, request.role))
-
-    @operation("admin", "DELETE /keys/{name:path}")
-    def revoke_key(self, request: m.KeyRequest) -> m.KeysReply:
-        """End a key with its tokens and sign-ins, and list the rest.
-
-        Args:
-            request: Its name.
-
-        Returns:
-            The other keys.
-
-        Raises:
-            NotFoundError: No key has that name.
-        """
-        self._workbench.keys.revoke(request.name)
-        return self.keys()

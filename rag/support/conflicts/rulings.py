@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from hashlib import md5
 from typing import get_args
 
 import numpy as np
 
+from rag.access.merchants import Merchants, read_beside
 from rag.core.config.settings import ReviewSettings
-from rag.core.documents import OnProgress, Passage, Progress, Rows
+from rag.core.documents import Mask, OnProgress, Passage, Progress, Rows
 from rag.core.errors import NotFoundError, SettingsError, StoreError
 from rag.core.records import CATALOGUE, SUMMARIES
 from rag.core.review import Conflict, Ruling, Side, State
@@ -30,7 +32,7 @@ class Conflicts:
     """The conflicts between passages, and the rulings on them.
 
     A catalogue's records are not compared, since two products rightly differ. Nor are documents
-    of different parties or periods.
+    of different parties or periods, or of different merchants.
     """
 
     _database: Database
@@ -166,9 +168,18 @@ class Conflicts:
         """Yield each row with the nearest passages of other documents."""
         if not len(rows):
             return
-        is_compared = ~corpus.of_kinds(_NEVER_COMPARED)
-        for row, cosines in zip(rows.tolist(), corpus.vectors.among(rows), strict=True):
-            is_near = is_compared & (cosines >= self._settings.cosine)
+        merchants = Merchants(self._database).listing()
+
+        @cache
+        def is_compared_with(collection: str) -> Mask:
+            beside = read_beside(collection, corpus.collections, merchants)
+            return ~corpus.of_kinds(_NEVER_COMPARED) & corpus.with_value("collection", *beside)
+
+        collections = corpus.values("collection", rows)
+        for row, own, cosines in zip(
+            rows.tolist(), collections, corpus.vectors.among(rows), strict=True
+        ):
+            is_near = is_compared_with(own) & (cosines >= self._settings.cosine)
             is_near &= corpus.documents != corpus.documents[row]
             is_near &= corpus.cards.comparable_with(row, corpus.size)
             yield from (

@@ -1,0 +1,1 @@
+"""Evaluation on live traffic: an A/B test of two profiles."""

@@ -1,0 +1,1 @@
+"""Customers on chat platforms: their messages in, and the replies out."""

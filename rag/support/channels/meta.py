@@ -1,0 +1,134 @@
+"""The protocol that Messenger and Instagram share."""
+
+import hmac
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from rag.core.channels import ChannelSecrets, Delivery, Inbound, Message
+from rag.core.config.platforms import MetaSettings
+from rag.core.errors import PlatformError
+from rag.support.channels.platform import (
+    MAY_HAVE_ARRIVED,
+    Platform,
+    RetryLaterError,
+    moment,
+    quoted,
+    seconds_asked_for,
+)
+from rag.support.channels.replies import Part
+from rag.text.plain_text import split_to_fit
+
+if TYPE_CHECKING:
+    import httpx
+
+_WINDOW, _WINDOW_FOR_A_PERSON = timedelta(hours=24), timedelta(days=7)
+_BACK_OFF_CODES = (2, 4, 17, 32, 613)
+_OTHER_KINDS = ("video", "audio", "file", "location")
+_WINDOW_CLOSED = "The customer last wrote too long ago, and {} allows no reply until they do."
+_CAUSES = {  # by code, and perhaps subcode
+    (190, None): "{} refused the access token. Connect the account again.",
+    (10, 2018278): _WINDOW_CLOSED,
+    (10, 2534022): _WINDOW_CLOSED,
+    (551, None): "{} says that this customer cannot be reached.",
+    (100, 2018008): "{} could not fetch the image. Check that its address is public.",
+}
+
+
+class Meta(Platform):
+    """One message a call. There is no safe retry of one that may have arrived."""
+
+    def __init__(self, settings: MetaSettings, timeout: float) -> None:
+        super().__init__(timeout)
+        self._settings, self.api = settings, f"{settings.api}/{settings.version}"
+
+    @abstractmethod
+    def _length(self, text: str) -> int:
+        """Measure a text as the platform's limit does."""
+
+    def is_signed(self, body: bytes, headers: Mapping[str, str], secrets: ChannelSecrets) -> bool:
+        """Compare X-Hub-Signature-256."""
+        secret = secrets.secret or self._settings.client_secret.get_secret_value()
+        expected = f"sha256={hmac.digest(secret.encode(), body, 'sha256').hex()}"
+        given = headers.get("x-hub-signature-256", "")
+        return bool(secret) and hmac.compare_digest(expected.encode(), given.encode())
+
+    def messages_in(self, payload: Any) -> Iterator[Inbound]:
+        """Leave out echoes, receipts, stickers and all on standby. A button's title is its text."""
+        for entry in payload["entry"]:
+            for event in entry.get("messaging", ()):
+                message = event.get("message") or event.get("postback") or {}
+                if "mid" not in message or message.get("is_echo") or message.get("is_deleted"):
+                    continue
+                sent = {
+                    each.get("type"): each.get("payload") or {}
+                    for each in reversed(message.get("attachments", ()))
+                }
+                is_sticker = "sticker_id" in message or "sticker_id" in sent.get("image", {})
+                inbound = Inbound(
+                    str(message["mid"]),
+                    str(entry["id"]),
+                    str(event["sender"]["id"]),
+                    moment(event["timestamp"]),
+                    text=str(message.get("text") or message.get("title") or ""),
+                    photo="" if is_sticker else str(sent.get("image", {}).get("url", "")),
+                    other=next((kind for kind in _OTHER_KINDS if kind in sent), ""),
+                )
+                if inbound.text or inbound.photo or inbound.other:
+                    yield inbound
+
+    def calls_for(self, parts: Sequence[Part]) -> list[list[Message]]:
+        """An image is an attachment, which the platform fetches by its address."""
+        messages: list[Message] = []
+        for part in parts:
+            pieces = split_to_fit(part.with_links(), self._settings.text_limit, self._length)
+            messages += [{"text": each} for each in pieces]
+            messages += [
+                {"attachment": {"type": "image", "payload": {"url": each}}} for each in part.images
+            ]
+        return [[each] for each in messages]
+
+    def send(self, delivery: Delivery, secrets: ChannelSecrets, heard_at: datetime) -> None:
+        """After a day only a person may reply, under the tag HUMAN_AGENT."""
+        if delivery.may_have_arrived:
+            raise PlatformError(f"{self.label} never said what became of it. {MAY_HAVE_ARRIVED}")
+        silence = datetime.now() - heard_at
+        if silence >= (_WINDOW_FOR_A_PERSON if delivery.is_by_person else _WINDOW):
+            raise PlatformError(_WINDOW_CLOSED.format(self.label))
+        body = {"recipient": {"id": delivery.customer}, "message": delivery.messages[0]}
+        how = {"messaging_type": "RESPONSE"}
+        if silence >= _WINDOW:
+            how = {"messaging_type": "MESSAGE_TAG", "tag": "HUMAN_AGENT"}
+        self.call("POST", f"{self.api}/me/messages", secrets.token, json={**body, **how})
+
+    def photo(self, reference: str, secrets: ChannelSecrets) -> bytes:
+        """Fetch it only from the platform's own hosts, since whoever signs an event names it."""
+        try:
+            host = f".{urlsplit(reference).hostname}"
+        except ValueError:
+            host = ""
+        if not any(host.endswith(f".{each}") for each in self._settings.media_hosts):
+            raise PlatformError(f"The photo is not on one of {self.label}'s media_hosts.")
+        return self._download(reference)
+
+    def subscribe(self, token: str) -> None:
+        """Have the messages of a token's account sent to the app's webhook."""
+        fields = {"subscribed_fields": "messages,messaging_postbacks"}
+        self.call("POST", f"{self.api}/me/subscribed_apps", token, params=fields)
+
+    def _error_of(self, response: "httpx.Response", body: Mapping[str, Any]) -> PlatformError:
+        status, error = response.status_code, body.get("error")
+        error = error if isinstance(error, dict) else {}
+        code = error.get("code", 0)
+        if code in _BACK_OFF_CODES or status == 429:
+            cause = f"{self.label} asked to slow down."
+            return RetryLaterError(cause, seconds=seconds_asked_for(response))
+        if known := _CAUSES.get((code, error.get("error_subcode"))) or _CAUSES.get((code, None)):
+            return PlatformError(known.format(self.label))
+        if status >= 500:
+            cause = f"{self.label} failed with status {status}."
+            return RetryLaterError(cause, may_have_arrived=True)
+        said = quoted(error.get("message"))
+        return PlatformError(f"{self.label} refused it with code {code or status}.{said}")
