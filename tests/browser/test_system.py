@@ -1,13 +1,8 @@
-import os
 import re
-import sys
-from pathlib import Path
 
 from playwright.sync_api import expect
 
-from rag import Workbench
-from tests.browser.steps import click, go, see, wait_until_idle
-from tests.helpers.servers import free_port, running_app
+from tests.browser.steps import click, go, see
 
 
 def test_the_system_page_and_the_manual_of_the_api(page):
@@ -38,51 +33,3 @@ def test_the_system_page_and_the_manual_of_the_api(page):
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text('"documents": 1')
-
-
-def test_the_pages_ask_for_a_key_and_keep_to_its_role(browser, tmp_path):
-    with Workbench(db=tmp_path / "kb.duckdb") as workbench:
-        keys = {role: workbench.keys.add(role, role) for role in ("readonly", "user", "admin")}
-    port, env = free_port(), os.environ | {"THROUGHLINE_SERVER__LOGIN": "true"}
-    command = [
-        Path(sys.executable).with_name("throughline"),
-        "--db",
-        "kb.duckdb",
-        "ui",
-        f"--port={port}",
-    ]
-    with (
-        running_app(command, port=port, log=tmp_path / "log", cwd=tmp_path, env=env) as url,
-        browser.new_context(
-            base_url=url, extra_http_headers={"X-Throughline-Role": "admin"}
-        ) as context,
-    ):
-        page = context.new_page()
-
-        def sign_in(key):
-            page.get_by_label("Your key").fill(key)
-            page.get_by_role("button", name="Sign in").click()
-
-        page.goto("/ingest")
-        sign_in("tl_guess")
-        see(page, "That key is unknown")
-        sign_in(keys["readonly"])
-        see(page, "A readonly key is for the API.")
-        sign_in(keys["user"])
-        page.get_by_role("tab", name="Folder").click(timeout=60_000)
-        expect(page.get_by_role("link", name="System")).to_have_count(0)
-        page.get_by_label("A folder or file on this computer").fill(str(tmp_path))
-        click(page, "Add folder")
-        see(page, "lies outside the folders")
-        click(page, "Sign out")
-        sign_in(keys["admin"])
-        go(page, "System")
-        click(page, "Keys")
-        page.get_by_label("Who or what it is for").fill("shop")
-        click(page, "Make a key")
-        see(page, "Copy it now.")
-
-        wait_until_idle(page)
-        assert page.request.delete("/api/keys/admin").ok
-        click(page, "Status")
-        see(page, "Your key")

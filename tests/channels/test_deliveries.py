@@ -39,7 +39,8 @@ def test_each_fault_is_retried_or_given_up_by_its_platforms_rules(http, platform
         (429, {"message": "Too many"}),
         (429, {"message": "You have reached your monthly limit."}),
     )
-    cases = [  # the platform, the message's age, the faults; then the calls, the arrivals and the cause
+    # The platform, the message's age and the faults; then the calls, the arrivals and the cause.
+    cases = [
         ("line", 0, [busy, (500, {})], "reply reply reply", 1, ""),
         ("line", 0, [HANG_UP], "reply reply", 1, ""),
         ("line", 0, [(400, {"message": "Invalid reply token"})], "reply push", 1, ""),

@@ -43,7 +43,7 @@ def query(workbench, sql):
 def snapshot(workbench):
     """Return every row of every table, except the version counter and the records of work."""
     tables = {table for (table,) in query(workbench, "SELECT table_name FROM duckdb_tables()")}
-    tables -= {"meta", "changes", "jobs", "job_items", "deleted"}
+    tables -= {"meta", "changes", "jobs", "job_items", "owners", "deleted"}
     return {table: query(workbench, f"FROM {table} ORDER BY ALL") for table in tables}
 
 

@@ -18,23 +18,24 @@ from rag.serve.operations import Service
 from store.support import inbox
 from tests.helpers.platforms import SECRET, TOKEN, line_event, line_post
 
-MARKED = re.compile(r"(?i)zorb|quux|7,?391")
+MARKED = re.compile(r"(?i)zorb|quux|£391|£421")
 NIGHT = "What is the hotel cap for a night?"
 
 
 def files_of(mark, person, fee):
-    """Both name Weyland and Halden Tidal, so the file's one graph joins them."""
+    """Both name Halden Tidal and Weyland, whose first name only one of them has."""
     entries = (
         f"{mark}{n},Can I return {mark} item {n}?,Yes in {n} days.,Returns" for n in range(5)
     )
     return {
         f"{mark}-team.md": f"# {mark} team\n\n{person} leads Project {mark} at Halden Tidal. "
-        f"Later, Weyland hired {mark} Works Ltd.\n\n| Year | Revenue |\n|---|---|\n| 2024 | {fee} |",
+        f"The board said that Weyland hired {mark} Works Ltd.\n\n"
+        f"| Year | Revenue |\n|---|---|\n| 2024 | {fee} |",
         f"{mark}-rules.txt": f"The hotel cap is up to £{fee} a night.",
-        f"{mark}-memo.txt": f"The hotel cap is up to £{fee}0 a night.",
+        f"{mark}-policy.txt": f"The hotel cap is up to £{fee + 30} a night.",
         f"{mark}-old.txt": f"{mark} has moved.",
         "faq.csv": "\n".join(["id,question,answer,category", *entries]),
-        "shop.csv": f"sku,name,price,{mark}_field\n{mark}-1,{mark} kettle,{fee},x\n{mark}-2,Mug,4,y",
+        "shop.csv": f"sku,name,price,{mark}_size\n{mark}-1,{mark} pan,{fee},x\n{mark}-2,Mug,4,y",
     }
 
 
@@ -44,7 +45,7 @@ def service_of(workbench, key):
 
 
 def build(path):
-    """Return the keys by name: a user of each merchant, of a team, of no limit, and an admin."""
+    """Return the keys of a user of each merchant, of a team, and of an admin."""
     with Workbench(Settings.load(db=path).replace(llm={"model": ""})) as workbench:
         workbench.upload([("hours.txt", b"The depot opens at nine.")], collection="common")
         workbench.merchants.save("acme", ["acme-docs"], ["common"])
@@ -52,9 +53,10 @@ def build(path):
         add = workbench.keys.add
         keys = {name: add(name, merchant=name) for name in ("acme", "zed", "default")}
         keys |= {"team": add("team", collections=["acme-docs"]), "admin": add("admin", "admin")}
-        _work(workbench, service_of(workbench, keys["zed"]), "Zorb", "Quuxana Weyland", 7391)
-        _work(workbench, service_of(workbench, keys["acme"]), "Acme", "Dr Weyland", 120)
+        _work(workbench, service_of(workbench, keys["zed"]), "Zorb", "Quuxana Weyland", 391)
+        _work(workbench, service_of(workbench, keys["acme"]), "Acme", "Ann Lee", 120)
         workbench.jobs.run(workbench.review.task())
+        workbench.edits.merge("Weyland", "Quuxana Weyland")
         workbench.edits.link("Project Zorb", "rivals", "Project Acme")
         service_of(workbench, keys["admin"]).ask(
             AskRequest(question="Who is Zorb?", conversation="new")

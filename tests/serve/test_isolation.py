@@ -1,4 +1,4 @@
-"""Nothing of a merchant reaches anybody else, by any route, and nothing of theirs can be changed."""
+"""Nothing of a merchant reaches anybody else, by any route, nor can it be changed."""
 
 import json
 import re
@@ -34,8 +34,9 @@ def requests_for(ids):
     names = [{"name": x} for x in (FILE, "Zorb1", "Zorb-old.txt", "Zorb profile", "Zorb split")]
     by_id = {table: [{"id": each} for each in own] for table, own in ids.items()}
     conversations = [{"conversation": each} for each in ids["conversations"]]
+    outcomes = [{"search_id": each} for each in ids["searches"]]
     evaluations = [{"questions": x} for x in ("From chat", "merchant zed\nFrom chat", "nothing")]
-    queries = ["Weyland Halden Tidal project", "zorp kettel", '"hotel cap"']
+    queries = ["Weyland Halden Tidal project", "zorp pann", '"hotel cap"']
     return {
         "search": [{"query": x, "profile": y} for x in queries for y in ("default", "shop")]
         + [{"query": "cap"} | each for each in scoped],
@@ -66,9 +67,7 @@ def requests_for(ids):
             {"name": "q", "settings": {"private": "zorb-docs"}},
         ],
         "start_experiment": [{"name": "e", "a": "Zorb profile", "b": "shop"}],
-        **dict.fromkeys(
-            ("record_click", "record_conversion"), [{"search_id": x} for x in ids["searches"]]
-        ),
+        **dict.fromkeys(("record_click", "record_conversion"), outcomes),
         **dict.fromkeys(("evaluate", "tune"), evaluations),
         "upload": [{"collection": "zorb-docs"}],
         "ingest": [{"paths": ["."], "collection": "zorb-docs"}],
@@ -154,13 +153,8 @@ def test_every_route_keeps_a_merchant_to_itself(http, two_merchants, who):
                 reply = call(http, method, path, fields, keys[who])
                 assert reply.status_code not in (422, 500), (path, fields, reply.text)
                 said = reply.text
-                for value in (x for x in fields.values() if isinstance(x, str) and reply.is_error):
-                    said = said.replace(value, "")  # an error may repeat what it was sent
-                said = (
-                    said.replace(FILE, "")
-                    if reply.is_error and FILE in json.dumps(fields)
-                    else said
-                )
+                for sent in re.findall(r'"([^"]*)"', json.dumps(fields)) if reply.is_error else ():
+                    said = said.replace(sent, "") if MARKED.search(sent) else said
                 assert not MARKED.search(said), (path, fields, said[:2000])
     assert requests == {}
     assert all_of(zed) == before
@@ -170,7 +164,7 @@ def test_a_merchant_has_all_of_its_own_and_only_reads_what_is_shared(http, two_m
     acme = {"headers": bearer(two_merchants[1]["acme"])}
     assert "Acme" in http.post("/ask", json={"question": QUESTIONS[0]}, **acme).json()["answer"]
     linked = http.get("/graph", params={"entity": "Weyland"}, **acme).json()["nodes"]
-    assert "Halden Tidal" in [each["name"] for each in linked]
+    assert [each["name"] for each in linked][:2] == ["Weyland", "Acme Works"]
     for name in ("gaps", "conflicts", "topics", "handoffs", "deliveries", "experiments", "jobs"):
         assert "acme" in json.dumps(http.get(f"/{name}", **acme).json()[name]).lower(), name
     assert "nine" in http.get("/documents/hours.txt", **acme).text
@@ -225,15 +219,15 @@ def test_a_granted_corpus_ranks_as_a_file_with_nothing_else(demo_copy, demo):
 
 def test_every_table_with_a_documents_words_has_a_granted_view(workbench):
     """A new table goes either among the views, or here once its queries keep to the viewer."""
-    by_owner_or_workspace = """conversations messages gaps handoffs handoff_briefs runs jobs job_items
-        customers deliveries deleted profiles question_sets answer_runs grids preferences experiments
-        searches search_outcomes"""
-    read_through_a_view_or_a_digest = "contents conflicts rulings comparisons entity_vectors"
-    never_shown = """meta changes embedding_models stale_keys unlinked_chunks word_totals word_changes
-        owners inbox api_keys people ended_sessions merchants bots channels"""
+    by_owner = "conversations messages gaps handoffs handoff_briefs runs jobs job_items customers"
+    by_owner += " deliveries deleted"
+    by_workspace = "profiles question_sets answer_runs grids preferences experiments searches"
+    by_what_a_view_gave = "contents conflicts rulings comparisons entity_vectors search_outcomes"
+    never_shown = """meta changes embedding_models stale_keys unlinked_chunks word_totals
+        word_changes owners inbox api_keys people ended_sessions merchants bots channels"""
     with workbench._database.read() as cursor:
         tables = {
             name for (name,) in cursor.execute("SELECT table_name FROM duckdb_tables()").fetchall()
         }
-    others = f"{by_owner_or_workspace} {read_through_a_view_or_a_digest} {never_shown}".split()
+    others = f"{by_owner} {by_workspace} {by_what_a_view_gave} {never_shown}".split()
     assert tables - {*granted_views.FILTERS, *granted_views.GRAPH} == set(others)

@@ -8,6 +8,8 @@ import pytest
 
 from benchmarks.crashes import kills
 from rag import DiskFullError, StoreError, StoreLockedError, Workbench
+from rag.access.api_keys import digest_of
+from rag.serve.auth.access import caller_of
 from store import documents, schema
 from tests.helpers.files import found, query, snapshot, write, write_records
 from tests.helpers.needs import ROOT
