@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rag.core.filters import GraphFilters
-from rag.core.graph import LOCAL, TERM, UNSHOWN, Edge, Entity
+from rag.core.graph import TERM, UNSHOWN, Edge, Entity
 from store.database import Cursor, scalar
 
 _MIN_SIMILARITY = 0.86  # Jaro-Winkler
@@ -183,9 +183,9 @@ def entity(cursor: Cursor, key: str) -> Entity | None:
     return Entity(*rows[0]) if rows else None
 
 
-def local_entity(cursor: Cursor, name: str) -> Entity | None:
-    """Return the defined term or the namesake that is shown under a name."""
-    row = cursor.execute(f"FROM {_NODES} WHERE kind = ? AND name = ?", [LOCAL, name]).fetchone()
+def entity_shown_as(cursor: Cursor, name: str) -> Entity | None:
+    """Return the entity that is shown under a name, which need not spell its key."""
+    row = cursor.execute(f"FROM {_NODES} WHERE name = ?", [name]).fetchone()
     return Entity(*row) if row else None
 
 

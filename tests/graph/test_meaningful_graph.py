@@ -38,6 +38,12 @@ def test_a_defined_term_belongs_to_its_document(deals):
     assert deals.check().problems == ()
 
 
+def test_an_entity_is_found_by_the_name_that_it_is_shown_under(deals):
+    with deals._database.write() as cursor:  # as when a document spells it best with more words
+        cursor.execute("UPDATE names SET surface = 'The State of Ohio' WHERE key = 'ohio'")
+    assert deals.graph.about("The State of Ohio").entity.key == "ohio"
+
+
 def test_the_company_is_its_party(deals):
     edges = set(map(str, deals.graph.among().edges))
     assert "Acme Pharma, Inc. → shall pay → Borealis LLC" in edges

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import islice, pairwise
 from math import log
 from typing import Any, Unpack
@@ -189,10 +189,10 @@ class Graph:
         """
         results = [result for trace in traces for result in trace.results]
         with self._scope(filters) as scope:
+            find = cache(partial(_find_entity, scope.cursor))
 
             def keys(names: Iterable[str]) -> list[str]:
-                found = (_find_entity(scope.cursor, name) for name in names)
-                return [each.key for each in found if each]
+                return [each.key for each in map(find, names) if each]
 
             hops = [hop for result in results if result.lift for hop in result.chain]
             ids = [*(each.passage.id for each in results), *(hop.passage for hop in hops)]
@@ -308,7 +308,7 @@ def require_entity(cursor: Cursor, name: str) -> Entity:
 
 
 def _find_entity(cursor: Cursor, name: str) -> Entity | None:
-    return traversal.local_entity(cursor, name) or traversal.entity(cursor, key_of(name))
+    return traversal.entity_shown_as(cursor, name) or traversal.entity(cursor, key_of(name))
 
 
 def _document_name(cursor: Cursor, name: str) -> str:
