@@ -47,10 +47,12 @@ def _page() -> None:
     with st.container():
         if notice := state.pop("reviewed", None):
             note(*notice)
-        if pane != "Handoffs" and (waiting := len(service.handoffs().handoffs)):
-            note(f"Waiting for a person: {waiting}. See Handoffs.", "warning")
-        if pane != "Undelivered" and undelivered:
-            note(f"Replies that were not delivered: {undelivered}. See Undelivered.", "warning")
+        counts = {
+            "Handoffs": ("Waiting for a person", len(service.handoffs().handoffs)),
+            "Undelivered": ("Replies that were not delivered", undelivered),
+        }
+        if due := [f"{what}: {n}. See {x}." for x, (what, n) in counts.items() if n and x != pane]:
+            note(" ".join(due), "warning")
     with shown_errors():
         panes[pane or "Gaps"](service)
 

@@ -108,6 +108,7 @@ class Handoff:
     has_image: bool
     brief: str = ""
     channel: str = ""
+    merchant: str = ""
 
     @property
     def is_pausing(self) -> bool:

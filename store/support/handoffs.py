@@ -28,10 +28,11 @@ def listing(cursor: Cursor, conversation_id: int | None = None) -> list[Handoff]
     """List a conversation's handoffs, or all; oldest first."""
     rows = cursor.execute(
         f"""
-        SELECT h.* REPLACE (image IS NOT NULL AS image), coalesce(text, ''), coalesce(channel, '')
+        SELECT h.* REPLACE (image IS NOT NULL AS image), coalesce(text, ''), coalesce(channel, ''),
+               coalesce((SELECT merchant FROM owners WHERE owners.id = conversation_id), '')
         FROM handoffs h LEFT JOIN handoff_briefs ON handoff_id = id
              LEFT JOIN customers USING (conversation_id)
-        WHERE coalesce(conversation_id = ?, true) AND {_IS_IN_REACH} ORDER BY id
+        WHERE coalesce(conversation_id = ?, true) AND {_IS_IN_REACH} ORDER BY h.id
         """,
         [conversation_id],
     )

@@ -58,7 +58,8 @@ def _show_summary(service: Service, handoff: Handoff) -> None:
             if handoff.is_pausing and not handoff.closed_at
             else "is answering again"
         )
-        where = f" on {ChannelAddress.of(handoff.channel).in_words}" if handoff.channel else ""
+        where = f" at {handoff.merchant}" if handoff.merchant else ""
+        where = f" on {ChannelAddress.of(handoff.channel).in_words}" if handoff.channel else where
         small(f"Since {handoff.created_at:%d %b %H:%M}{where}. The assistant {pause}.")
         if handoff.brief:
             note(f"The model's summary, which is not checked:\n{handoff.brief}")
