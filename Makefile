@@ -1,6 +1,11 @@
-PYTHON ?= python3
 VENV ?= .venv
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := $(VENV)/Scripts
+else
+PYTHON ?= python3
 BIN := $(VENV)/bin
+endif
 QUICK_TESTS := tests/retrieve tests/answer tests/graph tests/test_settings.py
 
 .PHONY: run test test-quick lint lock benchmark
@@ -30,14 +35,14 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-$(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Throughline needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 15) else "Throughline needs Python 3.11 to 3.14. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.run: pyproject.toml requirements.txt | $(BIN)/python
+$(VENV)/.run: pyproject.toml requirements.txt | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install -r requirements.txt
 	touch $@
 
-$(VENV)/.dev: pyproject.toml requirements.txt | $(BIN)/python
+$(VENV)/.dev: pyproject.toml requirements.txt | $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install -r requirements.txt -e '.[dev]'
 	touch $@ $(VENV)/.run

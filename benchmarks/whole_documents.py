@@ -7,6 +7,7 @@ third that was held out is what this reports, unless `--part` says otherwise.
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from hashlib import md5
 from pathlib import Path
 from statistics import mean
@@ -26,6 +27,30 @@ SETS = ("cuad", "financebench", "covidqa", "mtrag")
 _MEASURES = ("right document", "evidence", "reply right", "refused", "wrongly refused", "words")
 _WORDS_READ = 1200
 _SEEN_FIRST = 14  # questions whose documents were looked at before the split was made
+
+
+part_option = click.option(
+    "--part", type=click.Choice(["held-out", "fitted", "all"]), default="held-out"
+)
+
+
+def questions_of(name: str, data: Path, part: str) -> list[Question]:
+    """Read a part of a set's questions."""
+    lines = (data / name / "questions.jsonl").read_text(encoding="utf-8").splitlines()
+    questions = [json.loads(line) for line in lines]
+    marks = zip(questions, held_out(name, questions), strict=True)
+    return [each for each, held in marks if part == "all" or held == (part == "held-out")]
+
+
+@contextmanager
+def opened(name: str, data: Path, work: Path, settings: Settings) -> Iterator[Workbench]:
+    """Open a set's knowledge base in the work folder, and fill it if it is new."""
+    file = work / f"{name}.duckdb"
+    is_new = not file.exists()
+    with Workbench(settings, db=file) as workbench:
+        if is_new:
+            workbench.ingest(data / name / "documents")
+        yield workbench
 
 
 def held_out(name: str, questions: Sequence[Question]) -> list[bool]:
@@ -116,7 +141,7 @@ def _row(*cells: object) -> None:
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(SETS))
-@click.option("--part", type=click.Choice(["held-out", "fitted", "all"]), default="held-out")
+@part_option
 @click.option("--data", type=click.Path(exists=True, path_type=Path), default=DATA.parent / "whole")
 @keep_option
 def main(names: tuple[str, ...], part: str, data: Path, keep: Path | None) -> None:
@@ -126,17 +151,8 @@ def main(names: tuple[str, ...], part: str, data: Path, keep: Path | None) -> No
     _row(*["---"] * (len(_MEASURES) + 2))
     with work_folder(keep) as work:
         for name in names or SETS:
-            lines = (data / name / "questions.jsonl").read_text(encoding="utf-8").splitlines()
-            questions = [json.loads(line) for line in lines]
-            marks = zip(questions, held_out(name, questions), strict=True)
-            questions = [
-                each for each, held in marks if part == "all" or held == (part == "held-out")
-            ]
-            scores, file = defaultdict[str, list[float]](list), work / f"{name}.duckdb"
-            is_new = not file.exists()
-            with Workbench(Settings().replace(llm={"model": ""}), db=file) as workbench:
-                if is_new:
-                    workbench.ingest(data / name / "documents")
+            questions, scores = questions_of(name, data, part), defaultdict[str, list[float]](list)
+            with opened(name, data, work, Settings().replace(llm={"model": ""})) as workbench:
                 for measure, value in (x for each in questions for x in measures(workbench, each)):
                     by_confidence.get(measure, scores[measure]).append(value)
             means = (round(mean(scores[each]), 2) if scores[each] else "–" for each in _MEASURES)

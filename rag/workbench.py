@@ -457,12 +457,12 @@ class Workbench(Wiring, Evaluator):
         )
 
     def models(self) -> list[str]:
-        """List the LLMs that are installed in Ollama.
+        """List the LLMs that the model server has.
 
         Returns:
             Their names, sorted.
 
         Raises:
-            ModelUnavailableError: Ollama cannot be reached.
+            ModelUnavailableError: The server cannot be reached.
         """
         return Llm(self.settings.llm).installed()

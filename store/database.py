@@ -20,6 +20,7 @@ Cursor = duckdb.DuckDBPyConnection
 
 # Small row groups keep a checkpoint short.
 FILE_OPTIONS = "ROW_GROUP_SIZE 8192, STORAGE_VERSION 'v1.5.0'"
+_LOCKED = re.compile("Could not set lock|already open in|being used by another process")
 _DISK_FULL = re.compile(
     "No space left|quota exceeded|File too large|not enough space|disk full", re.I
 )
@@ -197,7 +198,7 @@ class Database:
             self._connection.execute(f"ATTACH {literal(self.path)} AS kb ({options})")
             self._connection.execute("SET temp_directory = ?", [f"{self.path}.tmp"])
         except (OSError, duckdb.Error) as error:
-            if "Could not set lock" in str(error) or "already open in" in str(error):
+            if _LOCKED.search(str(error)):
                 raise StoreLockedError(
                     f"{self.path} is open in another process. Stop that one, or name another "
                     "file with --db."
@@ -210,8 +211,11 @@ class Database:
         """Refuse a file that is not DuckDB's. Delete an empty one, which DuckDB would not open."""
         if not self.path.exists():
             return
-        with self.path.open("rb") as file:
-            header = file.read(12)
+        try:
+            with self.path.open("rb") as file:
+                header = file.read(12)
+        except PermissionError:  # on Windows a locked file is refused too; DuckDB says which it is
+            return
         if not header and self.path.is_file():
             self.path.unlink()
         elif header[8:] != b"DUCK":

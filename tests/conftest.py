@@ -9,7 +9,8 @@ from hypothesis import settings
 
 from rag import Settings, Workbench
 from rag.core.config.paths import DEMO_FOLDER
-from rag.models.circuit_breaker import circuit_breaker_for
+from rag.models.llm import chat_model, privacy
+from rag.models.llm.circuit_breaker import circuit_breaker_for
 from tests.helpers import memory, merchants
 from tests.helpers.files import write_records
 from tests.helpers.look_alikes import SHELF
@@ -114,8 +115,11 @@ def scripted(demo_copy, open_workbench, fake_ollama):
 
 
 @pytest.fixture(autouse=True)
-def _closed_breakers():
-    circuit_breaker_for.cache_clear()
+def _nothing_known_of_servers():
+    """A new stand-in may get the port of an earlier one."""
+    for known in (circuit_breaker_for, chat_model._facts, privacy._forwarded):
+        known.cache_clear()
+    chat_model._always_thinks.clear()
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,7 @@ import streamlit as st
 from pages.components.text import as_passage, note, small
 from rag.answer.render import as_html, findings, provenance
 from rag.answer.result import LOW_CONFIDENCE, Answer, Claim, Media, NearMiss, Source
+from rag.core.errors import LEAVING
 from rag.core.review import OPEN_CONFLICT
 from rag.text.humanize import list_some
 from rag.text.prices import price_of
@@ -56,7 +57,9 @@ def show_answer(answer: Answer, key: str, *, is_last: bool = False) -> None:
         is_whole = all(claim.verdict != "unsupported" for claim in answer.claims)
         note("\n".join(found), "info" if is_whole else "warning")
     for remark in answer.notes if is_last else answer.own_notes:
-        note(remark, "warning" if remark.startswith((OPEN_CONFLICT, LOW_CONFIDENCE)) else "info")
+        is_warning = remark.startswith((OPEN_CONFLICT, LOW_CONFIDENCE))
+        if not remark.startswith(LEAVING):  # that heads every page
+            note(remark, "warning" if is_warning else "info")
 
 
 def _media(media: Media) -> str:

@@ -10,8 +10,8 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from pages.components.job_status import show_jobs
-from pages.components.text import problem
-from pages.shell.access import caller
+from pages.components.text import note, problem
+from pages.shell.access import caller, open_service
 from rag.core.config.server import Role
 from rag.core.errors import ModelMismatchError, ThroughlineError
 from rag.serve.api.sign_in import OUT
@@ -43,6 +43,8 @@ if caller() is not OWNER:
     st.sidebar.html(f'<a class="tl-small" href="{OUT}" target="_self">Sign out</a>')
 try:
     with st.container():
+        if leaving := open_service().privacy_warning():
+            note(leaving, "warning")
         show_jobs(with_outcomes=page.title != ingest_page.title)
     page.run()
 except ModelMismatchError as error:

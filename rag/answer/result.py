@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal, get_args
 
 from rag.core.documents import Passage
-from rag.core.errors import NO_LLM
+from rag.core.errors import INSTALLATION_NOTICES
 from rag.retrieve.trace import Trace
 
 Mode = Literal["answer", "quote", "summary"]
@@ -151,8 +151,8 @@ class Answer:
 
     @property
     def own_notes(self) -> tuple[str, ...]:
-        """Its notes, less the notice that there is no LLM, which every answer would repeat."""
-        return tuple(note for note in self.notes if not note.startswith(NO_LLM))
+        """Its notes, less those that every answer would repeat, as that there is no LLM."""
+        return tuple(note for note in self.notes if not note.startswith(INSTALLATION_NOTICES))
 
     @property
     def topic(self) -> str:

@@ -62,6 +62,8 @@ class Preferences:
         Raises:
             SettingsError: A value is wrong, or would have no effect because a variable sets it.
         """
+        if "api_key" in changes.get("llm", ()):
+            raise SettingsError("llm.api_key is never saved. Set THROUGHLINE_LLM__API_KEY.")
         wanted = apply_overrides(self.applied(), changes).model_dump(mode="json")
         configured = self._settings.model_dump(mode="json")
         saved, variables = self._read(), setting_variables()

@@ -285,12 +285,13 @@ def in_context(context: str, text: str) -> str:
 
 @dataclass(frozen=True)
 class EmbeddingModel:
-    """The model that a file's vectors came from."""
+    """The model that a file's vectors came from. Its `weights` are "repository@revision"."""
 
     name: str
     dimension: int
     passage_prefix: str
     is_quantised: bool = False
+    weights: str = ""
 
 
 @dataclass(frozen=True)
@@ -304,6 +305,7 @@ class Stats:
     edges: int
     collections: dict[str, int]
     embedding_model: str | None
+    embedding: EmbeddingModel | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,9 @@
 """Errors named for the user's problem. Each message gives the cause and the remedy."""
 
 # How the notices begin that are about the installation, and not about one answer.
-NOT_RUNNING, NOT_SET = NO_LLM = "Ollama is not running", "No model is set"
+NOT_RUNNING, SERVER_NOT_RUNNING = "Ollama is not running", "The model server is not running"
+NOT_SET, LEAVING = "No model is set", "Your questions and passages leave this computer"
+INSTALLATION_NOTICES = (NOT_RUNNING, SERVER_NOT_RUNNING, NOT_SET, LEAVING)
 
 
 class ThroughlineError(Exception):
@@ -56,6 +58,10 @@ class PasswordError(UnreadableFileError):
             f"{name} is password-protected. "
             "Enter its password on the Ingest page, or pass --password."
         )
+
+
+class VirusScannerError(ThroughlineError):
+    """Uploads are to be scanned, and the scanner does not answer."""
 
 
 class QueryError(ThroughlineError):

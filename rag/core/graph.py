@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 EditKind = Literal["merge", "split", "rename", "retype", "hide", "link", "reject", "distinct"]
-Status = Literal["valid", "empty", "truncated", "unparsable", "ungrounded"]
+Status = Literal["valid", "empty", "truncated", "unparsable", "ungrounded", "failed"]
 
 TYPES = ("person", "organisation", "location", "technology", "concept", "event", "work", "other")
 ORIGINS = {"text": "the text", "llm": "the LLM", "field": "a table's field", "person": "a person"}

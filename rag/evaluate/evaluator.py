@@ -93,7 +93,7 @@ class Evaluator:
         Raises:
             NotFoundError: The set is unknown or empty, or none of its evidence is stored.
             UnreadableFileError: The question file is malformed.
-            ModelUnavailableError: Ollama cannot be reached, or lacks the model.
+            ModelUnavailableError: The model server cannot be reached, or lacks the model.
             SettingsError: A setting or a filter is invalid.
         """
         trial, named = self._trial(questions, on_progress, filters), self._named_profile(profile)
@@ -206,7 +206,7 @@ class Evaluator:
 
         Raises:
             NotFoundError: The knowledge base is empty.
-            ModelUnavailableError: Ollama cannot be reached, or lacks the model.
+            ModelUnavailableError: The model server cannot be reached, or lacks the model.
         """
         llm = Llm(apply_overrides(self.settings, settings or {}).llm)
         return draft_questions(self._retriever.corpus(), llm, count, seed, on_progress)

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from cachetools import LRUCache
 
@@ -11,7 +12,7 @@ from rag.core.documents import EmbeddingModel, Progress
 from rag.core.errors import ModelMismatchError, NotFoundError
 from rag.ingest.indexer import Indexer
 from rag.jobs.run import JobRun
-from rag.models.embedder import Embedder, is_on_onnx, load_embedder
+from rag.models.embedder import Embedder, load_embedder, pinned_to
 from rag.models.lazy import Lazy
 from rag.text.humanize import pluralize
 from store.database import Cursor, Database
@@ -26,7 +27,7 @@ class Embedders:
     def __init__(self, database: Database, settings: EmbeddingSettings) -> None:
         self._database, self._settings = database, settings
         self._lock = threading.Lock()
-        self._loaded: LRUCache[EmbeddingSettings, Lazy[Embedder]] = LRUCache(3)
+        self._loaded: LRUCache[EmbeddingSettings, Lazy[Embedder]] = LRUCache(6)
 
     def check(self) -> None:
         """Refuse settings that name a model which the file neither has nor is switching to."""
@@ -56,10 +57,13 @@ class Embedders:
         """Return the embedder of some stored vectors, or with None that of the settings."""
         if stored is None:
             return self.load(self._settings)
-        settings = self.settings_for(stored.name)
-        if is_on_onnx(settings):
-            settings = settings.replace(quantised=stored.is_quantised)
+        settings = pinned_to(stored, self.settings_for(stored.name))
         embedder = self.load(settings)
+        if Path(stored.name).is_dir() and stored.weights not in ("", embedder.model.weights):
+            raise ModelMismatchError(
+                f"The weights in {stored.name} have changed since {self._database.path} was "
+                "embedded with them. Put them back, or run: throughline reembed"
+            )
         if embedder.model.passage_prefix == stored.passage_prefix:
             return embedder
         return self.load(settings.replace(passage_prefix=stored.passage_prefix))
@@ -72,10 +76,13 @@ class Embedders:
         return self._settings if is_same else other.replace(**kept)
 
     def load(self, settings: EmbeddingSettings) -> Embedder:
-        """Load a model, unless it is one of the last few."""
+        """Load a model, unless it is one of the last few. It is kept by its revision too."""
         with self._lock:
             lazy = self._loaded.setdefault(settings, Lazy(lambda: load_embedder(settings)))
-        return lazy()
+        embedder = lazy()
+        with self._lock:
+            self._loaded.setdefault(embedder.settings, lazy)
+        return embedder
 
 
 @dataclass(frozen=True)

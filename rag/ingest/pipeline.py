@@ -245,9 +245,11 @@ class IngestPipeline:
             return {} if options.reembed else vectors.by_fingerprint(cursor, fingerprints)
 
     def _save(self, cursor: Cursor, key: FileKey, content: bytes, options: FileOptions) -> int:
-        if vectors.active_model(cursor) is None:
+        if (stored := vectors.active_model(cursor)) is None:
             named = self.settings.embedding.model
             vectors.activate(cursor, vectors.create(cursor, self.embedder.model), named)
+        elif not stored.weights:  # a file of format 2 does not say
+            vectors.pin(cursor, vectors.active_id(cursor), self.embedder.model.weights)
         columns = options.columns if has_rows(key.path) else None
         shared, own = (options.kind, None) if options.is_kind_shared else (None, options.kind)
         file_id = files.save(

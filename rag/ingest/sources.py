@@ -14,6 +14,7 @@ from rag.core.documents import UPLOADS, FileKey
 from rag.core.errors import SettingsError, UnreadableFileError
 from rag.core.jobs import Item, subject_of
 from rag.ingest.readers.base import is_document
+from rag.ingest.virus_scan import require_clean
 from rag.text.encoding import clean
 from store import files, jobs, versions
 from store.database import Cursor
@@ -134,7 +135,7 @@ def from_uploads(
 ) -> list[IncomingFile]:
     """Name uploads by their bare file names. Other bytes under a name in use get a number.
 
-    The bytes of one that is too large are let go here, before anything stores them.
+    The bytes of one that is too large or has a virus are let go here, before anything stores them.
     """
     _check_name(collection)
     incoming: dict[FileKey, IncomingFile] = {}
@@ -149,6 +150,7 @@ def from_uploads(
                 replaces = others if may_replace else ()
                 try:
                     check_size(bare, len(content), settings)
+                    require_clean(bare, content, settings.clamd)
                     incoming[key] = IncomingFile(key, "upload", content=content, replaces=replaces)
                 except UnreadableFileError as error:
                     incoming[key] = IncomingFile(key, "upload", error=str(error))

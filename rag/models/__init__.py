@@ -1,1 +1,1 @@
-"""The embedder, the cross-encoder and Ollama."""
+"""The embedder, the cross-encoders and the LLM."""

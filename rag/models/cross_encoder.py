@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -13,8 +14,9 @@ from rag.core.config.settings import CrossEncoderSettings, EntailmentSettings
 from rag.core.documents import Floats
 from rag.core.errors import ModelUnavailableError
 from rag.models.lazy import Lazy
-from rag.models.model_cache import load_with_torch
-from rag.models.onnx_runtime import load_as_onnx, model_config
+from rag.models.model_cache import ModelFiles
+from rag.models.onnx_runtime import files_to_convert, load_as_onnx, model_config
+from rag.models.torch_runtime import load_sentence_transformer
 from rag.text.language import detect_language, language_of_question
 
 _RECENT_PAIRS = 2048
@@ -60,22 +62,38 @@ class _TorchClassifier:
     """Any cross-encoder or folder of sentence-transformers, on a CPU or a GPU."""
 
     def __init__(self, name: str, device: str) -> None:
-        self._model = load_with_torch("CrossEncoder", name, device)
-        self._lock = threading.Lock()  # a call may reconfigure its tokenizer
-        self.labels: dict[int, str] = self._model.model.config.id2label
+        self._model = load_sentence_transformer("CrossEncoder", _torch_files(name), device)
+        with self._model.turn() as model:
+            self.labels: dict[int, str] = model.model.config.id2label
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        with self._lock:
-            logits = self._model.predict(
+        with self._model.turn() as model:
+            logits = model.predict(
                 pairs, batch_size=8, activation_fn=lambda logit: logit, show_progress_bar=False
             )
         return np.asarray(logits, dtype=np.float32).reshape(len(pairs), len(self.labels))
 
 
+def classifier_files(settings: CrossEncoderSettings | EntailmentSettings) -> ModelFiles:
+    """Name the files that a cross-encoder reads."""
+    name = settings.model
+    return files_to_convert(name) if _is_on_onnx(name, settings.device) else _torch_files(name)
+
+
+def _is_on_onnx(name: str, device: str) -> bool:
+    return name in _DEFAULT_MODELS and device in ("auto", "cpu")
+
+
+def _torch_files(name: str) -> ModelFiles:
+    """As in sentence-transformers, a bare name is one of its own cross-encoders."""
+    is_bare = "/" not in name and "\\" not in name and not Path(name).is_dir()
+    return ModelFiles(f"cross-encoder/{name}" if is_bare else name)
+
+
 @cache
 def _classifier(name: str, device: str) -> Lazy[_Classifier]:
     """Return the one copy of a model that this process loads, on first use."""
-    if name in _DEFAULT_MODELS and device in ("auto", "cpu"):
+    if _is_on_onnx(name, device):
         return Lazy(lambda: _OnnxClassifier(name))
     return Lazy(lambda: _TorchClassifier(name, device))
 

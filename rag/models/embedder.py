@@ -1,9 +1,9 @@
 """Text to unit vectors. The default model runs on onnxruntime, so search needs no torch."""
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from functools import partial
+from functools import cache
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,11 @@ from rag.core.config.settings import DEFAULT_EMBEDDER, EmbeddingSettings
 from rag.core.documents import EmbeddingModel, Floats
 from rag.core.errors import ModelUnavailableError
 from rag.models.lazy import Lazy
-from rag.models.model_cache import hub_file, load_with_torch
+from rag.models.model_cache import EMBEDDER_SETTINGS_FILES, ModelFiles
 from rag.models.onnx_runtime import OnnxModel
+from rag.models.torch_runtime import load_sentence_transformer
 
-MINILM_EXPORT = "Xenova/all-MiniLM-L6-v2"
+_MINILM_EXPORT = "Xenova/all-MiniLM-L6-v2"
 _MINILM_TOKENS = 256
 _BGE_QUERY = "Represent this sentence for searching relevant passages: "
 # Query and passage prefixes of model families whose files do not state them.
@@ -30,7 +31,10 @@ _FAMILY_PREFIXES = {
 
 
 class Embedder(ABC):
-    """A loaded embedding model. `window` is how many tokens of a passage it reads."""
+    """A loaded embedding model. `window` is how many tokens of a passage it reads.
+
+    Its `settings` name the revision that was loaded, so that another process loads the same.
+    """
 
     def __init__(
         self,
@@ -41,12 +45,16 @@ class Embedder(ABC):
         dimension: int,
         prefixes: tuple[str, str] = ("", ""),
         is_quantised: bool = False,
+        revision: str = "",
     ) -> None:
-        self.settings = settings
+        self.settings = settings.replace(revision=revision)
         query, passage = settings.query_prefix, settings.passage_prefix
         self.query_prefix = prefixes[0] if query is None else query
         passage_prefix = prefixes[1] if passage is None else passage
-        self.model = EmbeddingModel(settings.model, dimension, passage_prefix, is_quantised)
+        weights = revision and f"{embedder_files(settings).name}@{revision}"
+        self.model = EmbeddingModel(
+            settings.model, dimension, passage_prefix, is_quantised, weights
+        )
         self._counter = Tokenizer.from_str(tokenizer)
         self._counter.no_truncation()
         self._counter.no_padding()
@@ -72,21 +80,20 @@ class Embedder(ABC):
         """Return unit vectors."""
 
 
-def _load_minilm(weights: str) -> OnnxModel:
-    onnx_file = hub_file(MINILM_EXPORT, f"onnx/{weights}.onnx")
-    return OnnxModel(onnx_file, hub_file(MINILM_EXPORT, "tokenizer.json"), _MINILM_TOKENS)
-
-
-# A process loads each once, for all its threads.
-_full_minilm = Lazy(partial(_load_minilm, "model"))
-_quantised_minilm = Lazy(partial(_load_minilm, "model_quantized"))
+@cache
+def _minilm(onnx_file: Path) -> Lazy[OnnxModel]:
+    """Return the one copy that this process loads, for all its threads."""
+    tokenizer = onnx_file.parents[1] / "tokenizer.json"
+    return Lazy(lambda: OnnxModel(onnx_file, tokenizer, _MINILM_TOKENS))
 
 
 class OnnxMiniLM(Embedder):
     """all-MiniLM-L6-v2 from its ONNX export. Unless quantised, its vectors are those of torch."""
 
     def __init__(self, settings: EmbeddingSettings) -> None:
-        self._model = _quantised_minilm() if settings.quantised else _full_minilm()
+        files = embedder_files(settings)
+        folder = files.folder()
+        self._model = _minilm(folder / files.only[0])()
         dimension = self._model.session.get_outputs()[0].shape[-1]
         super().__init__(
             settings,
@@ -94,6 +101,7 @@ class OnnxMiniLM(Embedder):
             max_tokens=_MINILM_TOKENS,
             dimension=dimension,
             is_quantised=settings.quantised,
+            revision=files.revision_of(folder),
         )
 
     def _encode(self, texts: list[str]) -> Floats:
@@ -108,9 +116,10 @@ class TorchEmbedder(Embedder):
     """Any sentence-transformers model or folder, on a CPU or a GPU."""
 
     def __init__(self, settings: EmbeddingSettings) -> None:
-        self._model = load_with_torch("SentenceTransformer", settings.model, settings.device)
-        self._lock = threading.Lock()  # its tokenizer is reconfigured on every call
-        tokenizer = getattr(self._model.tokenizer, "backend_tokenizer", self._model.tokenizer)
+        files = _torch_files(settings)
+        self._model = load_sentence_transformer("SentenceTransformer", files, settings.device)
+        with self._model.turn() as model:
+            tokenizer = getattr(model.tokenizer, "backend_tokenizer", model.tokenizer)
         if not isinstance(tokenizer, Tokenizer):
             raise ModelUnavailableError(
                 f"{settings.model} has no tokenizer that reports offsets, which chunking needs."
@@ -118,33 +127,58 @@ class TorchEmbedder(Embedder):
         super().__init__(
             settings,
             tokenizer.to_str(),
-            max_tokens=int(min(self._model.max_seq_length or 512, 2**20)),
+            max_tokens=int(min(model.max_seq_length or 512, 2**20)),
             dimension=self._encode(["probe"]).shape[1],
-            prefixes=_default_prefixes(settings.model, self._model.prompts),
+            prefixes=_default_prefixes(settings.model, model.prompts),
+            revision=self._model.revision,
         )
 
     def _encode(self, texts: list[str]) -> Floats:
-        with self._lock:
-            vectors = self._model.encode(
+        with self._model.turn() as model:
+            vectors = model.encode(
                 texts, prompt="", normalize_embeddings=True, show_progress_bar=False
             )
         return np.asarray(vectors, dtype=np.float32)
 
 
-def is_on_onnx(settings: EmbeddingSettings) -> bool:
+def _is_on_onnx(settings: EmbeddingSettings) -> bool:
     """Tell whether settings name the default model on the CPU, which can have 8-bit weights."""
     return settings.model == DEFAULT_EMBEDDER and settings.device in ("auto", "cpu")
 
 
 def load_embedder(settings: EmbeddingSettings) -> Embedder:
     """Load the model that the settings name."""
-    return OnnxMiniLM(settings) if is_on_onnx(settings) else TorchEmbedder(settings)
+    return OnnxMiniLM(settings) if _is_on_onnx(settings) else TorchEmbedder(settings)
+
+
+def embedder_files(settings: EmbeddingSettings) -> ModelFiles:
+    """Name the files that `load_embedder` reads."""
+    if not _is_on_onnx(settings):
+        return _torch_files(settings)
+    weights = "onnx/model_quantized.onnx" if settings.quantised else "onnx/model.onnx"
+    return ModelFiles(_MINILM_EXPORT, settings.revision, (weights, "tokenizer.json"))
+
+
+def pinned_to(stored: EmbeddingModel, settings: EmbeddingSettings) -> EmbeddingSettings:
+    """Return the settings that load the very weights which made some vectors.
+
+    The default model comes from another repository on a GPU, where its revision means nothing.
+    """
+    repository, _, revision = stored.weights.rpartition("@")
+    if _is_on_onnx(settings):
+        settings = settings.replace(quantised=stored.is_quantised)
+    is_same = repository == embedder_files(settings).name
+    return settings.replace(revision=revision) if is_same else settings
+
+
+def _torch_files(settings: EmbeddingSettings) -> ModelFiles:
+    return ModelFiles(settings.model, settings.revision, settings_files=EMBEDDER_SETTINGS_FILES)
 
 
 def _default_prefixes(name: str, prompts: dict[str, Any]) -> tuple[str, str]:
     stated = prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or ""
     if any(stated):
         return stated
-    short_name = f"-{name.lower().rsplit('/', 1)[-1]}"
+    short_name = f"-{PureWindowsPath(name).name.lower()}"  # it takes either kind of slash
     families = (found for family, found in _FAMILY_PREFIXES.items() if f"-{family}" in short_name)
     return next(families, ("", ""))

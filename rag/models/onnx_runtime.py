@@ -15,7 +15,7 @@ from tokenizers import Encoding, Tokenizer
 
 from rag.core.documents import Floats
 from rag.core.errors import ModelUnavailableError
-from rag.models.model_cache import hub_file
+from rag.models.model_cache import ModelFiles, loading
 
 _MAX_TOKENS = 512  # RoBERTa states two positions more than it can use
 _export_lock = threading.Lock()  # torch's exporter keeps global state
@@ -35,10 +35,10 @@ class OnnxModel:
     Each input is run alone, so none is padded and its output never depends on its neighbours.
     """
 
-    def __init__(self, onnx_file: str | Path, tokenizer_file: str, max_tokens: int) -> None:
+    def __init__(self, onnx_file: Path, tokenizer_file: Path, max_tokens: int) -> None:
         import onnxruntime
 
-        self.tokenizer = Tokenizer.from_file(tokenizer_file)
+        self.tokenizer = Tokenizer.from_file(str(tokenizer_file))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(max_tokens)
         options = onnxruntime.SessionOptions()
@@ -68,26 +68,33 @@ class OnnxModel:
         return [output[0] for output in self.session.run(None, feed)]
 
 
+def files_to_convert(name: str) -> ModelFiles:
+    """Name the files that `load_as_onnx` reads."""
+    return ModelFiles(name, only=("config.json", "model.safetensors", "tokenizer.json"))
+
+
 def model_config(name: str) -> dict[str, Any]:
-    """Return the config.json of a model on the hub."""
-    return dict(json.loads(Path(hub_file(name, "config.json")).read_bytes()))
+    """Return a model's config.json."""
+    with loading(name):
+        return dict(json.loads((files_to_convert(name).folder() / "config.json").read_bytes()))
 
 
 def load_as_onnx(name: str, auto_class: str, *, quantised: bool = False) -> OnnxModel:
-    """Load a hub model that has torch weights. The first use converts it and caches the result.
+    """Load a model that has torch weights. The first use converts it and caches the result.
 
     Args:
-        name: The model's name on the hub.
+        name: The model's name on the hub, or its folder.
         auto_class: The transformers class for its task, such as "AutoModelForQuestionAnswering".
         quantised: Whether to keep its weights in 8 bits, which is several times as fast.
     """
     from huggingface_hub import cached_assets_path
 
     max_tokens = min(model_config(name)["max_position_embeddings"], _MAX_TOKENS)
-    snapshot = Path(hub_file(name, "model.safetensors")).parent  # it is named for its revision
+    files = files_to_convert(name)
+    snapshot = files.folder()
     try:
         file_name = f"{auto_class}-int8-2.onnx" if quantised else f"{auto_class}.onnx"
-        onnx_file = cached_assets_path("throughline", name, snapshot.name) / file_name
+        onnx_file = cached_assets_path("throughline", name, files.revision_of(snapshot)) / file_name
         if not onnx_file.exists():
             with _export_lock, warnings.catch_warnings(action="ignore"):
                 _export(snapshot, auto_class, onnx_file, quantised)
@@ -96,7 +103,7 @@ def load_as_onnx(name: str, auto_class: str, *, quantised: bool = False) -> Onnx
             f"Cannot convert the model {name} to ONNX: {error}. Make room on the disk, or set "
             "HF_ASSETS_CACHE to a folder that can be written."
         ) from error
-    return OnnxModel(onnx_file, hub_file(name, "tokenizer.json"), max_tokens)
+    return OnnxModel(onnx_file, snapshot / "tokenizer.json", max_tokens)
 
 
 def _export(snapshot: Path, auto_class: str, onnx_file: Path, quantised: bool) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from rag.core.errors import SearchError, ThroughlineError
+from rag.core.timeline import step_of_request
 
 _log = logging.getLogger(__name__)
 
@@ -24,7 +25,8 @@ class StageLog:
         """Add the time that a block takes to a stage's total, less any that is timed within it."""
         started, counted = time.perf_counter(), sum(self.timings_ms.values())
         try:
-            yield
+            with step_of_request(stage):
+                yield
         finally:
             nested = sum(self.timings_ms.values()) - counted
             elapsed = max(0.0, 1000 * (time.perf_counter() - started) - nested)

@@ -8,6 +8,7 @@ from rag.conversation.history import History
 from rag.conversation.turn import Turn
 from rag.core.errors import QueryError
 from rag.core.review import TRIGGERS, Handoff
+from rag.ingest.virus_scan import require_clean
 from rag.retrieve.trace import Trace
 from rag.support.desk_translations import desk_translation_for
 from rag.support.handoff_brief import write_brief
@@ -40,6 +41,8 @@ class HandoffFlow:
         turn, settings = self.turn, self.turn.settings.desk
         if turn.image is not None and len(turn.image) > MAX_IMAGE_BYTES:
             raise QueryError(f"The image is over {MAX_IMAGE_BYTES / 1e6:g} MB. Send a smaller one.")
+        if turn.image:
+            require_clean("The image", turn.image, turn.settings.ingest.clamd)
         if (latest := self._latest_handoff()) and latest.is_pausing:
             return self._forward_to_person(latest)
         if settings.handoff and has_words(turn.message, settings.code_word):

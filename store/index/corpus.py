@@ -151,4 +151,4 @@ def stats(cursor: Cursor) -> Stats:
     ).fetchall()
     model = vectors.active_model(cursor)
     name = model.name if model else None
-    return Stats(files, documents, chunks, entities, edges, dict(collections), name)
+    return Stats(files, documents, chunks, entities, edges, dict(collections), name, model)

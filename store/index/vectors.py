@@ -11,6 +11,8 @@ from store.key_value import PREFERENCES
 
 _QUANTISED = "8-bit weights of model "
 _IS_QUANTISED = f"('{_QUANTISED}' || id IN (SELECT p.name FROM preferences p))"
+_REVISION = "revision of model "
+_WEIGHTS = f"coalesce((SELECT p.detail FROM preferences p WHERE p.name = '{_REVISION}' || id), '')"
 
 
 def table_of(model_id: int) -> str:
@@ -28,8 +30,8 @@ def tables(cursor: Cursor) -> list[str]:
 def active_model(cursor: Cursor) -> EmbeddingModel | None:
     """Return the model that the stored chunks are searched with; None if there are no chunks."""
     row = cursor.execute(
-        f"SELECT name, dimension, passage_prefix, {_IS_QUANTISED} FROM embedding_models "
-        "WHERE active AND EXISTS (SELECT 1 FROM chunks)"
+        f"SELECT name, dimension, passage_prefix, {_IS_QUANTISED}, {_WEIGHTS} "
+        "FROM embedding_models WHERE active AND EXISTS (SELECT 1 FROM chunks)"
     ).fetchone()
     return EmbeddingModel(*row) if row else None
 
@@ -55,9 +57,9 @@ def pending_id(cursor: Cursor, model: EmbeddingModel) -> int | None:
     """Return the id of an unfinished switch to a model."""
     found: int | None = scalar(
         cursor,
-        "SELECT id FROM embedding_models "
-        f"WHERE NOT active AND name = ? AND passage_prefix = ? AND {_IS_QUANTISED} = ?",
-        [model.name, model.passage_prefix, model.is_quantised],
+        "SELECT id FROM embedding_models WHERE NOT active AND name = ? AND passage_prefix = ? "
+        f"AND {_IS_QUANTISED} = ? AND {_WEIGHTS} = ?",
+        [model.name, model.passage_prefix, model.is_quantised, model.weights],
     )
     return found
 
@@ -75,7 +77,13 @@ def create(cursor: Cursor, model: EmbeddingModel) -> int:
     )
     if model.is_quantised:
         PREFERENCES.put(cursor, f"{_QUANTISED}{model_id}", "true")
+    pin(cursor, model_id, model.weights)
     return model_id
+
+
+def pin(cursor: Cursor, model_id: int, weights: str) -> None:
+    """Note which revision of its weights made a model's vectors."""
+    PREFERENCES.put(cursor, f"{_REVISION}{model_id}", weights)
 
 
 def activate(cursor: Cursor, model_id: int, settings_name: str | None = None) -> None:
@@ -84,7 +92,8 @@ def activate(cursor: Cursor, model_id: int, settings_name: str | None = None) ->
         cursor.execute(f"DROP TABLE {table}")
     cursor.execute("DELETE FROM embedding_models WHERE id <> ?", [model_id])
     others = "DELETE FROM preferences WHERE name ^@ $1 AND name <> $1 || $2"
-    cursor.execute(others, [_QUANTISED, str(model_id)])
+    cursor.executemany(others, [[fact, str(model_id)] for fact in (_QUANTISED, _REVISION)])
+    cursor.execute("DELETE FROM entity_vectors")
     cursor.execute("UPDATE embedding_models SET active = true, settings_name = ?", [settings_name])
     mark_changed(cursor)
 

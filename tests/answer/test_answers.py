@@ -191,11 +191,11 @@ def test_two_long_sentences_that_tie_are_both_quoted(workbench):
         "the bicycle to the {} behind the ticket office, where the night porter locks it up "
         "with all of the others at the end of the evening."
     )
-    cases = {"a.txt": ("damaged", "repair shed"), "b.txt": ("intact", "hire rack")}
+    cases = {"a.txt": ("red", "north shed"), "b.txt": ("blue", "south shed")}
     workbench.upload([(name, rule.format(*case).encode()) for name, case in cases.items()])
-    question = "Where does the attendant put an undamaged bicycle?"
+    question = "Where does the attendant put a bicycle?"
     text = workbench.ask(question, profile=Profile(gate=0)).text
-    assert ("hire rack" in text, "repair shed" in text) == (True, True)
+    assert ("north shed" in text, "south shed" in text) == (True, True)
 
 
 def test_a_shoppers_phrase_is_answered_with_the_product(workbench):

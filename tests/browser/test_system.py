@@ -33,3 +33,14 @@ def test_the_system_page_and_the_manual_of_the_api(page):
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text('"documents": 1')
+
+
+def test_every_page_says_when_passages_leave_the_computer(demo_page):
+    page, warning = demo_page, "Your questions and passages leave this computer: big:cloud runs at"
+    assert page.request.post("/api/settings", data={"llm": {"model": "big:cloud"}}).ok
+    page.goto("/")
+    see(page, warning)
+    for title in ("Ingest", "Compare", "Graph Explorer", "Evaluation", "Review", "System"):
+        go(page, title)
+        expect(page).to_have_title(f"{title} · Throughline")
+        expect(page.get_by_role("status").first).to_contain_text(warning)

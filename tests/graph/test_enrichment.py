@@ -2,10 +2,12 @@
 
 import json
 import time
+from functools import partial
 
 import pytest
 
 from rag import ModelUnavailableError
+from rag.models.llm import Llm
 from tests.helpers.files import query, write
 from tests.helpers.needs import real_ollama
 
@@ -106,7 +108,7 @@ MALFORMED = {  # the reply, its status, if it was repaired, the edges kept, the 
         1,
         0,
     ),
-    "thinking aloud": (f"<think>{{hmm}}</think>{GOOD}", "valid", 1, 1, 0),
+    "thinking aloud": (f"<think>{{hmm}}</think>{GOOD}", "valid", 0, 1, 0),
     "bare names": (reply(["Acme Works", "pump"]), "valid", 1, 1, 0),
     "a triple with no predicate": (reply(predicate=None), "valid", 1, 0, 1),
     "a confidence in words": (reply(confidence="high"), "valid", 1, 0, 1),
@@ -203,3 +205,23 @@ def test_a_real_ollama_replies_in_the_schema(open_workbench, tmp_path):
     assert (health.success, health.repaired) == (1, 0), workbench.enrichment.failures()
     assert health.entities_a_chunk > 0
     assert workbench.check().problems == ()
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [({"ending": None}, "stopped in the middle"), ({"status": 500}, "scripted fault")],
+)
+def test_a_chunk_on_which_the_model_always_fails_is_skipped_and_reported(
+    acme, fake_ollama, tmp_path, monkeypatch, fault, cause
+):
+    monkeypatch.setattr("rag.graph.enrichment.enrich_job.Llm", partial(Llm, waits=(0, 0, 0)))
+    acme.ingest(write(tmp_path, "0.txt", "Poison poison poison."))
+    working = {"ending": "stop", "status": 200}
+    fake_ollama.script = lambda request: working | (fault if "Poison" in str(request) else {})
+    job = enrich(acme)
+    [failure] = acme.enrichment.failures()
+    assert (job.state, job.message) == ("done", "1 chunk gave nothing usable.")
+    assert (failure.document, failure.status) == ("0.txt", "failed")
+    assert cause in failure.reply
+    assert sum("Poison" in str(each) for each in fake_ollama.requests) in (3, 4)
+    assert len(llm_edges(acme)) == 1

@@ -1,6 +1,7 @@
 """Servers on loopback: the real app, and a stand-in for Ollama's faults and scripted replies."""
 
 import json
+import select
 import socket
 import subprocess
 import threading
@@ -42,8 +43,10 @@ def running_app(command, *, port, log, **options):
 class FakeOllama(ThreadingHTTPServer):
     """Streams `pieces`, then ends for the reason `ending`, or with None just stops.
 
-    A call for JSON gets `plan`. Calls take their status from `statuses` while those last. A reply
-    waits for `go_on` before its piece number `pause_at`.
+    It has OpenAI's API under /v1. A piece that is a dict is a whole message. A call for JSON gets
+    `plan`. Calls take their status from `statuses` while those last, and `script` may change any
+    of this at each. A reply waits for `go_on` before its piece number `pause_at`, and meanwhile
+    sets `hung_up` if its client does.
     """
 
     daemon_threads = True
@@ -57,42 +60,78 @@ class FakeOllama(ThreadingHTTPServer):
     def reset(self):
         self.pieces, self.ending, self.status, self.requests = [], "stop", 200, []
         self.plan, self.statuses, self.context_length = None, [], 8192
-        self.pause_at, self.go_on = None, threading.Event()
+        self.pause_at, self.go_on, self.hung_up = None, threading.Event(), threading.Event()
+        self.script, self.error, self.prompt_tokens = None, "scripted fault", 0
+        self.models = {"granite4:micro-h": {}, "tiny:latest": {}}  # with what is said of each
+        self.authorization = None
 
     def handle_error(self, *_):
         pass  # a client that hangs up is what some tests are about
 
 
 class _Handler(BaseHTTPRequestHandler):
+    @property
+    def is_openai(self):
+        return self.path.startswith("/v1/")
+
     def do_GET(self):
         self.begin(200)
-        self.send({"models": [{"model": "granite4:micro-h"}, {"model": "tiny:latest"}]})
+        listed = [{"model": name, "id": name} | facts for name, facts in self.server.models.items()]
+        self.send({"data" if self.is_openai else "models": listed})
 
     def do_POST(self):
         server = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/api/show":
             self.begin(server.status)
-            self.send({"model_info": {"fake.context_length": server.context_length}})
+            facts = {"model_info": {"fake.context_length": server.context_length}}
+            self.send(facts | server.models.get(request["model"], {}))
             return
         server.requests.append(request)
+        server.authorization = self.headers["Authorization"]
+        if server.script:
+            vars(server).update(server.script(request))
         status = server.statuses.pop(0) if server.statuses else server.status
-        self.begin(status)
         if status != 200:
-            self.send({"error": "scripted fault"})
+            self.begin(status)
+            self.send({"error": {"message": server.error} if self.is_openai else server.error})
             return
-        is_plan = request.get("format") and server.plan
-        for number, text in enumerate([json.dumps(server.plan)] if is_plan else server.pieces):
-            if number == server.pause_at:
-                server.go_on.wait(60)
-            self.send({"message": {"role": "assistant", "content": text}})
-        if server.ending:
-            self.send(
-                {"message": {"role": "assistant"}, "done": True, "done_reason": server.ending}
-            )
+        is_plan = (request.get("format") or request.get("response_format")) and server.plan
+        self.stream([json.dumps(server.plan)] if is_plan else server.pieces)
 
-    def begin(self, status):
+    def stream(self, pieces):
+        server = self.server
+        for number, piece in enumerate(pieces):
+            if number == server.pause_at:
+                self.pause()
+            if not number:  # as the real one, it sends nothing before the first word
+                self.begin(200, "text/event-stream")
+            self.send_part(piece if isinstance(piece, dict) else {"content": piece})
+        if not pieces:
+            self.begin(200, "text/event-stream")
+        if server.ending:
+            self.send_part({}, server.ending)
+
+    def pause(self):
+        for _ in range(3000):
+            if select.select([self.connection], [], [], 0)[0]:
+                self.server.hung_up.set()
+            if self.server.go_on.wait(0.02):
+                return
+
+    def send_part(self, message, ending=None):
+        tokens = self.server.prompt_tokens if ending else 0
+        if self.is_openai:
+            choice = {"delta": message, "finish_reason": ending}
+            event = json.dumps({"choices": [choice], "usage": {"prompt_tokens": tokens}})
+            self.wfile.write(f"data: {event}\n\n".encode())
+        else:
+            done = {"done": bool(ending), "done_reason": ending, "prompt_eval_count": tokens}
+            self.send({"message": message} | done)
+
+    def begin(self, status, media_type="application/json"):
         self.send_response(status)
+        self.send_header("Content-Type", media_type)
         self.end_headers()
 
     def send(self, line):

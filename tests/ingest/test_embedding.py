@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -16,7 +17,10 @@ E5 = "intfloat/e5-small-v2"
 def test_onnx_gives_the_vectors_of_sentence_transformers():
     texts = ["Short.", "Größe und 数量 of the rotor.", "A long passage, cut at the window. " * 80]
     onnx, torch = OnnxMiniLM(EmbeddingSettings(quantised=False)), TorchEmbedder(EmbeddingSettings())
-    assert (onnx.model, onnx.window) == (torch.model, torch.window)
+    assert (replace(onnx.model, weights=""), onnx.window) == (
+        replace(torch.model, weights=""),
+        torch.window,
+    )
     assert np.allclose(onnx.embed_passages(texts), torch.embed_passages(texts), atol=1e-4)
     quantised = OnnxMiniLM(EmbeddingSettings(quantised=True)).embed_passages(texts)
     assert (quantised * onnx.embed_passages(texts)).sum(axis=1).min() > 0.97
@@ -66,7 +70,7 @@ def test_a_model_is_used_with_its_prefixes():
 
 
 def test_a_local_folder_works_with_the_prompts_that_it_states(tmp_path):
-    model = TorchEmbedder(EmbeddingSettings())._model
+    model = TorchEmbedder(EmbeddingSettings())._model._model
     model.prompts = {"query": "find: ", "document": "text: "}
     model.save(str(tmp_path / "mine"), create_model_card=False)
     embedder = load_embedder(EmbeddingSettings(model=str(tmp_path / "mine")))

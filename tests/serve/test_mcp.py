@@ -1,12 +1,16 @@
 import asyncio
 import os
 import sys
+from contextlib import nullcontext
 
+import anyio
+import pytest
 from mcp import Client, StdioServerParameters
 
 from rag import Settings, Workbench
-from rag.serve.mcp import Tools
+from rag.serve.mcp import Tools, server_of
 from tests.helpers import memory
+from tests.helpers.api import serving
 
 LEADER = "Who leads Project Kestrel?"
 
@@ -43,3 +47,33 @@ def test_a_quiet_client_leaves_the_file_to_the_app(demo_copy, monkeypatch):
     tools._timer.join()
     with Workbench(db=demo_copy) as workbench:
         assert workbench.stats().documents == 51
+
+
+@pytest.mark.parametrize("is_served", [False, True])
+def test_ask_reports_progress_and_a_cancel_reaches_the_model(
+    demo_copy, fake_ollama, monkeypatch, is_served
+):
+    monkeypatch.setenv("THROUGHLINE_LLM__BASE_URL", fake_ollama.url)
+    fake_ollama.pieces, fake_ollama.pause_at = ["Ingrid Solvang", " leads it [1]."], 1
+    tools, steps = Tools(Settings.load(db=demo_copy)), []
+
+    async def session():
+        async with Client(server_of(tools)) as client:
+            with anyio.CancelScope() as call:
+
+                async def on_progress(_done, _total, message):
+                    steps.append(message)
+                    if message == "Writing: 2 words":
+                        call.cancel()
+
+                await client.call_tool("ask", {"question": LEADER}, progress_callback=on_progress)
+            assert await anyio.to_thread.run_sync(fake_ollama.hung_up.wait, 30)
+            fake_ollama.go_on.set()
+            return await client.call_tool("ask", {"question": LEADER})
+
+    with serving(demo_copy) if is_served else nullcontext() as http:
+        answered = asyncio.run(session())
+        tools.let_go()
+        assert not is_served or http.get("/conversations").json()["conversations"] == []
+    assert steps[0] == "Searching and reading"
+    assert answered.structured_content["answer"] == "Ingrid Solvang leads it. [1]"

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -11,6 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from pages.components.tables import as_csv
 from rag import Workbench
 from tests.helpers.api import serving
+from tests.helpers.needs import ROOT
 
 LEADER = {"query": "Who leads Project Kestrel?"}
 
@@ -77,10 +79,37 @@ def test_spans_and_questions_go_out_when_that_is_set(demo_copy, capfd):
                 "/search", json=LEADER, headers={"traceparent": f"00-{'ab' * 16}-{'cd' * 8}-01"}
             )
         collector.shutdown()
-    [span] = received[0].resource_spans[0].scope_spans[0].spans
+    spans = {each.name: each for each in received[0].resource_spans[0].scope_spans[0].spans}
+    span = spans["search"]
+    by_id = {each.span_id: each for each in spans.values()}
+    assert span.parent_span_id.hex() == "cd" * 8
+    assert (spans["embed"].parent_span_id, spans["chains"].parent_span_id) == (span.span_id,) * 2
+    assert by_id[spans["dense"].parent_span_id].name == "fusion"
+    for stage in (each for each in spans.values() if each is not span):
+        outer = by_id[stage.parent_span_id]
+        assert stage.trace_id == span.trace_id
+        assert outer.start_time_unix_nano <= stage.start_time_unix_nano
+        assert stage.end_time_unix_nano <= outer.end_time_unix_nano
     assert (span.name, span.trace_id.hex()) == ("search", "ab" * 16)
     assert "throughline.stage.dense.ms" in [each.key for each in span.attributes]
     assert LEADER["query"] in capfd.readouterr().err
+
+
+def test_every_metric_and_label_of_the_grafana_dashboard_exists(demo_copy):
+    with serving(demo_copy) as http:
+        http.post("/query", json=LEADER | {"mode": "quote"})
+        families = text_string_to_metric_families(http.get("/metrics").text)
+    labels = {sample.name: set(sample.labels) for each in families for sample in each.samples}
+    panels = json.loads((ROOT / "docs" / "grafana-dashboard.json").read_bytes())["panels"]
+    queries = [target for panel in panels for target in panel["targets"]]
+    assert len(queries) >= len(panels) >= 8
+    for query in queries:
+        [metric] = set(re.findall(r"(\w+)\{", query["expr"]))
+        grouped = ",".join(re.findall(r"by \(([^)]*)\)", query["expr"]))
+        matched = re.findall(r"(\w+)[=!][~=]?\"", query["expr"])
+        used = {*re.findall(r"\w+", grouped), *matched} - {"instance"}  # Prometheus adds that
+        assert used <= labels[metric], query
+        assert set(re.findall(r"\{\{(\w+)", query["legendFormat"])) <= used | {"instance"}
 
 
 def test_no_exported_csv_cell_is_a_formula(holding, tmp_path):

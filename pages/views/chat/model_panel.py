@@ -10,6 +10,7 @@ from rag.core.config.settings import PLACEHOLDERS
 from rag.core.errors import ModelUnavailableError, SettingsError
 from rag.serve.messages.system import ResetSettingsRequest, SaveSettingsRequest
 from rag.serve.operations import Service
+from rag.text.humanize import list_some
 
 _SLIDERS = {
     "temperature": ("Temperature", 0.0, 2.0, 0.05),
@@ -22,20 +23,26 @@ state = st.session_state
 
 
 def installed_models(service: Service, *chosen: str) -> list[str]:
-    """List Ollama's models, and any others that are chosen; or say why there is no list."""
+    """List the server's models, and any others that are chosen; or say why there is no list."""
     try:
-        installed = [name.removesuffix(":latest") for name in service.models().models]
+        listed = service.models()
     except ModelUnavailableError as error:
         note(str(error))
         return list(dict.fromkeys(filter(None, chosen)))
+    installed = [name.removesuffix(":latest") for name in listed.models]
     for name in dict.fromkeys(filter(None, chosen)):
         if name.removesuffix(":latest") not in installed:
-            note(f"{name} is not installed. To add it, run: ollama pull {name}", "warning")
+            has_ollama = service.settings.llm.api == "ollama"
+            lacking = f"{name} is not installed. To add it, run: ollama pull {name}"
+            note(lacking if has_ollama else f"The server does not list {name}.", "warning")
+    if listed.remote:
+        names, hosts = list_some(list(listed.remote)), list_some(sorted({*listed.remote.values()}))
+        note(f"With {names}, passages leave this computer for {hosts}.", "warning")
     return list(dict.fromkeys(filter(None, [*chosen, *installed])))
 
 
 def model_panel(service: Service) -> None:
-    """Draw the panel. Ollama is only asked for its models while it is open."""
+    """Draw the panel. The models are listed only while it is open."""
     panel = st.sidebar.expander("Model and prompt", key="model_panel", on_change="rerun")
     if panel.open:
         with panel:

@@ -6,7 +6,7 @@ from functools import partial
 
 from rag.answer.figures.calculator import Calculator
 from rag.answer.generate.excerpts import Scorer
-from rag.answer.generate.prompt import TEMPLATE, build_prompt
+from rag.answer.generate.prompt import TEMPLATE, Prompt, build_prompt
 from rag.answer.generate.prompt_injection import escape_prompt_markers
 from rag.answer.result import STOPPED, Answer, Source
 from rag.answer.translations import REFUSAL, translation_for
@@ -14,8 +14,10 @@ from rag.answer.verify.citations import split_reply
 from rag.answer.verify.claim_verifier import ClaimVerifier
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import Entailment
-from rag.models.llm import Llm
+from rag.models.llm import Llm, PromptTooLongError
+from rag.models.llm.privacy import privacy_warning
 from rag.retrieve.stage_log import StageLog
+from rag.text.token_counts import estimate_tokens
 from rag.text.words import key_of
 
 
@@ -53,20 +55,21 @@ class LlmWriter:
             "language": translation.language,
             "refusal": translation.refusal,
         }
+        fit = partial(build_prompt, self.template or TEMPLATE, values, self.history, sources)
         with stages.timed("model"):
-            token_budget = self.llm.context() - settings.max_tokens
-            prompt = build_prompt(
-                self.template or TEMPLATE, values, self.history, sources, token_budget, score
-            )
-            if not prompt.sources:
-                raise ModelUnavailableError(
-                    "No passage fits the model's context. Raise llm.num_ctx, or lower "
-                    "llm.max_tokens."
-                )
-            self.listener.on_sources(prompt.sources)
-            reply, stream_notes = self._stream(prompt.messages)
+            budget = self.llm.context() - settings.max_tokens
+            prompt = fit(budget, score)
+            try:
+                reply, stream_notes = self._stream(prompt)
+            except PromptTooLongError as error:  # its tokens are shorter than was estimated
+                if error.was_answered:
+                    raise
+                used = sum(estimate_tokens(each["content"]) for each in prompt.messages)
+                prompt = fit(used // 2, score)
+                reply, stream_notes = self._stream(prompt)
+        leaving = privacy_warning(settings, settings.model)
         draft = replace(
-            draft.with_notes(*prompt.notes, *stream_notes),
+            draft.with_notes(*prompt.notes, *stream_notes, *filter(None, [leaving])),
             prompt=tuple(prompt.messages),
             prompted=tuple(source.passage.id for source in prompt.sources),
             model=settings.model,
@@ -75,11 +78,8 @@ class LlmWriter:
             key_of(sentence.text) for sentence in split_reply(reply) if not sentence.is_layout
         }
         if not sentences:  # the passages are quoted instead
-            is_stopped = self.llm.stop.is_set()
-            raise ModelUnavailableError(
-                STOPPED if is_stopped else f"{settings.model} gave an empty reply."
-            )
-        if sentences and sentences <= {key_of(translation.refusal), key_of(REFUSAL)}:
+            raise ModelUnavailableError(self._why_empty())
+        if sentences <= {key_of(translation.refusal), key_of(REFUSAL)}:
             return draft.with_notes("The model found no answer in the passages.")
         with stages.timed("verification"):
             works_out = partial(self.calculator.confirms, draft.trace) if self.calculator else None
@@ -91,12 +91,21 @@ class LlmWriter:
             draft.with_notes(*notes), text=text, layer="generated", sources=cited, claims=claims
         )
 
-    def _stream(self, messages: list[dict[str, str]]) -> tuple[str, list[str]]:
-        text, notes = "", []
-        for piece in self.llm.stream(messages):
-            text += piece.text
-            if piece.text:
-                self.listener.on_text(piece.text)
-            if piece.cut:
-                notes.append("The answer was cut off at llm.max_tokens.")
-        return text, [*notes, STOPPED] if self.llm.stop.is_set() else notes
+    def _stream(self, prompt: Prompt) -> tuple[str, list[str]]:
+        if not prompt.sources:
+            raise ModelUnavailableError(
+                "No passage fits the model's context. Raise llm.num_ctx, or lower llm.max_tokens."
+            )
+        self.listener.on_sources(prompt.sources)
+        reply = self.llm.complete(prompt.messages, on_text=self.listener.on_text)
+        notes = {
+            "The answer was cut off at llm.max_tokens.": reply.is_cut,
+            STOPPED: self.llm.stop.is_set(),
+        }
+        return reply.text, [note for note, applies in notes.items() if applies]
+
+    def _why_empty(self) -> str:
+        if self.llm.stop.is_set():
+            return STOPPED
+        cause = " It may have begun with a text of llm.stop." if self.llm.settings.stop else ""
+        return f"{self.llm.settings.model} gave an empty reply.{cause}"

@@ -1,4 +1,4 @@
-"""The prompt, kept inside the model's context, since Ollama cuts an overlong one silently."""
+"""The prompt, kept inside the model's context."""
 
 import re
 import textwrap
@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from rag.answer.generate.excerpts import Scorer, split_excerpts
 from rag.answer.generate.prompt_injection import escape_prompt_markers, find_injections
 from rag.answer.result import Source
 from rag.answer.verify.citations import citation_marks
 from rag.core.config.settings import PLACEHOLDER
-from rag.text.words import UNSPACED
+from rag.text.token_counts import estimate_tokens
 
 TEMPLATE = """\
 Answer the question from the numbered sources and from nothing else. Be brief, and write whole \
@@ -31,8 +30,6 @@ Question: {question}"""
 
 _DIVIDER = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _HISTORY_HEADING = "Said earlier, for context only and never to be cited:"
-_DENSE = regex.compile(rf"[\d{UNSPACED}]")
-_BYTES_PER_TOKEN = 3  # a cautious guess: English has about four
 _TEMPLATE_TOKENS = 32
 _HISTORY_SHARE = 0.3
 _SENTENCES_KEPT = (3, 1)  # of each passage: at first, and then if not even one passage fits
@@ -44,12 +41,6 @@ class Prompt(NamedTuple):
     messages: list[dict[str, str]]
     sources: tuple[Source, ...]
     notes: list[str]
-
-
-def estimate_tokens(text: str) -> int:
-    """Estimate, on the high side. Many models take a token for each digit, and two for 漢."""
-    dense = len(_DENSE.findall(text))
-    return len(text.encode()) // _BYTES_PER_TOKEN + 2 * dense // 3 + 1
 
 
 def build_prompt(

@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 import regex
 from pydantic import BaseModel, ValidationError
 
-from rag.answer.generate.prompt import estimate_tokens
 from rag.answer.generate.prompt_injection import escape_prompt_markers
 from rag.answer.verify.exact_match import unsupported_literals
 from rag.core.errors import ModelUnavailableError
 from rag.models.llm import Llm
 from rag.text.index_terms import stems_of
+from rag.text.token_counts import estimate_tokens
 from rag.text.words import words
 
 MAX_PARTS = 4

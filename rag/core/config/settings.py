@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, SecretStr, field_validator
 
 from rag.core.config.paths import config_files, default_database, expanded
 from rag.core.config.platforms import (
@@ -69,6 +69,7 @@ class EmbeddingSettings(SettingsSection):
 
     model: str = Field(DEFAULT_EMBEDDER, min_length=1)
     device: str = Field("auto", pattern=_DEVICE)
+    revision: str = ""
     quantised: bool = True
     query_prefix: str | None = None
     passage_prefix: str | None = None
@@ -78,7 +79,7 @@ class EmbeddingSettings(SettingsSection):
     def _canonical_name(cls, model: str) -> str:
         """Spell each model one way, since the file recognises its model by name."""
         folder = expanded(model)
-        if folder.is_dir() or folder.is_absolute() or model.startswith("."):
+        if folder.is_dir() or folder.is_absolute() or model.startswith(".") or "\\" in model:
             return str(folder.resolve())
         return model if "/" in model else f"sentence-transformers/{model}"
 
@@ -125,6 +126,15 @@ class IngestSettings(SettingsSection):
     max_unpacked_mb: float = Field(1000, gt=0)
     max_pages: int = Field(5000, ge=1)
     parse_timeout: float = Field(300, gt=0)
+    clamd: str = ""
+
+    @field_validator("clamd")
+    @classmethod
+    def _is_a_socket(cls, address: str) -> str:
+        host, _, port = address.rpartition(":")
+        if address and not (address[0] == "/" or (host and port.isdecimal() and int(port) < 2**16)):
+            raise ValueError("it should be like /var/run/clamav/clamd.ctl or 127.0.0.1:3310")
+        return address
 
 
 class BackupSettings(SettingsSection):
@@ -141,8 +151,10 @@ class BackupSettings(SettingsSection):
 
 
 class LlmSettings(SettingsSection):
-    """The Ollama server and its models. An empty `model` means none."""
+    """The model server and its models. An empty `model` means none."""
 
+    api: Literal["ollama", "openai"] = "ollama"
+    api_key: SecretStr = SecretStr("")
     base_url: str = "http://127.0.0.1:11434"
     model: str = "granite4:micro-h"
     planning_model: str = ""
@@ -153,6 +165,7 @@ class LlmSettings(SettingsSection):
     stop: Listed = ()
     num_ctx: int = Field(4096, ge=512)
     max_tokens: int = Field(400, ge=1)
+    thinking_tokens: int = Field(2000, ge=0)
     timeout: float = Field(120, gt=0)
 
     @field_validator("base_url")
@@ -264,6 +277,11 @@ class Settings(SettingsSection):
             cls.checked(values, origin=variable)
         return cls.checked(deep_merge(values, {"store": {"path": db}} if db else {}))
 
+    def llm_names(self) -> list[str]:
+        """Name every LLM that is set, for any purpose."""
+        names = (self.llm.model, self.llm.planning_model, self.llm.vision_model, self.enrich.model)
+        return list(dict.fromkeys(filter(None, names)))
+
     def sign_in_names(self) -> dict[str, str]:
         """Name the providers that are set up for signing in, by their sections."""
         known = {"google": "Google", "line": "LINE", "facebook": "Facebook" * self.facebook.sign_in}
@@ -305,7 +323,9 @@ def _read_config(file: Path) -> dict[str, Any]:
     except OSError as error:
         raise SettingsError(f"Cannot read the settings file {file}: {error.strerror}.") from None
     except ValueError as error:
-        raise SettingsError(f"{file} is not valid TOML in UTF-8: {error}.") from None
+        is_escape = re.search("hex value|unescaped|scalar value", str(error), re.IGNORECASE)
+        hint = " Put a path with backslashes in single quotes." if is_escape else ""
+        raise SettingsError(f"{file} is not valid TOML in UTF-8: {error}.{hint}") from None
     for name, key in (("store", "path"), ("backup", "folder")):
         section = values.get(name)
         if isinstance(section, dict) and isinstance(section.get(key), str):

@@ -1,12 +1,13 @@
 """Synthetic test questions. The LLM writes each from one sentence, which becomes its label."""
 
 import random
+from contextlib import suppress
 from typing import NamedTuple
 
 from rag.core.documents import OnProgress, Passage, Progress
 from rag.core.errors import NotFoundError
 from rag.evaluate.questions.records import Label, Question
-from rag.models.llm import Llm
+from rag.models.llm import Llm, UnusableReplyError
 from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retriever import EMPTY
 from rag.text.sentences import sentences
@@ -40,9 +41,10 @@ def draft_questions(
         sentence = rng.choice(_candidate_sentences(passage))
         request = f"Passage:\n{passage.text_in_context}\n\nSentence:\n{sentence}"
         messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": request}]
-        if text := _question_in(llm.reply(messages)):
-            labels = (Label(passage.document, sentence),)
-            questions.setdefault(text, Question(text, text, labels, origin="model"))
+        with suppress(UnusableReplyError):  # it is counted below
+            if text := _question_in(llm.reply(messages)):
+                labels = (Label(passage.document, sentence),)
+                questions.setdefault(text, Question(text, text, labels, origin="model"))
     return Drafts(list(questions.values()), len(passages) - len(questions))
 
 

@@ -7,6 +7,7 @@ from hashlib import sha256
 
 from rag.core.config.settings import Settings
 from rag.core.documents import Progress
+from rag.core.errors import ModelUnavailableError
 from rag.core.graph import Extraction, ExtractionResult
 from rag.graph.build.entity_linker import matching_mention
 from rag.graph.build.entity_vectors import EmbedderOf, embed_entity_names
@@ -15,7 +16,7 @@ from rag.graph.enrichment.evidence_check import ground, only_stated
 from rag.graph.enrichment.llm_extraction import extraction_prompt, extraction_schema, parse
 from rag.jobs.run import JobRun
 from rag.models.cross_encoder import Entailment
-from rag.models.llm import Llm
+from rag.models.llm import RETRY_TEMPERATURE, Llm, Reply, UnusableReplyError
 from rag.models.ner import recognise
 from rag.text.humanize import pluralize
 from rag.text.words import key_of
@@ -24,7 +25,6 @@ from store.graph import extractions
 from store.graph.extractions import Text
 
 _log = logging.getLogger(__name__)
-_RETRY_TEMPERATURE = 0.4  # at 0 the model would fail the same way again
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class EnrichJob:
     settings: Settings
 
     def __call__(self, run: JobRun) -> str:
-        """Work through the items. If Ollama fails, so does the job, which can then be resumed."""
+        """Work through the items. If the server is down the job fails, and can be resumed."""
         failed = 0
         for item in run.items():
             with self.database.read() as cursor:
@@ -57,17 +57,25 @@ class EnrichJob:
         with self.database.read() as cursor:
             replies = extractions.replies(cursor, model=model, digest=text.digest)
         cached = next((each for each in replies if each.recipe == prompt_hash), None)
+        started, failure = time.monotonic(), ""
         if cached and cached.status == "valid":
-            reply, is_cut, seconds = cached.reply, False, cached.seconds
+            (reply, is_cut), seconds = Reply(cached.reply), cached.seconds
         else:
-            reply, is_cut, seconds = self._ask(run, model, text.text, is_retry=bool(cached))
+            try:
+                reply, is_cut = self._ask(run, model, text.text, is_retry=bool(cached))
+            except UnusableReplyError as error:
+                reply, is_cut, failure = "", False, str(error)
+            run.report(Progress("", 1))  # a reply that a pause cut short is not kept
+            seconds = time.monotonic() - started
         parsed = parse(reply)
         grounded, entailment = (
             ground(parsed, text.text, settings),
             Entailment(self.settings.entailment),
         )
         finding, dropped, status = only_stated(grounded, text.text, entailment)
-        if is_cut:
+        if failure:
+            status = "failed"
+        elif is_cut:
             status = "truncated"
         elif not reply.strip():
             status = "empty"
@@ -78,7 +86,7 @@ class EnrichJob:
             model,
             prompt_hash,
             status,
-            reply,
+            failure or reply,
             is_repaired=bool(parsed and parsed.is_repaired),
             entities=len(finding.entities),
             triples=len(finding.triples),
@@ -90,26 +98,24 @@ class EnrichJob:
         )
         return status == "valid"
 
-    def _ask(
-        self, run: JobRun, model: str, text: str, *, is_retry: bool
-    ) -> tuple[str, bool, float]:
-        """Return the LLM's reply, whether the token limit cut it off, and the seconds it took."""
-        settings, started = self.settings.enrich, time.monotonic()
+    def _ask(self, run: JobRun, model: str, text: str, *, is_retry: bool) -> Reply:
+        """Ask the LLM. A text that fails while a greeting works is at fault itself."""
+        settings = self.settings.enrich
         llm = Llm(self.settings.llm, stop=run.stopping).using(
             model=model,
-            temperature=_RETRY_TEMPERATURE if is_retry else 0.0,
+            temperature=RETRY_TEMPERATURE if is_retry else 0.0,
             frequency_penalty=0,
             max_tokens=2 * settings.max_tokens if is_retry else settings.max_tokens,
         )
-        pieces = list(
-            llm.stream(extraction_prompt(text, settings), schema=extraction_schema(settings))
-        )
-        run.report(Progress("", 1))  # a reply that a pause cut short is not kept
-        return (
-            "".join(p.text for p in pieces),
-            any(p.cut for p in pieces),
-            time.monotonic() - started,
-        )
+        try:
+            return llm.complete(
+                extraction_prompt(text, settings), schema=extraction_schema(settings)
+            )
+        except UnusableReplyError:
+            raise
+        except ModelUnavailableError as error:
+            llm.try_out()
+            raise UnusableReplyError(str(error)) from None
 
     def _save(
         self, text: Text, finding: ExtractionResult | None, outcome: Extraction | None

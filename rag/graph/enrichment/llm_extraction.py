@@ -92,6 +92,7 @@ def parse(reply: str) -> Parsed | None:
     import json_repair
 
     try:
+        # A reply that was cached in format 2 may begin with reasoning.
         value = json_repair.loads(reply.rpartition("</think>")[2])
     except (ValueError, RecursionError):
         return None

@@ -22,7 +22,10 @@ _WARN_BELOW, _TOO_SMALL_BELOW = 0.8, 0.7  # shares of a model's replies that are
 
 @dataclass(frozen=True)
 class Failure:
-    """A reply that gave nothing usable, or was cut off, as the model wrote it."""
+    """A reply that gave nothing usable, or was cut off, as the model wrote it.
+
+    Where the `status` is failed there was none, and `reply` says why.
+    """
 
     chunk_id: int
     document: str
@@ -78,7 +81,7 @@ class Enrichment:
 
         Args:
             documents: Names of files or records. By default, all.
-            model: An Ollama model. By default `enrich.model`, or else `llm.model`.
+            model: An LLM. By default `enrich.model`, or else `llm.model`.
             only_failed: Take only the chunks on which this model failed before.
 
         Returns:
@@ -123,7 +126,7 @@ class Enrichment:
         """Make a task that compares models on the same chunks, without changing the graph.
 
         Args:
-            models: The Ollama models to compare.
+            models: The LLMs to compare.
             sample: How many chunks each reads. Pass the same number to `health` afterwards.
 
         Returns:

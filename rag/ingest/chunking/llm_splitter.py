@@ -13,7 +13,7 @@ from pydantic import BaseModel, ValidationError
 from rag.core.documents import Document, OnProgress, Progress, Span
 from rag.core.errors import ModelUnavailableError
 from rag.ingest.readers.base import ReadResult
-from rag.models.llm import Llm
+from rag.models.llm import Llm, UnusableReplyError
 from rag.text.encoding import clean
 from rag.text.humanize import excerpt, pluralize
 from rag.text.sentences import sentences, trim
@@ -53,6 +53,9 @@ def split_into_entries(reading: ReadResult, llm: Llm, on_progress: OnProgress) -
         except ValidationError:
             problems.append(f"The model's reply on part {done + 1} was no list of entries.")
             continue
+        except UnusableReplyError as error:
+            problems.append(f"Part {done + 1} was not split into entries. {error}")
+            continue
         except ModelUnavailableError as error:
             problems.append(f"From part {done + 1} on it was not split into entries. {error}")
             break
@@ -83,11 +86,10 @@ def _batches(document: Document, size: int) -> Iterator[tuple[int, int]]:
 
 def _ask(llm: Llm, text: str, on_piece: Callable[[], None]) -> list[_Entry]:
     messages = [{"role": "system", "content": _SYSTEM}, {"role": "user", "content": text}]
-    reply = ""
     on_piece()
-    for piece in llm.stream(messages, schema=_Entries.model_json_schema()):
-        reply += piece.text
-        on_piece()
+    reply = llm.complete(
+        messages, schema=_Entries.model_json_schema(), on_text=lambda _: on_piece()
+    ).text
     return _Entries.model_validate_json(reply).entries
 
 

@@ -1,4 +1,7 @@
-"""Helper processes. Pickles go in by standard input and come back by standard output."""
+"""Helper processes. Pickles go in by standard input and come back by standard output.
+
+Writing to a closed pipe raises BrokenPipeError, but on Windows a plain OSError.
+"""
 
 import os
 import pickle
@@ -23,20 +26,22 @@ class ChildProcess:
             [sys.executable, "-P", "-c", start],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,  # Ctrl-C is for its parent to deal with
+            # Ctrl-C is for its parent to deal with. Windows heeds only the second of these.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self.replies = _messages(self.process.stdout)
         self._send = _sender(self.process.stdin)
 
     def send(self, message: object) -> None:
         """Send a request. If the process has ended, its `replies` say so."""
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             self._send(message)
 
     def end(self) -> None:
         """End the process."""
         self.process.kill()
-        with suppress(BrokenPipeError):
+        with suppress(OSError):
             assert self.process.stdin
             self.process.stdin.close()
         self.process.wait()
@@ -51,7 +56,7 @@ def link_to_parent() -> tuple[Iterator[Any], Callable[[object], None]]:
     def reply(message: object) -> None:
         try:
             send(message)
-        except BrokenPipeError:
+        except OSError:
             os._exit(0)
 
     return iter(_messages(sys.stdin.buffer, ends_process=True).get, None), reply

@@ -76,7 +76,7 @@ class CustomRoutes:
             with self._router.service(http) as service:
                 return service.chat(request, **streaming)
 
-        return await stream_answer(answer, partial(self._router.in_thread, "chat"))
+        return await stream_answer(http, answer, partial(self._router.in_thread, "chat"))
 
     def upload(self, http: Request, form: Annotated[UploadForm, File()]) -> IngestReply:
         """Ingest the files of a form, under their bare names."""

@@ -26,6 +26,7 @@ _STATUS: dict[type[Exception], int] = {
     errors.ClusterError: 503,
     errors.ModelUnavailableError: 503,
     errors.SearchError: 503,
+    errors.VirusScannerError: 503,
     errors.StoreError: 503,
     errors.ThroughlineError: 400,
 }

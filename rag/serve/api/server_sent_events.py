@@ -5,6 +5,7 @@ import threading
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from typing import Any
 
+from fastapi import Request
 from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic_core import to_json
 
@@ -18,9 +19,14 @@ _running_tasks: set[asyncio.Task[None]] = set()  # a loop holds its tasks only w
 
 
 async def stream_answer(
-    answer: Callable[[Streaming], AskReply], in_thread: Callable[..., Coroutine[Any, Any, None]]
+    http: Request,
+    answer: Callable[[Streaming], AskReply],
+    in_thread: Callable[..., Coroutine[Any, Any, None]],
 ) -> EventSourceResponse:
-    """Answer in a thread. An error before the first event is raised, and so gets its status."""
+    """Answer in a thread. An error before the first event is raised, and so gets its status.
+
+    If the client leaves, the model is stopped, and what it wrote is checked and stored.
+    """
     loop, stop = asyncio.get_running_loop(), threading.Event()
     events: asyncio.Queue[tuple[str, Any]] = asyncio.Queue()
 
@@ -40,28 +46,38 @@ async def stream_answer(
         except Exception as error:  # noqa: BLE001 - it is handed on
             emit("error", error)
 
-    _running_tasks.add(task := asyncio.create_task(in_thread(work)))
+    async def supervise() -> None:
+        watching = asyncio.create_task(_stop_when_left(http, stop))
+        try:
+            await in_thread(work)
+        finally:
+            watching.cancel()
+
+    _running_tasks.add(task := asyncio.create_task(supervise()))
     task.add_done_callback(_running_tasks.discard)
     if (first := await events.get())[0] == "error":
         raise first[1]
 
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return EventSourceResponse(_encoded(first, events, stop), headers=headers)
+    return EventSourceResponse(_encoded(first, events), headers=headers)
+
+
+async def _stop_when_left(http: Request, stop: threading.Event) -> None:
+    while (await http.receive())["type"] != "http.disconnect":
+        pass
+    stop.set()
 
 
 async def _encoded(
-    first: tuple[str, Any], events: asyncio.Queue[tuple[str, Any]], stop: threading.Event
+    first: tuple[str, Any], events: asyncio.Queue[tuple[str, Any]]
 ) -> AsyncIterator[bytes]:
     name, data = first
-    try:
-        while True:
-            text = to_json(error_reply(data)[1] if name == "error" else data).decode()
-            yield format_sse_event(event=name, data_str=text) if name else b":\n\n"
-            if name in ("answer", "error"):
-                return
-            try:
-                name, data = await asyncio.wait_for(events.get(), _QUIET_SECONDS)
-            except TimeoutError:
-                name, data = "", None
-    finally:
-        stop.set()  # if the client has left, what was written is checked and stored
+    while True:
+        text = to_json(error_reply(data)[1] if name == "error" else data).decode()
+        yield format_sse_event(event=name, data_str=text) if name else b":\n\n"
+        if name in ("answer", "error"):
+            return
+        try:
+            name, data = await asyncio.wait_for(events.get(), _QUIET_SECONDS)
+        except TimeoutError:
+            name, data = "", None

@@ -38,7 +38,7 @@ def _id_or_new(_: click.Context, __: click.Parameter, given: str | None) -> int 
     "--conversation", metavar="ID|new", callback=_id_or_new, help="Follow on in it, and be stored."
 )
 @click.option("--reply-in", metavar="CODE", help="Reply in this language, such as de.")
-@click.option("--model", metavar="NAME", help="Use this Ollama model.")
+@click.option("--model", metavar="NAME", help="Use this LLM.")
 @click.option(
     "--image",
     type=FILE,

@@ -3,26 +3,33 @@
 import json
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any, cast, get_type_hints
+from typing import TYPE_CHECKING, Any, cast, get_type_hints
 from urllib.parse import quote, urlencode
 
 from pydantic import TypeAdapter
 
 from rag.access.api_keys import digest_of
+from rag.answer.result import STOPPED
 from rag.core import errors
 from rag.core.config.settings import Settings
 from rag.core.documents import OnProgress
+from rag.core.stoppable import until_stopped
 from rag.serve import server_address
 from rag.serve.auth.access import OWNER, caller_of
 from rag.serve.messages import FileReply, Request
+from rag.serve.messages.chat import AskReply, AskRequest
 from rag.serve.messages.system import HealthReply
 from rag.serve.operations import Service
 from rag.serve.operations.base import ROUTES
 
+if TYPE_CHECKING:
+    import httpx2
+
 _POLL_SECONDS = 0.5
+_APP_IS_GONE = "The app stopped answering. Try again."
 
 
 Warn = Callable[[Iterable[str]], None]
@@ -100,6 +107,36 @@ class _Remote:
         except (httpx.HTTPError, ValueError):
             return None
 
+    def chat(
+        self, request: AskRequest, *, on_text: Callable[[str], None], stop: threading.Event
+    ) -> AskReply:
+        """Stream an answer. A stop closes the connection, on which the app stops its model."""
+        for event in until_stopped(self._chat_events(request), stop):
+            data = json.loads(event.data)
+            if event.event == "token":
+                on_text(data["text"])
+            elif event.event == "answer":
+                return AskReply.model_validate_json(event.data)
+            elif event.event == "error":
+                raise _named_error(data["error"])
+        raise errors.StoreError(STOPPED if stop.is_set() else _APP_IS_GONE)
+
+    async def _chat_events(self, request: AskRequest) -> AsyncIterator["httpx2.ServerSentEvent"]:
+        import httpx2
+
+        url, fields = f"{self._http.base_url}chat", request.model_dump(mode="json")
+        headers = {"Authorization": self._http.headers["Authorization"]}
+        with suppress(httpx2.HTTPError):
+            async with (
+                httpx2.AsyncClient(headers=headers, timeout=None, trust_env=False) as client,
+                client.sse(url, method="POST", json=fields, max_event_size=None) as events,
+            ):
+                if events.response.is_error:
+                    await events.response.aread()
+                    raise _error_of(events.response)
+                async for event in events:
+                    yield event
+
     def _call(self, name: str, request: Request | None = None) -> Any:
         import httpx
 
@@ -109,7 +146,7 @@ class _Remote:
         try:
             response = self._http.request(**_spelt_out(name, request))
         except httpx.HTTPError:
-            raise errors.StoreError("The app stopped answering. Try again.") from None
+            raise errors.StoreError(_APP_IS_GONE) from None
         finally:
             done.set()
             watcher.join()
@@ -145,8 +182,11 @@ def _spelt_out(name: str, request: Request | None) -> dict[str, Any]:
 
 def _error_of(response: Any) -> errors.ThroughlineError:
     try:
-        error = response.json()["error"]
+        return _named_error(response.json()["error"])
     except (ValueError, KeyError):
         return errors.ThroughlineError(f"The app answered {response.status_code}. See its log.")
+
+
+def _named_error(error: dict[str, str]) -> errors.ThroughlineError:
     kind: type[errors.ThroughlineError] = getattr(errors, error["type"], errors.ThroughlineError)
     return kind(error["message"])

@@ -92,7 +92,7 @@ def export(app: Globals, request: m.GraphExportRequest, file: Path) -> None:
 
 @graph.command()
 @click.argument("documents", nargs=-1)
-@click.option("--model", metavar="NAME", help="Use this Ollama model.")
+@click.option("--model", metavar="NAME", help="Use this LLM.")
 @click.option("--only-failed", is_flag=True, help="Read only the chunks that it failed on.")
 @click.option("--ner", is_flag=True, help="Only type the entities, with a local model and no LLM.")
 @click.option("--compare", nargs=2, metavar="MODEL MODEL", help="Try two models, adding nothing.")

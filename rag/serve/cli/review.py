@@ -69,7 +69,7 @@ def dismiss(app: Globals, id_: int) -> None:
 
 
 @review.command()
-@click.option("--model", metavar="NAME", help='Use this Ollama model; "" for none.')
+@click.option("--model", metavar="NAME", help='Use this LLM; "" for none.')
 @json_flag
 @click.pass_obj
 def run(app: Globals, model: str | None, as_json: bool) -> None:

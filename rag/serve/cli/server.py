@@ -1,6 +1,7 @@
 """The commands that run a server, and those of its operator."""
 
 import os
+import runpy
 import socket
 import sys
 from contextlib import suppress
@@ -31,14 +32,15 @@ def ui(app: Globals, host: str, port: int | None) -> None:
     os.environ["THROUGHLINE_STORE__PATH"] = str(_not_served(app).store.path)
     if config := find_config(app.config):
         os.environ[CONFIG_VARIABLE] = str(config.resolve())
-    command = [sys.executable, "-P", "-m", "streamlit", "run", str(APP_FOLDER / "app.py")]
-    command.append(f"--server.address={host}")
+    command = ["streamlit", "run", str(APP_FOLDER / "app.py"), f"--server.address={host}"]
     if port:
         command.append(f"--server.port={port}")
     # Told no address to show, Streamlit would ask a site for this machine's public one.
     if host in ("", "0.0.0.0", "::"):
         command.append("--browser.serverAddress=localhost")
-    os.execv(sys.executable, command)
+    # In this process: on Windows, exec would give the prompt back and split a path at its spaces.
+    sys.argv = command
+    runpy.run_module("streamlit", run_name="__main__")
 
 
 @click.command()
@@ -112,7 +114,7 @@ def mcp(app: Globals, key: str | None) -> None:
 @json_flag
 @click.pass_obj
 def doctor(app: Globals, as_json: bool) -> None:
-    """Check the database, the models and Ollama, downloading models if need be."""
+    """Check the database, the models and their server, downloading models if need be."""
     from rag.serve.monitoring.doctor import run_checks
 
     settings = app.settings()

@@ -1,5 +1,7 @@
 """How replies look in a terminal. Results go to standard output, all else to standard error."""
 
+import errno
+import io
 import json
 import re
 import shutil
@@ -24,10 +26,22 @@ _SHOWN_METRICS = ("recall@2", "recall@5", "all_found@5", "precision@5", "mrr", "
 _SECONDS_BETWEEN_LINES = 5
 
 
+def write_utf8() -> None:
+    """Make the output UTF-8. Redirected on Windows it would be cp1252, which lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
 def say(text: str = "") -> None:
     """Print a result."""
     _clear_progress()
-    click.echo(_CONTROL.sub("", text))
+    try:
+        click.echo(_CONTROL.sub("", text))
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # a closed pipe on Windows; click ends quietly on EPIPE
+            raise BrokenPipeError(errno.EPIPE, error.strerror) from None
+        raise
 
 
 def print_reply(reply: Any, as_json: bool, show_plainly: Callable[[Any], None]) -> None:

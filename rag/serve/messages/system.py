@@ -88,9 +88,10 @@ class SystemReply(BaseModel):
 
 
 class ModelsReply(BaseModel):
-    """The models that are installed in Ollama."""
+    """The server's chat models. `remote` has the host of each that runs outside this network."""
 
     models: list[str]
+    remote: dict[str, str] = {}
 
 
 class SaveSettingsRequest(Request):

@@ -2,29 +2,34 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
+from functools import cache, partial
 
-from rag.core.config.settings import DEFAULT_EMBEDDER, Settings
+from rag.core.config.settings import EmbeddingSettings, Settings
 from rag.core.documents import Stats
 from rag.core.errors import ModelUnavailableError, ThroughlineError
 from rag.ingest.readers.layout import ocr
+from rag.ingest.virus_scan import require_clean
 from rag.models.answer_reader import AnswerReader
-from rag.models.cross_encoder import CrossEncoder, Entailment
-from rag.models.embedder import MINILM_EXPORT, load_embedder
+from rag.models.cross_encoder import CrossEncoder, Entailment, classifier_files
+from rag.models.embedder import embedder_files, load_embedder, pinned_to
 from rag.models.llm import Llm
+from rag.models.llm.privacy import privacy_warning
+from rag.models.model_cache import ModelFiles
+from rag.models.onnx_runtime import files_to_convert
 from rag.serve.messages.system import Finding
 from rag.text.humanize import format_bytes, pluralize
 from store.index.hnsw import connect_with_vss
 from store.maintenance.backups import size_on_disk
 
-_OPTIONAL = ("entailment", "ollama", "ocr")
+_OPTIONAL = ("entailment", "ollama", "model server", "ocr")
 
 
 def run_checks(
     settings: Settings, stats: Callable[[], Stats], *, thorough: bool
 ) -> Iterator[Finding]:
     """Look at each part. To be `thorough` is to run each model, and download it if need be."""
+    stats = cache(stats)
+    settings = settings.replace(embedding=_embedding_in_use(settings, stats).model_dump())
     checks: dict[str, Callable[[Settings], str]] = {
         "database": partial(_database, stats),
         "vss": _vss,
@@ -32,42 +37,43 @@ def run_checks(
         "cross-encoder": _cross_encoder,
         "reader": _reader,
         "entailment": _entailment,
-        "ollama": _ollama,
+        "ollama" if settings.llm.api == "ollama" else "model server": partial(_llm, thorough),
         "ocr": _ocr,
     }
-    models = {
-        "embedder": settings.embedding.model,
-        "cross-encoder": settings.cross_encoder.model,
-        "reader": settings.reader.model,
-        "entailment": settings.entailment.model,
+    if settings.ingest.clamd:
+        checks["virus scan"] = _virus_scan
+    files = {
+        "embedder": embedder_files(settings.embedding),
+        "cross-encoder": classifier_files(settings.cross_encoder),
+        "reader": files_to_convert(settings.reader.model),
+        "entailment": classifier_files(settings.entailment),
     }
     for name, check in checks.items():
         try:
-            if models.get(name) and not thorough:
-                yield _check_download(name, models[name])
+            if name in files and files[name].name and not thorough:
+                yield _check_download(name, files[name])
             else:
                 yield Finding(name, "ok", check(settings))
         except ThroughlineError as error:
             yield Finding(name, "warning" if name in _OPTIONAL else "failed", str(error))
+    if leaving := privacy_warning(settings.llm, *settings.llm_names()):
+        yield Finding("privacy", "warning", leaving)
 
 
-def _check_download(name: str, model: str) -> Finding:
-    if _is_on_disk(model):
-        return Finding(name, "ok", f"{model} is on disk")
+def _embedding_in_use(settings: Settings, stats: Callable[[], Stats]) -> EmbeddingSettings:
+    """A file keeps the weights that it was embedded with."""
+    with suppress(ThroughlineError):  # the check of the database reports it
+        stored = stats().embedding if settings.store.path.exists() else None
+        if stored and stored.name == settings.embedding.model:
+            return pinned_to(stored, settings.embedding)
+    return settings.embedding
+
+
+def _check_download(name: str, files: ModelFiles) -> Finding:
+    if files.on_disk():
+        return Finding(name, "ok", f"{files.name} is on disk")
     remedy = "It is downloaded on first use. To fetch it now, run: throughline doctor"
-    return Finding(name, "warning", f"{model} is not on disk. {remedy}")
-
-
-def _is_on_disk(model: str) -> bool:
-    from huggingface_hub import try_to_load_from_cache
-
-    names = [model, MINILM_EXPORT] if model == DEFAULT_EMBEDDER else [model]
-    cached = (
-        try_to_load_from_cache(n, f) for n in names for f in ("tokenizer.json", "config.json")
-    )
-    with suppress(ValueError):  # no hub has a model of such a name
-        return Path(model).is_dir() or any(isinstance(each, str) for each in cached)
-    return False
+    return Finding(name, "warning", f"{files.name} is not on disk, or only in part. {remedy}")
 
 
 def _database(stats: Callable[[], Stats], settings: Settings) -> str:
@@ -105,9 +111,19 @@ def _entailment(settings: Settings) -> str:
     return settings.entailment.model
 
 
-def _ollama(settings: Settings) -> str:
-    Llm(settings.llm).check()
+def _llm(thorough: bool, settings: Settings) -> str:
+    llm = Llm(settings.llm)
+    llm.check()
+    for other in settings.llm_names()[1:]:
+        llm.using(model=other).check()
+    if thorough:
+        llm.try_out()
     return f"{settings.llm.model} at {settings.llm.base_url}"
+
+
+def _virus_scan(settings: Settings) -> str:
+    require_clean("A test", b"Is it working?", settings.ingest.clamd)
+    return f"clamd answers at {settings.ingest.clamd}"
 
 
 def _ocr(_: Settings) -> str:

@@ -13,7 +13,12 @@ from rag.retrieve.trace import Trace
 
 Outcome = Literal["ok", "rejected", "failed"]
 
-_SERVER_ERRORS = (errors.ModelUnavailableError, errors.SearchError, errors.StoreError)
+_SERVER_ERRORS = (
+    errors.ModelUnavailableError,
+    errors.SearchError,
+    errors.StoreError,
+    errors.VirusScannerError,
+)
 _CALLER_ERRORS = (errors.ReadOnlyError, errors.WrongPathError)
 
 

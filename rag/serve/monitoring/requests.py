@@ -5,12 +5,13 @@ import threading
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 
 import numpy as np
 
 from rag.core.config.server import LogSettings
+from rag.core.timeline import Step, recording
 from rag.serve.messages.system import Fault, Latency, Traffic
 from rag.serve.monitoring.events import CURRENT, RequestEvent
 from rag.serve.monitoring.telemetry import Metrics, Spans
@@ -35,15 +36,17 @@ class Monitor:
     def watching(self, event: RequestEvent) -> Iterator[None]:
         """Time a request. One whose `operation` is empty by the end is forgotten."""
         token, started = CURRENT.set(event), time.perf_counter()
+        timeline = Step("request")
         try:
-            yield
+            with recording(timeline) if self._spans else nullcontext():
+                yield
         except Exception as error:
             event.fail(error)
             raise
         finally:
             event.milliseconds = 1000 * (time.perf_counter() - started)
             if event.operation:
-                self._record(event)
+                self._record(event, timeline)
             CURRENT.reset(token)
 
     def traffic(self) -> Traffic:
@@ -88,7 +91,7 @@ class Monitor:
         if self._spans:
             self._spans.close()
 
-    def _record(self, event: RequestEvent) -> None:
+    def _record(self, event: RequestEvent, timeline: Step) -> None:
         names = ["operation", "outcome", "status", "error", "key", "layer"]
         if self._with_text:
             names.append("question")
@@ -97,7 +100,7 @@ class Monitor:
         _log.log(_LEVELS[event.outcome], "request", extra={"fields": fields})
         self.metrics.add(event)
         if self._spans:
-            self._spans.add(event, fields)
+            self._spans.add(event, fields, timeline)
         event.question = ""
         with self._lock:
             self._events.append(event)

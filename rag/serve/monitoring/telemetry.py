@@ -1,7 +1,7 @@
 """Requests as Prometheus metrics and as OpenTelemetry spans."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from prometheus_client import (
     CollectorRegistry,
@@ -13,7 +13,11 @@ from prometheus_client import (
 )
 
 from rag.core.documents import Stats
+from rag.core.timeline import Step
 from rag.serve.monitoring.events import RequestEvent
+
+if TYPE_CHECKING:
+    from opentelemetry.trace import Span
 
 _BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
 
@@ -54,7 +58,7 @@ class Metrics:
 
 
 class Spans:
-    """Sends a span for each request to a collector, in the background."""
+    """Sends each request and its stages to a collector, in the background."""
 
     def __init__(self, endpoint: str) -> None:
         from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
@@ -66,8 +70,8 @@ class Spans:
         exporter = OTLPSpanExporter(endpoint, timeout=5)
         self._provider.add_span_processor(BatchSpanProcessor(exporter))
 
-    def add(self, event: RequestEvent, fields: Mapping[str, Any]) -> None:
-        """Send a request, under its caller's span if it named one. Stages are its attributes."""
+    def add(self, event: RequestEvent, fields: Mapping[str, Any], timeline: Step) -> None:
+        """Send a request, under its caller's span if it named one, with its stages under it."""
         from opentelemetry.propagate import extract
         from opentelemetry.trace import SpanKind, StatusCode
 
@@ -78,12 +82,26 @@ class Spans:
             extract({"traceparent": event.traceparent}),
             SpanKind.SERVER,
             {f"throughline.{name}": value for name, value in own.items()},
-            start_time=int(event.started * 1e9),
+            start_time=timeline.started,
         )
         if event.outcome == "failed":
             span.set_status(StatusCode.ERROR, event.error)
-        span.end(int(event.started * 1e9 + event.milliseconds * 1e6))
+        self._add_steps(span, timeline)
 
     def close(self) -> None:
         """Send what waits, and stop."""
         self._provider.shutdown()
+
+    def _add_steps(self, span: "Span", step: Step) -> None:
+        """Send the steps within a span, and end it. One may go on after its client has left."""
+        from opentelemetry.trace import StatusCode, set_span_in_context
+
+        tracer = self._provider.get_tracer("throughline")
+        for inner in step.steps:
+            child = tracer.start_span(
+                inner.name, set_span_in_context(span), start_time=inner.started
+            )
+            if inner.error:
+                child.set_status(StatusCode.ERROR, inner.error)
+            self._add_steps(child, inner)
+        span.end(step.ended or None)

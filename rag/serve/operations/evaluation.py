@@ -169,7 +169,7 @@ class EvaluationService(Operations):
         Args:
             questions: What to ask.
             profile: How to search.
-            model: The Ollama model that answers, or "" to quote.
+            model: The LLM that answers, or "" to quote.
             min_faithfulness: The faithfulness that the run must reach to pass.
             most: How many of the questions to ask.
 

@@ -12,6 +12,7 @@ from rag.ingest.readers import has_rows
 from rag.ingest.report import FileReport
 from rag.ingest.sources import IncomingFile, is_folder
 from rag.ingest.tasks import IngestOptions
+from rag.ingest.virus_scan import require_clean
 from rag.maintenance.reports import Purged
 from rag.serve.messages import library as m
 from rag.serve.operations.base import Operations, operation
@@ -103,6 +104,7 @@ class LibraryService(Operations):
         Raises:
             UnreadableFileError: The file cannot be read in that way.
         """
+        require_clean(request.name, request.content, self.settings.ingest.clamd)
         columns, kind, records, notes = self._workbench.library.preview(**dict(request))
         return m.PreviewReply(columns=columns, kind=kind, records=records, warnings=notes)
 

@@ -2,6 +2,7 @@
 
 from rag.answer.generate.prompt import TEMPLATE
 from rag.core.errors import ForbiddenError
+from rag.models.llm.privacy import outside_host, privacy_warning
 from rag.serve.messages import system as m
 from rag.serve.operations.base import Operations, operation
 
@@ -38,15 +39,26 @@ class SystemService(Operations):
 
     @operation("readonly", "GET /models")
     def models(self) -> m.ModelsReply:
-        """List the models that are installed in Ollama.
+        """List the chat models that the model server has.
 
         Returns:
-            Their names.
+            Their names, and for each that runs outside this network, where.
 
         Raises:
-            ModelUnavailableError: Ollama does not answer.
+            ModelUnavailableError: The server does not answer.
         """
-        return m.ModelsReply(models=self._workbench.models())
+        names = self._workbench.models()
+        hosts = {name: outside_host(self.settings.llm, name) for name in names}
+        return m.ModelsReply(models=names, remote={name: x for name, x in hosts.items() if x})
+
+    @operation("readonly")
+    def privacy_warning(self) -> str:
+        """Say whether any model that is set runs outside this computer and its network.
+
+        Returns:
+            A sentence that names each such model and its host, or "".
+        """
+        return privacy_warning(self.settings.llm, *self.settings.llm_names())
 
     @operation("user", "GET /settings")
     def saved_settings(self) -> m.SettingsReply:
@@ -74,12 +86,13 @@ class SystemService(Operations):
 
         Raises:
             SettingsError: A value is wrong, or a variable sets it.
-            ForbiddenError: It names `llm.base_url`.
+            ForbiddenError: It names `llm.base_url`, `llm.api` or `llm.api_key`.
         """
         if request.alerts:
             self.caller.require("admin")
-        if "base_url" in request.llm:  # or a key could send the documents to any address
-            raise ForbiddenError("llm.base_url can be set only in config.toml or by a variable.")
+        for name in ("base_url", "api", "api_key"):  # or a key could send the documents anywhere
+            if name in request.llm:
+                raise ForbiddenError(f"llm.{name} can be set only in config.toml or by a variable.")
         changes = request.model_dump()
         if request.answer.get("template") == TEMPLATE:
             changes["answer"]["template"] = ""  # so that it follows the built-in one

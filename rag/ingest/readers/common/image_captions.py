@@ -1,4 +1,4 @@
-"""Pictures in words: described by an Ollama vision model, where one is set."""
+"""Pictures in words: described by a vision model, where one is set."""
 
 from io import BytesIO
 from typing import TYPE_CHECKING
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from rag.core.documents import Progress
 from rag.core.errors import ModelUnavailableError
 from rag.ingest.readers.base import SourceFile
-from rag.models.llm import Llm
+from rag.models.llm import Llm, UnusableReplyError
 from rag.text.humanize import pluralize
 
 if TYPE_CHECKING:
@@ -18,13 +18,13 @@ _LARGEST = 1024
 
 
 class Pictures:
-    """Describes one file's pictures, each once. After a failure it only counts them."""
+    """Describes one file's pictures, each once. Once the model is down it only counts them."""
 
     def __init__(self, source: SourceFile) -> None:
         self.model = source.llm.vision_model
         self._source = source
         self._seen: set[int] = set()
-        self._error = ""
+        self._error, self._is_down = "", False
         self._missed = 0
 
     @property
@@ -40,11 +40,11 @@ class Pictures:
         self._seen.add(hash(content))
         if min(image.size) < _SMALLEST:
             return ""
-        if not self._error:
+        if not self._is_down:
             try:
                 return f"Picture, as described by {self.model}: {self._ask(image)}"
             except ModelUnavailableError as error:
-                self._error = str(error)
+                self._error, self._is_down = str(error), not isinstance(error, UnusableReplyError)
         self._missed += 1
         return ""
 

@@ -7,8 +7,8 @@ import pytest
 
 from rag import ModelUnavailableError, Settings
 from rag.answer.translations import REFUSAL
-from rag.models.circuit_breaker import CircuitBreaker
 from rag.models.llm import Llm
+from rag.models.llm.circuit_breaker import CircuitBreaker
 from tests.helpers.needs import real_ollama
 
 QUESTION = "Who leads Project Kestrel?"
@@ -97,7 +97,7 @@ def test_a_turn_tells_of_an_open_breaker_once(scripted, monkeypatch):
     breaker = CircuitBreaker(count().__next__)  # a second passes at each look
     for _ in range(4):
         breaker.note("down")
-    monkeypatch.setattr("rag.models.llm.circuit_breaker_for", lambda _: breaker)
+    monkeypatch.setattr("rag.models.llm.chat_model.circuit_breaker_for", lambda _: breaker)
     answer = scripted.ask("Who leads Project Kestrel, and who makes its blades?")
     assert sum("not tried for" in note for note in answer.notes) == 1
 

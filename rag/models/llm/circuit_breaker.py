@@ -29,6 +29,10 @@ class CircuitBreaker:
                 f"{self._cause}\nAfter repeated failures it is not tried for {max(left, 1):.0f} s."
             )
 
+    def close(self) -> None:
+        """Admit calls again at once, since the server was seen to work."""
+        self._closes_at = 0.0
+
     def note(self, failure: str = "") -> None:
         """Count a call, with the cause if it failed."""
         with self._lock:
