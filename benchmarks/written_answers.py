@@ -52,7 +52,7 @@ def outcome_of(answer: Answer, question: Question) -> Outcome:
 
 
 def _is_right(answer: Answer, question: Question) -> bool:
-    """Look for a labelled answer; or else for half of what a quote adds to the question."""
+    """Look for a labelled answer; or else see that half of the reply is from a labelled quote."""
     text = " ".join(each.text for each in answer.claims) or without_citations(answer.text)
     if answer.layer == "refused":
         return False
@@ -61,7 +61,7 @@ def _is_right(answer: Answer, question: Question) -> bool:
     asked = set(stems_of(question["question"]))
     said = set(stems_of(text)) - asked
     quotes = (set(stems_of(each["quote"])) - asked for each in question["evidence"])
-    return any(2 * len(said & each) >= min(len(said), len(each)) > 0 for each in quotes)
+    return any(len(said & each) >= min(len(each), max(len(said) / 2, 3)) > 0 for each in quotes)
 
 
 def _asked(workbench: Workbench, questions: list[Question]) -> Iterator[tuple[Question, Answer]]:

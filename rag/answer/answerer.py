@@ -119,7 +119,10 @@ class Answerer:
             return with_confidence(answer.with_notes(NO_FIGURE), min(gate.probability, 0.5))
         if not is_quoted and not answer.faithfulness:
             return answer  # its sentences are marked already, or could not be checked
-        held = _share_held(trace, *choose()) if is_quoted else answer.faithfulness or 0.0
+        chosen, sentences = choose()
+        # A sentence can be true to its source and still not be the answer.
+        held = _share_held(trace, chosen if is_quoted else _supports(answer, sentences), sentences)
+        held *= 1.0 if is_quoted else answer.faithfulness or 0.0
         return with_confidence(answer, gate.probability * held)
 
     def _computed(self, draft: Answer) -> Answer | None:
@@ -220,8 +223,17 @@ def _unread(passages: Sequence[Passage]) -> list[Reading]:
     return [Reading(passage, standing=1.0, relevance=0.0) for passage in passages]
 
 
+def _supports(answer: Answer, sentences: Sequence[Sentence]) -> list[Excerpt]:
+    """Return those of some sentences from which a written answer was found to follow."""
+    used = {(source.passage.id, span) for source in answer.sources for span in source.quotes}
+    excerpts = (each.excerpt for each in sentences)
+    return [each for each in excerpts if (each.passage.id, (each.start, each.end)) in used]
+
+
 def _share_held(trace: Trace, chosen: Sequence[Excerpt], sentences: Sequence[Sentence]) -> float:
     """Return how likely the quotes are to have the answer: as a whole chain, or one of them."""
+    if not chosen:
+        return 0.0
     lead, *others = (each.probability for each in sentences if each.excerpt in chosen)
     quoted = {each.passage.id for each in chosen}
     chains = (each.chain for each in trace.results if each.chain and each.passage.id in quoted)

@@ -48,6 +48,7 @@ _COMPARISON = regex.compile(rf"\b(?:between|both|zwischen)\s+(?:{_WH})\b")
 _CONJUNCTION = regex.compile(
     r"\b(?:and|also|und|et|y|as well as|plus)\b|[?？;；]\s*\w|[和及]", regex.IGNORECASE
 )
+_PAIR = regex.compile(r"\b(?:between|zwischen)\b[^?？;]*?\b(?:and|und)\b")  # joins no questions
 _MIN_PART_WORDS = 3
 
 
@@ -67,7 +68,7 @@ class _PlanReply(BaseModel):
 def plan_query(question: str, history: Sequence[str], llm: Llm | None) -> QueryPlan:
     """Ask the model, if there is one and anything to decide; otherwise split by rule."""
     by_rule = QueryPlan(split_by_rules(question))
-    if llm is None or not (history or _CONJUNCTION.search(question)):
+    if llm is None or not (history or _CONJUNCTION.search(_PAIR.sub("", question))):
         return by_rule
     llm = llm.using(max_tokens=_PLAN_TOKENS, temperature=0)
     lines, budget = list(history), llm.context() - llm.settings.max_tokens

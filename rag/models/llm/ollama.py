@@ -44,7 +44,11 @@ class Ollama(ModelServer):
             else each
             for each in request.messages
         ]
-        body: dict[str, object] = {"model": settings.model, "messages": messages, "options": options}
+        body: dict[str, object] = {
+            "model": settings.model,
+            "messages": messages,
+            "options": options,
+        }
         body |= {"stream": True, "think": _thinking_level(request), "truncate": False}
         body |= {"format": request.schema} if request.schema else {}
         async with self._streamed("/api/chat", body) as response:
