@@ -130,3 +130,9 @@ def test_another_conversation_is_recalled_but_is_no_source(scripted, fake_ollama
     assert answer.prompt[1]["content"].count("In another conversation") == 1
     assert LEADER in answer.notes[0]
     assert [source.passage for source in answer.sources] == answer.trace.passages
+
+
+def test_the_two_parties_of_an_agreement_cost_no_call_to_plan(scripted, fake_ollama):
+    fake_ollama.pieces = ["It is five years [1]."]
+    scripted.ask("How long is the warranty in the agreement between Halden Tidal and Corvane?")
+    assert ["format" in each for each in fake_ollama.requests] == [False]

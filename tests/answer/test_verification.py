@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import pytest
 
+from rag.answer.generate.excerpts import split_excerpts
+
 from rag import Passage, Settings
 from rag.answer.generate.excerpts import number_sources
 from rag.answer.render import as_html
@@ -126,3 +128,16 @@ def test_without_the_entailment_model_nothing_is_called_supported(tmp_path):
 )
 def test_citations_are_read_however_a_model_writes_them(reply, expected):
     assert [(each.text, each.cited) for each in split_reply(reply)] == expected
+
+
+def test_a_true_sentence_that_is_not_the_answer_gets_low_confidence(scripted, fake_ollama):
+    def confidence_in(reply):
+        fake_ollama.pieces = [reply]
+        answer = scripted.ask("Who leads Project Kestrel?")
+        assert answer.faithfulness == 1
+        return answer
+
+    right = confidence_in("Ingrid Solvang leads the project [1].")
+    source = right.sources[0].passage
+    aside = next(each.text for each in split_excerpts(source) if "Solvang" not in each.text)
+    assert (right.confidence, confidence_in(f"{aside} [1]").confidence) == ("high", "low")

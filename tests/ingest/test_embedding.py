@@ -140,3 +140,20 @@ def test_a_file_keeps_its_weights_until_it_is_embedded_again(open_workbench):
     workbench.reembed()
     workbench.close()
     assert is_quantised(open_workbench(embedding={"quantised": False}))
+
+
+def test_a_german_collection_is_offered_the_multilingual_models(open_workbench, monkeypatch):
+    """Models that other tests download stand in for the two large ones."""
+    monkeypatch.setattr("rag.ingest.multilingual.MULTILINGUAL_EMBEDDER", E5)
+    workbench = open_workbench(cross_encoder={"multilingual_model": "/absent"})
+    german = "Die Fähre legt jeden Morgen um sieben Uhr am alten Hafen ab und fährt zur Insel."
+    workbench.upload([("a.txt", german.encode())], collection="hafen")
+    workbench.upload([("b.txt", b"The ferry to the island leaves at nine.")], collection="port")
+    assert workbench.multilingual.wanted_by() == {"hafen": "de"}
+
+    workbench.jobs.run(workbench.multilingual.choose(workbench.tasks))
+    assert (workbench.multilingual.wanted_by(), workbench.stats().embedding_model) == ({}, E5)
+    in_german = workbench.ask("Wann legt die Fähre am Hafen ab?", collection="hafen", mode="quote")
+    in_english = workbench.ask("When does the ferry leave?", collection="port", mode="quote")
+    assert "/absent" in " ".join(in_german.notes)
+    assert in_english.notes == ()

@@ -258,3 +258,19 @@ def test_every_command_and_option_is_documented():
         flags = [option for parameter in command.params for option in parameter.opts]
         assert rows, name
         assert [flag for flag in flags if flag.startswith("-") and flag not in rows] == [], name
+
+
+def test_merchants_keys_and_people_are_managed(run):
+    assert "only the default" in run("merchants", "list").stdout
+    saved = run("merchants", "save", "tea", "--collection", "teas", "--shared", "demo")
+    assert saved.stdout == "tea: teas, demo (shared)\n"
+    run("keys", "add", "till", "--role", "readonly")
+    assert "--role" in run("keys", "grant", "till", "--merchant", "tea", code=2).stderr
+    run("keys", "grant", "till", "--role", "readonly", "--merchant", "tea")
+    [key] = json.loads(run("keys", "list", "--json").stdout)["keys"]
+    assert (key["role"], key["merchant"]) == ("readonly", "tea")
+    assert "key" in run("merchants", "delete", "tea", code=1).stderr
+    run("keys", "revoke", "till")
+    run("merchants", "delete", "tea")
+    assert "Nobody" in run("people", "list").stdout
+    run("people", "grant", "nobody", "--role", "user", code=1)

@@ -12,9 +12,13 @@ from rag.text.encoding import clean
 _name = click.argument("name", callback=lambda _, __, name: clean(name))
 
 
-def _grant(command: Command) -> Command:
+_new_role = click.option("--role", type=click.Choice(ROLES), default="user", show_default=True)
+# With a default, narrowing a read-only key's collections would let it write.
+_changed_role = click.option("--role", type=click.Choice(ROLES), required=True)
+
+
+def _limits(command: Command) -> Command:
     options = (
-        click.option("--role", type=click.Choice(ROLES), default="user", show_default=True),
         click.option(
             "--collection",
             "collections",
@@ -37,7 +41,8 @@ def keys() -> None:
 
 @keys.command("add")
 @_name
-@_grant
+@_new_role
+@_limits
 @json_flag
 @click.pass_obj
 @as_request(m.NewKeyRequest)
@@ -59,7 +64,8 @@ def list_keys(app: Globals, as_json: bool) -> None:
 
 @keys.command("grant")
 @_name
-@_grant
+@_changed_role
+@_limits
 @click.pass_obj
 @as_request(m.NewKeyRequest)
 def grant_key(app: Globals, request: m.NewKeyRequest) -> None:
@@ -93,7 +99,8 @@ def list_people(app: Globals, as_json: bool) -> None:
 
 @people.command("grant")
 @click.argument("id")
-@_grant
+@_changed_role
+@_limits
 @click.pass_obj
 @as_request(m.GrantPersonRequest)
 def grant_person(app: Globals, request: m.GrantPersonRequest) -> None:
