@@ -4,10 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from rag.answer.generate.excerpts import split_excerpts
-
 from rag import Passage, Settings
-from rag.answer.generate.excerpts import number_sources
+from rag.answer.generate.excerpts import number_sources, split_excerpts
 from rag.answer.render import as_html
 from rag.answer.verify.citations import split_reply
 from rag.answer.verify.claim_verifier import ClaimVerifier
