@@ -121,8 +121,9 @@ class Answerer:
             return answer  # its sentences are marked already, or could not be checked
         chosen, sentences = choose()
         # A sentence can be true to its source and still not be the answer.
-        held = _share_held(trace, chosen if is_quoted else _supports(answer, sentences), sentences)
-        held *= 1.0 if is_quoted else answer.faithfulness or 0.0
+        if not is_quoted:
+            chosen = _with_hops(trace, _supports(answer, sentences), chosen)
+        held = _share_held(trace, chosen, sentences) * (answer.faithfulness or 1.0)
         return with_confidence(answer, gate.probability * held)
 
     def _computed(self, draft: Answer) -> Answer | None:
@@ -228,6 +229,13 @@ def _supports(answer: Answer, sentences: Sequence[Sentence]) -> list[Excerpt]:
     used = {(source.passage.id, span) for source in answer.sources for span in source.quotes}
     excerpts = (each.excerpt for each in sentences)
     return [each for each in excerpts if (each.passage.id, (each.start, each.end)) in used]
+
+
+def _with_hops(trace: Trace, supports: list[Excerpt], quotes: Sequence[Excerpt]) -> list[Excerpt]:
+    """Add the quotes that lead to those sentences, since a written answer need not cite them."""
+    ends = {each.passage.id for each in supports}
+    hops = {hop.passage for each in trace.results if each.passage.id in ends for hop in each.chain}
+    return [*supports, *(each for each in quotes if each.passage.id in hops - ends)]
 
 
 def _share_held(trace: Trace, chosen: Sequence[Excerpt], sentences: Sequence[Sentence]) -> float:

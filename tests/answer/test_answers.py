@@ -107,7 +107,9 @@ def test_sources_come_first_and_then_the_text_as_it_is_written(scripted, fake_ol
     fake_ollama.pieces, seen = [NORDVARRE, " [2]"], []
     answer = scripted.ask(TWO_HOPS, on_text=seen.append, on_sources=lambda s: seen.append(len(s)))
     assert seen == [5, *fake_ollama.pieces]
-    assert (answer.layer, answer.text, answer.notes) == ("generated", f"{NORDVARRE} [2]", ())
+    assert (answer.layer, answer.text) == ("generated", f"{NORDVARRE} [2]")
+    quoted = scripted.ask(TWO_HOPS, mode="quote")  # which cites the first hop too
+    assert (answer.confidence, answer.notes) == (quoted.confidence, quoted.notes)
     assert [source.cited for source in answer.sources] == [False, True, False, False, False]
     assert answer.model == "granite4:micro-h"
     assert answer.first_token_ms > 0

@@ -269,7 +269,7 @@ def test_merchants_keys_and_people_are_managed(run):
     run("keys", "grant", "till", "--role", "readonly", "--merchant", "tea")
     [key] = json.loads(run("keys", "list", "--json").stdout)["keys"]
     assert (key["role"], key["merchant"]) == ("readonly", "tea")
-    assert "key" in run("merchants", "delete", "tea", code=1).stderr
+    assert "key" in run("merchants", "delete", "tea", code=2).stderr
     run("keys", "revoke", "till")
     run("merchants", "delete", "tea")
     assert "Nobody" in run("people", "list").stdout
