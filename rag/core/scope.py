@@ -39,6 +39,7 @@ class Scope:
         unknown_names: Names in the question that are no document's party.
         missing_periods: The periods that it asks for, if none of the documents covers any.
         covered: In that case, a sentence on what they do cover.
+        stand_in: What the subject has in the place of a document's name, such as "this agreement".
     """
 
     subject: str
@@ -49,6 +50,15 @@ class Scope:
     unknown_names: tuple[str, ...] = ()
     missing_periods: tuple[str, ...] = ()
     covered: str = ""
+    stand_in: str = ""
+
+    def without_name(self, text: str) -> str:
+        """Put the stand-in where a text repeats the name of the one document that was searched."""
+        if not (self.is_firm and self.stand_in and len(self.documents) == len(self.names) == 1):
+            return text
+        name = r"\W+".join(re.findall(r"\w+", self.names[0]))
+        full_stop_of_inc = r"(?:\.(?=,? \w))?"
+        return re.sub(rf"(?i)\b(?:the )?{name}\b{full_stop_of_inc}", self.stand_in, text)
 
     @property
     def keywords(self) -> str:

@@ -139,3 +139,22 @@ def test_a_true_sentence_that_is_not_the_answer_gets_low_confidence(scripted, fa
     source = right.sources[0].passage
     aside = next(each.text for each in split_excerpts(source) if "Solvang" not in each.text)
     assert (right.confidence, confidence_in(f"{aside} [1]").confidence) == ("high", "low")
+
+
+@pytest.mark.parametrize(
+    ("parties", "law", "holds"),
+    [
+        ("Borealis GmbH and Acme Works, Inc.", "Ohio", True),
+        ("Borealis GmbH and Acme Works, Inc.", "Texas", False),
+        ("Cedar Labs LLC and Dunmore Ltd", "Ohio", False),
+    ],
+)
+def test_a_sentence_may_name_its_contract_as_the_question_did(
+    look_alikes, fake_ollama, parties, law, holds
+):
+    fake_ollama.pieces = [f"The Supply Agreement between {parties} is governed by {law} law."]
+    answer = look_alikes.ask(
+        "Which law governs the Supply Agreement between Borealis GmbH and Acme Works, Inc?",
+        settings={"llm": {"base_url": fake_ollama.url, "model": Settings().llm.model}},
+    )
+    assert [claim.holds for claim in answer.claims] == [holds]

@@ -84,7 +84,7 @@ class LlmWriter:
         with stages.timed("verification"):
             works_out = partial(self.calculator.confirms, draft.trace) if self.calculator else None
             verifier = ClaimVerifier(
-                self.entailment, score, draft.question, self.language, works_out
+                self.entailment, score, draft.question, self.language, works_out, draft.trace.scope
             )
             text, claims, cited, notes = verifier.verify(reply, prompt.sources)
         return replace(

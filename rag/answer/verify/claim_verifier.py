@@ -12,6 +12,7 @@ from rag.answer.result import Claim, Source
 from rag.answer.verify.citations import CitedSentence, citation_marks, split_reply
 from rag.answer.verify.exact_match import numbers_in, swapped_literals, unsupported_literals
 from rag.core.errors import ModelUnavailableError
+from rag.core.scope import Scope
 from rag.models.cross_encoder import Entailment
 from rag.text.index_terms import query_terms
 from rag.text.language import language_of_question
@@ -47,7 +48,8 @@ class ClaimVerifier:
     """Checks replies to one question.
 
     `score` says how well a text answers that question, and `works_out` whether a sentence's figures
-    can be worked out from the tables.
+    can be worked out from the tables. A sentence may name its document as the question did, though
+    no passage repeats that name: `scope` found the document by it.
     """
 
     entailment: Entailment
@@ -55,6 +57,7 @@ class ClaimVerifier:
     question: str
     language: str = "en"
     works_out: Callable[[str], bool] | None = None
+    scope: Scope | None = None
     _notes: dict[str, None] = field(default_factory=dict)
 
     def verify(self, reply: str, sources: Sources) -> Verified:
@@ -73,7 +76,8 @@ class ClaimVerifier:
     def _check(self, sentence: CitedSentence, sources: Sources) -> tuple[Claim, list[Excerpt]]:
         written = tuple(dict.fromkeys(sentence.cited))
         cited = tuple(source for source in sources if source.number in written)
-        statement = _Statement(sentence.statement, self)
+        said = self.scope.without_name(sentence.statement) if self.scope else sentence.statement
+        statement = _Statement(said, self)
         support = [each for source in cited for each in statement.support((source,))]
         for others in _alternative_sources(statement, cited, sources):
             support = support or statement.support(others)

@@ -83,4 +83,5 @@ def _as_scope(question: Question, found: Found) -> Scope:
         unknown_names=tuple(unknown_names(text, question.corpus, taken) if has_parties else ()),
         missing_periods=tuple(years if covered else ()),
         covered=covered,
+        stand_in=next((each.stand_in for each in named if each.names_a_document), ""),
     )
