@@ -120,6 +120,7 @@ def _nothing_known_of_servers():
     for known in (circuit_breaker_for, chat_model._facts, privacy._forwarded):
         known.cache_clear()
     chat_model._always_thinks.clear()
+    privacy._last_used.clear()
 
 
 @pytest.fixture(scope="session")

@@ -57,9 +57,8 @@ def show_answer(answer: Answer, key: str, *, is_last: bool = False) -> None:
         is_whole = all(claim.verdict != "unsupported" for claim in answer.claims)
         note("\n".join(found), "info" if is_whole else "warning")
     for remark in answer.notes if is_last else answer.own_notes:
-        is_warning = remark.startswith((OPEN_CONFLICT, LOW_CONFIDENCE))
-        if not remark.startswith(LEAVING):  # that heads every page
-            note(remark, "warning" if is_warning else "info")
+        is_warning = remark.startswith((OPEN_CONFLICT, LOW_CONFIDENCE, LEAVING))
+        note(remark, "warning" if is_warning else "info")
 
 
 def _media(media: Media) -> str:

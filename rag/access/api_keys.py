@@ -85,6 +85,21 @@ class Keys:
             _stored(cursor, name)
             API_KEYS.remove(cursor, name)
 
+    def get(self, name: str) -> ApiKey:
+        """Look up a key.
+
+        Args:
+            name: The key's name.
+
+        Returns:
+            What is known of it, which is not the key itself.
+
+        Raises:
+            NotFoundError: There is no such key.
+        """
+        with self._database.read() as cursor:
+            return _STORED.validate_json(_stored(cursor, name))[1]
+
     def grant(
         self, name: str, role: Role, *, collections: Iterable[str] | None = None, merchant: str = ""
     ) -> ApiKey:

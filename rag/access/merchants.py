@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from rag.core.access import DEFAULT, Merchant, Viewer
 from rag.core.config.validation import checked_name
 from rag.core.errors import NotFoundError, SettingsError
+from store import files
 from store.database import Cursor, Database
 from store.key_value import MERCHANTS
 
@@ -53,15 +54,29 @@ class Merchants:
             return found
         raise NotFoundError(f"There is no merchant {name}.")
 
-    def save(self, name: str, collections: Iterable[str], shared: Iterable[str] = ()) -> Merchant:
-        """Add a merchant, or replace its collections."""
+    def save(
+        self,
+        name: str,
+        collections: Iterable[str],
+        shared: Iterable[str] = (),
+        *,
+        release: bool = False,
+    ) -> Merchant:
+        """Add a merchant, or replace its collections. One with documents needs a `release`."""
         if checked_slug(name, "merchant") == DEFAULT:
             raise SettingsError(f"The merchant {DEFAULT} is built in. Choose another name.")
         merchant = Merchant(name, checked_collections(collections), checked_collections(shared))
         if not merchant.collections:
             raise SettingsError("A merchant needs a collection of its own, which may be a new one.")
         with self._database.record() as cursor:
-            _require_apart((stored_merchants(cursor) | {name: merchant}).values())
+            known = stored_merchants(cursor)
+            _require_apart((known | {name: merchant}).values())
+            dropped = set(known.get(name, merchant).collections) - set(merchant.collections)
+            if not release and (held := sorted(dropped & files.collection_kinds(cursor).keys())):
+                raise SettingsError(
+                    f"Without {name} as their owner, every user who has no limit could read the "
+                    f"documents in {', '.join(held)}. List those too, or release them."
+                )
             MERCHANTS.put(cursor, name, _MERCHANT.dump_json(merchant).decode())
         return merchant
 

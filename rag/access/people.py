@@ -65,7 +65,7 @@ class People:
     ) -> Person:
         """Replace a person's role and limits, as `Keys.grant` does a key's."""
         with self._database.record() as cursor, keeping_an_admin(cursor):
-            before = self._get(id_)
+            before = self.get(id_)
             _put(cursor, after := granted(cursor, before, role, collections, merchant))
         carry_saved_items(self._database, before, after)
         return after
@@ -73,9 +73,10 @@ class People:
     def remove(self, id_: str) -> None:
         """Forget a person, which ends their sign-ins."""
         with self._database.record() as cursor, keeping_an_admin(cursor):
-            PEOPLE.remove(cursor, self._get(id_).id)
+            PEOPLE.remove(cursor, self.get(id_).id)
 
-    def _get(self, id_: str) -> Person:
+    def get(self, id_: str) -> Person:
+        """Return a person, or raise a NotFoundError."""
         if found := self.find(id_):
             return found
         raise NotFoundError(f"There is no person {id_}. `throughline people list` lists them.")

@@ -23,7 +23,7 @@ LAYERS = {
     "handoff": "Handed to a person.",
     "paused": "The assistant is paused. This went to the person who has taken over.",
     "person": "Written by a person.",
-    "ignored": "The image was ignored.",
+    "ignored": "Not taken as a question.",
     "generated": "Written by {model}.",
     "computed": "Read or worked out from your documents' tables, with no model.",
     "quoted": "Quoted word for word from your documents.",

@@ -207,7 +207,7 @@ class History:
         Raises:
             NotFoundError: There is no such conversation.
         """
-        with self._editing(conversation) as cursor:
+        with self._editing(conversation, by_staff_too=True) as cursor:
             conversations.remove(cursor, conversation)
 
     def flag(self, turn: int, comment: str | None) -> None:
@@ -244,10 +244,11 @@ class History:
         return (as_pdf if to == "pdf" else as_markdown)(self.get(conversation), answers)
 
     @contextmanager
-    def _editing(self, conversation: int) -> Iterator[Cursor]:
+    def _editing(self, conversation: int, *, by_staff_too: bool = False) -> Iterator[Cursor]:
         with self._database.record() as cursor:
             _require_conversation(cursor, conversation)
-            if not owners.may_change(cursor, conversation):
+            is_for_staff = by_staff_too and owners.is_a_customers(cursor, conversation)
+            if not (is_for_staff or owners.may_change(cursor, conversation)):
                 raise _not_own(conversation)
             yield cursor
 

@@ -32,6 +32,7 @@ from rag.answer.query.scope_carryover import resolutions_in_scope
 from rag.answer.result import STOPPED, Answer, Mode, Source
 from rag.answer.verify.evidence import Judges
 from rag.conversation import memory
+from rag.conversation.reply_language import reply_language
 from rag.core.config.profile import Profile
 from rag.core.config.settings import Settings
 from rag.core.documents import Passage
@@ -43,11 +44,11 @@ from rag.grid.survey import answer_survey
 from rag.models.answer_reader import AnswerReader
 from rag.models.cross_encoder import CrossEncoder, Entailment
 from rag.models.llm import Llm
+from rag.models.llm.privacy import privacy_warning
 from rag.retrieve.filters import filter_mask
 from rag.retrieve.retriever import Retriever, checked_query
 from rag.retrieve.stage_log import StageLog
 from rag.retrieve.trace import Trace, merge_traces
-from rag.text.language import is_traditional_chinese, language_of_question
 from rag.text.words import words
 
 _SUMMARY_TOP_K = 20
@@ -135,8 +136,11 @@ class Turn:
 
     def answer(self) -> Answer:
         """Split the question into its parts, answer each, and join the answers."""
-        if reply := self.hooks.before_turn(self):
-            return reply
+        answer = self.hooks.before_turn(self) or self.hooks.after_turn(self, self._answer_parts())
+        leaving = privacy_warning(self.settings.llm, *sorted(self.llm.called))
+        return answer.with_notes(leaving) if leaving else answer
+
+    def _answer_parts(self) -> Answer:
         with self.stages.timed("planning"):
             plan = self._plan()
         notes = [*plan.notes, *self.notes]
@@ -151,8 +155,7 @@ class Turn:
             asked = "; ".join(f"“{each.question}”" for each in self.recalled)
             notes.append(f"Recalled from other conversations, and not as a source: {asked}")
         understood = "\n".join(part.question for part in self._parts)
-        answer = self.as_reply(Answer.of_parts(self._parts), understood).with_notes(*notes)
-        return self.hooks.after_turn(self, answer)
+        return self.as_reply(Answer.of_parts(self._parts), understood).with_notes(*notes)
 
     def _plan(self) -> QueryPlan:
         """Decide which questions to answer: the user's rewrite, or the parts of the question."""
@@ -338,15 +341,6 @@ class Turn:
 
     def _on_sources(self, sources: Sequence[Source]) -> None:
         self.listener.on_sources([*(s for part in self._parts for s in part.sources), *sources])
-
-
-def reply_language(message: str, earlier: Sequence[Answer]) -> str:
-    """Return a message's language, or where that is unclear that of the turns before it."""
-    asked = [each.standalone for each in memory.recent_turns(earlier)]
-    asked = [each for each in asked if words(each) and not each.startswith("(")]  # as "(An image)"
-    language = language_of_question(message, language_of_question(asked[-1]) if asked else "en")
-    is_traditional = language == "zh" and is_traditional_chinese("".join([*asked, message]))
-    return "zh-Hant" if is_traditional else language
 
 
 def _document_filters(passage: Passage) -> Filters:

@@ -94,8 +94,8 @@ class ChannelSecrets:
 class Inbound:
     """A customer's message to an `account`. A redelivery has the same `key`.
 
-    `photo` is what the platform fetches it by. Any `other` kind of message, such as a video, is
-    only named.
+    `photo` is what the platform fetches it by. Any `other` kind of message, such as a file, is
+    only named, with its `details`: a name, an address or a link.
     """
 
     key: str
@@ -105,6 +105,7 @@ class Inbound:
     text: str = ""
     photo: str = ""
     other: str = ""
+    details: str = ""
     reply_token: str = ""
 
 

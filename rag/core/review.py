@@ -8,7 +8,7 @@ from rag.core.documents import Passage
 from rag.core.times import Moment
 
 Cause = Literal["refused", "missed", "unverified", "thumbs_down", "handoff"]
-Trigger = Literal["intent", "struggling", "fallbacks", "code_word", "image"]
+Trigger = Literal["intent", "struggling", "fallbacks", "code_word", "image", "taken"]
 State = Literal["conflict", "clear", "not checked"]
 Ruling = Literal["first", "second", "both"]
 
@@ -26,6 +26,7 @@ TRIGGERS: dict[Trigger, str] = {
     "fallbacks": "repeated fallbacks",
     "code_word": "the code word",
     "image": "an image",
+    "taken": "a person who took over",
 }
 
 
@@ -93,7 +94,8 @@ class Handoff:
     """A conversation that was handed to a person. It is in the queue until it is closed.
 
     `summary` quotes the user, and `brief` is the model's summary, if it wrote one. `channel` is
-    platform/merchant/bot, where the user is a customer on a chat platform.
+    platform/merchant/bot, where the user is a customer on a chat platform, and `customer` is that
+    platform's id for them.
     """
 
     id: int
@@ -109,6 +111,7 @@ class Handoff:
     brief: str = ""
     channel: str = ""
     merchant: str = ""
+    customer: str = ""
 
     @property
     def is_pausing(self) -> bool:

@@ -46,7 +46,8 @@ class ModelFiles:
     def on_disk(self) -> Path | None:
         """Return their folder, if it is whole."""
         if Path(self.name).is_dir():
-            return Path(self.name)
+            files = Path(self.name).rglob("*")
+            return Path(self.name) if any(x.suffix in (*_WEIGHTS, ".onnx") for x in files) else None
         folder = self._snapshot()
         return folder if folder and self._is_whole(folder) else None
 
@@ -54,8 +55,7 @@ class ModelFiles:
         """Return their folder, after downloading what it lacks."""
         if folder := self.on_disk():
             return folder
-        if Path(self.name).is_absolute():
-            raise ModelUnavailableError(f"The model folder {self.name} does not exist.")
+        self.require_downloadable()
         from huggingface_hub import list_repo_files, snapshot_download
 
         begun = self._snapshot()  # its vectors may be in use, so that revision is finished
@@ -66,6 +66,13 @@ class ModelFiles:
             if lacking := [each for each in wanted if not (folder / each).is_file()]:
                 raise OSError(f"{lacking[0]} is not on disk, and could not be downloaded")
         return folder
+
+    def require_downloadable(self) -> None:
+        """Raise if the name is a folder's. It is for files that are not on disk."""
+        if Path(self.name).is_dir():
+            raise ModelUnavailableError(f"The model folder {self.name} has no weights.")
+        if Path(self.name).is_absolute():
+            raise ModelUnavailableError(f"The model folder {self.name} does not exist.")
 
     def revision_of(self, folder: Path) -> str:
         """Identify the weights: by their commit, or in a user's own folder by their hash."""

@@ -11,7 +11,7 @@ from rag.conversation.chat import Chat
 from rag.conversation.saved_settings import Preferences
 from rag.core.access import CUSTOMER, DEFAULT, Viewer
 from rag.core.channels import Bot, ChannelAddress
-from rag.core.config.profile import Profile
+from rag.core.config.profile import BUILT_IN, Profile
 from rag.core.config.settings import DeskSettings
 from rag.core.config.validation import deep_merge
 from rag.core.errors import NotFoundError, SettingsError
@@ -67,10 +67,11 @@ class Bots:
     def save(self, merchant: str, name: str, changes: Mapping[str, Any]) -> Bot:
         """Add a bot, or change some of its settings. One of `search` that is None is forgotten."""
         bot = (self.find(merchant, name) or self._new(merchant, name)).replace(**changes)
-        search = {key: value for key, value in bot.search.items() if value is not None}
-        if "shared_file" in search:
+        if "shared_file" in changes.get("search", {}):
             raise SettingsError("A bot takes shared_file only from its profile.")
+        search = {key: value for key, value in bot.search.items() if value is not None}
         bot = bot.model_copy(update={"search": search})
+        bot = self._with_collections_of_profile(bot, changes)
         if not self.profile_of(bot).private and self._has_channels(bot):
             raise SettingsError(f"{name} has channels, so it needs its private collection.")
         if merchant == name == DEFAULT:
@@ -99,6 +100,13 @@ class Bots:
             MERCHANTS.remove(cursor, name)
             owners.release(cursor, name)
 
+    def require_unused(self, viewer: Viewer, profile: str) -> None:
+        """Refuse to let someone's saved profile go while a bot ranks under it."""
+        is_team = viewer.workspace and not viewer.merchant  # whose profiles no bot can use
+        for bot in () if is_team else self.listing(viewer.merchant or DEFAULT):
+            if bot.profile == profile and profile not in BUILT_IN:
+                raise SettingsError(f"The bot {bot.name} uses {profile}. Change that first.")
+
     def profile_of(self, bot: Bot) -> Profile:
         """Return what a bot ranks under, unless that names another merchant's collection."""
         viewer = self._merchants.viewer(bot.merchant)
@@ -106,6 +114,17 @@ class Bots:
         if not is_within(profile, viewer):
             own = f": {', '.join(viewer.collections)}" if viewer.collections else ""
             raise SettingsError(f"A bot of {bot.merchant} can use only its collections{own}.")
+        return profile
+
+    def profile_to_ask(self, bot: Bot) -> Profile:
+        """Return that profile without whichever of its two collections is still empty."""
+        profile = self.profile_of(bot)
+        with self._database.read() as cursor:
+            existing = files.collection_kinds(cursor)
+        if not profile.shared_file and profile.shared not in existing:
+            return profile.replace(shared="")
+        if not profile.shared_file and profile.private not in existing:
+            return profile.replace(private=profile.shared, shared="")
         return profile
 
     def settings_of(self, bot: Bot) -> dict[str, Any]:
@@ -140,20 +159,13 @@ class Bots:
         image: bytes | None = None,
     ) -> Answer:
         """Answer a customer. With no conversation it is a trial, which stores nothing."""
-        profile = self.profile_of(bot)
-        if not profile.private:
+        if not self.profile_of(bot).private:
             raise SettingsError(f"Choose the collection that {bot.name} answers from first.")
-        with self._database.read() as cursor:
-            existing = files.collection_kinds(cursor)
-        if not profile.shared_file and profile.shared not in existing:
-            profile = profile.replace(shared="")
-        elif not profile.shared_file and profile.private not in existing:
-            profile = profile.replace(private=profile.shared, shared="")
         saved = self._workspace_of(self._merchants.viewer(bot.merchant)).preferences.changes()
         return self._workspace_of(viewer).chat.ask(
             question,
             "answer",
-            profile,
+            self.profile_to_ask(bot),
             Filters(),
             conversation=conversation,
             changes=deep_merge(saved, self.settings_of(bot)),
@@ -161,11 +173,28 @@ class Bots:
             is_trial=conversation is None,
         )
 
+    def _with_collections_of_profile(self, bot: Bot, changes: Mapping[str, Any]) -> Bot:
+        """Copy them into the bot. Or else whoever may edit the profile could publish any other."""
+        own = {key: value for key, value in bot.search.items() if key != "shared_file"}
+        profile = self._workspace_of(self._merchants.viewer(bot.merchant)).profiles.get(bot.profile)
+        named = {key: getattr(profile, key) for key in ("private", "shared", "shared_file")}
+        if "profile" not in changes:
+            search = bot.search if bot.profile in BUILT_IN else named | bot.search
+        elif bot.profile in BUILT_IN:
+            search = own
+        else:
+            given = changes.get("search", {})
+            chosen = {key: x for key, x in named.items() if x and given.get(key) is None}
+            search = named | own | chosen
+        return bot.model_copy(update={"search": search})
+
     def _new(self, merchant: str, name: str) -> Bot:
         search = {}
         if merchant != DEFAULT:
             own = self._merchants.get(merchant)
-            search = {"private": own.collections[0], "shared": next(iter(own.shared), "")}
+            choices = {"private": own.collections, "shared": own.shared}
+            # A bot publishes its collections, so among several somebody has to choose.
+            search = {key: names[0] for key, names in choices.items() if len(names) == 1}
         return Bot(merchant=merchant, name=checked_slug(name, "bot"), search=search)
 
     def _has_channels(self, bot: Bot) -> bool:

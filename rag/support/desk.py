@@ -18,6 +18,7 @@ from rag.support.faq_match import fixed_reply
 from rag.support.handoff import HandoffFlow
 from rag.support.knowledge_gaps import find_gaps, log_gap
 from rag.support.media import with_media
+from rag.support.pleasantries import reply_to_pleasantry
 from rag.support.policy_questions import CATALOGUE_EXCLUDED, exclude_catalogue_for_policy
 from rag.text.typed_values import field_name
 from rag.text.words import words
@@ -37,13 +38,13 @@ class SupportDesk:
     conflicts: Conflicts
 
     def before_turn(self, turn: Turn) -> Answer | None:
-        """Give the message to a person, or reply with a matching FAQ entry, if either applies."""
+        """Give the message to a person, or reply with an FAQ entry or a greeting, if one fits."""
         if not turn.is_trial and (reply := self._handoff_flow(turn).intercept()):
             return reply
         with turn.stages.timed("fixed"):
             reply = self._fixed_reply(turn)
         if reply is None:
-            return None
+            return _pleasantry(turn)
         reply = turn.as_reply(reply, understood=reply.question)
         return self.after_turn(turn, replace(reply, timings_ms=turn.stages.timings_ms))
 
@@ -109,6 +110,13 @@ class SupportDesk:
         return ConflictResolver(
             self.conflicts, detector, turn.filters.collection, _asks_for_drafts(turn.filters)
         )
+
+
+def _pleasantry(turn: Turn) -> Answer | None:
+    if not (text := reply_to_pleasantry(turn.rewrite or turn.question, turn.language)):
+        return None
+    trace = Trace.of_nothing(turn.question, turn.profile, turn.filters)
+    return Answer(turn.question, text, "ignored", (), None, (), trace, mode=turn.mode)
 
 
 def _asks_for_drafts(filters: Filters) -> bool:

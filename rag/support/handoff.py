@@ -5,6 +5,7 @@ from datetime import datetime
 
 from rag.answer.result import Answer, Layer
 from rag.conversation.history import History
+from rag.conversation.memory import recent_turns
 from rag.conversation.turn import Turn
 from rag.core.errors import QueryError
 from rag.core.review import TRIGGERS, Handoff
@@ -17,15 +18,21 @@ from rag.support.handoff_triage import HandoffDecision, decide_handoff, mentions
 from rag.support.knowledge_gaps import log_gap
 from rag.text.encoding import clean
 from rag.text.humanize import excerpt
-from rag.text.words import has_words, words
+from rag.text.words import has_words, key_of, words
 from store.database import Database
 from store.support import handoffs
 
 _IMAGE_PLACEHOLDER = "(An image)"
+_IMAGE_IGNORED = "The image was ignored."
 MAX_IMAGE_BYTES = 10_000_000
 _TURNS_IN_SUMMARY = 4
 _MIN_QUESTION_WORDS = 5  # a shorter message with the code word only asks for a person
-_OUTCOMES = {"refused": "not answered", "clarify": "asked back", "paused": "not answered"}
+_OUTCOMES = {
+    "refused": "not answered",
+    "clarify": "asked back",
+    "paused": "not answered",
+    "handoff": "handed off",
+}
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ class HandoffFlow:
         """Return a drafted answer, or a handoff in its place if a person is needed."""
         turn, settings = self.turn, self.turn.settings.desk
         if turn.image is not None:
-            answer = answer.with_notes("The image was ignored.")
+            answer = answer.with_notes(_IMAGE_IGNORED)
         if not settings.handoff or turn.stop.is_set():
             return answer
         latest = self._latest_handoff()
@@ -76,7 +83,9 @@ class HandoffFlow:
         if policy != "ignore":
             text = desk_translation_for(self.turn.language).describe_image
             return self._canned_reply("clarify", text)
-        return None if words(self.turn.message) else self._canned_reply("ignored")
+        if words(self.turn.message):
+            return None
+        return self._canned_reply("ignored").with_notes(_IMAGE_IGNORED)
 
     def _image_policy(self) -> str:
         """Return that of the scenario which the talk is latest about, or else the general one."""
@@ -93,12 +102,14 @@ class HandoffFlow:
     def _forward_to_person(self, handoff: Handoff) -> Answer:
         if self.turn.image is not None:
             with self.database.record() as cursor:
-                handoffs.set_image(cursor, handoff.id, self.turn.image)
+                handoffs.add_image(cursor, handoff.id, self.turn.image)
         return replace(self._canned_reply("paused"), handoff=handoff.id)
 
     def _hand_off(self, draft: Answer, decision: HandoffDecision) -> Answer:
         """Queue the conversation, starting one if there is none, and tell the user so."""
         conversation = self.turn.conversation or self.history.start()
+        latest = self._latest_handoff()
+        waiting_since = latest.created_at if latest and not latest.closed_at else datetime.now()
         handoff = Handoff(
             id=0,
             conversation=conversation,
@@ -106,7 +117,7 @@ class HandoffFlow:
             intent=decision.intent,
             summary=self._summary(draft, decision),
             reasoning=decision.reasoning,
-            created_at=datetime.now(),
+            created_at=waiting_since,
             paused_until=end_of_pause(self.turn.settings.desk),
             closed_at=None,
             has_image=self.turn.image is not None,
@@ -127,11 +138,12 @@ class HandoffFlow:
 
     def _unanswered_question(self, draft: Answer, decision: HandoffDecision) -> str:
         """Return the question to log as a knowledge gap; empty if there is only an image."""
-        question, earlier = draft.topic, self.turn.earlier
+        question, earlier = draft.topic, recent_turns(self.turn.earlier)
         is_short = len(words(question)) < _MIN_QUESTION_WORDS
         if decision.trigger == "code_word" and is_short and earlier:
             question = earlier[-1].topic or question
-        return "" if question == _IMAGE_PLACEHOLDER else question
+        no_questions = (_IMAGE_PLACEHOLDER, self.turn.settings.desk.code_word)
+        return "" if key_of(question) in map(key_of, no_questions) else question
 
     def _summary(self, draft: Answer, decision: HandoffDecision) -> str:
         """Brief the person. It quotes only the user, so purging a document need not touch it."""

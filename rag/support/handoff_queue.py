@@ -11,6 +11,7 @@ from rag.core.errors import NotFoundError, QueryError
 from rag.core.review import Handoff
 from rag.retrieve.trace import Trace
 from rag.text.encoding import clean
+from rag.text.humanize import excerpt
 from store.database import Database
 from store.support import handoffs
 
@@ -65,8 +66,42 @@ class Handoffs:
         Returns:
             Its bytes, or None if there is none.
         """
+        return next(reversed(self.images(handoff)), None)
+
+    def images(self, handoff: int) -> list[bytes]:
+        """Read every image that the user sent.
+
+        Args:
+            handoff: The handoff's id.
+
+        Returns:
+            Their bytes, oldest first. One that could not be fetched is empty.
+        """
         with self._database.read() as cursor:
-            return handoffs.image(cursor, handoff)
+            return handoffs.images(cursor, handoff)
+
+    def take_over(self, conversation: int) -> Handoff:
+        """Put a conversation in the queue and pause the assistant, so that a person can reply.
+
+        Args:
+            conversation: The conversation's id.
+
+        Returns:
+            Its handoff, which it may have had already.
+
+        Raises:
+            NotFoundError: There is no such conversation, or it has no turn.
+        """
+        if not (turns := self._history.answers(conversation)):
+            raise NotFoundError(f"Conversation {conversation} has no turn to reply to.")
+        if not self.listing(conversation):
+            asked = next((each.question for each in reversed(turns) if each.question), "")
+            summary = f"Taken over by a person.\nLast: “{excerpt(asked, 400)}”"
+            now, until = datetime.now(), end_of_pause(self._settings_in(conversation))
+            handoff = Handoff(0, conversation, "taken", "", summary, "", now, until, None, False)
+            with self._database.record() as cursor:
+                handoffs.add(cursor, handoff, None)
+        return self.listing(conversation)[-1]
 
     def reply(self, handoff: int, text: str, *, closed_too: bool = False) -> Answer:
         """Add a person's reply to the conversation, and restart the assistant's pause.

@@ -1,9 +1,11 @@
 """Gaps: the questions that went unanswered, grouped by meaning, and the ways to close them."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,11 +21,12 @@ from rag.ingest.report import IngestReport
 from rag.retrieve.retriever import Retriever
 from rag.support.faq_match import ALSO_ASKED
 from rag.text.encoding import clean
-from rag.text.words import words
+from rag.text.words import key_of, words
 from store import files
 from store.database import Cursor, Database
 from store.support import gaps
 
+_LATIN = re.compile("[A-Za-z]")
 _SAME_MEANING_COSINE = 0.72
 _MAX_GROUPED_WORDINGS = 2000  # rarer ones are listed once these are closed
 _MAX_RERUN_WORDINGS = 5
@@ -94,7 +97,7 @@ class Gaps:
                 np.flatnonzero(cosines >= _SAME_MEANING_COSINE), key=lambda at: -cosines[at]
             )
             alike = (groups[at] for at in near if groups[at][0][1] == key[1])
-            if group := next((g for g in alike if not meaning_change(g[0][0], key[0])), None):
+            if group := next((g for g in alike if _may_be_grouped(g[0][0], key[0])), None):
                 group.append(key)
             else:
                 group_vectors[len(groups)] = vector
@@ -227,6 +230,14 @@ class Gaps:
     def _close(self, events: Sequence[int], by: str) -> None:
         with self._database.record() as cursor:
             gaps.close(cursor, events, by)
+
+
+def _may_be_grouped(one: str, other: str) -> bool:
+    """To an English model all texts in another script are alike, so those must look alike too."""
+    is_readable = all(map(_LATIN.search, (one, other)))
+    fewer, more = sorted((set(pairwise(key_of(each))) for each in (one, other)), key=len)
+    looks_alike = 2 * len(fewer & more) > len(fewer)
+    return (is_readable or looks_alike) and not meaning_change(one, other)
 
 
 def _gap_from_events(events: Sequence[gaps.GapEvent]) -> Gap:

@@ -10,6 +10,7 @@ from rag.text.words import words
 _SAMPLE = 2000
 _SURE = 0.9
 _LIKELY = 0.5
+_LONGEST_WITHOUT_KANA = 8
 _LATIN = re.compile("[a-z]")
 _HAN = re.compile("[\u4e00-\u9fff]")
 _CODE = re.compile(r"[a-z]{2}(?:[-_]\w+)?")
@@ -48,11 +49,22 @@ def language_of_question(question: str, fallback: str = "en") -> str:
     first, second = sorted(votes, key=lambda code: (-votes[code], code != fallback))[:2]
     if votes[first] > max(votes[second], 1) and first in ("en", "de"):
         return first  # the Romance languages share too many such words
+    if (letters := "".join(filter(str.isalpha, question))) and not _HAN.sub("", letters):
+        return _language_of_han(letters, fallback)
     guess, probability = _identifier().classify(question.lower())
     is_latin = bool(_LATIN.search(question)) or not any(map(str.isalpha, question))
     if not is_latin or (len(keys) > 3 and probability >= (_LIKELY if votes[first] else _SURE)):
         return str(guess)
     return first if votes[first] > votes[second] and votes.get(guess) else fallback
+
+
+def _language_of_han(characters: str, fallback: str) -> str:
+    """With no kana to go by, it is Japanese if the talk was, or if only Japan has its forms."""
+    forms = ("big5", "gb2312", "shift_jis")
+    big5, gb2312, jis = (len(characters.encode(each, "ignore")) for each in forms)
+    is_japanese = jis > max(big5, gb2312) or (fallback == "ja" and jis >= max(big5, gb2312))
+    is_short = len(characters) <= _LONGEST_WITHOUT_KANA
+    return "ja" if is_japanese and is_short else "zh"
 
 
 def is_traditional_chinese(text: str) -> bool:

@@ -49,6 +49,12 @@ def may_change(cursor: Cursor, conversation_id: int) -> bool:
     return bool(scalar(cursor, query, [conversation_id]))
 
 
+def is_a_customers(cursor: Cursor, conversation_id: int) -> bool:
+    """Tell whether a conversation's author is a customer on a chat platform."""
+    query = "SELECT EXISTS (FROM owners WHERE id = ? AND author ^@ ?)"
+    return bool(scalar(cursor, query, [conversation_id, CUSTOMER]))
+
+
 def may_continue(cursor: Cursor, conversation_id: int) -> bool:
     """Like `may_change`. An admin's answer draws on all, so not in a merchant's or a customer's."""
     others = f"FROM owners WHERE id = ? AND author <> {AUTHOR} AND (merchant <> '' OR author ^@ ?)"

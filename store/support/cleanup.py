@@ -18,9 +18,11 @@ def discard_since(cursor: Cursor, conversation_id: int, since: int) -> None:
     """Delete a conversation's gaps and handoffs whose ids come after one."""
     given, own = [conversation_id, since], "WHERE conversation_id = ? AND id > ?"
     owners.forget(cursor, f"SELECT id FROM gaps {own}", given)
-    briefs = f"DELETE FROM handoff_briefs WHERE handoff_id IN (SELECT id FROM handoffs {own})"
-    for statement in (briefs, f"DELETE FROM gaps {own}", f"DELETE FROM handoffs {own}"):
-        cursor.execute(statement, given)
+    of_handoffs = f"WHERE handoff_id IN (SELECT id FROM handoffs {own})"
+    for table in ("handoff_briefs", "handoff_images"):
+        cursor.execute(f"DELETE FROM {table} {of_handoffs}", given)
+    for table in ("gaps", "handoffs"):
+        cursor.execute(f"DELETE FROM {table} {own}", given)
 
 
 def redact_desk_records(cursor: Cursor, turns: Mapping[int, int]) -> None:

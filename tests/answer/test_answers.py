@@ -154,11 +154,11 @@ def test_a_small_context_compresses_passages_and_then_drops_them(scripted, fake_
     fake_ollama.pieces = [NORDVARRE]
     compressed = scripted.ask(TWO_HOPS, settings={"llm": {"num_ctx": 1200}})
     assert len(compressed.sources) == 5
-    assert "cut to their relevant sentences" in compressed.notes[0]
+    assert "only the relevant sentences" in compressed.notes[0]
     fake_ollama.context_length = 900  # the model's own limit counts too
     dropped = scripted.ask(TWO_HOPS, settings={"llm": {"model": "tiny"}})
     assert 0 < len(dropped.sources) < 5
-    assert "were left out" in dropped.notes[1]
+    assert "did not fit" in dropped.notes[1]
     assert "Nordvarre" in dropped.prompt[1]["content"]
     assert fake_ollama.requests[-1]["options"]["num_ctx"] == 900
 

@@ -39,11 +39,12 @@ def test_each_fault_is_retried_or_given_up_by_its_platforms_rules(http, platform
         (429, {"message": "Too many"}),
         (429, {"message": "You have reached your monthly limit."}),
     )
+    spent = (400, {"message": "Invalid reply token"})
     # The platform, the message's age and the faults; then the calls, the arrivals and the cause.
     cases = [
         ("line", 0, [busy, (500, {})], "reply reply reply", 1, ""),
         ("line", 0, [HANG_UP], "reply reply", 1, ""),
-        ("line", 0, [(400, {"message": "Invalid reply token"})], "reply push", 1, ""),
+        ("line", 0, [spent], "reply push", 1, ""),
         ("line", 90, [HANG_UP], "push push", 1, ""),
         ("line", 90, [quota], "push", 0, "quota"),
         ("line", 90, [busy] * 3, "push push push", 0, "slow down"),
@@ -54,6 +55,8 @@ def test_each_fault_is_retried_or_given_up_by_its_platforms_rules(http, platform
         ("instagram", 0, [meta_error(10, 2018278)], "messages", 0, "too long ago"),
         ("instagram", 0, [meta_error(551)], "messages", 0, "cannot be reached"),
         ("instagram", 0, [meta_error(100, 1)], "messages", 0, "It says: No: …"),
+        ("line", 0, [(500, {}), spent], "reply reply", 0, "may have arrived"),
+        ("line", 90, [(500, {})] * 3, "push push push", 0, "may have arrived"),
         ("instagram", 2 * DAY, [], "", 0, "too long ago"),
     ]
     for number, (platform, age, faults, calls, arrivals, cause) in enumerate(cases, start=1):

@@ -64,7 +64,9 @@ def test_a_stranger_gets_nothing_until_an_admin_grants_it(serve, line_login):
         assert "no access here yet" in come_back(browser, line_login(browser)).text
         assert browser.get("/api/stats").status_code == 401
         [person] = http.get("/people", headers=admin).json()["people"]
-        http.post("/people/grant", json={"id": person["id"], "merchant": "acme"}, headers=admin)
+        grant = {"id": person["id"], "merchant": "acme"}
+        assert "no role yet" in http.post("/people/grant", json=grant, headers=admin).text
+        http.post("/people/grant", json=grant | {"role": "user"}, headers=admin)
         assert come_back(browser, line_login(browser)).headers["location"] == "/review"
         assert browser.get("/api/stats").json()["collections"] == {"faq": 3}
         http.delete(f"/people/{person['id']}", headers=admin).raise_for_status()

@@ -102,6 +102,7 @@ def test_a_post_with_several_pages_reaches_only_channels_with_its_secret(http, p
     http.hook("facebook", meta_post(entries=entries)).raise_for_status()
     assert {row[0] for row in stored(http, "inbox")} == {"facebook/acme/help", "facebook/acme/same"}
     assert texts(platforms.wait_for("2002")) == [PAID]
+    assert "Messages come for account 4004" in http.get("/channels?merchant=acme").text
 
 
 def test_a_photo_goes_to_a_person_whose_reply_goes_out_on_the_channel(http, platforms):

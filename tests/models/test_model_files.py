@@ -9,6 +9,7 @@ import pytest
 from rag import ModelMismatchError, ModelUnavailableError, Settings
 from rag.core.config.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, EmbeddingSettings
 from rag.models.embedder import TorchEmbedder, embedder_files
+from rag.models.model_cache import ModelFiles
 from rag.serve.monitoring.doctor import run_checks
 from tests.helpers.files import query
 from tests.helpers.needs import ROOT
@@ -110,3 +111,10 @@ def test_every_repository_that_may_be_downloaded_is_documented():
     manual = (ROOT / "docs" / "models.md").read_text(encoding="utf-8")
     assert len(names) >= 8
     assert [each for each in names if f"`{each}`" not in manual] == []
+
+
+def test_a_folder_with_no_weights_is_not_on_disk(tmp_path):
+    files = ModelFiles(str(tmp_path))
+    assert files.on_disk() is None
+    with pytest.raises(ModelUnavailableError, match="has no weights"):
+        files.folder()

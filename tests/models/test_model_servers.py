@@ -6,12 +6,16 @@ from http.client import HTTPConnection
 
 import httpx
 import pytest
+from click.testing import CliRunner
 
-from rag import ModelUnavailableError, Settings, SettingsError
+from rag import ModelUnavailableError, Settings, SettingsError, Workbench
 from rag.models.llm import Llm, PromptTooLongError
 from rag.models.llm.privacy import outside_host
+from rag.serve.cli import main
+from rag.serve.operations import Service
 from tests.helpers.api import serving
 from tests.helpers.needs import real_ollama
+from tests.helpers.platforms import FakePlatforms
 
 QUESTION = "Who leads Project Kestrel?"
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -171,3 +175,50 @@ def test_a_client_that_leaves_before_the_first_event_stops_the_model(demo_copy, 
         assert asked.wait(60)  # the model is planning, so nothing has been sent
         connection.close()
         assert fake_ollama.hung_up.wait(30)
+
+
+@pytest.mark.usefixtures("names")
+def test_any_call_to_a_cloud_model_is_warned_of(demo_copy, fake_ollama, monkeypatch):
+    fake_ollama.models["big:120b"] = {"remote_host": "https://api.vendor.example:443"}
+    fake_ollama.pieces = ["Ingrid Solvang leads it [1]."]
+    monkeypatch.setenv("THROUGHLINE_LLM__BASE_URL", fake_ollama.url)
+    command = ["--db", str(demo_copy), "graph", "enrich", "absent.md", "--model", "big:120b"]
+    assert LEAVING in CliRunner().invoke(main, command).stderr
+
+    with Workbench(db=demo_copy) as workbench:
+        assert Service(workbench).privacy_warning() == ""
+        planned = {"llm": {"planning_model": "big:120b"}}
+        answer = workbench.ask(f"{QUESTION} And who makes its blades?", settings=planned)
+        assert answer.notes[-1].startswith(f"{LEAVING}: big:120b")
+        assert "big:120b" in Service(workbench).privacy_warning()  # though no setting names it
+
+
+@pytest.mark.parametrize("ending", ["abort", "content_filter"])
+def test_a_reply_that_the_server_ends_is_not_whole(fake_ollama, ending):
+    fake_ollama.pieces, fake_ollama.ending = ["Half of an ans"], ending
+    with pytest.raises(ModelUnavailableError, match=f"middle of its reply: {ending}"):
+        Llm(settings_for(fake_ollama.url, "openai"), waits=()).reply(HELLO)
+
+
+@pytest.mark.parametrize(
+    ("api", "status", "body", "remedy"),
+    [
+        ("openai", 200, [{"id": "tiny"}], "could not be read"),
+        ("ollama", 200, ["tiny"], "could not be read"),
+        ("openai", 404, {"error": "File Not Found"}, "Correct llm.base_url"),
+        ("ollama", 404, {"error": "File Not Found"}, 'set llm.api = "openai"'),
+    ],
+)
+def test_another_kind_of_server_is_named_as_that(api, status, body, remedy):
+    with FakePlatforms() as other:
+        other.replies = dict.fromkeys(("/v1/models", "/api/tags"), (status, body))
+        with pytest.raises(ModelUnavailableError, match=remedy):
+            Llm(settings_for(other.url, api)).installed()
+        other.shutdown()
+
+
+def test_a_pasted_key_loses_its_line_break_and_one_in_curly_quotes_is_refused():
+    assert Settings().llm.replace(api_key="sesame\n").api_key.get_secret_value() == "sesame"
+    with pytest.raises(SettingsError, match="api_key") as refused:
+        Settings().llm.replace(api_key="“sesame”")
+    assert "sesame" not in str(refused.value)

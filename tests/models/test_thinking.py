@@ -102,3 +102,25 @@ def test_it_does_not_matter_where_the_stream_is_cut(cuts, is_suspect):
         reply.add(Delta(text[start:end]))
         shown += reply.unshown()
     assert shown == reply.answer == ANSWER
+
+
+def test_an_answer_may_quote_the_closing_tag(fake_ollama):
+    fake_ollama.pieces = ["It strips all up to ", "</think>", " and `</think>` too."]
+    llm = Llm(Settings().llm.replace(base_url=fake_ollama.url))
+    assert llm.reply(HELLO) == "".join(fake_ollama.pieces)
+
+
+@pytest.mark.parametrize(
+    ("model", "thinks", "is_held_back"),
+    [
+        ("deepseek_r1_q4.gguf", "auto", True),
+        ("qwen3-4b-instruct-2507", "auto", False),
+        ("glm-4.5-air", "yes", True),
+        ("qwen3-8b", "no", False),
+    ],
+)
+def test_a_setting_overrules_the_guess_from_a_name(fake_ollama, model, thinks, is_held_back):
+    fake_ollama.pieces, shown = ["One ", "two."], []
+    chosen = {"api": "openai", "base_url": f"{fake_ollama.url}/v1", "thinks": thinks}
+    Llm(Settings().llm.replace(model=model, **chosen)).complete(HELLO, on_text=shown.append)
+    assert shown == (["One two."] if is_held_back else fake_ollama.pieces)

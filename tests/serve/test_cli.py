@@ -265,10 +265,15 @@ def test_merchants_keys_and_people_are_managed(run):
     saved = run("merchants", "save", "tea", "--collection", "teas", "--shared", "demo")
     assert saved.stdout == "tea: teas, demo (shared)\n"
     run("keys", "add", "till", "--role", "readonly")
-    assert "--role" in run("keys", "grant", "till", "--merchant", "tea", code=2).stderr
-    run("keys", "grant", "till", "--role", "readonly", "--merchant", "tea")
+    run("keys", "grant", "till", "--merchant", "tea")
     [key] = json.loads(run("keys", "list", "--json").stdout)["keys"]
     assert (key["role"], key["merchant"]) == ("readonly", "tea")
+    assert "tea" in run("keys", "grant", "till", "--role", "user").stdout
+    assert "tea" not in run("keys", "grant", "till", "--no-limit").stdout
+    run("keys", "grant", "till", "--merchant", "tea")
+    run("merchants", "save", "tea", "--collection", "demo")
+    assert "demo" in run("merchants", "save", "tea", "--collection", "teas", code=2).stderr
+    run("merchants", "save", "tea", "--collection", "teas", "--release")
     assert "key" in run("merchants", "delete", "tea", code=2).stderr
     run("keys", "revoke", "till")
     run("merchants", "delete", "tea")

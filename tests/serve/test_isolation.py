@@ -83,6 +83,7 @@ def requests_for(ids):
         "answer_gap": [each | {"text": "No."} for each in by_id["gaps"]],
         "rule_conflict": [each | {"ruling": "first"} for each in by_id["conflicts"]],
         "reply_handoff": [x | {"text": "Hi.", "closed_too": True} for x in by_id["handoffs"]],
+        "take_over": conversations,
         "resume_handoff": by_id["handoffs"],
         **dict.fromkeys(("retry_delivery", "dismiss_delivery"), by_id["deliveries"]),
         "deliveries": [{}, {"channel": "line/zed/zorb"}],
@@ -220,6 +221,7 @@ def test_a_granted_corpus_ranks_as_a_file_with_nothing_else(demo_copy, demo):
 def test_every_table_with_a_documents_words_has_a_granted_view(workbench):
     """A new table goes either among the views, or here once its queries keep to the viewer."""
     by_owner = "conversations messages gaps handoffs handoff_briefs runs jobs job_items customers"
+    by_owner += " handoff_images"
     by_owner += " deliveries deleted"
     by_workspace = "profiles question_sets answer_runs grids preferences experiments searches"
     by_what_a_view_gave = "contents conflicts rulings comparisons entity_vectors search_outcomes"

@@ -191,7 +191,7 @@ def test_fallbacks_hand_off_and_a_person_replies_and_resumes(desk):
     desk.handoffs.resume(handoff.id)
     desk.ask(UNKNOWN[2], **options)  # the count has started anew
     layers = [each.layer for each in desk.history.answers(options["conversation"])]
-    assert layers == ["refused", "refused", "handoff", "paused", "person", "refused"]
+    assert layers == ["ignored", "refused", "handoff", "paused", "person", "refused"]
     assert b"By card." in desk.history.export(options["conversation"])
     assert desk.handoffs.listing() == []
     desk.handoffs.reply(handoff.id, "Or by cheque.", closed_too=True)

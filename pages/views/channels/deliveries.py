@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import streamlit as st
 
 from pages.components.tables import one_page
-from pages.components.text import callback, plain, problem, small
+from pages.components.text import callback, plain, problem, shown_errors, small
+from pages.views.review.common import conclude
 from rag.core.channels import PLATFORMS, Bot, ChannelAddress, Message, text_and_image
 from rag.serve.messages.channels import DeliveriesRequest, DeliveryReply
+from rag.serve.messages.chat import ConversationRequest
 from rag.serve.messages.review import ItemRequest
 from rag.serve.operations import Service
 from rag.text.humanize import pluralize
@@ -53,21 +55,22 @@ def _show_delivery(service: Service, delivery: DeliveryReply) -> None:
         who, tries = "a person" if delivery.is_by_person else "the bot", delivery.attempts
         where = f"{ChannelAddress.of(delivery.channel).in_words}, {delivery.created_at:%d %b %H:%M}"
         after = f" after {pluralize(tries, 'attempt')}" if tries > 1 else ""
-        small(f"{delivery.state.capitalize()}{after} · from {who} · {where}")
+        small(f"{delivery.state.capitalize()}{after} · from {who} to {delivery.customer} · {where}")
         show_messages(delivery.messages)
         if delivery.cause:
             (problem if delivery.state == "failed" else small)(delivery.cause)
-        if delivery.state != "failed":
-            return
         with st.container(horizontal=True, vertical_alignment="center"):
-            for label, act in (
-                ("Retry", service.retry_delivery),
-                ("Dismiss", service.dismiss_delivery),
-            ):
+            actions = {"Retry": service.retry_delivery, "Dismiss": service.dismiss_delivery}
+            for label, act in actions.items() if delivery.state == "failed" else ():
                 st.button(
                     label,
                     f"{label}{delivery.id}",
                     on_click=callback(act, ItemRequest(id=delivery.id)),
                 )
+            hint = "Pause the bot for this customer, and reply to them yourself."
+            if st.button("Take over", f"take{delivery.id}", hint):
+                with shown_errors():
+                    service.take_over(ConversationRequest(conversation=delivery.conversation))
+                    conclude("The bot is paused for this customer. Reply under Handoffs.")
             link = {"conversation": str(delivery.conversation)}
             st.page_link("../chat.py", label="Open the conversation", query_params=link)

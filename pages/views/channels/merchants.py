@@ -24,6 +24,7 @@ def offer_merchants(service: Service) -> None:
                 *st.multiselect("Its own collections", names, own, accept_new_options=True),
             ),
             shared=(*st.multiselect("Shared ones, which it only reads", names, shared),),
+            release=bool(before) and st.checkbox("Release those left out to the default merchant"),
         )
         if st.form_submit_button("Save the merchant", type="primary"):
             service.save_merchant(request)

@@ -68,6 +68,8 @@ def _show_platform(service: Service, address: ChannelAddress, found: ChannelRepl
 def _show_webhook(found: ChannelReply) -> None:
     if found.channel.problem:
         problem(found.channel.problem)
+    if found.collections:
+        small(f"Anybody who writes to it can read {' and '.join(found.collections)}.")
     here = urlsplit(st.context.url or "")
     small("Give the platform this webhook address:")
     base = f"{here.scheme}://{here.netloc}" if found.webhook.startswith("/") else ""

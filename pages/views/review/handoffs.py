@@ -1,7 +1,6 @@
 """Handoffs: the queue of conversations that wait for a person, and when one is handed off."""
 
 from contextlib import suppress
-from itertools import dropwhile
 
 import streamlit as st
 
@@ -59,27 +58,33 @@ def _show_summary(service: Service, handoff: Handoff) -> None:
             else "is answering again"
         )
         where = f" at {handoff.merchant}" if handoff.merchant else ""
-        where = f" on {ChannelAddress.of(handoff.channel).in_words}" if handoff.channel else where
+        if handoff.channel:
+            where = f" on {ChannelAddress.of(handoff.channel).in_words}, with {handoff.customer}"
         small(f"Since {handoff.created_at:%d %b %H:%M}{where}. The assistant {pause}.")
         if handoff.brief:
             note(f"The model's summary, which is not checked:\n{handoff.brief}")
         plain(rest)
         if handoff.reasoning:
             small(f"The reasoning: {handoff.reasoning}")
-    if handoff.has_image and (image := service.handoff_image(handoff.id)):
-        with suppress(OSError, ValueError):  # whatever was sent as one
-            st.image(image, width=320)
-    elif handoff.has_image:
-        small("The user sent an image, which could not be fetched.")
+    with st.container(horizontal=True):
+        for image in service.handoff_images(handoff.id) if handoff.has_image else ():
+            if not image:
+                small("The user sent an image, which could not be fetched.")
+                continue
+            with suppress(OSError, ValueError):  # whatever was sent as one
+                st.image(image, width=320)
 
 
 def _show_handoff(service: Service, handoff: Handoff) -> None:
     _show_summary(service, handoff)
     turns = [each[-1] for each in service.turns(handoff.conversation)]
-    turns = list(dropwhile(lambda turn: turn.handoff != handoff.id, turns))[1:]
+    turns = [each for each in turns if (each.id or 0) > handoff.id]  # ids have one sequence
+    turns = turns if handoff.trigger == "taken" else turns[1:]  # which the summary has
     with st.container():
         for turn in turns:
             plain(f"User: {turn.question}" if turn.question else f"You: {turn.text}", "tl-quoted")
+            if turn.question and turn.text:
+                plain(f"Assistant: {turn.text}", "tl-quoted")
         if handoff.closed_at:
             note("Somebody else has resumed the assistant. A reply is still delivered.")
     messages = sum(bool(turn.question) for turn in turns)

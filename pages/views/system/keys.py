@@ -7,7 +7,7 @@ from pages.views.system.grants import choose_grant
 from rag.core.access import limit_in_words
 from rag.core.config.server import ApiKey
 from rag.serve.host import HOST
-from rag.serve.messages.access import KeyRequest, NewKeyRequest
+from rag.serve.messages.access import GrantKeyRequest, KeyRequest, NewKeyRequest
 from rag.serve.operations import Service
 
 
@@ -48,7 +48,7 @@ def _show_key(service: Service, key: ApiKey) -> None:
     with st.popover("Change"), st.form(f"grant{key.name}", border=False), shown_errors():
         grant = choose_grant(service, f"key {key.name}", key)
         if st.form_submit_button("Save", type="primary"):
-            service.grant_key(NewKeyRequest(name=key.name, **dict(grant)))
+            service.grant_key(GrantKeyRequest(name=key.name, no_limit=True, **dict(grant)))
             st.rerun()
     with st.popover("Revoke", key=f"revoking{key.name}"), shown_errors():
         plain("Its tokens and sign-ins end too.")

@@ -32,7 +32,7 @@ def _show_person(service: Service, person: Person) -> None:
     with st.popover(label), st.form(f"grant{person.id}", border=False), shown_errors():
         grant = choose_grant(service, person.id, person)
         if st.form_submit_button("Save", type="primary"):
-            service.grant_person(GrantPersonRequest(id=person.id, **dict(grant)))
+            service.grant_person(GrantPersonRequest(id=person.id, no_limit=True, **dict(grant)))
             st.rerun()
     with st.popover("Remove", key=f"removing{person.id}"), shown_errors():
         plain("Their sign-ins end too.")

@@ -15,7 +15,6 @@ from rag.answer.verify.claim_verifier import ClaimVerifier
 from rag.core.errors import ModelUnavailableError
 from rag.models.cross_encoder import Entailment
 from rag.models.llm import Llm, PromptTooLongError
-from rag.models.llm.privacy import privacy_warning
 from rag.retrieve.stage_log import StageLog
 from rag.text.token_counts import estimate_tokens
 from rag.text.words import key_of
@@ -67,9 +66,8 @@ class LlmWriter:
                 used = sum(estimate_tokens(each["content"]) for each in prompt.messages)
                 prompt = fit(used // 2, score)
                 reply, stream_notes = self._stream(prompt)
-        leaving = privacy_warning(settings, settings.model)
         draft = replace(
-            draft.with_notes(*prompt.notes, *stream_notes, *filter(None, [leaving])),
+            draft.with_notes(*prompt.notes, *stream_notes),
             prompt=tuple(prompt.messages),
             prompted=tuple(source.passage.id for source in prompt.sources),
             model=settings.model,
@@ -94,7 +92,8 @@ class LlmWriter:
     def _stream(self, prompt: Prompt) -> tuple[str, list[str]]:
         if not prompt.sources:
             raise ModelUnavailableError(
-                "No passage fits the model's context. Raise llm.num_ctx, or lower llm.max_tokens."
+                f"No passage fits the model's context of {self.llm.context():,} tokens. Raise "
+                "llm.num_ctx and the server's own limit, or lower llm.max_tokens."
             )
         self.listener.on_sources(prompt.sources)
         reply = self.llm.complete(prompt.messages, on_text=self.listener.on_text)

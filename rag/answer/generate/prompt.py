@@ -34,6 +34,7 @@ not repeat the question. End each sentence with the number of its source, like [
 
 _DIVIDER = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _HISTORY_HEADING = "Said earlier, for context only and never to be cited:"
+_CONTEXT = "the model's context (llm.num_ctx, or the server's limit)"
 _TEMPLATE_TOKENS = 32
 _HISTORY_SHARE = 0.3
 _SENTENCES_KEPT = (3, 1)  # of each passage: at first, and then if not even one passage fits
@@ -75,13 +76,11 @@ def build_prompt(
     kept = tuple(source for source in sources if source.number in texts)
     if shortened:
         notes.append(
-            f"To fit the model's context (llm.num_ctx), {citation_marks(shortened)} were cut to "
-            "their relevant sentences."
+            f"To fit {_CONTEXT}, only the relevant sentences of {citation_marks(shortened)} "
+            "were sent."
         )
     if dropped := len(sources) - len(kept):
-        notes.append(
-            f"The last {dropped} of the passages did not fit llm.num_ctx and were left out."
-        )
+        notes.append(f"The last {dropped} of the passages did not fit {_CONTEXT}.")
     if injected := [source.number for source in kept if find_injections(source.passage.text)]:
         notes.append(f"Instructions to a model in {citation_marks(injected)} were treated as text.")
     filling = {**values, "history": earlier, "sources": "\n\n".join(texts.values())}

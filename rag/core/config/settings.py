@@ -165,6 +165,7 @@ class LlmSettings(SettingsSection):
     stop: Listed = ()
     num_ctx: int = Field(4096, ge=512)
     max_tokens: int = Field(400, ge=1)
+    thinks: Literal["auto", "yes", "no"] = "auto"
     thinking_tokens: int = Field(2000, ge=0)
     timeout: float = Field(120, gt=0)
 
@@ -175,6 +176,13 @@ class LlmSettings(SettingsSection):
         if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
             raise ValueError("it should be an address such as http://127.0.0.1:11434")
         return url.rstrip("/")
+
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr) -> SecretStr:
+        if not ((text := key.get_secret_value().strip()).isascii() and text.isprintable()):
+            raise ValueError("it should be one line of ASCII, with no curly quotes")
+        return SecretStr(text)
 
 
 class AnswerSettings(SettingsSection):

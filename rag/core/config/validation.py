@@ -89,4 +89,5 @@ def _describe(model: Any, problem: Mapping[str, Any]) -> str:
     if isinstance(problem["input"], Mapping):
         return f"{name}: {reason}." if name else f"{reason}."
     value = repr(problem["input"])
-    return f"{name} cannot be {value if len(value) < _MAX_NAME_LENGTH else 'that'}: {reason}."
+    is_shown = len(value) < _MAX_NAME_LENGTH and not name.endswith(("api_key", "secret"))
+    return f"{name} cannot be {value if is_shown else 'that'}: {reason}."

@@ -13,6 +13,7 @@ from rag.core.errors import NOT_SET, ModelUnavailableError
 from rag.core.stoppable import until_stopped
 from rag.models.llm.backends import server_for
 from rag.models.llm.circuit_breaker import circuit_breaker_for
+from rag.models.llm.privacy import note_use
 from rag.models.llm.reasoning import StreamedReply, is_named_as_thinking
 from rag.models.llm.server import (
     BrokenOffError,
@@ -33,6 +34,7 @@ IN_BACKGROUND = (1.0, 2.0, 4.0)  # seconds before each retry
 IN_CHAT = (0.2,)
 RETRY_TEMPERATURE = 0.4  # at 0 a model would fail the same way again
 _GREETING = [{"role": "user", "content": "Hello"}]
+_BROKEN_ENDINGS = ("abort", "content_filter", "error")
 _DEFAULT_CONTEXTS = {2**power for power in range(11, 21)}  # to which a server cuts a prompt
 
 # Whether a model thinks though it is told not to, by address and name, once that has been seen.
@@ -52,13 +54,14 @@ class Llm:
 
     A call is tried again after each of `waits`, unless some of its reply was shown. Setting `stop`
     ends a reply where it is. With `given_up`, a model that is down is noted there and not tried
-    again.
+    again. `called` gathers the models that were sent anything.
     """
 
     settings: LlmSettings
     waits: Sequence[float] = IN_BACKGROUND
     stop: threading.Event = field(default_factory=threading.Event)
     given_up: dict[str, str] | None = None
+    called: set[str] = field(default_factory=set)
 
     @classmethod
     def for_turn(cls, settings: LlmSettings, stop: threading.Event) -> "Llm":
@@ -81,11 +84,16 @@ class Llm:
 
     def check(self) -> None:
         """Make sure that the server answers, and has the model, and that it is one that writes."""
-        model, server = self._model, server_for(self.settings)
-        self._require_writer(server.facts(model))
-        # Ollama has just said. Another server may take a name that it does not list.
-        if self.settings.api != "ollama" and not {model, f"{model}:latest"} & {*server.models()}:
+        if not self.is_listed():  # llama.cpp takes any name
             self.try_out()
+
+    def is_listed(self) -> bool:
+        """Tell whether the server lists the model. Raise if it is down, or that cannot write."""
+        model, server = self._model, server_for(self.settings)
+        self._require_writer(server.facts(model))  # at which Ollama refuses an unknown name
+        return self.settings.api == "ollama" or bool(
+            {model, f"{model}:latest"} & {*server.models()}
+        )
 
     def try_out(self) -> None:
         """Have the model write one token, whatever has failed before. If it does, calls go on."""
@@ -121,8 +129,11 @@ class Llm:
         key = (self.settings.base_url, self._model)
         lets_think = _always_thinks.get(key, False)
         reply = self._with_retries(messages, schema, on_text, lets_think)
-        if not lets_think:
-            if reply.has_reasoning or (reply.ending == "stop" and not schema):
+        is_plain = reply.ending == "stop" and not (schema or reply.has_reasoning)
+        if lets_think and is_plain:
+            _always_thinks.pop(key, None)
+        elif not lets_think:
+            if reply.has_reasoning or is_plain:
                 _always_thinks[key] = reply.has_reasoning
             is_unanswered = reply.is_suspect and not reply.answer
             if reply.ending == "length" and (reply.has_reasoning or is_unanswered):
@@ -136,6 +147,11 @@ class Llm:
         return Reply(clean(reply.answer), is_cut=reply.ending == "length")
 
     def _why_no_answer(self, reply: StreamedReply) -> str:
+        if reply.ending == "length" and not reply.has_reasoning:
+            return (
+                f"{self._model} ran out of tokens, perhaps while thinking. Raise "
+                'llm.thinking_tokens, or if it never thinks, set llm.thinks = "no".'
+            )
         if reply.ending == "length":
             return (
                 f"{self._model} spent all its tokens on thinking, and wrote no answer. Raise "
@@ -193,12 +209,16 @@ class Llm:
         has_obeyed = _always_thinks.get((self.settings.base_url, self._model)) is False
         is_suspect = lets_think or (request.may_think and not has_obeyed)
         reply = StreamedReply(is_suspect, is_json=bool(schema))
+        self.called.add(self._model)
+        note_use(self._model)
         for delta in until_stopped(server.chat(request), self.stop):
             reply.add(delta)
             if on_text and (text := reply.unshown()):
                 on_text(clean(text))
         if not (reply.ending or self.stop.is_set()):
             raise server.broken_off()
+        if reply.ending in _BROKEN_ENDINGS:
+            raise server.broken_off(reply.ending)
         self._require_whole_prompt(request, reply.prompt_tokens)
         return reply
 
@@ -211,15 +231,15 @@ class Llm:
             context = min(context + more, facts.context or context + more)
             room = context - sum(estimate_tokens(each["content"]) for each in messages)
             max_tokens = max(max_tokens, min(max_tokens + more, room))
-        may_think = facts.can_think or is_named_as_thinking(self._model)
+        guess = facts.can_think or is_named_as_thinking(self._model)
+        may_think = {"yes": True, "no": False, "auto": guess}[self.settings.thinks]
         return ChatRequest(messages, schema, facts, context, max_tokens, may_think, lets_think)
 
     def _require_whole_prompt(self, request: ChatRequest, tokens_read: int) -> None:
         """A prompt was cut if it fills a context to the brim, or has fewer tokens than words."""
         words = sum(fewest_tokens(each["content"]) for each in request.messages)
-        is_full = tokens_read in {request.context - 1, request.context} or (
-            self.settings.api != "ollama" and tokens_read in _DEFAULT_CONTEXTS
-        )
+        known = request.context if self.settings.api == "ollama" else request.facts.context
+        is_full = tokens_read in ({known - 1, known} if known else _DEFAULT_CONTEXTS)
         if is_full or 0 < tokens_read < words:
             raise PromptTooLongError(
                 f"The server cut the prompt to {tokens_read:,} tokens, so {self._model} did not "
@@ -243,7 +263,7 @@ class Llm:
     def _model(self) -> str:
         if not self.settings.model:
             raise RejectedError(
-                f"{NOT_SET}. For written answers, install Ollama and set llm.model."
+                f"{NOT_SET}. For written answers, run a model server and set llm.model."
             )
         return self.settings.model
 

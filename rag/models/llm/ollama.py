@@ -16,14 +16,14 @@ class Ollama(ModelServer):
 
     def models(self) -> dict[str, str]:
         """Name the installed models. A cloud model has a `remote_host`."""
-        listed = self._json("GET", "/api/tags").get("models") or ()
-        return {each["model"]: each.get("remote_host") or "" for each in listed}
+        with self._json("GET", "/api/tags") as reply:
+            return {x["model"]: x.get("remote_host") or "" for x in reply.get("models") or ()}
 
     def facts(self, model: str) -> ModelFacts:
         """Ask about a model. An old server names no capabilities."""
-        shown = self._json("POST", "/api/show", {"model": model})
-        info = shown.get("model_info") or {}
-        capabilities = shown.get("capabilities") or ["completion"]
+        with self._json("POST", "/api/show", {"model": model}) as shown:
+            info = dict(shown.get("model_info") or {})
+            capabilities = shown.get("capabilities") or ["completion"]
         lengths = (n for name, n in info.items() if name.endswith(".context_length"))
         return ModelFacts(
             context=next(lengths, None),
@@ -75,6 +75,8 @@ class Ollama(ModelServer):
         url, model = self.settings.base_url, self.settings.model
         if url.endswith("/v1"):
             return f'{url} is the address of an OpenAI-compatible API. Set llm.api = "openai".'
+        if "model" not in detail.lower():
+            return f'{url} is no Ollama server. For any other kind, set llm.api = "openai".'
         return f"Ollama has no model {model}. To add it, run: ollama pull {model}"
 
 

@@ -60,7 +60,8 @@ class OpenAiCompatible(ModelServer):
         return body
 
     def _listed(self) -> dict[str, Any]:
-        return {each["id"]: each for each in self._json("GET", "/models").get("data") or ()}
+        with self._json("GET", "/models") as reply:
+            return {each["id"]: each for each in reply.get("data") or ()}
 
     def _when_down(self) -> str:
         return (
@@ -72,6 +73,8 @@ class OpenAiCompatible(ModelServer):
         url = self.settings.base_url
         if not url.endswith("/v1"):
             return f"{url} has no OpenAI-compatible API. llm.base_url should end in /v1."
+        if "model" not in detail.lower():
+            return f"{url} has no OpenAI-compatible API ({detail}). Correct llm.base_url."
         return f"{url} has no model {self.settings.model} ({detail}). Set llm.model to one it has."
 
 

@@ -1,5 +1,6 @@
 """Telling whether a model runs on this computer or its network."""
 
+import time
 from contextlib import suppress
 from ipaddress import ip_address
 from socket import getaddrinfo
@@ -12,8 +13,21 @@ from rag.core.errors import LEAVING, ModelUnavailableError
 from rag.models.llm.backends import server_for
 
 _SECONDS = 30  # every page asks, each time that it is drawn
+_LATELY_SECONDS = 600
 _PRIVATE_DOMAINS = (".local", ".localhost", ".lan", ".internal", ".home.arpa")
 _CLOUD_TAGS = (":cloud", "-cloud")  # Ollama runs such a model elsewhere even if it was not pulled
+
+_last_used: dict[str, float] = {}  # by model
+
+
+def note_use(model: str) -> None:
+    """Note that a model was sent something, since a job may name one that no setting does."""
+    _last_used[model] = time.monotonic()
+
+
+def used_lately() -> list[str]:
+    """Name the models that this process has called in the last minutes."""
+    return [name for name, at in [*_last_used.items()] if time.monotonic() - at < _LATELY_SECONDS]
 
 
 def outside_host(settings: LlmSettings, model: str) -> str:

@@ -12,7 +12,11 @@ from rag.models.llm.server import Delta
 
 _OPENINGS = ("<think>", "<thinking>", "[THINK]")
 _CLOSING = re.compile(r"</think>|</thinking>|\[/THINK\]")
-_THINKING_NAME = re.compile(r"think|reason|qwen3|qwq|gpt-oss|magistral|\br1\b", re.IGNORECASE)
+_UNQUOTED_CLOSING = re.compile(rf"(?<!\w )(?<![`\"“])(?:{_CLOSING.pattern})")
+_THINKING_NAME = re.compile(
+    r"think|reason|qwen-?3(?!.*(?:instruct|coder))|qwq|gpt-oss|magistral|(?<![a-z])r1(?!\d)",
+    re.IGNORECASE,
+)
 
 
 def is_named_as_thinking(model: str) -> bool:
@@ -60,10 +64,10 @@ class StreamedReply:
         return self._shown.removeprefix(shown)
 
     def _split(self) -> tuple[str, str]:
-        """Part the text into reasoning and answer. JSON may have any tag in a string."""
+        """Part the text into reasoning and answer. An answer may quote a tag, and JSON too."""
         text = self._text.lstrip()
         if self.is_json and text.startswith("{"):
             return "", text
-        if closing := _CLOSING.search(text):
+        if closing := (_CLOSING if text.startswith(_OPENINGS) else _UNQUOTED_CLOSING).search(text):
             return text[: closing.start()] or " ", text[closing.end() :].lstrip()
         return (text, "") if text.startswith(_OPENINGS) else ("", text)

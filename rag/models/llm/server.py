@@ -98,13 +98,15 @@ class ModelServer(ABC):
     def _when_not_found(self, detail: str) -> str:
         """Say what a 404 means, and what to do."""
 
-    def _json(self, method: str, path: str, body: object = None) -> Any:
+    @contextmanager
+    def _json(self, method: str, path: str, body: object = None) -> Iterator[Any]:
+        """Give a reply. If it is not of the shape that the block expects, that is explained."""
         import httpx2
 
         with self._explained(_CONNECT_SECONDS), httpx2.Client(**self._options()) as client:
             response = client.request(method, path, json=body, timeout=_CONNECT_SECONDS)
             self._raise_for(response)
-            return response.json()
+            yield response.json()
 
     @asynccontextmanager
     async def _streamed(self, path: str, body: object) -> AsyncIterator["httpx2.Response"]:
@@ -167,9 +169,9 @@ class ModelServer(ABC):
             detail = excerpt(response.text, 200) or response.reason_phrase
         status = response.status_code
         if status in (401, 403):
+            remedy = "Correct the key in" if self._key() else "If it needs a key, put that in"
             raise RejectedError(
-                f"{self.NAME} refused the call ({status}). If it needs a key, put that in "
-                "THROUGHLINE_LLM__API_KEY."
+                f"{self.NAME} refused the call ({status}). {remedy} THROUGHLINE_LLM__API_KEY."
             )
         if status == 404:
             raise RejectedError(self._when_not_found(detail))
@@ -189,7 +191,7 @@ class ModelServer(ABC):
                 f"{self.NAME} sent nothing for {timeout:g} s. Raise llm.timeout or use a smaller "
                 "model."
             ) from None
-        except (httpx2.HTTPError, ValueError):
+        except (httpx2.HTTPError, ValueError, AttributeError, KeyError, TypeError):
             raise ModelUnavailableError(
                 f"The reply from {self.settings.base_url} could not be read. Check that a server "
                 f'is running there, and that llm.api = "{self.settings.api}" is its API.'

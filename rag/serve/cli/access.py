@@ -13,8 +13,8 @@ _name = click.argument("name", callback=lambda _, __, name: clean(name))
 
 
 _new_role = click.option("--role", type=click.Choice(ROLES), default="user", show_default=True)
-# With a default, narrowing a read-only key's collections would let it write.
-_changed_role = click.option("--role", type=click.Choice(ROLES), required=True)
+_changed_role = click.option("--role", type=click.Choice(ROLES))
+_no_limit = click.option("--no-limit", is_flag=True, help="Lift the limit.")
 
 
 def _limits(command: Command) -> Command:
@@ -66,10 +66,11 @@ def list_keys(app: Globals, as_json: bool) -> None:
 @_name
 @_changed_role
 @_limits
+@_no_limit
 @click.pass_obj
-@as_request(m.NewKeyRequest)
-def grant_key(app: Globals, request: m.NewKeyRequest) -> None:
-    """Replace a key's role and limit."""
+@as_request(m.GrantKeyRequest)
+def grant_key(app: Globals, request: m.GrantKeyRequest) -> None:
+    """Change a key's role or limit."""
     with app.connect(any_model=True) as service:
         _show_keys(service.grant_key(request))
 
@@ -101,10 +102,11 @@ def list_people(app: Globals, as_json: bool) -> None:
 @click.argument("id")
 @_changed_role
 @_limits
+@_no_limit
 @click.pass_obj
 @as_request(m.GrantPersonRequest)
 def grant_person(app: Globals, request: m.GrantPersonRequest) -> None:
-    """Replace a person's role and limit."""
+    """Change a person's role or limit."""
     with app.connect(any_model=True) as service:
         _show_people(service.grant_person(request))
 
@@ -137,6 +139,7 @@ def list_merchants(app: Globals, as_json: bool) -> None:
 @_name
 @click.option("--collection", "collections", multiple=True, metavar="NAME", help="One of its own.")
 @click.option("--shared", multiple=True, metavar="NAME", help="One that it only reads.")
+@click.option("--release", is_flag=True, help="Give those left out to the default merchant.")
 @click.pass_obj
 @as_request(m.SaveMerchantRequest)
 def save_merchant(app: Globals, request: m.SaveMerchantRequest) -> None:

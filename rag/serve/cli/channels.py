@@ -175,7 +175,9 @@ def _said(messages: list[Message]) -> str:
 def _described(reply: m.ChannelReply) -> str:
     channel = reply.channel
     token = "" if channel.platform == "line" else f"verify token {channel.verify_token}"
-    return "  ".join(filter(None, (reply.webhook, channel.account_name, token, channel.problem)))
+    opens = reply.collections and f"lets anybody read {' and '.join(reply.collections)}"
+    said = (reply.webhook, channel.account_name, token, opens, channel.problem)
+    return "  ".join(str(each) for each in said if each)
 
 
 COMMANDS = (bots, channels)

@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from threading import Event
 from typing import Literal, get_args
 
 import click
@@ -62,7 +63,9 @@ def ask(
         raise click.UsageError("Give a QUESTION, or both --queries and --json.")
     with app.connect() as service:
         if question is not None:
-            reply = service.ask(m.AskRequest(question=clean(question), **dict(request)))
+            asked = m.AskRequest(question=clean(question), **dict(request))
+            # Streamed, so that a running app stops its model on Ctrl-C.
+            reply = service.chat(asked, on_text=lambda _: None, stop=Event())
             print_reply(reply, as_json, _show_answer)
             warn(reply.warnings)
         elif queries:

@@ -85,7 +85,9 @@ def through_app(
         try:
             yield cast(Service, remote)
         except KeyboardInterrupt:
-            warn(["The app goes on with what it had started. `throughline jobs` can cancel it."])
+            warn(
+                ["The app goes on with any job that it had started. `throughline jobs` lists them."]
+            )
             raise
 
 

@@ -102,6 +102,10 @@ def export(app: Globals, request: m.GraphExportRequest, file: Path) -> None:
 @as_request(m.EnrichRequest)
 def enrich(app: Globals, request: m.EnrichRequest, as_json: bool) -> None:
     """Have an LLM add entities and relations from some DOCUMENTS, or all. Run again, it resumes."""
+    if not request.ner:
+        settings = app.settings()
+        usual = request.model or settings.enrich.model or settings.llm.model
+        app.warn_if_remote(*request.compare or [usual])
     with app.connect() as service:
         reply = service.enrich(request)
     print_reply(reply, as_json, _show_health)

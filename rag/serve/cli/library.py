@@ -78,6 +78,8 @@ _kind = click.option("--kind", help="What the files hold: documents, products, f
 def ingest(app: Globals, request: m.IngestRequest, as_json: bool) -> None:
     """Add files and folders, or update them."""
     paths = [absolute(path) for path in request.paths]
+    llm = app.settings().llm
+    app.warn_if_remote(llm.vision_model, llm.model if request.chunking == "entries" else "")
     with app.connect() as service:
         reply = service.ingest(request.model_copy(update={"paths": paths}))
     _conclude(reply, as_json)

@@ -49,6 +49,13 @@ class Globals:
             warn([f"Starting a new knowledge base in {settings.store.path}."])
         return connect(settings, ProgressLine(), warn, any_model=any_model)
 
+    def warn_if_remote(self, *models: str) -> None:
+        """Say so, before anything is sent, if any of some LLMs runs outside this network."""
+        if any(models):
+            from rag.models.llm.privacy import privacy_warning
+
+            warn(filter(None, [privacy_warning(self.settings().llm, *models)]))
+
 
 def absolute(path: str | Path) -> str:
     """Spell out a path from the working folder, which an app that runs elsewhere cannot know."""

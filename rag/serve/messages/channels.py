@@ -62,10 +62,14 @@ class SaveChannelRequest(ChannelRequest):
 
 
 class ChannelReply(BaseModel):
-    """A channel, and its webhook's address: only a path, unless `server.public_url` is set."""
+    """A channel, and its webhook's address: only a path, unless `server.public_url` is set.
+
+    Anybody who writes to it can read its `collections`.
+    """
 
     channel: Channel
     webhook: str
+    collections: list[str]
 
 
 class ChannelsReply(BaseModel):
@@ -101,6 +105,7 @@ class DeliveryReply(BaseModel):
 
     id: int
     channel: str
+    customer: str
     conversation: int
     turn: int
     messages: list[Message]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 
 from rag.core.config.settings import EmbeddingSettings, Settings
 from rag.core.documents import Stats
@@ -56,6 +57,9 @@ def run_checks(
                 yield Finding(name, "ok", check(settings))
         except ThroughlineError as error:
             yield Finding(name, "warning" if name in _OPTIONAL else "failed", str(error))
+    if (folder := Path(settings.embedding.model)).is_dir() and not any(folder.glob("modules.json")):
+        lack = "has no modules.json, so its pooling and its window are guessed"
+        yield Finding("embedder's folder", "warning", f"{folder} {lack}. Copy the whole model.")
     if leaving := privacy_warning(settings.llm, *settings.llm_names()):
         yield Finding("privacy", "warning", leaving)
 
@@ -72,6 +76,7 @@ def _embedding_in_use(settings: Settings, stats: Callable[[], Stats]) -> Embeddi
 def _check_download(name: str, files: ModelFiles) -> Finding:
     if files.on_disk():
         return Finding(name, "ok", f"{files.name} is on disk")
+    files.require_downloadable()
     remedy = "It is downloaded on first use. To fetch it now, run: throughline doctor"
     return Finding(name, "warning", f"{files.name} is not on disk, or only in part. {remedy}")
 
@@ -113,12 +118,15 @@ def _entailment(settings: Settings) -> str:
 
 def _llm(thorough: bool, settings: Settings) -> str:
     llm = Llm(settings.llm)
-    llm.check()
-    for other in settings.llm_names()[1:]:
-        llm.using(model=other).check()
+    unlisted = [x for x in settings.llm_names() or [""] if not llm.using(model=x).is_listed()]
     if thorough:
         llm.try_out()
-    return f"{settings.llm.model} at {settings.llm.base_url}"
+    if unlisted:
+        raise ModelUnavailableError(
+            f"The server does not list {unlisted[0]}, so another model may reply in its name. "
+            f"It lists: {', '.join(llm.installed()) or 'none'}."
+        )
+    return f"{settings.llm.model} at {settings.llm.base_url}, {llm.context():,} tokens of context"
 
 
 def _virus_scan(settings: Settings) -> str:

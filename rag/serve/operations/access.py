@@ -51,9 +51,10 @@ class AccessService(Operations):
         return self.keys()
 
     @operation("admin", "POST /keys/grant")
-    def grant_key(self, request: m.NewKeyRequest) -> m.KeysReply:
-        """Replace a key's role and limit, and list the keys."""
-        self._workbench.keys.grant(**request.model_dump())
+    def grant_key(self, request: m.GrantKeyRequest) -> m.KeysReply:
+        """Change a key's role or limit, and list the keys."""
+        keys = self._workbench.keys
+        keys.grant(request.name, **dict(request.laid_over(keys.get(request.name))))
         return self.keys()
 
     @operation("admin", "GET /people")
@@ -63,8 +64,9 @@ class AccessService(Operations):
 
     @operation("admin", "POST /people/grant")
     def grant_person(self, request: m.GrantPersonRequest) -> m.PeopleReply:
-        """Replace a person's role and limit, and list the people."""
-        self._workbench.people.grant(request.id, **request.model_dump(exclude={"id"}))
+        """Change a person's role or limit, and list the people."""
+        people = self._workbench.people
+        people.grant(request.id, **dict(request.laid_over(people.get(request.id))))
         return self.people()
 
     @operation("admin", "DELETE /people/{id}")

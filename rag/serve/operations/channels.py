@@ -1,10 +1,11 @@
 """The operations on bots, their channels, and the deliveries of their replies."""
 
+from dataclasses import replace
 from datetime import datetime
 
-from rag.conversation.turn import reply_language
+from rag.conversation.reply_language import reply_language
 from rag.core.channels import Bot, Channel, ChannelAddress
-from rag.core.errors import SettingsError
+from rag.core.errors import NotFoundError, SettingsError
 from rag.serve.messages import channels as m
 from rag.serve.messages.review import ItemRequest
 from rag.serve.operations.base import Operations, operation
@@ -151,5 +152,11 @@ class ChannelService(Operations):
         return ChannelAddress(request.platform, self._managed(request.merchant), request.bot)
 
     def _described(self, channel: Channel) -> m.ChannelReply:
-        base = self._workbench.settings.server.public_url
-        return m.ChannelReply(channel=channel, webhook=f"{base}/webhook/{channel.address}")
+        base, bots = self._workbench.settings.server.public_url, self._workbench.bots
+        try:
+            profile = bots.profile_of(bots.get(channel.merchant, channel.bot))
+            opens = [each for each in (profile.private, profile.shared) if each]
+        except (SettingsError, NotFoundError) as error:
+            opens, channel = [], replace(channel, problem=f"Its bot cannot answer. {error}")
+        webhook = f"{base}/webhook/{channel.address}"
+        return m.ChannelReply(channel=channel, webhook=webhook, collections=opens)

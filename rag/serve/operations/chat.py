@@ -116,7 +116,7 @@ class ChatService(Operations):
                 self._require_keeper()
             bot = None if request.bot is None else self._bot(request.bot)
             if bot and not (profile or request.profile):
-                profile = self._workbench.bots.profile_of(bot)
+                profile = self._workbench.bots.profile_to_ask(bot)
             history, conversation = self._workbench.history, request.conversation
             conversation = history.start() if conversation == "new" else conversation
             try:

@@ -5,7 +5,7 @@ from collections import Counter
 from rag.core.review import Conflict, Handoff, State
 from rag.retrieve.stages.business_rules import SUMMARY_BOOST
 from rag.serve.messages import review as m
-from rag.serve.messages.chat import AskReply
+from rag.serve.messages.chat import AskReply, ConversationRequest
 from rag.serve.operations.base import Operations, operation
 
 
@@ -149,16 +149,14 @@ class ReviewService(Operations):
         return self._workbench.handoffs.listing(closed_too=True)
 
     @operation("readonly")
-    def handoff_image(self, handoff: int) -> bytes | None:
-        """Return the last image that the user of a handed-off conversation sent.
+    def handoff_images(self, handoff: int) -> list[bytes]:
+        """Return every image that the user of a handed-off conversation sent, oldest first."""
+        return self._workbench.handoffs.images(handoff)
 
-        Args:
-            handoff: The handoff's id.
-
-        Returns:
-            The image's bytes, or None if there is none.
-        """
-        return self._workbench.handoffs.image(handoff)
+    @operation("user", "POST /handoffs/take")
+    def take_over(self, request: ConversationRequest) -> Handoff:
+        """Pause the assistant in a conversation, and queue that for a person's reply."""
+        return self._workbench.handoffs.take_over(request.conversation)
 
     @operation("user", "POST /handoffs/reply")
     def reply_handoff(self, request: m.PersonRequest) -> m.HandoffsReply:

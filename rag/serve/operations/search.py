@@ -186,5 +186,6 @@ class SearchService(Operations):
             NotFoundError: No profile has that name.
         """
         profile = self.profile(request)
+        self._workbench.bots.require_unused(self.viewer, request.name)
         self._workbench.profiles.delete(request.name)
         return profile

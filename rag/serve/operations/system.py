@@ -2,7 +2,7 @@
 
 from rag.answer.generate.prompt import TEMPLATE
 from rag.core.errors import ForbiddenError
-from rag.models.llm.privacy import outside_host, privacy_warning
+from rag.models.llm.privacy import outside_host, privacy_warning, used_lately
 from rag.serve.messages import system as m
 from rag.serve.operations.base import Operations, operation
 
@@ -53,12 +53,12 @@ class SystemService(Operations):
 
     @operation("readonly")
     def privacy_warning(self) -> str:
-        """Say whether any model that is set runs outside this computer and its network.
+        """Say whether a model that is set, or was just used, runs outside this computer's network.
 
         Returns:
             A sentence that names each such model and its host, or "".
         """
-        return privacy_warning(self.settings.llm, *self.settings.llm_names())
+        return privacy_warning(self.settings.llm, *self.settings.llm_names(), *used_lately())
 
     @operation("user", "GET /settings")
     def saved_settings(self) -> m.SettingsReply:

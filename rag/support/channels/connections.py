@@ -89,6 +89,11 @@ class Connections:
         self._update(channel, sealed, sealed)
         return channel
 
+    def note_problem(self, address: ChannelAddress, problem: str) -> None:
+        """Show a problem on a channel until it is next checked or set up."""
+        channel, sealed = self._stored(address)
+        self._update(replace(channel, problem=problem), sealed, sealed)
+
     def remove(self, address: ChannelAddress) -> None:
         """Delete a channel with its credentials. Its conversations stay."""
         self.get(address)

@@ -11,7 +11,6 @@ from rag.core.channels import ChannelSecrets, Delivery, Inbound, Message
 from rag.core.config.platforms import LineSettings
 from rag.core.errors import PlatformError
 from rag.support.channels.platform import (
-    MAY_HAVE_ARRIVED,
     Account,
     Platform,
     ReplyTokenError,
@@ -30,6 +29,8 @@ _MESSAGES_A_CALL = 5
 _LONGEST_ADDRESS = 2000
 _NOT_SHOWN = (".gif", ".webp", ".svg", ".avif", ".bmp", ".tif", ".tiff", ".heic")
 _OTHER_KINDS = ("video", "audio", "file", "location")
+_DETAILS = ("fileName", "title", "address", "latitude", "longitude")
+_SERVER_ERROR = "LINE failed with status"
 
 
 class _AcceptedBeforeError(PlatformError):
@@ -65,6 +66,7 @@ class Line(Platform):
                     text=str(message.get("text", "")),
                     photo=str(message["id"]) if kind == "image" else "",
                     other=kind if kind in _OTHER_KINDS else "",
+                    details=", ".join(str(message[x]) for x in _DETAILS if message.get(x)),
                     reply_token=str(event.get("replyToken", "")),
                 )
 
@@ -94,14 +96,17 @@ class Line(Platform):
             except _AcceptedBeforeError:
                 return
         elif datetime.now() >= delivery.reply_by and delivery.may_have_arrived:
-            raise PlatformError(f"LINE never said what became of it. {MAY_HAVE_ARRIVED}")
+            raise PlatformError("LINE never said what became of it.")
         else:
             reply = {**body, "replyToken": delivery.reply_token}
             try:
                 self.call("POST", f"{url}/reply", secrets.token, json=reply)
             except ReplyTokenError:
-                if not delivery.may_have_arrived:  # or else the earlier try has used it
+                if not delivery.may_have_arrived:
                     raise
+                # An earlier try has used it. That one went through, unless LINE failed in it.
+                if delivery.cause.startswith(_SERVER_ERROR):
+                    raise PlatformError(delivery.cause) from None
 
     def photo(self, reference: str, secrets: ChannelSecrets) -> bytes:
         """Fetch the content of a message."""
@@ -126,7 +131,7 @@ class Line(Platform):
         if status == 429:
             return RetryLaterError("LINE asked to slow down.", seconds=seconds_asked_for(response))
         if status >= 500:
-            return RetryLaterError(f"LINE failed with status {status}.", may_have_arrived=True)
+            return RetryLaterError(f"{_SERVER_ERROR} {status}.", may_have_arrived=True)
         return PlatformError(f"LINE refused it with status {status}.{quoted(said)}")
 
 

@@ -3,6 +3,7 @@
 import hmac
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -11,7 +12,6 @@ from rag.core.channels import ChannelSecrets, Delivery, Inbound, Message
 from rag.core.config.platforms import MetaSettings
 from rag.core.errors import PlatformError
 from rag.support.channels.platform import (
-    MAY_HAVE_ARRIVED,
     Platform,
     RetryLaterError,
     moment,
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 _WINDOW, _WINDOW_FOR_A_PERSON = timedelta(hours=24), timedelta(days=7)
 _BACK_OFF_CODES = (2, 4, 17, 32, 613)
-_OTHER_KINDS = ("video", "audio", "file", "location")
 _WINDOW_CLOSED = "The customer last wrote too long ago, and {} allows no reply until they do."
 _CAUSES = {  # by code, and perhaps subcode
     (190, None): "{} refused the access token. Connect the account again.",
@@ -62,22 +61,15 @@ class Meta(Platform):
                 message = event.get("message") or event.get("postback") or {}
                 if "mid" not in message or message.get("is_echo") or message.get("is_deleted"):
                     continue
-                sent = {
-                    each.get("type"): each.get("payload") or {}
-                    for each in reversed(message.get("attachments", ()))
-                }
-                is_sticker = "sticker_id" in message or "sticker_id" in sent.get("image", {})
-                inbound = Inbound(
+                first = Inbound(
                     str(message["mid"]),
                     str(entry["id"]),
                     str(event["sender"]["id"]),
                     moment(event["timestamp"]),
                     text=str(message.get("text") or message.get("title") or ""),
-                    photo="" if is_sticker else str(sent.get("image", {}).get("url", "")),
-                    other=next((kind for kind in _OTHER_KINDS if kind in sent), ""),
                 )
-                if inbound.text or inbound.photo or inbound.other:
-                    yield inbound
+                attached = () if "sticker_id" in message else message.get("attachments", ())
+                yield from _one_for_each_attachment(first, attached)
 
     def calls_for(self, parts: Sequence[Part]) -> list[list[Message]]:
         """An image is an attachment, which the platform fetches by its address."""
@@ -93,7 +85,7 @@ class Meta(Platform):
     def send(self, delivery: Delivery, secrets: ChannelSecrets, heard_at: datetime) -> None:
         """After a day only a person may reply, under the tag HUMAN_AGENT."""
         if delivery.may_have_arrived:
-            raise PlatformError(f"{self.label} never said what became of it. {MAY_HAVE_ARRIVED}")
+            raise PlatformError(f"{self.label} never said what became of it.")
         silence = datetime.now() - heard_at
         if silence >= (_WINDOW_FOR_A_PERSON if delivery.is_by_person else _WINDOW):
             raise PlatformError(_WINDOW_CLOSED.format(self.label))
@@ -132,3 +124,18 @@ class Meta(Platform):
             return RetryLaterError(cause, may_have_arrived=True)
         said = quoted(error.get("message"))
         return PlatformError(f"{self.label} refused it with code {code or status}.{said}")
+
+
+def _one_for_each_attachment(message: Inbound, attachments: Sequence[Any]) -> Iterator[Inbound]:
+    """The text goes with the first."""
+    sent = [(str(each.get("type")), each.get("payload") or {}) for each in attachments]
+    sent = [(kind, payload) for kind, payload in sent if "sticker_id" not in payload]
+    if message.text and not sent:
+        yield message
+    for at, (kind, payload) in enumerate(sent):
+        own = replace(message, key=f"{message.key}#{at}", text="") if at else message
+        if kind == "image" and payload.get("url"):
+            yield replace(own, photo=str(payload["url"]))
+        else:
+            details = (str(payload[name]) for name in ("title", "url") if payload.get(name))
+            yield replace(own, other=kind, details=", ".join(details))

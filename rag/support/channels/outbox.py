@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from uuid import uuid4
 
 from rag.conversation.history import History
-from rag.conversation.turn import reply_language
+from rag.conversation.reply_language import reply_language
 from rag.core.access import Viewer
 from rag.core.channels import ChannelAddress, Delivery, DeliveryState, Inbound
 from rag.core.config.platforms import ChannelSettings
@@ -19,6 +19,7 @@ from store.support import customers, deliveries
 
 _REPLY_TOKEN_LASTS = timedelta(seconds=50)  # LINE promises a minute
 _LONGEST_WAIT = 3600
+_MAY_HAVE_ARRIVED = "It may have arrived, so look at the chat before you send it again."
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ class Outbox:
             deliveries.update(cursor, replace(delivery, may_have_arrived=True))
             latest = customers.latest(cursor, delivery.channel, delivery.customer)
         outcome = self._tried(delivery, latest.heard_at if latest else delivery.created_at)
+        if outcome.state == "failed" and outcome.may_have_arrived:
+            outcome = replace(outcome, cause=f"{outcome.cause} {_MAY_HAVE_ARRIVED}")
         with self._database.record() as cursor:
             deliveries.update(cursor, outcome)
 

@@ -16,8 +16,6 @@ from rag.text.humanize import excerpt
 if TYPE_CHECKING:
     import httpx
 
-MAY_HAVE_ARRIVED = "It may have arrived, so look at the chat before you send it again."
-
 
 class Account(NamedTuple):
     """Whose a token is."""

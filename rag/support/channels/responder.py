@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from rag.answer.result import Answer, Layer
 from rag.answer.translations import translation_for
 from rag.conversation.history import History
-from rag.conversation.turn import reply_language
+from rag.conversation.reply_language import reply_language
 from rag.core.channels import Bot, ChannelAddress, Inbound
 from rag.core.config.profile import Profile
 from rag.core.errors import QueryError, StoreError, ThroughlineError
@@ -123,9 +123,8 @@ class _Turn:
     def record(
         self, layer: Layer, text: str, *, notes: tuple[str, ...] = (), handoff: int | None = None
     ) -> Answer:
-        question = (
-            self.message.text.strip() or f"(The customer's {self.message.other or 'message'})"
-        )
+        named = filter(None, (self.message.other or "message", self.message.details))
+        question = self.message.text.strip() or f"(The customer's {': '.join(named)})"
         profile = Profile(private=self.bot.search.get("private", ""))  # where a gap's answer goes
         trace = Trace.of_nothing(question, profile, Filters())
         answer = Answer(question, text, layer, (), None, notes, trace, handoff=handoff)

@@ -1,6 +1,7 @@
 """Taking in what a platform posts: the signature is checked, and the messages are stored."""
 
 import json
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from rag.text.encoding import clean
 from store.database import Database
 from store.support import inbox
 
+_log = logging.getLogger(__name__)
 INBOUND = TypeAdapter(Inbound)
 
 
@@ -55,6 +57,7 @@ class Webhooks:
                     is_its = (each.platform, each.account) == (addressed.platform, account)
                     if is_its and has_signed(each):
                         return each
+            self._report_stray(addressed, account)
             return None
 
         if not has_signed(addressed):
@@ -71,6 +74,12 @@ class Webhooks:
                         cursor, str(to.address), each.key, each.customer, each.sent_at, detail
                     )
             self._on_stored()
+
+    def _report_stray(self, channel: Channel, account: str) -> None:
+        _log.warning("%s got a message for account %s, which no bot has.", channel.address, account)
+        if not channel.account_name:  # or else a check has found its own account to be right
+            problem = f"Messages come for account {account}, and not for {channel.account}."
+            self._connections.note_problem(channel.address, problem)
 
 
 def _cleaned(message: Inbound) -> Inbound:
