@@ -7,7 +7,7 @@ from rag.tables.lookup import FILLER
 from rag.tables.series import terms_of
 from rag.tables.sheets import Sheet
 from rag.text.limits import limits_in
-from rag.text.periods import periods_in
+from rag.text.periods import MONTHS, periods_in
 from rag.text.typed_values import date_in
 from rag.text.words import key_of
 
@@ -31,8 +31,7 @@ _PLAIN_WORDS = terms_of(
     "rows entries records items list receive received place placed sort rank still now sheet table "
     "per each every ones different distinct unique"
 )
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_IN_MONTH = regex.compile(rf"(?i)\bin\s+(?:((?:{'|'.join(_MONTHS)})[a-z]*)\s+)?((?:19|20)\d\d)\b")
+_IN_MONTH = regex.compile(rf"(?i)\bin\s+(?:((?:{'|'.join(MONTHS)})[a-z]*)\s+)?((?:19|20)\d\d)\b")
 _NUMBERS = {"two": 2, "three": 3, "five": 5, "ten": 10}
 _LONGEST_VALUE = 60
 
@@ -126,7 +125,7 @@ def _dates(question: str, subject: str, sheet: Sheet) -> tuple[list[Condition], 
     if len(columns) != 1 or len(found) != 1 or len(periods_in(question)) != 1:
         return [], subject
     [(month, year)] = found
-    start = f"{year}-{_MONTHS.index(month[:3].lower()) + 1:02}" if month else year
+    start = f"{year}-{MONTHS.index(month[:3].lower()) + 1:02}" if month else year
     return [Condition(columns[0], "^@", (start,))], _IN_MONTH.sub(" ", subject)
 
 

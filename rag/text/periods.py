@@ -7,7 +7,7 @@ from typing import NamedTuple
 import regex
 
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _FISCAL = r"(?:(?:the\s+)?(?:fiscal|financial|calendar|full)(?:[\s-]+year)?\s+|FY\s?)"
 _YEAR = (
     rf"(?:(?P<fiscal>{_FISCAL})?(?P<year>(?:19|20)\d\d)|(?P<fiscal>FY\s?|(?-i:F)(?=[12]))['’]?(?P<year>\d\d))"
@@ -27,7 +27,7 @@ _PERIOD = regex.compile(
     )(?!\p{{L}})""",
     regex.VERBOSE | regex.IGNORECASE,
 )
-_MONTH = rf"\b(?P<month>{'|'.join(_MONTHS)})[a-z]{{0,6}}\.?"
+_MONTH = rf"\b(?P<month>{'|'.join(MONTHS)})[a-z]{{0,6}}\.?"
 _DAY = r"(?P<day>\d\d?)(?:\s?(?:st|nd|rd|t\s?h))?"
 _DATE = regex.compile(
     rf"""(?<!\d)(?:
@@ -81,7 +81,7 @@ def dates_in(text: str) -> list[Day]:
     found = []
     for match in _DATE.finditer(text):
         month = match["month"].lower()
-        number = _MONTHS.index(month) + 1 if month in _MONTHS else int(month)
+        number = MONTHS.index(month) + 1 if month in MONTHS else int(month)
         with suppress(ValueError):  # such as the 45th of a month
             found.append(Day(date(int(match["year"]), number, int(match["day"])), *match.span()))
     return found

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import regex
 
+from rag.text.periods import MONTHS
+
 _YES = frozenset("true yes y ja oui si sí x on".split())  # noqa: SIM905
 _NO = frozenset("false no n nein non off".split())  # noqa: SIM905
 _BLANK = frozenset(["", *"- -- – — ? n/a #n/a n.a. null none tbd poa".split()])  # noqa: SIM905
@@ -25,8 +27,7 @@ _HALF_WIDTH = str.maketrans("０１２３４５６７８９．，－", "01234567
 _DECIMAL_MARK = regex.compile(r"(?:[.,'’\s]\d{3}|^0)([.,])\d+$|([.,])(?:\d\d?|\d{4,})$")
 _ISO_DATE = regex.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[T ].*)?")
 _DATE = regex.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})(?: [\d: APM]+)?")
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)})[a-z]*\.?"
 _SPELT_DATE = regex.compile(
     rf"(?i)(?:(?P<day>\d\d?)[ -]{_MONTH}|{_MONTH} (?P<day>\d\d?)),?[ -](?P<year>\d{{4}})"
 )
@@ -147,7 +148,7 @@ def _date_in(is_day_first: bool, is_month_first: bool, cell: str) -> str | None:
     """A column in which every date could be read either way stays text."""
     found = date_in(cell)
     if spelt := _SPELT_DATE.fullmatch(cell):
-        found = _date(spelt["year"], str(_MONTHS.index(spelt["month"].lower()) + 1), spelt["day"])
+        found = _date(spelt["year"], str(MONTHS.index(spelt["month"].lower()) + 1), spelt["day"])
     if (match := _DATE.fullmatch(cell)) and is_day_first != is_month_first:
         day, month = (match[1], match[3]) if is_day_first else (match[3], match[1])
         found = _date(match[4], month, day)

@@ -94,7 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
         status = server.statuses.pop(0) if server.statuses else server.status
         if status != 200:
             self.begin(status)
-            self.send({"error": {"message": server.error} if self.is_openai else server.error})
+            error = f"model '{request['model']}' not found" if status == 404 else server.error
+            self.send({"error": {"message": error} if self.is_openai else error})
             return
         is_plan = (request.get("format") or request.get("response_format")) and server.plan
         self.stream([json.dumps(server.plan)] if is_plan else server.pieces)

@@ -34,7 +34,7 @@ class Waits(threading.Event):
         ({"pieces": [REFUSAL]}, "refused", "found no answer", 1),
         ({"pieces": ["Ing"], "ending": None}, "quoted", "stopped in the middle", 1),
         ({"pieces": []}, "quoted", "empty reply", 1),
-        ({"status": 404, "error": "model 'x' not found"}, "quoted", "ollama pull", 1),
+        ({"status": 404}, "quoted", "ollama pull", 1),
         ({"status": 400}, "quoted", "scripted fault", 1),
         ({"status": 500}, "quoted", "scripted fault", 2),
         ({"statuses": [503], "pieces": ["Ingrid Solvang [1]"]}, "generated", "", 2),
