@@ -89,6 +89,7 @@ def test_the_readme_states_the_range_of_python_that_the_package_does():
 
 @pytest.mark.parametrize(("device", "takes_turns"), [("mps", True), ("cpu", False)])
 def test_on_metal_only_one_model_runs_at_a_time(tmp_path, device, takes_turns):
+    (tmp_path / "model.safetensors").touch()
     one, other = (TorchModel(ModelFiles(str(tmp_path)), device, str) for _ in range(2))
     has_run = threading.Event()
 

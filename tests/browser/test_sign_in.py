@@ -179,7 +179,7 @@ def test_an_admin_sets_up_line_and_a_person_takes_over(visit, server):
     platforms.wait_for("U7")
     platforms.faults.append((429, {"message": "You have reached your monthly limit."}))
     click(page, "Handoffs")
-    queued = page.locator("[class*=st-key-handoff]", has_text="on LINE.")
+    queued = page.locator("[class*=st-key-handoff]", has_text="on LINE, with U7")
     queued.get_by_label("Your reply").fill("Here I am.")
     queued.get_by_role("button", name="Send").click()
     see(page, "On its way.")
