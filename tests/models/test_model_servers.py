@@ -1,6 +1,8 @@
 """OpenAI's API, where a model runs, overlong prompts, and stopping."""
 
 import json
+import ssl
+import subprocess
 import threading
 from http.client import HTTPConnection
 
@@ -11,11 +13,13 @@ from click.testing import CliRunner
 from rag import ModelUnavailableError, Settings, SettingsError, Workbench
 from rag.models.llm import Llm, PromptTooLongError
 from rag.models.llm.privacy import outside_host
+from rag.models.llm.server import _trusted_certificates
 from rag.serve.cli import main
 from rag.serve.operations import Service
 from tests.helpers.api import serving
 from tests.helpers.needs import real_ollama
 from tests.helpers.platforms import FakePlatforms
+from tests.helpers.servers import FakeOllama
 
 QUESTION = "Who leads Project Kestrel?"
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -222,3 +226,22 @@ def test_a_pasted_key_loses_its_line_break_and_one_in_curly_quotes_is_refused():
     with pytest.raises(SettingsError, match="api_key") as refused:
         Settings().llm.replace(api_key="“sesame”")
     assert "sesame" not in str(refused.value)
+
+
+def test_a_certificate_of_ones_own_is_named_as_the_cause_until_it_is_trusted(tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=ours -addext"
+    files = ["-keyout", key, "-out", certificate]
+    subprocess.run([*making.split(), "subjectAltName=IP:127.0.0.1", *files], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with FakeOllama(tls) as server:
+        server.pieces = ["Hello"]
+        llm = Llm(settings_for(server.url, "openai"))
+        with pytest.raises(ModelUnavailableError, match=r"not trusted.*SSL_CERT_FILE"):
+            llm.reply(HELLO)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        _trusted_certificates.cache_clear()
+        assert llm.reply(HELLO) == "Hello"
+        server.shutdown()
+    _trusted_certificates.cache_clear()

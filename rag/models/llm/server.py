@@ -1,10 +1,12 @@
 """What a model server offers, whichever API it has, and its failures in the user's words."""
 
 import json
+import ssl
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from rag.core.config.settings import LlmSettings
@@ -148,6 +150,7 @@ class ModelServer(ABC):
             "headers": {"Authorization": f"Bearer {key}"} if (key := self._key()) else {},
             "follow_redirects": True,
             "trust_env": False,  # or documents would travel through a proxy
+            "verify": _trusted_certificates(),
         }
 
     def _too_long(self, detail: str) -> PromptTooLongError | None:
@@ -184,7 +187,12 @@ class ModelServer(ABC):
 
         try:
             yield
-        except (httpx2.ConnectError, httpx2.ConnectTimeout):
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                raise RejectedError(
+                    f"The certificate of {self.settings.base_url} is not trusted. If it is your "
+                    "own, name its file in SSL_CERT_FILE."
+                ) from None
             raise ModelUnavailableError(self._when_down()) from None
         except httpx2.TimeoutException:
             raise ModelUnavailableError(
@@ -196,6 +204,14 @@ class ModelServer(ABC):
                 f"The reply from {self.settings.base_url} could not be read. Check that a server "
                 f'is running there, and that llm.api = "{self.settings.api}" is its API.'
             ) from None
+
+
+@cache
+def _trusted_certificates() -> ssl.SSLContext:
+    """Load them once: a client does so even for plain HTTP, which takes longer than a call."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _message_of(error: object) -> str:
