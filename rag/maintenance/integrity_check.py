@@ -25,7 +25,7 @@ from store.maintenance import integrity
 Item = TypeVar("Item")
 
 # Raise it with any change to how terms, names, mentions or edges are derived from a text.
-_RULES_VERSION, _RULES_KEY = "5", "index rules"
+_RULES_VERSION, _RULES_KEY = "6", "index rules"
 _BATCH = 500
 _SAMPLE = 32  # vectors that are computed again
 _MIN_COSINE = 0.9  # not 1, since a changed chunk size trims the headings that are embedded

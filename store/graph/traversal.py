@@ -189,6 +189,14 @@ def entity_shown_as(cursor: Cursor, name: str) -> Entity | None:
     return Entity(*row) if row else None
 
 
+def defined_term(cursor: Cursor, term: str) -> Entity | None:
+    """Return the entity of a defined term, if only one document defines it."""
+    rows = cursor.execute(
+        f"FROM {_NODES} WHERE type = ? AND starts_with(lower(name), lower(?))", [TERM, f"{term} ("]
+    ).fetchall()
+    return Entity(*rows[0]) if len(rows) == 1 else None
+
+
 def aliases(cursor: Cursor, node: str) -> dict[str, str]:
     """Return the other names of an entity, by key. An alias comes before its own aliases."""
     rows = cursor.execute(

@@ -1,6 +1,7 @@
 import pytest
 
-from rag import Workbench
+from rag import NotFoundError, Workbench
+from rag.graph.extraction.document_names import DocumentNames
 from store.key_value import PREFERENCES
 from tests.helpers.files import write
 
@@ -36,6 +37,34 @@ def test_a_defined_term_belongs_to_its_document(deals):
     assert {shown(deals)[each] for each in terms} == {"term"}
     assert "term" not in {each.entity.type for each in deals.graph.overview().central}
     assert deals.check().problems == ()
+
+
+def test_a_bare_term_finds_its_only_definition_and_a_part_number_is_shown(deals, tmp_path):
+    with pytest.raises(NotFoundError, match=r"Did you mean.*Service Fees \("):
+        deals.graph.about("Service Fees")
+    parts = '\n3. Parts. "Spare Parts" means blades of type CB-920, as in Exhibit A-1.\n'
+    deals.ingest(write(tmp_path, "c.txt", DEAL.format("Elm Inc.", "Fir LLC") + parts))
+    assert list(deals.graph.about("spare parts").documents) == ["c.txt"]
+    assert {"CB-920", "A-1"} & shown(deals).keys() == {"CB-920"}
+
+
+def test_edits_outlast_the_reading_of_their_entity_as_a_term(workbench, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:  # as format 2 read a contract
+        patch.setattr(DocumentNames, "of", lambda *_: None)
+        workbench.ingest(write(tmp_path, "a.txt", DEAL.format("Acme Pharma, Inc.", "Borealis LLC")))
+        workbench.edits.rename("Service Fees", "Monthly Dues")
+        workbench.edits.link("Dana R. Whitlock", "approves", "Monthly Dues")
+    with workbench._database.write() as cursor:
+        PREFERENCES.remove(cursor, "index rules")
+    workbench.close()
+    with Workbench(workbench.settings) as opened:
+        terms = [
+            name.partition(" (")[0] for name, type_ in shown(opened).items() if type_ == "term"
+        ]
+        assert terms == ["Agreement"]
+        edges = set(map(str, opened.graph.among().edges))
+        assert "Dana R. Whitlock → approves → Monthly Dues" in edges
+        assert opened.check().problems == ()
 
 
 def test_an_entity_is_found_by_the_name_that_it_is_shown_under(deals):

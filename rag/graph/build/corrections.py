@@ -65,6 +65,7 @@ class Corrections:
 
     def __init__(self, edits: Sequence[Edit], matcher: NameMatcher) -> None:
         self._edits, self._node = edits, matcher.node
+        self.edited = {self._node(key) for each in edits for key in (each.subject, each.object)}
         self.hidden = {self._node(each.subject) for each in self._of_kind("hide")}
         self.types = {self._node(each.subject): each.value for each in self._of_kind("retype")}
         self.detached = {each.subject for each in self._of_kind("split") if not each.value}

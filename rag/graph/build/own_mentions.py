@@ -14,6 +14,7 @@ from store.graph.derivation import UnlinkedChunk
 
 _TYPES = {**PARTY_TYPES, DEFINED: TERM}
 _TYPE_VOTE_WEIGHT = 2.0
+_SHORTEST_CODE = 5  # shorter ones are mostly labels, such as Q2 and Exhibit A-1
 
 
 def own_mentions(
@@ -47,14 +48,22 @@ def _in_formal_text(
     matcher: NameMatcher,
     corrections: Corrections,
 ) -> list[Mention]:
+    """An entity that a person has edited stays as they saw it, and no term takes its place."""
+    edited = {(x.start, x.end) for x in mentions if x.is_shown and x.node in corrections.edited}
     proper = {(span.start, span.end) for span in chunk.spans if span.kind == PROPER}
+
+    def is_surely_a_name(mention: Mention) -> bool:
+        is_code = matcher.names[mention.node].kind == "code" and len(mention.node) >= _SHORTEST_CODE
+        is_edited = mention.node in corrections.edited
+        return is_code or is_edited or (mention.start, mention.end) in proper
+
     found = {
-        (each.start, each.end, each.node): each._replace(
-            is_shown=each.is_shown and (each.start, each.end) in proper
-        )
-        for each in mentions
+        (x.start, x.end, x.node): x._replace(is_shown=x.is_shown and is_surely_a_name(x))
+        for x in mentions
     }
     for span in chunk.spans:
+        if span.kind == DEFINED and (span.start, span.end) in edited:
+            continue
         if span.kind in _TYPES and (node := matcher.node(span.key)):
             node = corrections.resolve_namesake(node, chunk.document)
             place = span.start, span.end, node

@@ -308,7 +308,8 @@ def require_entity(cursor: Cursor, name: str) -> Entity:
 
 
 def _find_entity(cursor: Cursor, name: str) -> Entity | None:
-    return traversal.entity_shown_as(cursor, name) or traversal.entity(cursor, key_of(name))
+    found = traversal.entity_shown_as(cursor, name) or traversal.entity(cursor, key_of(name))
+    return found or traversal.defined_term(cursor, name)
 
 
 def _document_name(cursor: Cursor, name: str) -> str:
