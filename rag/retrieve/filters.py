@@ -72,9 +72,10 @@ def _with_field(corpus: Corpus, name: str, values: Sequence[object]) -> Mask:
     if by_value is None:
         known = list_some(sorted(corpus.fields), most=20) or "none"
         raise NotFoundError(f"No document has a field named {name}. There are: {known}.")
-    # A value that is stored, such as a size of "<5", is no bound.
-    unknown = (value for value in values if spelling(value) not in by_value)
-    bounds = list(filter(None, map(bound_in, unknown)))
+    # A value that is stored, such as a size of "<5", is no bound; nor is any, in a field of words.
+    unknown = [value for value in values if spelling(value) not in by_value]
+    has_figures = unknown and any(char.isdigit() for stored in by_value for char in stored)
+    bounds = list(filter(None, map(bound_in, unknown))) if has_figures else []
     equal = corpus.marking(by_value.get(spelling(value), []) for value in values)
     return equal | within(by_value, bounds, corpus) if bounds else equal
 

@@ -178,3 +178,5 @@ def test_ranges_are_given_as_filters_or_read_from_the_question(workbench):
     assert found(workbench.search("Is shipping free over $500?"))[0] == "policy.md"
     with pytest.raises(QueryError, match="should compare with a number"):
         titles("headphones", "price<cheap")
+    workbench.upload([("hats.csv", b"id,name,price,colour\n9,Hat,5,red\n")], kind="products")
+    assert workbench.search("hat", metadata={"colour": "<none>"}).results == ()
