@@ -228,9 +228,10 @@ class Database:
                 f"{self.path} has format {found}, and this Throughline reads up to "
                 f"{len(schema.MIGRATIONS)}. Upgrade Throughline to open it."
             )
-        if self.read_only and found < schema.READABLE_FROM:
+        is_early = found == 2 and "api_keys" not in self._table_names()
+        if self.read_only and (found < schema.READABLE_FROM or is_early):
             raise StoreError(
-                f"{self.path} has the older format {found}. To bring it up to date, run: "
+                f"{self.path} has an older format. To bring it up to date, run: "
                 f"throughline --db {self.path} stats"
             )
         if self.read_only:
@@ -238,6 +239,9 @@ class Database:
                 self._connection.execute(tables)
                 self._search_path = "kb.main,memory.main"
             return
+        if is_early:
+            with self.write() as cursor:
+                cursor.execute(schema.VERSION_2_REST)
         for version, migration in enumerate(schema.MIGRATIONS[found:], start=found + 1):
             with self.write() as cursor:
                 cursor.execute(migration)
@@ -246,12 +250,15 @@ class Database:
         with suppress(DiskFullError), self._translating_errors():
             self._connection.execute("CHECKPOINT kb")
 
-    def _stored_format(self) -> int:
+    def _table_names(self) -> set[str]:
         with self.read() as cursor:
-            if not scalar(
-                cursor, "SELECT count(*) FROM duckdb_tables() WHERE database_name = 'kb'"
-            ):
-                return 0
+            cursor.execute("SELECT table_name FROM duckdb_tables() WHERE database_name = 'kb'")
+            return {name for (name,) in cursor.fetchall()}
+
+    def _stored_format(self) -> int:
+        if not self._table_names():
+            return 0
+        with self.read() as cursor:
             try:
                 found = scalar(
                     cursor, "SELECT format FROM meta WHERE application = ?", [schema.APPLICATION]
@@ -298,6 +305,11 @@ class _DatabaseView(Database):
     def record(self) -> Iterator[Cursor]:
         with self._as_viewer(self._whole.record()) as cursor:
             yield cursor
+
+    @contextmanager
+    def closed_for_swap(self) -> Iterator[None]:
+        with self._whole.closed_for_swap():  # which has the connection that is replaced
+            yield
 
     @contextmanager
     def _as_viewer(self, transaction: AbstractContextManager[Cursor]) -> Iterator[Cursor]:

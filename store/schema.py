@@ -82,7 +82,7 @@ CREATE TABLE runs (
 );
 """
 
-_VERSION_2 = """
+_VERSION_2_START = """
 -- Original bytes are stored once, however many files and versions have them.
 CREATE TABLE contents (sha256 VARCHAR PRIMARY KEY, content BLOB NOT NULL);
 CREATE TABLE versions (
@@ -99,10 +99,32 @@ ALTER TABLE files ADD COLUMN chunking VARCHAR;  -- NULL unless it was chosen for
 ALTER TABLE files ADD COLUMN message VARCHAR;
 ALTER TABLE files ADD COLUMN seconds FLOAT;
 ALTER TABLE documents ADD COLUMN layout VARCHAR;  -- JSON; NULL where format 1 wrote the row
-ALTER TABLE files ADD COLUMN columns VARCHAR;  -- JSON; NULL unless they were corrected
-ALTER TABLE documents ADD COLUMN kind VARCHAR;  -- as its columns suggest
 ALTER TABLE chunks ADD COLUMN fingerprint BIGINT;
 ALTER TABLE embedding_models ADD COLUMN settings_name VARCHAR;  -- embedding.model at the switch
+
+CREATE TABLE folders (collection VARCHAR, path VARCHAR, PRIMARY KEY (collection, path));
+-- What was deleted and not purged.
+CREATE TABLE deleted (
+    documents INTEGER, collection VARCHAR, location VARCHAR, file_id BIGINT, record VARCHAR,
+    records VARCHAR[]
+);
+
+CREATE TABLE jobs (
+    id BIGINT PRIMARY KEY, name VARCHAR NOT NULL, title VARCHAR NOT NULL,
+    arguments VARCHAR NOT NULL, state VARCHAR NOT NULL, message VARCHAR NOT NULL,
+    created_at TIMESTAMP NOT NULL, seconds DOUBLE NOT NULL, in_background BOOLEAN NOT NULL,
+    starts INTEGER NOT NULL  -- since it last made progress or was stopped in good order
+);
+CREATE TABLE job_items (
+    job_id BIGINT, position INTEGER, label VARCHAR, subject VARCHAR, detail VARCHAR, weight DOUBLE,
+    content BLOB, outcome VARCHAR, ok BOOLEAN, PRIMARY KEY (job_id, position)
+);
+"""
+
+# Commit 0c84675 marked its files as format 2, with none of this.
+VERSION_2_REST = """
+ALTER TABLE files ADD COLUMN columns VARCHAR;  -- JSON; NULL unless they were corrected
+ALTER TABLE documents ADD COLUMN kind VARCHAR;  -- as its columns suggest
 CREATE OR REPLACE VIEW passages AS
     SELECT c.*, coalesce(d.record_id, f.name) AS document, d.title, d.language, d.metadata,
            d.file_id, f.collection, f.location, d.record_id,
@@ -156,13 +178,6 @@ CREATE TABLE extractions (  -- every model's last reply, which is also the cache
 );
 CREATE TABLE entity_vectors (model VARCHAR, name VARCHAR, vector FLOAT[]);
 
-CREATE TABLE folders (collection VARCHAR, path VARCHAR, PRIMARY KEY (collection, path));
--- What was deleted and not purged.
-CREATE TABLE deleted (
-    documents INTEGER, collection VARCHAR, location VARCHAR, file_id BIGINT, record VARCHAR,
-    records VARCHAR[]
-);
-
 CREATE TABLE gaps (
     id BIGINT PRIMARY KEY, cause VARCHAR NOT NULL, question VARCHAR NOT NULL,
     asked VARCHAR NOT NULL, asked_at TIMESTAMP NOT NULL, conversation_id BIGINT,
@@ -188,17 +203,6 @@ CREATE TABLE summarised (file_id BIGINT, document_id BIGINT);
 CREATE TABLE index_cache (  -- pieces of the arrays that search builds; it may be emptied
     layout INTEGER, corpus_version BIGINT, name VARCHAR, type VARCHAR, length BIGINT, start BIGINT,
     content BLOB USING COMPRESSION uncompressed
-);
-
-CREATE TABLE jobs (
-    id BIGINT PRIMARY KEY, name VARCHAR NOT NULL, title VARCHAR NOT NULL,
-    arguments VARCHAR NOT NULL, state VARCHAR NOT NULL, message VARCHAR NOT NULL,
-    created_at TIMESTAMP NOT NULL, seconds DOUBLE NOT NULL, in_background BOOLEAN NOT NULL,
-    starts INTEGER NOT NULL  -- since it last made progress or was stopped in good order
-);
-CREATE TABLE job_items (
-    job_id BIGINT, position INTEGER, label VARCHAR, subject VARCHAR, detail VARCHAR, weight DOUBLE,
-    content BLOB, outcome VARCHAR, ok BOOLEAN, PRIMARY KEY (job_id, position)
 );
 """
 
@@ -270,7 +274,7 @@ CREATE TABLE search_outcomes (
 );
 """
 
-MIGRATIONS = [_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4, _VERSION_5]
+MIGRATIONS = [_VERSION_1, _VERSION_2_START + VERSION_2_REST, _VERSION_3, _VERSION_4, _VERSION_5]
 READABLE_FROM = 2  # a file of this format or later opens read-only, with no migration
 # Such a file gets empty tables in memory for those that these formats add.
 STAND_INS = {5: _VERSION_5}

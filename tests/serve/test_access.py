@@ -170,6 +170,7 @@ def test_paths_must_lie_in_the_configured_folders(database, tmp_path):
         assert http.get("/stats").json()["documents"] == 1
         backup = http.post("/backup", json={}).json()["path"]
         assert http.post("/restore", json={"file": backup}).status_code == 200
+        assert http.get("/stats").json()["documents"] == 1
         large = http.post("/upload", files={"files": ("a.txt", b"word " * 5000)})
         assert (large.status_code, set(large.json())) == (413, {"error"})
 

@@ -65,9 +65,12 @@ def test_chunk_ids_are_never_reused(open_workbench, tmp_path):
     assert len(set(ids)) == 2
 
 
-@pytest.mark.parametrize("version", range(1, len(schema.MIGRATIONS) + 1))
-def test_a_file_of_each_format_opens_whole(version, open_workbench, tmp_path):
-    packed = (ROOT / "tests" / "formats" / f"{version}.xz").read_bytes()
+@pytest.mark.parametrize(
+    "sample", ["1-at-0c84675", *map(str, range(1, len(schema.MIGRATIONS) + 1))]
+)
+def test_a_file_of_each_format_opens_whole(sample, open_workbench, tmp_path):
+    version = int(sample.partition("-")[0])
+    packed = (ROOT / "tests" / "formats" / f"{sample}.xz").read_bytes()
     write(tmp_path, "kb.duckdb", lzma.decompress(packed))
     workbench = open_workbench()
     assert workbench.stats().documents == (5 if version < 3 else 6)
