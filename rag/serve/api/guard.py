@@ -121,13 +121,14 @@ class Guard:
         scope["caller"], MutableHeaders(scope=scope)[HOLDER_HEADER] = caller, caller.digest
 
         async def while_signed_in() -> Message:
-            """An open page is one long request, which must end with its sign-in, in use or idle."""
+            """An open page is one long request, which must end with its grant, in use or idle."""
             message = asyncio.ensure_future(receive())
             try:
                 with suppress(ThroughlineError):
                     while True:
                         await asyncio.wait([message], timeout=_SECONDS_BETWEEN_CHECKS)
-                        await self._caller(scope)
+                        if await self._caller(scope) != caller:
+                            break
                         if message.done():
                             return message.result()
             finally:

@@ -1,5 +1,6 @@
 """The routes of OAuth: signing in through a provider, and connecting a page or an account."""
 
+import logging
 import secrets
 import threading
 from collections.abc import Callable
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 Known = TypeVar("Known")
 Step = Callable[[Request], Response]
 
+_log = logging.getLogger(__name__)
 STATE_SECONDS = 600
 _MOST_PENDING = 10_000
 _BROWSER_COOKIE = "throughline_oauth"
@@ -160,6 +162,7 @@ def _showing_errors(step: Step, request: Request) -> Response:
     try:
         return step(request)
     except ThroughlineError as error:
+        _log.info("%s was refused. %s", request.url.path, error)
         said, status = paragraph(str(error), is_problem=True), error_reply(error)[0]
         return plain_page("That did not work", said, links(_BACK), status=status)
 

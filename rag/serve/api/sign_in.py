@@ -1,5 +1,6 @@
 """Signing in to the pages, and out: a cookie holds the token of the session."""
 
+import logging
 from datetime import timedelta
 from html import escape
 from urllib.parse import parse_qs, quote
@@ -21,6 +22,7 @@ _FORM = """<form method="post" action="{action}">
   <button>Sign in</button>
   <small>The server's operator makes one with <code>throughline keys add NAME</code>.</small>
 </form>"""
+_log = logging.getLogger(__name__)
 _LONGEST_FORM = 4096
 
 
@@ -57,6 +59,7 @@ async def respond(request: Request, host: Host) -> Response:
     try:
         caller = await run_in_threadpool(host.credentials.key_holder, key)
     except ThroughlineError as error:
+        _log.info("A sign-in with a key was refused. %s", error)
         return form(request, host, str(error))
     return await run_in_threadpool(signed_in, request, host, caller, request.query_params.get("to"))
 

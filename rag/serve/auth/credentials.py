@@ -1,5 +1,6 @@
 """Authentication by API key or JWT, the sessions of the pages, and the rate limit."""
 
+import logging
 import math
 import secrets
 import time
@@ -22,6 +23,7 @@ from rag.serve.auth.access import OWNER, Caller, caller_of
 if TYPE_CHECKING:
     from rag.workbench import Workbench
 
+_log = logging.getLogger(__name__)
 _ALGORITHM = "HS256"
 
 
@@ -43,7 +45,10 @@ class Credentials:
         if is_key(credential):
             return self.holder(digest_of(credential))
         claims = self._claims(credential)
-        if claims.get("sid", "") in self._workbench().ended_sessions:
+        person = self._workbench().people.find(str(claims["sub"]))
+        # One who was removed has the same id if they come back.
+        is_of_before = person and claims.get("began", 0) < person.created_at.timestamp()
+        if is_of_before or claims.get("sid", "") in self._workbench().ended_sessions:
             raise UnauthorisedError("That sign-in has ended. Sign in again.")
         return replace(self.holder(str(claims["sub"])), is_signed_in="sid" in claims)
 
@@ -63,7 +68,8 @@ class Credentials:
 
     def begin_session(self, caller: Caller, lifetime: timedelta) -> str:
         """Return a JWT for the pages, which `end_session` can end before its time."""
-        return self._signed(caller, lifetime, sid=secrets.token_hex(16))
+        _log.info("%s signed in, as %s.", caller.name, caller.role)
+        return self._signed(caller, lifetime, sid=secrets.token_hex(16), began=time.time())
 
     def end_session(self, token: str) -> None:
         """End a session wherever its token is used. Anything else is ignored."""
@@ -84,7 +90,7 @@ class Credentials:
                 f"This key has made {most:,} requests in a minute. Go on in {seconds} s.", seconds
             )
 
-    def _signed(self, caller: Caller, lifetime: timedelta, **more: str) -> str:
+    def _signed(self, caller: Caller, lifetime: timedelta, **more: object) -> str:
         claims = {"sub": caller.digest, "name": caller.name, "role": caller.role, **more}
         expiry = int(time.time()) + math.ceil(lifetime.total_seconds())
         return jwt.encode({**claims, "exp": expiry}, self._secret, _ALGORITHM)

@@ -11,8 +11,9 @@ from rag.core.config.profile import Profile
 from rag.core.config.server import Role
 from rag.core.config.settings import Settings
 from rag.core.documents import OnProgress, ignore_progress
+from rag.core.errors import ForbiddenError
 from rag.core.jobs import Job, Task
-from rag.serve.auth.access import OWNER, Caller
+from rag.serve.auth.access import OWNER, Caller, caller_of
 from rag.serve.messages import Scoped
 from rag.serve.monitoring.events import CURRENT, RequestEvent
 
@@ -64,6 +65,7 @@ def operation(role: Role, route: str | None = None) -> Callable[[Method], Method
 
         @wraps(method)
         def checked(self: Operations, /, *args: object, **kwargs: object) -> object:
+            self._require_same_grant()
             if not is_write:
                 self.caller.require(role)
                 return method(self, *args, **kwargs)
@@ -101,6 +103,13 @@ class Operations:
     def viewer(self) -> Viewer:
         """The part of the file that the caller sees."""
         return self._workbench.viewer
+
+    def _require_same_grant(self) -> None:
+        """Refuse a page that was drawn before its user's role or limits changed."""
+        if (held := self.caller).is_signed_in:
+            now = caller_of(self._workbench, held.digest, held.folders or ())
+            if replace(now, name=held.name, is_signed_in=True) != held:
+                raise ForbiddenError("Your access has changed. Load the page again.")
 
     def _require_keeper(self) -> None:
         """Refuse a caller who may not keep conversations. On the pages, every role may."""
