@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from rag.core.access import MERCHANT_WORKSPACE
 from store.access.variables import PREFIX
 from store.database import Cursor, scalar
 
@@ -17,10 +18,11 @@ def add_search(
 
 
 def add_outcome(cursor: Cursor, search_id: str, kind: str, record: str) -> bool:
-    """Store a click or a conversion once. Return False if the workspace has no such search."""
-    if not scalar(
-        cursor, f"SELECT 1 FROM searches WHERE id = ? AND prefix = {PREFIX}", [search_id]
-    ):
+    """Store a click or a conversion once. Return False if the merchant has no such search."""
+    # A shop's front and back ends may have keys of different teams, and each team has a workspace.
+    is_own = f"prefix = {PREFIX} OR NOT (starts_with(prefix, $2) OR starts_with({PREFIX}, $2))"
+    known = f"SELECT 1 FROM searches WHERE id = $1 AND ({is_own})"
+    if not scalar(cursor, known, [search_id, MERCHANT_WORKSPACE]):
         return False
     cursor.execute(
         "INSERT OR IGNORE INTO search_outcomes VALUES (?, ?, ?, ?)",

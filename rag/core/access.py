@@ -9,6 +9,7 @@ from rag.core.times import Moment
 
 DEFAULT = "default"  # the name of the file's own merchant, and of that merchant's first bot
 CUSTOMER = "customer "  # how the author of a customer's conversation begins
+MERCHANT_WORKSPACE = "merchant "  # and its name
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Viewer:
     def workspace(self) -> str:
         """Whose profiles, question sets, grids and settings they use; "" for the file's own."""
         if self.merchant:
-            return f"merchant {self.merchant}"
+            return MERCHANT_WORKSPACE + self.merchant
         return "" if self.collections is None else json.dumps(sorted(self.collections))
 
     @property

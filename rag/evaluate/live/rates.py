@@ -48,7 +48,10 @@ class Difference:
         """Compare two rates."""
         # One more success and one more failure keep a small sample from seeming certain.
         shares = [((x.count + 1) / (x.visitors + 2), x.visitors + 2) for x in (a, b)]
-        variance, prior = sum(p * (1 - p) / n for p, n in shares), _LIKELY_DIFFERENCE**2
+        pooled = sum(p * n for p, n in shares) / sum(n for _, n in shares)
+        # A small side that has been unlucky underrates its own variance.
+        variance = sum(max(p * (1 - p), pooled * (1 - pooled)) / n for p, n in shares)
+        prior = _LIKELY_DIFFERENCE**2
         evidence = log((variance + prior) / variance) - 2 * log(_ALPHA)
         half, difference = sqrt(variance * (variance + prior) / prior * evidence), b.rate - a.rate
         low, high = max(difference - half, -1), min(difference + half, 1)

@@ -50,7 +50,7 @@ class SearchRequest(Scoped):
     query: str
     top_k: int | None = Field(None, ge=1, le=1000)
     per_document: bool = False
-    visitor: str = Field("", max_length=200)
+    visitor: str = Field("", max_length=200, coerce_numbers_to_str=True)
 
 
 class EvaluateRequest(Scoped):

@@ -10,7 +10,7 @@ class OutcomeRequest(Request):
     """Name a visitor's search by its `search_id`, and perhaps the record that they chose."""
 
     search_id: str = Field(max_length=64)
-    record: str = Field("", max_length=500)
+    record: str = Field("", max_length=500, coerce_numbers_to_str=True)
 
 
 class ExperimentRequest(Request):
