@@ -50,6 +50,7 @@ def _page() -> None:
         counts = {
             "Handoffs": ("Waiting for a person", len(service.handoffs().handoffs)),
             "Undelivered": ("Replies that were not delivered", undelivered),
+            "Channels": ("Channels with a problem", len(service.troubled_channels())),
         }
         if due := [f"{what}: {n}. See {x}." for x, (what, n) in counts.items() if n and x != pane]:
             note(" ".join(due), "warning")

@@ -242,7 +242,7 @@ CREATE TABLE merchants (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
 CREATE TABLE bots (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
 CREATE TABLE channels (name VARCHAR PRIMARY KEY, detail VARCHAR NOT NULL);
 CREATE TABLE handoff_briefs (handoff_id BIGINT PRIMARY KEY, text VARCHAR NOT NULL);
-CREATE TABLE handoff_images (id BIGINT NOT NULL, handoff_id BIGINT NOT NULL, image BLOB NOT NULL);
+CREATE TABLE user_images (id BIGINT NOT NULL, conversation_id BIGINT NOT NULL, image BLOB NOT NULL);
 
 CREATE TABLE customers (
     conversation_id BIGINT PRIMARY KEY, channel VARCHAR NOT NULL, customer VARCHAR NOT NULL,

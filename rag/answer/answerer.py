@@ -111,8 +111,15 @@ class Answerer:
             kept = [passage for passage, x in pairs if x >= _MIN_RELATIVE_SCORE * scores.max()]
             return self._summarise(draft, kept, score)
         answer = self._write_or_quote(draft, trace.passages, partial(self._quote, choose))
-        if gate is None or answer.layer == "refused":
-            return answer
+        return answer if answer.layer == "refused" else self._rated(answer, gate, choose)
+
+    def _rated(
+        self, answer: Answer, gate: GateResult | None, choose: Callable[[], _Choice]
+    ) -> Answer:
+        """Say how likely an answer is to be right. Without the gate, it is in doubt."""
+        if gate is None:
+            return with_confidence(answer, 0.0)
+        trace = answer.trace
         is_quoted = answer.layer == "quoted"
         is_of_table = is_quoted and self.mode == "answer" and choose()[1][0].excerpt.header
         if is_of_table and asks_for_a_figure(trace.subject):

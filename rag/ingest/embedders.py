@@ -12,12 +12,14 @@ from rag.core.documents import EmbeddingModel, Progress
 from rag.core.errors import ModelMismatchError, NotFoundError
 from rag.ingest.indexer import Indexer
 from rag.jobs.run import JobRun
+from rag.models.cross_encoder import CrossEncoder
 from rag.models.embedder import Embedder, load_embedder, pinned_to
 from rag.models.lazy import Lazy
 from rag.text.humanize import pluralize
 from store.database import Cursor, Database
 from store.index import vectors
 
+WITH_CROSS_ENCODER = "with_cross_encoder"  # an argument of the job: fetch the multilingual one too
 _BATCH = 64
 
 
@@ -95,9 +97,14 @@ class ReembedJob:
 
     def __call__(self, run: JobRun) -> str:
         """Embed the chunks that the model has not had yet, and then switch to it."""
-        wanted = EmbeddingSettings.checked(run.arguments)
+        wanted = EmbeddingSettings.checked(
+            {k: v for k, v in run.arguments.items() if k != WITH_CROSS_ENCODER}
+        )
         run.report(Progress(f"Loading {wanted.model}", 0))
         indexer = Indexer(self.embedders.load(wanted), self.settings)
+        if run.arguments.get(WITH_CROSS_ENCODER):
+            run.report(Progress(f"Loading {self.settings.cross_encoder.multilingual_model}", 0))
+            CrossEncoder(self.settings.cross_encoder.multilingual).score("Is it there?", ["It is."])
         with self.database.write() as cursor:
             if not (total := vectors.count(cursor)):
                 raise NotFoundError(

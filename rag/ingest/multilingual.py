@@ -1,9 +1,10 @@
 """Noticing collections that are mostly not English, and switching a file to models for them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rag.core.config.settings import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from rag.core.jobs import Task
+from rag.ingest.embedders import WITH_CROSS_ENCODER
 from rag.ingest.tasks import Tasks
 from store import documents
 from store.database import Database
@@ -30,7 +31,8 @@ class Multilingual:
         """Return the task that re-embeds. The cross-encoder is used once that is done."""
         with self._database.record() as cursor:
             PREFERENCES.put(cursor, _CHOSEN, "true")
-        return tasks.switch_model(MULTILINGUAL_EMBEDDER)
+        task = tasks.switch_model(MULTILINGUAL_EMBEDDER)
+        return replace(task, arguments={**task.arguments, WITH_CROSS_ENCODER: True})
 
     def is_on(self) -> bool:
         """Tell whether they were chosen, and the file still has their embedder."""

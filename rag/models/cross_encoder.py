@@ -118,7 +118,7 @@ class CrossEncoder(_PairScorer):
     ) -> None:
         super().__init__(settings)
         self.is_multilingual = is_multilingual
-        self._multilingual = _PairScorer(settings.replace(model=settings.multilingual_model))
+        self._multilingual = _PairScorer(settings.multilingual)
 
     def score(self, question: str, texts: Sequence[str]) -> Floats:
         """Score each text against the question."""

@@ -11,6 +11,7 @@ from rag.answer.query.query_rewrite import split_by_rules
 from rag.answer.result import Answer, Mode, Source
 from rag.answer.verify.meaning_changes import meaning_change
 from rag.core.config.profile import Profile
+from rag.core.config.settings import DEFAULT_EMBEDDER
 from rag.core.documents import Passage
 from rag.core.filters import Filters
 from rag.core.records import FAQ
@@ -19,6 +20,7 @@ from rag.retrieve.index.corpus import Corpus
 from rag.retrieve.retriever import Retriever
 from rag.retrieve.trace import Trace
 from rag.text.index_terms import stems_of
+from rag.text.language import are_comparable_in_english
 
 ALSO_ASKED = "also_asked"  # the field that holds an entry's other wordings
 
@@ -103,11 +105,14 @@ def _stems(text: str) -> frozenset[str]:
 def _matches(retriever: Retriever, question: str, entries: Sequence[Passage]) -> Iterator[FaqMatch]:
     corpus = retriever.corpus()
     vector = retriever.embed(question, corpus)
+    is_english = bool(corpus.model and corpus.model.name == DEFAULT_EMBEDDER)
     for entry in (each for each in entries if each.record_id and is_approved(each.metadata)):
         others = entry.metadata.get(ALSO_ASKED, [])
         others = others if isinstance(others, list) else str(others).replace("|", "\n").split("\n")
         for wording in filter(None, (str(each).strip() for each in (entry.title, *others))):
             similarity = float(np.vecdot(retriever.embed(wording, corpus), vector))
+            if is_english and not are_comparable_in_english(question, wording):
+                continue
             yield FaqMatch(entry, min(similarity, 1.0), meaning_change(question, wording))
 
 

@@ -81,6 +81,8 @@ class HandoffFlow:
         if policy == "handoff" and self.turn.settings.desk.handoff:
             return self._hand_off(self._canned_reply("handoff"), HandoffDecision("image"))
         if policy != "ignore":
+            if self.turn.settings.desk.handoff:  # its description may yet go to a person
+                self._keep_image()
             text = desk_translation_for(self.turn.language).describe_image
             return self._canned_reply("clarify", text)
         if words(self.turn.message):
@@ -100,10 +102,13 @@ class HandoffFlow:
         return next(fitting, settings.images)
 
     def _forward_to_person(self, handoff: Handoff) -> Answer:
-        if self.turn.image is not None:
-            with self.database.record() as cursor:
-                handoffs.add_image(cursor, handoff.id, self.turn.image)
+        self._keep_image()
         return replace(self._canned_reply("paused"), handoff=handoff.id)
+
+    def _keep_image(self) -> None:
+        if self.turn.image is not None and self.turn.conversation:
+            with self.database.record() as cursor:
+                handoffs.add_image(cursor, self.turn.conversation, self.turn.image)
 
     def _hand_off(self, draft: Answer, decision: HandoffDecision) -> Answer:
         """Queue the conversation, starting one if there is none, and tell the user so."""

@@ -13,7 +13,7 @@ from rag.retrieve.trace import Trace
 from rag.text.encoding import clean
 from rag.text.humanize import excerpt
 from store.database import Database
-from store.support import handoffs
+from store.support import customers, handoffs
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Handoffs:
         return next(reversed(self.images(handoff)), None)
 
     def images(self, handoff: int) -> list[bytes]:
-        """Read every image that the user sent.
+        """Read every image that the user has sent in the conversation, before any later handoff.
 
         Args:
             handoff: The handoff's id.
@@ -83,6 +83,8 @@ class Handoffs:
     def take_over(self, conversation: int) -> Handoff:
         """Put a conversation in the queue and pause the assistant, so that a person can reply.
 
+        For a customer on a chat platform it is their latest, to which their next message goes.
+
         Args:
             conversation: The conversation's id.
 
@@ -92,15 +94,22 @@ class Handoffs:
         Raises:
             NotFoundError: There is no such conversation, or it has no turn.
         """
+        self._history.answers(conversation)  # which refuses one that is out of reach
+        with self._database.read() as cursor:
+            known = customers.of_conversation(cursor, conversation)
+            latest = known and customers.latest(cursor, known.channel, known.customer)
+        conversation = latest.conversation_id if latest else conversation
         if not (turns := self._history.answers(conversation)):
             raise NotFoundError(f"Conversation {conversation} has no turn to reply to.")
-        if not self.listing(conversation):
-            asked = next((each.question for each in reversed(turns) if each.question), "")
-            summary = f"Taken over by a person.\nLast: “{excerpt(asked, 400)}”"
-            now, until = datetime.now(), end_of_pause(self._settings_in(conversation))
-            handoff = Handoff(0, conversation, "taken", "", summary, "", now, until, None, False)
-            with self._database.record() as cursor:
-                handoffs.add(cursor, handoff, None)
+        asked = next((each.question for each in reversed(turns) if each.question), "")
+        summary = f"Taken over by a person.\nLast: “{excerpt(asked, 400)}”"
+        now, until = datetime.now(), end_of_pause(self._settings_in(conversation))
+        with self._database.record() as cursor:
+            if queued := self.listing(conversation):
+                handoffs.pause_until(cursor, queued[-1].id, until)
+            else:
+                new = Handoff(0, conversation, "taken", "", summary, "", now, until, None, False)
+                handoffs.add(cursor, new, None)
         return self.listing(conversation)[-1]
 
     def reply(self, handoff: int, text: str, *, closed_too: bool = False) -> Answer:

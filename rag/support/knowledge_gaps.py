@@ -1,11 +1,9 @@
 """Gaps: the questions that went unanswered, grouped by meaning, and the ways to close them."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -21,12 +19,12 @@ from rag.ingest.report import IngestReport
 from rag.retrieve.retriever import Retriever
 from rag.support.faq_match import ALSO_ASKED
 from rag.text.encoding import clean
-from rag.text.words import key_of, words
+from rag.text.language import are_comparable_in_english
+from rag.text.words import words
 from store import files
 from store.database import Cursor, Database
 from store.support import gaps
 
-_LATIN = re.compile("[A-Za-z]")
 _SAME_MEANING_COSINE = 0.72
 _MAX_GROUPED_WORDINGS = 2000  # rarer ones are listed once these are closed
 _MAX_RERUN_WORDINGS = 5
@@ -233,11 +231,7 @@ class Gaps:
 
 
 def _may_be_grouped(one: str, other: str) -> bool:
-    """To an English model all texts in another script are alike, so those must look alike too."""
-    is_readable = all(map(_LATIN.search, (one, other)))
-    fewer, more = sorted((set(pairwise(key_of(each))) for each in (one, other)), key=len)
-    looks_alike = 2 * len(fewer & more) > len(fewer)
-    return (is_readable or looks_alike) and not meaning_change(one, other)
+    return are_comparable_in_english(one, other) and not meaning_change(one, other)
 
 
 def _gap_from_events(events: Sequence[gaps.GapEvent]) -> Gap:

@@ -2,10 +2,11 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from rag.text.stopwords import STOPWORDS
-from rag.text.words import words
+from rag.text.words import key_of, words
 
 _SAMPLE = 2000
 _SURE = 0.9
@@ -65,6 +66,18 @@ def _language_of_han(characters: str, fallback: str) -> str:
     is_japanese = jis > max(big5, gb2312) or (fallback == "ja" and jis >= max(big5, gb2312))
     is_short = len(characters) <= _LONGEST_WITHOUT_KANA
     return "ja" if is_japanese and is_short else "zh"
+
+
+def are_comparable_in_english(one: str, other: str) -> bool:
+    """Tell whether an English model's similarity of two texts means anything.
+
+    To it all texts in another script are alike, so those must look alike too.
+    """
+    fewer, more = sorted((set(pairwise(key_of(each))) for each in (one, other)), key=len)
+    is_readable = all(
+        2 * len(_LATIN.findall(x.lower())) > sum(map(str.isalpha, x)) for x in (one, other)
+    )
+    return is_readable or 2 * len(fewer & more) > len(fewer)
 
 
 def is_traditional_chinese(text: str) -> bool:

@@ -15,13 +15,12 @@ def delete_desk_records(cursor: Cursor, conversation_id: int) -> None:
 
 
 def discard_since(cursor: Cursor, conversation_id: int, since: int) -> None:
-    """Delete a conversation's gaps and handoffs whose ids come after one."""
+    """Delete a conversation's gaps, handoffs and images whose ids come after one."""
     given, own = [conversation_id, since], "WHERE conversation_id = ? AND id > ?"
     owners.forget(cursor, f"SELECT id FROM gaps {own}", given)
     of_handoffs = f"WHERE handoff_id IN (SELECT id FROM handoffs {own})"
-    for table in ("handoff_briefs", "handoff_images"):
-        cursor.execute(f"DELETE FROM {table} {of_handoffs}", given)
-    for table in ("gaps", "handoffs"):
+    cursor.execute(f"DELETE FROM handoff_briefs {of_handoffs}", given)
+    for table in ("gaps", "handoffs", "user_images"):
         cursor.execute(f"DELETE FROM {table} {own}", given)
 
 

@@ -8,6 +8,17 @@ from store.access import owners
 from store.database import Cursor, new_ids
 
 _IS_IN_REACH = owners.is_in_reach("conversation_id")
+# The images of the handoff `h`. Ids have one sequence, so they tell which came first.
+_IMAGES = """
+    FROM (
+        SELECT id, conversation_id, image FROM handoffs WHERE image IS NOT NULL
+        UNION ALL FROM user_images
+    ) sent
+    WHERE sent.conversation_id = h.conversation_id AND sent.id < coalesce(h.next_id, sent.id + 1)
+"""
+_HANDOFFS = (
+    "(SELECT *, lead(id) OVER (PARTITION BY conversation_id ORDER BY id) next_id FROM handoffs)"
+)
 
 
 def add(cursor: Cursor, handoff: Handoff, image: bytes | None) -> int:
@@ -28,12 +39,11 @@ def listing(cursor: Cursor, conversation_id: int | None = None) -> list[Handoff]
     """List a conversation's handoffs, or all; oldest first."""
     rows = cursor.execute(
         f"""
-        SELECT h.* REPLACE (
-                   image IS NOT NULL OR id IN (SELECT handoff_id FROM handoff_images) AS image
-               ), coalesce(text, ''), coalesce(channel, ''),
+        SELECT h.* EXCLUDE (next_id) REPLACE (EXISTS (SELECT 1 {_IMAGES}) AS image),
+               coalesce(text, ''), coalesce(channel, ''),
                coalesce((SELECT merchant FROM owners WHERE owners.id = conversation_id), ''),
                coalesce(customer, '')
-        FROM handoffs h LEFT JOIN handoff_briefs ON handoff_id = id
+        FROM {_HANDOFFS} h LEFT JOIN handoff_briefs ON handoff_id = id
              LEFT JOIN customers USING (conversation_id)
         WHERE coalesce(conversation_id = ?, true) AND {_IS_IN_REACH} ORDER BY h.created_at, h.id
         """,
@@ -43,23 +53,22 @@ def listing(cursor: Cursor, conversation_id: int | None = None) -> list[Handoff]
 
 
 def images(cursor: Cursor, handoff_id: int) -> list[bytes]:
-    """Return the image that was handed off, and then those that came during the pause."""
+    """Return those of its conversation, up to any later handoff, oldest first."""
     rows = cursor.execute(
         f"""
-        WITH own AS (FROM handoffs WHERE id = ? AND {_IS_IN_REACH})
-        SELECT id, image FROM own WHERE image IS NOT NULL
-        UNION ALL SELECT id, image FROM handoff_images WHERE handoff_id IN (SELECT id FROM own)
-        ORDER BY id
+        SELECT own.image FROM (FROM {_HANDOFFS} WHERE id = ? AND {_IS_IN_REACH}) h,
+               LATERAL (SELECT sent.id, sent.image {_IMAGES}) own
+        ORDER BY own.id
         """,
         [handoff_id],
     )
-    return [image for _, image in rows.fetchall()]
+    return [image for (image,) in rows.fetchall()]
 
 
-def add_image(cursor: Cursor, handoff_id: int, content: bytes) -> None:
-    """Keep an image that the user sent during the pause."""
+def add_image(cursor: Cursor, conversation_id: int, content: bytes) -> None:
+    """Keep an image that the user sent, for whoever takes the conversation."""
     [id_] = new_ids(cursor, 1)
-    cursor.execute("INSERT INTO handoff_images VALUES (?, ?, ?)", [id_, handoff_id, content])
+    cursor.execute("INSERT INTO user_images VALUES (?, ?, ?)", [id_, conversation_id, content])
 
 
 def pause_until(cursor: Cursor, handoff_id: int, until: datetime) -> None:

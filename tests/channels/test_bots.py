@@ -5,6 +5,8 @@ import pytest
 from rag import SettingsError
 from rag.conversation.reply_language import reply_language
 from rag.core.access import Viewer
+from rag.serve.auth.access import OWNER
+from rag.serve.messages.channels import PreviewReplyRequest
 from rag.support.pleasantries import reply_to_pleasantry
 from tests.channels.conftest import PAID, PAY, stored, texts
 from tests.helpers.platforms import (
@@ -68,7 +70,60 @@ def test_staff_take_over_see_all_that_is_sent_and_erase_the_conversation(http, p
     assert texts(platforms.wait_for("7", 2)) == [PAID, "No cheques."]
 
     http.delete(path, headers=staff).raise_for_status()
-    assert stored(http, "handoff_images") == stored(http, "customers") == []
+    assert stored(http, "user_images") == stored(http, "customers") == []
+
+
+def test_taking_over_pauses_the_customers_latest_conversation_anew(http, platforms):
+    workbench = http.host.workbench()
+    workbench.bots.save("acme", "help", {"desk": {"handoff": False}})
+    for count in (1, 2):
+        with workbench._database.record() as cursor:
+            cursor.execute("UPDATE customers SET heard_at = heard_at - INTERVAL 25 HOUR")
+        http.hook("facebook", meta_post(meta_event("7", PAY)))
+        platforms.wait_for("7", count)
+    latest, older = (x["conversation"] for x in http.get("/deliveries").json()["deliveries"])
+    taken = workbench.handoffs.take_over(older)
+    assert taken.conversation == latest != older
+    with workbench._database.record() as cursor:
+        cursor.execute("UPDATE handoffs SET paused_until = created_at")
+    assert workbench.handoffs.take_over(latest).is_pausing
+    photo = {"type": "image", "payload": {"url": f"{platforms.url}/photo"}}
+    http.hook("facebook", meta_post(meta_event("7", {"attachments": [photo]})))
+    until(lambda: workbench.handoffs.images(taken.id) == [PHOTO])
+
+
+def test_a_person_gets_the_photos_from_before_each_handoff(database, open_workbench):
+    desk = {"handoff": True, "code_word": "operator", "pause_minutes": 1e-6}
+    workbench = open_workbench(llm={"model": ""}, desk=desk)
+    within, handoffs = {"conversation": workbench.history.start()}, []
+    for image in (b"crack", b"receipt"):
+        assert workbench.ask("", image=image, **within).layer == "clarify"
+        handoffs.append(workbench.ask("Operator", **within).handoff)
+    assert workbench.handoffs.images(handoffs[1]) == [b"crack", b"receipt"]
+    assert [each.has_image for each in workbench.handoffs.listing()] == [True]
+
+
+def test_the_preview_shows_the_code_word_and_an_emoji_as_a_customer_gets_them(http):
+    def preview(message):
+        asked = PreviewReplyRequest(merchant="acme", bot="help", message=message)
+        return texts(http.host.service(OWNER).preview_reply(asked).messages["line"])
+
+    assert "to a person" in preview("Operator, please")[0]
+    assert preview("👍") == stored(http, "handoffs") == []
+
+
+def test_a_refused_token_shows_on_its_channel(http, platforms):
+    platforms.faults.append((400, {"error": {"code": 190}}))
+    http.hook("facebook", meta_post(meta_event("7", PAY)))
+    until(troubled := http.host.service(OWNER).troubled_channels)
+    assert "refused the access token" in troubled()[0].problem
+
+
+def test_the_english_embedder_gives_no_fixed_reply_to_another_chinese_question(workbench):
+    entries = "id,question,answer\nz1,可以退貨嗎？,七天內可以退貨。\nz2,門市幾點開？,上午十點。\n"
+    workbench.upload([("zh.csv", entries.encode())])
+    asked = ("運費多少錢？", "可以刷卡嗎？", "可以退貨嗎？")
+    assert [workbench.ask(x, mode="quote").layer == "fixed" for x in asked] == [False, False, True]
 
 
 def test_a_place_keeps_its_address(http, platforms):

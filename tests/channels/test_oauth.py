@@ -8,7 +8,9 @@ import pytest
 from authlib.oauth2.rfc7636 import create_s256_code_challenge
 from lxml import html
 
+from rag.core.errors import ForbiddenError
 from rag.serve.api import oauth
+from rag.serve.api.sign_in import COOKIE
 from tests.channels.conftest import PAID, PAY, texts
 from tests.helpers.api import bearer
 from tests.helpers.platforms import meta_event, meta_post
@@ -69,7 +71,15 @@ def test_a_stranger_gets_nothing_until_an_admin_grants_it(serve, line_login):
         http.post("/people/grant", json=grant | {"role": "user"}, headers=admin)
         assert come_back(browser, line_login(browser)).headers["location"] == "/review"
         assert browser.get("/api/stats").json()["collections"] == {"faq": 3}
+        of_a_page = http.host.service(http.host.credentials.caller(browser.cookies[COOKIE]))
+        http.post("/people/grant", json=grant | {"role": "readonly"}, headers=admin)
+        with pytest.raises(ForbiddenError, match="Your access has changed"):
+            of_a_page.stats()
         http.delete(f"/people/{person['id']}", headers=admin).raise_for_status()
+        assert browser.get("/api/stats").status_code == 401
+        with browser_of(http) as other:
+            come_back(other, line_login(other))
+        http.post("/people/grant", json=grant | {"role": "user"}, headers=admin).raise_for_status()
         assert browser.get("/api/stats").status_code == 401
 
 
@@ -155,7 +165,7 @@ def test_an_instagram_account_is_connected_and_its_token_refreshed(serve, platfo
 
         connections._update(replace(channel, refresh_at=datetime.now()), sealed, sealed)
         connections.refresh_tokens()
-        assert "could not be renewed" in connections.get(address).problem
+        assert "could not be renewed" in connections.check(connections.get(address).address).problem
         platforms.replies["/refresh_access_token"] = successor
         connections.refresh_tokens()
         assert (connections.secrets(address).token, connections.get(address).problem) == (

@@ -221,7 +221,7 @@ def test_a_granted_corpus_ranks_as_a_file_with_nothing_else(demo_copy, demo):
 def test_every_table_with_a_documents_words_has_a_granted_view(workbench):
     """A new table goes either among the views, or here once its queries keep to the viewer."""
     by_owner = "conversations messages gaps handoffs handoff_briefs runs jobs job_items customers"
-    by_owner += " handoff_images"
+    by_owner += " user_images"
     by_owner += " deliveries deleted"
     by_workspace = "profiles question_sets answer_runs grids preferences experiments searches"
     by_what_a_view_gave = "contents conflicts rulings comparisons entity_vectors search_outcomes"

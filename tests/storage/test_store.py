@@ -73,6 +73,9 @@ def test_a_file_of_each_format_opens_whole(sample, open_workbench, tmp_path):
     packed = (ROOT / "tests" / "formats" / f"{sample}.xz").read_bytes()
     write(tmp_path, "kb.duckdb", lzma.decompress(packed))
     workbench = open_workbench()
+    columns = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE database_name"
+    columns += " = 'kb' AND table_name NOT LIKE 'vectors%' ORDER BY table_name, column_index"
+    assert query(workbench, columns) == query(open_workbench("new.duckdb"), columns)
     assert workbench.stats().documents == (5 if version < 3 else 6)
     assert workbench.check().problems == ()
     assert found(workbench.search("Who leads Project Osprey?"))[0] == "osprey.md"

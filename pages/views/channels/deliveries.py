@@ -29,7 +29,7 @@ def show_failed(service: Service) -> None:
     if not (failed := failed_deliveries(service)):
         st.write("No reply is left undelivered.")
     for each in one_page(failed[::-1], "first_delivery"):
-        _show_delivery(service, each)
+        show_delivery(service, each)
 
 
 @st.fragment(run_every=_REFRESH_SECONDS)
@@ -41,7 +41,7 @@ def show_recent(service: Service, bot: Bot) -> None:
     if not found:
         st.write("This bot has sent nothing yet.")
     for each in sorted(found, key=lambda each: -each.id)[:_RECENT]:
-        _show_delivery(service, each)
+        show_delivery(service, each)
 
 
 def show_messages(messages: Sequence[Message]) -> None:
@@ -50,7 +50,8 @@ def show_messages(messages: Sequence[Message]) -> None:
         plain(text or f"Image: {image}", "tl-bubble")
 
 
-def _show_delivery(service: Service, delivery: DeliveryReply) -> None:
+def show_delivery(service: Service, delivery: DeliveryReply, *, in_queue: bool = False) -> None:
+    """Show how one stands, and what can be done. One shown `in_queue` is taken over already."""
     with st.container(border=True, gap="xsmall"):
         who, tries = "a person" if delivery.is_by_person else "the bot", delivery.attempts
         where = f"{ChannelAddress.of(delivery.channel).in_words}, {delivery.created_at:%d %b %H:%M}"
@@ -67,6 +68,8 @@ def _show_delivery(service: Service, delivery: DeliveryReply) -> None:
                     f"{label}{delivery.id}",
                     on_click=callback(act, ItemRequest(id=delivery.id)),
                 )
+            if in_queue:
+                return
             hint = "Pause the bot for this customer, and reply to them yourself."
             if st.button("Take over", f"take{delivery.id}", hint):
                 with shown_errors():

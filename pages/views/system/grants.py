@@ -11,7 +11,7 @@ from rag.serve.operations import Service
 def choose_grant(service: Service, key: str, before: ApiKey | Person | None = None) -> Grant:
     """Ask for one, within a form."""
     role = st.selectbox(
-        "Role", ROLES, ROLES.index((before and before.role) or "user"), key=f"r{key}"
+        "Role", ROLES, ROLES.index((before.role or "readonly") if before else "user"), key=f"r{key}"
     )
     chosen = list((before and before.collections) or ())
     collections = st.multiselect(

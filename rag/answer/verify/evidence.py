@@ -86,6 +86,8 @@ class Subject:
 
     @cached_property
     def _names(self) -> set[str]:
+        if language_of_question(self.trace.query) == "de":
+            return set()  # every noun has a capital
         capitals = {word.key for word in words(self._keywords)[1:] if word.surface[0].isupper()}
         return capitals - stopwords("en")
 

@@ -91,6 +91,11 @@ class CrossEncoderSettings(SettingsSection):
     multilingual_model: str = Field("cross-encoder/mmarco-mMiniLMv2-L12-H384-v1", min_length=1)
     device: str = Field("auto", pattern=_DEVICE)
 
+    @property
+    def multilingual(self) -> "CrossEncoderSettings":
+        """The same, for the multilingual model."""
+        return self.replace(model=self.multilingual_model)
+
 
 class EntailmentSettings(SettingsSection):
     """Which model judges whether a passage supports a sentence, and the languages that it reads."""

@@ -62,7 +62,7 @@ def checked_name(name: str, kind: str) -> str:
     """Return a name that a user gave to something, trimmed, or say what is wrong with it."""
     if not (name := name.strip()) or not name.isprintable() or len(name) > _MAX_NAME_LENGTH:
         raise SettingsError(
-            f"A {kind} needs a name of 1 to {_MAX_NAME_LENGTH} characters on one line."
+            f"The {kind} needs a name of 1 to {_MAX_NAME_LENGTH} characters on one line."
         )
     return name
 

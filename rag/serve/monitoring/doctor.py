@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 
-from rag.core.config.settings import EmbeddingSettings, Settings
+from rag.core.config.settings import MULTILINGUAL_EMBEDDER, EmbeddingSettings, Settings
 from rag.core.documents import Stats
 from rag.core.errors import ModelUnavailableError, ThroughlineError
 from rag.ingest.readers.layout import ocr
@@ -22,7 +22,7 @@ from rag.text.humanize import format_bytes, pluralize
 from store.index.hnsw import connect_with_vss
 from store.maintenance.backups import size_on_disk
 
-_OPTIONAL = ("entailment", "ollama", "model server", "ocr")
+_OPTIONAL = ("entailment", "ollama", "model server", "ocr", "multilingual")
 
 
 def run_checks(
@@ -49,6 +49,12 @@ def run_checks(
         "reader": files_to_convert(settings.reader.model),
         "entailment": classifier_files(settings.entailment),
     }
+    if settings.embedding.model == MULTILINGUAL_EMBEDDER:
+        second = settings.cross_encoder.multilingual
+        checks["multilingual"] = lambda given: _cross_encoder(
+            given.replace(cross_encoder=second.model_dump())
+        )
+        files["multilingual"] = classifier_files(second)
     for name, check in checks.items():
         try:
             if name in files and files[name].name and not thorough:
@@ -65,11 +71,14 @@ def run_checks(
 
 
 def _embedding_in_use(settings: Settings, stats: Callable[[], Stats]) -> EmbeddingSettings:
-    """A file keeps the weights that it was embedded with."""
+    """A file keeps the model and the weights that it was embedded with."""
     with suppress(ThroughlineError):  # the check of the database reports it
         stored = stats().embedding if settings.store.path.exists() else None
         if stored and stored.name == settings.embedding.model:
             return pinned_to(stored, settings.embedding)
+        if stored:  # it was switched to another
+            kept = settings.embedding.model_dump(include={"device", "quantised"})
+            return pinned_to(stored, EmbeddingSettings.checked({"model": stored.name, **kept}))
     return settings.embedding
 
 

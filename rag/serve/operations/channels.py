@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
+from rag.answer.result import Layer
 from rag.conversation.reply_language import reply_language
 from rag.core.channels import Bot, Channel, ChannelAddress
 from rag.core.errors import NotFoundError, SettingsError
@@ -10,7 +11,9 @@ from rag.serve.messages import channels as m
 from rag.serve.messages.review import ItemRequest
 from rag.serve.operations.base import Operations, operation
 from rag.support.channels.platform import Account
-from rag.support.channels.replies import parts_of
+from rag.support.channels.replies import Part, parts_of
+from rag.support.desk_translations import desk_translation_for
+from rag.text.words import has_words, words
 
 
 class ChannelService(Operations):
@@ -57,14 +60,21 @@ class ChannelService(Operations):
         """Answer a message, and give the reply as each platform would get it."""
         bots, platforms = self._workbench.bots, self._workbench.channels.connections.platforms
         bot = bots.get(self._managed(request.merchant), request.bot)
-        answer = bots.ask(bot, request.message, viewer=bots.viewer_for(bot, ""))
-        language = bot.language or reply_language(request.message, ())
-        parts = parts_of(answer, language, bot.desk.fallback)
+        language, desk = bot.language or reply_language(request.message, ()), bot.desk
+        layer: Layer
+        if desk.handoff and has_words(request.message, desk.code_word):
+            parts, layer, notes = [Part(desk_translation_for(language).handoff)], "handoff", []
+        elif not words(request.message):
+            parts, layer, notes = [], "ignored", ["A message with no words gets no reply."]
+        else:
+            answer = bots.ask(bot, request.message, viewer=bots.viewer_for(bot, ""))
+            parts, layer = parts_of(answer, language, desk.fallback), answer.layer
+            notes = list(answer.own_notes)
         messages = {
             name: [each for call in platform.calls_for(parts) for each in call]
             for name, platform in platforms.items()
         }
-        return m.NativeReply(messages=messages, layer=answer.layer, warnings=answer.own_notes)
+        return m.NativeReply(messages=messages, layer=layer, warnings=notes)
 
     @operation("user", "GET /channels")
     def channels(self, request: m.OfMerchant) -> m.ChannelsReply:
@@ -119,6 +129,12 @@ class ChannelService(Operations):
         if not self.caller.has("admin"):
             return bool(self.caller.merchant)
         return bool(workbench.merchants.listing() or workbench.channels.connections.listing())
+
+    @operation("readonly")
+    def troubled_channels(self) -> list[Channel]:
+        """List the channels that have a problem, of those that the caller may set up."""
+        found = (x for x in self._workbench.channels.connections.listing() if x.problem)
+        return [x for x in found if self.caller.has("admin") or x.merchant == self.caller.merchant]
 
     @operation("user", "GET /deliveries")
     def deliveries(self, request: m.DeliveriesRequest) -> m.DeliveriesReply:

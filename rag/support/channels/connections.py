@@ -21,6 +21,7 @@ from store.key_value import CHANNELS
 from store.support import inbox
 
 _STORED, _SECRETS = TypeAdapter(tuple[Channel, str]), TypeAdapter(ChannelSecrets)
+_NOT_RENEWED = "Its token could not be renewed."
 _A_DAY = timedelta(days=1)
 
 
@@ -83,7 +84,8 @@ class Connections:
             found = self.platforms[channel.platform].account(self.secrets(address).token)
             if channel.platform != "line" and found.id != channel.account:
                 raise PlatformError(f"The token is of account {found.id}, not {channel.account}.")
-            channel = replace(channel, account=found.id, account_name=found.name, problem="")
+            left = channel.problem if channel.problem.startswith(_NOT_RENEWED) else ""
+            channel = replace(channel, account=found.id, account_name=found.name, problem=left)
         except (PlatformError, SettingsError) as error:
             channel = replace(channel, problem=str(error))
         self._update(channel, sealed, sealed)
@@ -110,7 +112,7 @@ class Connections:
                 old = self.secrets(channel.address)
                 token, refresh_at = self.instagram.refreshed(old.token)
             except (PlatformError, SettingsError) as error:
-                problem = f"Its token could not be renewed. {error}"
+                problem = f"{_NOT_RENEWED} {error}"
                 self._update(replace(channel, problem=problem), sealed, sealed)
             else:
                 renewed = replace(channel, refresh_at=refresh_at, problem="")

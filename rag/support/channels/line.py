@@ -11,6 +11,7 @@ from rag.core.channels import ChannelSecrets, Delivery, Inbound, Message
 from rag.core.config.platforms import LineSettings
 from rag.core.errors import PlatformError
 from rag.support.channels.platform import (
+    AccessTokenError,
     Account,
     Platform,
     ReplyTokenError,
@@ -125,7 +126,7 @@ class Line(Platform):
         if status == 400 and "reply token" in said.lower():
             return ReplyTokenError(said)
         if status == 401:
-            return PlatformError("LINE refused the channel access token. Enter a new one.")
+            return AccessTokenError("LINE refused the channel access token. Enter a new one.")
         if status == 429 and "monthly limit" in said.lower():
             return PlatformError("This month's quota of LINE messages is used up.")
         if status == 429:

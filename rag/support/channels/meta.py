@@ -12,6 +12,7 @@ from rag.core.channels import ChannelSecrets, Delivery, Inbound, Message
 from rag.core.config.platforms import MetaSettings
 from rag.core.errors import PlatformError
 from rag.support.channels.platform import (
+    AccessTokenError,
     Platform,
     RetryLaterError,
     moment,
@@ -27,8 +28,8 @@ if TYPE_CHECKING:
 _WINDOW, _WINDOW_FOR_A_PERSON = timedelta(hours=24), timedelta(days=7)
 _BACK_OFF_CODES = (2, 4, 17, 32, 613)
 _WINDOW_CLOSED = "The customer last wrote too long ago, and {} allows no reply until they do."
+_TOKEN_REFUSED = 190
 _CAUSES = {  # by code, and perhaps subcode
-    (190, None): "{} refused the access token. Connect the account again.",
     (10, 2018278): _WINDOW_CLOSED,
     (10, 2534022): _WINDOW_CLOSED,
     (551, None): "{} says that this customer cannot be reached.",
@@ -117,6 +118,9 @@ class Meta(Platform):
         if code in _BACK_OFF_CODES or status == 429:
             cause = f"{self.label} asked to slow down."
             return RetryLaterError(cause, seconds=seconds_asked_for(response))
+        if code == _TOKEN_REFUSED:
+            remedy = "Connect the account again."
+            return AccessTokenError(f"{self.label} refused the access token. {remedy}")
         if known := _CAUSES.get((code, error.get("error_subcode"))) or _CAUSES.get((code, None)):
             return PlatformError(known.format(self.label))
         if status >= 500:

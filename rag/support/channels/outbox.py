@@ -1,5 +1,6 @@
 """Replies on their way to customers: made up from stored turns, sent, and tried again."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from uuid import uuid4
@@ -12,7 +13,7 @@ from rag.core.config.platforms import ChannelSettings
 from rag.core.errors import JobError, NotFoundError, PlatformError, SettingsError
 from rag.support.bots import Bots
 from rag.support.channels.connections import Connections
-from rag.support.channels.platform import ReplyTokenError, RetryLaterError
+from rag.support.channels.platform import AccessTokenError, ReplyTokenError, RetryLaterError
 from rag.support.channels.replies import parts_of
 from store.database import Cursor, Database
 from store.support import customers, deliveries
@@ -117,5 +118,8 @@ class Outbox:
                 may_have_arrived=delivery.may_have_arrived or error.may_have_arrived,
             )
         except (PlatformError, NotFoundError, SettingsError) as error:
+            if isinstance(error, AccessTokenError):
+                with suppress(NotFoundError):  # it has just been removed
+                    self._connections.note_problem(ChannelAddress.of(delivery.channel), str(error))
             return replace(delivery, state="failed", cause=str(error))
         return replace(delivery, state="sent", cause="", reply_token="", may_have_arrived=False)

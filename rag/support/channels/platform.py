@@ -32,6 +32,10 @@ class RetryLaterError(PlatformError):
         self.may_have_arrived, self.seconds = may_have_arrived, seconds
 
 
+class AccessTokenError(PlatformError):
+    """The channel's token was refused, so every reply will be."""
+
+
 class ReplyTokenError(PlatformError):
     """A reply token was refused, so the reply has to go without it."""
 
@@ -97,6 +101,8 @@ class Platform(ABC):
         try:
             body = dict(response.json())
         except (ValueError, TypeError):
+            if response.is_success and method == "GET":
+                raise PlatformError(f"The reply of {self.label} could not be read.") from None
             body = {}
         if not response.is_success:
             error = self._error_of(response, body)

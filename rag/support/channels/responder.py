@@ -87,7 +87,7 @@ class Responder:
 
     def _photo(self, turn: "_Turn", address: ChannelAddress) -> bytes:
         """Fetch it if a person may get to see it. The policy also holds for one that is empty."""
-        if not turn.bot.desk.handoff:
+        if not (turn.bot.desk.handoff or turn.pausing_handoff()):
             return b""
         try:
             secrets = self._connections.secrets(address)
@@ -106,11 +106,14 @@ class _Turn:
     conversation: int
     message: Inbound
 
-    def ask_for_words(self) -> None:
+    def pausing_handoff(self) -> int | None:
         with self.database.read() as cursor:
-            pausing = [x.id for x in handoffs.listing(cursor, self.conversation) if x.is_pausing]
-        if pausing:
-            self.record("paused", "", handoff=pausing[-1])
+            found = handoffs.listing(cursor, self.conversation)
+        return next((each.id for each in reversed(found) if each.is_pausing), None)
+
+    def ask_for_words(self) -> None:
+        if handoff := self.pausing_handoff():
+            self.record("paused", "", handoff=handoff)
         else:
             self.record("clarify", desk_translation_for(self._language()).only_words)
 
