@@ -40,9 +40,10 @@ def dead_url(tmp_path_factory):
         ]:
             patch.delenv(name)
         config = tmp_path_factory.mktemp("config") / "config.toml"
-        platforms = "".join(f'[{x}]\napi = "{url}"\n' for x in ("line", "facebook", "instagram"))
+        apis = "line.api line.data_api facebook.api instagram.api instagram.token_api"
+        platforms = "".join(f'{each} = "{url}"\n' for each in apis.split())
         config.write_text(
-            f'[llm]\nbase_url = "{url}"\n[store]\npath = "default.duckdb"\n{platforms}'
+            f'{platforms}[llm]\nbase_url = "{url}"\n[store]\npath = "default.duckdb"\n'
         )
         patch.setenv("THROUGHLINE_CONFIG", str(config))
         yield url

@@ -34,6 +34,7 @@ def server(two_merchants, tmp_path_factory):
             "REVIEW__AUTOMATIC": "false",
             "LLM__MODEL": "",
             "LINE__API": platforms.url,
+            "LINE__DATA_API": platforms.url,
             "OPENID__ISSUER": f"http://localhost:{provider.server_port}",
             "OPENID__CLIENT_ID": "throughline",
             "OPENID__CLIENT_SECRET": "secret",
@@ -182,7 +183,7 @@ def test_an_admin_sets_up_line_and_a_person_takes_over(visit, server):
     queued = page.locator("[class*=st-key-handoff]", has_text="on LINE, with U7")
     queued.get_by_label("Your reply").fill("Here I am.")
     queued.get_by_role("button", name="Send").click()
-    see(page, "On its way.")
+    expect(queued).to_contain_text("quota of LINE messages")
     click(page, "Undelivered")
     see(page, "quota of LINE messages")
     click(page, "Retry")

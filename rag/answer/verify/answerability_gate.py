@@ -31,6 +31,7 @@ _READER_LIMIT = 10
 _UNREAD = -4.0  # stands for the reader's log-odds in a language that it does not know
 _OTHER_LANGUAGE = 0.75  # stands for the coverage of a passage in another language
 _UNKNOWN_LANGUAGE = 10.0  # the English models underrate a right passage in any other
+_WITHOUT_READER = 2.0  # so does the multilingual one, a little, with no reader beside it
 _USUALLY_TYPICAL = 0.37
 _RELEVANT_IN_OTHER_WORDS = 4.5
 _LEAST_IN_SCOPE = -6.0
@@ -89,10 +90,9 @@ def score_answerability(trace: Trace, judges: Judges) -> GateResult:
     has_row = any(each.score_parts.get("tables", 0) >= _TABLE_LIFT for each in trace.results)
     best = readings[0].passage
     is_unknown = best.language != "en" and not judges.reader.reads(best.language)
-    is_underrated = is_unknown and not judges.cross_encoder.is_multilingual()
-    leniency = (
-        _UNKNOWN_LANGUAGE if is_underrated and Subject(trace).is_in_language_of(best) else 0.0
-    )
+    leniency = 0.0
+    if is_unknown and Subject(trace).is_in_language_of(best):
+        leniency = _WITHOUT_READER if judges.cross_encoder.is_multilingual() else _UNKNOWN_LANGUAGE
     return GateResult(max(log_odds, 0.0) if has_row else log_odds, readings, leniency)
 
 

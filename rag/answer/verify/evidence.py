@@ -82,12 +82,15 @@ class Subject:
 
     def is_named_in(self, text: str) -> bool:
         """Tell whether a text has a word of any of its names."""
-        return any(word.key in self._names for word in words(text))
+        return any(word.key in self._capitalised for word in words(text))
 
     @cached_property
     def _names(self) -> set[str]:
-        if language_of_question(self.trace.query) == "de":
-            return set()  # every noun has a capital
+        """In German every noun has a capital, so none can be set aside as a name."""
+        return set() if language_of_question(self.trace.query) == "de" else self._capitalised
+
+    @cached_property
+    def _capitalised(self) -> set[str]:
         capitals = {word.key for word in words(self._keywords)[1:] if word.surface[0].isupper()}
         return capitals - stopwords("en")
 
