@@ -81,8 +81,8 @@ class Subject:
         return text
 
     def is_named_in(self, text: str) -> bool:
-        """Tell whether a text has a word of any of its names."""
-        return any(word.key in self._capitalised for word in words(text))
+        """Tell whether a text has a word of any of its names. With none, every text will do."""
+        return not self._capitalised or any(x.key in self._capitalised for x in words(text))
 
     @cached_property
     def _names(self) -> set[str]:
