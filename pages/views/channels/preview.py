@@ -19,7 +19,7 @@ def show(service: Service, bot: Bot) -> None:
         message = st.text_input("A customer's message")
         st.form_submit_button("Show the reply", type="primary")
     if not message:
-        small("It needs no account. Nothing is stored, sent or handed to a person.")
+        small("It needs no account. Nothing is stored, sent or queued for a person.")
         return
     with st.spinner("Answering"):
         request = PreviewReplyRequest(merchant=bot.merchant, bot=bot.name, message=message)
