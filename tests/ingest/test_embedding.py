@@ -149,11 +149,18 @@ def test_a_german_collection_is_offered_the_multilingual_models(open_workbench, 
     german = "Die Fähre legt jeden Morgen um sieben Uhr am alten Hafen ab und fährt zur Insel."
     workbench.upload([("a.txt", german.encode())], collection="hafen")
     workbench.upload([("b.txt", b"The ferry to the island leaves at nine.")], collection="port")
+    with pytest.raises(ModelUnavailableError, match="/absent"):
+        workbench.jobs.run(workbench.multilingual.choose(workbench.tasks))
     assert workbench.multilingual.wanted_by() == {"hafen": "de"}
+    workbench.close()
 
-    workbench.jobs.run(workbench.multilingual.choose(workbench.tasks))
+    at_hand = {"multilingual_model": workbench.settings.cross_encoder.model}
+    with open_workbench(cross_encoder=at_hand) as switching:
+        switching.jobs.run(switching.multilingual.choose(switching.tasks))
+    workbench = open_workbench(cross_encoder={"multilingual_model": "/absent"})
     assert (workbench.multilingual.wanted_by(), workbench.stats().embedding_model) == ({}, E5)
     in_german = workbench.ask("Wann legt die Fähre am Hafen ab?", collection="hafen", mode="quote")
     in_english = workbench.ask("When does the ferry leave?", collection="port", mode="quote")
     assert "/absent" in " ".join(in_german.notes)
+    assert in_german.confidence == "low"
     assert in_english.notes == ()
