@@ -5,6 +5,9 @@ import re
 
 from playwright.sync_api import expect
 
+_DOUBLE_CLICK_MS = 500  # within which the pages drop a second click on a button
+_clicked = []
+
 
 def wait_until_idle(page):
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
@@ -24,6 +27,9 @@ def ask(page, question):
 
 
 def click(page, text):
+    if _clicked[-1:] == [text]:
+        page.wait_for_timeout(_DOUBLE_CLICK_MS)
+    _clicked[:] = [text]
     wait_until_idle(page)
     page.get_by_text(text, exact=True).filter(visible=True).last.click()
 

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+from time import monotonic
 from types import SimpleNamespace
 
 import httpx
@@ -86,6 +87,16 @@ def test_a_merchant_sees_nothing_of_another_on_any_page_or_pane(visit, server):
     ask(page, "Who leads the project at Halden Tidal?")
     see(page, "Ann Lee leads")
     expect(page.get_by_role("link", name="System")).to_have_count(0)
+    own = {"Ingest": "Acme-team.md", "Compare": "Acme grid"}
+    own_in_pane = {"Live traffic": "Acme split", "Handoffs": "Acme person"}
+
+    def wait_until_sent(text):
+        """A click on the next pane would interrupt this one before it is drawn."""
+        while text.encode() not in b"".join(frames):
+            assert monotonic() < deadline, f"{text} was never drawn"
+            page.wait_for_timeout(50)
+
+    deadline = monotonic() + 300
     for name, panes in {
         "Ingest": [],
         "Compare": [],
@@ -110,12 +121,13 @@ def test_a_merchant_sees_nothing_of_another_on_any_page_or_pane(visit, server):
         ],
     }.items():
         go(page, name)
+        wait_until_sent(own.get(name, ""))
         for pane in panes:
             click(page, pane)
+            wait_until_sent(own_in_pane.get(pane, ""))
         wait_until_idle(page)
     see(page, "Acme is sorry.")
     sent = b"".join(frames).decode(errors="replace")  # all that the server drew, shown or not
-    assert all(own in sent for own in ("Acme-team.md", "Acme split", "Acme grid", "Acme person"))
     assert MARKED.findall(sent) == []
 
 
