@@ -14,6 +14,7 @@ from rag.core.access import Viewer
 from rag.core.errors import DiskFullError, ReadOnlyError, StoreError, StoreLockedError
 from store import schema
 from store.access import granted_views, variables
+from store.file_format import check_signature, checked_format
 from store.rw_lock import ReadWriteLock
 
 Cursor = duckdb.DuckDBPyConnection
@@ -194,7 +195,7 @@ class Database:
             raise StoreError(f"There is no database {self.path}.")
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._check_signature()
+            check_signature(self.path)
             self._connection.execute(f"ATTACH {literal(self.path)} AS kb ({options})")
             self._connection.execute("SET temp_directory = ?", [f"{self.path}.tmp"])
         except (OSError, duckdb.Error) as error:
@@ -207,73 +208,23 @@ class Database:
                 self.path.unlink(missing_ok=True)  # half a header would pass for a foreign file
             raise store_error(self.path, error, "open") from None
 
-    def _check_signature(self) -> None:
-        """Refuse a file that is not DuckDB's. Delete an empty one, which DuckDB would not open."""
-        if not self.path.exists():
-            return
-        try:
-            with self.path.open("rb") as file:
-                header = file.read(12)
-        except PermissionError:  # on Windows a locked file is refused too; DuckDB says which it is
-            return
-        if not header and self.path.is_file():
-            self.path.unlink()
-        elif header[8:] != b"DUCK":
-            raise self._foreign_file_error()
-
     def _migrate(self) -> None:
-        found = self._stored_format()
-        if found > len(schema.MIGRATIONS):
-            raise StoreError(
-                f"{self.path} has format {found}, and this Throughline reads up to "
-                f"{len(schema.MIGRATIONS)}. Upgrade Throughline to open it."
-            )
-        is_early = found == 2 and "api_keys" not in self._table_names()
-        if self.read_only and (found < schema.READABLE_FROM or is_early):
-            raise StoreError(
-                f"{self.path} has an older format. To bring it up to date, run: "
-                f"throughline --db {self.path} stats"
-            )
+        with self.read() as cursor:
+            found = checked_format(cursor, self.path, read_only=self.read_only)
         if self.read_only:
-            for tables in (each for added, each in schema.STAND_INS.items() if found < added):
+            for tables in (
+                each for added, each in schema.STAND_INS.items() if found.version < added
+            ):
                 self._connection.execute(tables)
                 self._search_path = "kb.main,memory.main"
             return
-        if is_early:
-            with self.write() as cursor:
-                cursor.execute(schema.VERSION_2_REST)
-        for version, migration in enumerate(schema.MIGRATIONS[found:], start=found + 1):
+        for version, migration in found.migrations():
             with self.write() as cursor:
                 cursor.execute(migration)
                 cursor.execute("UPDATE meta SET format = ?", [version])
         # On a full disk the log stays as it is, and the file can still be read.
         with suppress(DiskFullError), self._translating_errors():
             self._connection.execute("CHECKPOINT kb")
-
-    def _table_names(self) -> set[str]:
-        with self.read() as cursor:
-            cursor.execute("SELECT table_name FROM duckdb_tables() WHERE database_name = 'kb'")
-            return {name for (name,) in cursor.fetchall()}
-
-    def _stored_format(self) -> int:
-        if not self._table_names():
-            return 0
-        with self.read() as cursor:
-            try:
-                found = scalar(
-                    cursor, "SELECT format FROM meta WHERE application = ?", [schema.APPLICATION]
-                )
-            except duckdb.ProgrammingError:
-                found = None
-            if found is None:
-                raise self._foreign_file_error()
-            return int(found)
-
-    def _foreign_file_error(self) -> StoreError:
-        return StoreError(
-            f"{self.path} is not a Throughline database, so it was left as it is. "
-            "Name another file with --db."
-        )
 
 
 class _DatabaseView(Database):
