@@ -71,11 +71,8 @@ class Embedders:
         return self.load(settings.replace(passage_prefix=stored.passage_prefix))
 
     def settings_for(self, model: str | None) -> EmbeddingSettings:
-        """Return the settings for a model. Their prefixes hold only for the one that they name."""
-        other = EmbeddingSettings.checked({"model": model or self._settings.model})
-        is_same = other.model == self._settings.model
-        kept = self._settings.model_dump(include={"device", "quantised"})
-        return self._settings if is_same else other.replace(**kept)
+        """Return the settings for a model, or with None the file's settings."""
+        return self._settings.for_model(model)
 
     def load(self, settings: EmbeddingSettings) -> Embedder:
         """Load a model, unless it is one of the last few. It is kept by its revision too."""

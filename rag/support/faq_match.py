@@ -110,9 +110,9 @@ def _matches(retriever: Retriever, question: str, entries: Sequence[Passage]) ->
         others = entry.metadata.get(ALSO_ASKED, [])
         others = others if isinstance(others, list) else str(others).replace("|", "\n").split("\n")
         for wording in filter(None, (str(each).strip() for each in (entry.title, *others))):
-            similarity = float(np.vecdot(retriever.embed(wording, corpus), vector))
             if is_english and not are_comparable_in_english(question, wording):
                 continue
+            similarity = float(np.vecdot(retriever.embed(wording, corpus), vector))
             yield FaqMatch(entry, min(similarity, 1.0), meaning_change(question, wording))
 
 

@@ -83,6 +83,12 @@ class EmbeddingSettings(SettingsSection):
             return str(folder.resolve())
         return model if "/" in model else f"sentence-transformers/{model}"
 
+    def for_model(self, model: str | None) -> "EmbeddingSettings":
+        """Return the settings for a model. The prefixes hold only for the one that these name."""
+        other = EmbeddingSettings.checked({"model": model or self.model})
+        kept = self.model_dump(include={"device", "quantised"})
+        return self if other.model == self.model else other.replace(**kept)
+
 
 class CrossEncoderSettings(SettingsSection):
     """Which model scores a passage against a question, for the gate and for quotes."""

@@ -74,11 +74,8 @@ def _embedding_in_use(settings: Settings, stats: Callable[[], Stats]) -> Embeddi
     """A file keeps the model and the weights that it was embedded with."""
     with suppress(ThroughlineError):  # the check of the database reports it
         stored = stats().embedding if settings.store.path.exists() else None
-        if stored and stored.name == settings.embedding.model:
-            return pinned_to(stored, settings.embedding)
-        if stored:  # it was switched to another
-            kept = settings.embedding.model_dump(include={"device", "quantised"})
-            return pinned_to(stored, EmbeddingSettings.checked({"model": stored.name, **kept}))
+        if stored:
+            return pinned_to(stored, settings.embedding.for_model(stored.name))
     return settings.embedding
 
 
