@@ -195,6 +195,7 @@ def test_an_admin_sets_up_line_and_a_person_takes_over(visit, server):
     queued = page.locator("[class*=st-key-handoff]", has_text="on LINE, with U7")
     queued.get_by_label("Your reply").fill("Here I am.")
     queued.get_by_role("button", name="Send").click()
+    see(page, "On its way.")
     expect(queued).to_contain_text("quota of LINE messages")
     click(page, "Undelivered")
     see(page, "quota of LINE messages")

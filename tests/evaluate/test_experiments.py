@@ -50,8 +50,8 @@ def test_visitors_keep_their_side_and_what_they_do_is_counted_once(demo_copy):
             for x in first
             if x["variant"] != "default"
         ]
-        for body in on_b * 2:
-            http.post("/clicks", json=body, headers=site).raise_for_status()
+        for route, body in [*(("/clicks", x) for x in on_b * 2), ("/conversions", on_b[0])]:
+            http.post(route, json=body, headers=site).raise_for_status()
         http.post("/conversions", json=on_b[0] | {"record": 17}).raise_for_status()
         assert http.post("/clicks", json={"search_id": "0" * 32}, headers=site).status_code == 404
         [result] = http.post("/experiments/stop", json={"name": split["name"]}).json()[
